@@ -1,0 +1,30 @@
+// From light to screen colour. Everything up to white passes unchanged; brighter light keeps its hue.
+
+#import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput
+
+struct Finish {
+    whitening: f32,
+}
+
+@group(0) @binding(0) var picture: texture_2d<f32>;
+@group(0) @binding(2) var<uniform> finish: Finish;
+
+fn to_srgb(light: vec3<f32>) -> vec3<f32> {
+    return select(1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, light * 12.92, light <= vec3(0.0031308));
+}
+
+fn from_srgb(color: vec3<f32>) -> vec3<f32> {
+    return select(pow((color + 0.055) / 1.055, vec3(2.4)), color / 12.92, color <= vec3(0.04045));
+}
+
+@fragment
+fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
+    let light = max(textureLoad(picture, vec2<i32>(in.position.xy), 0).rgb, vec3(0.0));
+    let peak = max(max(light.r, light.g), max(light.b, 1.0));
+    let excess = (peak - 1.0) / (peak + 5.0);
+    let color = mix(to_srgb(light / peak), vec3(1.0), finish.whitening * excess * (2.0 - excess));
+
+    // Under half a level of dither (the R2 sequence) hides banding and leaves a flat colour exact.
+    let noise = fract(dot(in.position.xy, vec2(0.7548777, 0.5698403))) - 0.5;
+    return vec4(from_srgb(saturate(color + noise * 0.8 / 255.0)), 1.0);
+}

@@ -1,0 +1,6 @@
+//! Kinetarium's physics, on plain arrays and with no engine in it. SI units, y up.
+//!
+//! This crate serves the app alone and is not published: its items are `pub` only to cross the crate boundary.
+
+pub mod pendulum;
+pub mod random;

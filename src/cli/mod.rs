@@ -1,0 +1,125 @@
+//! The command line: one file for each command.
+
+mod check;
+mod list;
+mod new;
+mod record;
+mod sim;
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::{
+    failure::Failure,
+    scene::{Source, presets::PRESETS},
+    ui,
+};
+
+/// Make, tune and exhibit physics in motion.
+#[derive(Parser)]
+#[command(name = "kinetarium", version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The scene file or preset to open in the window
+    #[arg(default_value = PRESETS[0].name)]
+    scene: PathBuf,
+    #[command(flatten)]
+    options: SceneOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the presets
+    List,
+    /// Write a preset, with its comments, as a file to edit
+    New(new::Arguments),
+    /// Check scenes for mistakes
+    Check(check::Arguments),
+    /// Simulate with no GPU or display, and print the result as JSON
+    Sim(sim::Arguments),
+    /// Render a video, frames or a still, with no display
+    Record(record::Arguments),
+}
+
+/// What every command that takes a scene also takes.
+#[derive(Args)]
+struct SceneOptions {
+    /// Change a parameter, such as wave.amplitude_deg=30; the value is RON
+    #[arg(long = "set", value_name = "PATH=VALUE")]
+    overrides: Vec<String>,
+    /// The number of threads that simulate [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl SceneOptions {
+    fn open(&self, scene: &Path) -> Result<Source, Failure> {
+        self.apply(Source::open(scene)?)
+    }
+
+    /// Applies these options to a scene, and prints its warnings.
+    fn apply(&self, source: Source) -> Result<Source, Failure> {
+        if let Some(threads) = self.threads {
+            // This fails only when an earlier scene of the same command has set it.
+            let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+        }
+        let source = source.with_overrides(&self.overrides)?;
+        source.locate(&crate::sim::warnings(&source.scene)).for_each(|line| tell(format_args!("warning: {line}")));
+        Ok(source)
+    }
+}
+
+/// Runs the command that the process was started with.
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.command {
+        None => open_window(&arguments),
+        Some(Command::List) => list::run(),
+        Some(Command::New(arguments)) => new::run(arguments),
+        Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Sim(arguments)) => sim::run(arguments),
+        Some(Command::Record(arguments)) => record::run(arguments),
+    };
+    outcome.map_or_else(
+        |failure| {
+            tell(&failure);
+            failure.exit_status().into()
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn open_window(arguments: &Arguments) -> Result<(), Failure> {
+    let opened = Source::open(&arguments.scene)?;
+    let scene = arguments.options.apply(opened.clone())?.scene;
+    ui::open_window(opened, scene)
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic when nobody listens.
+fn tell(message: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Writes a command's result to standard output. A reader that has had enough is no failure.
+fn print(result: &str) -> Result<(), Failure> {
+    match writeln!(io::stdout(), "{result}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::System(format!("cannot print: {error}"))),
+        _ => Ok(()),
+    }
+}
+
+/// Reads a number of seconds, up to about 30 years.
+fn seconds(text: &str) -> Result<f64, String> {
+    number_in(text, 0.0, 1e9)
+}
+
+fn number_in(text: &str, least: f64, most: f64) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (least..=most).contains(number));
+    number.ok_or_else(|| format!("expected a number from {least} to {most}"))
+}

@@ -1,0 +1,103 @@
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use serde_json::{Map, Value, json};
+
+use super::{SceneOptions, seconds, tell};
+use crate::{failure::Failure, files, sim::Simulation};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A scene file or a preset
+    scene: PathBuf,
+    /// How long to simulate
+    #[arg(long, value_name = "S", value_parser = seconds, allow_negative_numbers = true)]
+    seconds: f64,
+    /// The time to start from
+    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = seconds, allow_negative_numbers = true)]
+    start: f64,
+    /// Write every point's path to this CSV file
+    #[arg(long, value_name = "FILE.csv")]
+    trace: Option<PathBuf>,
+    /// Trace every Nth tick
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    every: u32,
+    /// Replace the trace if it exists
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    options: SceneOptions,
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let source = arguments.options.open(&arguments.scene)?;
+    let open = |path: &Path| files::refuse_existing(path, arguments.force).and_then(|()| files::Draft::new(path));
+    let draft = arguments.trace.as_deref().map(open).transpose()?;
+    let unwritten = |error: csv::Error| Failure::writing(arguments.trace.as_deref().unwrap_or(Path::new("")), error.into());
+    let mut trace = draft.as_ref().map(|draft| Trace::new(draft.file())).transpose().map_err(unwritten)?;
+
+    let mut simulation = Simulation::new(source.scene);
+    let first = simulation.clock().nearest_tick(arguments.start);
+    let last = first + simulation.clock().nearest_tick(arguments.seconds);
+    simulation.run_to(first);
+    let mut stepping = Duration::ZERO;
+    loop {
+        let tick = simulation.clock().tick;
+        if let Some(trace) = trace.as_mut().filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into())) {
+            trace.add(&simulation).map_err(unwritten)?;
+        }
+        simulation.take_notices().iter().for_each(|notice| tell(format_args!("warning: {notice}")));
+        if tick == last {
+            break;
+        }
+        let began = Instant::now();
+        simulation.tick();
+        stepping += began.elapsed();
+    }
+    trace.map(|mut trace| trace.0.flush()).transpose().map_err(|error| unwritten(error.into()))?;
+    draft.map(files::Draft::finish).transpose()?;
+    super::print(&format!("{:#}", report(&simulation, last - first, stepping)))
+}
+
+fn report(simulation: &Simulation, ticks: u64, stepping: Duration) -> Value {
+    let objects: Map<String, Value> = (simulation.members().iter())
+        .map(|member| {
+            let metrics = simulation.metrics(member).into_iter().map(|(name, figure)| (name, json!(figure)));
+            let points = ("points", json!(member.actor.points().len()));
+            (member.name.clone(), [points].into_iter().chain(metrics).collect())
+        })
+        .collect();
+    json!({
+        "ticks": ticks,
+        "time": simulation.clock().time(),
+        "state_hash": simulation.state_hash(),
+        "step_seconds": stepping.as_secs_f64(),
+        "objects": objects,
+    })
+}
+
+struct Trace<'a>(csv::Writer<&'a File>);
+
+impl<'a> Trace<'a> {
+    fn new(file: &'a File) -> csv::Result<Self> {
+        let mut writer = csv::Writer::from_writer(file);
+        writer.write_record(["t", "object", "index", "x", "y", "z"])?;
+        Ok(Self(writer))
+    }
+
+    fn add(&mut self, simulation: &Simulation) -> csv::Result<()> {
+        let time = simulation.clock().time();
+        for member in simulation.members() {
+            // A spreadsheet would run such a name as a formula.
+            let guard = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+            let name = format!("{guard}{}", member.name);
+            for point in member.actor.points() {
+                self.0.serialize((time, &name, point.index, point.position.x, point.position.y, point.position.z))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! Kinetarium makes, tunes and exhibits physics in motion. `docs/architecture.md` is the map.
+//!
+//! Imports point one way: `cli` → `ui` → `record` → `view` → `sim` → `scene`.
+
+// Bevy systems name all that they touch in their signatures.
+#![allow(clippy::too_many_arguments, clippy::type_complexity)]
+
+mod cli;
+mod failure;
+mod files;
+mod record;
+mod scene;
+mod sim;
+mod ui;
+mod view;
+
+pub use cli::run;

@@ -1,0 +1,130 @@
+//! The view with no window, stepped by hand.
+
+use std::{sync::mpsc, time::Instant};
+
+use bevy::{
+    prelude::*,
+    render::{
+        RenderApp, RenderPlugin,
+        error_handler::{RenderErrorHandler, RenderErrorPolicy},
+        pipelined_rendering::PipelinedRenderingPlugin,
+        render_asset::RenderAssets,
+        render_resource::{CachedPipelineState, PipelineCache},
+        renderer::{RenderDevice, RenderQueue},
+        texture::GpuImage,
+    },
+    window::ExitCondition,
+    winit::WinitPlugin,
+};
+
+use crate::{
+    failure::Failure,
+    scene::Scene,
+    view::{self, Exhibit, Picture, gpu},
+};
+
+/// Bevy takes this many updates to get a new camera, its targets and their shaders ready.
+const WARM_UP: usize = 3;
+/// A frame that still waits for shaders after this many tries never will be whole.
+const MOST_TRIES: usize = 200;
+
+pub struct Offscreen {
+    app: App,
+}
+
+#[derive(Resource)]
+struct DriverError(String);
+
+impl Offscreen {
+    pub fn new(scene: Scene, size: UVec2) -> Result<Self, Failure> {
+        let largest = gpu::largest_picture()?;
+        if size.max_element() > largest {
+            return Err(Failure::Input(format!("this graphics driver draws at most {largest} pixels a side; lower --size")));
+        }
+        let mut app = App::new();
+        app.add_plugins(
+            gpu::engine()
+                .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
+                .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
+                .disable::<WinitPlugin>()
+                .disable::<PipelinedRenderingPlugin>(),
+        );
+        let picture = Picture::new(size, app.world_mut());
+        app.add_plugins(view::plugin).insert_resource(picture).insert_resource(Exhibit::new(scene));
+        app.insert_resource(RenderErrorHandler(|error, main_world, _| {
+            main_world.insert_resource(DriverError(format!("{:?}: {}", error.ty, error.description)));
+            RenderErrorPolicy::StopRendering
+        }));
+        app.finish();
+        app.cleanup();
+        (0..WARM_UP).for_each(|_| app.update());
+        Ok(Self { app })
+    }
+
+    /// Whether `time` was reached before the deadline.
+    pub fn advance_to(&mut self, time: f64, deadline: Instant) -> bool {
+        let playback = &mut self.app.world_mut().resource_mut::<Exhibit>().into_inner().playback;
+        playback.advance_to(time, Some(deadline));
+        playback.time() >= time - 1e-6
+    }
+
+    pub fn take_notices(&mut self) -> Vec<String> {
+        self.app.world_mut().resource_mut::<Exhibit>().playback.take_notices()
+    }
+
+    /// The present moment as rows of sRGB red, green, blue and alpha, from the top.
+    pub fn render(&mut self) -> Result<Vec<u8>, Failure> {
+        for _ in 0..MOST_TRIES {
+            let known = self.pipelines().pipelines().count();
+            self.app.update();
+            if let Some(DriverError(error)) = self.app.world().get_resource() {
+                return Err(driver_failure(error));
+            }
+            // Something drawn for the first time is missing until its shader is ready, so the frame is drawn again.
+            if self.pipelines().waiting_pipelines().next().is_none() && self.pipelines().pipelines().count() == known {
+                return match self.pipelines().pipelines().find_map(|pipeline| match &pipeline.state {
+                    CachedPipelineState::Err(error) => Some(error),
+                    _ => None,
+                }) {
+                    Some(error) => Err(driver_failure(error)),
+                    None => self.read_back(),
+                };
+            }
+        }
+        Err(driver_failure("its shaders never became ready"))
+    }
+
+    fn pipelines(&self) -> &PipelineCache {
+        self.app.sub_app(RenderApp).world().resource()
+    }
+
+    fn read_back(&self) -> Result<Vec<u8>, Failure> {
+        let (picture, world) = (self.app.world().resource::<Picture>(), self.app.sub_app(RenderApp).world());
+        let image = world.resource::<RenderAssets<GpuImage>>().get(&picture.image).ok_or_else(|| driver_failure("no picture"))?;
+        let device = world.resource::<RenderDevice>().wgpu_device();
+        let row = picture.size.x * 4;
+        let padded_row = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("frame"),
+            size: u64::from(padded_row) * u64::from(picture.size.y),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        let mut commands = device.create_command_encoder(&default());
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(padded_row), ..default() };
+        let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+        commands.copy_texture_to_buffer(image.texture.as_image_copy(), destination, image.texture.size());
+        world.resource::<RenderQueue>().submit([commands.finish()]);
+
+        let (sender, mapped) = mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
+        device.poll(wgpu::PollType::wait_indefinitely()).map_err(driver_failure)?;
+        mapped.recv().map_err(driver_failure)?.map_err(driver_failure)?;
+        let rows = buffer.get_mapped_range(..);
+        Ok(rows.chunks(padded_row as usize).map(|padded| &padded[..row as usize]).collect::<Vec<_>>().concat())
+    }
+}
+
+fn driver_failure(cause: impl std::fmt::Display) -> Failure {
+    Failure::System(format!("the graphics driver failed ({cause}); try a smaller --size, or update the driver"))
+}

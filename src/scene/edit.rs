@@ -1,0 +1,95 @@
+//! Changes to a scene. Sliders, cues, undo and reloaded files all make these.
+
+use super::{
+    Scene,
+    declare::{Fields, Setting},
+    path::Path,
+    problem::Refusal,
+    value::Value,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// Sets a value, or adds or replaces an object.
+    Set(Path, Value),
+    /// Removes the object of this name.
+    Remove(String),
+}
+
+impl Edit {
+    pub fn path(&self) -> Path {
+        match self {
+            Self::Set(path, _) => path.clone(),
+            Self::Remove(name) => Path::object(name),
+        }
+    }
+}
+
+impl Scene {
+    pub fn apply(&mut self, edit: Edit) -> Result<(), Refusal> {
+        match edit {
+            Edit::Set(path, value) => self.set(&path, value)?,
+            Edit::Remove(name) => self.objects.remove(&name),
+        }
+        Ok(())
+    }
+
+    /// Removes an object, and the cues that set it.
+    pub fn remove_object(&mut self, name: &str) {
+        self.objects.remove(name);
+        self.cues.retain(|cue| cue.path.split('.').next() != Some(name));
+    }
+
+    /// Renames an object, also where cues name it.
+    pub fn rename_object(&mut self, old: &str, new: &str) {
+        self.objects.0.iter_mut().filter(|(name, _)| name == old).for_each(|(name, _)| *name = new.into());
+        for cue in self.cues.iter_mut().filter(|cue| cue.path.split('.').next() == Some(old)) {
+            cue.path.replace_range(..old.len(), new);
+        }
+    }
+
+    /// Whether `edit` would change no more than rounding does, or turn an angle by whole circles.
+    pub fn holds_nearly(&self, edit: &Edit) -> bool {
+        let Edit::Set(path, new) = edit else { return false };
+        self.get(path).is_ok_and(|(old, slot)| nearly_equal(&old, new, slot.limits.unit == "°"))
+    }
+
+    /// The smallest edits that turn this scene into `new`.
+    pub fn edits_to(&self, new: &Self) -> Vec<Edit> {
+        let gone = self.objects.names().filter(|name| new.objects.get(name).is_none());
+        let mut edits: Vec<Edit> = gone.map(|name| Edit::Remove(name.into())).collect();
+        for (position, field) in Self::RECORD.fields.iter().enumerate().filter(|(_, field)| field.name() != "objects") {
+            compare(&self.field(position), &new.field(position), Path::default().then(field.name()), &mut edits);
+        }
+        for (name, object) in new.objects.iter().filter(|(name, object)| self.objects.get(name) != Some(object)) {
+            let was = self.objects.get(name).map_or(Value::Nothing, Setting::to_value);
+            compare(&was, &object.to_value(), Path::object(name), &mut edits);
+        }
+        edits
+    }
+}
+
+fn compare(old: &Value, new: &Value, path: Path, edits: &mut Vec<Edit>) {
+    match (old, new) {
+        _ if old == new => {}
+        (Value::Record(was, old), Value::Record(record, new)) if was == record => {
+            for ((old, new), field) in old.iter().zip(new).zip(record.fields) {
+                compare(old, new, path.then(field.name()), edits);
+            }
+        }
+        _ => edits.push(Edit::Set(path, new.clone())),
+    }
+}
+
+fn nearly_equal(old: &Value, new: &Value, is_angle: bool) -> bool {
+    match (old, new) {
+        (Value::Number(old), Value::Number(new)) => {
+            let turns = if is_angle { ((new - old) / 360.0).round() } else { 0.0 };
+            (new - old - 360.0 * turns).abs() <= 1e-4 * old.abs().max(1.0)
+        }
+        (Value::List(old), Value::List(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| nearly_equal(old, new, is_angle))
+        }
+        _ => old == new,
+    }
+}

@@ -1,0 +1,33 @@
+//! Scenes: their settings, and how they are read, checked, edited and saved.
+
+mod color;
+pub mod declare;
+mod edit;
+mod load;
+mod patch;
+mod path;
+pub mod presets;
+mod problem;
+mod read;
+#[cfg(test)]
+mod reference;
+pub mod schema;
+mod settings;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod text;
+pub mod validate;
+pub mod value;
+mod write;
+
+pub use color::Color;
+pub use edit::Edit;
+pub use load::{Origin, Source, read_text};
+pub use patch::patched;
+pub use path::Path;
+pub use problem::{Refusal, suggest};
+pub use read::name_fault;
+pub use settings::*;
+pub use validate::Finding;
+pub use write::write;

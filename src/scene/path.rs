@@ -1,0 +1,153 @@
+//! Parameter paths such as `wave.tuning.last`.
+
+use std::fmt;
+
+use super::{
+    Object, Scene,
+    declare::{Fields, Setting},
+    problem::{Refusal, excerpt, suggest},
+    read::{no_such_field, read_literal},
+    schema::{ANY, AXES, Kind, Slot},
+    value::Value,
+};
+
+const OBJECTS: &str = "objects";
+
+/// The keys from the scene down to a value. An object's start with `objects`, which users leave out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path(pub Vec<String>);
+
+impl Path {
+    pub fn object(name: &str) -> Self {
+        Self(vec![OBJECTS.into(), name.into()])
+    }
+
+    /// This path, continued by the keys that `dotted` lists.
+    pub fn then(&self, dotted: impl ToString) -> Self {
+        Self(self.0.iter().cloned().chain(dotted.to_string().split('.').map(String::from)).collect())
+    }
+
+    pub fn object_name(&self) -> Option<&str> {
+        self.0.get(1).filter(|_| self.0[0] == OBJECTS).map(String::as_str)
+    }
+
+    pub fn is_under(&self, field: &str) -> bool {
+        self.0.first().is_some_and(|first| first == field)
+    }
+
+    /// Whether one of the two paths holds the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(a, b)| a == b)
+    }
+
+    pub fn prefixed(&self, message: &str) -> String {
+        if self.0.is_empty() { message.into() } else { format!("{self}: {message}") }
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let keys = self.0.iter().skip(usize::from(self.object_name().is_some()));
+        out.write_str(&keys.map(|key| excerpt(key)).collect::<Vec<_>>().join("."))
+    }
+}
+
+impl Scene {
+    /// The path that a user means by `text`. An object wins over a scene field of the same name.
+    pub fn path(&self, text: &str) -> Result<Path, Refusal> {
+        let keys: Vec<String> = text.split('.').map(String::from).collect();
+        let first = keys[0].as_str();
+        if self.objects.get(first).is_some() {
+            Ok(Path([vec![OBJECTS.into()], keys].concat()))
+        } else if first == "scene" && keys.len() > 1 {
+            Ok(Path(keys[1..].to_vec()))
+        } else if Self::RECORD.position(first).is_some() {
+            Ok(Path(keys))
+        } else {
+            let names = self.objects.names().chain(Self::RECORD.fields.iter().map(|field| field.name()));
+            Err(Refusal(format!("there is no object or scene field `{}`; {}", excerpt(first), suggest(first, names))))
+        }
+    }
+
+    /// The value at `path`, and what fits there.
+    pub fn get(&self, path: &Path) -> Result<(Value, Slot), Refusal> {
+        let (mut top, slot, depth) = self.top(path)?;
+        descend(&mut top, slot, path, depth).map(|(value, slot)| (value.clone(), slot))
+    }
+
+    /// Puts `value`, which must fit, at `path`. An object's own path adds the object where there is none.
+    pub fn set(&mut self, path: &Path, value: Value) -> Result<(), Refusal> {
+        let top = if path.0.len() == 2 && path.object_name().is_some() {
+            value
+        } else {
+            let (mut top, slot, depth) = self.top(path)?;
+            *descend(&mut top, slot, path, depth)?.0 = value;
+            top
+        };
+        match (path.object_name(), Self::RECORD.position(&path.0[0])) {
+            (Some(name), _) => self.objects.insert(name, Object::from_value(&top)),
+            (None, Some(position)) => self.set_field(position, &top),
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Reads a path and a RON value as a user typed them.
+    pub fn assignment(&self, path: &str, value: &str) -> Result<(Path, Value), Refusal> {
+        let path = self.path(path)?;
+        let value = read_literal(value, self.get(&path)?.1, &path)?;
+        Ok((path, value))
+    }
+
+    /// The object or scene field that `path` is in, and how many keys lead to it.
+    fn top(&self, path: &Path) -> Result<(Value, Slot, usize), Refusal> {
+        if let Some(name) = path.object_name() {
+            let missing =
+                || Refusal(format!("there is no object `{}`; {}", excerpt(name), suggest(name, self.objects.names())));
+            let object = self.objects.get(name).ok_or_else(missing)?;
+            return Ok((object.to_value(), Slot { kind: Object::kind(), limits: ANY }, 2));
+        }
+        let key = path.0.first().map_or("", String::as_str);
+        let position = Self::RECORD.position(key).ok_or_else(|| Refusal(no_such_field(Self::RECORD, key)))?;
+        Ok((self.field(position), Self::RECORD.fields[position].slot(), 1))
+    }
+}
+
+/// Follows the keys of `path` from `depth` on. An option on the way is switched on.
+fn descend<'a>(
+    mut value: &'a mut Value,
+    mut slot: Slot,
+    path: &Path,
+    depth: usize,
+) -> Result<(&'a mut Value, Slot), Refusal> {
+    for (depth, key) in path.0.iter().enumerate().skip(depth) {
+        let refuse = |message: String| Refusal(Path(path.0[..depth].to_vec()).prefixed(&message));
+        let no_part = |hint: String| refuse(format!("there is no `{}` in it; {hint}", excerpt(key)));
+        slot = slot.required();
+        if *value == Value::Nothing {
+            *value = slot.example();
+        }
+        (value, slot) = match (value, slot.kind) {
+            (Value::Record(record, fields), _) => {
+                let position = record.position(key).ok_or_else(|| refuse(no_such_field(record, key)))?;
+                (&mut fields[position], record.fields[position].slot())
+            }
+            (Value::List(items), Kind::Vector { len, .. }) => {
+                let axis = AXES[..len].iter().position(|axis| axis == key);
+                (&mut items[axis.ok_or_else(|| no_part(format!("there are {}", AXES[..len].join(", "))))?], slot.inner())
+            }
+            (Value::List(items), _) => {
+                let count = items.len();
+                let item = key.parse::<usize>().ok().and_then(|index| items.get_mut(index));
+                (item.ok_or_else(|| no_part(format!("it has {count} items, numbered from 0")))?, slot.inner())
+            }
+            (Value::Map(entries), _) => {
+                let position = entries.iter().position(|(name, _)| name == key);
+                let position = position.ok_or_else(|| no_part(suggest(key, entries.iter().map(|e| e.0.as_str()))))?;
+                (&mut entries[position].1, slot.inner())
+            }
+            _ => return Err(no_part("it has no parts".into())),
+        };
+    }
+    Ok((value, slot))
+}

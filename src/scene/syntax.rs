@@ -1,0 +1,243 @@
+//! RON text as a tree that keeps positions. Comments stay in the text between its nodes.
+
+use std::ops::Range;
+
+use ron2::{
+    ErrorKind,
+    ast::{self, Expr, StructBody},
+};
+
+use super::problem::Problem;
+
+/// The deepest nesting of brackets. No valid scene comes near it.
+const MOST_DEPTH: usize = 48;
+
+#[derive(Debug)]
+pub struct Node {
+    pub span: Range<usize>,
+    pub form: Form,
+}
+
+#[derive(Debug)]
+pub enum Form {
+    Bool(bool),
+    /// Numbers and strings are read from the text under the span, once their kind is known.
+    Number,
+    String,
+    None,
+    /// `Name`, `Name(field: ...)` or `(field: ...)`.
+    Fields(Option<String>, Vec<Entry>),
+    /// `(a, b)` or `Name(a, b)`.
+    Tuple(Option<String>, Vec<Node>),
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+    Other,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub key: String,
+    pub at: usize,
+    pub node: Node,
+}
+
+impl Node {
+    pub fn child(&self, key: &str) -> Option<&Node> {
+        match &self.form {
+            Form::Fields(_, entries) | Form::Map(entries) => {
+                entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+            }
+            Form::List(items) => items.get(key.parse::<usize>().ok()?),
+            _ => None,
+        }
+    }
+
+    /// The node at `keys`, or the nearest one above it that the text has.
+    pub fn nearest(&self, keys: &[String]) -> &Node {
+        keys.split_first().and_then(|(key, rest)| Some(self.child(key)?.nearest(rest))).unwrap_or(self)
+    }
+}
+
+pub fn parse(text: &str) -> Result<Node, Problem> {
+    let masked = mask(text)?;
+    let document = ast::parse_document(&masked).map_err(|error| explain(&error, &masked))?;
+    let root = document.value.ok_or_else(|| Problem::new(0, "there is nothing here to read"))?;
+    convert(&root, text)
+}
+
+/// The string that a `"..."` or `r"..."` token stands for. In a file name a backslash is never an escape.
+pub fn unquote(token: &str, is_file_name: bool) -> Result<String, String> {
+    let inside = &token[token.find('"').map_or(0, |at| at + 1)..token.rfind('"').unwrap_or(token.len())];
+    if is_file_name {
+        let (share, rest) = inside.strip_prefix(r"\\").map_or(("", inside), |rest| ("//", rest));
+        return Ok(format!("{share}{}", rest.replace(r"\\", "/").replace('\\', "/")));
+    }
+    if token.starts_with('r') {
+        return Ok(inside.into());
+    }
+    match ast::parse_document(token).map(|document| document.value) {
+        Ok(Some(Expr::String(string))) => Ok(string.value),
+        _ => Err(r"this text has an unknown escape; write \\ for a backslash".into()),
+    }
+}
+
+/// The same text, byte for byte in length, with comments and odd spaces blanked and the insides of strings hidden.
+/// That lets file names keep their backslashes, and catches the marks that input methods and word processors put in.
+pub fn mask(text: &str) -> Result<String, Problem> {
+    let mut masked = String::with_capacity(text.len());
+    let mut open: Vec<(usize, char)> = Vec::new();
+    while let Some(next) = text[masked.len()..].chars().next() {
+        let (at, rest) = (masked.len(), &text[masked.len()..]);
+        let mut fill = |with: char, bytes: usize| masked.extend(std::iter::repeat_n(with, bytes));
+        if let Some(length) = comment_length(rest) {
+            fill(' ', length.ok_or_else(|| Problem::new(at, "this comment is never closed with */"))?);
+        } else if let Some(length) = string_length(rest) {
+            let length = length.ok_or_else(|| Problem::new(at, "this text has no closing \""))?;
+            fill('"', 1);
+            fill('_', length - 2);
+            fill('"', 1);
+        } else if next.is_whitespace() || matches!(next, '\u{200b}' | '\u{2060}' | '\u{feff}') {
+            fill(' ', next.len_utf8());
+        } else if let Some(advice) = lookalike(next) {
+            return Err(Problem::new(at, advice));
+        } else {
+            match next {
+                '(' | '[' | '{' if open.len() == MOST_DEPTH => {
+                    return Err(Problem::new(at, format!("brackets are nested more than {MOST_DEPTH} deep")));
+                }
+                '(' | '[' | '{' => open.push((at, next)),
+                ')' | ']' | '}' => drop(open.pop()),
+                _ => {}
+            }
+            masked.push(next);
+        }
+    }
+    match open.pop() {
+        Some((at, bracket)) if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) => {
+            Err(Problem::new(at, format!("this `{bracket}` is never closed; is the file cut short?")))
+        }
+        _ => Ok(masked),
+    }
+}
+
+fn is_at_end(error: &ron2::Error, masked: &str) -> bool {
+    matches!(error.kind(), ErrorKind::Eof) || error.span().start_offset >= masked.trim_end().len()
+}
+
+/// If `rest` starts a comment, its length in bytes, or `None` where it never ends.
+fn comment_length(rest: &str) -> Option<Option<usize>> {
+    if rest.starts_with("//") {
+        return Some(Some(rest.find(['\n', '\r']).unwrap_or(rest.len())));
+    }
+    rest.starts_with("/*").then(|| {
+        let (bytes, mut depth, mut at) = (rest.as_bytes(), 1, 2);
+        while depth > 0 {
+            match bytes.get(at..at + 2)? {
+                b"/*" => (depth, at) = (depth + 1, at + 2),
+                b"*/" => (depth, at) = (depth - 1, at + 2),
+                _ => at += 1,
+            }
+        }
+        Some(at)
+    })
+}
+
+/// If `rest` starts a string, its length in bytes, or `None` where it never ends.
+fn string_length(rest: &str) -> Option<Option<usize>> {
+    if let Some(raw) = rest.strip_prefix('r') {
+        let inside = raw.trim_start_matches('#').strip_prefix('"')?;
+        let close = format!("\"{}", &raw[..raw.len() - inside.len() - 1]);
+        return Some(inside.find(&close).map(|end| rest.len() - inside.len() + end + close.len()));
+    }
+    let mut escaped = false;
+    let end = rest.strip_prefix('"')?.bytes().position(|byte| {
+        let closes = byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        closes
+    });
+    Some(end.map(|end| end + 2))
+}
+
+fn lookalike(mark: char) -> Option<String> {
+    let (what, plain) = match mark {
+        '\u{ff01}'..='\u{ff5e}' => ("full-width", char::from_u32(mark as u32 - 0xfee0)?),
+        '、' => ("full-width", ','),
+        '。' => ("full-width", '.'),
+        '【' => ("full-width", '['),
+        '】' => ("full-width", ']'),
+        '“' | '”' | '„' | '‘' | '’' => ("a curly quote", '"'),
+        '\'' => ("a single quote", '"'),
+        '−' | '–' | '—' => ("a typographic dash", '-'),
+        _ => return None,
+    };
+    Some(format!("`{mark}` is {what}; type a plain `{plain}`"))
+}
+
+fn explain(error: &ron2::Error, masked: &str) -> Problem {
+    let at = masked.floor_char_boundary(error.span().start_offset);
+    let (before, after) = masked.split_at(at);
+    let starts_with_digit = after.starts_with(|c: char| c.is_ascii_digit());
+    let ends_a_value = before.trim_end().ends_with(|c: char| c.is_alphanumeric() || "\")]}".contains(c));
+    let hint = if starts_with_digit && before.strip_suffix(',').is_some_and(|b| b.ends_with(|c: char| c.is_ascii_digit()))
+    {
+        "; a decimal number takes a point, not a comma"
+    } else if ends_a_value && after.starts_with(|c: char| c.is_alphanumeric() || c == '"' || c == '(') {
+        if before.ends_with(' ') { "; is a comma missing before this?" } else { "; numbers are written without units" }
+    } else if after.starts_with('=') {
+        "; a field is written `name: value`"
+    } else {
+        ""
+    };
+    Problem::new(at, format!("{}{hint}", super::problem::excerpt(&error.kind().to_string())))
+}
+
+fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {
+    let span = expr.span().start_offset..expr.span().end_offset;
+    let fields = |fields: &[ast::StructField]| {
+        let entry = |field: &ast::StructField| {
+            let key = field.name.name.trim_start_matches("r#").to_owned();
+            Ok(Entry { key, at: field.name.span.start_offset, node: convert(&field.value, text)? })
+        };
+        fields.iter().map(entry).collect::<Result<Vec<Entry>, Problem>>()
+    };
+    let elements = |elements: &[ast::TupleElement]| {
+        elements.iter().map(|element| convert(&element.expr, text)).collect::<Result<Vec<Node>, Problem>>()
+    };
+    let form = match expr {
+        Expr::Bool(flag) => Form::Bool(flag.value),
+        Expr::Number(_) => Form::Number,
+        Expr::String(_) => Form::String,
+        Expr::Unit(_) => Form::Fields(None, Vec::new()),
+        Expr::Option(option) => match &option.value {
+            Some(some) => return convert(&some.expr, text),
+            None => Form::None,
+        },
+        Expr::AnonStruct(record) => Form::Fields(None, fields(&record.fields)?),
+        Expr::Tuple(tuple) => Form::Tuple(None, elements(&tuple.elements)?),
+        Expr::Struct(record) => {
+            let name = Some(record.name.name.to_string());
+            match &record.body {
+                Some(StructBody::Fields(body)) => Form::Fields(name, fields(&body.fields)?),
+                Some(StructBody::Tuple(body)) if !body.elements.is_empty() => {
+                    Form::Tuple(name, elements(&body.elements)?)
+                }
+                _ => Form::Fields(name, Vec::new()),
+            }
+        }
+        Expr::Seq(list) => Form::List(list.items.iter().map(|item| convert(&item.expr, text)).collect::<Result<_, _>>()?),
+        Expr::Map(map) => {
+            let entry = |entry: &ast::MapEntry| {
+                let key = convert(&entry.key, text)?;
+                let at = key.span.start;
+                let key = match key.form {
+                    Form::String => unquote(&text[key.span], false).map_err(|message| Problem::new(at, message))?,
+                    _ => return Err(Problem::new(at, "a name goes in double quotes")),
+                };
+                Ok(Entry { key, at, node: convert(&entry.value, text)? })
+            };
+            Form::Map(map.entries.iter().map(entry).collect::<Result<_, _>>()?)
+        }
+        _ => Form::Other,
+    };
+    Ok(Node { span, form })
+}

@@ -1,0 +1,94 @@
+//! Finds the stretch of a scene that can be played end to end with no seam.
+
+use super::{Playback, Point, Simulation, wave};
+use crate::scene::{Object, Scene, Tuning};
+
+/// The longest loop that is looked for, in seconds, unless one part alone takes longer.
+const LONGEST: f64 = 3600.0;
+/// How far a point may end from where it began, in metres. Interpolating between ticks takes some of it.
+const TOLERANCE: f64 = 0.002;
+
+#[derive(Debug, PartialEq)]
+pub struct Loop {
+    pub start: f64,
+    pub seconds: f64,
+}
+
+/// The second time round after `start`, or a later one where trails are longer than the loop.
+/// The error lists what would not close.
+pub fn find(scene: &Scene, start: f64) -> Result<Loop, Vec<String>> {
+    let mut first_tick = Simulation::new(scene.clone());
+    first_tick.run_to(first_tick.clock().nearest_tick(start));
+    let seconds = common_period(&periods(first_tick.scene()))?;
+
+    let mut playback = Playback::new(scene.clone());
+    let mut reasons: Vec<String> = (scene.objects.iter())
+        .filter(|(_, object)| object.trail().is_some_and(|(trail, _)| trail.permanent))
+        .map(|(name, _)| format!("{name}: a permanent trail keeps growing"))
+        .collect();
+    let start = start + seconds * (playback.recall() / seconds).ceil().max(1.0);
+    if reasons.is_empty() {
+        reasons = differences(&mut playback, start, seconds);
+    }
+    if reasons.is_empty() { Ok(Loop { start, seconds }) } else { Err(reasons) }
+}
+
+/// What repeats in the scene, each with its period.
+fn periods(scene: &Scene) -> Vec<(String, f64)> {
+    let mut periods = Vec::new();
+    for (name, object) in scene.objects.iter() {
+        match object {
+            Object::PendulumWave(settings) => {
+                if let Tuning::Loop { seconds, .. } = settings.tuning {
+                    periods.push((name.to_owned(), seconds));
+                }
+                let pendulums = wave::apparatus(settings, scene.gravity).pendulums.into_iter();
+                let free = pendulums.enumerate().filter(|(_, p)| p.swings_per_loop.is_none() && p.frequency > 0.0);
+                periods.extend(free.map(|(index, p)| (format!("pendulum {index} of {name}"), p.frequency.recip())));
+            }
+        }
+    }
+    let endless = scene.cues.iter().enumerate().filter(|(_, cue)| cue.times.is_none());
+    periods.extend(endless.filter_map(|(index, cue)| Some((format!("cue {index}"), cue.every?))));
+    periods
+}
+
+fn common_period(periods: &[(String, f64)]) -> Result<f64, Vec<String>> {
+    let Some((slowest, longest)) = periods.iter().max_by(|a, b| a.1.total_cmp(&b.1)) else {
+        return Err(vec!["nothing in it repeats".into()]);
+    };
+    let fits = |period: f64, seconds: f64| (seconds / period - (seconds / period).round()).abs() < 1e-6;
+    let mut multiples = (1..=(LONGEST / longest).max(1.0) as u32).map(|times| longest * f64::from(times));
+    multiples.find(|&seconds| periods.iter().all(|(_, period)| fits(*period, seconds))).ok_or_else(|| {
+        let misfits = periods.iter().filter(|(_, period)| !fits(*period, *longest));
+        let reason = |(what, period): &(String, f64)| {
+            format!("{what} repeats every {period:.4} s and {slowest} every {longest:.4} s; a Loop tuning makes pendulums meet")
+        };
+        misfits.map(reason).take(3).collect()
+    })
+}
+
+/// Runs the loop and compares its two ends, at two moments so that speeds count as well.
+fn differences(playback: &mut Playback, start: f64, seconds: f64) -> Vec<String> {
+    let mut observe = |time: f64| {
+        playback.advance_to(time, None);
+        let scene = playback.simulation().scene().clone();
+        let mut points: Vec<Vec<Point>> = playback.objects().map(|shown| shown.points.to_vec()).collect();
+        playback.advance_to(time + seconds.min(0.5) / 5.0, None);
+        points.iter_mut().zip(playback.objects()).for_each(|(points, shown)| points.extend(shown.points));
+        (scene, points)
+    };
+    let ((first_scene, first), (last_scene, last)) = (observe(start), observe(start + seconds));
+
+    let mut reasons: Vec<String> = (first_scene.edits_to(&last_scene).into_iter())
+        .filter(|edit| !first_scene.holds_nearly(edit))
+        .map(|edit| format!("{}: a cue leaves it changed at the end of the loop", edit.path()))
+        .collect();
+    for (name, (first, last)) in first_scene.objects.names().zip(first.iter().zip(&last)) {
+        let gap = first.iter().zip(last).map(|(a, b)| a.position.distance(b.position)).fold(0.0, f64::max);
+        if first.len() != last.len() || gap > TOLERANCE {
+            reasons.push(format!("{name}: after {seconds} s it is {gap:.3} m from where it began"));
+        }
+    }
+    reasons
+}

@@ -1,0 +1,142 @@
+//! A simulation as it is watched: between ticks, and with its trails.
+
+use std::{any::Any, time::Instant};
+
+use super::{
+    Point, Simulation,
+    trails::{Trails, recall},
+};
+use crate::scene::{Edit, Object, Scene};
+
+/// Times closer than this many seconds are the same moment.
+const SAME_MOMENT: f64 = 1e-7;
+
+pub struct Playback {
+    simulation: Simulation,
+    /// One for each member of the simulation.
+    tracks: Vec<Track>,
+    /// The time that is shown. It lies within the latest tick.
+    time: f64,
+}
+
+#[derive(Default)]
+struct Track {
+    build: u64,
+    /// The points a tick ago.
+    before: Vec<Point>,
+    shown: Vec<Point>,
+    trails: Trails,
+}
+
+/// One object at the time that is shown.
+pub struct Shown<'a> {
+    pub name: &'a str,
+    pub object: &'a Object,
+    pub actor: &'a dyn Any,
+    pub points: &'a [Point],
+    pub trails: &'a Trails,
+}
+
+impl Playback {
+    pub fn new(scene: Scene) -> Self {
+        let mut playback = Self { simulation: Simulation::new(scene), tracks: Vec::new(), time: 0.0 };
+        playback.sample();
+        playback.show(0.0);
+        playback
+    }
+
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Shown<'_>> {
+        let members = self.simulation.members().iter().zip(&self.tracks);
+        self.simulation.scene().objects.iter().zip(members).map(|((name, object), (member, track))| Shown {
+            name,
+            object,
+            actor: member.actor.as_ref(),
+            points: &track.shown,
+            trails: &track.trails,
+        })
+    }
+
+    pub fn take_notices(&mut self) -> Vec<String> {
+        self.simulation.take_notices()
+    }
+
+    pub fn edit(&mut self, edits: Vec<Edit>) {
+        self.simulation.edit(edits);
+        self.sample();
+        self.show(self.time);
+    }
+
+    /// Moves on to `time`. Past the `deadline` it stops short, so a slow machine runs slowly and keeps no backlog.
+    pub fn advance_to(&mut self, time: f64, deadline: Option<Instant>) {
+        while self.simulation.clock().time() < time - SAME_MOMENT {
+            self.leap_toward(time);
+            for (track, member) in self.tracks.iter_mut().zip(self.simulation.members()) {
+                member.actor.points().clone_into(&mut track.before);
+            }
+            self.simulation.tick();
+            self.sample();
+            if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                break;
+            }
+        }
+        self.show(time.min(self.simulation.clock().time()));
+    }
+
+    /// How many seconds of the past the trails show.
+    pub fn recall(&self) -> f64 {
+        let trails = self.simulation.scene().objects.iter().filter_map(|(_, object)| object.trail());
+        trails.map(|(trail, _)| recall(trail)).fold(0.0, f64::max)
+    }
+
+    /// Skips the ticks that formulas can, and that no trail will show at `time`.
+    fn leap_toward(&mut self, time: f64) {
+        let clock = self.simulation.clock();
+        let needed = (self.recall() / clock.step()) as u64 + 4;
+        let landing = self.simulation.farthest_leap().min(clock.nearest_tick(time)).saturating_sub(needed);
+        if landing > clock.tick {
+            self.simulation.run_to(landing);
+            self.tracks.clear();
+            self.sample();
+        }
+    }
+
+    fn sample(&mut self) {
+        let (members, scene) = (self.simulation.members(), self.simulation.scene());
+        self.tracks.retain(|track| members.iter().any(|member| member.build == track.build));
+        for (place, (member, (_, object))) in members.iter().zip(scene.objects.iter()).enumerate() {
+            if self.tracks.get(place).is_none_or(|track| track.build != member.build) {
+                self.tracks.insert(place, Track { build: member.build, ..Track::default() });
+            }
+            let trails = &mut self.tracks[place].trails;
+            match object.trail() {
+                Some((trail, _)) => trails.sample(member.actor.points(), trail, self.simulation.clock()),
+                None => trails.0.clear(),
+            }
+        }
+    }
+
+    fn show(&mut self, time: f64) {
+        let clock = self.simulation.clock();
+        let lag = ((clock.time() - time) / clock.step()).clamp(0.0, 1.0);
+        self.time = time;
+        for (track, member) in self.tracks.iter_mut().zip(self.simulation.members()) {
+            member.actor.points().clone_into(&mut track.shown);
+            let mut earlier = track.before.iter().peekable();
+            for point in &mut track.shown {
+                while earlier.next_if(|before| before.index < point.index).is_some() {}
+                if let Some(before) = earlier.next_if(|before| before.index == point.index) {
+                    point.position = point.position.lerp(before.position, lag);
+                    point.rotation = point.rotation.lerp(before.rotation, lag as f32);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! What buttons, menus and keys ask for.
+
+use std::path::{Path, PathBuf};
+
+use bevy::{
+    prelude::*,
+    render::view::screenshot::{Screenshot, ScreenshotCaptured},
+    window::{PrimaryWindow, WindowMode},
+};
+use bevy_egui::egui::{self, Key, KeyboardShortcut, Modifiers};
+
+use super::{Session, dialogs::{Errand, Question}, transport::SPEEDS};
+use crate::{
+    files,
+    record::save_png,
+    scene::{Origin, Source, presets::Preset},
+    view::{Exhibit, Picture},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    Open,
+    OpenFile(PathBuf),
+    OpenPreset(&'static Preset),
+    Save,
+    SaveAs,
+    SaveTo(PathBuf),
+    Quit,
+    /// The command inside, with the user's leave to lose unsaved changes.
+    Discarding(Box<Command>),
+    Undo,
+    Redo,
+    TogglePause,
+    Step,
+    Restart,
+    Slower,
+    Faster,
+    Reframe,
+    KeepView,
+    TogglePanels,
+    ToggleFullScreen,
+    Screenshot,
+    Record,
+    ListKeys,
+}
+
+const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+/// A shortcut with Shift stands before the same one without, which would also match.
+pub static KEYS: [(Command, &str, Modifiers, Key); 18] = [
+    (Command::TogglePause, "Play or pause", Modifiers::NONE, Key::Space),
+    (Command::Step, "Step one tick", Modifiers::NONE, Key::Period),
+    (Command::Restart, "Restart", Modifiers::NONE, Key::R),
+    (Command::Slower, "Slower", Modifiers::NONE, Key::OpenBracket),
+    (Command::Faster, "Faster", Modifiers::NONE, Key::CloseBracket),
+    (Command::Reframe, "Back to the scene's view", Modifiers::NONE, Key::Home),
+    (Command::KeepView, "Keep this view in the scene", Modifiers::NONE, Key::K),
+    (Command::TogglePanels, "Hide or show the panels", Modifiers::NONE, Key::H),
+    (Command::ToggleFullScreen, "Full screen", Modifiers::NONE, Key::F11),
+    (Command::Screenshot, "Take a screenshot", Modifiers::NONE, Key::F12),
+    (Command::ListKeys, "List the keys", Modifiers::NONE, Key::F1),
+    (Command::Record, "Record…", Modifiers::COMMAND, Key::E),
+    (Command::Open, "Open…", Modifiers::COMMAND, Key::O),
+    (Command::SaveAs, "Save as…", SHIFTED, Key::S),
+    (Command::Save, "Save", Modifiers::COMMAND, Key::S),
+    (Command::Redo, "Redo", SHIFTED, Key::Z),
+    (Command::Undo, "Undo", Modifiers::COMMAND, Key::Z),
+    (Command::Quit, "Quit", Modifiers::COMMAND, Key::Q),
+];
+
+impl Command {
+    /// Its name, and its key as this system writes it.
+    pub fn describe(&self, context: &egui::Context) -> (&'static str, String) {
+        let entry = KEYS.iter().find(|(command, ..)| command == self);
+        entry.map_or(("", String::new()), |&(_, name, modifiers, key)| (name, context.format_shortcut(&KeyboardShortcut::new(modifiers, key))))
+    }
+}
+
+/// The commands whose keys were pressed. Those that mean something in a text field stay with the field.
+pub fn pressed(context: &egui::Context) -> Vec<Command> {
+    let typing = context.egui_wants_keyboard_input();
+    let is_free = |modifiers: Modifiers, key: Key| !typing || (modifiers.command && key != Key::Z) || key.name().len() > 1 && key.name().starts_with('F');
+    let taken = |modifiers, key| is_free(modifiers, key) && context.input_mut(|input| input.consume_key(modifiers, key));
+    KEYS.iter().filter(|&&(_, _, modifiers, key)| taken(modifiers, key)).map(|(command, ..)| command.clone()).collect()
+}
+
+pub fn run(
+    mut commands: Commands,
+    mut session: ResMut<Session>,
+    mut exhibit: ResMut<Exhibit>,
+    picture: Res<Picture>,
+    mut window: Single<&mut Window, With<PrimaryWindow>>,
+) {
+    let session = &mut *session;
+    for command in std::mem::take(&mut session.queue) {
+        let (command, may_discard) = match command {
+            Command::Discarding(command) => (*command, true),
+            command => (command, !session.document.has_changes()),
+        };
+        match command {
+            Command::OpenFile(_) | Command::OpenPreset(_) | Command::Quit if !may_discard => {
+                session.dialogs.question = Some(Question::SaveBefore(command));
+            }
+            Command::OpenFile(path) => open(session, &mut exhibit, Source::open(&path)),
+            Command::OpenPreset(preset) => {
+                open(session, &mut exhibit, Source::from_text(Origin::Preset(preset.name), preset.text.into()));
+            }
+            Command::Quit => drop(commands.write_message(AppExit::Success)),
+            Command::Open => session.dialogs.browse(Errand::Open, &session.document),
+            Command::Save if session.document.is_behind_disk() => session.dialogs.question = Some(Question::Overwrite),
+            Command::Save | Command::SaveAs => match session.document.file().map(Path::to_owned).filter(|_| command == Command::Save) {
+                Some(path) => save(session, &path),
+                None => session.dialogs.browse(Errand::Save, &session.document),
+            },
+            Command::SaveTo(path) => save(session, &path),
+            Command::Undo | Command::Redo => {
+                if command == Command::Undo { session.document.undo() } else { session.document.redo() }
+                session.inspector.drop_draft();
+            }
+            Command::TogglePause => session.transport.paused ^= true,
+            Command::Step => {
+                session.transport.paused = true;
+                let (clock, time) = (*exhibit.playback.simulation().clock(), exhibit.playback.time());
+                let between_ticks = time < clock.time() - 1e-6;
+                exhibit.playback.advance_to(clock.time() + if between_ticks { 0.0 } else { clock.step() }, None);
+            }
+            Command::Restart => session.restart(&mut exhibit),
+            Command::Slower => session.transport.speed = (session.transport.speed / 2.0).max(*SPEEDS.start()),
+            Command::Faster => session.transport.speed = (session.transport.speed * 2.0).min(*SPEEDS.end()),
+            Command::Reframe => exhibit.free_camera = None,
+            Command::KeepView => {
+                if let Some(camera) = exhibit.free_camera.take() {
+                    session.change(|scene| scene.camera = super::viewport::rounded(camera));
+                }
+            }
+            Command::TogglePanels => {
+                session.shows_panels ^= true;
+                if !session.shows_panels {
+                    session.report(Ok::<_, String>("Press H to bring the panels back".into()));
+                }
+            }
+            Command::ToggleFullScreen => {
+                // Exclusive full screen can panic in Bevy; borderless does not.
+                let full = WindowMode::BorderlessFullscreen(MonitorSelection::Current);
+                window.mode = if window.mode == WindowMode::Windowed { full } else { WindowMode::Windowed };
+            }
+            Command::Screenshot => drop(commands.spawn(Screenshot::image(picture.image.clone())).observe(save_screenshot)),
+            Command::Record => session.recorder.open(&session.document),
+            Command::ListKeys => session.dialogs.shows_keys ^= true,
+            Command::Discarding(_) => {}
+        }
+    }
+}
+
+fn open(session: &mut Session, exhibit: &mut Exhibit, source: Result<Source, crate::scene::Refusal>) {
+    match source {
+        Ok(source) => session.open(source, exhibit),
+        Err(refusal) => session.error = Some(refusal.0),
+    }
+}
+
+fn save(session: &mut Session, path: &Path) {
+    let outcome = session.document.save_to(path);
+    let next = session.dialogs.after_saving.take();
+    session.queue.extend(next.filter(|_| outcome.is_ok()));
+    session.report(outcome.map(|()| format!("Saved {}", path.display())));
+}
+
+fn save_screenshot(captured: On<ScreenshotCaptured>, mut session: ResMut<Session>) {
+    let path = files::free_name(&session.document.sibling("png"));
+    let outcome = save_png(&path, captured.image.size(), captured.image.data.as_deref().unwrap_or_default());
+    session.report(outcome.map(|()| format!("Saved {}", path.display())));
+}

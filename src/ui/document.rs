@@ -1,0 +1,185 @@
+//! The author's scene: what is saved and undone. Cues never change it.
+
+use std::{collections::VecDeque, fs, path::{Path, PathBuf}, time::SystemTime};
+
+use crate::{
+    failure::Failure,
+    files,
+    scene::{self, Origin, Refusal, Scene, Source, validate},
+};
+
+const MOST_UNDOS: usize = 200;
+
+pub struct Document {
+    /// The scene as it was last read or written.
+    saved: Source,
+    scene: Scene,
+    /// The scene when nothing was at risk. It differs from the saved one by `--set`.
+    safe: Scene,
+    undos: VecDeque<Scene>,
+    redos: Vec<Scene>,
+    /// While a drag or some typing lasts, its changes are one step to undo.
+    in_gesture: bool,
+    /// The file's time and length when it was last looked at.
+    stamp: Option<(SystemTime, u64)>,
+    /// Why the file on disk is not the one that is running.
+    pub disk_error: Option<Refusal>,
+}
+
+impl Document {
+    pub fn new(saved: Source, scene: Scene) -> Self {
+        let (undos, redos, safe) = (VecDeque::new(), Vec::new(), scene.clone());
+        Self { saved, scene, safe, undos, redos, in_gesture: false, stamp: None, disk_error: None }
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.saved.origin
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        if let Origin::File(path) = self.origin() { Some(path) } else { None }
+    }
+
+    /// A short name: the preset's, or the file's without its extension.
+    pub fn stem(&self) -> String {
+        self.file().and_then(Path::file_stem).map_or_else(|| self.origin().name(), |stem| stem.to_string_lossy().into())
+    }
+
+    /// Where something made from this scene goes: beside its file, or for a preset in the working folder.
+    pub fn sibling(&self, extension: &str) -> PathBuf {
+        let path = self.origin().folder().join(format!("{}.{extension}", self.stem()));
+        std::path::absolute(&path).unwrap_or(path)
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.scene != self.safe
+    }
+
+    /// Makes `scene` the document, if it is valid.
+    pub fn change(&mut self, scene: Scene) -> Result<(), Refusal> {
+        if scene == self.scene {
+            return Ok(());
+        }
+        let errors = validate::errors(&scene);
+        if !errors.is_empty() {
+            return Err(Refusal::listing(errors.iter().map(ToString::to_string)));
+        }
+        let old = std::mem::replace(&mut self.scene, scene);
+        if !std::mem::replace(&mut self.in_gesture, true) {
+            self.undos.push_back(old);
+            self.undos.drain(..self.undos.len().saturating_sub(MOST_UNDOS));
+        }
+        self.redos.clear();
+        Ok(())
+    }
+
+    pub fn end_gesture(&mut self) {
+        self.in_gesture = false;
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undos.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redos.is_empty()
+    }
+
+    pub fn undo(&mut self) {
+        self.end_gesture();
+        self.redos.extend(self.undos.pop_back().map(|scene| std::mem::replace(&mut self.scene, scene)));
+    }
+
+    pub fn redo(&mut self) {
+        self.end_gesture();
+        self.undos.extend(self.redos.pop().map(|scene| std::mem::replace(&mut self.scene, scene)));
+    }
+
+    /// Whether the file holds text that this document has not taken in, which saving would destroy.
+    pub fn is_behind_disk(&self) -> bool {
+        self.file().is_some_and(|path| path.exists() && scene::read_text(path).ok().as_ref() != Some(&self.saved.text))
+    }
+
+    pub fn save_to(&mut self, path: &Path) -> Result<(), Failure> {
+        let text = scene::patched(&self.saved.text, &self.scene);
+        files::write_whole(path, text.as_bytes())?;
+        self.saved = Source { origin: Origin::File(path.into()), text, scene: self.scene.clone() };
+        (self.safe, self.disk_error) = (self.scene.clone(), None);
+        Ok(())
+    }
+
+    /// Takes in what was changed in the file, and keeps the unsaved changes that it does not touch.
+    /// Returns whether there was anything.
+    pub fn follow_disk(&mut self) -> bool {
+        let Some(path) = self.file().map(Path::to_owned) else { return false };
+        let stamp = fs::metadata(&path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
+        if std::mem::replace(&mut self.stamp, stamp) == stamp {
+            return false;
+        }
+        let read = scene::read_text(&path).and_then(|text| Source::from_text(Origin::File(path), text));
+        self.disk_error = read.as_ref().err().cloned();
+        let Some(source) = read.ok().filter(|source| source.text != self.saved.text) else { return false };
+
+        let merge = |mut scene: Scene| {
+            let fits = self.saved.scene.edits_to(&source.scene).into_iter().all(|edit| scene.apply(edit).is_ok());
+            if fits && validate::errors(&scene).is_empty() { scene } else { source.scene.clone() }
+        };
+        let (scene, safe) = (merge(self.scene.clone()), merge(self.safe.clone()));
+        self.end_gesture();
+        self.disk_error = self.change(scene).err();
+        self.end_gesture();
+        (self.saved, self.safe) = (source, safe);
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn opened(path: &Path, text: &str) -> Document {
+        fs::write(path, text).unwrap();
+        let source = Source::open(path).unwrap();
+        Document::new(source.clone(), source.scene)
+    }
+
+    fn set_rate(document: &mut Document, tick_rate: u32) {
+        document.change(Scene { tick_rate, ..document.scene().clone() }).unwrap();
+    }
+
+    #[test]
+    fn a_drag_is_one_step_to_undo() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut document = opened(&folder.path().join("a.ron"), "()");
+        (61..70).for_each(|rate| set_rate(&mut document, rate));
+        document.end_gesture();
+        set_rate(&mut document, 100);
+        document.undo();
+        assert_eq!(document.scene().tick_rate, 69);
+        document.undo();
+        assert!(!document.has_changes() && !document.can_undo());
+        document.redo();
+        assert_eq!(document.scene().tick_rate, 69);
+    }
+
+    #[test]
+    fn a_broken_file_is_reported_and_the_next_good_one_is_merged() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.ron");
+        let mut document = opened(&path, r#"(title: "one")"#);
+        set_rate(&mut document, 90);
+
+        fs::write(&path, r#"(title: "two"#).unwrap();
+        assert!(!document.follow_disk() && document.is_behind_disk());
+        assert!(document.disk_error.as_ref().unwrap().0.contains("a.ron:1:9"));
+        assert_eq!(document.scene().title, "one");
+
+        fs::write(&path, r#"(title: "three")"#).unwrap();
+        assert!(document.follow_disk() && document.disk_error.is_none() && document.has_changes());
+        assert_eq!((document.scene().title.as_str(), document.scene().tick_rate), ("three", 90));
+    }
+}

@@ -1,0 +1,110 @@
+//! The right panel. It is made from the declarations, so no kind of object has a panel of its own.
+
+mod widgets;
+
+use bevy_egui::egui;
+pub use widgets::label;
+
+use super::{Session, probe::Marked, theme};
+use crate::{
+    scene::{Path, Refusal, Scene, declare::Fields, name_fault, schema::plain_doc, value::Value},
+    view::Exhibit,
+};
+
+/// The scene's fields that have a page to themselves.
+pub const PAGES: [&str; 3] = ["look", "camera", "cues"];
+
+pub struct Inspector {
+    /// The empty path stands for the scene's remaining fields.
+    pub subject: Path,
+    /// A change that is not valid yet, such as a cue's half-typed path, and why.
+    draft: Option<(Path, Value, Refusal)>,
+    /// An object's name while it is being typed.
+    name: Option<String>,
+}
+
+impl Inspector {
+    pub fn on(subject: Path) -> Self {
+        Self { subject, draft: None, name: None }
+    }
+
+    pub fn drop_draft(&mut self) {
+        self.draft = None;
+    }
+}
+
+pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
+    let subject = session.inspector.subject.clone();
+    match subject.object_name() {
+        Some(name) if session.document.scene().objects.get(name).is_none() => return session.inspector = Inspector::on(Path::default()),
+        Some(name) => name_field(ui, name, session),
+        None => drop(ui.heading(subject.0.first().map_or("General".into(), |field| label(field)))),
+    }
+    if let Some((.., refusal)) = &session.inspector.draft {
+        // At the foot, so that the fields hold still under the pointer.
+        egui::Panel::bottom("refusal").show(ui, |ui| ui.colored_label(theme::WARNING, format!("Not applied yet. {refusal}")));
+    }
+    egui::ScrollArea::vertical().id_salt(&subject).auto_shrink(false).show(ui, |ui| {
+        if subject.0.is_empty() {
+            let is_general = |name: &str| !PAGES.contains(&name) && !matches!(name, "version" | "objects");
+            for field in Scene::RECORD.fields.iter().filter(|field| is_general(field.name())) {
+                edit(session, subject.then(field.name()), |value, _, path| widgets::field(ui, field, value, path));
+            }
+        } else {
+            edit(session, subject.clone(), |value, slot, path| {
+                if let Value::Record(record, _) = value {
+                    ui.weak(plain_doc(record.doc));
+                    ui.add_space(4.0);
+                }
+                widgets::contents(ui, value, slot, path);
+            });
+        }
+        if let Some(name) = subject.object_name() {
+            readings(ui, name, exhibit);
+        }
+    });
+}
+
+/// Lets `widgets` change the value at `path`, and passes any change to the document.
+fn edit(session: &mut Session, path: Path, widgets: impl FnOnce(&mut Value, crate::scene::schema::Slot, &Path)) {
+    let Ok((current, slot)) = session.document.scene().get(&path) else { return };
+    let draft = session.inspector.draft.as_ref().filter(|draft| draft.0 == path);
+    let before = draft.map_or(current, |draft| draft.1.clone());
+    let mut value = before.clone();
+    widgets(&mut value, slot, &path);
+    if value != before {
+        let mut scene = session.document.scene().clone();
+        let outcome = scene.set(&path, value.clone()).and_then(|()| session.document.change(scene));
+        session.inspector.draft = outcome.err().map(|refusal| (path, value, refusal));
+    }
+}
+
+fn name_field(ui: &mut egui::Ui, name: &str, session: &mut Session) {
+    let typed = session.inspector.name.get_or_insert_with(|| name.to_owned());
+    let field = egui::TextEdit::singleline(typed).font(egui::TextStyle::Heading).desired_width(f32::INFINITY);
+    if !ui.add(field).on_hover_text("The object's name, which starts its paths").marked("name").lost_focus() {
+        return;
+    }
+    let Some(new) = session.inspector.name.take().filter(|new| new != name) else { return };
+    let taken = session.document.scene().objects.get(&new).map(|_| "another object has that name");
+    match name_fault(&new).or(taken) {
+        Some(fault) => session.error = Some(format!("{name} keeps its name: {fault}")),
+        None => {
+            session.change(|scene| scene.rename_object(name, &new));
+            session.inspector = Inspector::on(Path::object(&new));
+        }
+    }
+}
+
+fn readings(ui: &mut egui::Ui, name: &str, exhibit: &Exhibit) {
+    let simulation = exhibit.playback.simulation();
+    let Some(member) = simulation.members().iter().find(|member| member.name == name) else { return };
+    theme::section(ui, "Readings, in SI units");
+    egui::Grid::new("readings").show(ui, |ui| {
+        for (what, figure) in simulation.metrics(member) {
+            ui.label(label(what));
+            ui.monospace(format!("{figure:.4}"));
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,224 @@
+//! A widget for each kind of value.
+
+use bevy_egui::egui::{self, SliderClamping, Ui, collapsing_header::CollapsingState};
+
+use crate::{
+    scene::{
+        Color, Path,
+        schema::{AXES, Field, Kind, Record, Slot, plain_doc},
+        value::Value,
+        write,
+    },
+    ui::probe::Marked,
+};
+
+/// Widths in points: of the labels at the top level, of a number's box and of the button at a row's end.
+const LABEL_WIDTH: f32 = 126.0;
+const NUMBER_WIDTH: f32 = 68.0;
+const END_WIDTH: f32 = 22.0;
+/// A longer list is edited in its file.
+const MOST_ITEMS_SHOWN: usize = 200;
+
+/// A field's name as words. The unit is shown with the number.
+pub fn label(name: &str) -> String {
+    let mut words = name.trim_end_matches("_deg").replace('_', " ");
+    words.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    words
+}
+
+pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
+    let (default, slot) = ((field.default)(), field.slot());
+    let tooltip = |ui: &mut Ui| {
+        ui.label(plain_doc(field.doc));
+        if matches!(slot.required().kind, Kind::Number { .. } | Kind::Vector { .. }) {
+            ui.weak(label(&slot.required().describe()));
+        }
+        ui.monospace(path.to_string());
+    };
+    row(ui, &label(field.name()), tooltip, value, slot, path, |ui, value| {
+        let reset = ui.add_visible(*value != default, egui::Button::new("⟲").frame(false));
+        let hint = |ui: &mut Ui| drop(ui.label(format!("Reset to {}", write(&default, slot, ""))));
+        if reset.on_hover_ui(hint).marked(format!("reset {path}")).clicked() {
+            *value = default;
+        }
+    });
+}
+
+/// A label, the value's own widget and a button, with the value's parts below.
+fn row(ui: &mut Ui, name: &str, tooltip: impl FnOnce(&mut Ui), value: &mut Value, slot: Slot, path: &Path, end: impl FnOnce(&mut Ui, &mut Value)) {
+    let is_group = !matches!(slot.required().kind, Kind::Vector { .. }) && matches!(value, Value::List(_) | Value::Map(_))
+        || matches!(value, Value::Record(_, fields) if !fields.is_empty());
+    let starts_open = !matches!(value, Value::List(items) if items.len() > 8);
+    let mut fold = CollapsingState::load_with_default_open(ui.ctx(), egui::Id::new(path), starts_open);
+    ui.push_id(path, |ui| {
+        ui.horizontal(|ui| {
+            let size = egui::vec2(LABEL_WIDTH - 6.0 * path.0.len().saturating_sub(3).min(6) as f32, ui.spacing().interact_size.y);
+            ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                ui.set_min_size(size);
+                ui.add(egui::Label::new(name).truncate()).on_hover_ui(tooltip);
+                if is_group {
+                    fold.show_toggle_button(ui, egui::collapsing_header::paint_default_icon);
+                }
+            });
+            let size = egui::vec2((ui.available_width() - END_WIDTH).max(40.0), size.y);
+            ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                ui.set_min_size(size);
+                widget(ui, value, slot, path);
+            });
+            end(ui, value);
+        });
+    });
+    if is_group {
+        fold.show_body_unindented(ui, |ui| ui.indent(path, |ui| contents(ui, value, slot, path)));
+    }
+}
+
+/// A row for each part of a struct, a list or a map.
+pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
+    let slot = slot.required();
+    let (least, most) = slot.limits.items;
+    let mut removed = None;
+    let mut item = |ui: &mut Ui, place: usize, count: usize, key: &str, value: &mut Value| {
+        let path = path.then(key);
+        row(ui, key, |ui| drop(ui.monospace(path.to_string())), value, slot.inner(), &path, |ui, _| {
+            let remove = ui.add_enabled(count > least, egui::Button::new("🗙").frame(false));
+            if remove.on_hover_text("Remove").marked(format!("remove {path}")).clicked() {
+                removed = Some(place);
+            }
+        });
+    };
+    let adds = |ui: &mut Ui, count: usize| count < most && ui.button("Add").marked(format!("add to {path}")).clicked();
+    match value {
+        Value::Record(record, values) => {
+            for (declared, value) in record.fields.iter().zip(values) {
+                field(ui, declared, value, &path.then(declared.name()));
+            }
+        }
+        Value::List(items) => {
+            let count = items.len();
+            for (place, value) in items.iter_mut().enumerate().take(MOST_ITEMS_SHOWN) {
+                item(ui, place, count, &place.to_string(), value);
+            }
+            if count > MOST_ITEMS_SHOWN {
+                ui.weak(format!("and {} more in the file", count - MOST_ITEMS_SHOWN));
+            } else if adds(ui, count) {
+                items.push(items.last().cloned().unwrap_or_else(|| slot.inner().example()));
+            }
+            removed.map(|place| items.remove(place));
+        }
+        Value::Map(entries) => {
+            let count = entries.len();
+            for (place, (name, value)) in entries.iter_mut().enumerate() {
+                item(ui, place, count, name, value);
+            }
+            if adds(ui, count) {
+                let name = (1..).map(|number| format!("new-{number}")).find(|name| entries.iter().all(|entry| entry.0 != *name));
+                entries.extend(name.map(|name| (name, slot.inner().example())));
+            }
+            removed.map(|place| entries.remove(place));
+        }
+        _ => {}
+    }
+}
+
+fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
+    if let Kind::Optional(_) = slot.kind {
+        let mut is_set = *value != Value::Nothing;
+        if ui.add(egui::Checkbox::without_text(&mut is_set)).marked(format!("switch {path}")).changed() {
+            *value = if is_set { slot.inner().example() } else { Value::Nothing };
+        }
+    }
+    let slot = slot.required();
+    match (&mut *value, slot.kind) {
+        (Value::Bool(flag), _) => drop(ui.add(egui::Checkbox::without_text(flag)).marked(path)),
+        (Value::Number(number), _) => {
+            ui.spacing_mut().slider_width = (ui.available_width() - NUMBER_WIDTH - 8.0).max(20.0);
+            slider(ui, number, slot).marked(path);
+            number_box(ui, number, slot, true, NUMBER_WIDTH).marked(format!("type {path}"));
+        }
+        (Value::List(parts), Kind::Vector { len, .. }) => {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            let width = ui.available_width() / len as f32 - 3.0;
+            for (part, axis) in parts.iter_mut().zip(AXES) {
+                if let Value::Number(number) = part {
+                    number_box(ui, number, slot.inner(), false, width).on_hover_text(format!("{axis} {}", slot.limits.unit)).marked(path.then(axis));
+                }
+            }
+        }
+        (Value::List(items), _) => drop(ui.weak(format!("{} in the list", items.len()))),
+        (Value::Text(text), _) => drop(ui.add(egui::TextEdit::singleline(text).desired_width(ui.available_width() - 8.0)).marked(path)),
+        (Value::Color(color), _) => color_picker(ui, color, path),
+        (Value::Record(..), Kind::Choice(variants)) => variant_picker(ui, value, variants, path),
+        _ => {}
+    }
+}
+
+fn slider(ui: &mut Ui, number: &mut f64, slot: Slot) -> egui::Response {
+    let (low, high) = slot.limits.slider;
+    let mut moved = *number;
+    let slider = egui::Slider::new(&mut moved, low..=high).logarithmic(slot.limits.logarithmic);
+    let response = ui.add(slider.show_value(false).clamping(SliderClamping::Edits));
+    accept(number, moved, slot);
+    response
+}
+
+fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, width: f32) -> egui::Response {
+    let (limits, mut typed) = (slot.limits, *number);
+    let speed = if limits.logarithmic { number.abs().max(limits.slider.0) / 100.0 } else { (limits.slider.1 - limits.slider.0) / 400.0 };
+    let unit = if with_unit { limits.unit } else { "" };
+    let field = egui::DragValue::new(&mut typed)
+        .speed(speed)
+        .suffix(if matches!(unit, "" | "°") { unit.into() } else { format!(" {unit}") })
+        .custom_formatter(|number, _| short(number))
+        .custom_parser(|text| text.trim().trim_end_matches(limits.unit).trim().replace('−', "-").parse().ok())
+        .update_while_editing(false);
+    let response = ui.scope(|ui| {
+        ui.spacing_mut().button_padding.x = 2.0;
+        ui.add_sized([width, ui.spacing().interact_size.y], field)
+    });
+    // Leaving the box untouched hands back the rounded text, which is no change.
+    if short(typed) != short(*number) || typed != short(typed).parse().unwrap_or(typed) {
+        accept(number, typed, slot);
+    }
+    response.inner
+}
+
+/// `number` to five significant digits.
+fn short(number: f64) -> String {
+    let rounded: f64 = if number.fract() == 0.0 { number } else { format!("{number:.4e}").parse().unwrap_or(number) };
+    if rounded != 0.0 && rounded.abs() < 1e-4 { format!("{rounded:e}") } else { rounded.to_string() }
+}
+
+/// Takes `new` as far as the declaration allows.
+fn accept(number: &mut f64, new: f64, slot: Slot) {
+    if new != *number && new.is_finite() {
+        let new = if matches!(slot.kind, Kind::Number { whole: true }) { new.round() } else { new };
+        *number = new.clamp(slot.limits.min, slot.limits.max);
+    }
+}
+
+fn color_picker(ui: &mut Ui, color: &mut Color, path: &Path) {
+    ui.color_edit_button_srgb(&mut color.0);
+    let id = ui.id().with("hex");
+    let mut hex = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| color.to_string());
+    let response = ui.add(egui::TextEdit::singleline(&mut hex).font(egui::TextStyle::Monospace).desired_width(62.0)).marked(path);
+    if response.changed() {
+        *color = Color::parse(&hex).unwrap_or(*color);
+    }
+    if response.has_focus() {
+        ui.data_mut(|data| data.insert_temp::<String>(id, hex));
+    }
+}
+
+fn variant_picker(ui: &mut Ui, value: &mut Value, variants: &[&'static Record], path: &Path) {
+    let current = value.variant();
+    let picker = egui::ComboBox::from_id_salt("variant").selected_text(current).width(ui.available_width() - 2.0).show_ui(ui, |ui| {
+        for variant in variants {
+            let option = ui.selectable_label(variant.name == current, variant.name).on_hover_text(plain_doc(variant.doc));
+            if option.marked(format!("pick {}", variant.name)).clicked() && variant.name != current {
+                *value = variant.default_value();
+            }
+        }
+    });
+    picker.response.marked(path);
+}

@@ -1,0 +1,92 @@
+//! The window. Its panels read everything, and write only edits and commands.
+
+mod commands;
+mod dialogs;
+mod document;
+mod inspector;
+mod outliner;
+mod panels;
+mod probe;
+mod recorder;
+mod session;
+mod theme;
+mod transport;
+mod viewport;
+
+use bevy::{
+    camera::visibility::RenderLayers,
+    core_pipeline::tonemapping::Tonemapping,
+    prelude::*,
+    window::{WindowCloseRequested, WindowResolution},
+};
+use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext};
+use commands::Command;
+use session::Session;
+
+use crate::{
+    failure::Failure,
+    scene::Source,
+    view::{self, Exhibit, Picture, gpu},
+};
+
+/// `opened` is the scene as its file has it, and `scene` is that with the command line's changes.
+pub fn open_window(opened: Source, scene: crate::scene::Scene) -> Result<(), Failure> {
+    check_display()?;
+    gpu::largest_picture()?;
+    let window = Window { title: "Kinetarium".into(), resolution: WindowResolution::new(1440, 860), ..default() };
+    let mut app = App::new();
+    app.add_plugins(gpu::engine().set(WindowPlugin { primary_window: Some(window), close_when_requested: false, ..default() }));
+    let picture = Picture::new(UVec2::splat(64), app.world_mut());
+    app.add_plugins((view::plugin, EguiPlugin::default()))
+        .insert_resource(picture)
+        .insert_resource(Exhibit::new(scene.clone()))
+        .insert_resource(Session::new(document::Document::new(opened, scene)))
+        .add_systems(Startup, spawn_panel_camera)
+        .add_systems(Update, (hear_window, commands::run, session::keep_up, transport::play).chain().before(view::Draw))
+        .add_systems(EguiPrimaryContextPass, (panels::show, probe::report).chain());
+    match app.run() {
+        AppExit::Success => Ok(()),
+        AppExit::Error(_) => Err(Failure::System("the window closed after a graphics error; update the driver".into())),
+    }
+}
+
+/// Bevy would panic where this returns an error.
+fn check_display() -> Result<(), Failure> {
+    let opens = if cfg!(any(windows, target_os = "macos")) { true } else { display_answers() };
+    if opens {
+        return Ok(());
+    }
+    Err(Failure::System(
+        "there is no display to open a window on (DISPLAY and WAYLAND_DISPLAY are unset, or nothing answers there). \
+         Run this on a desktop, or render with no display: kinetarium record pendulum-wave --seconds 5 -o wave.mp4"
+            .into(),
+    ))
+}
+
+fn display_answers() -> bool {
+    let set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    #[cfg(all(unix, not(target_os = "macos")))]
+    if set("DISPLAY") && !set("WAYLAND_DISPLAY") && !set("WAYLAND_SOCKET") {
+        return x11rb::connect(None).is_ok();
+    }
+    set("WAYLAND_DISPLAY") || set("WAYLAND_SOCKET")
+}
+
+fn spawn_panel_camera(mut commands: Commands, mut settings: ResMut<EguiGlobalSettings>) {
+    // Left to itself, egui would take the first camera, which draws the scene.
+    settings.auto_create_primary_context = false;
+    commands.spawn((PrimaryEguiContext, Camera2d, Msaa::Off, Tonemapping::None, RenderLayers::none()));
+}
+
+fn hear_window(
+    mut session: ResMut<Session>,
+    mut closes: MessageReader<WindowCloseRequested>,
+    mut drops: MessageReader<FileDragAndDrop>,
+) {
+    session.queue.extend(closes.read().map(|_| Command::Quit));
+    for event in drops.read() {
+        if let FileDragAndDrop::DroppedFile { path_buf, .. } = event {
+            session.queue.push(Command::OpenFile(path_buf.clone()));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The left panel: the parts of this scene, and the presets.
+
+use std::sync::LazyLock;
+
+use bevy_egui::egui;
+
+use super::{Session, commands::Command, inspector::{self, Inspector}, probe::Marked, theme};
+use crate::scene::{
+    Object, Origin, Path, Scene,
+    declare::Setting,
+    presets::{PRESETS, Preset},
+    schema::{Kind, plain_doc},
+};
+
+static DESCRIPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| PRESETS.iter().map(Preset::description).collect());
+
+pub fn show(ui: &mut egui::Ui, session: &mut Session) {
+    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+        ui.with_layout(egui::Layout::top_down_justified(egui::Align::LEFT), |ui| {
+            theme::section(ui, "Scene");
+            entry(ui, "General", Path::default(), session);
+            for field in inspector::PAGES {
+                entry(ui, &inspector::label(field), Path::default().then(field), session);
+            }
+            theme::section(ui, "Objects");
+            for name in session.document.scene().objects.names().map(String::from).collect::<Vec<_>>() {
+                entry(ui, &name, Path::object(&name), session);
+            }
+            ui.horizontal_wrapped(|ui| object_buttons(ui, session));
+            theme::section(ui, "Presets");
+            for (preset, description) in PRESETS.iter().zip(DESCRIPTIONS.iter()) {
+                let is_open = *session.document.origin() == Origin::Preset(preset.name);
+                if ui.selectable_label(is_open, preset.name).on_hover_text(description).marked(preset.name).clicked() {
+                    session.queue.push(Command::OpenPreset(preset));
+                }
+            }
+        });
+    });
+}
+
+fn entry(ui: &mut egui::Ui, label: &str, path: Path, session: &mut Session) {
+    if ui.selectable_label(session.inspector.subject == path, label).marked(format!("select {label}")).clicked() {
+        session.inspector = Inspector::on(path);
+    }
+}
+
+fn object_buttons(ui: &mut egui::Ui, session: &mut Session) {
+    ui.spacing_mut().button_padding.x = 5.0;
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    let menu = ui.menu_button("Add", |ui| {
+        let Kind::Choice(kinds) = Object::kind() else { return };
+        for kind in kinds {
+            if ui.button(kind.name).on_hover_text(plain_doc(kind.doc)).marked(format!("add {}", kind.name)).clicked() {
+                add(session, &kind.name.to_lowercase(), Object::from_value(&kind.default_value()));
+            }
+        }
+    });
+    menu.response.marked("Add");
+
+    let name = session.inspector.subject.object_name().unwrap_or_default().to_owned();
+    let selected = session.document.scene().objects.get(&name).cloned();
+    ui.add_enabled_ui(selected.is_some(), |ui| {
+        if let (true, Some(object)) = (ui.button("Duplicate").marked("Duplicate").clicked(), selected) {
+            add(session, name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-'), object);
+        }
+        if ui.button("Remove").marked("Remove").clicked() {
+            session.change(|scene| scene.remove_object(&name));
+        }
+    });
+}
+
+fn add(session: &mut Session, stem: &str, object: Object) {
+    let name = free_name(session.document.scene(), stem);
+    session.change(|scene| scene.objects.insert(&name, object));
+    session.inspector = Inspector::on(Path::object(&name));
+}
+
+fn free_name(scene: &Scene, stem: &str) -> String {
+    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| scene.objects.get(name).is_none() && crate::scene::name_fault(name).is_none()).unwrap_or_default()
+}

@@ -1,0 +1,132 @@
+//! The window's layout, its top bar and its messages.
+
+use bevy::prelude::*;
+use bevy_egui::{EguiContexts, EguiTextureHandle, egui};
+
+use super::{
+    Session,
+    commands::{self, Command},
+    dialogs, inspector, outliner,
+    probe::Marked,
+    recorder, theme,
+    transport::SPEEDS,
+    viewport,
+};
+use crate::view::{Exhibit, Picture, Viewpoint};
+
+/// A machine that falls short of the chosen speed by more than this share says so.
+const NOTICEABLE_SHORTFALL: f64 = 0.05;
+
+pub fn show(
+    mut contexts: EguiContexts,
+    mut session: ResMut<Session>,
+    mut exhibit: ResMut<Exhibit>,
+    mut picture: ResMut<Picture>,
+    viewpoint: Res<Viewpoint>,
+    mut is_themed: Local<bool>,
+) -> Result {
+    let texture = contexts.add_image(EguiTextureHandle::Weak(picture.image.id()));
+    let (context, session) = (&*contexts.ctx_mut()?, &mut *session);
+    if !std::mem::replace(&mut *is_themed, true) {
+        theme::apply(context);
+    }
+    if !session.dialogs.is_open() {
+        session.queue.extend(commands::pressed(context));
+    }
+    let whole = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.viewport_rect());
+    let ui = &mut egui::Ui::new(context.clone(), "window".into(), whole);
+    if session.shows_panels {
+        let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::Margin::symmetric(10, 6));
+        egui::Panel::top("bar").frame(frame).show(ui, |ui| top_bar(ui, session, &exhibit));
+        egui::Panel::left("outliner").frame(frame).default_size(200.0).size_range(150.0..=400.0).show(ui, |ui| outliner::show(ui, session));
+        egui::Panel::right("inspector").frame(frame).default_size(370.0).size_range(330.0..=640.0).show(ui, |ui| inspector::show(ui, session, &exhibit));
+    }
+    let area = egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint)).inner;
+    messages(context, area, session, &exhibit);
+    recorder::show(context, session, &exhibit);
+    dialogs::show(context, session);
+    if !context.input(|input| input.pointer.any_down()) && !context.egui_wants_keyboard_input() {
+        session.rest();
+    }
+    Ok(())
+}
+
+fn button(ui: &mut egui::Ui, label: &str, command: Command, enabled: bool, session: &mut Session) {
+    let (name, key) = command.describe(ui.ctx());
+    if ui.add_enabled(enabled, egui::Button::new(label)).on_hover_text(format!("{name} ({key})")).marked(label).clicked() {
+        session.queue.push(command);
+    }
+}
+
+fn menu(ui: &mut egui::Ui, title: &str, commands: &[Command], session: &mut Session) {
+    let menu = ui.menu_button(title, |ui| {
+        for command in commands {
+            let (name, key) = command.describe(ui.ctx());
+            if ui.add(egui::Button::new(name).shortcut_text(key)).marked(name).clicked() {
+                session.queue.push(command.clone());
+            }
+        }
+    });
+    menu.response.marked(title);
+}
+
+fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
+    use Command::*;
+    ui.horizontal(|ui| {
+        menu(ui, "File", &[Open, Save, SaveAs, Record, Screenshot, Quit], session);
+        menu(ui, "View", &[Reframe, KeepView, TogglePanels, ToggleFullScreen, ListKeys], session);
+        button(ui, "Undo", Undo, session.document.can_undo(), session);
+        button(ui, "Redo", Redo, session.document.can_redo(), session);
+        ui.separator();
+        ui.scope(|ui| {
+            ui.spacing_mut().interact_size.x = 52.0;
+            ui.set_min_width(52.0);
+            button(ui, if session.transport.paused { "Play" } else { "Pause" }, TogglePause, true, session);
+        });
+        button(ui, "Step", Step, true, session);
+        button(ui, "Restart", Restart, true, session);
+        ui.add(egui::Slider::new(&mut session.transport.speed, SPEEDS).logarithmic(true).max_decimals(2).suffix("×")).on_hover_text("Speed");
+        ui.monospace(format!("{:8.2} s", exhibit.playback.time()));
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            button(ui, "⏺ Record", Record, true, session);
+            let readings = &session.transport.readings;
+            ui.weak(format!("{:.0} frames/s   tick {:.2} ms", readings.frames_per_second, readings.tick_seconds * 1000.0));
+            if readings.shortfall > NOTICEABLE_SHORTFALL {
+                ui.colored_label(theme::WARNING, format!("running at {:.0}%", 100.0 * (1.0 - readings.shortfall)))
+                    .on_hover_text("This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.");
+            }
+        });
+    });
+}
+
+/// Errors, warnings and notes, at the foot of the picture.
+fn messages(context: &egui::Context, picture: egui::Rect, session: &mut Session, exhibit: &Exhibit) {
+    let area = egui::Area::new("messages".into()).pivot(egui::Align2::LEFT_BOTTOM).fixed_pos(picture.left_bottom() + egui::vec2(10.0, -10.0));
+    area.show(context, |ui| {
+        ui.set_max_width(picture.width() - 40.0);
+        let card = egui::Frame::popup(ui.style());
+        if let Some(refusal) = &session.document.disk_error {
+            card.show(ui, |ui| ui.colored_label(theme::ERROR, format!("{refusal}\nThe last good version is still running.")));
+        }
+        if let Some(error) = session.error.clone() {
+            card.show(ui, |ui| {
+                ui.colored_label(theme::ERROR, error);
+                if ui.button("Dismiss").marked("Dismiss").clicked() {
+                    session.error = None;
+                }
+            });
+        }
+        for warning in session.warnings.iter().flatten().filter(|_| session.shows_panels).take(4) {
+            card.show(ui, |ui| ui.colored_label(theme::WARNING, warning.to_string()));
+        }
+        if let Some(note) = session.note() {
+            card.show(ui, |ui| ui.label(note));
+        }
+        if exhibit.free_camera.is_some() && session.shows_panels {
+            ui.horizontal(|ui| {
+                button(ui, "Keep this view", Command::KeepView, true, session);
+                button(ui, "Back to the scene's view", Command::Reframe, true, session);
+            });
+        }
+    });
+}

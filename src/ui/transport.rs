@@ -1,0 +1,74 @@
+//! Playing in real time.
+
+use std::{
+    ops::RangeInclusive,
+    time::{Duration, Instant},
+};
+
+use bevy::prelude::*;
+
+use super::Session;
+use crate::view::Exhibit;
+
+pub const SPEEDS: RangeInclusive<f64> = 0.1..=4.0;
+/// The most that a frame spends on ticks, so that a heavy scene leaves the panels usable.
+const TICK_BUDGET: Duration = Duration::from_millis(30);
+/// A longer gap between frames, in seconds, is a stall and is not made up for.
+const LONGEST_FRAME: f64 = 0.5;
+/// The readings are averaged over this many seconds.
+const READING_TIME: f64 = 0.5;
+
+pub struct Transport {
+    pub paused: bool,
+    pub speed: f64,
+    pub readings: Readings,
+    tally: Tally,
+}
+
+impl Default for Transport {
+    fn default() -> Self {
+        Self { paused: false, speed: 1.0, readings: Readings::default(), tally: Tally::default() }
+    }
+}
+
+#[derive(Default)]
+pub struct Readings {
+    pub frames_per_second: f64,
+    pub tick_seconds: f64,
+    /// The share of the chosen speed that the machine fails to reach.
+    pub shortfall: f64,
+}
+
+/// Sums since the last reading, in seconds where they are not counts.
+#[derive(Default)]
+struct Tally {
+    frames: u32,
+    ticks: u64,
+    elapsed: f64,
+    ticking: f64,
+    wanted: f64,
+    simulated: f64,
+}
+
+pub fn play(mut session: ResMut<Session>, mut exhibit: ResMut<Exhibit>, real: Res<Time<Real>>) {
+    let Transport { paused, speed, readings, tally } = &mut session.transport;
+    let (playback, elapsed) = (&mut exhibit.playback, real.delta_secs_f64());
+    if !*paused {
+        let (began, time, tick) = (Instant::now(), playback.time(), playback.simulation().clock().tick);
+        playback.advance_to(time + elapsed.min(LONGEST_FRAME) * *speed, Some(began + TICK_BUDGET));
+        tally.ticking += began.elapsed().as_secs_f64();
+        tally.ticks += playback.simulation().clock().tick - tick;
+        tally.wanted += elapsed * *speed;
+        tally.simulated += playback.time() - time;
+    }
+    tally.frames += 1;
+    tally.elapsed += elapsed;
+    if tally.elapsed >= READING_TIME {
+        let tally = std::mem::take(tally);
+        *readings = Readings {
+            frames_per_second: f64::from(tally.frames) / tally.elapsed,
+            tick_seconds: if tally.ticks > 0 { tally.ticking / tally.ticks as f64 } else { readings.tick_seconds },
+            shortfall: if tally.wanted > 0.0 { 1.0 - tally.simulated / tally.wanted } else { 0.0 },
+        };
+    }
+}

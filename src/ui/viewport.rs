@@ -1,0 +1,59 @@
+//! The picture between the panels. The camera hears only this widget, so a drag on a panel cannot move it.
+
+use bevy::math::{DVec3, UVec2};
+use bevy_egui::egui::{self, PointerButton};
+
+use super::probe::Marked;
+use crate::{
+    scene::Camera,
+    view::{Exhibit, Picture, Viewpoint},
+};
+
+pub const GESTURES: [(&str, &str); 3] =
+    [("Orbit", "Drag"), ("Pan", "Right-drag, or Shift and drag"), ("Zoom", "Wheel, or pinch")];
+
+const DEGREES_PER_POINT: f64 = 0.3;
+const ZOOM_PER_POINT: f64 = 0.003;
+
+pub fn show(ui: &mut egui::Ui, texture: egui::TextureId, picture: &mut Picture, exhibit: &mut Exhibit, viewpoint: &Viewpoint) -> egui::Rect {
+    let (area, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::click_and_drag());
+    let pixels = (area.size() * ui.pixels_per_point()).round();
+    picture.size = UVec2::new(pixels.x as u32, pixels.y as u32).max(UVec2::splat(16));
+    let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+    ui.painter().image(texture, area, whole, egui::Color32::WHITE);
+    steer(&response.marked("picture"), exhibit, viewpoint);
+    area
+}
+
+fn steer(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint) {
+    let (shift, scroll, pinch) = response.ctx.input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.zoom_delta()));
+    let zoom = if response.hovered() { f64::from(pinch) * (f64::from(scroll) * ZOOM_PER_POINT).exp() } else { 1.0 };
+    let drag = response.drag_delta();
+    if drag == egui::Vec2::ZERO && zoom == 1.0 {
+        return;
+    }
+    let framed = Camera { target: Some(viewpoint.target), distance: Some(viewpoint.distance), zoom: 1.0, ..exhibit.scene().camera.clone() };
+    let camera = exhibit.free_camera.get_or_insert(framed);
+    let (right, down) = (f64::from(drag.x), f64::from(drag.y));
+    if response.dragged_by(PointerButton::Primary) && !shift {
+        camera.azimuth_deg = (camera.azimuth_deg - right * DEGREES_PER_POINT + 180.0).rem_euclid(360.0) - 180.0;
+        camera.elevation_deg = (camera.elevation_deg + down * DEGREES_PER_POINT).clamp(-90.0, 90.0);
+    } else {
+        let metres_per_point = 2.0 * viewpoint.distance * viewpoint.spread.y / f64::from(response.rect.height());
+        let shift = viewpoint.rotation * DVec3::new(-right, down, 0.0) * metres_per_point;
+        camera.target = camera.target.map(|target| (target + shift).clamp_length_max(1e5));
+    }
+    camera.distance = camera.distance.map(|distance| (distance / zoom).clamp(0.02, 1e5));
+}
+
+/// `camera` with numbers short enough to read in a file.
+pub fn rounded(camera: Camera) -> Camera {
+    let round = |number: f64| (number * 1000.0).round() / 1000.0;
+    Camera {
+        azimuth_deg: round(camera.azimuth_deg),
+        elevation_deg: round(camera.elevation_deg),
+        target: camera.target.map(|target| target.map(round)),
+        distance: camera.distance.map(round),
+        ..camera
+    }
+}

@@ -1,0 +1,156 @@
+//! The picture, and the camera that frames the scene in it.
+
+use bevy::{
+    camera::{Exposure, Hdr, RenderTarget, visibility::RenderLayers},
+    core_pipeline::tonemapping::Tonemapping,
+    light::cluster::ClusterConfig,
+    math::{DQuat, DVec2, DVec3},
+    prelude::*,
+    render::render_resource::{TextureFormat, TextureUsages},
+};
+
+use super::{Exhibit, finish::Finish, stage};
+use crate::scene;
+
+/// The share of the frame's width and height that the scene may fill.
+const FILL: f64 = 0.88;
+
+/// The image that the scene is drawn into. Whoever shows it sets its size.
+#[derive(Resource)]
+pub struct Picture {
+    pub image: Handle<Image>,
+    pub size: UVec2,
+}
+
+impl Picture {
+    pub fn new(size: UVec2, world: &mut World) -> Self {
+        Self { image: world.resource_mut::<Assets<Image>>().add(target(size, TextureFormat::Rgba8UnormSrgb)), size }
+    }
+}
+
+/// Where the camera is, with everything that the settings left open worked out.
+#[derive(Resource, Clone, Debug, Default)]
+pub struct Viewpoint {
+    pub target: DVec3,
+    pub distance: f64,
+    pub rotation: DQuat,
+    /// The tangents of half the horizontal and vertical angles of view.
+    pub spread: DVec2,
+}
+
+impl Viewpoint {
+    pub fn frame(camera: &scene::Camera, points: &[DVec3], size: UVec2) -> Self {
+        let rotation =
+            DQuat::from_rotation_y(camera.azimuth_deg.to_radians()) * DQuat::from_rotation_x(-camera.elevation_deg.to_radians());
+        let spread = size.as_dvec2() / f64::from(size.min_element()) * (camera.fov_deg.to_radians() / 2.0).tan();
+        let slope = spread * FILL;
+        let seen = || points.iter().map(|&point| rotation.inverse() * point);
+        // How far each side of the view's pyramid must be pushed out to hold every point.
+        let reach = |sign: f64| seen().map(|p| p.truncate() * sign + slope * p.z).fold(DVec2::MIN, DVec2::max);
+        let (upper, lower) = (reach(1.0), reach(-1.0));
+        let depth = seen().map(|point| point.z).sum::<f64>() / points.len() as f64;
+        let aim = camera.target.map_or(((upper - lower) / 2.0).extend(depth), |target| rotation.inverse() * target);
+        let fitting = ((upper - aim.truncate()).max(lower + aim.truncate()) / slope).max_element() - aim.z;
+        let distance = camera.distance.unwrap_or(fitting.max(0.05)) / camera.zoom;
+        Self { target: rotation * aim, distance, rotation, spread }
+    }
+
+    pub fn eye(&self) -> DVec3 {
+        self.target + self.rotation * DVec3::Z * self.distance
+    }
+
+    pub(super) fn projection(&self) -> Projection {
+        Projection::Perspective(PerspectiveProjection {
+            fov: 2.0 * self.spread.y.atan() as f32,
+            aspect_ratio: (self.spread.x / self.spread.y) as f32,
+            near: self.near(),
+            near_clip_plane: Vec4::new(0.0, 0.0, -1.0, -self.near()),
+            far: 1e7,
+        })
+    }
+
+    pub(super) fn near(&self) -> f32 {
+        self.distance as f32 * 0.01
+    }
+}
+
+#[derive(Component)]
+pub struct MainCamera;
+
+/// What the main camera and the floor's mirror have in common. Light is in units where 1 is the screen's white.
+pub fn lens(target: &Handle<Image>) -> impl Bundle {
+    (
+        Camera3d::default(),
+        RenderTarget::from(target.clone()),
+        Hdr,
+        Tonemapping::None,
+        Exposure { ev100: -1.2f32.log2() },
+        ClusterConfig::Single,
+    )
+}
+
+pub fn target(size: UVec2, format: TextureFormat) -> Image {
+    let mut image = Image::new_target_texture(size.x, size.y, format, None);
+    image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
+    Image { data: None, copy_on_resize: false, ..image }
+}
+
+/// Gives the render target behind `handle` this size, and returns whether that changed it.
+pub fn resize(images: &mut Assets<Image>, handle: &Handle<Image>, size: UVec2) -> bool {
+    let format = images.get(handle).filter(|image| image.size() != size).map(|image| image.texture_descriptor.format);
+    format.is_some_and(|format| images.insert(handle, target(size, format)).is_ok())
+}
+
+pub fn spawn(mut commands: Commands, picture: Res<Picture>) {
+    commands.init_resource::<Viewpoint>();
+    commands.spawn((
+        MainCamera,
+        lens(&picture.image),
+        Camera { order: -1, ..default() },
+        RenderLayers::from_layers(&[0, stage::FLOOR_LAYER]),
+        Finish::default(),
+    ));
+}
+
+pub fn aim(
+    exhibit: Res<Exhibit>,
+    picture: Res<Picture>,
+    mut images: ResMut<Assets<Image>>,
+    mut viewpoint: ResMut<Viewpoint>,
+    camera: Single<(&mut Transform, &mut Projection), With<MainCamera>>,
+) {
+    resize(&mut images, &picture.image, picture.size);
+    let settings = exhibit.free_camera.as_ref().unwrap_or(&exhibit.scene().camera);
+    let points: Vec<DVec3> = exhibit.outline.points.iter().copied().chain(stage::fittings(&exhibit)).collect();
+    *viewpoint = Viewpoint::frame(settings, &points, picture.size);
+
+    let (mut transform, mut projection) = camera.into_inner();
+    *transform = Transform::from_translation(viewpoint.eye().as_vec3()).with_rotation(viewpoint.rotation.as_quat());
+    *projection = viewpoint.projection();
+}
+
+#[cfg(test)]
+mod tests {
+    use kinetarium_solvers::random::Random;
+
+    use super::*;
+
+    #[test]
+    fn any_scene_fills_any_frame_without_leaving_it() {
+        let mut random = Random::new(4);
+        for _ in 0..200 {
+            let points: Vec<DVec3> = (0..20).map(|_| random.in_cone(DVec3::X, 2.0) * random.between(1.0, 9.0)).collect();
+            let size = UVec2::new(100 + random.below(4000) as u32, 100 + random.below(4000) as u32);
+            let camera = scene::Camera {
+                azimuth_deg: random.between(-180.0, 180.0),
+                elevation_deg: random.between(-90.0, 90.0),
+                target: (random.unit() < 0.5).then_some(DVec3::ONE),
+                ..default()
+            };
+            let view = Viewpoint::frame(&camera, &points, size);
+            let seen = points.iter().map(|&point| view.rotation.inverse() * (point - view.eye()));
+            let filled = seen.map(|p| (p.truncate().abs() / -p.z / view.spread).max_element()).fold(0.0, f64::max);
+            assert!((filled - FILL).abs() < 1e-9, "{filled}");
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Solid shapes, listed anew for each frame. All those of one mesh and surface are one instanced draw call.
+
+use std::collections::HashMap;
+
+use bevy::{
+    math::DVec3,
+    mesh::MeshTag,
+    prelude::*,
+    render::render_resource::AsBindGroup,
+    shader::ShaderRef,
+};
+
+use super::{Program, program};
+use crate::scene::Color;
+
+const PROGRAM: Program = program!("solid.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0002);
+/// The glow that the top of an instance's tag stands for; solid.wgsl has the same number.
+const MOST_GLOW: f64 = 16.0;
+/// Past this many of one kind, each is small on the screen and gets a coarser mesh.
+const CROWD: usize = 1500;
+
+/// Each is one unit across, and centred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Sphere,
+    Cube,
+    /// Along y.
+    Cylinder,
+}
+
+impl Form {
+    fn mesh(self, coarse: bool) -> Mesh {
+        match self {
+            Self::Sphere => Sphere::new(0.5).mesh().uv(if coarse { 12 } else { 40 }, if coarse { 8 } else { 24 }),
+            Self::Cube => Cuboid::from_length(1.0).into(),
+            Self::Cylinder => Cylinder::new(0.5, 1.0).mesh().resolution(if coarse { 6 } else { 32 }).into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Surface {
+    Gloss,
+    Matte,
+    Metal,
+}
+
+#[derive(Clone, Copy)]
+pub struct Paint {
+    pub color: Color,
+    pub glow: f64,
+    pub surface: Surface,
+}
+
+impl Paint {
+    pub fn plain(color: Color, surface: Surface) -> Self {
+        Self { color, glow: 0.0, surface }
+    }
+
+    fn tag(self) -> MeshTag {
+        let [red, green, blue] = self.color.0;
+        MeshTag(u32::from_le_bytes([red, green, blue, ((self.glow / MOST_GLOW).sqrt() * 255.0).round() as u8]))
+    }
+}
+
+#[derive(Asset, TypePath, AsBindGroup, Clone)]
+pub struct SolidMaterial {
+    /// Roughness, metalness and reflectance.
+    #[uniform(0)]
+    surface: Vec4,
+}
+
+impl Material for SolidMaterial {
+    fn fragment_shader() -> ShaderRef {
+        PROGRAM.handle().into()
+    }
+}
+
+#[derive(Resource, Default)]
+pub struct Solids(HashMap<(Form, Surface), Batch>);
+
+#[derive(Default)]
+struct Batch {
+    wanted: Vec<(Transform, MeshTag)>,
+    entities: Vec<Entity>,
+    /// Whether the mesh is the coarse one, the mesh and the material.
+    assets: Option<(bool, Handle<Mesh>, Handle<SolidMaterial>)>,
+}
+
+impl Solids {
+    pub fn add(&mut self, form: Form, transform: Transform, paint: Paint) {
+        if transform.is_finite() && transform.scale.min_element() > 0.0 {
+            self.0.entry((form, paint.surface)).or_default().wanted.push((transform, paint.tag()));
+        }
+    }
+
+    pub fn ball(&mut self, centre: DVec3, radius: f64, paint: Paint) {
+        let transform = Transform::from_translation(centre.as_vec3()).with_scale(Vec3::splat(2.0 * radius as f32));
+        self.add(Form::Sphere, transform, paint);
+    }
+
+    pub fn rod(&mut self, from: DVec3, to: DVec3, radius: f64, paint: Paint) {
+        let (direction, length) = (to - from).as_vec3().normalize_and_length();
+        let transform = Transform {
+            translation: from.midpoint(to).as_vec3(),
+            rotation: Quat::from_rotation_arc(Vec3::Y, direction),
+            scale: Vec3::new(2.0 * radius as f32, length, 2.0 * radius as f32),
+        };
+        self.add(Form::Cylinder, transform, paint);
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    PROGRAM.install(app);
+    app.add_plugins(MaterialPlugin::<SolidMaterial>::default()).init_resource::<Solids>();
+}
+
+/// Makes the entities match this frame's list. What is no longer listed goes, with its assets.
+pub fn show(
+    mut commands: Commands,
+    mut solids: ResMut<Solids>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<SolidMaterial>>,
+    mut instances: Query<(&mut Transform, &mut MeshTag)>,
+) {
+    solids.0.retain(|(form, surface), batch| {
+        let coarse = batch.wanted.len() > CROWD;
+        let outdated = batch.assets.take_if(|assets| assets.0 != coarse).is_some();
+        let kept = if outdated { 0 } else { batch.wanted.len().min(batch.entities.len()) };
+        batch.entities.drain(kept..).for_each(|entity| commands.entity(entity).despawn());
+
+        let (_, mesh, material) = batch.assets.get_or_insert_with(|| {
+            let surface = match surface {
+                Surface::Gloss => Vec4::new(0.22, 0.0, 0.5, 0.0),
+                Surface::Matte => Vec4::new(0.7, 0.0, 0.35, 0.0),
+                Surface::Metal => Vec4::new(0.38, 0.85, 0.5, 0.0),
+            };
+            (coarse, meshes.add(form.mesh(coarse)), materials.add(SolidMaterial { surface }))
+        });
+        for (place, (transform, tag)) in batch.wanted.drain(..).enumerate() {
+            match batch.entities.get(place).and_then(|&entity| instances.get_mut(entity).ok()) {
+                Some((mut old_transform, mut old_tag)) => {
+                    old_transform.set_if_neq(transform);
+                    old_tag.set_if_neq(tag);
+                }
+                None => {
+                    let parts = (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), transform, tag);
+                    batch.entities.push(commands.spawn(parts).id());
+                }
+            }
+        }
+        !batch.entities.is_empty()
+    });
+}
