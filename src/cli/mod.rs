@@ -109,7 +109,9 @@ fn tell(message: impl std::fmt::Display) {
 /// Writes a command's result to standard output. A reader that has had enough is no failure.
 fn print(result: &str) -> Result<(), Failure> {
     match writeln!(io::stdout(), "{result}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::System(format!("cannot print: {error}"))),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::System(format!("cannot print: {error}")))
+        }
         _ => Ok(()),
     }
 }

@@ -54,7 +54,8 @@ pub struct Arguments {
 
 fn size(text: &str) -> Result<UVec2, String> {
     let side = |text: &str| text.trim().parse().ok().filter(|side| (16..=16_384).contains(side));
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
+    let sides =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
     sides.ok_or_else(|| "expected WIDTHxHEIGHT, such as 1920x1080, each from 16 to 16384".into())
 }
 

@@ -36,7 +36,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let source = arguments.options.open(&arguments.scene)?;
     let open = |path: &Path| files::refuse_existing(path, arguments.force).and_then(|()| files::Draft::new(path));
     let draft = arguments.trace.as_deref().map(open).transpose()?;
-    let unwritten = |error: csv::Error| Failure::writing(arguments.trace.as_deref().unwrap_or(Path::new("")), error.into());
+    let unwritten =
+        |error: csv::Error| Failure::writing(arguments.trace.as_deref().unwrap_or(Path::new("")), error.into());
     let mut trace = draft.as_ref().map(|draft| Trace::new(draft.file())).transpose().map_err(unwritten)?;
 
     let mut simulation = Simulation::new(source.scene);
@@ -46,7 +47,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut stepping = Duration::ZERO;
     loop {
         let tick = simulation.clock().tick;
-        if let Some(trace) = trace.as_mut().filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into())) {
+        if let Some(trace) =
+            trace.as_mut().filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into()))
+        {
             trace.add(&simulation).map_err(unwritten)?;
         }
         simulation.take_notices().iter().for_each(|notice| tell(format_args!("warning: {notice}")));

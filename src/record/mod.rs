@@ -4,14 +4,23 @@ mod offscreen;
 mod output;
 mod video;
 
-use std::{path::PathBuf, sync::mpsc, thread, time::{Duration, Instant}};
+use std::{
+    path::PathBuf,
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use bevy::math::UVec2;
 use offscreen::Offscreen;
-pub use output::{Format, save_png};
 use output::Sink;
+pub use output::{Format, save_png};
 
-use crate::{failure::Failure, scene::{Refusal, Scene}, sim::looping};
+use crate::{
+    failure::Failure,
+    scene::{Refusal, Scene},
+    sim::looping,
+};
 
 pub struct Job {
     pub scene: Scene,
@@ -54,11 +63,15 @@ impl Timing {
                 "a plain .png is one still at --start; for frames, name the output like frames/%04d.png".into(),
             )),
             (_, None) => Err(Failure::Input("say how long to record, with --seconds or --loop".into())),
-            (_, Some(Length::Seconds(seconds))) => Ok(Self { start: job.start, frames: frames(seconds), rate: job.fps }),
+            (_, Some(Length::Seconds(seconds))) => {
+                Ok(Self { start: job.start, frames: frames(seconds), rate: job.fps })
+            }
             (_, Some(Length::Loop)) => {
                 let looping::Loop { start, seconds } = looping::find(&job.scene, job.start).map_err(|reasons| {
                     let reasons = Refusal::listing(reasons.into_iter().map(|reason| format!("  {reason}")));
-                    Failure::Input(format!("this scene would not loop; change it, or record it with --seconds:\n{reasons}"))
+                    Failure::Input(format!(
+                        "this scene would not loop; change it, or record it with --seconds:\n{reasons}"
+                    ))
                 })?;
                 // A loop that is no whole number of frames is stretched, by less than half of one, so that it closes.
                 Ok(Self { start, frames: frames(seconds), rate: frames(seconds) as f64 / seconds })
@@ -78,11 +91,13 @@ pub fn record(job: Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
         // One frame is encoded while the next is drawn.
         let (frames, queue) = mpsc::sync_channel::<Vec<u8>>(1);
         let sink = &mut sink;
-        let encoder = scope.spawn(move || queue.iter().try_fold(0, |done, pixels| sink.write(done, &pixels).map(|()| done + 1)));
+        let encoder =
+            scope.spawn(move || queue.iter().try_fold(0, |done, pixels| sink.write(done, &pixels).map(|()| done + 1)));
         for frame in 0..timing.frames {
             watcher.progress(frame, timing.frames);
             let time = timing.start + frame as f64 / timing.rate;
-            while !watcher.wants_to_stop() && !offscreen.advance_to(time, Instant::now() + Duration::from_millis(200)) {}
+            while !watcher.wants_to_stop() && !offscreen.advance_to(time, Instant::now() + Duration::from_millis(200)) {
+            }
             offscreen.take_notices().iter().for_each(|notice| watcher.notice(notice));
             if watcher.wants_to_stop() || frames.send(offscreen.render()?).is_err() {
                 break;

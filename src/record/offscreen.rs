@@ -39,7 +39,9 @@ impl Offscreen {
     pub fn new(scene: Scene, size: UVec2) -> Result<Self, Failure> {
         let largest = gpu::largest_picture()?;
         if size.max_element() > largest {
-            return Err(Failure::Input(format!("this graphics driver draws at most {largest} pixels a side; lower --size")));
+            return Err(Failure::Input(format!(
+                "this graphics driver draws at most {largest} pixels a side; lower --size"
+            )));
         }
         let mut app = App::new();
         app.add_plugins(
@@ -100,7 +102,10 @@ impl Offscreen {
 
     fn read_back(&self) -> Result<Vec<u8>, Failure> {
         let (picture, world) = (self.app.world().resource::<Picture>(), self.app.sub_app(RenderApp).world());
-        let image = world.resource::<RenderAssets<GpuImage>>().get(&picture.image).ok_or_else(|| driver_failure("no picture"))?;
+        let image = world
+            .resource::<RenderAssets<GpuImage>>()
+            .get(&picture.image)
+            .ok_or_else(|| driver_failure("no picture"))?;
         let device = world.resource::<RenderDevice>().wgpu_device();
         let row = picture.size.x * 4;
         let padded_row = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);

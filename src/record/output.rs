@@ -45,7 +45,10 @@ impl Format {
     pub fn of(output: &Path) -> Result<Self, Failure> {
         match files::extension(output).as_str() {
             "mp4" => Ok(Self::Mp4),
-            "png" => Ok(output.file_name().and_then(|name| Numbering::find(name.to_str()?)).map_or(Self::Still, Self::Frames)),
+            "png" => Ok(output
+                .file_name()
+                .and_then(|name| Numbering::find(name.to_str()?))
+                .map_or(Self::Still, Self::Frames)),
             _ => Err(Failure::Input(format!(
                 "{}: the output must be NAME.mp4, NAME.png for a still, or FOLDER/%04d.png for frames",
                 output.display()
@@ -77,7 +80,8 @@ impl Sink {
             Format::Frames(numbering) => {
                 let folder = job.output.parent().unwrap_or(Path::new(""));
                 fs::create_dir_all(folder).map_err(|error| Failure::writing(folder, error))?;
-                (0..frames).try_for_each(|frame| files::refuse_existing(&numbering.path(&job.output, frame), job.force))?;
+                (0..frames)
+                    .try_for_each(|frame| files::refuse_existing(&numbering.path(&job.output, frame), job.force))?;
             }
         }
         Ok(Self { output: job.output.clone(), size: job.size, format, video })
@@ -107,7 +111,9 @@ impl Sink {
         }
         let output = self.output.display();
         match self.format {
-            _ if written < frames => Err(Failure::System(format!("stopped; {output} has {written} of {frames} frames"))),
+            _ if written < frames => {
+                Err(Failure::System(format!("stopped; {output} has {written} of {frames} frames")))
+            }
             Format::Still => Ok(format!("wrote {output}")),
             _ => Ok(format!("wrote {output}, {frames} frames")),
         }
@@ -116,7 +122,8 @@ impl Sink {
 
 /// `pixels` are rows of red, green, blue and alpha; the alpha is dropped.
 pub fn save_png(path: &Path, size: UVec2, pixels: &[u8]) -> Result<(), Failure> {
-    let opaque: Vec<u8> = pixels.as_chunks::<4>().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
+    let opaque: Vec<u8> =
+        pixels.as_chunks::<4>().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
     let mut png = Vec::new();
     PngEncoder::new(&mut png)
         .write_image(&opaque, size.x, size.y, ExtendedColorType::Rgb8)

@@ -32,7 +32,10 @@ impl Video {
     pub fn start(output: &Path, size: UVec2, fps: f64) -> Result<Self, Failure> {
         if size % 2 != UVec2::ZERO {
             let even = (size + 1) / 2 * 2;
-            return Err(Failure::Input(format!("an MP4 needs an even width and height, such as {}x{}", even.x, even.y)));
+            return Err(Failure::Input(format!(
+                "an MP4 needs an even width and height, such as {}x{}",
+                even.x, even.y
+            )));
         }
         let draft = Draft::new(output)?;
         // With this prefix, no part of the name is taken for an option or a protocol.
@@ -50,12 +53,15 @@ impl Video {
         std::os::windows::process::CommandExt::creation_flags(&mut command, 0x200); // CREATE_NEW_PROCESS_GROUP
 
         let log = tempfile::tempfile().map_err(|error| Failure::writing(&std::env::temp_dir(), error))?;
-        let process = log.try_clone().and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());
+        let process =
+            log.try_clone().and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());
         let process = process.map_err(|error| {
             Failure::System(match error.kind() {
-                io::ErrorKind::NotFound => "MP4 needs ffmpeg, which is not on the PATH. Install it (`apt install ffmpeg`, \
+                io::ErrorKind::NotFound => {
+                    "MP4 needs ffmpeg, which is not on the PATH. Install it (`apt install ffmpeg`, \
                     `brew install ffmpeg` or `winget install ffmpeg`), or record PNG frames with -o frames/%04d.png"
-                    .into(),
+                        .into()
+                }
                 _ => format!("cannot start ffmpeg: {error}"),
             })
         })?;

@@ -79,7 +79,8 @@ impl Source {
     pub fn with_overrides(mut self, overrides: &[String]) -> Result<Self, Refusal> {
         for argument in overrides {
             let in_flag = |refusal: Refusal| Refusal(format!("--set {}: {refusal}", excerpt(argument)));
-            let (path, value) = argument.split_once('=').ok_or_else(|| in_flag(Refusal("expected PATH=VALUE".into())))?;
+            let (path, value) =
+                argument.split_once('=').ok_or_else(|| in_flag(Refusal("expected PATH=VALUE".into())))?;
             let (path, value) = self.scene.assignment(path.trim(), value).map_err(in_flag)?;
             self.scene.set(&path, value).map_err(in_flag)?;
         }
@@ -123,7 +124,8 @@ pub(super) fn parse_scene(text: &str) -> Result<(Scene, Node), Vec<Problem>> {
         && let Ok(version) = text[node.span.clone()].parse::<u32>()
         && version > VERSION
     {
-        let message = format!("this scene has format version {version}, and this build reads up to {VERSION}; update Kinetarium");
+        let message =
+            format!("this scene has format version {version}, and this build reads up to {VERSION}; update Kinetarium");
         return Err(vec![Problem::new(node.span.start, message)]);
     }
     let value = read(text, &root, Scene::slot(), &Path::default())?;

@@ -15,7 +15,9 @@ use super::{
 /// `text` changed to describe `scene`. Text that is no scene is replaced whole.
 pub fn patched(text: &str, scene: &Scene) -> String {
     let keeps_all = |patched: &String| parse_scene(patched).is_ok_and(|(read, _)| read == *scene);
-    patch(text, scene).filter(keeps_all).unwrap_or_else(|| format!("Scene{}\n", write(&scene.to_value(), Scene::slot(), "")))
+    patch(text, scene)
+        .filter(keeps_all)
+        .unwrap_or_else(|| format!("Scene{}\n", write(&scene.to_value(), Scene::slot(), "")))
 }
 
 fn patch(text: &str, scene: &Scene) -> Option<String> {
@@ -75,7 +77,8 @@ impl Patcher<'_> {
                     self.value(&entry.node, was, now, slot.inner());
                     last = Some(entry.node.span.end);
                 }
-                let written = |(key, item): &(String, Value)| format!("{}: {}", quote(key), write(item, slot.inner(), &indent));
+                let written =
+                    |(key, item): &(String, Value)| format!("{}: {}", quote(key), write(item, slot.inner(), &indent));
                 self.append(node, last, &new_entries.map(written).collect::<Vec<_>>());
             }
             (Form::List(nodes) | Form::Tuple(None, nodes), Value::List(old), Value::List(new)) if !nodes.is_empty() => {

@@ -134,7 +134,10 @@ fn descend<'a>(
             }
             (Value::List(items), Kind::Vector { len, .. }) => {
                 let axis = AXES[..len].iter().position(|axis| axis == key);
-                (&mut items[axis.ok_or_else(|| no_part(format!("there are {}", AXES[..len].join(", "))))?], slot.inner())
+                (
+                    &mut items[axis.ok_or_else(|| no_part(format!("there are {}", AXES[..len].join(", "))))?],
+                    slot.inner(),
+                )
             }
             (Value::List(items), _) => {
                 let count = items.len();

@@ -141,7 +141,9 @@ impl Reader<'_> {
         let mut given: Vec<Option<Value>> = vec![None; record.fields.len()];
         for Entry { key, at, node } in entries {
             match record.position(key) {
-                Some(position) if given[position].is_some() => drop(self.refuse(*at, format!("`{key}` is given twice"))),
+                Some(position) if given[position].is_some() => {
+                    drop(self.refuse(*at, format!("`{key}` is given twice")))
+                }
                 Some(position) => given[position] = Some(self.child(key, node, record.fields[position].slot())),
                 None => drop(self.refuse(*at, no_such_field(record, key))),
             }

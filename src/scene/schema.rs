@@ -5,8 +5,13 @@ use super::value::Value;
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
     Bool,
-    Number { whole: bool },
-    Vector { len: usize, whole: bool },
+    Number {
+        whole: bool,
+    },
+    Vector {
+        len: usize,
+        whole: bool,
+    },
     Text,
     /// A file's name, relative to the scene's folder.
     File,

@@ -178,7 +178,8 @@ fn explain(error: &ron2::Error, masked: &str) -> Problem {
     let (before, after) = masked.split_at(at);
     let starts_with_digit = after.starts_with(|c: char| c.is_ascii_digit());
     let ends_a_value = before.trim_end().ends_with(|c: char| c.is_alphanumeric() || "\")]}".contains(c));
-    let hint = if starts_with_digit && before.strip_suffix(',').is_some_and(|b| b.ends_with(|c: char| c.is_ascii_digit()))
+    let hint = if starts_with_digit
+        && before.strip_suffix(',').is_some_and(|b| b.ends_with(|c: char| c.is_ascii_digit()))
     {
         "; a decimal number takes a point, not a comma"
     } else if ends_a_value && after.starts_with(|c: char| c.is_alphanumeric() || c == '"' || c == '(') {
@@ -224,7 +225,9 @@ fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {
                 _ => Form::Fields(name, Vec::new()),
             }
         }
-        Expr::Seq(list) => Form::List(list.items.iter().map(|item| convert(&item.expr, text)).collect::<Result<_, _>>()?),
+        Expr::Seq(list) => {
+            Form::List(list.items.iter().map(|item| convert(&item.expr, text)).collect::<Result<_, _>>()?)
+        }
         Expr::Map(map) => {
             let entry = |entry: &ast::MapEntry| {
                 let key = convert(&entry.key, text)?;

@@ -66,7 +66,14 @@ impl CuePlayer {
         self.release(&path);
         if cue.over > 0.0 {
             let from = live.get(&path)?.0;
-            self.easings.push(Easing { path: path.clone(), from, to, start: clock.time(), seconds: cue.over, ease: cue.ease });
+            self.easings.push(Easing {
+                path: path.clone(),
+                from,
+                to,
+                start: clock.time(),
+                seconds: cue.over,
+                ease: cue.ease,
+            });
         } else {
             live.set(&path, to)?;
         }

@@ -12,7 +12,9 @@ use super::{
     actor::{Actor, Point, World},
     hash::StateHash,
 };
-use crate::scene::{Finding, Object, Path, PendulumWave, SHORTEST_PERIOD, SwingDirection, Tuning, WaveLayout, WaveMotion};
+use crate::scene::{
+    Finding, Object, Path, PendulumWave, SHORTEST_PERIOD, SwingDirection, Tuning, WaveLayout, WaveMotion,
+};
 
 pub struct WaveActor {
     wave: Wave,
@@ -37,7 +39,8 @@ impl WaveActor {
         let groups = settings.groups.len() as u32;
         for (index, point) in (0..).zip(&mut self.points) {
             let by_group = settings.color_by_group && groups > 1;
-            point.shade = if by_group { (index % groups) as f32 / (groups - 1) as f32 } else { settings.share(index) as f32 };
+            point.shade =
+                if by_group { (index % groups) as f32 / (groups - 1) as f32 } else { settings.share(index) as f32 };
         }
     }
 }
@@ -70,7 +73,12 @@ impl Actor for WaveActor {
         let pendulums = &self.wave.apparatus().pendulums;
         let (shortest, longest) = extremes(pendulums.iter().map(|pendulum| pendulum.length));
         let (fastest, slowest) = extremes(pendulums.iter().map(|pendulum| pendulum.frequency.recip()));
-        vec![("shortest_length", shortest), ("longest_length", longest), ("shortest_period", fastest), ("longest_period", slowest)]
+        vec![
+            ("shortest_length", shortest),
+            ("longest_length", longest),
+            ("shortest_period", fastest),
+            ("longest_period", slowest),
+        ]
     }
 
     fn hash(&self, hash: &mut StateHash) {
@@ -160,7 +168,8 @@ pub fn outline(settings: &PendulumWave, gravity: DVec3, points: &mut Vec<DVec3>)
             points.push(bob.pivot);
         }
         for share in [-1.0, -0.5, 0.0, 0.5, 1.0] {
-            let centre = bob.pivot + DQuat::from_axis_angle(bob.axis, apparatus.amplitude * share) * (bob.position - bob.pivot);
+            let centre =
+                bob.pivot + DQuat::from_axis_angle(bob.axis, apparatus.amplitude * share) * (bob.position - bob.pivot);
             let corner = DVec3::splat(settings.bob_radius);
             points.extend([centre - corner, centre + corner, centre + drift]);
         }

@@ -9,7 +9,11 @@ use bevy::{
 };
 use bevy_egui::egui::{self, Key, KeyboardShortcut, Modifiers};
 
-use super::{Session, dialogs::{Errand, Question}, transport::SPEEDS};
+use super::{
+    Session,
+    dialogs::{Errand, Question},
+    transport::SPEEDS,
+};
 use crate::{
     files,
     record::save_png,
@@ -72,15 +76,20 @@ impl Command {
     /// Its name, and its key as this system writes it.
     pub fn describe(&self, context: &egui::Context) -> (&'static str, String) {
         let entry = KEYS.iter().find(|(command, ..)| command == self);
-        entry.map_or(("", String::new()), |&(_, name, modifiers, key)| (name, context.format_shortcut(&KeyboardShortcut::new(modifiers, key))))
+        entry.map_or(("", String::new()), |&(_, name, modifiers, key)| {
+            (name, context.format_shortcut(&KeyboardShortcut::new(modifiers, key)))
+        })
     }
 }
 
 /// The commands whose keys were pressed. Those that mean something in a text field stay with the field.
 pub fn pressed(context: &egui::Context) -> Vec<Command> {
     let typing = context.egui_wants_keyboard_input();
-    let is_free = |modifiers: Modifiers, key: Key| !typing || (modifiers.command && key != Key::Z) || key.name().len() > 1 && key.name().starts_with('F');
-    let taken = |modifiers, key| is_free(modifiers, key) && context.input_mut(|input| input.consume_key(modifiers, key));
+    let is_free = |modifiers: Modifiers, key: Key| {
+        !typing || (modifiers.command && key != Key::Z) || key.name().len() > 1 && key.name().starts_with('F')
+    };
+    let taken =
+        |modifiers, key| is_free(modifiers, key) && context.input_mut(|input| input.consume_key(modifiers, key));
     KEYS.iter().filter(|&&(_, _, modifiers, key)| taken(modifiers, key)).map(|(command, ..)| command.clone()).collect()
 }
 
@@ -108,13 +117,19 @@ pub fn run(
             Command::Quit => drop(commands.write_message(AppExit::Success)),
             Command::Open => session.dialogs.browse(Errand::Open, &session.document),
             Command::Save if session.document.is_behind_disk() => session.dialogs.question = Some(Question::Overwrite),
-            Command::Save | Command::SaveAs => match session.document.file().map(Path::to_owned).filter(|_| command == Command::Save) {
-                Some(path) => save(session, &path),
-                None => session.dialogs.browse(Errand::Save, &session.document),
-            },
+            Command::Save | Command::SaveAs => {
+                match session.document.file().map(Path::to_owned).filter(|_| command == Command::Save) {
+                    Some(path) => save(session, &path),
+                    None => session.dialogs.browse(Errand::Save, &session.document),
+                }
+            }
             Command::SaveTo(path) => save(session, &path),
             Command::Undo | Command::Redo => {
-                if command == Command::Undo { session.document.undo() } else { session.document.redo() }
+                if command == Command::Undo {
+                    session.document.undo()
+                } else {
+                    session.document.redo()
+                }
                 session.inspector.drop_draft();
             }
             Command::TogglePause => session.transport.paused ^= true,
@@ -144,7 +159,9 @@ pub fn run(
                 let full = WindowMode::BorderlessFullscreen(MonitorSelection::Current);
                 window.mode = if window.mode == WindowMode::Windowed { full } else { WindowMode::Windowed };
             }
-            Command::Screenshot => drop(commands.spawn(Screenshot::image(picture.image.clone())).observe(save_screenshot)),
+            Command::Screenshot => {
+                drop(commands.spawn(Screenshot::image(picture.image.clone())).observe(save_screenshot))
+            }
             Command::Record => session.recorder.open(&session.document),
             Command::ListKeys => session.dialogs.shows_keys ^= true,
             Command::Discarding(_) => {}

@@ -44,11 +44,18 @@ impl Dialogs {
             .anchor(egui::Align2::CENTER_CENTER, egui::Vec2::ZERO)
             .initial_directory(suggestion.parent().unwrap_or(&suggestion).into())
             .default_file_name(&suggestion.file_name().unwrap_or_default().to_string_lossy())
-            .add_file_filter("Scenes", egui_file_dialog::Filter::new(|path: &std::path::Path| files::extension(path) == "ron"))
+            .add_file_filter(
+                "Scenes",
+                egui_file_dialog::Filter::new(|path: &std::path::Path| files::extension(path) == "ron"),
+            )
             .default_file_filter("Scenes")
             .add_save_extension("Scenes", "ron")
             .default_save_extension("Scenes");
-        if errand == Errand::Open { browser.pick_file() } else { browser.save_file() }
+        if errand == Errand::Open {
+            browser.pick_file()
+        } else {
+            browser.save_file()
+        }
         self.browser = Some((errand, browser));
     }
 }
@@ -56,18 +63,23 @@ impl Dialogs {
 pub fn show(context: &egui::Context, session: &mut Session) {
     show_browser(context, session);
     show_question(context, session);
-    egui::Window::new("Keys").open(&mut session.dialogs.shows_keys).collapsible(false).resizable(false)
-        .pivot(egui::Align2::CENTER_CENTER).default_pos(context.content_rect().center()).show(context, |ui| {
-        let keys = KEYS.iter().map(|(command, ..)| command.describe(context));
-        let pointer = super::viewport::GESTURES.map(|(what, how)| (what, how.to_owned()));
-        egui::Grid::new("keys").striped(true).spacing([28.0, 5.0]).show(ui, |ui| {
-            for (what, how) in pointer.into_iter().chain(keys) {
-                ui.label(what.trim_end_matches('…'));
-                ui.strong(how);
-                ui.end_row();
-            }
+    egui::Window::new("Keys")
+        .open(&mut session.dialogs.shows_keys)
+        .collapsible(false)
+        .resizable(false)
+        .pivot(egui::Align2::CENTER_CENTER)
+        .default_pos(context.content_rect().center())
+        .show(context, |ui| {
+            let keys = KEYS.iter().map(|(command, ..)| command.describe(context));
+            let pointer = super::viewport::GESTURES.map(|(what, how)| (what, how.to_owned()));
+            egui::Grid::new("keys").striped(true).spacing([28.0, 5.0]).show(ui, |ui| {
+                for (what, how) in pointer.into_iter().chain(keys) {
+                    ui.label(what.trim_end_matches('…'));
+                    ui.strong(how);
+                    ui.end_row();
+                }
+            });
         });
-    });
 }
 
 fn show_browser(context: &egui::Context, session: &mut Session) {
@@ -93,7 +105,10 @@ fn show_question(context: &egui::Context, session: &mut Session) {
         ),
         Question::Overwrite => (
             format!("{name} has changed on disk. Replace it with what is here?"),
-            [("Save as…", Command::SaveAs), ("Replace", Command::SaveTo(session.document.file().unwrap_or("".as_ref()).into()))],
+            [
+                ("Save as…", Command::SaveAs),
+                ("Replace", Command::SaveTo(session.document.file().unwrap_or("".as_ref()).into())),
+            ],
             session.dialogs.after_saving.clone(),
         ),
     };

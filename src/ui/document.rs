@@ -1,6 +1,11 @@
 //! The author's scene: what is saved and undone. Cues never change it.
 
-use std::{collections::VecDeque, fs, path::{Path, PathBuf}, time::SystemTime};
+use std::{
+    collections::VecDeque,
+    fs,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use crate::{
     failure::Failure,

@@ -35,7 +35,11 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene) -> Result<(), Fai
     gpu::largest_picture()?;
     let window = Window { title: "Kinetarium".into(), resolution: WindowResolution::new(1440, 860), ..default() };
     let mut app = App::new();
-    app.add_plugins(gpu::engine().set(WindowPlugin { primary_window: Some(window), close_when_requested: false, ..default() }));
+    app.add_plugins(gpu::engine().set(WindowPlugin {
+        primary_window: Some(window),
+        close_when_requested: false,
+        ..default()
+    }));
     let picture = Picture::new(UVec2::splat(64), app.world_mut());
     app.add_plugins((view::plugin, EguiPlugin::default()))
         .insert_resource(picture)

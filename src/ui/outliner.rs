@@ -4,7 +4,13 @@ use std::sync::LazyLock;
 
 use bevy_egui::egui;
 
-use super::{Session, commands::Command, inspector::{self, Inspector}, probe::Marked, theme};
+use super::{
+    Session,
+    commands::Command,
+    inspector::{self, Inspector},
+    probe::Marked,
+    theme,
+};
 use crate::scene::{
     Object, Origin, Path, Scene,
     declare::Setting,

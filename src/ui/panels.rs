@@ -38,10 +38,20 @@ pub fn show(
     if session.shows_panels {
         let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::Margin::symmetric(10, 6));
         egui::Panel::top("bar").frame(frame).show(ui, |ui| top_bar(ui, session, &exhibit));
-        egui::Panel::left("outliner").frame(frame).default_size(200.0).size_range(150.0..=400.0).show(ui, |ui| outliner::show(ui, session));
-        egui::Panel::right("inspector").frame(frame).default_size(370.0).size_range(330.0..=640.0).show(ui, |ui| inspector::show(ui, session, &exhibit));
+        egui::Panel::left("outliner")
+            .frame(frame)
+            .default_size(200.0)
+            .size_range(150.0..=400.0)
+            .show(ui, |ui| outliner::show(ui, session));
+        egui::Panel::right("inspector")
+            .frame(frame)
+            .default_size(370.0)
+            .size_range(330.0..=640.0)
+            .show(ui, |ui| inspector::show(ui, session, &exhibit));
     }
-    let area = egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint)).inner;
+    let area = egui::CentralPanel::no_frame()
+        .show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint))
+        .inner;
     messages(context, area, session, &exhibit);
     recorder::show(context, session, &exhibit);
     dialogs::show(context, session);
@@ -53,7 +63,12 @@ pub fn show(
 
 fn button(ui: &mut egui::Ui, label: &str, command: Command, enabled: bool, session: &mut Session) {
     let (name, key) = command.describe(ui.ctx());
-    if ui.add_enabled(enabled, egui::Button::new(label)).on_hover_text(format!("{name} ({key})")).marked(label).clicked() {
+    if ui
+        .add_enabled(enabled, egui::Button::new(label))
+        .on_hover_text(format!("{name} ({key})"))
+        .marked(label)
+        .clicked()
+    {
         session.queue.push(command);
     }
 }
@@ -85,15 +100,22 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         });
         button(ui, "Step", Step, true, session);
         button(ui, "Restart", Restart, true, session);
-        ui.add(egui::Slider::new(&mut session.transport.speed, SPEEDS).logarithmic(true).max_decimals(2).suffix("×")).on_hover_text("Speed");
+        ui.add(egui::Slider::new(&mut session.transport.speed, SPEEDS).logarithmic(true).max_decimals(2).suffix("×"))
+            .on_hover_text("Speed");
         ui.monospace(format!("{:8.2} s", exhibit.playback.time()));
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             button(ui, "⏺ Record", Record, true, session);
             let readings = &session.transport.readings;
-            ui.weak(format!("{:.0} frames/s   tick {:.2} ms", readings.frames_per_second, readings.tick_seconds * 1000.0));
+            ui.weak(format!(
+                "{:.0} frames/s   tick {:.2} ms",
+                readings.frames_per_second,
+                readings.tick_seconds * 1000.0
+            ));
             if readings.shortfall > NOTICEABLE_SHORTFALL {
                 ui.colored_label(theme::WARNING, format!("running at {:.0}%", 100.0 * (1.0 - readings.shortfall)))
-                    .on_hover_text("This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.");
+                    .on_hover_text(
+                        "This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.",
+                    );
             }
         });
     });
@@ -101,12 +123,16 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
 
 /// Errors, warnings and notes, at the foot of the picture.
 fn messages(context: &egui::Context, picture: egui::Rect, session: &mut Session, exhibit: &Exhibit) {
-    let area = egui::Area::new("messages".into()).pivot(egui::Align2::LEFT_BOTTOM).fixed_pos(picture.left_bottom() + egui::vec2(10.0, -10.0));
+    let area = egui::Area::new("messages".into())
+        .pivot(egui::Align2::LEFT_BOTTOM)
+        .fixed_pos(picture.left_bottom() + egui::vec2(10.0, -10.0));
     area.show(context, |ui| {
         ui.set_max_width(picture.width() - 40.0);
         let card = egui::Frame::popup(ui.style());
         if let Some(refusal) = &session.document.disk_error {
-            card.show(ui, |ui| ui.colored_label(theme::ERROR, format!("{refusal}\nThe last good version is still running.")));
+            card.show(ui, |ui| {
+                ui.colored_label(theme::ERROR, format!("{refusal}\nThe last good version is still running."))
+            });
         }
         if let Some(error) = session.error.clone() {
             card.show(ui, |ui| {

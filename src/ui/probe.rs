@@ -27,7 +27,9 @@ impl Marked for egui::Response {
         if FILE.is_some() {
             let area = self.rect * self.ctx.pixels_per_point();
             let area = json!([area.left(), area.top(), area.right(), area.bottom()]);
-            self.ctx.data_mut(|data| data.get_temp_mut_or_default::<Widgets>(egui::Id::NULL).insert(name.to_string(), area));
+            self.ctx.data_mut(|data| {
+                data.get_temp_mut_or_default::<Widgets>(egui::Id::NULL).insert(name.to_string(), area)
+            });
         }
         self
     }

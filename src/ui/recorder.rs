@@ -18,8 +18,13 @@ use crate::{
     view::Exhibit,
 };
 
-const SIZES: [(&str, [u32; 2]); 5] =
-    [("Draft", [640, 360]), ("1080p", [1920, 1080]), ("4K", [3840, 2160]), ("Portrait", [1080, 1920]), ("Square", [1080, 1080])];
+const SIZES: [(&str, [u32; 2]); 5] = [
+    ("Draft", [640, 360]),
+    ("1080p", [1920, 1080]),
+    ("4K", [3840, 2160]),
+    ("Portrait", [1080, 1920]),
+    ("Square", [1080, 1080]),
+];
 
 pub struct Recorder {
     is_open: bool,
@@ -90,7 +95,9 @@ impl Recorder {
         let shared = Arc::clone(&progress);
         let outcome = thread::spawn(move || {
             let _scene_file = file;
-            for line in process.stdout.take().into_iter().flat_map(|lines| BufReader::new(lines).lines().map_while(Result::ok)) {
+            for line in
+                process.stdout.take().into_iter().flat_map(|lines| BufReader::new(lines).lines().map_while(Result::ok))
+            {
                 let counts = line.split_once(' ').and_then(|(done, all)| Some((done.parse().ok()?, all.parse().ok()?)));
                 if let (Some(counts), Ok(mut progress)) = (counts, shared.lock()) {
                     *progress = counts;
@@ -117,8 +124,12 @@ impl Recorder {
             ui.end_row();
             ui.label("Size");
             ui.vertical(|ui| {
-                ui.horizontal(|ui| SIZES.map(|(name, size)| ui.selectable_value(&mut self.size, size, name).marked(name)));
-                ui.horizontal(|ui| self.size.each_mut().map(|side| ui.add(egui::DragValue::new(side).range(16..=16_384).suffix(" px"))));
+                ui.horizontal(|ui| {
+                    SIZES.map(|(name, size)| ui.selectable_value(&mut self.size, size, name).marked(name))
+                });
+                ui.horizontal(|ui| {
+                    self.size.each_mut().map(|side| ui.add(egui::DragValue::new(side).range(16..=16_384).suffix(" px")))
+                });
             });
             ui.end_row();
             ui.label("Start at");
@@ -146,7 +157,9 @@ impl Recorder {
         if exists && !self.replaces {
             ui.colored_label(theme::WARNING, "That file exists.");
         }
-        ui.add_enabled(!exists || self.replaces, egui::Button::new("Start recording")).marked("Start recording").clicked()
+        ui.add_enabled(!exists || self.replaces, egui::Button::new("Start recording"))
+            .marked("Start recording")
+            .clicked()
     }
 }
 
@@ -156,7 +169,11 @@ impl Run {
         let text = if all == 0 { "Getting ready".into() } else { format!("{done} of {all} frames") };
         ui.add(egui::ProgressBar::new(done as f32 / all.max(1) as f32).desired_width(400.0).text(text));
         let cancel = ui.add_enabled(self.lifeline.is_some(), egui::Button::new("Cancel"));
-        if cancel.on_hover_text("Stops, and keeps what is done").marked(if done > 0 { "Cancel recording" } else { "Cancel" }).clicked() {
+        if cancel
+            .on_hover_text("Stops, and keeps what is done")
+            .marked(if done > 0 { "Cancel recording" } else { "Cancel" })
+            .clicked()
+        {
             self.lifeline = None;
         }
     }

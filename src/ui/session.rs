@@ -4,7 +4,10 @@ use std::time::{Duration, Instant};
 
 use bevy::{prelude::*, window::PrimaryWindow};
 
-use super::{commands::Command, dialogs::Dialogs, document::Document, inspector::Inspector, recorder::Recorder, transport::Transport};
+use super::{
+    commands::Command, dialogs::Dialogs, document::Document, inspector::Inspector, recorder::Recorder,
+    transport::Transport,
+};
 use crate::{
     scene::{self, Finding, Path, Scene},
     sim::{self, Outline},
@@ -116,7 +119,11 @@ fn first_object(scene: &Scene) -> Path {
 }
 
 /// Follows the file, the document and the recorder.
-pub fn keep_up(mut session: ResMut<Session>, mut exhibit: ResMut<Exhibit>, mut window: Single<&mut Window, With<PrimaryWindow>>) {
+pub fn keep_up(
+    mut session: ResMut<Session>,
+    mut exhibit: ResMut<Exhibit>,
+    mut window: Single<&mut Window, With<PrimaryWindow>>,
+) {
     if session.looked_at_disk.elapsed() > DISK_INTERVAL {
         session.looked_at_disk = Instant::now();
         if session.document.follow_disk() {
@@ -131,7 +138,8 @@ pub fn keep_up(mut session: ResMut<Session>, mut exhibit: ResMut<Exhibit>, mut w
     if let Some(outcome) = session.recorder.take_outcome() {
         session.report(outcome);
     }
-    let title = format!("{}{} - Kinetarium", session.document.stem(), if session.document.has_changes() { "*" } else { "" });
+    let title =
+        format!("{}{} - Kinetarium", session.document.stem(), if session.document.has_changes() { "*" } else { "" });
     if window.title != title {
         window.title = title;
     }

@@ -15,7 +15,13 @@ pub const GESTURES: [(&str, &str); 3] =
 const DEGREES_PER_POINT: f64 = 0.3;
 const ZOOM_PER_POINT: f64 = 0.003;
 
-pub fn show(ui: &mut egui::Ui, texture: egui::TextureId, picture: &mut Picture, exhibit: &mut Exhibit, viewpoint: &Viewpoint) -> egui::Rect {
+pub fn show(
+    ui: &mut egui::Ui,
+    texture: egui::TextureId,
+    picture: &mut Picture,
+    exhibit: &mut Exhibit,
+    viewpoint: &Viewpoint,
+) -> egui::Rect {
     let (area, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::click_and_drag());
     let pixels = (area.size() * ui.pixels_per_point()).round();
     picture.size = UVec2::new(pixels.x as u32, pixels.y as u32).max(UVec2::splat(16));
@@ -26,13 +32,19 @@ pub fn show(ui: &mut egui::Ui, texture: egui::TextureId, picture: &mut Picture, 
 }
 
 fn steer(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint) {
-    let (shift, scroll, pinch) = response.ctx.input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.zoom_delta()));
+    let (shift, scroll, pinch) =
+        response.ctx.input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.zoom_delta()));
     let zoom = if response.hovered() { f64::from(pinch) * (f64::from(scroll) * ZOOM_PER_POINT).exp() } else { 1.0 };
     let drag = response.drag_delta();
     if drag == egui::Vec2::ZERO && zoom == 1.0 {
         return;
     }
-    let framed = Camera { target: Some(viewpoint.target), distance: Some(viewpoint.distance), zoom: 1.0, ..exhibit.scene().camera.clone() };
+    let framed = Camera {
+        target: Some(viewpoint.target),
+        distance: Some(viewpoint.distance),
+        zoom: 1.0,
+        ..exhibit.scene().camera.clone()
+    };
     let camera = exhibit.free_camera.get_or_insert(framed);
     let (right, down) = (f64::from(drag.x), f64::from(drag.y));
     if response.dragged_by(PointerButton::Primary) && !shift {

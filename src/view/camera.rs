@@ -40,8 +40,8 @@ pub struct Viewpoint {
 
 impl Viewpoint {
     pub fn frame(camera: &scene::Camera, points: &[DVec3], size: UVec2) -> Self {
-        let rotation =
-            DQuat::from_rotation_y(camera.azimuth_deg.to_radians()) * DQuat::from_rotation_x(-camera.elevation_deg.to_radians());
+        let rotation = DQuat::from_rotation_y(camera.azimuth_deg.to_radians())
+            * DQuat::from_rotation_x(-camera.elevation_deg.to_radians());
         let spread = size.as_dvec2() / f64::from(size.min_element()) * (camera.fov_deg.to_radians() / 2.0).tan();
         let slope = spread * FILL;
         let seen = || points.iter().map(|&point| rotation.inverse() * point);
@@ -139,7 +139,8 @@ mod tests {
     fn any_scene_fills_any_frame_without_leaving_it() {
         let mut random = Random::new(4);
         for _ in 0..200 {
-            let points: Vec<DVec3> = (0..20).map(|_| random.in_cone(DVec3::X, 2.0) * random.between(1.0, 9.0)).collect();
+            let points: Vec<DVec3> =
+                (0..20).map(|_| random.in_cone(DVec3::X, 2.0) * random.between(1.0, 9.0)).collect();
             let size = UVec2::new(100 + random.below(4000) as u32, 100 + random.below(4000) as u32);
             let camera = scene::Camera {
                 azimuth_deg: random.between(-180.0, 180.0),

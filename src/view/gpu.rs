@@ -15,7 +15,10 @@ use crate::failure::Failure;
 /// Asking first turns Bevy's panic over a missing driver into advice.
 pub fn largest_picture() -> Result<u32, Failure> {
     let backends = WgpuSettings::default().backends.unwrap_or_default();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() });
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
     let adapter = block_on(instance.request_adapter(&wgpu::RequestAdapterOptions::default())).map_err(|_| {
         Failure::System(
             "there is no graphics driver. Install your card's Vulkan, Metal or DirectX 12 driver. On Debian and Ubuntu, \

@@ -3,12 +3,14 @@
 //! The window shows that image between its panels and `record` reads it back, so both see the same picture.
 
 mod camera;
+mod canvas;
 mod finish;
 pub mod gpu;
 mod ribbons;
 mod solids;
 mod stage;
 mod studio;
+mod trails;
 mod wave;
 
 use bevy::{asset::uuid::Uuid, prelude::*};
@@ -44,15 +46,22 @@ pub struct Draw;
 
 pub fn plugin(app: &mut App) {
     app.add_plugins((solids::plugin, ribbons::plugin, stage::plugin, finish::plugin))
+        .init_resource::<canvas::Canvas>()
         .add_systems(Startup, (camera::spawn, stage::spawn).chain())
-        .add_systems(Update, (camera::aim, stage::arrange, draw_objects, solids::show, ribbons::show).chain().in_set(Draw));
+        .add_systems(
+            Update,
+            (camera::aim, canvas::begin, stage::arrange, draw_objects, solids::show, ribbons::show)
+                .chain()
+                .in_set(Draw),
+        );
 }
 
-fn draw_objects(exhibit: Res<Exhibit>, mut solids: ResMut<solids::Solids>) {
+fn draw_objects(exhibit: Res<Exhibit>, mut canvas: ResMut<canvas::Canvas>) {
     for shown in exhibit.playback.objects() {
         match shown.object {
-            Object::PendulumWave(settings) => wave::draw(settings, &shown, &mut solids),
+            Object::PendulumWave(settings) => wave::draw(settings, &shown, &mut canvas),
         }
+        trails::draw(&shown, exhibit.playback.time(), &mut canvas.strip);
     }
 }
 

@@ -2,15 +2,9 @@
 
 use std::collections::HashMap;
 
-use bevy::{
-    math::DVec3,
-    mesh::MeshTag,
-    prelude::*,
-    render::render_resource::AsBindGroup,
-    shader::ShaderRef,
-};
+use bevy::{mesh::MeshTag, prelude::*, render::render_resource::AsBindGroup, shader::ShaderRef};
 
-use super::{Program, program};
+use super::{Program, canvas::Canvas, program};
 use crate::scene::Color;
 
 const PROGRAM: Program = program!("solid.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0002);
@@ -76,7 +70,7 @@ impl Material for SolidMaterial {
     }
 }
 
-#[derive(Resource, Default)]
+#[derive(Default)]
 pub struct Solids(HashMap<(Form, Surface), Batch>);
 
 #[derive(Default)]
@@ -93,37 +87,22 @@ impl Solids {
             self.0.entry((form, paint.surface)).or_default().wanted.push((transform, paint.tag()));
         }
     }
-
-    pub fn ball(&mut self, centre: DVec3, radius: f64, paint: Paint) {
-        let transform = Transform::from_translation(centre.as_vec3()).with_scale(Vec3::splat(2.0 * radius as f32));
-        self.add(Form::Sphere, transform, paint);
-    }
-
-    pub fn rod(&mut self, from: DVec3, to: DVec3, radius: f64, paint: Paint) {
-        let (direction, length) = (to - from).as_vec3().normalize_and_length();
-        let transform = Transform {
-            translation: from.midpoint(to).as_vec3(),
-            rotation: Quat::from_rotation_arc(Vec3::Y, direction),
-            scale: Vec3::new(2.0 * radius as f32, length, 2.0 * radius as f32),
-        };
-        self.add(Form::Cylinder, transform, paint);
-    }
 }
 
 pub fn plugin(app: &mut App) {
     PROGRAM.install(app);
-    app.add_plugins(MaterialPlugin::<SolidMaterial>::default()).init_resource::<Solids>();
+    app.add_plugins(MaterialPlugin::<SolidMaterial>::default());
 }
 
 /// Makes the entities match this frame's list. What is no longer listed goes, with its assets.
 pub fn show(
     mut commands: Commands,
-    mut solids: ResMut<Solids>,
+    mut canvas: ResMut<Canvas>,
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<SolidMaterial>>,
     mut instances: Query<(&mut Transform, &mut MeshTag)>,
 ) {
-    solids.0.retain(|(form, surface), batch| {
+    canvas.solids.0.retain(|(form, surface), batch| {
         let coarse = batch.wanted.len() > CROWD;
         let outdated = batch.assets.take_if(|assets| assets.0 != coarse).is_some();
         let kept = if outdated { 0 } else { batch.wanted.len().min(batch.entities.len()) };
@@ -133,7 +112,7 @@ pub fn show(
             let surface = match surface {
                 Surface::Gloss => Vec4::new(0.22, 0.0, 0.5, 0.0),
                 Surface::Matte => Vec4::new(0.7, 0.0, 0.35, 0.0),
-                Surface::Metal => Vec4::new(0.38, 0.85, 0.5, 0.0),
+                Surface::Metal => Vec4::new(0.5, 0.7, 0.4, 0.0),
             };
             (coarse, meshes.add(form.mesh(coarse)), materials.add(SolidMaterial { surface }))
         });

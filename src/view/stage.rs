@@ -15,8 +15,9 @@ use bevy::{
 use super::{
     Exhibit, Picture, Program, Viewpoint,
     camera::{self, MainCamera},
+    canvas::Canvas,
     program,
-    solids::{Form, Paint, Solids, Surface},
+    solids::{Form, Paint, Surface},
     studio,
 };
 use crate::scene::{self, Look, Stage};
@@ -40,12 +41,22 @@ impl Style {
     fn of(look: &Look) -> Self {
         let hex = scene::Color::hex;
         let style = match look.stage {
-            Stage::Gallery => {
-                Self { background: hex(0x05060b), floor: hex(0x222633), reflection: 0.22, shadow: 0.65, pool: 2.6, grid: false }
-            }
-            Stage::Laboratory => {
-                Self { background: hex(0xdde2e9), floor: hex(0xf1f2f4), reflection: 0.0, shadow: 0.36, pool: 6.0, grid: true }
-            }
+            Stage::Gallery => Self {
+                background: hex(0x05060b),
+                floor: hex(0x181b27),
+                reflection: 0.16,
+                shadow: 0.5,
+                pool: 2.6,
+                grid: false,
+            },
+            Stage::Laboratory => Self {
+                background: hex(0xdde2e9),
+                floor: hex(0xf1f2f4),
+                reflection: 0.0,
+                shadow: 0.36,
+                pool: 6.0,
+                grid: true,
+            },
         };
         Self {
             background: look.background.unwrap_or(style.background),
@@ -108,13 +119,15 @@ pub fn spawn(
     let material = materials.add(FloorMaterial { parameters: default(), mirror: mirror_image.clone() });
     let plane = Mesh3d(meshes.add(Plane3d::new(Vec3::Y, Vec2::ONE)));
     let set = Set {
-        floor: commands.spawn((plane, MeshMaterial3d(material.clone()), NotShadowCaster, RenderLayers::layer(FLOOR_LAYER))).id(),
+        floor: commands
+            .spawn((plane, MeshMaterial3d(material.clone()), NotShadowCaster, RenderLayers::layer(FLOOR_LAYER)))
+            .id(),
         mirror: commands.spawn((camera::lens(&mirror_image), Msaa::Off)).id(),
         light: commands.spawn((DirectionalLight::default(), RenderLayers::from_layers(&[0, FLOOR_LAYER]))).id(),
         material,
         mirror_image,
         dark_room: studio::environment(0.06, &mut images),
-        bright_room: studio::environment(0.4, &mut images),
+        bright_room: studio::environment(0.75, &mut images),
     };
     commands.insert_resource(set);
 }
@@ -144,7 +157,7 @@ pub fn arrange(
     picture: Res<Picture>,
     viewpoint: Res<Viewpoint>,
     set: Res<Set>,
-    mut solids: ResMut<Solids>,
+    mut canvas: ResMut<Canvas>,
     mut images: ResMut<Assets<Image>>,
     mut materials: ResMut<Assets<FloorMaterial>>,
     mut cameras: Query<&mut Camera>,
@@ -171,10 +184,12 @@ pub fn arrange(
         materials.insert(&set.material, FloorMaterial { parameters, mirror: set.mirror_image.clone() })?;
     }
     let visibility = if look.show_stage { Visibility::Visible } else { Visibility::Hidden };
-    commands.entity(set.floor).insert((Transform::from_translation(centre).with_scale(Vec3::splat(radius)), visibility));
+    commands
+        .entity(set.floor)
+        .insert((Transform::from_translation(centre).with_scale(Vec3::splat(radius)), visibility));
     if let Some(centre) = reference_cube(&exhibit) {
-        let paint = Paint::plain(scene::Color::hex(0xb9c2cf), Surface::Matte);
-        solids.add(Form::Cube, Transform::from_translation(centre.as_vec3()), paint);
+        let paint = Paint::plain(scene::Color::hex(0xbcc8dc), Surface::Matte);
+        canvas.solids.add(Form::Cube, Transform::from_translation(centre.as_vec3()), paint);
     }
 
     let turn = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);
@@ -190,7 +205,11 @@ pub fn arrange(
     let flip = DVec3::new(1.0, -1.0, 1.0);
     let eye = (viewpoint.eye() * flip + DVec3::Y * 2.0 * height).as_vec3();
     let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (viewpoint.rotation * axis * flip).as_vec3());
-    commands.entity(set.mirror).insert((Transform::from_translation(eye).looking_to(forward, up), viewpoint.projection(), room));
+    commands.entity(set.mirror).insert((
+        Transform::from_translation(eye).looking_to(forward, up),
+        viewpoint.projection(),
+        room,
+    ));
     Ok(())
 }
 
@@ -211,14 +230,18 @@ fn main_light(look: &Look, turn: Quat, viewpoint: &Viewpoint, exhibit: &Exhibit)
         ..default()
     }
     .into();
-    (light, cascades, Transform::from_rotation(turn * Quat::from_rotation_x(-look.light_elevation_deg.to_radians() as f32)))
+    (
+        light,
+        cascades,
+        Transform::from_rotation(turn * Quat::from_rotation_x(-look.light_elevation_deg.to_radians() as f32)),
+    )
 }
 
 /// Only light above the screen's white blooms, so backgrounds and plain colours stay exact.
 fn bloom(look: &Look) -> Bloom {
     Bloom {
-        intensity: 0.16 * look.bloom as f32,
-        low_frequency_boost: 0.3 * look.bloom.min(1.0) as f32,
+        intensity: 0.4 * look.bloom as f32,
+        low_frequency_boost: 0.15 * look.bloom.min(1.0) as f32,
         prefilter: BloomPrefilter { threshold: 1.0, threshold_softness: 0.0 },
         composite_mode: BloomCompositeMode::Additive,
         ..Bloom::NATURAL

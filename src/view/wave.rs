@@ -1,6 +1,9 @@
 use bevy::math::DVec3;
 
-use super::solids::{Paint, Solids, Surface};
+use super::{
+    canvas::Canvas,
+    solids::{Paint, Surface},
+};
 use crate::{
     scene::{PendulumWave, WaveLayout},
     sim::{Shown, wave::WaveActor},
@@ -11,32 +14,31 @@ const BEAM_THICKNESS: f64 = 6.0;
 /// The cables that hold the beam reach this many metres up, out of most views.
 const CABLE_LENGTH: f64 = 40.0;
 
-pub fn draw(settings: &PendulumWave, shown: &Shown, solids: &mut Solids) {
+pub fn draw(settings: &PendulumWave, shown: &Shown, canvas: &mut Canvas) {
     let Some(actor) = shown.actor.downcast_ref::<WaveActor>() else { return };
     let metal = Paint::plain(settings.rod_color, Surface::Metal);
     for (point, bob) in shown.points.iter().zip(&actor.bobs) {
         if settings.show_bobs {
             let paint = Paint { color: settings.colors.at(point.shade), glow: settings.glow, surface: Surface::Gloss };
-            solids.ball(point.position, settings.bob_radius, paint);
+            canvas.ball(point.position, settings.bob_radius, paint);
         }
         if settings.show_rods {
-            solids.rod(bob.pivot, point.position, settings.rod_radius, metal);
+            canvas.rod(bob.pivot, point.position, settings.rod_radius, metal);
         }
     }
     if settings.show_beam {
-        draw_beam(settings, actor.bobs.iter().map(|bob| bob.pivot).collect(), metal, solids);
+        draw_beam(settings, actor.bobs.iter().map(|bob| bob.pivot).collect(), metal, canvas);
     }
 }
 
-fn draw_beam(settings: &PendulumWave, mut path: Vec<DVec3>, metal: Paint, solids: &mut Solids) {
+fn draw_beam(settings: &PendulumWave, mut path: Vec<DVec3>, metal: Paint, canvas: &mut Canvas) {
     let (first, last, radius) = (path[0], path[path.len() - 1], settings.rod_radius * BEAM_THICKNESS);
     let mut hangers: Vec<DVec3> = (0..3).map(|third| path[path.len() * (2 * third + 1) / 6]).collect();
     match settings.layout {
         WaveLayout::Row => {
             let overhang = (last - first).normalize_or(DVec3::X) * 2.0 * settings.bob_radius;
             hangers = vec![first - overhang, last + overhang];
-            path.insert(0, first - overhang * 1.5);
-            path.push(last + overhang * 1.5);
+            path = vec![first - overhang * 1.5, last + overhang * 1.5];
         }
         WaveLayout::Ring => path.push(first),
         WaveLayout::Spiral { .. } => {}
@@ -44,9 +46,9 @@ fn draw_beam(settings: &PendulumWave, mut path: Vec<DVec3>, metal: Paint, solids
     for pair in path.windows(2) {
         // Each length runs a little into the next, so that bends show no gap.
         let overlap = (pair[1] - pair[0]).normalize_or_zero() * radius * 0.2;
-        solids.rod(pair[0] - overlap, pair[1] + overlap, radius, metal);
+        canvas.rod(pair[0] - overlap, pair[1] + overlap, radius, metal);
     }
     for hanger in hangers {
-        solids.rod(hanger, hanger + DVec3::Y * CABLE_LENGTH, settings.rod_radius * 0.7, metal);
+        canvas.rod(hanger, hanger + DVec3::Y * CABLE_LENGTH, settings.rod_radius * 0.7, metal);
     }
 }

@@ -63,7 +63,8 @@ impl Cue {
             return Err(Refusal("`times` counts repeats, so it needs `every`".into()));
         }
         let (path, value) = scene.assignment(&self.path, &self.to.0)?;
-        if ["version", "tick_rate", "cues", "objects"].iter().any(|f| path.is_under(f)) && path.object_name().is_none() {
+        if ["version", "tick_rate", "cues", "objects"].iter().any(|f| path.is_under(f)) && path.object_name().is_none()
+        {
             return Err(Refusal(format!("a cue cannot set `{path}`")));
         }
         if self.over > 0.0 && !value.can_ease() {

@@ -26,7 +26,7 @@ settings! {
         /// The strength of the light.
         brightness: f64 = 1.0, range(0.0, 4.0);
         /// Where the main light stands, from +z toward +x.
-        light_azimuth_deg: f64 = -35.0, ANGLE;
+        light_azimuth_deg: f64 = 20.0, ANGLE;
         /// How high the main light stands.
         light_elevation_deg: f64 = 60.0, range(5.0, 90.0).unit("°");
         /// Whether the main light casts shadows.
@@ -47,7 +47,7 @@ settings! {
     /// The point of view. Whatever is left out is chosen so that the scene fills the frame, whatever its shape.
     pub struct Camera {
         /// Where the camera stands, from +z toward +x.
-        azimuth_deg: f64 = 35.0, ANGLE;
+        azimuth_deg: f64 = -35.0, ANGLE;
         /// How far it looks down.
         elevation_deg: f64 = 15.0, range(-90.0, 90.0).unit("°");
         /// The angle of view across the frame's shorter side.
@@ -73,7 +73,7 @@ settings! {
         /// How much of that width it has lost at the tail.
         taper: f64 = 0.85, SHARE;
         /// Light beyond its plain colour, which blooms.
-        glow: f64 = 1.5, GLOW;
+        glow: f64 = 2.0, GLOW;
         /// How much it hides what is behind it, at the head.
         opacity: f64 = 0.9, SHARE;
         /// Carries the trail away as it ages, like paper moving under a pen.

@@ -48,7 +48,7 @@ settings! {
         /// The radius of a bob.
         bob_radius: f64 = 0.035, range(0.0005, 10.0).slider(0.005, 0.2).log().unit("m");
         /// The bobs' own light.
-        glow: f64 = 1.0, GLOW;
+        glow: f64 = 2.5, GLOW;
         /// The radius of a rod.
         rod_radius: f64 = 0.0018, range(0.0001, 1.0).slider(0.0005, 0.02).log().unit("m");
         /// The colour of the rods and the beam.
@@ -161,7 +161,8 @@ impl PendulumWave {
             let period = self.tuned_period(index)? + offset;
             (period < SHORTEST_PERIOD).then(|| {
                 let group = || format!("groups.{}.period_offset", index as usize % self.groups.len());
-                let message = format!("pendulum {index} would have a period of {period:.4} s; the least is {SHORTEST_PERIOD} s");
+                let message =
+                    format!("pendulum {index} would have a period of {period:.4} s; the least is {SHORTEST_PERIOD} s");
                 Finding::new(path.then(if offset < 0.0 { group() } else { "tuning".into() }), message)
             })
         };

@@ -36,13 +36,16 @@ impl Inspector {
 pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
     let subject = session.inspector.subject.clone();
     match subject.object_name() {
-        Some(name) if session.document.scene().objects.get(name).is_none() => return session.inspector = Inspector::on(Path::default()),
+        Some(name) if session.document.scene().objects.get(name).is_none() => {
+            return session.inspector = Inspector::on(Path::default());
+        }
         Some(name) => name_field(ui, name, session),
         None => drop(ui.heading(subject.0.first().map_or("General".into(), |field| label(field)))),
     }
     if let Some((.., refusal)) = &session.inspector.draft {
         // At the foot, so that the fields hold still under the pointer.
-        egui::Panel::bottom("refusal").show(ui, |ui| ui.colored_label(theme::WARNING, format!("Not applied yet. {refusal}")));
+        egui::Panel::bottom("refusal")
+            .show(ui, |ui| ui.colored_label(theme::WARNING, format!("Not applied yet. {refusal}")));
     }
     egui::ScrollArea::vertical().id_salt(&subject).auto_shrink(false).show(ui, |ui| {
         if subject.0.is_empty() {

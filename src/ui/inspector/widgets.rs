@@ -45,14 +45,26 @@ pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
 }
 
 /// A label, the value's own widget and a button, with the value's parts below.
-fn row(ui: &mut Ui, name: &str, tooltip: impl FnOnce(&mut Ui), value: &mut Value, slot: Slot, path: &Path, end: impl FnOnce(&mut Ui, &mut Value)) {
-    let is_group = !matches!(slot.required().kind, Kind::Vector { .. }) && matches!(value, Value::List(_) | Value::Map(_))
+fn row(
+    ui: &mut Ui,
+    name: &str,
+    tooltip: impl FnOnce(&mut Ui),
+    value: &mut Value,
+    slot: Slot,
+    path: &Path,
+    end: impl FnOnce(&mut Ui, &mut Value),
+) {
+    let is_group = !matches!(slot.required().kind, Kind::Vector { .. })
+        && matches!(value, Value::List(_) | Value::Map(_))
         || matches!(value, Value::Record(_, fields) if !fields.is_empty());
     let starts_open = !matches!(value, Value::List(items) if items.len() > 8);
     let mut fold = CollapsingState::load_with_default_open(ui.ctx(), egui::Id::new(path), starts_open);
     ui.push_id(path, |ui| {
         ui.horizontal(|ui| {
-            let size = egui::vec2(LABEL_WIDTH - 6.0 * path.0.len().saturating_sub(3).min(6) as f32, ui.spacing().interact_size.y);
+            let size = egui::vec2(
+                LABEL_WIDTH - 6.0 * path.0.len().saturating_sub(3).min(6) as f32,
+                ui.spacing().interact_size.y,
+            );
             ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
                 ui.set_min_size(size);
                 ui.add(egui::Label::new(name).truncate()).on_hover_ui(tooltip);
@@ -80,12 +92,20 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
     let mut removed = None;
     let mut item = |ui: &mut Ui, place: usize, count: usize, key: &str, value: &mut Value| {
         let path = path.then(key);
-        row(ui, key, |ui| drop(ui.monospace(path.to_string())), value, slot.inner(), &path, |ui, _| {
-            let remove = ui.add_enabled(count > least, egui::Button::new("🗙").frame(false));
-            if remove.on_hover_text("Remove").marked(format!("remove {path}")).clicked() {
-                removed = Some(place);
-            }
-        });
+        row(
+            ui,
+            key,
+            |ui| drop(ui.monospace(path.to_string())),
+            value,
+            slot.inner(),
+            &path,
+            |ui, _| {
+                let remove = ui.add_enabled(count > least, egui::Button::new("🗙").frame(false));
+                if remove.on_hover_text("Remove").marked(format!("remove {path}")).clicked() {
+                    removed = Some(place);
+                }
+            },
+        );
     };
     let adds = |ui: &mut Ui, count: usize| count < most && ui.button("Add").marked(format!("add to {path}")).clicked();
     match value {
@@ -112,7 +132,9 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
                 item(ui, place, count, name, value);
             }
             if adds(ui, count) {
-                let name = (1..).map(|number| format!("new-{number}")).find(|name| entries.iter().all(|entry| entry.0 != *name));
+                let name = (1..)
+                    .map(|number| format!("new-{number}"))
+                    .find(|name| entries.iter().all(|entry| entry.0 != *name));
                 entries.extend(name.map(|name| (name, slot.inner().example())));
             }
             removed.map(|place| entries.remove(place));
@@ -141,12 +163,16 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
             let width = ui.available_width() / len as f32 - 3.0;
             for (part, axis) in parts.iter_mut().zip(AXES) {
                 if let Value::Number(number) = part {
-                    number_box(ui, number, slot.inner(), false, width).on_hover_text(format!("{axis} {}", slot.limits.unit)).marked(path.then(axis));
+                    number_box(ui, number, slot.inner(), false, width)
+                        .on_hover_text(format!("{axis} {}", slot.limits.unit))
+                        .marked(path.then(axis));
                 }
             }
         }
         (Value::List(items), _) => drop(ui.weak(format!("{} in the list", items.len()))),
-        (Value::Text(text), _) => drop(ui.add(egui::TextEdit::singleline(text).desired_width(ui.available_width() - 8.0)).marked(path)),
+        (Value::Text(text), _) => {
+            drop(ui.add(egui::TextEdit::singleline(text).desired_width(ui.available_width() - 8.0)).marked(path))
+        }
         (Value::Color(color), _) => color_picker(ui, color, path),
         (Value::Record(..), Kind::Choice(variants)) => variant_picker(ui, value, variants, path),
         _ => {}
@@ -164,7 +190,11 @@ fn slider(ui: &mut Ui, number: &mut f64, slot: Slot) -> egui::Response {
 
 fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, width: f32) -> egui::Response {
     let (limits, mut typed) = (slot.limits, *number);
-    let speed = if limits.logarithmic { number.abs().max(limits.slider.0) / 100.0 } else { (limits.slider.1 - limits.slider.0) / 400.0 };
+    let speed = if limits.logarithmic {
+        number.abs().max(limits.slider.0) / 100.0
+    } else {
+        (limits.slider.1 - limits.slider.0) / 400.0
+    };
     let unit = if with_unit { limits.unit } else { "" };
     let field = egui::DragValue::new(&mut typed)
         .speed(speed)
@@ -201,7 +231,8 @@ fn color_picker(ui: &mut Ui, color: &mut Color, path: &Path) {
     ui.color_edit_button_srgb(&mut color.0);
     let id = ui.id().with("hex");
     let mut hex = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| color.to_string());
-    let response = ui.add(egui::TextEdit::singleline(&mut hex).font(egui::TextStyle::Monospace).desired_width(62.0)).marked(path);
+    let response =
+        ui.add(egui::TextEdit::singleline(&mut hex).font(egui::TextStyle::Monospace).desired_width(62.0)).marked(path);
     if response.changed() {
         *color = Color::parse(&hex).unwrap_or(*color);
     }
@@ -212,13 +243,17 @@ fn color_picker(ui: &mut Ui, color: &mut Color, path: &Path) {
 
 fn variant_picker(ui: &mut Ui, value: &mut Value, variants: &[&'static Record], path: &Path) {
     let current = value.variant();
-    let picker = egui::ComboBox::from_id_salt("variant").selected_text(current).width(ui.available_width() - 2.0).show_ui(ui, |ui| {
-        for variant in variants {
-            let option = ui.selectable_label(variant.name == current, variant.name).on_hover_text(plain_doc(variant.doc));
-            if option.marked(format!("pick {}", variant.name)).clicked() && variant.name != current {
-                *value = variant.default_value();
+    let picker = egui::ComboBox::from_id_salt("variant")
+        .selected_text(current)
+        .width(ui.available_width() - 2.0)
+        .show_ui(ui, |ui| {
+            for variant in variants {
+                let option =
+                    ui.selectable_label(variant.name == current, variant.name).on_hover_text(plain_doc(variant.doc));
+                if option.marked(format!("pick {}", variant.name)).clicked() && variant.name != current {
+                    *value = variant.default_value();
+                }
             }
-        }
-    });
+        });
     picker.response.marked(path);
 }

@@ -1,0 +1,159 @@
+//! The real window on a virtual display, worked by real input.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use serde_json::Value;
+
+use crate::{Bench, end};
+
+/// Only a hang takes this long.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // Asked politely, Xvfb removes its lock file.
+        let _ = Command::new("kill").arg(self.0.id().to_string()).status().map_err(|_| self.0.kill());
+        let _ = self.0.wait();
+    }
+}
+
+struct Window<'a> {
+    bench: &'a Bench,
+    display: String,
+    _app: Running,
+    _server: Running,
+}
+
+impl<'a> Window<'a> {
+    fn open(bench: &'a Bench, arguments: &str) -> Self {
+        let mut server = Command::new("Xvfb");
+        server.args("-displayfd 1 -noreset -nolisten tcp -screen 0 1440x860x24".split(' ')).stdout(Stdio::piped());
+        let mut server = Running(server.spawn().expect("Xvfb is missing; scripts/test installs it"));
+        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let display = format!(":{number}");
+        let mut app = bench.command(arguments);
+        app.env("DISPLAY", &display).env("KINETARIUM_PROBE", bench.path("probe.json"));
+        let window = Self { bench, display, _app: Running(app.spawn().unwrap()), _server: server };
+        window.until("the first frames", |state| state["frame"].as_u64() > Some(3));
+        window.input("search --name Kinetarium windowsize 1000 640 windowfocus");
+        window
+    }
+
+    fn state(&self) -> Value {
+        serde_json::from_slice(&std::fs::read(self.bench.path("probe.json")).unwrap_or_default()).unwrap_or_default()
+    }
+
+    #[track_caller]
+    fn until(&self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        let began = Instant::now();
+        loop {
+            let state = self.state();
+            if holds(&state) {
+                return state;
+            }
+            assert!(began.elapsed() < PATIENCE, "waited in vain for {what}: {state}");
+            sleep(Duration::from_millis(20));
+        }
+    }
+
+    #[track_caller]
+    fn until_live(&self, text: &str) -> Value {
+        self.until(text, |state| state["live"].as_str().is_some_and(|live| live.contains(text)))
+    }
+
+    /// Runs xdotool, and waits until the app has taken the input in.
+    fn input(&self, commands: &str) {
+        end(Command::new("xdotool").args(commands.split(' ')).env("DISPLAY", &self.display), 0);
+        let frame = self.state()["frame"].as_u64().unwrap();
+        self.until("more frames", |state| state["frame"].as_u64() > Some(frame + 2));
+    }
+
+    /// Moves to a place in a widget, given as shares of its width and height.
+    fn point(&self, widget: &str, [across, down]: [f64; 2]) {
+        let state = self.until(widget, |state| state["widgets"][widget].is_array());
+        let side = |side: usize| state["widgets"][widget][side].as_f64().unwrap();
+        let (x, y) = (side(0) + (side(2) - side(0)) * across, side(1) + (side(3) - side(1)) * down);
+        self.input(&format!("mousemove {x:.0} {y:.0}"));
+    }
+
+    fn click(&self, widget: &str) {
+        self.point(widget, [0.5, 0.5]);
+        self.input("click 1");
+    }
+
+    fn drag(&self, from: (&str, [f64; 2]), to: (&str, [f64; 2])) {
+        self.point(from.0, from.1);
+        self.input("mousedown 1");
+        self.point(to.0, to.1);
+        self.input("mouseup 1");
+    }
+}
+
+#[test]
+fn a_user_tunes_saves_and_swaps_scenes() {
+    let bench = Bench::new();
+    bench.run("new harvard piece.ron", 0);
+    let original = bench.read("piece.ron").replace("fov_deg: 40", "fov_deg: 40, target: (0, 0, 0), distance: 4");
+    bench.write("piece.ron", &original);
+    let window = Window::open(&bench, "piece.ron");
+    let start = window.state();
+
+    // The drag ends over the picture, which must not take it up.
+    window.drag(("wave.amplitude_deg", [0.5, 0.5]), ("picture", [0.5, 0.5]));
+    let state = window.until_live("amplitude_deg: 0,");
+    assert_eq!((&state["eye"], &state["has_changes"]), (&start["eye"], &true.into()));
+    assert!(state["time"].as_f64() > start["time"].as_f64());
+
+    window.input("key ctrl+z");
+    window
+        .until("the whole drag to be undone", |state| state["has_changes"] == false && state["live"] == start["live"]);
+    window.input("key ctrl+shift+z");
+    window.input("key ctrl+s");
+    window.until("the save", |state| state["has_changes"] == false && state["note"].is_string());
+    assert_eq!(bench.read("piece.ron"), original.replace("amplitude_deg: 22", "amplitude_deg: 0"));
+
+    window.drag(("picture", [0.5, 0.3]), ("picture", [0.8, 0.3]));
+    assert_ne!(window.state()["eye"], start["eye"]);
+
+    bench.write("piece.ron", &original.replace("count: 15", "cuont: 9"));
+    window.until("the error", |state| {
+        state["error"].as_str().is_some_and(|error| error.contains("did you mean `count`"))
+    });
+    bench.write("piece.ron", &original.replace("count: 15", "count: 9"));
+    assert!(window.until_live("count: 9,")["error"].is_null());
+
+    window.click("Duplicate");
+    window.until_live("\"wave-2\"");
+    window.click("spiral");
+    window.click("Don't save");
+    window.until("the spiral", |state| state["name"] == "spiral" && state["entities"].as_u64() > Some(400));
+    assert!(!bench.read("piece.ron").contains("wave-2"));
+
+    window.click("harvard");
+    window.until("the spiral to leave nothing behind", |state| {
+        state["entities"].as_u64() < Some(40) && state["meshes"].as_u64() <= start["meshes"].as_u64()
+    });
+    window.input("key ctrl+s");
+    window.input("key Return");
+    window.until("a preset to be saved as a file", |_| bench.path("harvard.ron").exists());
+}
+
+#[test]
+fn a_cancelled_recording_leaves_a_playable_video() {
+    let bench = Bench::new();
+    let window = Window::open(&bench, "harvard");
+    for widget in ["⏺ Record", "Draft", "Start recording", "Cancel recording"] {
+        window.click(widget);
+    }
+    window.until("the recording to stop", |state| {
+        state["note"].as_str().is_some_and(|note| note.starts_with("stopped;"))
+    });
+    assert!(crate::recording::video_facts(&bench, "harvard.mp4").starts_with("h264"));
+}
