@@ -26,5 +26,6 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
 
     // Under half a level of dither (the R2 sequence) hides banding and leaves a flat colour exact.
     let noise = fract(dot(in.position.xy, vec2(0.7548777, 0.5698403))) - 0.5;
-    return vec4(from_srgb(saturate(color + noise * 0.8 / 255.0)), 1.0);
+    // Rounding here keeps the driver's own, less exact conversion from landing on the next level.
+    return vec4(from_srgb(saturate(round(color * 255.0 + noise * 0.75) / 255.0)), 1.0);
 }

@@ -10,7 +10,7 @@
 
 const MOST_GLOW: f32 = 16.0;
 
-// Roughness, metalness and reflectance.
+// Roughness, metalness, reflectance and opacity.
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> surface: vec4<f32>;
 
 @fragment
@@ -19,7 +19,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let color = select(pow((tag.rgb + 0.055) / 1.055, vec3(2.4)), tag.rgb / 12.92, tag.rgb <= vec3(0.04045));
 
     var pbr = pbr_input_new();
-    pbr.material.base_color = vec4(color, 1.0);
+    pbr.material.base_color = vec4(color * surface.w, 1.0);
     pbr.material.perceptual_roughness = surface.x;
     pbr.material.metallic = surface.y;
     pbr.material.reflectance = vec3(surface.z);
@@ -33,5 +33,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     // Brightest where it faces the eye, like a lamp in opal glass, so that a glowing ball stays round.
     let facing = saturate(dot(pbr.N, pbr.V));
     let glow = tag.a * tag.a * MOST_GLOW * (0.08 + 0.92 * facing * facing * facing);
-    return vec4(apply_pbr_lighting(pbr).rgb + color * glow, 1.0);
+    // Glass hides more where it is seen at a slant.
+    let opacity = mix(surface.w, 1.0, pow(1.0 - facing, 4.0));
+    return vec4(apply_pbr_lighting(pbr).rgb + color * glow, opacity);
 }

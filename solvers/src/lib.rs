@@ -2,5 +2,8 @@
 //!
 //! This crate serves the app alone and is not published: its items are `pub` only to cross the crate boundary.
 
+pub mod double_pendulum;
+pub mod field;
+pub mod integrators;
 pub mod pendulum;
 pub mod random;

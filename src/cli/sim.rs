@@ -73,11 +73,17 @@ fn report(simulation: &Simulation, ticks: u64, stepping: Duration) -> Value {
             (member.name.clone(), [points].into_iter().chain(metrics).collect())
         })
         .collect();
+    let figures =
+        |metrics: &[(&str, f64)]| metrics.iter().map(|&(name, figure)| (name, json!(figure))).collect::<Value>();
+    let solver_seconds: Vec<(&str, f64)> =
+        simulation.time_spent().iter().map(|(name, spent)| (*name, spent.as_secs_f64())).collect();
     json!({
         "ticks": ticks,
         "time": simulation.clock().time(),
         "state_hash": simulation.state_hash(),
         "step_seconds": stepping.as_secs_f64(),
+        "solver_seconds": figures(&solver_seconds),
+        "scene": figures(&simulation.scene_metrics()),
         "objects": objects,
     })
 }

@@ -42,20 +42,21 @@ macro_rules! record {
     };
 }
 
-/// Declares a struct of parameters.
+/// Declares a struct of parameters, `and` perhaps one field that is none.
 macro_rules! settings {
     ($(#[doc = $doc:literal])* pub struct $name:ident {
         $($(#[doc = $field_doc:literal])+ $field:ident: $ty:ty = $default:expr $(, $limits:expr)?;)+
-    }) => {
+    } $(and { $(#[doc = $other_doc:literal])+ $other:ident: $other_ty:ty; })?) => {
         $(#[doc = $doc])*
         #[derive(Clone, Debug, PartialEq)]
         pub struct $name {
             $($(#[doc = $field_doc])+ pub $field: $ty,)+
+            $($(#[doc = $other_doc])+ pub $other: $other_ty,)?
         }
 
         impl Default for $name {
             fn default() -> Self {
-                Self { $($field: $default,)+ }
+                Self { $($field: $default,)+ $($other: Default::default(),)? }
             }
         }
 
@@ -87,7 +88,10 @@ macro_rules! settings {
 
                 fn from_value(value: &Value) -> Self {
                     let mut items = value.items().iter();
-                    Self { $($field: items.next().map_or_else(|| $default, Setting::from_value),)+ }
+                    Self {
+                        $($field: items.next().map_or_else(|| $default, Setting::from_value),)+
+                        $($other: Default::default(),)?
+                    }
                 }
             }
         };
@@ -155,6 +159,7 @@ macro_rules! one_of {
     ($(#[doc = $doc:literal])* pub enum $name:ident { $first:ident $(, $variant:ident)* $(,)? }) => {
         $(#[doc = $doc])*
         #[derive(Clone, Debug, PartialEq)]
+        #[allow(clippy::large_enum_variant)]
         pub enum $name {
             $first($first),
             $($variant($variant),)*

@@ -1,7 +1,7 @@
 //! Changes to a scene. Sliders, cues, undo and reloaded files all make these.
 
 use super::{
-    Scene,
+    Cue, Event, Scene,
     declare::{Fields, Setting},
     path::Path,
     problem::Refusal,
@@ -14,6 +14,8 @@ pub enum Edit {
     Set(Path, Value),
     /// Removes the object of this name.
     Remove(String),
+    /// Something that happens to the running scene and changes no setting.
+    Do(Event),
 }
 
 impl Edit {
@@ -21,6 +23,7 @@ impl Edit {
         match self {
             Self::Set(path, _) => path.clone(),
             Self::Remove(name) => Path::object(name),
+            Self::Do(_) => Path::default().then("do"),
         }
     }
 }
@@ -30,21 +33,36 @@ impl Scene {
         match edit {
             Edit::Set(path, value) => self.set(&path, value)?,
             Edit::Remove(name) => self.objects.remove(&name),
+            Edit::Do(_) => {}
         }
         Ok(())
     }
 
-    /// Removes an object, and the cues that set it.
+    /// Removes an object, with the cues that need it. An object that names it must be changed or removed first.
     pub fn remove_object(&mut self, name: &str) {
         self.objects.remove(name);
-        self.cues.retain(|cue| cue.path.split('.').next() != Some(name));
+        let grabs = |cue: &Cue| matches!(&cue.r#do, Some(Event::Grab { object, .. }) if object == name);
+        self.cues.retain(|cue| cue.path.split('.').next() != Some(name) && !grabs(cue));
     }
 
-    /// Renames an object, also where cues name it.
+    /// Renames an object, also where cues and other objects name it.
     pub fn rename_object(&mut self, old: &str, new: &str) {
         self.objects.0.iter_mut().filter(|(name, _)| name == old).for_each(|(name, _)| *name = new.into());
-        for cue in self.cues.iter_mut().filter(|cue| cue.path.split('.').next() == Some(old)) {
-            cue.path.replace_range(..old.len(), new);
+        for cue in &mut self.cues {
+            match &mut cue.r#do {
+                Some(Event::Grab { object, .. }) if object == old => *object = new.into(),
+                _ if cue.path.split('.').next() == Some(old) => cue.path.replace_range(..old.len(), new),
+                _ => {}
+            }
+        }
+        let fields = self.objects.iter().flat_map(|(name, object)| {
+            object.references().iter().map(move |(field, _)| Path::object(name).then(field))
+        });
+        for path in
+            fields.filter(|path| self.get(path).is_ok_and(|(value, _)| value.text() == old)).collect::<Vec<Path>>()
+        {
+            // The path was just read, so it can be set.
+            let _ = self.set(&path, Value::Text(new.into()));
         }
     }
 

@@ -9,6 +9,7 @@ use std::{
 use super::{
     Scene, VERSION,
     declare::Setting,
+    library::Library,
     path::Path,
     presets,
     problem::{Problem, Refusal, excerpt, suggest},
@@ -69,7 +70,9 @@ impl Source {
     }
 
     pub fn from_text(origin: Origin, text: String) -> Result<Self, Refusal> {
-        let (scene, _) = parse_scene(&text).map_err(|problems| Refusal::in_file(&problems, &origin.name(), &text))?;
+        let (mut scene, _) =
+            parse_scene(&text).map_err(|problems| Refusal::in_file(&problems, &origin.name(), &text))?;
+        scene.library = Library::in_folder(origin.folder());
         let source = Self { origin, text, scene };
         source.refuse_any(&errors(&source.scene))?;
         Ok(source)

@@ -3,6 +3,7 @@
 mod color;
 pub mod declare;
 mod edit;
+pub mod library;
 mod load;
 mod patch;
 mod path;

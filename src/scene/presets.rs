@@ -13,7 +13,19 @@ macro_rules! presets {
 }
 
 /// The first is the default.
-pub const PRESETS: &[Preset] = presets!["pendulum-wave", "harvard", "interleaved", "spiral"];
+pub const PRESETS: &[Preset] = presets![
+    "pendulum-wave",
+    "harvard",
+    "interleaved",
+    "spiral",
+    "projectiles",
+    "cube-collapse",
+    "pinball",
+    "bullet-wall",
+    "double-pendulum",
+    "jointed-wave",
+    "integrators"
+];
 
 impl Preset {
     pub fn description(&self) -> String {

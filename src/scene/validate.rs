@@ -2,7 +2,12 @@
 
 use std::fmt;
 
-use super::{Cue, Object, Scene, path::Path, problem::Refusal};
+use super::{Cue, Object, Scene, declare::Setting, path::Path, problem::Refusal, value::Value};
+
+/// The most rigid bodies in a scene, over all of its objects.
+const MOST_BODIES: u64 = 100_000;
+/// The most loose particles in a scene.
+const MOST_PARTICLES: u64 = 1_000_000;
 
 /// Something to say about the value at a path.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +35,10 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
             let cue = Path::default().then("cues").then(index);
             match outcome {
                 Ok((after, changed)) => {
-                    let broken = changed.object_name().map(|name| object_errors(after, name)).unwrap_or_default();
+                    let broken = changed
+                        .object_name()
+                        .map(|name| [object_errors(after, name), size_errors(after)].concat())
+                        .unwrap_or_default();
                     findings.extend(broken.iter().map(|error| Finding::new(cue.clone(), format!("after it, {error}"))));
                 }
                 Err(refusal) => findings.push(Finding::new(cue, refusal.0)),
@@ -41,15 +49,42 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
 }
 
 fn state_errors(scene: &Scene) -> Vec<Finding> {
-    scene.objects.names().flat_map(|name| object_errors(scene, name)).collect()
+    scene.objects.names().flat_map(|name| object_errors(scene, name)).chain(size_errors(scene)).collect()
 }
 
 fn object_errors(scene: &Scene, name: &str) -> Vec<Finding> {
-    let path = Path::object(name);
-    match scene.objects.get(name) {
-        Some(Object::PendulumWave(wave)) => wave.errors(&path),
-        None => Vec::new(),
-    }
+    let (path, Some(object)) = (Path::object(name), scene.objects.get(name)) else { return Vec::new() };
+    let mut findings = object.errors(&path, &scene.library);
+    findings.extend(object.references().iter().filter_map(|(field, kinds)| {
+        let path = path.then(field);
+        let Ok((Value::Text(other), _)) = scene.get(&path) else { return None };
+        let message = match scene.objects.get(&other).map(|object| object.to_value().variant()) {
+            _ if other.is_empty() => return None,
+            _ if other == name => "an object cannot name itself".into(),
+            Some(kind) if kinds.is_empty() || kinds.contains(&kind) => return None,
+            Some(kind) => format!("`{other}` is a {kind}, and this must name a {}", kinds.join(" or ")),
+            None => scene.get(&Path::object(&other)).err()?.0,
+        };
+        Some(Finding::new(path, message))
+    }));
+    findings
+}
+
+/// Refuses a scene whose objects are too large together, before any memory is taken.
+fn size_errors(scene: &Scene) -> Vec<Finding> {
+    let particles =
+        |object: &Object| if let Object::Particles(particles) = object { particles.budget.into() } else { 0 };
+    let limits: [(&str, &dyn Fn(&Object) -> u64, u64); 2] =
+        [("rigid bodies", &Object::body_count, MOST_BODIES), ("loose particles", &particles, MOST_PARTICLES)];
+    let excess = |(what, count, most): (&str, &dyn Fn(&Object) -> u64, u64)| {
+        let total: u64 = scene.objects.iter().map(|(_, object)| count(object)).sum();
+        let (largest, object) =
+            scene.objects.iter().max_by_key(|(_, object)| count(object)).filter(|_| total > most)?;
+        let message =
+            format!("the scene would have {total} {what} and the limit is {most}; lower the {} here", count(object));
+        Some(Finding::new(Path::object(largest), message))
+    };
+    limits.into_iter().filter_map(excess).collect()
 }
 
 /// Applies each cue once, in the order of time, since one may change what the next one's path means.
@@ -59,7 +94,10 @@ pub fn play_cues(scene: &Scene, mut visit: impl FnMut(usize, Result<(&Scene, &Pa
     order.sort_by_key(|(_, cue)| (cue.at * f64::from(scene.tick_rate)).round() as u64);
     let mut live = Scene { cues: Vec::new(), ..scene.clone() };
     for (index, cue) in order {
-        match cue.change(&live).and_then(|(path, value)| live.set(&path, value).map(|()| path)) {
+        match cue.edit(&live).and_then(|edit| {
+            let path = edit.path();
+            live.apply(edit).map(|()| path)
+        }) {
             Ok(path) => visit(index, Ok((&live, &path))),
             Err(refusal) => visit(index, Err(refusal)),
         }

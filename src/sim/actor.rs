@@ -1,69 +1,84 @@
-//! What each kind of object does in a tick. A new kind joins the simulation here.
+//! What an object does in a tick.
 
 use std::any::Any;
 
 use bevy::math::{DVec3, Quat};
 
-use super::{clock::Clock, hash::StateHash, wave};
-use crate::scene::{Finding, Object, Path, Scene};
+use super::{energy::Energy, hash::StateHash, world::World};
+use crate::scene::Object;
 
-/// What all objects share.
-pub struct World {
-    pub clock: Clock,
-    pub gravity: DVec3,
-}
+pub type Metrics = Vec<(&'static str, f64)>;
 
-/// One of an object's moving parts: what is traced, trailed and interpolated.
+/// One of an object's moving parts: what is traced, trailed, picked and interpolated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point {
     /// Its own for as long as it exists.
     pub index: u64,
     pub position: DVec3,
     pub rotation: Quat,
+    /// How large it is where it is drawn as a ball.
+    pub radius: f32,
     /// Its place in the object's palette, from 0 to 1.
     pub shade: f32,
 }
 
-/// The running state of one object.
+impl Point {
+    pub fn new(index: u64, position: DVec3, radius: f64, shade: f32) -> Self {
+        Self { index, position, rotation: Quat::IDENTITY, radius: radius as f32, shade }
+    }
+}
+
+/// The running state of one object. A tick calls `prepare`, `substep`, `advance` and `react`, each on all objects.
 pub trait Actor: Any + Send + Sync {
+    /// The name under which its time is reported.
+    fn solver(&self) -> &'static str;
+
     /// Takes on new settings, or a changed world, in place. False asks to be built again.
     fn retune(&mut self, object: &Object, world: &mut World) -> bool;
+
+    /// Finds the objects that it names, after any edit.
+    fn link(&mut self, _world: &mut World) {}
+
+    /// Takes what is not a rigid body of its own out of the world.
+    fn remove(&mut self, _world: &mut World) {}
+
+    /// Runs before the rigid bodies move. The clock already shows the end of the tick.
+    fn prepare(&mut self, _world: &mut World) {}
+
+    /// Runs before each step of the rigid bodies, which starts at `time`.
+    fn substep(&mut self, _world: &mut World, _time: f64, _step: f64) {}
 
     /// Catches up with the clock.
     fn advance(&mut self, world: &mut World);
 
+    /// The name and index of another object's point that `react` needs.
+    fn watches(&self) -> Option<(&str, u64)> {
+        None
+    }
+
+    /// Answers what the others did in this tick.
+    fn react(&mut self, _world: &World, _watched: Option<DVec3>) {}
+
     /// In the order of their index.
-    fn points(&self) -> &[Point];
+    fn points(&self) -> &[Point] {
+        &[]
+    }
+
+    /// Its `initial` need only count what has come and gone since the object was built.
+    fn energy(&self, _world: &World) -> Option<Energy> {
+        None
+    }
 
     /// Figures for `sim` and the panel, by the names that `sim` prints.
-    fn metrics(&self, world: &World) -> Vec<(&'static str, f64)>;
+    fn metrics(&self, _world: &World) -> Metrics {
+        Vec::new()
+    }
 
-    /// Adds the state that the points do not show.
-    fn hash(&self, hash: &mut StateHash);
+    /// Adds the state that neither the points nor the rigid bodies show.
+    fn hash(&self, _hash: &mut StateHash) {}
 
     /// Whether one `advance` can cover any number of ticks.
     fn is_closed_form(&self) -> bool {
         false
     }
-}
-
-pub fn build(object: &Object, world: &mut World) -> Box<dyn Actor> {
-    match object {
-        Object::PendulumWave(settings) => Box::new(wave::WaveActor::new(settings, world)),
-    }
-}
-
-/// Adds the points that a camera should keep in view.
-pub fn outline(object: &Object, scene: &Scene, points: &mut Vec<DVec3>) {
-    match object {
-        Object::PendulumWave(settings) => wave::outline(settings, scene.gravity, points),
-    }
-}
-
-/// What runs, but probably not as the author meant.
-pub fn warnings(scene: &Scene) -> Vec<Finding> {
-    let of_object = |(name, object): (&str, &Object)| match object {
-        Object::PendulumWave(settings) => wave::warnings(settings, scene.gravity, &Path::object(name)),
-    };
-    scene.objects.iter().flat_map(of_object).collect()
 }

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::clock::Clock;
-use crate::scene::{Cue, Ease, Path, Refusal, Scene, value::Value};
+use crate::scene::{Cue, Ease, Edit, Event, Path, Refusal, Scene, value::Value};
 
 #[derive(Clone, Default)]
 pub struct CuePlayer {
@@ -39,9 +39,16 @@ impl CuePlayer {
         self.easings.retain(|easing| !easing.path.overlaps(path));
     }
 
-    /// Makes this tick's changes to `live`, and lists their paths in `changed`.
+    /// Makes this tick's changes to `live`, lists their paths in `changed`, and returns its events.
     /// A cue that no longer fits, because the scene was edited under it, is reported and skipped.
-    pub fn play(&mut self, live: &mut Scene, clock: &Clock, changed: &mut Vec<Path>, notices: &mut Vec<String>) {
+    pub fn play(
+        &mut self,
+        live: &mut Scene,
+        clock: &Clock,
+        changed: &mut Vec<Path>,
+        notices: &mut Vec<String>,
+    ) -> Vec<Event> {
+        let mut events = Vec::new();
         self.easings.retain(|easing| {
             // The margin lets a change that ends on a tick end on that tick, whatever the rounding.
             let share = ((clock.time() - easing.start + 1e-9) / easing.seconds).min(1.0);
@@ -54,15 +61,20 @@ impl CuePlayer {
             self.due.pop();
             let cue = live.cues[index].clone();
             self.due.extend(next_turn(&cue, clock, clock.tick + 1).map(|tick| Reverse((tick, index))));
-            match self.start(cue, live, clock) {
-                Ok(path) => changed.push(path),
-                Err(refusal) => notices.push(format!("cue {index} is skipped: {refusal}")),
-            }
+            let outcome = cue.edit(live).and_then(|edit| {
+                match edit {
+                    Edit::Set(path, to) => changed.push(self.start(cue, path, to, live, clock)?),
+                    Edit::Do(event) => events.push(event),
+                    Edit::Remove(_) => {}
+                }
+                Ok(())
+            });
+            notices.extend(outcome.err().map(|refusal| format!("cue {index} is skipped: {refusal}")));
         }
+        events
     }
 
-    fn start(&mut self, cue: Cue, live: &mut Scene, clock: &Clock) -> Result<Path, Refusal> {
-        let (path, to) = cue.change(live)?;
+    fn start(&mut self, cue: Cue, path: Path, to: Value, live: &mut Scene, clock: &Clock) -> Result<Path, Refusal> {
         self.release(&path);
         if cue.over > 0.0 {
             let from = live.get(&path)?.0;

@@ -1,7 +1,7 @@
 //! Finds the stretch of a scene that can be played end to end with no seam.
 
-use super::{Playback, Point, Simulation, wave};
-use crate::scene::{Object, Scene, Tuning};
+use super::{Playback, Point, Simulation, objects::wave};
+use crate::scene::{Motion, Object, Scene, Tuning};
 
 /// The longest loop that is looked for, in seconds, unless one part alone takes longer.
 const LONGEST: f64 = 3600.0;
@@ -23,10 +23,16 @@ pub fn find(scene: &Scene, start: f64) -> Result<Loop, Vec<String>> {
 
     let mut playback = Playback::new(scene.clone());
     let mut reasons: Vec<String> = (scene.objects.iter())
-        .filter(|(_, object)| object.trail().is_some_and(|(trail, _)| trail.permanent))
+        .filter(|(_, object)| object.trail().is_some_and(|trail| trail.permanent))
         .map(|(name, _)| format!("{name}: a permanent trail keeps growing"))
         .collect();
-    let start = start + seconds * (playback.recall() / seconds).ceil().max(1.0);
+    // The first round must be long enough for every trail and every shot to have run its course.
+    let lifetime = |(_, object): (&str, &Object)| match object {
+        Object::Launcher(launcher) if launcher.shots.is_none() => launcher.lifetime.min(LONGEST),
+        _ => 0.0,
+    };
+    let settling = playback.recall() + scene.objects.iter().map(lifetime).fold(0.0, f64::max);
+    let start = start + seconds * (settling / seconds).ceil().max(1.0);
     if reasons.is_empty() {
         reasons = differences(&mut playback, start, seconds);
     }
@@ -46,6 +52,17 @@ fn periods(scene: &Scene) -> Vec<(String, f64)> {
                 let free = pendulums.enumerate().filter(|(_, p)| p.swings_per_loop.is_none() && p.frequency > 0.0);
                 periods.extend(free.map(|(index, p)| (format!("pendulum {index} of {name}"), p.frequency.recip())));
             }
+            Object::Body(body) if body.motion != Motion::Free => {
+                let swings = if let Motion::Oscillate { frequency, .. } = body.motion { frequency } else { 0.0 };
+                let rates = [swings, body.spin_deg.length() / 360.0].into_iter().filter(|rate| *rate > 0.0);
+                periods.extend(rates.map(|rate| (name.to_owned(), rate.recip())));
+            }
+            Object::Launcher(launcher) if launcher.shots.is_none() => {
+                periods.push((name.to_owned(), launcher.interval))
+            }
+            Object::Integrators(laboratory) => periods.push((name.to_owned(), laboratory.restart_every)),
+            Object::DoublePendulum(fan) => periods.extend(fan.restart_every.map(|every| (name.to_owned(), every))),
+            _ => {}
         }
     }
     let endless = scene.cues.iter().enumerate().filter(|(_, cue)| cue.times.is_none());
@@ -84,7 +101,7 @@ fn differences(playback: &mut Playback, start: f64, seconds: f64) -> Vec<String>
         .filter(|edit| !first_scene.holds_nearly(edit))
         .map(|edit| format!("{}: a cue leaves it changed at the end of the loop", edit.path()))
         .collect();
-    for (name, (first, last)) in first_scene.objects.names().zip(first.iter().zip(&last)) {
+    for (name, (first, last)) in playback.objects().map(|shown| shown.name).zip(first.iter().zip(&last)) {
         let gap = first.iter().zip(last).map(|(a, b)| a.position.distance(b.position)).fold(0.0, f64::max);
         if first.len() != last.len() || gap > TOLERANCE {
             reasons.push(format!("{name}: after {seconds} s it is {gap:.3} m from where it began"));

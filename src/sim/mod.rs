@@ -3,17 +3,22 @@
 mod actor;
 mod clock;
 mod cues;
+mod energy;
 mod hash;
 pub mod looping;
+pub mod objects;
 mod outline;
+mod pick;
 mod playback;
+mod rigid;
 mod simulation;
 #[cfg(test)]
 mod tests;
 pub mod trails;
-pub mod wave;
+mod world;
 
-pub use actor::{Point, warnings};
+pub use actor::{Metrics, Point};
+pub use objects::warnings;
 pub use outline::Outline;
 pub use playback::{Playback, Shown};
 pub use simulation::Simulation;

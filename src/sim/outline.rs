@@ -1,6 +1,6 @@
 use bevy::math::DVec3;
 
-use super::actor;
+use super::objects;
 use crate::scene::{Scene, validate::play_cues};
 
 /// Only this many cues are followed, to keep an edit quick.
@@ -20,7 +20,7 @@ impl Outline {
         let mut points = Vec::new();
         let mut add = |scene: &Scene, only: Option<&str>| {
             for (_, object) in scene.objects.iter().filter(|(name, _)| only.is_none_or(|only| only == *name)) {
-                actor::outline(object, scene, &mut points);
+                objects::outline(object, scene, &mut points);
             }
         };
         add(scene, None);

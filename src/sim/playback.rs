@@ -35,6 +35,8 @@ pub struct Shown<'a> {
     pub actor: &'a dyn Any,
     pub points: &'a [Point],
     pub trails: &'a Trails,
+    /// How many seconds the points are behind the actor's own state.
+    pub lag: f64,
 }
 
 impl Playback {
@@ -54,14 +56,18 @@ impl Playback {
     }
 
     pub fn objects(&self) -> impl Iterator<Item = Shown<'_>> {
-        let members = self.simulation.members().iter().zip(&self.tracks);
-        self.simulation.scene().objects.iter().zip(members).map(|((name, object), (member, track))| Shown {
-            name,
-            object,
+        self.simulation.members().iter().zip(&self.tracks).map(|(member, track)| Shown {
+            name: &member.name,
+            object: &member.object,
+            lag: self.lag(),
             actor: member.actor.as_ref(),
             points: &track.shown,
             trails: &track.trails,
         })
+    }
+
+    fn lag(&self) -> f64 {
+        (self.simulation.clock().time() - self.time).max(0.0)
     }
 
     pub fn take_notices(&mut self) -> Vec<String> {
@@ -93,7 +99,7 @@ impl Playback {
     /// How many seconds of the past the trails show.
     pub fn recall(&self) -> f64 {
         let trails = self.simulation.scene().objects.iter().filter_map(|(_, object)| object.trail());
-        trails.map(|(trail, _)| recall(trail)).fold(0.0, f64::max)
+        trails.map(recall).fold(0.0, f64::max)
     }
 
     /// Skips the ticks that formulas can, and that no trail will show at `time`.
@@ -109,15 +115,15 @@ impl Playback {
     }
 
     fn sample(&mut self) {
-        let (members, scene) = (self.simulation.members(), self.simulation.scene());
+        let members = self.simulation.members();
         self.tracks.retain(|track| members.iter().any(|member| member.build == track.build));
-        for (place, (member, (_, object))) in members.iter().zip(scene.objects.iter()).enumerate() {
+        for (place, member) in members.iter().enumerate() {
             if self.tracks.get(place).is_none_or(|track| track.build != member.build) {
                 self.tracks.insert(place, Track { build: member.build, ..Track::default() });
             }
             let trails = &mut self.tracks[place].trails;
-            match object.trail() {
-                Some((trail, _)) => trails.sample(member.actor.points(), trail, self.simulation.clock()),
+            match member.object.trail() {
+                Some(trail) => trails.sample(member.actor.points(), trail, self.simulation.clock()),
                 None => trails.0.clear(),
             }
         }

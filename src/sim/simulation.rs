@@ -1,39 +1,76 @@
+use std::{
+    any::Any,
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
 use super::{
-    actor::{self, Actor, World},
+    Point,
+    actor::{Actor, Metrics},
     clock::Clock,
     cues::CuePlayer,
+    energy::Energy,
     hash::StateHash,
+    objects::{
+        self,
+        launcher::{self, LauncherActor},
+    },
+    rigid::Rigid,
+    world::{Blast, Hand, Owner, World},
 };
-use crate::scene::{Edit, Path, Scene};
+use crate::scene::{Edit, Event, Object, Path, Scene};
 
 /// Notices that nobody takes are dropped past this many.
 const MOST_NOTICES: usize = 16;
+/// The object that holds the balls of `Shoot` events. No scene can use this name.
+const SHOTS: &str = "/shots";
 
 /// A running scene. The window, `sim` and `record` all drive this one type.
 pub struct Simulation {
     /// The author's scene with the cues' changes laid over it.
     live: Scene,
     world: World,
-    /// One for each object of `live`, in the same order.
+    /// One for each object, in the order in which they came.
     members: Vec<Member>,
     cues: CuePlayer,
     builds: u64,
     notices: Vec<String>,
+    /// Wall time by solver. It is no part of the state.
+    spent: BTreeMap<&'static str, Duration>,
 }
 
 pub struct Member {
     pub name: String,
     /// Changes when the object is built again.
     pub build: u64,
+    pub object: Object,
     pub actor: Box<dyn Actor>,
+    /// The energy that it was built with, and that edits have added.
+    given_energy: f64,
+}
+
+impl Member {
+    pub fn point(&self, index: u64) -> Option<&Point> {
+        let points = self.actor.points();
+        points.binary_search_by_key(&index, |point| point.index).ok().map(|place| &points[place])
+    }
+
+    fn energy(&self, world: &World) -> Option<Energy> {
+        self.actor.energy(world).map(|energy| Energy { initial: energy.initial + self.given_energy, ..energy })
+    }
+
+    fn surplus(&self, world: &World) -> f64 {
+        self.actor.energy(world).map_or(0.0, |energy| energy.total() - energy.initial)
+    }
 }
 
 impl Simulation {
     pub fn new(scene: Scene) -> Self {
-        let world = World { clock: Clock::new(scene.tick_rate), gravity: scene.gravity };
+        let world = World::new(&scene);
         let mut cues = CuePlayer::default();
         cues.schedule(&scene.cues, &world.clock, 0);
-        let mut simulation = Self { live: scene, world, members: Vec::new(), cues, builds: 0, notices: Vec::new() };
+        let (members, notices, spent) = Default::default();
+        let mut simulation = Self { live: scene, world, members, cues, builds: 0, notices, spent };
         simulation.play_cues(vec![Path::default()]);
         simulation
     }
@@ -46,12 +83,30 @@ impl Simulation {
         &self.world.clock
     }
 
+    pub fn rigid(&self) -> &Rigid {
+        &self.world.rigid
+    }
+
     pub fn members(&self) -> &[Member] {
         &self.members
     }
 
-    pub fn metrics(&self, member: &Member) -> Vec<(&'static str, f64)> {
-        member.actor.metrics(&self.world)
+    pub fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().find(|member| member.name == name)
+    }
+
+    pub fn metrics(&self, member: &Member) -> Metrics {
+        let energy = member.energy(&self.world).into_iter().flat_map(|energy| energy.metrics());
+        member.actor.metrics(&self.world).into_iter().chain(energy).collect()
+    }
+
+    pub fn scene_metrics(&self) -> Metrics {
+        let energy: Energy = self.members.iter().filter_map(|member| member.energy(&self.world)).sum();
+        energy.metrics().into_iter().chain(self.world.rigid.metrics()).collect()
+    }
+
+    pub fn time_spent(&self) -> &BTreeMap<&'static str, Duration> {
+        &self.spent
     }
 
     /// What the user should be told, since the last call.
@@ -61,9 +116,14 @@ impl Simulation {
 
     /// Applies edits, between two ticks.
     pub fn edit(&mut self, edits: Vec<Edit>) {
-        let changed: Vec<Path> = edits.iter().map(Edit::path).collect();
-        for (edit, path) in edits.into_iter().zip(&changed) {
-            self.cues.release(path);
+        let (mut changed, mut events) = (Vec::new(), Vec::new());
+        for edit in edits {
+            if let Edit::Do(event) = edit {
+                events.push(event);
+                continue;
+            }
+            self.cues.release(&edit.path());
+            changed.push(edit.path());
             if let Err(refusal) = self.live.apply(edit) {
                 self.notices.push(format!("a cue has changed this, so the edit shows after a restart: {refusal}"));
             }
@@ -73,6 +133,7 @@ impl Simulation {
             self.cues.schedule(&self.live.cues, &self.world.clock, self.world.clock.tick + 1);
         }
         self.follow(&changed);
+        events.into_iter().for_each(|event| self.fire(event));
     }
 
     pub fn tick(&mut self) {
@@ -95,46 +156,136 @@ impl Simulation {
 
     fn move_to(&mut self, tick: u64) {
         self.world.clock.tick = tick;
-        for member in &mut self.members {
-            member.actor.advance(&mut self.world);
+        self.world.happenings.clear();
+        self.each(|actor, world| actor.prepare(world));
+        self.step_bodies();
+        self.each(|actor, world| actor.advance(world));
+        for place in 0..self.members.len() {
+            let watched = self.members[place]
+                .actor
+                .watches()
+                .and_then(|(name, index)| Some(self.member(name)?.point(index)?.position));
+            let (began, actor) = (Instant::now(), &mut self.members[place].actor);
+            actor.react(&self.world, watched);
+            *self.spent.entry(actor.solver()).or_default() += began.elapsed();
         }
+        self.world.blasts.clear();
         self.play_cues(Vec::new());
     }
 
+    fn each(&mut self, phase: impl Fn(&mut dyn Actor, &mut World)) {
+        for Member { actor, .. } in &mut self.members {
+            let began = Instant::now();
+            phase(actor.as_mut(), &mut self.world);
+            *self.spent.entry(actor.solver()).or_default() += began.elapsed();
+        }
+    }
+
+    fn step_bodies(&mut self) {
+        let (began, world) = (Instant::now(), &mut self.world);
+        let Some(substeps) = world.rigid.begin_tick(world.clock.step(), &world.blasts) else { return };
+        let step = world.clock.step() / f64::from(substeps);
+        for left in (1..=substeps).rev() {
+            let time = world.clock.time() - step * f64::from(left);
+            self.members.iter_mut().for_each(|member| member.actor.substep(world, time, step));
+            world.rigid.step(time, &world.fields, world.hand.as_ref(), &mut world.happenings);
+        }
+        *self.spent.entry(Rigid::SOLVER).or_default() += began.elapsed();
+    }
+
     fn play_cues(&mut self, mut changed: Vec<Path>) {
-        self.cues.play(&mut self.live, &self.world.clock, &mut changed, &mut self.notices);
+        let events = self.cues.play(&mut self.live, &self.world.clock, &mut changed, &mut self.notices);
         self.notices.truncate(MOST_NOTICES);
         self.follow(&changed);
+        events.into_iter().for_each(|event| self.fire(event));
+    }
+
+    fn fire(&mut self, event: Event) {
+        match event {
+            Event::Blast { position, radius, speed } => {
+                self.world.blasts.push(Blast {
+                    position: position.as_vec3(),
+                    radius: radius as f32,
+                    speed: speed as f32,
+                });
+            }
+            Event::Shoot { position, velocity, radius } => {
+                if self.member(SHOTS).is_none() {
+                    let member = self.build(SHOTS, Object::Launcher(launcher::for_events()));
+                    self.members.push(member);
+                }
+                let shots = self.members.iter_mut().find(|member| member.name == SHOTS);
+                if let Some(shots) =
+                    shots.and_then(|member| (member.actor.as_mut() as &mut dyn Any).downcast_mut::<LauncherActor>())
+                {
+                    shots.shoot(position, velocity, radius, &mut self.world);
+                }
+            }
+            Event::Grab { object, index, position } => {
+                self.world.hand =
+                    self.member(&object).and_then(|member| member.point(index.into())).map(|point| Hand {
+                        holds: (Owner::named(&object), point.index),
+                        grip: point.rotation.inverse() * (position - point.position).as_vec3(),
+                        position: position.as_vec3(),
+                    });
+            }
+            Event::Drag { position } => self.world.hand.iter_mut().for_each(|hand| hand.position = position.as_vec3()),
+            Event::Release => self.world.hand = None,
+        }
+    }
+
+    fn build(&mut self, name: &str, object: Object) -> Member {
+        self.builds += 1;
+        let actor = objects::build(&object, Owner::named(name), &mut self.world);
+        Member { name: name.into(), build: self.builds, object, actor, given_energy: 0.0 }
     }
 
     /// Brings the objects into line with the live scene, which has changed at these paths.
     fn follow(&mut self, changed: &[Path]) {
-        let is_physical = |path: &Path| !path.is_under("camera") && !path.is_under("look");
+        let is_physical =
+            |path: &Path| ["camera", "look", "cues", "title", "description"].iter().all(|field| !path.is_under(field));
         if !changed.iter().any(is_physical) {
             return;
         }
-        self.world.gravity = self.live.gravity;
-        self.members.retain(|member| self.live.objects.get(&member.name).is_some());
-        for (place, (name, object)) in self.live.objects.iter().enumerate() {
-            let touches = |path: &Path| is_physical(path) && path.object_name().is_none_or(|changed| changed == name);
-            let kept = self.members.get_mut(place).filter(|member| member.name == name);
-            let exists = kept.is_some();
-            if kept.is_some_and(|member| !changed.iter().any(touches) || member.actor.retune(object, &mut self.world)) {
-                continue;
-            }
-            if exists {
-                self.members.remove(place);
-            }
-            self.builds += 1;
-            let actor = actor::build(object, &mut self.world);
-            self.members.insert(place, Member { name: name.into(), build: self.builds, actor });
+        // What an edit does to the energy is no error of the solver's.
+        for member in &mut self.members {
+            member.given_energy -= member.surplus(&self.world);
         }
-        self.members.truncate(self.live.objects.0.len());
+        self.world.follow(&self.live);
+
+        let touches = |name: &str| {
+            changed.iter().any(|path| is_physical(path) && path.object_name().is_none_or(|other| other == name))
+        };
+        for mut member in std::mem::take(&mut self.members) {
+            if member.name != SHOTS && touches(&member.name) {
+                let object = self.live.objects.get(&member.name).cloned();
+                let is_kept = object.as_ref().is_some_and(|object| member.actor.retune(object, &mut self.world));
+                if !is_kept {
+                    member.actor.remove(&mut self.world);
+                    self.world.rigid.remove_all_of(Owner::named(&member.name));
+                }
+                let Some(object) = object else { continue };
+                member = if is_kept { Member { object, ..member } } else { self.build(&member.name, object) };
+            }
+            self.members.push(member);
+        }
+        for place in 0..self.live.objects.0.len() {
+            let (name, object) = &self.live.objects.0[place];
+            if touches(name) && self.member(name).is_none() {
+                let member = self.build(&name.clone(), object.clone());
+                self.members.push(member);
+            }
+        }
+        self.each(|actor, world| actor.link(world));
+        for member in &mut self.members {
+            member.given_energy += member.surplus(&self.world);
+        }
     }
 
     pub fn state_hash(&self) -> String {
         let mut hash = StateHash::new();
         hash.whole(self.world.clock.tick);
+        self.world.rigid.hash(&mut hash);
         for member in &self.members {
             for point in member.actor.points() {
                 hash.whole(point.index);

@@ -7,7 +7,6 @@ use bevy::{
     render::view::screenshot::{Screenshot, ScreenshotCaptured},
     window::{PrimaryWindow, WindowMode},
 };
-use bevy_egui::egui::{self, Key, KeyboardShortcut, Modifiers};
 
 use super::{
     Session,
@@ -41,56 +40,14 @@ pub enum Command {
     Faster,
     Reframe,
     KeepView,
+    Shoot,
+    Blast,
+    ToggleInstruments,
     TogglePanels,
     ToggleFullScreen,
     Screenshot,
     Record,
     ListKeys,
-}
-
-const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
-
-/// A shortcut with Shift stands before the same one without, which would also match.
-pub static KEYS: [(Command, &str, Modifiers, Key); 18] = [
-    (Command::TogglePause, "Play or pause", Modifiers::NONE, Key::Space),
-    (Command::Step, "Step one tick", Modifiers::NONE, Key::Period),
-    (Command::Restart, "Restart", Modifiers::NONE, Key::R),
-    (Command::Slower, "Slower", Modifiers::NONE, Key::OpenBracket),
-    (Command::Faster, "Faster", Modifiers::NONE, Key::CloseBracket),
-    (Command::Reframe, "Back to the scene's view", Modifiers::NONE, Key::Home),
-    (Command::KeepView, "Keep this view in the scene", Modifiers::NONE, Key::K),
-    (Command::TogglePanels, "Hide or show the panels", Modifiers::NONE, Key::H),
-    (Command::ToggleFullScreen, "Full screen", Modifiers::NONE, Key::F11),
-    (Command::Screenshot, "Take a screenshot", Modifiers::NONE, Key::F12),
-    (Command::ListKeys, "List the keys", Modifiers::NONE, Key::F1),
-    (Command::Record, "Record…", Modifiers::COMMAND, Key::E),
-    (Command::Open, "Open…", Modifiers::COMMAND, Key::O),
-    (Command::SaveAs, "Save as…", SHIFTED, Key::S),
-    (Command::Save, "Save", Modifiers::COMMAND, Key::S),
-    (Command::Redo, "Redo", SHIFTED, Key::Z),
-    (Command::Undo, "Undo", Modifiers::COMMAND, Key::Z),
-    (Command::Quit, "Quit", Modifiers::COMMAND, Key::Q),
-];
-
-impl Command {
-    /// Its name, and its key as this system writes it.
-    pub fn describe(&self, context: &egui::Context) -> (&'static str, String) {
-        let entry = KEYS.iter().find(|(command, ..)| command == self);
-        entry.map_or(("", String::new()), |&(_, name, modifiers, key)| {
-            (name, context.format_shortcut(&KeyboardShortcut::new(modifiers, key)))
-        })
-    }
-}
-
-/// The commands whose keys were pressed. Those that mean something in a text field stay with the field.
-pub fn pressed(context: &egui::Context) -> Vec<Command> {
-    let typing = context.egui_wants_keyboard_input();
-    let is_free = |modifiers: Modifiers, key: Key| {
-        !typing || (modifiers.command && key != Key::Z) || key.name().len() > 1 && key.name().starts_with('F')
-    };
-    let taken =
-        |modifiers, key| is_free(modifiers, key) && context.input_mut(|input| input.consume_key(modifiers, key));
-    KEYS.iter().filter(|&&(_, _, modifiers, key)| taken(modifiers, key)).map(|(command, ..)| command.clone()).collect()
 }
 
 pub fn run(
@@ -148,6 +105,9 @@ pub fn run(
                     session.change(|scene| scene.camera = super::viewport::rounded(camera));
                 }
             }
+            Command::Shoot => session.hands.shoot(&mut exhibit),
+            Command::Blast => session.hands.blast(&mut exhibit),
+            Command::ToggleInstruments => session.instruments.is_open ^= true,
             Command::TogglePanels => {
                 session.shows_panels ^= true;
                 if !session.shows_panels {
@@ -160,7 +120,7 @@ pub fn run(
                 window.mode = if window.mode == WindowMode::Windowed { full } else { WindowMode::Windowed };
             }
             Command::Screenshot => {
-                drop(commands.spawn(Screenshot::image(picture.image.clone())).observe(save_screenshot))
+                commands.spawn(Screenshot::image(picture.image.clone())).observe(save_screenshot);
             }
             Command::Record => session.recorder.open(&session.document),
             Command::ListKeys => session.dialogs.shows_keys ^= true,

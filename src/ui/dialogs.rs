@@ -3,12 +3,7 @@
 use bevy_egui::egui;
 use egui_file_dialog::{DialogState, FileDialog};
 
-use super::{
-    Session,
-    commands::{Command, KEYS},
-    document::Document,
-    probe::Marked,
-};
+use super::{Session, commands::Command, document::Document, keys::KEYS, probe::Marked};
 use crate::files;
 
 #[derive(Default)]

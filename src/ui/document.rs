@@ -110,9 +110,13 @@ impl Document {
     }
 
     pub fn save_to(&mut self, path: &Path) -> Result<(), Failure> {
-        let text = scene::patched(&self.saved.text, &self.scene);
+        let origin = Origin::File(path.into());
+        let text = scene::patched(&self.saved.text, &self.scene.moved_to(origin.folder()));
         files::write_whole(path, text.as_bytes())?;
-        self.saved = Source { origin: Origin::File(path.into()), text, scene: self.scene.clone() };
+        for scene in self.undos.iter_mut().chain(&mut self.redos).chain([&mut self.scene]) {
+            *scene = scene.moved_to(origin.folder());
+        }
+        self.saved = Source { origin, text, scene: self.scene.clone() };
         (self.safe, self.disk_error) = (self.scene.clone(), None);
         Ok(())
     }

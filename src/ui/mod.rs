@@ -3,7 +3,10 @@
 mod commands;
 mod dialogs;
 mod document;
+mod hands;
 mod inspector;
+mod instruments;
+mod keys;
 mod outliner;
 mod panels;
 mod probe;
@@ -46,7 +49,10 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene) -> Result<(), Fai
         .insert_resource(Exhibit::new(scene.clone()))
         .insert_resource(Session::new(document::Document::new(opened, scene)))
         .add_systems(Startup, spawn_panel_camera)
-        .add_systems(Update, (hear_window, commands::run, session::keep_up, transport::play).chain().before(view::Draw))
+        .add_systems(
+            Update,
+            (hear_window, keys::hear, commands::run, session::keep_up, transport::play).chain().before(view::Draw),
+        )
         .add_systems(EguiPrimaryContextPass, (panels::show, probe::report).chain());
     match app.run() {
         AppExit::Success => Ok(()),

@@ -4,13 +4,8 @@ use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiTextureHandle, egui};
 
 use super::{
-    Session,
-    commands::{self, Command},
-    dialogs, inspector, outliner,
-    probe::Marked,
-    recorder, theme,
-    transport::SPEEDS,
-    viewport,
+    Session, commands::Command, dialogs, hands::Tool, inspector, instruments, outliner, probe::Marked, recorder, theme,
+    transport::SPEEDS, viewport,
 };
 use crate::view::{Exhibit, Picture, Viewpoint};
 
@@ -30,9 +25,6 @@ pub fn show(
     if !std::mem::replace(&mut *is_themed, true) {
         theme::apply(context);
     }
-    if !session.dialogs.is_open() {
-        session.queue.extend(commands::pressed(context));
-    }
     let whole = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.viewport_rect());
     let ui = &mut egui::Ui::new(context.clone(), "window".into(), whole);
     if session.shows_panels {
@@ -48,14 +40,23 @@ pub fn show(
             .default_size(370.0)
             .size_range(330.0..=640.0)
             .show(ui, |ui| inspector::show(ui, session, &exhibit));
+        if session.instruments.is_open {
+            let panel = egui::Panel::bottom("instruments")
+                .frame(frame)
+                .resizable(true)
+                .default_size(230.0)
+                .size_range(140.0..=500.0);
+            panel.show(ui, |ui| instruments::show(ui, session, &exhibit));
+        }
     }
     let area = egui::CentralPanel::no_frame()
-        .show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint))
+        .show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint, session))
         .inner;
     messages(context, area, session, &exhibit);
     recorder::show(context, session, &exhibit);
     dialogs::show(context, session);
-    if !context.input(|input| input.pointer.any_down()) && !context.egui_wants_keyboard_input() {
+    session.is_typing = context.egui_wants_keyboard_input();
+    if !context.input(|input| input.pointer.any_down()) && !session.is_typing {
         session.rest();
     }
     Ok(())
@@ -89,7 +90,7 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
     use Command::*;
     ui.horizontal(|ui| {
         menu(ui, "File", &[Open, Save, SaveAs, Record, Screenshot, Quit], session);
-        menu(ui, "View", &[Reframe, KeepView, TogglePanels, ToggleFullScreen, ListKeys], session);
+        menu(ui, "View", &[Reframe, KeepView, ToggleInstruments, TogglePanels, ToggleFullScreen, ListKeys], session);
         button(ui, "Undo", Undo, session.document.can_undo(), session);
         button(ui, "Redo", Redo, session.document.can_redo(), session);
         ui.separator();
@@ -103,6 +104,18 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         ui.add(egui::Slider::new(&mut session.transport.speed, SPEEDS).logarithmic(true).max_decimals(2).suffix("×"))
             .on_hover_text("Speed");
         ui.monospace(format!("{:8.2} s", exhibit.playback.time()));
+        ui.separator();
+        let tools = [
+            (Tool::Grab, "Grab", "Click to select; drag to grab and throw"),
+            (Tool::Blast, "Blast", "Click to set off a blast"),
+        ];
+        for (tool, name, hint) in tools {
+            ui.selectable_value(&mut session.hands.tool, tool, name).on_hover_text(hint).marked(name);
+        }
+        ui.separator();
+        ui.toggle_value(&mut session.instruments.is_open, "Instruments")
+            .on_hover_text("Energy, errors and timings (I)")
+            .marked("Instruments");
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             button(ui, "⏺ Record", Record, true, session);
             let readings = &session.transport.readings;

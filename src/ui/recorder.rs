@@ -77,7 +77,7 @@ impl Recorder {
 
     fn launch(&self, scene: &Scene) -> io::Result<Run> {
         let mut file = tempfile::Builder::new().suffix(".ron").tempfile()?;
-        file.write_all(scene::patched("", scene).as_bytes())?;
+        file.write_all(scene::patched("", &scene.moved_to(&std::env::temp_dir())).as_bytes())?;
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("record").arg(file.path()).args(["--supervised", "-o", &self.output]);
         command.args(["--size", &format!("{}x{}", self.size[0], self.size[1])]);

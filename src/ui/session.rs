@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use bevy::{prelude::*, window::PrimaryWindow};
 
 use super::{
-    commands::Command, dialogs::Dialogs, document::Document, inspector::Inspector, recorder::Recorder,
-    transport::Transport,
+    commands::Command, dialogs::Dialogs, document::Document, hands::Hands, inspector::Inspector,
+    instruments::Instruments, recorder::Recorder, transport::Transport,
 };
 use crate::{
     scene::{self, Finding, Path, Scene},
@@ -28,7 +28,11 @@ pub struct Session {
     pub inspector: Inspector,
     pub dialogs: Dialogs,
     pub recorder: Recorder,
+    pub hands: Hands,
+    pub instruments: Instruments,
     pub shows_panels: bool,
+    /// Whether a text field has the keyboard.
+    pub is_typing: bool,
     pub error: Option<String>,
     note: Option<(String, Instant)>,
     /// `None` from an edit until the pointer rests, since they take a while to find.
@@ -48,7 +52,10 @@ impl Session {
             transport: Transport::default(),
             dialogs: Dialogs::default(),
             recorder: Recorder::default(),
+            hands: Hands::default(),
+            instruments: Instruments::default(),
             shows_panels: true,
+            is_typing: false,
             error: None,
             note: None,
             warnings: None,
@@ -115,7 +122,12 @@ impl Session {
 }
 
 fn first_object(scene: &Scene) -> Path {
-    scene.objects.names().next().map(Path::object).unwrap_or_default()
+    scene
+        .objects
+        .iter()
+        .find(|(_, object)| !matches!(object, scene::Object::Ground(_)))
+        .map(|(name, _)| Path::object(name))
+        .unwrap_or_default()
 }
 
 /// Follows the file, the document and the recorder.

@@ -3,14 +3,19 @@
 use bevy::math::{DVec3, UVec2};
 use bevy_egui::egui::{self, PointerButton};
 
-use super::probe::Marked;
+use super::{Session, hands, probe::Marked};
 use crate::{
     scene::Camera,
     view::{Exhibit, Picture, Viewpoint},
 };
 
-pub const GESTURES: [(&str, &str); 3] =
-    [("Orbit", "Drag"), ("Pan", "Right-drag, or Shift and drag"), ("Zoom", "Wheel, or pinch")];
+pub const GESTURES: [(&str, &str); 5] = [
+    ("Select", "Click"),
+    ("Grab and throw", "Drag something free"),
+    ("Orbit", "Drag anything else"),
+    ("Pan", "Right-drag, or Shift and drag"),
+    ("Zoom", "Wheel, or pinch"),
+];
 
 const DEGREES_PER_POINT: f64 = 0.3;
 const ZOOM_PER_POINT: f64 = 0.003;
@@ -21,13 +26,17 @@ pub fn show(
     picture: &mut Picture,
     exhibit: &mut Exhibit,
     viewpoint: &Viewpoint,
+    session: &mut Session,
 ) -> egui::Rect {
     let (area, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::click_and_drag());
     let pixels = (area.size() * ui.pixels_per_point()).round();
     picture.size = UVec2::new(pixels.x as u32, pixels.y as u32).max(UVec2::splat(16));
     let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
     ui.painter().image(texture, area, whole, egui::Color32::WHITE);
-    steer(&response.marked("picture"), exhibit, viewpoint);
+    let response = response.marked("picture");
+    if !hands::work(&response, session, exhibit, viewpoint) {
+        steer(&response, exhibit, viewpoint);
+    }
     area
 }
 

@@ -4,14 +4,24 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::{
     Picture, Viewpoint,
+    forms::Form,
     ribbons::{Knot, Strip},
-    solids::{Form, Paint, Solids},
+    solids::{Paint, Solids},
+};
+use crate::{
+    scene::{Color, Surface},
+    sim::Shown,
 };
 
 /// A rod whose radius is under this many pixels would break up into dots, so it is drawn as a soft line.
 const THINNEST_ROD: f64 = 0.9;
 /// The share of its colour that such a line shows, which is about what light leaves on a rod.
 const WIRE_SHADE: f32 = 0.5;
+
+/// The width of a line that is no object, and the length of its dashes, as shares of the picture's height.
+const GUIDE_WIDTH: f32 = 0.0028;
+const DASH_LENGTH: f32 = 0.012;
+const MOST_DASHES: f32 = 2000.0;
 
 #[derive(Resource, Default)]
 pub struct Canvas {
@@ -20,13 +30,58 @@ pub struct Canvas {
     eye: DVec3,
     /// The width of a pixel a metre from the eye.
     pixel: f64,
+    /// The height of the picture a metre from the eye.
+    height: f32,
+    /// The distance to what the camera looks at.
+    depth: f32,
 }
 
 pub fn begin(mut canvas: ResMut<Canvas>, viewpoint: Res<Viewpoint>, picture: Res<Picture>) {
-    (canvas.eye, canvas.pixel) = (viewpoint.eye(), 2.0 * viewpoint.spread.y / f64::from(picture.size.y));
+    (canvas.eye, canvas.depth) = (viewpoint.eye(), viewpoint.distance as f32);
+    (canvas.height, canvas.pixel) =
+        (2.0 * viewpoint.spread.y as f32, 2.0 * viewpoint.spread.y / f64::from(picture.size.y));
 }
 
 impl Canvas {
+    /// An object's points as balls of their own size and colour.
+    pub fn points(&mut self, shown: &Shown, surface: Surface, glow: f64) {
+        for point in shown.points {
+            self.ball(
+                point.position,
+                point.radius.into(),
+                Paint { color: shown.object.color(point.shade), glow, surface },
+            );
+        }
+    }
+
+    /// A thin dashed line along `path`.
+    pub fn dashes(&mut self, path: &[Vec3], color: Color) {
+        let (scale, color) = (self.height * self.depth, color.linear().to_vec3().lerp(Vec3::ONE, 0.35).extend(0.8));
+        let whole: f32 = path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        let (dash, mut travelled) = ((DASH_LENGTH * scale).max(whole / MOST_DASHES), 0.0);
+        for pair in path.windows(2) {
+            let (start, end) = (travelled, travelled + pair[0].distance(pair[1]) / dash);
+            for number in (start as u32..=end as u32).filter(|number| number % 2 == 0 && end > start) {
+                let place = |along: f32| pair[0].lerp(pair[1], (along.clamp(start, end) - start) / (end - start));
+                self.line([place(number as f32), place(number as f32 + 1.0)], GUIDE_WIDTH * scale, color);
+            }
+            travelled = end;
+        }
+    }
+
+    /// A thin line in front of everything: it is shrunk toward the eye, where it looks the same.
+    pub fn overlay(&mut self, ends: [Vec3; 2], color: Vec4) {
+        const SHRINK: f32 = 0.08;
+        let eye = self.eye.as_vec3();
+        self.line(ends.map(|end| eye.lerp(end, SHRINK)), GUIDE_WIDTH * self.height * self.depth * SHRINK, color);
+    }
+
+    /// The unit vector across the line of sight to `position` that is nearest to `direction`.
+    pub fn across_view(&self, position: Vec3, direction: Vec3) -> Vec3 {
+        let sight = (position - self.eye.as_vec3()).normalize_or(Vec3::Z);
+        direction.reject_from_normalized(sight).try_normalize().unwrap_or_else(|| sight.any_orthonormal_vector())
+    }
+
     pub fn ball(&mut self, centre: DVec3, radius: f64, paint: Paint) {
         let transform = Transform::from_translation(centre.as_vec3()).with_scale(Vec3::splat(2.0 * radius as f32));
         self.solids.add(Form::Sphere, transform, paint);

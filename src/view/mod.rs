@@ -5,19 +5,20 @@
 mod camera;
 mod canvas;
 mod finish;
+mod forms;
 pub mod gpu;
+mod objects;
 mod ribbons;
 mod solids;
 mod stage;
 mod studio;
 mod trails;
-mod wave;
 
 use bevy::{asset::uuid::Uuid, prelude::*};
 pub use camera::{Picture, Viewpoint};
 
 use crate::{
-    scene::{self, Object, Scene},
+    scene::{self, Scene},
     sim::{Outline, Playback},
 };
 
@@ -50,19 +51,10 @@ pub fn plugin(app: &mut App) {
         .add_systems(Startup, (camera::spawn, stage::spawn).chain())
         .add_systems(
             Update,
-            (camera::aim, canvas::begin, stage::arrange, draw_objects, solids::show, ribbons::show)
+            (camera::aim, canvas::begin, stage::arrange, objects::draw, solids::show, ribbons::show)
                 .chain()
                 .in_set(Draw),
         );
-}
-
-fn draw_objects(exhibit: Res<Exhibit>, mut canvas: ResMut<canvas::Canvas>) {
-    for shown in exhibit.playback.objects() {
-        match shown.object {
-            Object::PendulumWave(settings) => wave::draw(settings, &shown, &mut canvas),
-        }
-        trails::draw(&shown, exhibit.playback.time(), &mut canvas.strip);
-    }
 }
 
 /// A shader that is built into the binary.

@@ -2,42 +2,18 @@
 
 use std::collections::HashMap;
 
-use bevy::{mesh::MeshTag, prelude::*, render::render_resource::AsBindGroup, shader::ShaderRef};
+use bevy::{
+    light::NotShadowCaster, mesh::MeshTag, prelude::*, render::render_resource::AsBindGroup, shader::ShaderRef,
+};
 
-use super::{Program, canvas::Canvas, program};
-use crate::scene::Color;
+use super::{Program, canvas::Canvas, forms::Form, program};
+use crate::scene::{Color, Surface};
 
 const PROGRAM: Program = program!("solid.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0002);
 /// The glow that the top of an instance's tag stands for; solid.wgsl has the same number.
 const MOST_GLOW: f64 = 16.0;
 /// Past this many of one kind, each is small on the screen and gets a coarser mesh.
 const CROWD: usize = 1500;
-
-/// Each is one unit across, and centred.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Form {
-    Sphere,
-    Cube,
-    /// Along y.
-    Cylinder,
-}
-
-impl Form {
-    fn mesh(self, coarse: bool) -> Mesh {
-        match self {
-            Self::Sphere => Sphere::new(0.5).mesh().uv(if coarse { 12 } else { 40 }, if coarse { 8 } else { 24 }),
-            Self::Cube => Cuboid::from_length(1.0).into(),
-            Self::Cylinder => Cylinder::new(0.5, 1.0).mesh().resolution(if coarse { 6 } else { 32 }).into(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Surface {
-    Gloss,
-    Matte,
-    Metal,
-}
 
 #[derive(Clone, Copy)]
 pub struct Paint {
@@ -59,7 +35,7 @@ impl Paint {
 
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
 pub struct SolidMaterial {
-    /// Roughness, metalness and reflectance.
+    /// Roughness, metalness, reflectance and opacity.
     #[uniform(0)]
     surface: Vec4,
 }
@@ -67,6 +43,10 @@ pub struct SolidMaterial {
 impl Material for SolidMaterial {
     fn fragment_shader() -> ShaderRef {
         PROGRAM.handle().into()
+    }
+
+    fn alpha_mode(&self) -> AlphaMode {
+        if self.surface.w < 1.0 { AlphaMode::Premultiplied } else { AlphaMode::Opaque }
     }
 }
 
@@ -110,9 +90,10 @@ pub fn show(
 
         let (_, mesh, material) = batch.assets.get_or_insert_with(|| {
             let surface = match surface {
-                Surface::Gloss => Vec4::new(0.22, 0.0, 0.5, 0.0),
-                Surface::Matte => Vec4::new(0.7, 0.0, 0.35, 0.0),
-                Surface::Metal => Vec4::new(0.5, 0.7, 0.4, 0.0),
+                Surface::Gloss => Vec4::new(0.22, 0.0, 0.5, 1.0),
+                Surface::Matte => Vec4::new(0.7, 0.0, 0.35, 1.0),
+                Surface::Glass => Vec4::new(0.12, 0.0, 0.5, 0.28),
+                Surface::Metal => Vec4::new(0.5, 0.7, 0.4, 1.0),
             };
             (coarse, meshes.add(form.mesh(coarse)), materials.add(SolidMaterial { surface }))
         });
@@ -124,7 +105,9 @@ pub fn show(
                 }
                 None => {
                     let parts = (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), transform, tag);
-                    batch.entities.push(commands.spawn(parts).id());
+                    batch
+                        .entities
+                        .push(commands.spawn(parts).insert_if(NotShadowCaster, || *surface == Surface::Glass).id());
                 }
             }
         }

@@ -16,11 +16,12 @@ use super::{
     Exhibit, Picture, Program, Viewpoint,
     camera::{self, MainCamera},
     canvas::Canvas,
+    forms::Form,
     program,
-    solids::{Form, Paint, Surface},
+    solids::Paint,
     studio,
 };
-use crate::scene::{self, Look, Stage};
+use crate::scene::{self, Look, Stage, Surface};
 
 const PROGRAM: Program = program!("floor.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0004);
 /// The floor has a render layer of its own, which its mirror camera leaves out.
@@ -135,7 +136,7 @@ pub fn spawn(
 /// The floor is at y = 0, unless the scene reaches below that.
 fn floor_height(exhibit: &Exhibit) -> f64 {
     let low = exhibit.outline.low.y;
-    if low < -1e-6 { low - 0.05 * exhibit.outline.radius() } else { 0.0 }
+    if low < -1e-6 && !exhibit.scene().has_ground() { low - 0.05 * exhibit.outline.radius() } else { 0.0 }
 }
 
 /// The centre of the laboratory's one-metre cube, which stands on the grid behind the scene.
@@ -189,7 +190,7 @@ pub fn arrange(
         .insert((Transform::from_translation(centre).with_scale(Vec3::splat(radius)), visibility));
     if let Some(centre) = reference_cube(&exhibit) {
         let paint = Paint::plain(scene::Color::hex(0xbcc8dc), Surface::Matte);
-        canvas.solids.add(Form::Cube, Transform::from_translation(centre.as_vec3()), paint);
+        canvas.solids.add(Form::Box(Vec3::ONE), Transform::from_translation(centre.as_vec3()), paint);
     }
 
     let turn = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);

@@ -17,7 +17,7 @@ const SMOOTH_TURN: f32 = 0.08;
 const CORNER: f32 = 1.0;
 
 pub fn draw(shown: &Shown, time: f64, strip: &mut Strip) {
-    let Some((trail, palette)) = shown.object.trail() else { return };
+    let Some(trail) = shown.object.trail() else { return };
     let samples: usize = shown.trails.0.values().map(|line| line.samples.len()).sum();
     // A crowd's trails get fewer knots, and a few get as many as smoothness needs.
     let (stride, most_splits) = (samples.div_ceil(BUDGET + BUDGET / 8).max(1), (BUDGET / 2 / samples.max(1)).min(8));
@@ -26,7 +26,7 @@ pub fn draw(shown: &Shown, time: f64, strip: &mut Strip) {
         let head = shown.points.binary_search_by_key(index, |point| point.index).ok();
         let head = head.map(|place| Sample { position: shown.points[place].position.as_vec3(), time });
         visible_path(line, head, trail, time, stride, &mut path);
-        let color = palette.at(line.shade).linear().to_vec3();
+        let color = shown.object.color(line.shade).linear().to_vec3();
         knots.clear();
         smooth(&path, most_splits, |sample| {
             let life = if trail.permanent { 1.0 } else { (1.0 - (time - sample.time) / trail.seconds).max(0.0) };

@@ -1,3 +1,5 @@
+use std::hash::{Hash, Hasher};
+
 use bevy::{
     color::{Hsva, Srgba},
     math::DVec3,
@@ -31,6 +33,37 @@ settings! {
         light_elevation_deg: f64 = 60.0, range(5.0, 90.0).unit("°");
         /// Whether the main light casts shadows.
         shadows: bool = true;
+        /// Shows what the rigid-body solver sees.
+        debug: Option<DebugView> = None;
+    }
+}
+
+settings! {
+    /// Lines drawn over the picture.
+    pub struct DebugView {
+        /// The shapes that collide.
+        colliders: bool = true;
+        /// The box round each collider.
+        bounds: bool = false;
+        /// Contact points with their normals.
+        contacts: bool = true;
+        /// Each joint's anchors, and the gap between them.
+        joints: bool = true;
+        /// Turns the colliders of sleeping bodies blue.
+        sleeping: bool = true;
+    }
+}
+
+choice! {
+    pub enum Surface {
+        /// Like polished plastic.
+        Gloss,
+        /// Like clay.
+        Matte,
+        /// Like brushed metal.
+        Metal,
+        /// Lets what is behind it show.
+        Glass,
     }
 }
 
@@ -117,5 +150,15 @@ impl Palette {
                 Srgba::from(Hsva::hsv(hue as f32, *saturation as f32, 1.0)).into()
             }
         }
+    }
+}
+
+impl Copy for Surface {}
+
+impl Eq for Surface {}
+
+impl Hash for Surface {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
     }
 }

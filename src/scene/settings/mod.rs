@@ -1,16 +1,32 @@
 //! Every parameter, declared once. A released default never changes within a format version.
 
 mod cue;
+mod field;
+mod joint;
+mod lesson;
 mod look;
+mod particles;
+mod physics;
+mod rigid;
+mod shape;
 mod wave;
 
 use bevy::math::DVec3;
 pub use cue::*;
+pub use field::*;
+pub use joint::*;
+pub use lesson::*;
 pub use look::*;
+pub use particles::*;
+pub use physics::*;
+pub use rigid::*;
+pub use shape::*;
 pub use wave::*;
 
 use super::{
+    Color, Finding, Path,
     declare::{Named, one_of, settings},
+    library::Library,
     schema::{ANY, Limits, range},
 };
 
@@ -19,6 +35,10 @@ pub const VERSION: u32 = 1;
 
 const POSITION: Limits = range(-100_000.0, 100_000.0).slider(-5.0, 5.0).unit("m");
 const ANGLE: Limits = range(-36_000.0, 36_000.0).slider(-180.0, 180.0).unit("°");
+const SIZE: Limits = range(0.001, 10_000.0).slider(0.01, 5.0).log().unit("m");
+const VELOCITY: Limits = range(-2000.0, 2000.0).slider(-20.0, 20.0).unit("m/s");
+const DIRECTION: Limits = range(-100_000.0, 100_000.0).slider(-1.0, 1.0);
+const INDEX: Limits = range(0.0, 1e9).slider(0.0, 20.0);
 const SHARE: Limits = range(0.0, 1.0);
 const SEED: Limits = range(0.0, u32::MAX as f64).slider(0.0, 100.0);
 const GLOW: Limits = range(0.0, 15.0).slider(0.0, 8.0);
@@ -38,6 +58,8 @@ settings! {
         air_density: f64 = 1.2, range(0.0, 2000.0).slider(0.0, 10.0).unit("kg/m³");
         /// Ticks a second. Solvers choose their own substeps within a tick.
         tick_rate: u32 = 60, range(10.0, 2000.0).slider(30.0, 240.0).unit("Hz");
+        /// How rigid bodies are solved. The defaults suit the scene by themselves.
+        physics: Physics = Physics::default();
         /// The stage and the light.
         look: Look = Look::default();
         /// The point of view.
@@ -46,19 +68,95 @@ settings! {
         objects: Named<Object> = Named(Vec::new()), ANY.items(0, 5000);
         /// Changes that happen at set times.
         cues: Vec<Cue> = Vec::new(), ANY.items(0, 200_000);
+    } and {
+        /// The files that the scene names.
+        library: Library;
     }
 }
 
 one_of! {
     /// Anything that can be in a scene.
-    pub enum Object { PendulumWave }
+    pub enum Object {
+        PendulumWave, Ground, Body, Stack, Launcher, Joint, Particles, Wind, Vortex, Radial, Noise, Pool,
+        DoublePendulum, Integrators, MeasuredPath,
+    }
 }
 
 impl Object {
-    /// The trail that its points leave, and their colours.
-    pub fn trail(&self) -> Option<(&Trail, &Palette)> {
+    /// The trail that its points leave.
+    pub fn trail(&self) -> Option<&Trail> {
         match self {
-            Self::PendulumWave(wave) => Some((wave.trail.as_ref()?, &wave.colors)),
+            Self::PendulumWave(PendulumWave { trail, .. })
+            | Self::Body(Body { trail, .. })
+            | Self::Stack(Stack { trail, .. })
+            | Self::Launcher(Launcher { trail, .. })
+            | Self::Particles(Particles { trail, .. })
+            | Self::DoublePendulum(DoublePendulum { trail, .. })
+            | Self::Integrators(Integrators { trail, .. })
+            | Self::MeasuredPath(MeasuredPath { trail, .. }) => trail.as_ref(),
+            _ => None,
         }
+    }
+
+    /// The colour of a point of this shade.
+    pub fn color(&self, shade: f32) -> Color {
+        match self {
+            Self::PendulumWave(PendulumWave { colors, .. })
+            | Self::Stack(Stack { colors, .. })
+            | Self::Launcher(Launcher { colors, .. })
+            | Self::Particles(Particles { colors, .. })
+            | Self::DoublePendulum(DoublePendulum { colors, .. })
+            | Self::Integrators(Integrators { colors, .. }) => colors.at(shade),
+            Self::Body(Body { color, .. })
+            | Self::Joint(Joint { color, .. })
+            | Self::MeasuredPath(MeasuredPath { color, .. }) => *color,
+            Self::Pool(pool) => pool.color.mix(Color::hex(0xffffff), 0.6),
+            _ => Color::hex(0xffffff),
+        }
+    }
+
+    /// The fields that hold another object's name, each with the kinds that it may name. No kinds means any.
+    pub(super) fn references(&self) -> &'static [(&'static str, &'static [&'static str])] {
+        match self {
+            Self::Joint(_) => &[("body", &["Body"]), ("to", &["Body"])],
+            Self::MeasuredPath(_) => &[("compare_to", &[])],
+            Self::Particles(Particles { source: ParticleSource::Impacts { object: Some(_), .. }, .. }) => {
+                &[("source.object", &["Body", "Stack", "Launcher", "Ground", "PendulumWave"])]
+            }
+            Self::Particles(Particles { source: ParticleSource::BobsAtBottom { .. }, .. }) => {
+                &[("source.object", &["PendulumWave"])]
+            }
+            _ => &[],
+        }
+    }
+
+    /// What is wrong with it beyond the limits of single values.
+    pub(super) fn errors(&self, path: &Path, library: &Library) -> Vec<Finding> {
+        match self {
+            Self::PendulumWave(wave) => wave.errors(path),
+            Self::Body(body) => body.shape.errors(&path.then("shape"), library),
+            Self::Stack(stack) => stack.shape.errors(&path.then("shape"), library),
+            Self::Joint(joint) => joint.errors(path),
+            Self::Pool(pool) => pool.region.errors(&path.then("region")),
+            Self::MeasuredPath(measured) => measured.errors(path, library),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The most rigid bodies that it has at once.
+    pub fn body_count(&self) -> u64 {
+        match self {
+            Self::Body(_) => 1,
+            Self::Stack(stack) => stack.layout.count(),
+            Self::Launcher(launcher) => launcher.most_shots(),
+            Self::PendulumWave(wave) if matches!(wave.motion, WaveMotion::Jointed { .. }) => wave.count.into(),
+            _ => 0,
+        }
+    }
+}
+
+impl Scene {
+    pub fn has_ground(&self) -> bool {
+        self.objects.iter().any(|(_, object)| matches!(object, Object::Ground(_)))
     }
 }

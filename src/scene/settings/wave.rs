@@ -1,6 +1,6 @@
 use bevy::math::DVec3;
 
-use super::{ANGLE, GLOW, POSITION, Palette, SEED, Trail};
+use super::{ANGLE, DENSITY, GLOW, POSITION, Palette, SEED, SHARE, Trail};
 use crate::scene::{
     Color, Finding, Path,
     declare::{choice, settings},
@@ -47,6 +47,8 @@ settings! {
         color_by_group: bool = false;
         /// The radius of a bob.
         bob_radius: f64 = 0.035, range(0.0005, 10.0).slider(0.005, 0.2).log().unit("m");
+        /// The density of a bob. The default is steel's.
+        bob_density: f64 = 7850.0, DENSITY;
         /// The bobs' own light.
         glow: f64 = 2.5, GLOW;
         /// The radius of a rod.
@@ -96,6 +98,13 @@ choice! {
         SmallAngle,
         /// The large-angle solution. Where periods are given, lengths are corrected to keep them.
         Exact,
+        /// Rigid bodies on hinges, with the lengths of `Exact`. The bobs collide and can be pushed.
+        Jointed {
+            /// Tops up, or takes off, whatever each swing needs to keep its amplitude.
+            drive: bool = true;
+            /// The share of their closing speed with which bobs part.
+            restitution: f64 = 0.9, SHARE;
+        },
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The scene's fields that have a page to themselves.
-pub const PAGES: [&str; 3] = ["look", "camera", "cues"];
+pub const PAGES: [&str; 4] = ["look", "camera", "physics", "cues"];
 
 pub struct Inspector {
     /// The empty path stands for the scene's remaining fields.
@@ -106,8 +106,18 @@ fn readings(ui: &mut egui::Ui, name: &str, exhibit: &Exhibit) {
     egui::Grid::new("readings").show(ui, |ui| {
         for (what, figure) in simulation.metrics(member) {
             ui.label(label(what));
-            ui.monospace(format!("{figure:.4}"));
+            ui.monospace(reading(figure));
             ui.end_row();
         }
     });
+}
+
+/// A measured figure, or a dash where there is none.
+pub fn reading(figure: f64) -> String {
+    match figure {
+        _ if !figure.is_finite() => "–".into(),
+        _ if figure.fract() == 0.0 && figure.abs() < 1e9 => figure.to_string(),
+        _ if (1e-3..1e5).contains(&figure.abs()) => format!("{figure:.4}"),
+        _ => format!("{figure:.2e}"),
+    }
 }

@@ -1,48 +1,8 @@
-use bevy::math::DVec3;
-
-use super::{trails::BUDGET, *};
-use crate::scene::{Edit, Origin, Scene, Source, presets::PRESETS};
-
-pub fn scene(fields: &str) -> Scene {
-    Source::from_text(Origin::Preset("test"), format!("({fields})")).unwrap_or_else(|refusal| panic!("{refusal}")).scene
-}
+use super::*;
+use crate::sim::trails::BUDGET;
 
 fn wave(fields: &str, cues: &str) -> Scene {
     scene(&format!(r#"objects: {{"wave": PendulumWave({fields})}}, cues: [{cues}]"#))
-}
-
-pub fn run(simulation: &mut Simulation, seconds: f64) {
-    simulation.run_to(simulation.clock().nearest_tick(simulation.clock().time() + seconds));
-}
-
-pub fn set(simulation: &mut Simulation, path: &str, value: &str) {
-    let (path, value) = simulation.scene().assignment(path, value).unwrap();
-    simulation.edit(vec![Edit::Set(path, value)]);
-}
-
-fn member<'a>(simulation: &'a Simulation, name: &str) -> &'a simulation::Member {
-    simulation.members().iter().find(|member| member.name == name).unwrap()
-}
-
-pub fn positions(simulation: &Simulation, name: &str) -> Vec<DVec3> {
-    member(simulation, name).actor.points().iter().map(|point| point.position).collect()
-}
-
-pub fn metric(simulation: &Simulation, name: &str, metric: &str) -> f64 {
-    simulation.metrics(member(simulation, name)).into_iter().find(|(name, _)| *name == metric).unwrap().1
-}
-
-fn live(simulation: &Simulation, path: &str) -> f64 {
-    simulation.scene().get(&simulation.scene().path(path).unwrap()).unwrap().0.number()
-}
-
-#[test]
-fn every_preset_is_described_and_free_of_warnings() {
-    for preset in PRESETS {
-        let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into()).unwrap().scene;
-        assert_eq!(warnings(&scene), [], "{}", preset.name);
-        assert!(!scene.description.is_empty() && !scene.title.is_empty());
-    }
 }
 
 #[test]

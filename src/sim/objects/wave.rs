@@ -2,74 +2,128 @@
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use bevy::math::{DQuat, DVec3, Quat};
+use bevy::math::{DQuat, DVec3};
 use kinetarium_solvers::{
     pendulum::{Apparatus, Bob, Pendulum, Wave, length_for, period_for},
     random::Random,
 };
 
-use super::{
-    actor::{Actor, Point, World},
-    hash::StateHash,
-};
+use super::jointed::Jointed;
 use crate::scene::{
     Finding, Object, Path, PendulumWave, SHORTEST_PERIOD, SwingDirection, Tuning, WaveLayout, WaveMotion,
 };
+use crate::sim::{
+    actor::{Actor, Metrics, Point},
+    energy::Energy,
+    hash::StateHash,
+    world::{Happening, HappeningKind, Owner, World},
+};
 
 pub struct WaveActor {
+    settings: PendulumWave,
+    owner: Owner,
     wave: Wave,
+    jointed: Option<Jointed>,
     pub bobs: Vec<Bob>,
+    /// The bobs of the tick before.
+    earlier: Vec<Bob>,
     points: Vec<Point>,
 }
 
 impl WaveActor {
-    pub fn new(settings: &PendulumWave, world: &mut World) -> Self {
-        let point = |index| Point { index, position: DVec3::ZERO, rotation: Quat::IDENTITY, shade: 0.0 };
-        let mut actor = Self {
-            wave: Wave::new(apparatus(settings, world.gravity)),
-            bobs: Vec::new(),
-            points: (0..settings.count.into()).map(point).collect(),
-        };
-        actor.shade(settings);
-        actor.advance(world);
+    pub fn new(settings: &PendulumWave, owner: Owner, world: &mut World) -> Self {
+        let wave = Wave::new(apparatus(settings, world.gravity));
+        let bobs: Vec<Bob> = wave.bobs(world.clock.time()).collect();
+        let points = (0..).zip(&bobs).map(|(index, bob)| Point::new(index, bob.position, 0.0, 0.0)).collect();
+        let mut actor =
+            Self { settings: settings.clone(), owner, wave, jointed: None, bobs, earlier: Vec::new(), points };
+        actor.dress(world);
         actor
     }
 
-    fn shade(&mut self, settings: &PendulumWave) {
-        let groups = settings.groups.len() as u32;
+    /// Follows the settings that are no part of the formula.
+    fn dress(&mut self, world: &mut World) {
+        let (settings, groups) = (&self.settings, self.settings.groups.len() as u32);
         for (index, point) in (0..).zip(&mut self.points) {
             let by_group = settings.color_by_group && groups > 1;
             point.shade =
                 if by_group { (index % groups) as f32 / (groups - 1) as f32 } else { settings.share(index) as f32 };
+            point.radius = settings.bob_radius as f32;
+        }
+        match (&mut self.jointed, &settings.motion) {
+            (Some(jointed), &WaveMotion::Jointed { restitution, .. }) => jointed.refit(settings, restitution, world),
+            (None, &WaveMotion::Jointed { restitution, .. }) => {
+                self.jointed = Some(Jointed::new(settings, restitution, &self.bobs, self.owner, world));
+            }
+            (Some(_), _) => {
+                self.jointed = None;
+                world.rigid.remove_all_of(self.owner);
+            }
+            (None, _) => {}
         }
     }
 }
 
 impl Actor for WaveActor {
+    fn solver(&self) -> &'static str {
+        "pendulums"
+    }
+
     fn retune(&mut self, object: &Object, world: &mut World) -> bool {
         match object {
-            Object::PendulumWave(settings) if settings.count as usize == self.points.len() => {
+            Object::PendulumWave(settings) if settings.count == self.settings.count => {
                 self.wave.retune(world.clock.time(), apparatus(settings, world.gravity));
-                self.shade(settings);
+                self.settings = settings.clone();
+                self.dress(world);
                 true
             }
             _ => false,
         }
     }
 
-    fn advance(&mut self, world: &mut World) {
+    fn prepare(&mut self, world: &mut World) {
+        std::mem::swap(&mut self.bobs, &mut self.earlier);
         self.bobs.clear();
         self.bobs.extend(self.wave.bobs(world.clock.time()));
-        for (point, bob) in self.points.iter_mut().zip(&self.bobs) {
-            point.position = bob.position;
+        if let (Some(jointed), WaveMotion::Jointed { drive, .. }) = (&self.jointed, &self.settings.motion) {
+            jointed.steer(&self.bobs, drive.then_some(self.wave.apparatus().amplitude as f32), world);
         }
+    }
+
+    fn advance(&mut self, world: &mut World) {
+        if let Some(jointed) = &self.jointed {
+            jointed.read(&mut self.bobs, world);
+        }
+        for ((point, bob), earlier) in self.points.iter_mut().zip(&self.bobs).zip(&self.earlier) {
+            point.position = bob.position;
+            // Over the top the sign changes too, but by a whole turn.
+            if (bob.angle < 0.0) != (earlier.angle < 0.0) && (bob.angle - earlier.angle).abs() < FRAC_PI_2 {
+                let (direction, speed) = bob.velocity.as_vec3().normalize_and_length();
+                let (owners, position) = ([self.owner; 2], bob.position.as_vec3());
+                world.happenings.push(Happening {
+                    kind: HappeningKind::BobAtBottom,
+                    owners,
+                    position,
+                    direction,
+                    speed,
+                });
+            }
+        }
+    }
+
+    fn energy(&self, world: &World) -> Option<Energy> {
+        let mass = self.settings.bob_density * 2.0 / 3.0 * TAU * self.settings.bob_radius.powi(3);
+        let energy = |bob: &Bob| {
+            Energy::new(mass * bob.velocity.length_squared() / 2.0, -mass * world.gravity.dot(bob.position))
+        };
+        Some(self.bobs.iter().map(energy).sum())
     }
 
     fn points(&self) -> &[Point] {
         &self.points
     }
 
-    fn metrics(&self, _: &World) -> Vec<(&'static str, f64)> {
+    fn metrics(&self, _: &World) -> Metrics {
         let pendulums = &self.wave.apparatus().pendulums;
         let (shortest, longest) = extremes(pendulums.iter().map(|pendulum| pendulum.length));
         let (fastest, slowest) = extremes(pendulums.iter().map(|pendulum| pendulum.frequency.recip()));
@@ -86,7 +140,7 @@ impl Actor for WaveActor {
     }
 
     fn is_closed_form(&self) -> bool {
-        true
+        self.jointed.is_none()
     }
 }
 
@@ -186,7 +240,9 @@ pub fn warnings(settings: &PendulumWave, gravity: DVec3, path: &Path) -> Vec<Fin
     if settings.count > 1 && highest - lowest < 1e-12 {
         findings.push(Finding::new(path.then("tuning"), "all periods are equal, so the pattern will never change"));
     }
+    // Jointed bobs may be meant to hit.
     if settings.show_bobs
+        && !matches!(settings.motion, WaveMotion::Jointed { .. })
         && let Some((first, second)) = first_clash(apparatus, settings.bob_radius)
     {
         let message = format!("bobs {first} and {second} would hit each other; raise `spacing` or lower `bob_radius`");

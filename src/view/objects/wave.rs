@@ -1,12 +1,9 @@
 use bevy::math::DVec3;
 
-use super::{
-    canvas::Canvas,
-    solids::{Paint, Surface},
-};
 use crate::{
-    scene::{PendulumWave, WaveLayout},
-    sim::{Shown, wave::WaveActor},
+    scene::{PendulumWave, Surface, WaveLayout},
+    sim::{Shown, objects::wave::WaveActor},
+    view::{canvas::Canvas, solids::Paint},
 };
 
 /// The beam's radius, in rod radii.
@@ -17,14 +14,11 @@ const CABLE_LENGTH: f64 = 40.0;
 pub fn draw(settings: &PendulumWave, shown: &Shown, canvas: &mut Canvas) {
     let Some(actor) = shown.actor.downcast_ref::<WaveActor>() else { return };
     let metal = Paint::plain(settings.rod_color, Surface::Metal);
-    for (point, bob) in shown.points.iter().zip(&actor.bobs) {
-        if settings.show_bobs {
-            let paint = Paint { color: settings.colors.at(point.shade), glow: settings.glow, surface: Surface::Gloss };
-            canvas.ball(point.position, settings.bob_radius, paint);
-        }
-        if settings.show_rods {
-            canvas.rod(bob.pivot, point.position, settings.rod_radius, metal);
-        }
+    if settings.show_bobs {
+        canvas.points(shown, Surface::Gloss, settings.glow);
+    }
+    for (point, bob) in shown.points.iter().zip(&actor.bobs).filter(|_| settings.show_rods) {
+        canvas.rod(bob.pivot, point.position, settings.rod_radius, metal);
     }
     if settings.show_beam {
         draw_beam(settings, actor.bobs.iter().map(|bob| bob.pivot).collect(), metal, canvas);

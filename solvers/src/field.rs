@@ -1,0 +1,172 @@
+//! Force fields, as every solver samples them.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec3, Vec3};
+
+use crate::random::Random;
+
+/// A smooth random vector field with no sources or sinks and a mean square of 1: a few transverse plane waves.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Turbulence([Ripple; RIPPLES]);
+
+const RIPPLES: usize = 6;
+
+#[derive(Clone, Debug, PartialEq)]
+struct Ripple {
+    /// In cycles a metre, and cycles a second.
+    wave: DVec3,
+    rate: f64,
+    phase: f64,
+    push: Vec3,
+}
+
+impl Turbulence {
+    /// `size` and `seconds` are about half a wavelength and half a period.
+    pub fn new(seed: u64, size: f64, seconds: f64) -> Self {
+        let mut random = Random::for_item(seed, 0);
+        Self(std::array::from_fn(|index| {
+            let along = random.in_cone(DVec3::Y, TAU / 2.0);
+            let across = along.cross(random.in_cone(DVec3::AXES[index % 3], 0.6)).cross(along).normalize_or_zero();
+            Ripple {
+                wave: along * random.log_between(0.3, 1.0) / size,
+                rate: random.log_between(0.25, 1.0) / seconds,
+                phase: random.unit(),
+                push: (across * (2.0 / RIPPLES as f64).sqrt()).as_vec3(),
+            }
+        }))
+    }
+
+    pub fn at(&self, position: Vec3, time: f64) -> Vec3 {
+        // The phase is reduced in double precision, so that the field stays smooth after months.
+        let cycles = |ripple: &Ripple| ripple.wave.dot(position.as_dvec3()) - ripple.rate * time + ripple.phase;
+        self.0.iter().map(|ripple| ripple.push * sine_of_cycles(cycles(ripple))).sum()
+    }
+}
+
+/// sin(2π · cycles) to about 0.001, from a parabola with one correction.
+fn sine_of_cycles(cycles: f64) -> f32 {
+    let turn = (cycles - (cycles + 0.5f64.copysign(cycles)) as i64 as f64) as f32;
+    let parabola = 8.0 * turn * (1.0 - 2.0 * turn.abs());
+    parabola * (0.775 + 0.225 * parabola.abs())
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Breeze {
+    pub velocity: Vec3,
+    /// The typical speed of a gust.
+    pub gust_speed: f32,
+    pub gusts: Turbulence,
+}
+
+impl Breeze {
+    pub fn at(&self, position: Vec3, time: f64) -> Vec3 {
+        self.velocity + self.gusts.at(position, time) * self.gust_speed
+    }
+}
+
+/// Accelerates everything alike, as gravity does. Strengths are in m/s².
+#[derive(Clone, Debug, PartialEq)]
+pub enum Push {
+    Vortex { centre: Vec3, axis: Vec3, radius: f32, swirl: f32, pull: f32, lift: f32 },
+    Radial { centre: Vec3, radius: f32, strength: f32 },
+    Noise { strength: f32, swirls: Box<Turbulence> },
+}
+
+impl Push {
+    fn at(&self, position: Vec3, time: f64) -> Vec3 {
+        match *self {
+            Self::Vortex { centre, axis, radius, swirl, pull, lift } => {
+                let out = (position - centre).reject_from_normalized(axis) / radius;
+                (axis.cross(out) * swirl - out * pull + axis * lift) * 2.0 / (1.0 + out.length_squared())
+            }
+            // As in and around a uniform planet.
+            Self::Radial { centre, radius, strength } => {
+                let out = (position - centre) / radius;
+                out * strength / out.length().max(1.0).powi(3)
+            }
+            Self::Noise { strength, ref swirls } => swirls.at(position, time) * strength,
+        }
+    }
+}
+
+/// Still liquid in a box.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Basin {
+    pub low: Vec3,
+    pub high: Vec3,
+    pub density: f32,
+    /// In 1/s, for a body of the liquid's own density.
+    pub drag: f32,
+}
+
+impl Basin {
+    /// The share of a cell of this height that is under the surface.
+    pub fn immersion(&self, centre: Vec3, height: f32) -> f32 {
+        let is_within = centre.cmpge(self.low).all() && centre.x <= self.high.x && centre.z <= self.high.z;
+        if is_within { ((self.high.y - centre.y) / height + 0.5).clamp(0.0, 1.0) } else { 0.0 }
+    }
+}
+
+/// All that acts from a distance.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fields {
+    pub gravity: Vec3,
+    pub air_density: f32,
+    pub breezes: Vec<Breeze>,
+    pub pushes: Vec<Push>,
+    pub basins: Vec<Basin>,
+}
+
+impl Fields {
+    pub fn wind(&self, position: Vec3, time: f64) -> Vec3 {
+        self.breezes.iter().map(|breeze| breeze.at(position, time)).sum()
+    }
+
+    /// The acceleration apart from gravity.
+    pub fn push(&self, position: Vec3, time: f64) -> Vec3 {
+        self.pushes.iter().map(|push| push.at(position, time)).sum()
+    }
+
+    /// For a speck of this density and height: its buoyancy as an acceleration, and the rate at which it is slowed.
+    pub fn immersed(&self, position: Vec3, height: f32, density: f32) -> (Vec3, f32) {
+        self.basins.iter().fold((Vec3::ZERO, 0.0), |(lift, drag), basin| {
+            let displaced = basin.immersion(position, height) * basin.density / density;
+            (lift - self.gravity * displaced, drag + basin.drag * displaced)
+        })
+    }
+}
+
+/// The share of a velocity that is left after `seconds`, where `damping` is the share lost in 1/60 s.
+pub fn kept_after(damping: f64, seconds: f64) -> f32 {
+    (1.0 - damping).powf(60.0 * seconds) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turbulence_has_unit_strength_and_no_sources_even_after_a_year() {
+        let (field, mut random) = (Turbulence::new(7, 1.0, 2.0), Random::new(8));
+        let mut power = 0.0;
+        for _ in 0..4000 {
+            let (place, time) = (random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0, 3e7 + random.between(0.0, 1e3));
+            power += field.at(place, time).length_squared() / 4000.0;
+            let slope = |axis: Vec3| {
+                (field.at(place + axis * 0.01, time) - field.at(place - axis * 0.01, time)).dot(axis) / 0.02
+            };
+            assert!(Vec3::AXES.map(slope).iter().sum::<f32>().abs() < 0.01);
+            assert!(field.at(place, time).distance(field.at(place, time + 0.001)) < 0.01);
+        }
+        assert!((power - 1.0).abs() < 0.06, "{power}");
+    }
+
+    #[test]
+    fn pushes_have_their_strength_at_their_radius() {
+        let radial = Push::Radial { centre: Vec3::ZERO, radius: 2.0, strength: -8.0 };
+        assert_eq!([0.0, 2.0, 4.0].map(|x| radial.at(Vec3::X * x, 0.0).x), [0.0, -8.0, -2.0]);
+        let vortex = Push::Vortex { centre: Vec3::ZERO, axis: Vec3::Y, radius: 2.0, swirl: 3.0, pull: 1.0, lift: 0.5 };
+        assert_eq!(vortex.at(Vec3::new(2.0, 9.0, 0.0), 0.0), Vec3::new(-1.0, 0.5, -3.0));
+    }
+}

@@ -1,0 +1,70 @@
+//! Four ways to step x″ = a(x, x′), for any vector type.
+
+use std::ops::{Add, Mul};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    ExplicitEuler,
+    SemiImplicitEuler,
+    /// Velocity Verlet.
+    Verlet,
+    RungeKutta4,
+}
+
+impl Method {
+    pub const ALL: [Self; 4] = [Self::ExplicitEuler, Self::SemiImplicitEuler, Self::Verlet, Self::RungeKutta4];
+
+    /// The position and velocity a time `h` later.
+    pub fn step<V>(self, (x, v): (V, V), h: f64, acceleration: impl Fn(V, V) -> V) -> (V, V)
+    where
+        V: Copy + Add<Output = V> + Mul<f64, Output = V>,
+    {
+        let a = acceleration(x, v);
+        match self {
+            Self::ExplicitEuler => (x + v * h, v + a * h),
+            Self::SemiImplicitEuler => (x + (v + a * h) * h, v + a * h),
+            Self::Verlet => {
+                let next = x + (v + a * (h / 2.0)) * h;
+                (next, v + (a + acceleration(next, v + a * h)) * (h / 2.0))
+            }
+            Self::RungeKutta4 => {
+                let slope = |(dx, dv): (V, V), h: f64| (v + dv * h, acceleration(x + dx * h, v + dv * h));
+                let second = slope((v, a), h / 2.0);
+                let third = slope(second, h / 2.0);
+                let fourth = slope(third, h);
+                (
+                    x + (v + (second.0 + third.0) * 2.0 + fourth.0) * (h / 6.0),
+                    v + (a + (second.1 + third.1) * 2.0 + fourth.1) * (h / 6.0),
+                )
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spring_after(method: Method, steps: u32, seconds: f64) -> (f64, f64) {
+        (0..steps).fold((1.0, 0.0), |state, _| method.step(state, seconds / f64::from(steps), |x, _| -x))
+    }
+
+    #[test]
+    fn on_a_spring_the_orders_are_1_1_2_and_4() {
+        for (method, order) in Method::ALL.into_iter().zip([1.0, 1.0, 2.0, 4.0]) {
+            let error = |steps| {
+                let (x, v) = spring_after(method, steps, 2.0);
+                (x - 2f64.cos()).hypot(v + 2f64.sin())
+            };
+            let measured = (error(200) / error(400)).log2();
+            println!("{method:?}: order {measured:.3}");
+            assert!((measured - order).abs() < 0.02);
+        }
+    }
+
+    #[test]
+    fn explicit_euler_gains_energy_by_one_plus_h_squared_a_step() {
+        let (x, v) = spring_after(Method::ExplicitEuler, 100, 10.0);
+        assert!((x * x + v * v - 1.01f64.powi(100)).abs() < 1e-12);
+    }
+}

@@ -1,0 +1,155 @@
+//! A glTF, GLB or VRM file with its buffers, checked so that reading from it cannot go out of bounds.
+
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use bevy::math::{Mat4, Vec3};
+use gltf::{
+    Document, Node, Primitive,
+    accessor::{DataType, Dimensions},
+    mesh::Mode,
+};
+
+use super::read_bytes;
+
+/// Extensions without which the geometry cannot be read.
+const COMPRESSIONS: [(&str, &str); 3] = [
+    ("KHR_draco_mesh_compression", "Draco compression"),
+    ("EXT_meshopt_compression", "meshopt compression"),
+    ("KHR_mesh_quantization", "quantised vertices"),
+];
+
+pub struct GltfFile {
+    pub document: Document,
+    buffers: Vec<Vec<u8>>,
+    folder: PathBuf,
+}
+
+impl GltfFile {
+    pub fn open(path: &Path) -> Result<Self, String> {
+        let broken = |error: gltf::Error| {
+            format!("it is not a whole glTF 2 file: {}", error.to_string().chars().take(200).collect::<String>())
+        };
+        let bytes = read_bytes(path)?;
+        let stated_length =
+            bytes.get(8..).and_then(<[u8]>::first_chunk).map(|length| u32::from_le_bytes(*length) as usize);
+        if bytes.starts_with(b"glTF") && stated_length.is_none_or(|length| !(20..=bytes.len()).contains(&length)) {
+            return Err("it is cut short".into());
+        }
+        let gltf::Gltf { document, mut blob } =
+            gltf::Gltf::from_slice_without_validation(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
+                .map_err(broken)?;
+        let mut json = document.into_json();
+        if let Some((_, what)) =
+            COMPRESSIONS.iter().find(|(name, _)| json.extensions_required.iter().any(|needed| needed == name))
+        {
+            return Err(format!("it uses {what}, which is not supported; export it without"));
+        }
+        // The others only change how materials look.
+        json.extensions_required.clear();
+        let mut attributes =
+            json.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| primitive.attributes.values());
+        if attributes.any(|accessor| accessor.value() >= json.accessors.len()) {
+            return Err("a mesh names data that does not exist".into());
+        }
+        let document = Document::from_json(json).map_err(broken)?;
+        let mut file = Self { document, buffers: Vec::new(), folder: path.parent().unwrap_or(path).into() };
+        for buffer in file.document.buffers() {
+            let data = match buffer.source() {
+                gltf::buffer::Source::Bin => blob.take().unwrap_or_default(),
+                gltf::buffer::Source::Uri(uri) => file.fetch(uri)?,
+            };
+            if data.len() < buffer.length() {
+                return Err(format!("buffer {} is cut short", buffer.index()));
+            }
+            file.buffers.push(data);
+        }
+        match file.document.accessors().find(|accessor| !file.holds(accessor)) {
+            Some(accessor) => Err(format!("accessor {} reaches outside its data", accessor.index())),
+            None => Ok(file),
+        }
+    }
+
+    fn holds(&self, accessor: &gltf::Accessor) -> bool {
+        let Some(view) = accessor.view() else { return accessor.count() < 1 << 24 };
+        let stride = view.stride().unwrap_or(accessor.size());
+        let end = accessor
+            .count()
+            .checked_sub(1)
+            .and_then(|last| last.checked_mul(stride)?.checked_add(accessor.size())?.checked_add(accessor.offset()));
+        stride >= accessor.size() && self.view(&view).zip(end).is_some_and(|(data, end)| end <= data.len())
+    }
+
+    pub fn view(&self, view: &gltf::buffer::View) -> Option<&[u8]> {
+        self.buffer(view.buffer())?.get(view.offset()..)?.get(..view.length())
+    }
+
+    pub fn buffer(&self, buffer: gltf::Buffer) -> Option<&[u8]> {
+        self.buffers.get(buffer.index()).map(Vec::as_slice)
+    }
+
+    /// The bytes that a URI holds, or the file beside this one that it names.
+    pub fn fetch(&self, uri: &str) -> Result<Vec<u8>, String> {
+        if let Some(data) = uri.strip_prefix("data:") {
+            let encoded = data.split_once(',').unwrap_or_default().1;
+            return base64::prelude::BASE64_STANDARD
+                .decode(encoded)
+                .map_err(|error| format!("its embedded data is damaged: {error}"));
+        }
+        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+        read_bytes(&self.folder.join(&name)).map_err(|cause| format!("{name}: {cause}"))
+    }
+
+    /// The nodes of its scene, parents first, each with its transform into the model's space.
+    pub fn placed_nodes(&self) -> Vec<(Node<'_>, Mat4)> {
+        let document = &self.document;
+        let roots: Vec<Node> = match document.default_scene().or_else(|| document.scenes().next()) {
+            Some(scene) => scene.nodes().collect(),
+            None => document
+                .nodes()
+                .filter(|node| !document.nodes().flat_map(|n| n.children()).any(|child| child.index() == node.index()))
+                .collect(),
+        };
+        let mut waiting: Vec<(Node, Mat4)> = roots.into_iter().rev().map(|node| (node, Mat4::IDENTITY)).collect();
+        let (mut placed, mut seen) = (Vec::new(), vec![false; document.nodes().len()]);
+        while let Some((node, parent)) = waiting.pop() {
+            if !std::mem::replace(&mut seen[node.index()], true) {
+                let transform = parent * Mat4::from_cols_array_2d(&node.transform().matrix());
+                waiting.extend(node.children().collect::<Vec<_>>().into_iter().rev().map(|child| (child, transform)));
+                placed.push((node, transform));
+            }
+        }
+        placed
+    }
+
+    /// A primitive's positions, and three indices for each triangle. Points and lines have none.
+    pub fn triangles(&self, primitive: &Primitive) -> Result<(Vec<Vec3>, Vec<u32>), String> {
+        let are_positions = |a: gltf::Accessor| a.data_type() == DataType::F32 && a.dimensions() == Dimensions::Vec3;
+        let are_indices = |a: gltf::Accessor| {
+            matches!(a.data_type(), DataType::U8 | DataType::U16 | DataType::U32)
+                && a.dimensions() == Dimensions::Scalar
+        };
+        if !primitive.get(&gltf::Semantic::Positions).is_some_and(are_positions)
+            || !primitive.indices().is_none_or(are_indices)
+        {
+            return Err("a mesh's positions or indices have the wrong type".into());
+        }
+        let reader = primitive.reader(|buffer| self.buffer(buffer));
+        let positions: Vec<Vec3> = reader.read_positions().into_iter().flatten().map(Vec3::from).collect();
+        let order: Vec<u32> = reader
+            .read_indices()
+            .map_or_else(|| (0..positions.len() as u32).collect(), |indices| indices.into_u32().collect());
+        if order.iter().any(|&index| index as usize >= positions.len()) {
+            return Err("a face names a vertex that does not exist".into());
+        }
+        let indices = match primitive.mode() {
+            Mode::Triangles => order,
+            Mode::TriangleStrip => {
+                order.windows(3).enumerate().flat_map(|(n, w)| [w[n % 2], w[1 - n % 2], w[2]]).collect()
+            }
+            Mode::TriangleFan => order.windows(2).skip(1).flat_map(|pair| [order[0], pair[0], pair[1]]).collect(),
+            _ => Vec::new(),
+        };
+        Ok((positions, indices))
+    }
+}

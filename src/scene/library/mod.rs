@@ -1,0 +1,142 @@
+//! The files that a scene names, each read once.
+
+pub mod gltf_file;
+mod mesh;
+mod track;
+
+use std::{
+    any::{Any, TypeId},
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+    time::SystemTime,
+};
+
+pub use mesh::Triangles;
+pub use track::Track;
+
+use super::{
+    Scene,
+    declare::{FileName, Setting},
+    read::read_literal,
+    schema::{Kind, Slot},
+    value::Value,
+    write,
+};
+
+/// The largest model or picture file, in bytes.
+const MOST_BYTES: u64 = 512 << 20;
+
+type Shelf = HashMap<(PathBuf, TypeId), (SystemTime, Arc<dyn Any + Send + Sync>)>;
+
+/// Its clones share what has been read.
+#[derive(Clone, Debug, Default)]
+pub struct Library {
+    folder: PathBuf,
+    shelf: Arc<Mutex<Shelf>>,
+}
+
+/// Two scenes are the same wherever they are kept.
+impl PartialEq for Library {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Library {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { folder: folder.into(), shelf: Arc::default() }
+    }
+
+    pub fn mesh(&self, name: &FileName) -> Result<Arc<Triangles>, String> {
+        self.get(name, mesh::read)
+    }
+
+    pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {
+        self.get(name, track::read)
+    }
+
+    /// What `make` makes of the file. There is one such thing for each type, kept until the file changes.
+    pub fn get<T: Any + Send + Sync>(
+        &self,
+        name: &FileName,
+        make: impl FnOnce(&Path) -> Result<T, String>,
+    ) -> Result<Arc<T>, String> {
+        if name.0.is_empty() {
+            return Err("name a file".into());
+        }
+        let path = self.folder.join(name.0.replace('\\', "/"));
+        let key = (path.clone(), TypeId::of::<T>());
+        let shelf = || self.shelf.lock().unwrap_or_else(PoisonError::into_inner);
+        let changed = fs::metadata(&path).and_then(|file| file.modified()).ok();
+        let kept = shelf().get(&key).cloned();
+        let kept = kept.and_then(|(read_at, item)| Some((read_at, item.downcast::<T>().ok()?)));
+        // A file that vanishes from under a running scene stays as it was.
+        if let Some((_, item)) = kept.filter(|(read_at, _)| changed.is_none_or(|changed| changed == *read_at)) {
+            return Ok(item);
+        }
+        let name = path.display().to_string();
+        let item = Arc::new(
+            make(&path).map_err(|cause| if cause.starts_with(&name) { cause } else { format!("{name}: {cause}") })?,
+        );
+        shelf().insert(key, (changed.unwrap_or(SystemTime::UNIX_EPOCH), item.clone()));
+        Ok(item)
+    }
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
+    let unreadable = |error: std::io::Error| format!("cannot read it: {error}");
+    match fs::metadata(path).map_err(unreadable)? {
+        file if !file.is_file() => Err("it is not a plain file".into()),
+        file if file.len() > MOST_BYTES => Err(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20)),
+        _ => fs::read(path).map_err(unreadable),
+    }
+}
+
+impl Scene {
+    /// This scene as it must be written in `folder` to name the same files.
+    pub fn moved_to(&self, folder: &Path) -> Self {
+        let full = |folder: &Path| fs::canonicalize(Path::new(".").join(folder)).unwrap_or_else(|_| folder.into());
+        let (from, to) = (full(&self.library.folder), full(folder));
+        if from == to {
+            return self.clone();
+        }
+        let rename = |name: &str| {
+            let path = from.join(name);
+            let path = path.strip_prefix(&to).unwrap_or(&path).to_string_lossy();
+            path.trim_start_matches(r"\\?\").replace('\\', "/")
+        };
+        let mut value = self.to_value();
+        rename_files(&mut value, Self::slot(), &rename);
+        let mut moved = Self { library: Library::in_folder(folder), ..Self::from_value(&value) };
+        for cue in &mut moved.cues {
+            if let Ok(path) = self.path(&cue.path)
+                && let Ok((_, slot)) = self.get(&path)
+                && let Ok(mut value) = read_literal(&cue.to.0, slot, &path)
+                && rename_files(&mut value, slot, &rename)
+            {
+                cue.to.0 = write(&value, slot, "");
+            }
+        }
+        moved
+    }
+}
+
+/// Returns whether `value` names any file by a relative name.
+fn rename_files(value: &mut Value, slot: Slot, rename: &dyn Fn(&str) -> String) -> bool {
+    let slot = slot.required();
+    let any = |found: bool, (value, slot): (&mut Value, Slot)| rename_files(value, slot, rename) | found;
+    match value {
+        Value::Text(name) if matches!(slot.kind, Kind::File) && !name.is_empty() && Path::new(name).is_relative() => {
+            *name = rename(name);
+            true
+        }
+        Value::List(items) => items.iter_mut().map(|item| (item, slot.inner())).fold(false, any),
+        Value::Map(entries) => entries.iter_mut().map(|(_, item)| (item, slot.inner())).fold(false, any),
+        Value::Record(record, items) => {
+            items.iter_mut().zip(record.fields.iter().map(|field| field.slot())).fold(false, any)
+        }
+        _ => false,
+    }
+}

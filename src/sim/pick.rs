@@ -1,0 +1,42 @@
+//! What is under the pointer.
+
+use bevy::math::DVec3;
+
+use super::{Playback, Point, world::Owner};
+use crate::scene::Object;
+
+/// A small point counts as this large, in radians as seen from the eye, so that it can be hit.
+const LEAST_ANGLE: f64 = 0.004;
+
+pub struct Pick {
+    pub object: String,
+    pub index: u64,
+    /// In lengths of the ray's direction.
+    pub depth: f64,
+    pub can_be_held: bool,
+}
+
+impl Playback {
+    pub fn pick(&self, eye: DVec3, direction: DVec3) -> Option<Pick> {
+        let (rigid, (unit, scale)) = (self.simulation().rigid(), direction.normalize_and_length());
+        let hidden = self.objects().filter(|shown| matches!(shown.object, Object::Body(body) if !body.visible));
+        let hidden: Vec<Owner> = hidden.map(|shown| Owner::named(shown.name)).collect();
+        let body = rigid.cast(eye.as_vec3(), unit.as_vec3(), &hidden);
+        let distance_to = |point: &Point| {
+            let along = (point.position - eye).dot(unit);
+            let reach = f64::from(point.radius).max(LEAST_ANGLE * along);
+            (along > 0.0 && point.radius > 0.0 && point.position.distance(eye + unit * along) < reach)
+                .then_some((point.index, along))
+        };
+        let objects = self.objects().filter(|shown| !matches!(shown.object, Object::Particles(_) | Object::Pool(_)));
+        let picks = objects.filter_map(|shown| {
+            let owner = Owner::named(shown.name);
+            let own_body = body.filter(|(tag, _)| tag.0 == owner).map(|(tag, distance)| (tag.1, f64::from(distance)));
+            let (index, distance) =
+                shown.points.iter().filter_map(distance_to).chain(own_body).min_by(|a, b| a.1.total_cmp(&b.1))?;
+            let can_be_held = rigid.find((owner, index)).is_some_and(|handle| rigid.body(handle).is_dynamic());
+            Some(Pick { object: shown.name.into(), index, depth: distance / scale, can_be_held })
+        });
+        picks.min_by(|a, b| a.depth.total_cmp(&b.depth))
+    }
+}

@@ -1,0 +1,86 @@
+//! Who touches whom, and how hard.
+
+use std::sync::{Mutex, PoisonError};
+
+use bevy::math::Vec3;
+use bevy_rapier3d::rapier::prelude::*;
+
+use super::Rigid;
+use crate::sim::world::{Happening, HappeningKind};
+
+/// A contact that closes slower than this, in m/s, is no impact.
+const SOFTEST_IMPACT: f32 = 0.05;
+
+struct Meeting {
+    bodies: [RigidBodyHandle; 2],
+    position: Vec3,
+    /// Out of the slower body.
+    normal: Vec3,
+    speed: f32,
+}
+
+/// Hears of new contacts before they are solved, while the bodies still close on each other.
+#[derive(Default)]
+pub struct Listener(Mutex<Vec<Meeting>>);
+
+impl EventHandler for Listener {
+    fn handle_collision_event(
+        &self,
+        bodies: &RigidBodySet,
+        _: &ColliderSet,
+        event: CollisionEvent,
+        pair: Option<&ContactPair>,
+    ) {
+        let manifolds = pair.filter(|_| event.started()).map_or(&[][..], ContactPair::solver_manifolds);
+        let meeting = manifolds.iter().find_map(|ContactManifold { data, .. }| {
+            let position = data.solver_contact_world_points(data.solver_contacts.first()?, bodies).0;
+            let handles = [data.rigid_body1?, data.rigid_body2?];
+            let [first, second] = handles.map(|handle| bodies[handle].velocity_at_point(position));
+            let normal = if first.length() < second.length() { data.normal } else { -data.normal };
+            Some(Meeting { bodies: handles, position, normal, speed: (first - second).dot(data.normal) })
+        });
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(meeting);
+    }
+
+    fn handle_contact_force_event(&self, _: Real, _: &RigidBodySet, _: &ColliderSet, _: &ContactPair, _: Real) {}
+}
+
+impl Rigid {
+    pub(super) fn hear(&mut self, listener: Listener, happenings: &mut Vec<Happening>) {
+        let mut meetings = listener.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // Threads report in any order.
+        meetings.sort_by_key(|meeting| meeting.bodies.map(RigidBodyHandle::into_raw_parts));
+        for Meeting { bodies, position, normal, speed } in meetings {
+            let owners = bodies.map(|handle| {
+                let record = self.record_mut(handle)?;
+                record.was_touched = true;
+                Some(record.tag.0)
+            });
+            if let ([Some(first), Some(second)], true) = (owners, speed > SOFTEST_IMPACT) {
+                happenings.push(Happening {
+                    kind: HappeningKind::Impact,
+                    owners: [first, second],
+                    position,
+                    direction: normal,
+                    speed,
+                });
+            }
+        }
+    }
+
+    pub(super) fn note_touches(&mut self) {
+        for record in self.records.iter_mut().flatten() {
+            let body = &self.physics.bodies[record.handle];
+            if body.is_sleeping() || !body.is_dynamic() {
+                continue;
+            }
+            let is_resting = self.physics.contact_pairs_with(record.collider).any(ContactPair::has_any_active_contact);
+            record.was_touched =
+                is_resting || self.physics.impulse_joints.attached_joints(record.handle).next().is_some();
+            // Only a contact can hold a body still. One that drifts or swings slowly is not falling asleep.
+            if !is_resting && body.activation().time_since_can_sleep > 0.0 {
+                self.physics.bodies[record.handle].wake_up(true);
+            }
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Rigid bodies, on the Rapier inside `bevy_rapier3d`.
+//!
+//! Its ECS plugin is not used: a simulation owns its own Rapier world, so a restart is a fresh one, filled in the
+//! same order, and `sim` needs no app.
+
+mod contacts;
+mod debug;
+mod detail;
+mod forces;
+mod geometry;
+mod sweep;
+mod tuning;
+
+use std::{collections::HashMap, sync::Arc};
+
+use bevy::math::{DQuat, DVec3, Vec3};
+use bevy_rapier3d::rapier::prelude::*;
+pub use geometry::{Geometry, bounds};
+use kinetarium_solvers::field::Fields;
+
+use super::{
+    Point,
+    energy::Energy,
+    hash::StateHash,
+    world::{Blast, Hand, Happening, Owner, Tag},
+};
+use crate::scene::{Matter, Object, Physics, Scene};
+
+/// A body slower than this many of its own half-thicknesses a second, or than 1 cm/s, may fall asleep.
+const SLEEP_SPEED: f32 = 0.1;
+
+pub struct Rigid {
+    pub physics: PhysicsWorld,
+    /// A fixed body at the origin, for joints to the world.
+    pub anchor: RigidBodyHandle,
+    /// By the index of the body's handle.
+    records: Vec<Option<Record>>,
+    handles: HashMap<Tag, RigidBodyHandle>,
+    settings: Physics,
+    /// How many bodies the scene's settings allow for.
+    capacity: u64,
+    substeps: u32,
+    sweeps: sweep::Sweeps,
+}
+
+/// What is known of a body beyond what Rapier keeps.
+pub struct Record {
+    handle: RigidBodyHandle,
+    collider: ColliderHandle,
+    tag: Tag,
+    geometry: Arc<Geometry>,
+    matter: Matter,
+    /// Where its settings put it, which is what joints are laid out by.
+    pub home: Pose,
+    /// Whether anything touched or held it in this tick.
+    pub was_touched: bool,
+    is_wet: bool,
+    level: detail::Level,
+}
+
+pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
+    Pose::from_parts(position.as_vec3(), rotation.as_quat().normalize())
+}
+
+impl Default for Rigid {
+    fn default() -> Self {
+        let mut physics = PhysicsWorld::new();
+        let anchor = physics.insert_body(RigidBodyBuilder::fixed());
+        let (records, handles, settings, sweeps) = Default::default();
+        Self { physics, anchor, records, handles, settings, capacity: 0, substeps: 1, sweeps }
+    }
+}
+
+impl Rigid {
+    pub const SOLVER: &str = "rigid";
+
+    pub fn follow(&mut self, scene: &Scene) {
+        if self.settings != scene.physics {
+            self.wake_all();
+        }
+        self.settings = scene.physics.clone();
+        self.capacity = scene.objects.iter().map(|(_, object)| Object::body_count(object)).sum();
+        self.physics.gravity = scene.gravity.as_vec3();
+    }
+
+    pub fn wake_all(&mut self) {
+        self.physics.wake_up_all(true);
+    }
+
+    pub fn insert(
+        &mut self,
+        tag: Tag,
+        body: RigidBodyBuilder,
+        geometry: &Arc<Geometry>,
+        matter: &Matter,
+    ) -> RigidBodyHandle {
+        // Rapier otherwise caps spin at 45° a step, which makes a marble skid.
+        let body = body.allow_fast_rotation(true).build();
+        let home = *body.position();
+        let collider = ColliderBuilder::new(geometry.shape.clone()).active_events(ActiveEvents::COLLISION_EVENTS);
+        let (handle, collider) = self.physics.insert(body, collider);
+        let (geometry, matter, level) = (geometry.clone(), matter.clone(), detail::Level::Full);
+        let place = slot(handle);
+        self.records.resize_with(self.records.len().max(place + 1), || None);
+        self.records[place] =
+            Some(Record { handle, collider, tag, geometry, matter, home, was_touched: false, is_wet: false, level });
+        self.handles.insert(tag, handle);
+        self.sweeps.unindexed.push(collider);
+        self.dress(handle);
+        handle
+    }
+
+    /// Gives a body a new shape or matter where it stands.
+    pub fn refit(&mut self, handle: RigidBodyHandle, geometry: &Arc<Geometry>, matter: &Matter) {
+        let Some(record) = self.record_mut(handle) else { return };
+        if !Arc::ptr_eq(&record.geometry, geometry) || record.matter != *matter {
+            (record.geometry, record.matter) = (geometry.clone(), matter.clone());
+            self.dress(handle);
+            self.wake_neighbours(handle);
+        }
+    }
+
+    fn dress(&mut self, handle: RigidBodyHandle) {
+        let Some(Record { collider, geometry, matter, level, .. }) = &self.records[slot(handle)] else { return };
+        let collider = &mut self.physics.colliders[*collider];
+        let mut mass = geometry.unit_mass;
+        if mass.mass() > 0.0 {
+            mass.set_mass(matter.mass.unwrap_or(matter.density * f64::from(mass.mass())) as f32, true);
+        }
+        collider.set_shape(level.shape(geometry));
+        collider.set_mass_properties(mass);
+        collider.set_friction(matter.friction as f32);
+        collider.set_restitution(matter.restitution as f32);
+        let (own, hit) = (Group::from_bits_retain(matter.layers.0), Group::from_bits_retain(matter.layers.1));
+        collider.set_collision_groups(InteractionGroups::new(own, hit, InteractionTestMode::And));
+
+        let body = &mut self.physics.bodies[handle];
+        body.recompute_mass_properties_from_colliders(&self.physics.colliders);
+        body.set_linear_damping(matter.linear_damping as f32);
+        body.set_angular_damping(matter.angular_damping as f32);
+        let sleep_speed = if matter.sleeps { (SLEEP_SPEED * geometry.thickness).min(0.01) } else { -1.0 };
+        body.activation_mut().normalized_linear_threshold = sleep_speed;
+        body.wake_up(true);
+    }
+
+    pub fn wake_neighbours(&mut self, handle: RigidBodyHandle) {
+        let Some(record) = self.record(handle) else { return };
+        let colliders =
+            self.physics.contact_pairs_with(record.collider).flat_map(|pair| [pair.collider1, pair.collider2]);
+        let bodies: Vec<RigidBodyHandle> =
+            colliders.filter_map(|collider| self.physics.colliders.get(collider)?.parent()).collect();
+        bodies.into_iter().for_each(|body| self.physics.wake_up(body, true));
+    }
+
+    pub fn remove(&mut self, handle: RigidBodyHandle) {
+        if let Some(record) =
+            self.records.get_mut(slot(handle)).and_then(|record| record.take_if(|record| record.handle == handle))
+        {
+            self.handles.remove(&record.tag);
+            self.physics.remove_body(handle);
+        }
+    }
+
+    pub fn remove_all_of(&mut self, owner: Owner) {
+        let owned: Vec<RigidBodyHandle> =
+            self.records().filter(|record| record.tag.0 == owner).map(|record| record.handle).collect();
+        owned.into_iter().for_each(|handle| self.remove(handle));
+    }
+
+    pub fn find(&self, tag: Tag) -> Option<RigidBodyHandle> {
+        self.handles.get(&tag).copied()
+    }
+
+    fn records(&self) -> impl Iterator<Item = &Record> {
+        self.records.iter().flatten()
+    }
+
+    pub fn record(&self, handle: RigidBodyHandle) -> Option<&Record> {
+        self.records.get(slot(handle))?.as_ref().filter(|record| record.handle == handle)
+    }
+
+    pub fn record_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut Record> {
+        self.records.get_mut(slot(handle))?.as_mut().filter(|record| record.handle == handle)
+    }
+
+    pub fn body(&self, handle: RigidBodyHandle) -> &RigidBody {
+        &self.physics.bodies[handle]
+    }
+
+    pub fn body_mut(&mut self, handle: RigidBodyHandle) -> &mut RigidBody {
+        &mut self.physics.bodies[handle]
+    }
+
+    /// Puts `point` where the body is.
+    pub fn place(&self, handle: RigidBodyHandle, point: &mut Point) {
+        let pose = self.body(handle).position();
+        (point.position, point.rotation) = (pose.translation.as_dvec3(), pose.rotation);
+    }
+
+    pub fn energy(&self, handle: RigidBodyHandle) -> Energy {
+        let body = self.body(handle);
+        let potential = -f64::from(body.mass()) * self.physics.gravity.as_dvec3().dot(body.center_of_mass().as_dvec3());
+        Energy::new(body.kinetic_energy().into(), potential)
+    }
+
+    /// The first body that a ray meets, and how far along the unit `direction`.
+    pub fn cast(&self, origin: Vec3, direction: Vec3, ignored: &[Owner]) -> Option<(Tag, f32)> {
+        // Each is tried in turn, since the index lags a step behind and the scene may be paused.
+        let hit = |record: &Record| {
+            let pose = self.body(record.handle).position();
+            Some((record.tag, record.geometry.shape.cast_ray(pose, &Ray::new(origin, direction), f32::MAX, true)?))
+        };
+        self.records()
+            .filter(|record| !ignored.contains(&record.tag.0))
+            .filter_map(hit)
+            .filter(|hit| hit.1 > 0.0)
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// Gets ready for a tick of `seconds`, and returns its number of steps unless there are no bodies.
+    pub fn begin_tick(&mut self, seconds: f64, blasts: &[Blast]) -> Option<u32> {
+        if self.handles.is_empty() {
+            return None;
+        }
+        self.choose_detail();
+        self.tune(seconds);
+        self.note_touches();
+        for blast in blasts {
+            self.set_off(blast);
+        }
+        Some(self.substeps)
+    }
+
+    pub fn step(&mut self, time: f64, fields: &Fields, hand: Option<&Hand>, happenings: &mut Vec<Happening>) {
+        self.apply_forces(time, fields, hand, happenings);
+        self.sweep();
+        let listener = contacts::Listener::default();
+        self.physics.step_with_events(&(), &listener);
+        self.hear(listener, happenings);
+        self.audit_sweeps();
+    }
+
+    /// Figures on all bodies together. There are none without bodies.
+    pub fn metrics(&self) -> super::actor::Metrics {
+        if self.handles.is_empty() {
+            return Vec::new();
+        }
+        let free = || self.records().map(|record| self.body(record.handle)).filter(|body| body.is_dynamic());
+        vec![
+            ("free_bodies", free().count() as f64),
+            ("sleeping_bodies", free().filter(|body| body.is_sleeping()).count() as f64),
+            ("substeps", self.substeps.into()),
+            ("predicted_crossings", self.sweeps.predicted as f64),
+            ("collision_consistency", self.sweeps.met as f64 / self.sweeps.predicted as f64),
+        ]
+    }
+
+    pub fn hash(&self, hash: &mut StateHash) {
+        for body in self.records().map(|record| self.body(record.handle)) {
+            hash.vector(body.linvel().as_dvec3());
+            hash.vector(body.angvel().as_dvec3());
+        }
+    }
+}
+
+fn slot(handle: RigidBodyHandle) -> usize {
+    handle.into_raw_parts().0 as usize
+}

@@ -1,0 +1,106 @@
+//! Whole scenes against closed forms. Each figure is printed; see them with `scripts/test sim::tests -- --nocapture`.
+
+mod fields;
+mod joints;
+mod rigid;
+mod wave;
+
+use bevy::math::DVec3;
+
+use super::*;
+use crate::scene::{Edit, Origin, Scene, Source, presets::PRESETS};
+
+const G: f64 = 9.81;
+
+fn scene(fields: &str) -> Scene {
+    Source::from_text(Origin::Preset("test"), format!("({fields})")).unwrap_or_else(|refusal| panic!("{refusal}")).scene
+}
+
+fn run(simulation: &mut Simulation, seconds: f64) {
+    simulation.run_to(simulation.clock().nearest_tick(simulation.clock().time() + seconds));
+}
+
+fn set(simulation: &mut Simulation, path: &str, value: &str) {
+    let (path, value) = simulation.scene().assignment(path, value).unwrap();
+    simulation.edit(vec![Edit::Set(path, value)]);
+}
+
+fn positions(simulation: &Simulation, name: &str) -> Vec<DVec3> {
+    simulation.member(name).unwrap().actor.points().iter().map(|point| point.position).collect()
+}
+
+fn metric(simulation: &Simulation, name: &str, metric: &str) -> f64 {
+    simulation.metrics(simulation.member(name).unwrap()).into_iter().find(|(name, _)| *name == metric).unwrap().1
+}
+
+fn live(simulation: &Simulation, path: &str) -> f64 {
+    simulation.scene().get(&simulation.scene().path(path).unwrap()).unwrap().0.number()
+}
+
+#[test]
+fn every_preset_is_described_and_free_of_warnings() {
+    for preset in PRESETS {
+        let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into()).unwrap().scene;
+        assert_eq!(warnings(&scene), [], "{}", preset.name);
+        assert!(!scene.description.is_empty() && !scene.title.is_empty());
+    }
+}
+
+fn start(objects: &str, fields: &str) -> Simulation {
+    Simulation::new(scene(&format!("objects: {{{objects}}}, {fields}")))
+}
+
+fn position(simulation: &Simulation, name: &str) -> DVec3 {
+    positions(simulation, name)[0]
+}
+
+fn scene_metric(simulation: &Simulation, metric: &str) -> f64 {
+    simulation.scene_metrics().into_iter().find(|(name, _)| *name == metric).unwrap().1
+}
+
+/// Runs on, and observes after each tick.
+fn watch<T>(simulation: &mut Simulation, seconds: f64, observe: impl Fn(&Simulation) -> T) -> Vec<T> {
+    let ticks = (seconds / simulation.clock().step()).round() as usize;
+    (0..ticks)
+        .map(|_| {
+            simulation.tick();
+            observe(simulation)
+        })
+        .collect()
+}
+
+fn highest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(f64::MIN, f64::max)
+}
+
+/// The mean time between upward zero crossings of samples taken at 60 Hz.
+fn period(samples: &[f64]) -> f64 {
+    let rising = samples.windows(2).enumerate().filter(|(_, pair)| pair[0] < 0.0 && pair[1] >= 0.0);
+    let crossings: Vec<f64> = rising.map(|(tick, pair)| tick as f64 + pair[0] / (pair[0] - pair[1])).collect();
+    (crossings[crossings.len() - 1] - crossings[0]) / (crossings.len() - 1) as f64 / 60.0
+}
+
+#[track_caller]
+fn near(what: &str, value: f64, wanted: f64, share: f64) {
+    println!("{what}: {value:.5}, theory {wanted:.5}");
+    assert!((value - wanted).abs() <= share * wanted.abs(), "{what}: {value}, wanted {wanted}");
+}
+
+#[track_caller]
+fn at_most(what: &str, value: f64, limit: f64) {
+    println!("{what}: {value:.3e}, limit {limit}");
+    assert!(value <= limit, "{what}: {value}, limit {limit}");
+}
+
+#[test]
+fn a_restart_in_the_same_process_replays_exactly() {
+    for preset in PRESETS {
+        let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into()).unwrap().scene;
+        let [first, second] = [(); 2].map(|()| {
+            let mut simulation = Simulation::new(scene.clone());
+            run(&mut simulation, 2.0);
+            simulation.state_hash()
+        });
+        assert_eq!(first, second, "{}", preset.name);
+    }
+}

@@ -1,0 +1,91 @@
+//! The keyboard.
+
+use bevy::{
+    input::keyboard::{KeyboardFocusLost, KeyboardInput},
+    prelude::{KeyCode, Local, MessageReader, ResMut},
+};
+use bevy_egui::{
+    egui::{self, Key, KeyboardShortcut, Modifiers},
+    helpers::{bevy_to_egui_key, bevy_to_egui_physical_key},
+};
+
+use super::{Session, commands::Command};
+
+const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
+    (Command::TogglePause, "Play or pause", Modifiers::NONE, Key::Space),
+    (Command::Step, "Step one tick", Modifiers::NONE, Key::Period),
+    (Command::Restart, "Restart", Modifiers::NONE, Key::R),
+    (Command::Slower, "Slower", Modifiers::NONE, Key::OpenBracket),
+    (Command::Faster, "Faster", Modifiers::NONE, Key::CloseBracket),
+    (Command::Reframe, "Back to the scene's view", Modifiers::NONE, Key::Home),
+    (Command::KeepView, "Keep this view in the scene", Modifiers::NONE, Key::K),
+    (Command::Shoot, "Shoot at the pointer", Modifiers::NONE, Key::F),
+    (Command::Blast, "Set off a blast at the pointer", Modifiers::NONE, Key::B),
+    (Command::ToggleInstruments, "Instruments", Modifiers::NONE, Key::I),
+    (Command::TogglePanels, "Hide or show the panels", Modifiers::NONE, Key::H),
+    (Command::ToggleFullScreen, "Full screen", Modifiers::NONE, Key::F11),
+    (Command::Screenshot, "Take a screenshot", Modifiers::NONE, Key::F12),
+    (Command::ListKeys, "List the keys", Modifiers::NONE, Key::F1),
+    (Command::Record, "Record…", Modifiers::COMMAND, Key::E),
+    (Command::Open, "Open…", Modifiers::COMMAND, Key::O),
+    (Command::SaveAs, "Save as…", SHIFTED, Key::S),
+    (Command::Save, "Save", Modifiers::COMMAND, Key::S),
+    (Command::Redo, "Redo", SHIFTED, Key::Z),
+    (Command::Undo, "Undo", Modifiers::COMMAND, Key::Z),
+    (Command::Quit, "Quit", Modifiers::COMMAND, Key::Q),
+];
+
+impl Command {
+    /// Whether holding its key does it again and again.
+    fn repeats(&self) -> bool {
+        matches!(self, Self::Step | Self::Undo | Self::Redo | Self::Shoot)
+    }
+
+    /// Its name, and its key as this system writes it.
+    pub fn describe(&self, context: &egui::Context) -> (&'static str, String) {
+        let entry = KEYS.iter().find(|(command, ..)| command == self);
+        entry.map_or(("", String::new()), |&(_, name, modifiers, key)| {
+            (name, context.format_shortcut(&KeyboardShortcut::new(modifiers, key)))
+        })
+    }
+}
+
+/// Follows the keys one by one. egui knows only which modifiers are down at the end of a frame, so on a slow machine
+/// it would take a quick Ctrl+S for a plain S.
+pub fn hear(
+    mut session: ResMut<Session>,
+    mut presses: MessageReader<KeyboardInput>,
+    mut focus_losses: MessageReader<KeyboardFocusLost>,
+    mut held: Local<Modifiers>,
+) {
+    for press in presses.read() {
+        let is_down = press.state.is_pressed();
+        match press.key_code {
+            KeyCode::ShiftLeft | KeyCode::ShiftRight => held.shift = is_down,
+            KeyCode::ControlLeft | KeyCode::ControlRight if !cfg!(target_os = "macos") => held.command = is_down,
+            KeyCode::SuperLeft | KeyCode::SuperRight if cfg!(target_os = "macos") => held.command = is_down,
+            _ => {}
+        }
+        // The place on the keyboard stands in where the layout has no Latin letters.
+        let key = bevy_to_egui_key(&press.logical_key).or_else(|| bevy_to_egui_physical_key(&press.key_code));
+        if let Some(key) = key.filter(|_| is_down && !session.dialogs.is_open()) {
+            let is_text = if held.command { key == Key::Z } else { !matches!(key, Key::F1 | Key::F11 | Key::F12) };
+            let command = command_for(key, *held).filter(|command| !press.repeat || command.repeats());
+            let is_taken = is_text && session.is_typing;
+            session.queue.extend(command.filter(|_| !is_taken));
+        }
+    }
+    if focus_losses.read().count() > 0 {
+        *held = Modifiers::NONE;
+    }
+}
+
+fn command_for(pressed: Key, held: Modifiers) -> Option<Command> {
+    // Some layouts need Shift to reach a plain key.
+    let held = if held.command { held } else { Modifiers::NONE };
+    KEYS.iter()
+        .find(|&&(_, _, modifiers, key)| key == pressed && modifiers == held)
+        .map(|(command, ..)| command.clone())
+}
