@@ -4,7 +4,8 @@ use std::{any::Any, time::Instant};
 
 use super::{
     Point, Simulation,
-    trails::{Trails, recall},
+    trails::{Sample, Trails, recall},
+    world::Owner,
 };
 use crate::scene::{Edit, Object, Scene};
 
@@ -123,7 +124,15 @@ impl Playback {
             }
             let trails = &mut self.tracks[place].trails;
             match member.object.trail() {
-                Some(trail) => trails.sample(member.actor.points(), trail, self.simulation.clock()),
+                Some(trail) => {
+                    let owner = Owner::named(&member.name);
+                    for &((_, index), position, time) in
+                        self.simulation.rigid().bounces.iter().filter(|bounce| bounce.0.0 == owner)
+                    {
+                        trails.corner(index, Sample { position, time });
+                    }
+                    trails.sample(member.actor.points(), trail, self.simulation.clock());
+                }
                 None => trails.0.clear(),
             }
         }

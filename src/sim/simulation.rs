@@ -190,6 +190,7 @@ impl Simulation {
             self.members.iter_mut().for_each(|member| member.actor.substep(world, time, step));
             world.rigid.step(time, &world.fields, world.hand.as_ref(), &mut world.happenings);
         }
+        world.rigid.end_tick();
         *self.spent.entry(Rigid::SOLVER).or_default() += began.elapsed();
     }
 

@@ -41,6 +41,15 @@ pub fn recall(trail: &Trail) -> f64 {
 }
 
 impl Trails {
+    /// Adds a place that a point passed between two ticks.
+    pub fn corner(&mut self, index: u64, corner: Sample) {
+        if let Some(line) =
+            self.0.get_mut(&index).filter(|line| line.samples.back().is_some_and(|last| last.time < corner.time))
+        {
+            line.samples.push_back(corner);
+        }
+    }
+
     pub fn sample(&mut self, points: &[Point], trail: &Trail, clock: &Clock) {
         let (time, step) = (clock.time(), clock.step());
         let room = (BUDGET / self.0.len().max(points.len()).max(1)).max(LEAST_PER_POINT);

@@ -52,6 +52,7 @@ pub fn report(
         "has_changes": session.document.has_changes(),
         "live": scene::write(&exhibit.scene().to_value(), Scene::slot(), ""),
         "time": exhibit.playback.time(),
+        "points": exhibit.playback.objects().map(|shown| (shown.name, json!(shown.points.first().map(|point| point.position.to_array())))).collect::<Value>(),
         "eye": viewpoint.eye().to_array(),
         "entities": drawn.count(),
         "meshes": meshes.len(),

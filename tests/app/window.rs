@@ -146,6 +146,24 @@ fn a_user_tunes_saves_and_swaps_scenes() {
 }
 
 #[test]
+fn a_user_selects_grabs_shoots_and_reads_the_instruments() {
+    let bench = Bench::new();
+    let objects = r#"{"other": Wind, "ball": Body(position: (0, 0, 0), shape: Sphere(radius: 0.3))}"#;
+    bench.write("s.ron", &format!("(gravity: (0, 0, 0), look: (show_stage: false), camera: (azimuth_deg: 0, elevation_deg: 0, target: (0, 0, 0), distance: 5), objects: {objects})"));
+    let window = Window::open(&bench, "s.ron");
+    let eye = window.state()["eye"].clone();
+    window.click("picture");
+    window.until("the ball's sliders", |state| state["widgets"]["ball.shape.radius"].is_array());
+    window.drag(("picture", [0.5, 0.5]), ("picture", [0.8, 0.5]));
+    let state = window.until("the ball to follow", |state| state["points"]["ball"][0].as_f64() > Some(0.5));
+    assert_eq!((&state["eye"], &state["has_changes"]), (&eye, &false.into()));
+    window.input("key f");
+    window.until("a shot", |state| state["points"]["/shots"].is_array());
+    window.input("key i");
+    window.until("the instruments", |state| state["widgets"]["instruments"].is_array());
+}
+
+#[test]
 fn a_cancelled_recording_leaves_a_playable_video() {
     let bench = Bench::new();
     let window = Window::open(&bench, "harvard");

@@ -107,7 +107,9 @@ impl Cue {
                 return event.check(scene).map(|()| Edit::Do(event.clone()));
             }
             _ => {
-                return Err(Refusal("a cue has either a `path` and a value `to` set it to, or an event to `do`".into()));
+                return Err(Refusal(
+                    "a cue has either a `path` and a value `to` set it to, or an event to `do`".into(),
+                ));
             }
         }
         let (path, value) = scene.assignment(&self.path, &self.to.0)?;

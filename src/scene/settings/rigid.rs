@@ -218,9 +218,9 @@ choice! {
             /// How many along each axis.
             counts: UVec3 = UVec3::splat(4), COUNT;
         },
-        /// A wall along x, each course set half a body along from the one below.
+        /// A wall along x, each course set a third of a body along from the one below, so that its ends stand.
         Wall {
-            /// How many in the bottom course.
+            /// How many in a course.
             columns: u32 = 8, COUNT;
             /// How many courses.
             rows: u32 = 6, COUNT;
@@ -248,9 +248,7 @@ impl StackLayout {
     pub fn count(&self) -> u64 {
         match *self {
             Self::Grid { counts } => counts.as_u64vec3().element_product(),
-            Self::Wall { columns, rows } => {
-                u64::from(columns) * u64::from(rows) - if columns > 1 { u64::from(rows / 2) } else { 0 }
-            }
+            Self::Wall { columns, rows } => u64::from(columns) * u64::from(rows),
             Self::Pyramid { levels } => (1..=u64::from(levels)).map(|side| side * side).sum(),
             Self::Dominoes { count, .. } => count.into(),
         }

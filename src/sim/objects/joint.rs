@@ -4,7 +4,7 @@ use bevy::math::{DVec3, Quat, Vec3};
 use bevy_rapier3d::rapier::prelude::*;
 
 use crate::{
-    scene::{Joint, JointKind, Motion, Object, Scene},
+    scene::{Joint, JointKind, Motion, Motor, Object, Scene},
     sim::{
         actor::{Actor, Metrics},
         energy::Energy,
@@ -20,6 +20,8 @@ pub struct JointActor {
     is_broken: bool,
     /// In newtons, in the latest step.
     force: f32,
+    /// The part of the motor's torque that holds its load.
+    holding_torque: f32,
 }
 
 struct Link {
@@ -36,11 +38,51 @@ impl Link {
     fn ends(&self, rigid: &Rigid) -> [Vec3; 2] {
         [0, 1].map(|side| rigid.body(self.bodies[side]).position() * self.anchors[side])
     }
+
+    /// A speed controller. Rapier's own motor weighs only a body's inertia about its centre, and runs away on a crank.
+    fn turn(&self, motor: &Motor, holding: &mut f32, step: f32, rigid: &mut Rigid) {
+        let Some(joint) = rigid.physics.impulse_joints.get(self.handle) else { return };
+        let [other, own] = self.bodies.map(|body| rigid.body(body));
+        let (axis, pivot) = (*other.rotation() * joint.data.local_axis1(), self.ends(rigid)[0]);
+        let inertia = |body: &RigidBody| {
+            axis.dot(body.mass_properties().effective_angular_inertia() * axis)
+                + body.mass() * (body.center_of_mass() - pivot).cross(axis).length_squared()
+        };
+        let ease: f32 =
+            [other, own].into_iter().filter(|body| body.is_dynamic()).map(|body| inertia(body).recip()).sum();
+        let lack = motor.speed_deg.to_radians() as f32 - (own.angvel() - other.angvel()).dot(axis);
+        let (needed, most) = (lack / ease.max(1e-12) / step, motor.torque as f32);
+        *holding = (*holding + 0.05 * needed).clamp(-most, most);
+        let impulse = axis * (*holding + 0.7 * needed).clamp(-most, most) * step;
+        rigid.body_mut(self.bodies[0]).apply_torque_impulse(-impulse, true);
+        rigid.body_mut(self.bodies[1]).apply_torque_impulse(impulse, true);
+    }
+
+    /// Rapier's implicit spring acts as if it had a resistance of stiffness times step. Where the spring is soft enough
+    /// to be stable without, that is taken off again.
+    fn undamp(&self, stiffness: f32, resistance: f32, rigid: &mut Rigid) {
+        let parameters = &rigid.physics.integration_parameters;
+        let pass = parameters.dt / parameters.num_solver_iterations as f32;
+        let ease: f32 = self
+            .bodies
+            .map(|body| rigid.body(body))
+            .iter()
+            .filter(|body| body.is_dynamic())
+            .map(|body| body.mass().recip())
+            .sum();
+        let damping = resistance - if stiffness * ease * pass * pass < 0.01 { 0.99 * stiffness * pass } else { 0.0 };
+        let joints = &mut rigid.physics.impulse_joints;
+        if joints.get(self.handle).is_some_and(|joint| joint.data.motors[0].damping != damping)
+            && let Some(joint) = joints.get_mut(self.handle, false)
+        {
+            joint.data.motors[0].damping = damping;
+        }
+    }
 }
 
 impl JointActor {
     pub fn new(settings: &Joint) -> Self {
-        Self { settings: settings.clone(), link: None, is_broken: false, force: 0.0 }
+        Self { settings: settings.clone(), link: None, is_broken: false, force: 0.0, holding_torque: 0.0 }
     }
 
     fn check_load(&mut self, world: &mut World) {
@@ -84,7 +126,7 @@ fn design(settings: &Joint, homes: [Pose; 2]) -> (GenericJoint, f32) {
         JointKind::Spring { stiffness, resistance, .. } => {
             SpringJoint::new(length, *stiffness as f32, *resistance as f32).into()
         }
-        JointKind::Hinge { axis, limits, motor } => {
+        JointKind::Hinge { axis, limits, .. } => {
             turn = Quat::from_rotation_arc(Vec3::X, axis.as_vec3().normalize_or(Vec3::Z));
             let mut hinge = GenericJoint::new(JointAxesMask::LOCKED_REVOLUTE_AXES);
             if let Some(limits) = limits {
@@ -92,11 +134,6 @@ fn design(settings: &Joint, homes: [Pose; 2]) -> (GenericJoint, f32) {
                     JointAxis::AngX,
                     [limits.min_deg, limits.max_deg].map(|angle| angle.to_radians() as f32),
                 );
-            }
-            if let Some(motor) = motor {
-                // So stiff a gain that only the torque limits it.
-                hinge.set_motor_velocity(JointAxis::AngX, motor.speed_deg.to_radians() as f32, 1e6);
-                hinge.set_motor_max_force(JointAxis::AngX, motor.torque as f32);
             }
             hinge
         }
@@ -147,8 +184,17 @@ impl Actor for JointActor {
         self.force = 0.0;
     }
 
-    fn substep(&mut self, world: &mut World, _: f64, _: f64) {
+    fn substep(&mut self, world: &mut World, _: f64, step: f64) {
         self.check_load(world);
+        match (&self.link, &self.settings.kind) {
+            (Some(link), JointKind::Hinge { motor: Some(motor), .. }) => {
+                link.turn(motor, &mut self.holding_torque, step as f32, &mut world.rigid)
+            }
+            (Some(link), &JointKind::Spring { stiffness, resistance, .. }) => {
+                link.undamp(stiffness as f32, resistance as f32, &mut world.rigid)
+            }
+            _ => {}
+        }
     }
 
     fn advance(&mut self, world: &mut World) {
@@ -167,6 +213,7 @@ impl Actor for JointActor {
 
     fn hash(&self, hash: &mut StateHash) {
         hash.whole(self.is_broken.into());
+        hash.number(self.holding_torque.into());
     }
 }
 

@@ -91,7 +91,12 @@ fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
     };
     match settings.layout {
         StackLayout::Grid { counts } => layers(counts.y, &|_| (counts.x, counts.z)),
-        StackLayout::Wall { columns, rows } => layers(rows, &|row| ((columns - row % 2).max(1), 1)),
+        StackLayout::Wall { columns, rows } => {
+            layers(rows, &|_| (columns, 1));
+            for (row, course) in feet.chunks_mut(columns as usize).enumerate() {
+                course.iter_mut().for_each(|foot| foot.0.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0);
+            }
+        }
         StackLayout::Pyramid { levels } => layers(levels, &|level| (levels - level, levels - level)),
         StackLayout::Dominoes { count, pitch, turn_deg, push } => {
             let (stride, mut foot) = (DVec3::X * (pitch * size.y).max(size.x), DVec3::ZERO);

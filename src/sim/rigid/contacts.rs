@@ -11,6 +11,29 @@ use crate::sim::world::{Happening, HappeningKind};
 /// A contact that closes slower than this, in m/s, is no impact.
 const SOFTEST_IMPACT: f32 = 0.05;
 
+/// From this restitution up, a body's rebounds are corrected. The correction costs the reuse of contacts.
+pub const LIVELY: f64 = 0.5;
+
+/// Rapier takes a rebound from the closing speed at the start of the step, and so loses the fall across the last gap:
+/// a third of a percent of a bouncing ball's energy each time. This puts it back. It holds the gravity.
+pub struct Rebound(pub Vec3);
+
+impl PhysicsHooks for Rebound {
+    fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
+        let [Some(first), Some(second)] =
+            [context.rigid_body1, context.rigid_body2].map(|body| context.bodies.get(body?))
+        else {
+            return;
+        };
+        let gap = context.solver_contacts.iter().map(|contact| contact.dist).reduce(f32::min).unwrap_or(0.0);
+        let closing = (first.linvel() - second.linvel()).dot(*context.normal);
+        let falling = (f32::from(first.is_dynamic()) - f32::from(second.is_dynamic())) * self.0.dot(*context.normal);
+        if closing > SOFTEST_IMPACT {
+            *context.restitution *= (1.0 + 2.0 * falling * gap / (closing * closing)).clamp(0.5, 1.5).sqrt();
+        }
+    }
+}
+
 struct Meeting {
     bodies: [RigidBodyHandle; 2],
     position: Vec3,
@@ -46,7 +69,7 @@ impl EventHandler for Listener {
 }
 
 impl Rigid {
-    pub(super) fn hear(&mut self, listener: Listener, happenings: &mut Vec<Happening>) {
+    pub(super) fn hear(&mut self, listener: Listener, time: f64, happenings: &mut Vec<Happening>) {
         let mut meetings = listener.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         // Threads report in any order.
         meetings.sort_by_key(|meeting| meeting.bodies.map(RigidBodyHandle::into_raw_parts));
@@ -54,7 +77,12 @@ impl Rigid {
             let owners = bodies.map(|handle| {
                 let record = self.record_mut(handle)?;
                 record.was_touched = true;
-                Some(record.tag.0)
+                let tag = record.tag;
+                if speed > SOFTEST_IMPACT && self.body(handle).is_dynamic() {
+                    let step = self.physics.integration_parameters.dt;
+                    self.bounces.push((tag, self.body(handle).translation(), time + f64::from(step)));
+                }
+                Some(tag.0)
             });
             if let ([Some(first), Some(second)], true) = (owners, speed > SOFTEST_IMPACT) {
                 happenings.push(Happening {

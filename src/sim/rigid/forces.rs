@@ -27,7 +27,8 @@ impl Rigid {
                 continue;
             }
             let (centre, mass) = (body.center_of_mass(), body.mass());
-            let push = fields.push(centre, time) * mass;
+            // Sampled halfway through the step, or an orbit would gain energy.
+            let push = fields.push(centre + body.linvel() * step / 2.0, time) * mass;
             let (mut force, mut torque) = (push + air_drag(record, body, fields, time, step), Vec3::ZERO);
             let mut is_stirred =
                 push != Vec3::ZERO || record.matter.drag_coefficient > 0.0 && !fields.breezes.is_empty();

@@ -8,6 +8,7 @@ mod debug;
 mod detail;
 mod forces;
 mod geometry;
+mod magnifier;
 mod sweep;
 mod tuning;
 
@@ -41,6 +42,8 @@ pub struct Rigid {
     capacity: u64,
     substeps: u32,
     sweeps: sweep::Sweeps,
+    /// Where and when bodies were turned in this tick, in order, so that trails keep their corners.
+    pub bounces: Vec<(Tag, Vec3, f64)>,
 }
 
 /// What is known of a body beyond what Rapier keeps.
@@ -65,9 +68,10 @@ pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
 impl Default for Rigid {
     fn default() -> Self {
         let mut physics = PhysicsWorld::new();
+        physics.narrow_phase = NarrowPhase::with_query_dispatcher(magnifier::Magnifier);
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
         let (records, handles, settings, sweeps) = Default::default();
-        Self { physics, anchor, records, handles, settings, capacity: 0, substeps: 1, sweeps }
+        Self { physics, anchor, records, handles, settings, capacity: 0, substeps: 1, sweeps, bounces: Vec::new() }
     }
 }
 
@@ -131,6 +135,8 @@ impl Rigid {
         collider.set_mass_properties(mass);
         collider.set_friction(matter.friction as f32);
         collider.set_restitution(matter.restitution as f32);
+        let is_lively = matter.restitution >= contacts::LIVELY && mass.mass() > 0.0;
+        collider.set_active_hooks(if is_lively { ActiveHooks::MODIFY_SOLVER_CONTACTS } else { ActiveHooks::empty() });
         let (own, hit) = (Group::from_bits_retain(matter.layers.0), Group::from_bits_retain(matter.layers.1));
         collider.set_collision_groups(InteractionGroups::new(own, hit, InteractionTestMode::And));
 
@@ -219,6 +225,7 @@ impl Rigid {
 
     /// Gets ready for a tick of `seconds`, and returns its number of steps unless there are no bodies.
     pub fn begin_tick(&mut self, seconds: f64, blasts: &[Blast]) -> Option<u32> {
+        self.bounces.clear();
         if self.handles.is_empty() {
             return None;
         }
@@ -235,9 +242,23 @@ impl Rigid {
         self.apply_forces(time, fields, hand, happenings);
         self.sweep();
         let listener = contacts::Listener::default();
-        self.physics.step_with_events(&(), &listener);
-        self.hear(listener, happenings);
+        self.physics.step_with_events(&contacts::Rebound(self.physics.gravity), &listener);
+        self.hear(listener, time, happenings);
         self.audit_sweeps();
+    }
+
+    /// Rapier's semi-implicit Euler lets a flying body fall half a pass too far, which drains its energy. This takes
+    /// that back, so that free flight is as exact as Verlet's.
+    pub fn end_tick(&mut self) {
+        let parameters = &self.physics.integration_parameters;
+        let lag = parameters.dt / parameters.num_solver_iterations as f32 / 2.0 * parameters.dt * self.substeps as f32;
+        for record in self.records.iter().flatten().filter(|record| !record.was_touched) {
+            let body = &self.physics.bodies[record.handle];
+            if body.is_dynamic() && !body.is_sleeping() {
+                let position = body.translation() - (self.physics.gravity + body.user_force() / body.mass()) * lag;
+                self.physics.bodies[record.handle].set_translation(position, false);
+            }
+        }
     }
 
     /// Figures on all bodies together. There are none without bodies.

@@ -21,6 +21,8 @@ pub struct Sweeps {
     pub unindexed: Vec<ColliderHandle>,
     /// Predicted crossings, each with how many more steps its contact may take to show.
     awaited: Vec<([ColliderHandle; 2], u8)>,
+    /// The bodies that were moved up to a contact for this step.
+    reaching: Vec<RigidBodyHandle>,
     pub predicted: u64,
     pub met: u64,
 }
@@ -113,6 +115,7 @@ impl Rigid {
         // A fast free body flies on. Otherwise the free one closes the gap that the other would.
         let goes = if is_fast.contains(&true) { is_fast } else { [first, second].map(is_free) };
         let is_swept = [first, second].iter().zip(goes).all(|(record, goes)| !goes || record.matter.continuous);
+        let reach = first.geometry.thickness.max(second.geometry.thickness).min(0.01);
         let velocities = crossing.bodies.map(|handle| self.body(handle).linvel());
         for side in (0..2).filter(|&side| goes[side]) {
             turned.push(crossing.bodies[side]);
@@ -122,13 +125,17 @@ impl Rigid {
                 let body = self.body_mut(crossing.bodies[side]);
                 body.set_translation(body.translation() + (velocities[side] - drift) * crossing.seconds, true);
                 body.set_linvel(velocities[side] + fall, true);
+                // Against a large shape the sweep is a little inexact, so the contact is looked for further out.
+                body.set_soft_ccd_prediction(reach);
+                self.sweeps.reaching.push(crossing.bodies[side]);
             }
         }
         self.sweeps.awaited.push((colliders, 2));
     }
 
     pub(super) fn audit_sweeps(&mut self) {
-        let Sweeps { awaited, predicted, met, .. } = &mut self.sweeps;
+        let Sweeps { awaited, reaching, predicted, met, .. } = &mut self.sweeps;
+        reaching.drain(..).for_each(|body| self.physics.bodies[body].set_soft_ccd_prediction(0.0));
         awaited.retain_mut(|([first, second], steps_left)| {
             let has_met = self.physics.contact_pair(*first, *second).is_some_and(ContactPair::has_any_active_contact);
             *steps_left -= 1;

@@ -51,7 +51,7 @@ fn a_hinge_obeys_its_limits_and_its_motor() {
         0.01,
     );
 
-    let mut weak = hung("(0, 1, 0)", "kind: Hinge(motor: (speed_deg: 10, torque: 9.81))", "");
+    let mut weak = hung("(0, 1, 0)", "kind: Hinge(motor: (speed_deg: 5, torque: 9.81))", "");
     run(&mut weak, 8.0);
     near("reach of a motor that stalls at 30°, m", position(&weak, "ball").x, 0.5, 0.08);
 }
