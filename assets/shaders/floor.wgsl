@@ -54,7 +54,9 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let out = saturate(1.0 - dot(place - stage.centre, place - stage.centre) / (stage.radius * stage.radius));
     let pool = out * out * out * out;
 
-    var color = mix(stage.background, stage.color, pool) * (1.0 - lines * out * out);
+    // Lines are dark on a bright floor, and bright on a dark one.
+    let ink = select(6.0, -1.0, stage.color.g > 0.1);
+    var color = mix(stage.background, stage.color, pool) * (1.0 + ink * lines * out * out);
     if stage.shadow > 0.0 {
         let depth = (view.view_from_world * in.world_position).z;
         let lit = fetch_directional_shadow(0u, in.world_position, vec3(0.0, 1.0, 0.0), depth, in.position.xy);

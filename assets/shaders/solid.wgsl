@@ -12,11 +12,20 @@ const MOST_GLOW: f32 = 16.0;
 
 // Roughness, metalness, reflectance and opacity.
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> surface: vec4<f32>;
+@group(#{MATERIAL_BIND_GROUP}) @binding(1) var picture: texture_2d<f32>;
+@group(#{MATERIAL_BIND_GROUP}) @binding(2) var picture_sampler: sampler;
 
 @fragment
-fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
+fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
     let tag = unpack4x8unorm(get_tag(in.instance_index));
-    let color = select(pow((tag.rgb + 0.055) / 1.055, vec3(2.4)), tag.rgb / 12.92, tag.rgb <= vec3(0.04045));
+    var color = select(pow((tag.rgb + 0.055) / 1.055, vec3(2.4)), tag.rgb / 12.92, tag.rgb <= vec3(0.04045));
+#ifdef VERTEX_COLORS
+    let texel = textureSample(picture, picture_sampler, in.uv);
+    color *= in.color.rgb * texel.rgb;
+    if max(in.color.a, texel.a) < 0.5 {
+        discard;
+    }
+#endif
 
     var pbr = pbr_input_new();
     pbr.material.base_color = vec4(color * surface.w, 1.0);
@@ -26,7 +35,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     pbr.flags = mesh[in.instance_index].flags;
     pbr.frag_coord = in.position;
     pbr.world_position = in.world_position;
-    pbr.world_normal = normalize(in.world_normal);
+    pbr.world_normal = normalize(in.world_normal) * select(-1.0, 1.0, is_front);
     pbr.N = pbr.world_normal;
     pbr.V = calculate_view(in.world_position, false);
 

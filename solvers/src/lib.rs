@@ -2,8 +2,11 @@
 //!
 //! This crate serves the app alone and is not published: its items are `pub` only to cross the crate boundary.
 
+pub mod chain;
 pub mod double_pendulum;
 pub mod field;
 pub mod integrators;
+pub mod obstacle;
 pub mod pendulum;
 pub mod random;
+pub mod spring_bone;

@@ -41,26 +41,37 @@ impl Scene {
     /// Removes an object, with the cues that need it. An object that names it must be changed or removed first.
     pub fn remove_object(&mut self, name: &str) {
         self.objects.remove(name);
-        let grabs = |cue: &Cue| matches!(&cue.r#do, Some(Event::Grab { object, .. }) if object == name);
-        self.cues.retain(|cue| cue.path.split('.').next() != Some(name) && !grabs(cue));
+        self.camera.follow.take_if(|followed| followed == name);
+        let names_it = |cue: &Cue| matches!(&cue.r#do, Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == name);
+        self.cue_lists().for_each(|cues| cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue)));
+    }
+
+    fn cue_lists(&mut self) -> impl Iterator<Item = &mut Vec<Cue>> {
+        self.actions.0.iter_mut().map(|(_, action)| &mut action.cues).chain([&mut self.cues])
+    }
+
+    /// The fields of objects that hold this object's name.
+    pub fn references_to(&self, name: &str) -> Vec<Path> {
+        let fields = self.objects.iter().flat_map(|(user, object)| {
+            object.references().iter().map(move |(field, _)| Path::object(user).then(field))
+        });
+        fields.filter(|path| self.get(path).is_ok_and(|(value, _)| value.text() == name)).collect()
     }
 
     /// Renames an object, also where cues and other objects name it.
     pub fn rename_object(&mut self, old: &str, new: &str) {
         self.objects.0.iter_mut().filter(|(name, _)| name == old).for_each(|(name, _)| *name = new.into());
-        for cue in &mut self.cues {
+        self.camera.follow.iter_mut().filter(|followed| *followed == old).for_each(|followed| *followed = new.into());
+        for cue in self.cue_lists().flatten() {
             match &mut cue.r#do {
-                Some(Event::Grab { object, .. }) if object == old => *object = new.into(),
+                Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == old => {
+                    *object = new.into()
+                }
                 _ if cue.path.split('.').next() == Some(old) => cue.path.replace_range(..old.len(), new),
                 _ => {}
             }
         }
-        let fields = self.objects.iter().flat_map(|(name, object)| {
-            object.references().iter().map(move |(field, _)| Path::object(name).then(field))
-        });
-        for path in
-            fields.filter(|path| self.get(path).is_ok_and(|(value, _)| value.text() == old)).collect::<Vec<Path>>()
-        {
+        for path in self.references_to(old) {
             // The path was just read, so it can be set.
             let _ = self.set(&path, Value::Text(new.into()));
         }

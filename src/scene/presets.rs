@@ -24,7 +24,10 @@ pub const PRESETS: &[Preset] = presets![
     "bullet-wall",
     "double-pendulum",
     "jointed-wave",
-    "integrators"
+    "integrators",
+    "ponytail",
+    "jogger",
+    "ribbons"
 ];
 
 impl Preset {

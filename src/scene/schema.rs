@@ -81,10 +81,33 @@ pub struct Limits {
     pub items: (usize, usize),
     /// What an option becomes when it is switched on, and what a list's new item is.
     pub example: Option<f64>,
+    /// What a text is the name of.
+    pub names: Option<Names>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Names {
+    Objects,
+    Bones,
+    Animations,
+    Actions,
+}
+
+pub const fn name_of(names: Names) -> Limits {
+    Limits { names: Some(names), ..ANY }
 }
 
 pub const fn range(min: f64, max: f64) -> Limits {
-    Limits { min, max, slider: (min, max), logarithmic: false, unit: "", items: (0, usize::MAX), example: None }
+    Limits {
+        min,
+        max,
+        slider: (min, max),
+        logarithmic: false,
+        unit: "",
+        items: (0, usize::MAX),
+        example: None,
+        names: None,
+    }
 }
 
 pub const ANY: Limits = range(f64::MIN, f64::MAX);

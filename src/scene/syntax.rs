@@ -184,6 +184,8 @@ fn explain(error: &ron2::Error, masked: &str) -> Problem {
         "; a decimal number takes a point, not a comma"
     } else if ends_a_value && after.starts_with(|c: char| c.is_alphanumeric() || c == '"' || c == '(') {
         if before.ends_with(' ') { "; is a comma missing before this?" } else { "; numbers are written without units" }
+    } else if after.starts_with('#') {
+        "; a colour goes in double quotes"
     } else if after.starts_with('=') {
         "; a field is written `name: value`"
     } else {

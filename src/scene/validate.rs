@@ -6,6 +6,8 @@ use super::{Cue, Object, Scene, declare::Setting, path::Path, problem::Refusal, 
 
 /// The most rigid bodies in a scene, over all of its objects.
 const MOST_BODIES: u64 = 100_000;
+/// The most segments of chains in a scene.
+const MOST_SEGMENTS: u64 = 200_000;
 /// The most loose particles in a scene.
 const MOST_PARTICLES: u64 = 1_000_000;
 
@@ -30,31 +32,51 @@ impl fmt::Display for Finding {
 
 pub fn errors(scene: &Scene) -> Vec<Finding> {
     let mut findings = state_errors(scene);
-    if findings.is_empty() {
-        play_cues(scene, |index, outcome| {
-            let cue = Path::default().then("cues").then(index);
-            match outcome {
-                Ok((after, changed)) => {
-                    let broken = changed
-                        .object_name()
-                        .map(|name| [object_errors(after, name), size_errors(after)].concat())
-                        .unwrap_or_default();
-                    findings.extend(broken.iter().map(|error| Finding::new(cue.clone(), format!("after it, {error}"))));
-                }
-                Err(refusal) => findings.push(Finding::new(cue, refusal.0)),
+    let actions = scene
+        .actions
+        .iter()
+        .map(|(name, action)| (Path::default().then("actions").then(name).then("cues"), &action.cues));
+    let is_sound = findings.is_empty();
+    for (list, cues) in [(Path::default().then("cues"), &scene.cues)].into_iter().chain(actions).filter(|_| is_sound) {
+        play_cues(scene, cues, |index, outcome| match outcome {
+            Ok((after, changed)) => {
+                let broken =
+                    changed.object_name().map(|name| [object_errors(after, name), size_errors(after)].concat());
+                findings.extend(
+                    broken.iter().flatten().map(|error| Finding::new(list.then(index), format!("after it, {error}"))),
+                );
             }
+            Err(refusal) => findings.push(Finding::new(list.then(index), refusal.0)),
         });
     }
     findings
 }
 
 fn state_errors(scene: &Scene) -> Vec<Finding> {
-    scene.objects.names().flat_map(|name| object_errors(scene, name)).chain(size_errors(scene)).collect()
+    let root = Path::default();
+    let keys = scene.actions.iter().filter_map(|(name, action)| {
+        Some(Finding::new(root.then("actions").then(name).then("key"), action.key_fault()?))
+    });
+    let followed = scene
+        .camera
+        .follow
+        .as_deref()
+        .filter(|name| !name.is_empty())
+        .and_then(|name| scene.get(&Path::object(name)).err());
+    let followed = followed.map(|refusal| Finding::new(root.then("camera.follow"), refusal.0));
+    scene
+        .objects
+        .names()
+        .flat_map(|name| object_errors(scene, name))
+        .chain(size_errors(scene))
+        .chain(keys)
+        .chain(followed)
+        .collect()
 }
 
 fn object_errors(scene: &Scene, name: &str) -> Vec<Finding> {
     let (path, Some(object)) = (Path::object(name), scene.objects.get(name)) else { return Vec::new() };
-    let mut findings = object.errors(&path, &scene.library);
+    let mut findings = object.errors(&path, scene);
     findings.extend(object.references().iter().filter_map(|(field, kinds)| {
         let path = path.then(field);
         let Ok((Value::Text(other), _)) = scene.get(&path) else { return None };
@@ -74,14 +96,22 @@ fn object_errors(scene: &Scene, name: &str) -> Vec<Finding> {
 fn size_errors(scene: &Scene) -> Vec<Finding> {
     let particles =
         |object: &Object| if let Object::Particles(particles) = object { particles.budget.into() } else { 0 };
-    let limits: [(&str, &dyn Fn(&Object) -> u64, u64); 2] =
-        [("rigid bodies", &Object::body_count, MOST_BODIES), ("loose particles", &particles, MOST_PARTICLES)];
+    let segments = |object: &Object| {
+        if let Object::Chain(chain) = object { u64::from(chain.segments * chain.strands()) } else { 0 }
+    };
+    let limits: [(&str, &dyn Fn(&Object) -> u64, u64); 3] = [
+        ("rigid bodies", &Object::body_count, MOST_BODIES),
+        ("loose particles", &particles, MOST_PARTICLES),
+        ("chain segments", &segments, MOST_SEGMENTS),
+    ];
     let excess = |(what, count, most): (&str, &dyn Fn(&Object) -> u64, u64)| {
         let total: u64 = scene.objects.iter().map(|(_, object)| count(object)).sum();
         let (largest, object) =
             scene.objects.iter().max_by_key(|(_, object)| count(object)).filter(|_| total > most)?;
-        let message =
-            format!("the scene would have {total} {what} and the limit is {most}; lower the {} here", count(object));
+        let message = format!(
+            "the scene would have {total} {what} and the limit is {most}; this object has {} of them, so lower its counts",
+            count(object)
+        );
         Some(Finding::new(Path::object(largest), message))
     };
     limits.into_iter().filter_map(excess).collect()
@@ -89,8 +119,8 @@ fn size_errors(scene: &Scene) -> Vec<Finding> {
 
 /// Applies each cue once, in the order of time, since one may change what the next one's path means.
 /// `visit` gets the cue's index, and the scene after it with the path that changed.
-pub fn play_cues(scene: &Scene, mut visit: impl FnMut(usize, Result<(&Scene, &Path), Refusal>)) {
-    let mut order: Vec<(usize, &Cue)> = scene.cues.iter().enumerate().collect();
+pub fn play_cues(scene: &Scene, cues: &[Cue], mut visit: impl FnMut(usize, Result<(&Scene, &Path), Refusal>)) {
+    let mut order: Vec<(usize, &Cue)> = cues.iter().enumerate().collect();
     order.sort_by_key(|(_, cue)| (cue.at * f64::from(scene.tick_rate)).round() as u64);
     let mut live = Scene { cues: Vec::new(), ..scene.clone() };
     for (index, cue) in order {

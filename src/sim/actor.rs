@@ -20,15 +20,17 @@ pub struct Point {
     pub radius: f32,
     /// Its place in the object's palette, from 0 to 1.
     pub shade: f32,
+    /// Whether it leaves a trail, where its object has one.
+    pub has_trail: bool,
 }
 
 impl Point {
     pub fn new(index: u64, position: DVec3, radius: f64, shade: f32) -> Self {
-        Self { index, position, rotation: Quat::IDENTITY, radius: radius as f32, shade }
+        Self { index, position, rotation: Quat::IDENTITY, radius: radius as f32, shade, has_trail: true }
     }
 }
 
-/// The running state of one object. A tick calls `prepare`, `substep`, `advance` and `react`, each on all objects.
+/// The running state of one object. A tick calls `prepare`, `solve`, `substep`, `advance` and `react`, each on all objects.
 pub trait Actor: Any + Send + Sync {
     /// The name under which its time is reported.
     fn solver(&self) -> &'static str;
@@ -44,6 +46,9 @@ pub trait Actor: Any + Send + Sync {
 
     /// Runs before the rigid bodies move. The clock already shows the end of the tick.
     fn prepare(&mut self, _world: &mut World) {}
+
+    /// Runs a particle solver, now that every body and bone has said where it is going.
+    fn solve(&mut self, _world: &mut World) {}
 
     /// Runs before each step of the rigid bodies, which starts at `time`.
     fn substep(&mut self, _world: &mut World, _time: f64, _step: f64) {}
@@ -62,6 +67,11 @@ pub trait Actor: Any + Send + Sync {
     /// In the order of their index.
     fn points(&self) -> &[Point] {
         &[]
+    }
+
+    /// Whether a hand can move this point, if it is no rigid body.
+    fn can_be_held(&self, _index: u64) -> bool {
+        false
     }
 
     /// Its `initial` need only count what has come and gone since the object was built.

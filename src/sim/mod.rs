@@ -1,6 +1,7 @@
 //! The fixed tick. State depends on the scene, the edits and the tick number, and on nothing else.
 
 mod actor;
+mod anchors;
 mod clock;
 mod cues;
 mod energy;

@@ -24,8 +24,7 @@ impl Outline {
             }
         };
         add(scene, None);
-        let first_cues = Scene { cues: scene.cues.iter().take(MOST_CUES).cloned().collect(), ..scene.clone() };
-        play_cues(&first_cues, |_, outcome| {
+        play_cues(scene, &scene.cues[..scene.cues.len().min(MOST_CUES)], |_, outcome| {
             if let Ok((after, path)) = outcome
                 && (path.object_name().is_some() || path.is_under("gravity"))
             {
@@ -37,6 +36,10 @@ impl Outline {
         }
         let (low, high) = points.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), &p| (low.min(p), high.max(p)));
         Self { points, low, high }
+    }
+
+    pub fn shifted(&self, by: DVec3) -> Self {
+        Self { points: self.points.iter().map(|point| point + by).collect(), low: self.low + by, high: self.high + by }
     }
 
     pub fn centre(&self) -> DVec3 {

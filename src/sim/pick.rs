@@ -6,7 +6,7 @@ use super::{Playback, Point, world::Owner};
 use crate::scene::Object;
 
 /// A small point counts as this large, in radians as seen from the eye, so that it can be hit.
-const LEAST_ANGLE: f64 = 0.004;
+const LEAST_ANGLE: f64 = 0.008;
 
 pub struct Pick {
     pub object: String,
@@ -34,7 +34,8 @@ impl Playback {
             let own_body = body.filter(|(tag, _)| tag.0 == owner).map(|(tag, distance)| (tag.1, f64::from(distance)));
             let (index, distance) =
                 shown.points.iter().filter_map(distance_to).chain(own_body).min_by(|a, b| a.1.total_cmp(&b.1))?;
-            let can_be_held = rigid.find((owner, index)).is_some_and(|handle| rigid.body(handle).is_dynamic());
+            let can_be_held = rigid.find((owner, index)).is_some_and(|handle| rigid.body(handle).is_dynamic())
+                || self.simulation().member(shown.name)?.actor.can_be_held(index);
             Some(Pick { object: shown.name.into(), index, depth: distance / scale, can_be_held })
         });
         picks.min_by(|a, b| a.depth.total_cmp(&b.depth))

@@ -38,6 +38,8 @@ pub struct Shown<'a> {
     pub trails: &'a Trails,
     /// How many seconds the points are behind the actor's own state.
     pub lag: f64,
+    /// The same as a share of a tick.
+    pub lag_share: f64,
 }
 
 impl Playback {
@@ -61,6 +63,7 @@ impl Playback {
             name: &member.name,
             object: &member.object,
             lag: self.lag(),
+            lag_share: (self.lag() / self.simulation.clock().step()).min(1.0),
             actor: member.actor.as_ref(),
             points: &track.shown,
             trails: &track.trails,

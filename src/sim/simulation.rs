@@ -4,6 +4,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use bevy::{color::LinearRgba, math::Vec3};
+
 use super::{
     Point,
     actor::{Actor, Metrics},
@@ -13,12 +15,13 @@ use super::{
     hash::StateHash,
     objects::{
         self,
+        character::CharacterActor,
         launcher::{self, LauncherActor},
     },
     rigid::Rigid,
     world::{Blast, Hand, Owner, World},
 };
-use crate::scene::{Edit, Event, Object, Path, Scene};
+use crate::scene::{DebugView, Edit, Event, Object, Path, Scene};
 
 /// Notices that nobody takes are dropped past this many.
 const MOST_NOTICES: usize = 16;
@@ -85,6 +88,14 @@ impl Simulation {
 
     pub fn rigid(&self) -> &Rigid {
         &self.world.rigid
+    }
+
+    /// The lines of the debug view. `size` is that of the scene.
+    pub fn debug_lines(&self, view: &DebugView, size: f32, mut draw: impl FnMut([Vec3; 2], LinearRgba)) {
+        self.world.rigid.debug_lines(view, size, &mut draw);
+        for guard in self.world.guards.values().flatten().filter(|_| view.colliders) {
+            guard.outline(|ends| draw(ends, LinearRgba::rgb(1.0, 0.4, 0.05)));
+        }
     }
 
     pub fn members(&self) -> &[Member] {
@@ -158,6 +169,7 @@ impl Simulation {
         self.world.clock.tick = tick;
         self.world.happenings.clear();
         self.each(|actor, world| actor.prepare(world));
+        self.each(|actor, world| actor.solve(world));
         self.step_bodies();
         self.each(|actor, world| actor.advance(world));
         for place in 0..self.members.len() {
@@ -215,10 +227,7 @@ impl Simulation {
                     let member = self.build(SHOTS, Object::Launcher(launcher::for_events()));
                     self.members.push(member);
                 }
-                let shots = self.members.iter_mut().find(|member| member.name == SHOTS);
-                if let Some(shots) =
-                    shots.and_then(|member| (member.actor.as_mut() as &mut dyn Any).downcast_mut::<LauncherActor>())
-                {
+                if let Some(shots) = actor_named::<LauncherActor>(&mut self.members, SHOTS) {
                     shots.shoot(position, velocity, radius, &mut self.world);
                 }
             }
@@ -232,6 +241,16 @@ impl Simulation {
             }
             Event::Drag { position } => self.world.hand.iter_mut().for_each(|hand| hand.position = position.as_vec3()),
             Event::Release => self.world.hand = None,
+            Event::Perform { object, r#move } => {
+                actor_named::<CharacterActor>(&mut self.members, &object)
+                    .into_iter()
+                    .for_each(|character| character.perform(r#move.clone()));
+            }
+            Event::Action { name } => {
+                if self.cues.begin_action(&name, &self.live, &self.world.clock) {
+                    self.play_cues(Vec::new());
+                }
+            }
         }
     }
 
@@ -243,8 +262,11 @@ impl Simulation {
 
     /// Brings the objects into line with the live scene, which has changed at these paths.
     fn follow(&mut self, changed: &[Path]) {
-        let is_physical =
-            |path: &Path| ["camera", "look", "cues", "title", "description"].iter().all(|field| !path.is_under(field));
+        let is_physical = |path: &Path| {
+            ["camera", "look", "cues", "actions", "do", "title", "description"]
+                .iter()
+                .all(|field| !path.is_under(field))
+        };
         if !changed.iter().any(is_physical) {
             return;
         }
@@ -263,7 +285,7 @@ impl Simulation {
                 let is_kept = object.as_ref().is_some_and(|object| member.actor.retune(object, &mut self.world));
                 if !is_kept {
                     member.actor.remove(&mut self.world);
-                    self.world.rigid.remove_all_of(Owner::named(&member.name));
+                    self.world.forget(Owner::named(&member.name));
                 }
                 let Some(object) = object else { continue };
                 member = if is_kept { Member { object, ..member } } else { self.build(&member.name, object) };
@@ -297,4 +319,8 @@ impl Simulation {
         }
         format!("{:016x}", hash.0)
     }
+}
+
+fn actor_named<'a, T: Actor>(members: &'a mut [Member], name: &str) -> Option<&'a mut T> {
+    (members.iter_mut().find(|member| member.name == name)?.actor.as_mut() as &mut dyn Any).downcast_mut()
 }

@@ -52,10 +52,11 @@ impl Trails {
 
     pub fn sample(&mut self, points: &[Point], trail: &Trail, clock: &Clock) {
         let (time, step) = (clock.time(), clock.step());
-        let room = (BUDGET / self.0.len().max(points.len()).max(1)).max(LEAST_PER_POINT);
+        let room = (BUDGET / self.0.len().max(points.iter().filter(|point| point.has_trail).count()).max(1))
+            .max(LEAST_PER_POINT);
         // Only a trail that would not fit is thinned, so a short one is the same however its moment was reached.
         let thinned = trail.permanent || trail.seconds / step + 4.0 > room as f64;
-        for point in points {
+        for point in points.iter().filter(|point| point.has_trail) {
             let line = self.0.entry(point.index).or_default();
             let sample = Sample { position: point.position.as_vec3(), time };
             line.samples.pop_back_if(|last| last.time >= time);

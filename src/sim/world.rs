@@ -1,9 +1,16 @@
 //! What all objects share.
 
+use std::collections::{BTreeMap, HashMap};
+
 use bevy::math::{DVec3, Vec3};
 use kinetarium_solvers::field::{Basin, Breeze, Fields, Push, Turbulence};
 
-use super::{clock::Clock, hash::StateHash, rigid::Rigid};
+use super::{
+    anchors::{Anchor, AnchorKey, Guard},
+    clock::Clock,
+    hash::StateHash,
+    rigid::Rigid,
+};
 use crate::scene::{Object, Scene, library::Library};
 
 pub struct World {
@@ -12,6 +19,10 @@ pub struct World {
     pub fields: Fields,
     pub library: Library,
     pub rigid: Rigid,
+    pub anchors: HashMap<AnchorKey, Anchor>,
+    /// The characters' colliders.
+    pub guards: BTreeMap<Owner, Vec<Guard>>,
+    pub epochs: u64,
     pub hand: Option<Hand>,
     /// Set off since the last tick. Each solver applies them as it starts the next.
     pub blasts: Vec<Blast>,
@@ -99,6 +110,9 @@ impl World {
             fields: Fields::default(),
             library: scene.library.clone(),
             rigid: Rigid::default(),
+            anchors: HashMap::new(),
+            guards: BTreeMap::new(),
+            epochs: 0,
             hand: None,
             blasts: Vec::new(),
             happenings: Vec::new(),

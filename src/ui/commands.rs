@@ -16,7 +16,7 @@ use super::{
 use crate::{
     files,
     record::save_png,
-    scene::{Origin, Source, presets::Preset},
+    scene::{Edit, Event, Origin, Source, presets::Preset},
     view::{Exhibit, Picture},
 };
 
@@ -40,6 +40,8 @@ pub enum Command {
     Faster,
     Reframe,
     KeepView,
+    /// Sets off the scene's action of this name.
+    Act(String),
     Shoot,
     Blast,
     ToggleInstruments,
@@ -105,6 +107,7 @@ pub fn run(
                     session.change(|scene| scene.camera = super::viewport::rounded(camera));
                 }
             }
+            Command::Act(name) => exhibit.playback.edit(vec![Edit::Do(Event::Action { name })]),
             Command::Shoot => session.hands.shoot(&mut exhibit),
             Command::Blast => session.hands.blast(&mut exhibit),
             Command::ToggleInstruments => session.instruments.is_open ^= true,
@@ -138,6 +141,7 @@ fn open(session: &mut Session, exhibit: &mut Exhibit, source: Result<Source, cra
 
 fn save(session: &mut Session, path: &Path) {
     let outcome = session.document.save_to(path);
+    session.error = None;
     let next = session.dialogs.after_saving.take();
     session.queue.extend(next.filter(|_| outcome.is_ok()));
     session.report(outcome.map(|()| format!("Saved {}", path.display())));

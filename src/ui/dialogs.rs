@@ -58,6 +58,7 @@ impl Dialogs {
 pub fn show(context: &egui::Context, session: &mut Session) {
     show_browser(context, session);
     show_question(context, session);
+    session.dialogs.shows_keys &= !context.input(|input| input.key_pressed(egui::Key::Escape));
     egui::Window::new("Keys")
         .open(&mut session.dialogs.shows_keys)
         .collapsible(false)
@@ -66,9 +67,12 @@ pub fn show(context: &egui::Context, session: &mut Session) {
         .default_pos(context.content_rect().center())
         .show(context, |ui| {
             let keys = KEYS.iter().map(|(command, ..)| command.describe(context));
-            let pointer = super::viewport::GESTURES.map(|(what, how)| (what, how.to_owned()));
+            let pointer = super::viewport::GESTURES
+                .into_iter()
+                .chain(super::steering::KEYS)
+                .map(|(what, how)| (what, how.to_owned()));
             egui::Grid::new("keys").striped(true).spacing([28.0, 5.0]).show(ui, |ui| {
-                for (what, how) in pointer.into_iter().chain(keys) {
+                for (what, how) in pointer.chain(keys) {
                     ui.label(what.trim_end_matches('…'));
                     ui.strong(how);
                     ui.end_row();

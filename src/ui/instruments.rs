@@ -88,7 +88,7 @@ impl Instruments {
             .map(|(name, _)| *name)
             .filter(|name| includes(name));
         let legend = Legend::default()
-            .position(Corner::LeftTop)
+            .position(Corner::LeftBottom)
             .background_alpha(0.6)
             .text_style(egui::TextStyle::Small)
             .follow_insertion_order(true);
@@ -150,7 +150,7 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
     let is_chosen = |name: &str| Some(name) == chosen;
     let plots: [(&str, f64, &dyn Fn(&str) -> bool); 3] = [
         ("Energy in joules, with zero height at y = 0", 1.0, &is_energy),
-        ("Energy error in percent", 100.0, &is_error),
+        ("Energy error in percent. Friction and impacts count", 100.0, &is_error),
         ("In SI units", 1.0, &is_chosen),
     ];
     let plots: Vec<_> =

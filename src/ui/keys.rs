@@ -10,6 +10,7 @@ use bevy_egui::{
 };
 
 use super::{Session, commands::Command};
+use crate::scene::Action;
 
 const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
@@ -47,7 +48,14 @@ impl Command {
     pub fn describe(&self, context: &egui::Context) -> (&'static str, String) {
         let entry = KEYS.iter().find(|(command, ..)| command == self);
         entry.map_or(("", String::new()), |&(_, name, modifiers, key)| {
-            (name, context.format_shortcut(&KeyboardShortcut::new(modifiers, key)))
+            (
+                name,
+                if modifiers.any() || key == Key::Space {
+                    context.format_shortcut(&KeyboardShortcut::new(modifiers, key))
+                } else {
+                    key.symbol_or_name().into()
+                },
+            )
         })
     }
 }
@@ -72,7 +80,13 @@ pub fn hear(
         let key = bevy_to_egui_key(&press.logical_key).or_else(|| bevy_to_egui_physical_key(&press.key_code));
         if let Some(key) = key.filter(|_| is_down && !session.dialogs.is_open()) {
             let is_text = if held.command { key == Key::Z } else { !matches!(key, Key::F1 | Key::F11 | Key::F12) };
-            let command = command_for(key, *held).filter(|command| !press.repeat || command.repeats());
+            let is_its_key = |action: &Action| {
+                !held.command && action.key.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(key.name()))
+            };
+            let action = session.document.scene().actions.iter().find(|(_, action)| is_its_key(action));
+            let command = command_for(key, *held)
+                .or(action.map(|(name, _)| Command::Act(name.into())))
+                .filter(|command| !press.repeat || command.repeats());
             let is_taken = is_text && session.is_typing;
             session.queue.extend(command.filter(|_| !is_taken));
         }
@@ -88,4 +102,10 @@ fn command_for(pressed: Key, held: Modifiers) -> Option<Command> {
     KEYS.iter()
         .find(|&&(_, _, modifiers, key)| key == pressed && modifiers == held)
         .map(|(command, ..)| command.clone())
+}
+
+#[test]
+fn actions_cannot_take_the_window_s_letters() {
+    let letters = KEYS.iter().filter(|key| key.2.is_none() && key.3.name().len() == 1).map(|key| key.3.name());
+    assert!(letters.chain(["W", "A", "S", "D"]).all(|letter| crate::scene::TAKEN_KEYS.contains(letter)));
 }

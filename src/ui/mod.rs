@@ -12,6 +12,7 @@ mod panels;
 mod probe;
 mod recorder;
 mod session;
+mod steering;
 mod theme;
 mod transport;
 mod viewport;
@@ -51,7 +52,9 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene) -> Result<(), Fai
         .add_systems(Startup, spawn_panel_camera)
         .add_systems(
             Update,
-            (hear_window, keys::hear, commands::run, session::keep_up, transport::play).chain().before(view::Draw),
+            (hear_window, keys::hear, commands::run, session::keep_up, steering::steer, transport::play)
+                .chain()
+                .before(view::Draw),
         )
         .add_systems(EguiPrimaryContextPass, (panels::show, probe::report).chain());
     match app.run() {

@@ -12,7 +12,7 @@ use super::{
     theme,
 };
 use crate::scene::{
-    Object, Origin, Path, Scene,
+    Ground, Object, Origin, Path, Scene,
     declare::Setting,
     presets::{PRESETS, Preset},
     schema::{Kind, plain_doc},
@@ -34,6 +34,18 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session) {
                 entry(ui, &name, Path::object(&name), session);
             }
             ui.horizontal_wrapped(|ui| object_buttons(ui, session));
+            if !session.document.scene().actions.0.is_empty() {
+                theme::section(ui, "Actions");
+            }
+            for (name, action) in session.document.scene().actions.iter() {
+                if ui
+                    .add(egui::Button::new(name).shortcut_text(action.key.as_deref().unwrap_or_default()))
+                    .marked(format!("act {name}"))
+                    .clicked()
+                {
+                    session.queue.push(Command::Act(name.into()));
+                }
+            }
             theme::section(ui, "Presets");
             for (preset, description) in PRESETS.iter().zip(DESCRIPTIONS.iter()) {
                 let is_open = *session.document.origin() == Origin::Preset(preset.name);
@@ -72,13 +84,22 @@ fn object_buttons(ui: &mut egui::Ui, session: &mut Session) {
         }
         if ui.button("Remove").marked("Remove").clicked() {
             session.change(|scene| scene.remove_object(&name));
+            if let Some(user) = session.document.scene().references_to(&name).first() {
+                session.error = Some(format!("`{name}` stays, because {user} names it. Change or remove that first."));
+            }
         }
     });
 }
 
 fn add(session: &mut Session, stem: &str, object: Object) {
     let name = free_name(session.document.scene(), stem);
-    session.change(|scene| scene.objects.insert(&name, object));
+    // The stage's floor is only a picture, and what is added should not fall through it.
+    let ground = (object.can_fall() && !session.document.scene().has_ground())
+        .then(|| free_name(session.document.scene(), "ground"));
+    session.change(|scene| {
+        scene.objects.insert(&name, object);
+        ground.iter().for_each(|name| scene.objects.insert(name, Object::Ground(Ground::default())));
+    });
     session.inspector = Inspector::on(Path::object(&name));
 }
 

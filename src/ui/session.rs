@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     scene::{self, Finding, Path, Scene},
-    sim::{self, Outline},
+    sim,
     view::Exhibit,
 };
 
@@ -72,7 +72,7 @@ impl Session {
 
     pub fn restart(&mut self, exhibit: &mut Exhibit) {
         self.running = self.document.scene().clone();
-        *exhibit = Exhibit { free_camera: exhibit.free_camera.take(), ..Exhibit::new(self.running.clone()) };
+        exhibit.free_camera = std::mem::replace(exhibit, Exhibit::new(self.running.clone())).free_camera;
     }
 
     /// Changes the document in one step, or shows why not.
@@ -107,7 +107,7 @@ impl Session {
         if edits.is_empty() {
             return;
         }
-        self.warnings = None;
+        (self.warnings, self.error) = (None, None);
         if edits.iter().any(|edit| edit.path().is_under("camera")) {
             exhibit.free_camera = None;
         }
@@ -116,7 +116,7 @@ impl Session {
             return self.restart(exhibit);
         }
         self.running = self.document.scene().clone();
-        exhibit.outline = Outline::of(&self.running);
+        exhibit.reframe(&self.running);
         exhibit.playback.edit(edits);
     }
 }

@@ -49,7 +49,7 @@ fn steer(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint
         return;
     }
     let framed = Camera {
-        target: Some(viewpoint.target),
+        target: Some(viewpoint.target - exhibit.shift),
         distance: Some(viewpoint.distance),
         zoom: 1.0,
         ..exhibit.scene().camera.clone()

@@ -122,7 +122,8 @@ pub fn aim(
     resize(&mut images, &picture.image, picture.size);
     let settings = exhibit.free_camera.as_ref().unwrap_or(&exhibit.scene().camera);
     let points: Vec<DVec3> = exhibit.outline.points.iter().copied().chain(stage::fittings(&exhibit)).collect();
-    *viewpoint = Viewpoint::frame(settings, &points, picture.size);
+    let settings = scene::Camera { target: settings.target.map(|target| target + exhibit.shift), ..settings.clone() };
+    *viewpoint = Viewpoint::frame(&settings, &points, picture.size);
 
     let (mut transform, mut projection) = camera.into_inner();
     *transform = Transform::from_translation(viewpoint.eye().as_vec3()).with_rotation(viewpoint.rotation.as_quat());

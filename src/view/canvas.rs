@@ -6,6 +6,7 @@ use super::{
     Picture, Viewpoint,
     forms::Form,
     ribbons::{Knot, Strip},
+    sheets::Sheet,
     solids::{Paint, Solids},
 };
 use crate::{
@@ -26,6 +27,7 @@ const MOST_DASHES: f32 = 2000.0;
 #[derive(Resource, Default)]
 pub struct Canvas {
     pub solids: Solids,
+    pub sheets: Vec<Sheet>,
     pub strip: Strip,
     eye: DVec3,
     /// The width of a pixel a metre from the eye.

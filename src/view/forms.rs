@@ -1,7 +1,7 @@
 //! The meshes that solids are drawn with.
 
 use std::{
-    f32::consts::FRAC_PI_4,
+    f32::consts::{FRAC_PI_4, TAU},
     hash::{Hash, Hasher},
     sync::Arc,
 };
@@ -30,6 +30,8 @@ pub enum Form {
     /// Of this size.
     Box(Vec3),
     Model(Arc<Triangles>),
+    /// Turned about y from a smooth line through these radii and heights, which run upward.
+    Lathe(&'static [[f32; 2]]),
 }
 
 impl Form {
@@ -39,6 +41,7 @@ impl Form {
             Self::Cylinder => (1, [0; 3], 0),
             Self::Box(size) => (2, size.to_array().map(f32::to_bits), 0),
             Self::Model(model) => (3, [0; 3], Arc::as_ptr(model).addr()),
+            Self::Lathe(outline) => (4, [0; 3], outline.as_ptr().addr()),
         }
     }
 
@@ -48,6 +51,7 @@ impl Form {
             Self::Cylinder => Cylinder::new(0.5, 1.0).mesh().resolution(if coarse { 6 } else { 40 }).into(),
             Self::Box(size) => bevelled_box(*size),
             Self::Model(model) => creased(model),
+            Self::Lathe(outline) => lathe(outline),
         }
     }
 }
@@ -92,6 +96,37 @@ fn bevelled_box(size: Vec3) -> Mesh {
             .extend((0..9).flat_map(|cell| [0, 1, 5, 0, 5, 4].map(|corner| first + cell / 3 * 4 + cell % 3 + corner)));
     }
     triangle_mesh(positions, normals, indices)
+}
+
+/// The place and the slope at `share` of the way along a Catmull-Rom spline.
+pub fn spline(controls: &[Vec4], share: f32) -> (Vec4, Vec4) {
+    let last = controls.len() - 1;
+    let span = ((share * last as f32) as usize).min(last - 1);
+    let slope = |at: usize| {
+        (controls[last.min(at + 1)] - controls[at.saturating_sub(1)]) / if at == 0 || at == last { 1.0 } else { 2.0 }
+    };
+    let (t, rise, start, end) =
+        (share * last as f32 - span as f32, controls[span + 1] - controls[span], slope(span), slope(span + 1));
+    let (square, cube) = (3.0 * rise - 2.0 * start - end, start + end - 2.0 * rise);
+    (controls[span] + (start + (square + cube * t) * t) * t, start + (2.0 * square + 3.0 * cube * t) * t)
+}
+
+fn lathe(outline: &[[f32; 2]]) -> Mesh {
+    const STEPS: u32 = 32;
+    let controls: Vec<Vec4> = outline.iter().map(|&[radius, height]| Vec4::new(radius, height, 0.0, 0.0)).collect();
+    let (mut positions, mut normals) = (Vec::new(), Vec::new());
+    for (place, slope) in (0..=STEPS).map(|ring| spline(&controls, ring as f32 / STEPS as f32)) {
+        for side in (0..=STEPS).map(|side| Vec2::from_angle(side as f32 / STEPS as f32 * TAU)) {
+            positions.push(Vec3::new(side.x * place.x, place.y, side.y * place.x));
+            normals.push(Vec3::new(side.x * slope.y, -slope.x, side.y * slope.y).normalize());
+        }
+    }
+    let cells = (0..STEPS * STEPS).map(|cell| cell / STEPS * (STEPS + 1) + cell % STEPS);
+    triangle_mesh(
+        positions,
+        normals,
+        cells.flat_map(|cell| [0, STEPS + 1, 1, 1, STEPS + 1, STEPS + 2].map(|corner| cell + corner)).collect(),
+    )
 }
 
 fn creased(model: &Triangles) -> Mesh {

@@ -9,31 +9,48 @@ mod forms;
 pub mod gpu;
 mod objects;
 mod ribbons;
+mod sheets;
 mod solids;
 mod stage;
 mod studio;
 mod trails;
 
-use bevy::{asset::uuid::Uuid, prelude::*};
+use bevy::{asset::uuid::Uuid, math::DVec3, prelude::*};
 pub use camera::{Picture, Viewpoint};
 
 use crate::{
-    scene::{self, Scene},
-    sim::{Outline, Playback},
+    scene::{self, Object, Scene},
+    sim::{Outline, Playback, objects::character::CharacterActor},
 };
 
 /// What is on view.
 #[derive(Resource)]
 pub struct Exhibit {
     pub playback: Playback,
+    /// As the settings give it, and as it is now that the camera has followed something.
+    home_outline: Outline,
     pub outline: Outline,
+    /// How far it has been followed.
+    pub shift: DVec3,
     /// Stands in for the scene's camera while the user looks around.
     pub free_camera: Option<scene::Camera>,
 }
 
 impl Exhibit {
     pub fn new(scene: Scene) -> Self {
-        Self { outline: Outline::of(&scene), playback: Playback::new(scene), free_camera: None }
+        let outline = Outline::of(&scene);
+        Self {
+            home_outline: outline.clone(),
+            outline,
+            shift: DVec3::ZERO,
+            playback: Playback::new(scene),
+            free_camera: None,
+        }
+    }
+
+    /// Frames `scene`, which is the one that is running before cues.
+    pub fn reframe(&mut self, scene: &Scene) {
+        self.home_outline = Outline::of(scene);
     }
 
     pub fn scene(&self) -> &Scene {
@@ -51,10 +68,34 @@ pub fn plugin(app: &mut App) {
         .add_systems(Startup, (camera::spawn, stage::spawn).chain())
         .add_systems(
             Update,
-            (camera::aim, canvas::begin, stage::arrange, objects::draw, solids::show, ribbons::show)
+            (
+                follow,
+                camera::aim,
+                canvas::begin,
+                stage::arrange,
+                objects::draw,
+                solids::show,
+                sheets::show,
+                ribbons::show,
+            )
                 .chain()
                 .in_set(Draw),
         );
+}
+
+/// Moves the view and the stage along with the object that the camera follows.
+fn follow(mut exhibit: ResMut<Exhibit>) {
+    let followed =
+        exhibit.playback.objects().find(|shown| Some(shown.name) == exhibit.scene().camera.follow.as_deref());
+    let shift = followed.and_then(|shown| match (shown.object, shown.actor.downcast_ref::<CharacterActor>()) {
+        (Object::Character(settings), Some(actor)) => {
+            Some(actor.stances[1].place.lerp(actor.stances[0].place, shown.lag_share) - settings.position)
+        }
+        (Object::Body(settings), _) => Some(shown.points.first()?.position - settings.position),
+        _ => None,
+    });
+    exhibit.shift = shift.unwrap_or_default().with_y(0.0);
+    exhibit.outline = exhibit.home_outline.shifted(exhibit.shift);
 }
 
 /// A shader that is built into the binary.

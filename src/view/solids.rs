@@ -3,7 +3,12 @@
 use std::collections::HashMap;
 
 use bevy::{
-    light::NotShadowCaster, mesh::MeshTag, prelude::*, render::render_resource::AsBindGroup, shader::ShaderRef,
+    light::NotShadowCaster,
+    mesh::{MeshTag, MeshVertexBufferLayoutRef},
+    pbr::{MaterialPipeline, MaterialPipelineKey},
+    prelude::*,
+    render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError},
+    shader::ShaderRef,
 };
 
 use super::{Program, canvas::Canvas, forms::Form, program};
@@ -27,7 +32,7 @@ impl Paint {
         Self { color, glow: 0.0, surface }
     }
 
-    fn tag(self) -> MeshTag {
+    pub fn tag(self) -> MeshTag {
         let [red, green, blue] = self.color.0;
         MeshTag(u32::from_le_bytes([red, green, blue, ((self.glow / MOST_GLOW).sqrt() * 255.0).round() as u8]))
     }
@@ -38,11 +43,39 @@ pub struct SolidMaterial {
     /// Roughness, metalness, reflectance and opacity.
     #[uniform(0)]
     surface: Vec4,
+    #[texture(1)]
+    #[sampler(2)]
+    texture: Option<Handle<Image>>,
+}
+
+impl SolidMaterial {
+    pub fn new(surface: Surface, texture: Option<Handle<Image>>) -> Self {
+        let surface = match surface {
+            Surface::Gloss => Vec4::new(0.22, 0.0, 0.5, 1.0),
+            Surface::Matte => Vec4::new(0.7, 0.0, 0.35, 1.0),
+            Surface::Glass => Vec4::new(0.12, 0.0, 0.5, 0.28),
+            Surface::Metal => Vec4::new(0.5, 0.7, 0.4, 1.0),
+        };
+        Self { surface, texture }
+    }
 }
 
 impl Material for SolidMaterial {
     fn fragment_shader() -> ShaderRef {
         PROGRAM.handle().into()
+    }
+
+    fn specialize(
+        _: &MaterialPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        layout: &MeshVertexBufferLayoutRef,
+        _: MaterialPipelineKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        // Only sheets have colours of their own.
+        if layout.0.contains(Mesh::ATTRIBUTE_COLOR) {
+            descriptor.primitive.cull_mode = None;
+        }
+        Ok(())
     }
 
     fn alpha_mode(&self) -> AlphaMode {
@@ -89,13 +122,7 @@ pub fn show(
         batch.entities.drain(kept..).for_each(|entity| commands.entity(entity).despawn());
 
         let (_, mesh, material) = batch.assets.get_or_insert_with(|| {
-            let surface = match surface {
-                Surface::Gloss => Vec4::new(0.22, 0.0, 0.5, 1.0),
-                Surface::Matte => Vec4::new(0.7, 0.0, 0.35, 1.0),
-                Surface::Glass => Vec4::new(0.12, 0.0, 0.5, 0.28),
-                Surface::Metal => Vec4::new(0.5, 0.7, 0.4, 1.0),
-            };
-            (coarse, meshes.add(form.mesh(coarse)), materials.add(SolidMaterial { surface }))
+            (coarse, meshes.add(form.mesh(coarse)), materials.add(SolidMaterial::new(*surface, None)))
         });
         for (place, (transform, tag)) in batch.wanted.drain(..).enumerate() {
             match batch.entities.get(place).and_then(|&entity| instances.get_mut(entity).ok()) {

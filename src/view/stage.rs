@@ -62,6 +62,7 @@ impl Style {
         Self {
             background: look.background.unwrap_or(style.background),
             reflection: look.reflection.unwrap_or(style.reflection),
+            grid: look.grid.unwrap_or(style.grid),
             ..style
         }
     }
@@ -141,7 +142,7 @@ fn floor_height(exhibit: &Exhibit) -> f64 {
 
 /// The centre of the laboratory's one-metre cube, which stands on the grid behind the scene.
 fn reference_cube(exhibit: &Exhibit) -> Option<DVec3> {
-    let (look, low) = (&exhibit.scene().look, exhibit.outline.low);
+    let (look, low) = (&exhibit.scene().look, exhibit.outline.low - exhibit.shift);
     (look.show_stage && look.stage == Stage::Laboratory)
         .then(|| DVec3::new(low.x.round() - 0.5, floor_height(exhibit) + 0.5, (low.z - 0.05).floor() - 0.5))
 }
@@ -149,7 +150,10 @@ fn reference_cube(exhibit: &Exhibit) -> Option<DVec3> {
 /// The stage's own points that the camera should keep in view.
 pub fn fittings(exhibit: &Exhibit) -> impl Iterator<Item = DVec3> {
     let corner = |bits: u8| DVec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -0.5 } else { 0.5 }));
-    reference_cube(exhibit).into_iter().flat_map(move |centre| (0..8).map(move |bits| centre + corner(bits)))
+    reference_cube(exhibit)
+        .into_iter()
+        .map(|centre| centre + exhibit.shift)
+        .flat_map(move |centre| (0..8).map(move |bits| centre + corner(bits)))
 }
 
 pub fn arrange(

@@ -80,7 +80,7 @@ impl GltfFile {
         stride >= accessor.size() && self.view(&view).zip(end).is_some_and(|(data, end)| end <= data.len())
     }
 
-    pub fn view(&self, view: &gltf::buffer::View) -> Option<&[u8]> {
+    fn view(&self, view: &gltf::buffer::View) -> Option<&[u8]> {
         self.buffer(view.buffer())?.get(view.offset()..)?.get(..view.length())
     }
 
@@ -89,7 +89,7 @@ impl GltfFile {
     }
 
     /// The bytes that a URI holds, or the file beside this one that it names.
-    pub fn fetch(&self, uri: &str) -> Result<Vec<u8>, String> {
+    fn fetch(&self, uri: &str) -> Result<Vec<u8>, String> {
         if let Some(data) = uri.strip_prefix("data:") {
             let encoded = data.split_once(',').unwrap_or_default().1;
             return base64::prelude::BASE64_STANDARD
@@ -98,6 +98,18 @@ impl GltfFile {
         }
         let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
         read_bytes(&self.folder.join(&name)).map_err(|cause| format!("{name}: {cause}"))
+    }
+
+    /// The bytes of the image of this index.
+    pub fn image(&self, index: usize) -> Result<Vec<u8>, String> {
+        let image = &self.document.as_json().images[index];
+        let view = image.buffer_view.and_then(|view| self.view(&self.document.views().nth(view.value())?));
+        image
+            .uri
+            .as_deref()
+            .map(|uri| self.fetch(uri))
+            .or(view.map(|bytes| Ok(bytes.into())))
+            .unwrap_or(Err("it has no data".into()))
     }
 
     /// The nodes of its scene, parents first, each with its transform into the model's space.
@@ -124,11 +136,8 @@ impl GltfFile {
 
     /// A primitive's positions, and three indices for each triangle. Points and lines have none.
     pub fn triangles(&self, primitive: &Primitive) -> Result<(Vec<Vec3>, Vec<u32>), String> {
-        let are_positions = |a: gltf::Accessor| a.data_type() == DataType::F32 && a.dimensions() == Dimensions::Vec3;
-        let are_indices = |a: gltf::Accessor| {
-            matches!(a.data_type(), DataType::U8 | DataType::U16 | DataType::U32)
-                && a.dimensions() == Dimensions::Scalar
-        };
+        let are_positions = |data| is_of(&data, &[DataType::F32], Dimensions::Vec3);
+        let are_indices = |data| is_of(&data, &[DataType::U8, DataType::U16, DataType::U32], Dimensions::Scalar);
         if !primitive.get(&gltf::Semantic::Positions).is_some_and(are_positions)
             || !primitive.indices().is_none_or(are_indices)
         {
@@ -152,4 +161,8 @@ impl GltfFile {
         };
         Ok((positions, indices))
     }
+}
+
+pub fn is_of(data: &gltf::Accessor, types: &[DataType], dimensions: Dimensions) -> bool {
+    types.contains(&data.data_type()) && data.dimensions() == dimensions
 }

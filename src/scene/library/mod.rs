@@ -1,7 +1,9 @@
 //! The files that a scene names, each read once.
 
-pub mod gltf_file;
+mod gltf_file;
 mod mesh;
+mod picture;
+pub mod rig;
 mod track;
 
 use std::{
@@ -14,6 +16,8 @@ use std::{
 };
 
 pub use mesh::Triangles;
+pub use picture::Bitmap;
+pub use rig::Rig;
 pub use track::Track;
 
 use super::{
@@ -51,6 +55,11 @@ impl Library {
 
     pub fn mesh(&self, name: &FileName) -> Result<Arc<Triangles>, String> {
         self.get(name, mesh::read)
+    }
+
+    /// A model's rig, or with no name the mannequin's.
+    pub fn rig(&self, name: Option<&FileName>) -> Result<Arc<Rig>, String> {
+        name.map_or_else(|| Ok(rig::MANNEQUIN.clone()), |name| self.get(name, Rig::read))
     }
 
     pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {

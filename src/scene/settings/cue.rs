@@ -1,10 +1,11 @@
 use bevy::math::DVec3;
 
-use super::{INDEX, POSITION, SIZE, Scene, VELOCITY};
+use super::{INDEX, Move, OBJECT, Object, POSITION, SIZE, Scene, VELOCITY};
 use crate::scene::{
     Edit, Path, Refusal,
     declare::{Literal, choice, settings},
-    schema::{Limits, range},
+    problem::{excerpt, suggest},
+    schema::{ANY, Limits, Names, name_of, range},
 };
 
 const TIME: Limits = range(0.0, 1e9).slider(0.0, 60.0).unit("s");
@@ -22,12 +23,35 @@ settings! {
         over: f64 = 0.0, TIME.slider(0.0, 10.0);
         /// The pace of the change.
         ease: Ease = Ease::Smooth;
+        /// Makes it a pulse: the old value comes back this long after the change is made.
+        hold: Option<f64> = None, TIME.slider(0.0, 5.0).example(0.15);
         /// An event to fire, in place of a `path`.
         r#do: Option<Event> = None;
         /// Repeats the cue at this interval.
         every: Option<f64> = None, range(0.001, 1e9).slider(0.1, 120.0).unit("s").example(10.0);
         /// How many times a repeating cue happens in all. With none it never stops.
         times: Option<u32> = None, range(1.0, 1e9).slider(1.0, 20.0).example(3.0);
+    }
+}
+
+settings! {
+    /// Cues whose times count from the moment when it is set off. Setting it off again starts it over.
+    pub struct Action {
+        /// The key that sets it off: a digit, or a letter that the window does not use.
+        key: Option<String> = None;
+        /// What it does.
+        cues: Vec<Cue> = Vec::new(), ANY.items(0, 10_000);
+    }
+}
+
+/// The letters that the window keeps for itself.
+pub const TAKEN_KEYS: &str = "ABDFHIKRSW";
+
+impl Action {
+    pub(in crate::scene) fn key_fault(&self) -> Option<String> {
+        let key = self.key.as_deref().filter(|key| !key.is_empty())?.to_uppercase();
+        let is_free = key.len() == 1 && key.chars().all(|key| key.is_ascii_alphanumeric() && !TAKEN_KEYS.contains(key));
+        (!is_free).then(|| format!("expected one digit, or one letter that is not among {TAKEN_KEYS}"))
     }
 }
 
@@ -67,7 +91,7 @@ choice! {
         /// Takes hold of one of an object's points.
         Grab {
             /// The object's name.
-            object: String = String::new();
+            object: String = String::new(), OBJECT;
             /// The point's index, as in a trace.
             index: u32 = 0, INDEX;
             /// The place at which it is held.
@@ -80,6 +104,18 @@ choice! {
         },
         /// Lets go. What was held keeps its velocity.
         Release,
+        /// Sets off one of the scene's actions.
+        Action {
+            /// Its name.
+            name: String = String::new(), name_of(Names::Actions);
+        },
+        /// Has a character do something.
+        Perform {
+            /// The character's name.
+            object: String = String::new(), OBJECT;
+            /// What it does.
+            r#move: Move = Move::Turn;
+        },
     }
 }
 
@@ -103,7 +139,7 @@ impl Cue {
         }
         match (&self.r#do, self.path.is_empty(), self.to.0.is_empty()) {
             (None, false, false) => {}
-            (Some(event), true, true) if self.over == 0.0 => {
+            (Some(event), true, true) if self.over == 0.0 && self.hold.is_none() => {
                 return event.check(scene).map(|()| Edit::Do(event.clone()));
             }
             _ => {
@@ -113,7 +149,8 @@ impl Cue {
             }
         }
         let (path, value) = scene.assignment(&self.path, &self.to.0)?;
-        if ["version", "tick_rate", "cues", "objects"].iter().any(|f| path.is_under(f)) && path.object_name().is_none()
+        if ["version", "tick_rate", "cues", "actions", "objects"].iter().any(|f| path.is_under(f))
+            && path.object_name().is_none()
         {
             return Err(Refusal(format!("a cue cannot set `{path}`")));
         }
@@ -128,6 +165,14 @@ impl Event {
     fn check(&self, scene: &Scene) -> Result<(), Refusal> {
         match self {
             Self::Grab { object, .. } => scene.get(&Path::object(object)).map(drop),
+            Self::Perform { object, .. } if !matches!(scene.objects.get(object), Some(Object::Character(_))) => {
+                scene.get(&Path::object(object)).and(Err(Refusal(format!("`{object}` is not a Character"))))
+            }
+            Self::Action { name } if scene.actions.get(name).is_none() => Err(Refusal(format!(
+                "there is no action `{}`; {}",
+                excerpt(name),
+                suggest(name, scene.actions.names())
+            ))),
             _ => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 use bevy::math::DVec3;
 
-use super::{DIRECTION, POSITION, SIZE};
+use super::{DIRECTION, OBJECT, POSITION, SIZE};
 use crate::scene::{
     Color, Finding, Path,
     declare::{choice, settings},
@@ -11,9 +11,9 @@ settings! {
     /// Joins a body to another, or to the world. Places and directions are the world's, with the bodies at their start.
     pub struct Joint {
         /// The name of a `Body`.
-        body: String = String::new();
+        body: String = String::new(), OBJECT;
         /// The name of the other `Body`. With none, the world.
-        to: Option<String> = None;
+        to: Option<String> = None, OBJECT;
         /// What it lets them do.
         kind: JointKind = JointKind::default();
         /// The pivot, or the far end of a spring or rope. With none, the centre of the other body, or else of this one.

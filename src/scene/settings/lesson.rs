@@ -2,7 +2,7 @@
 
 use bevy::math::DVec3;
 
-use super::{ANGLE, GLOW, INDEX, POSITION, Palette, SIZE, Trail};
+use super::{ANGLE, GLOW, INDEX, OBJECT, POSITION, Palette, SIZE, Trail};
 use crate::scene::{
     Color, Finding, Path,
     declare::{FileName, choice, settings},
@@ -110,7 +110,7 @@ settings! {
         /// Added to every time.
         delay: f64 = 0.0, range(-1e9, 1e9).slider(-2.0, 2.0).unit("s");
         /// The object whose distance from the path is reported.
-        compare_to: Option<String> = None;
+        compare_to: Option<String> = None, OBJECT;
         /// Which of that object's points.
         index: u32 = 0, INDEX;
         /// Its colour.

@@ -5,7 +5,7 @@ use bevy::{
     math::DVec3,
 };
 
-use super::{ANGLE, GLOW, POSITION, SHARE};
+use super::{ANGLE, GLOW, OBJECT, POSITION, SHARE};
 use crate::scene::{
     Color,
     declare::{choice, settings},
@@ -21,6 +21,8 @@ settings! {
         show_stage: bool = true;
         /// The colour behind everything. With none, the stage's own.
         background: Option<Color> = None;
+        /// Draws a metre grid on the floor. With none, only the laboratory has one.
+        grid: Option<bool> = None;
         /// How much the floor mirrors. With none, the stage's own.
         reflection: Option<f64> = None, SHARE.example(0.3);
         /// The strength of the halo round whatever glows.
@@ -89,6 +91,8 @@ settings! {
         zoom: f64 = 1.0, range(0.001, 1000.0).slider(0.25, 4.0).log();
         /// The point that it looks at.
         target: Option<DVec3> = None, POSITION;
+        /// A `Character` or `Body` that it goes along with, over the floor.
+        follow: Option<String> = None, OBJECT;
         /// How far it stands from that point, before the zoom.
         distance: Option<f64> = None, range(0.001, 1e6).slider(0.2, 50.0).log().unit("m").example(5.0);
     }

@@ -1,5 +1,7 @@
 //! Every parameter, declared once. A released default never changes within a format version.
 
+mod chain;
+mod character;
 mod cue;
 mod field;
 mod joint;
@@ -12,6 +14,8 @@ mod shape;
 mod wave;
 
 use bevy::math::DVec3;
+pub use chain::*;
+pub use character::*;
 pub use cue::*;
 pub use field::*;
 pub use joint::*;
@@ -27,7 +31,7 @@ use super::{
     Color, Finding, Path,
     declare::{Named, one_of, settings},
     library::Library,
-    schema::{ANY, Limits, range},
+    schema::{ANY, Limits, Names, name_of, range},
 };
 
 /// The newest scene format that this build reads.
@@ -39,9 +43,14 @@ const SIZE: Limits = range(0.001, 10_000.0).slider(0.01, 5.0).log().unit("m");
 const VELOCITY: Limits = range(-2000.0, 2000.0).slider(-20.0, 20.0).unit("m/s");
 const DIRECTION: Limits = range(-100_000.0, 100_000.0).slider(-1.0, 1.0);
 const INDEX: Limits = range(0.0, 1e9).slider(0.0, 20.0);
+const OBJECT: Limits = name_of(Names::Objects);
+const BONE: Limits = name_of(Names::Bones);
 const SHARE: Limits = range(0.0, 1.0);
 const SEED: Limits = range(0.0, u32::MAX as f64).slider(0.0, 100.0);
 const GLOW: Limits = range(0.0, 15.0).slider(0.0, 8.0);
+
+/// The kinds that something can be attached to.
+const HOLDERS: &[&str] = &["Body", "Character"];
 
 settings! {
     /// Named objects in one world, with a look, a camera and cues.
@@ -66,6 +75,8 @@ settings! {
         camera: Camera = Camera::default();
         /// What is in the world.
         objects: Named<Object> = Named(Vec::new()), ANY.items(0, 5000);
+        /// Lists of cues, by name, that a key, a button or a cue sets off.
+        actions: Named<Action> = Named(Vec::new()), ANY.items(0, 1000);
         /// Changes that happen at set times.
         cues: Vec<Cue> = Vec::new(), ANY.items(0, 200_000);
     } and {
@@ -77,7 +88,7 @@ settings! {
 one_of! {
     /// Anything that can be in a scene.
     pub enum Object {
-        PendulumWave, Ground, Body, Stack, Launcher, Joint, Particles, Wind, Vortex, Radial, Noise, Pool,
+        PendulumWave, Ground, Body, Stack, Launcher, Joint, Chain, Character, Particles, Wind, Vortex, Radial, Noise, Pool,
         DoublePendulum, Integrators, MeasuredPath,
     }
 }
@@ -94,6 +105,11 @@ impl Object {
             | Self::DoublePendulum(DoublePendulum { trail, .. })
             | Self::Integrators(Integrators { trail, .. })
             | Self::MeasuredPath(MeasuredPath { trail, .. }) => trail.as_ref(),
+            Self::Chain(chain) => chain.trail.as_ref(),
+            Self::Character(character) => {
+                let hair = character.hair.iter().filter(|_| character.model.is_none()).map(|hair| &hair.trail);
+                hair.chain(character.chains.iter().map(|(_, chain)| &chain.trail)).find_map(Option::as_ref)
+            }
             _ => None,
         }
     }
@@ -102,6 +118,8 @@ impl Object {
     pub fn color(&self, shade: f32) -> Color {
         match self {
             Self::PendulumWave(PendulumWave { colors, .. })
+            | Self::Chain(Chain { colors, .. })
+            | Self::Character(Character { hair: Some(Ponytail { colors, .. }), .. })
             | Self::Stack(Stack { colors, .. })
             | Self::Launcher(Launcher { colors, .. })
             | Self::Particles(Particles { colors, .. })
@@ -119,6 +137,8 @@ impl Object {
     pub(super) fn references(&self) -> &'static [(&'static str, &'static [&'static str])] {
         match self {
             Self::Joint(_) => &[("body", &["Body"]), ("to", &["Body"])],
+            Self::Chain(Chain { end: None, .. }) => &[("attach_to", HOLDERS)],
+            Self::Chain(_) => &[("attach_to", HOLDERS), ("end.attach_to", HOLDERS)],
             Self::MeasuredPath(_) => &[("compare_to", &[])],
             Self::Particles(Particles { source: ParticleSource::Impacts { object: Some(_), .. }, .. }) => {
                 &[("source.object", &["Body", "Stack", "Launcher", "Ground", "PendulumWave"])]
@@ -131,8 +151,15 @@ impl Object {
     }
 
     /// What is wrong with it beyond the limits of single values.
-    pub(super) fn errors(&self, path: &Path, library: &Library) -> Vec<Finding> {
+    pub(super) fn errors(&self, path: &Path, scene: &Scene) -> Vec<Finding> {
+        let library = &scene.library;
         match self {
+            Self::Chain(chain) => {
+                let end =
+                    chain.end.iter().filter_map(|end| scene.bone_error(&path.then("end"), &end.attach_to, &end.bone));
+                scene.bone_error(path, &chain.attach_to, &chain.bone).into_iter().chain(end).collect()
+            }
+            Self::Character(character) => character.errors(path, library),
             Self::PendulumWave(wave) => wave.errors(path),
             Self::Body(body) => body.shape.errors(&path.then("shape"), library),
             Self::Stack(stack) => stack.shape.errors(&path.then("shape"), library),
@@ -141,6 +168,10 @@ impl Object {
             Self::MeasuredPath(measured) => measured.errors(path, library),
             _ => Vec::new(),
         }
+    }
+
+    pub fn can_fall(&self) -> bool {
+        matches!(self, Self::Body(Body { motion: Motion::Free, .. }) | Self::Stack(_) | Self::Launcher(_))
     }
 
     /// The most rigid bodies that it has at once.
@@ -156,6 +187,19 @@ impl Object {
 }
 
 impl Scene {
+    /// What is wrong with the `bone` field under `path`, which names a bone of `holder`.
+    fn bone_error(&self, path: &Path, holder: &Option<String>, bone: &Option<String>) -> Option<Finding> {
+        let bone = bone.as_deref().filter(|bone| !bone.is_empty())?;
+        let message = match holder.as_deref().map(|name| self.objects.get(name)) {
+            Some(Some(Object::Character(character))) => {
+                self.library.rig(character.model.as_ref()).ok()?.find(bone).err()?
+            }
+            Some(None) => return None,
+            _ => "only a Character has bones; name one in `attach_to`".into(),
+        };
+        Some(Finding::new(path.then("bone"), message))
+    }
+
     pub fn has_ground(&self) -> bool {
         self.objects.iter().any(|(_, object)| matches!(object, Object::Ground(_)))
     }

@@ -1,6 +1,6 @@
 use bevy::math::DVec3;
 
-use super::{GLOW, POSITION, Palette, SEED, SHARE, Trail, VELOCITY};
+use super::{GLOW, OBJECT, POSITION, Palette, SEED, SHARE, Trail, VELOCITY};
 use crate::scene::{
     Color,
     declare::{choice, settings},
@@ -61,7 +61,7 @@ choice! {
         /// A burst wherever rigid bodies hit.
         Impacts {
             /// Only where this object is hit. With none, any.
-            object: Option<String> = None;
+            object: Option<String> = None, OBJECT;
             /// Slower impacts make none.
             min_speed: f64 = 1.0, range(0.0, 2000.0).slider(0.0, 20.0).unit("m/s");
             /// How many in a burst.
@@ -70,7 +70,7 @@ choice! {
         /// A burst whenever a bob passes the bottom of its swing.
         BobsAtBottom {
             /// Only the bobs of this wave. With none, any.
-            object: Option<String> = None;
+            object: Option<String> = None, OBJECT;
             /// How many in a burst.
             count: u32 = 40, BURST;
         },

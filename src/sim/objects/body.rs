@@ -2,7 +2,7 @@
 
 use std::{f64::consts::TAU, sync::Arc};
 
-use bevy::math::{DQuat, DVec3};
+use bevy::math::{DQuat, DVec3, Quat};
 use bevy_rapier3d::rapier::prelude::{RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
 
 use super::flight::{Ballistics, Flight, FlightLog};
@@ -10,6 +10,7 @@ use crate::{
     scene::{Body, Ground, Motion, Object, Scene, Shape, rotation},
     sim::{
         actor::{Actor, Metrics, Point},
+        anchors::{Anchor, Frame},
         energy::Energy,
         rigid::{Geometry, Rigid, bounds, pose},
         world::{Owner, World},
@@ -56,6 +57,10 @@ pub struct BodyActor {
     settings: Body,
     handle: RigidBodyHandle,
     geometry: Arc<Geometry>,
+    owner: Owner,
+    epoch: u64,
+    /// Its position when it was built.
+    home: DVec3,
     point: [Point; 1],
     drive: Drive,
     pub flight: Flight,
@@ -123,7 +128,52 @@ impl BodyActor {
         if let Some(record) = world.rigid.record_mut(handle) {
             record.home = pose(settings.position, rotation(settings.rotation_deg));
         }
-        Self { settings: settings.clone(), handle, geometry, point, drive, flight, log: FlightLog::default() }
+        let (epoch, log) = (world.new_epoch(), FlightLog::default());
+        let actor = Self {
+            settings: settings.clone(),
+            handle,
+            geometry,
+            owner,
+            epoch,
+            home: settings.position,
+            point,
+            drive,
+            flight,
+            log,
+        };
+        actor.publish(0.0, world);
+        actor
+    }
+
+    /// Tells whatever hangs from it or hits it where it will be in `seconds`.
+    fn publish(&self, seconds: f64, world: &mut World) {
+        let frame = |(position, turn): (DVec3, DQuat)| Frame { position, rotation: turn.as_quat().normalize() };
+        let (body, is_free) = (world.rigid.body(self.handle), self.settings.motion == Motion::Free);
+        let path = if is_free {
+            let now = Frame { position: body.translation().into(), rotation: *body.rotation() };
+            [
+                now,
+                Frame {
+                    position: now.position + DVec3::from(body.linvel()) * seconds,
+                    rotation: Quat::from_scaled_axis(body.angvel() * seconds as f32) * now.rotation,
+                },
+            ]
+        } else {
+            [self.drive, self.drive.toward(&self.settings, seconds / world.clock.step(), seconds)]
+                .map(|drive| frame(drive.place()))
+        };
+        let Some(record) = world.rigid.record_mut(self.handle) else { return };
+        record.plan = (!is_free).then(|| pose(path[1].position, path[1].rotation.as_dquat()));
+        let home = Frame { position: self.home, rotation: record.home.rotation };
+        let anchor = Anchor {
+            path,
+            home,
+            heading: path[1].rotation,
+            home_heading: home.rotation,
+            epoch: self.epoch,
+            body: is_free.then_some(self.handle),
+        };
+        world.anchors.insert((self.owner, Owner::named("")), anchor);
     }
 }
 
@@ -137,9 +187,15 @@ impl Actor for BodyActor {
         let is_free = new.motion == Motion::Free;
         let start = |body: &Body| (body.position, body.rotation_deg, body.velocity, body.spin_deg);
         let is_put_elsewhere = new.position.distance(old.position) > FASTEST_CARRY * world.clock.step();
-        if is_free != (old.motion == Motion::Free) || if is_free { start(new) != start(old) } else { is_put_elsewhere }
-        {
+        if is_free != (old.motion == Motion::Free) || is_free && start(new) != start(old) {
             return false;
+        }
+        if is_put_elsewhere {
+            (self.drive, self.epoch) = (self.drive.toward(new, 1.0, 0.0), world.new_epoch());
+            let (position, turn) = self.drive.place();
+            world.rigid.wake_neighbours(self.handle);
+            world.rigid.body_mut(self.handle).set_position(pose(position, turn), true);
+            world.rigid.place(self.handle, &mut self.point[0]);
         }
         if new.shape != old.shape {
             self.geometry = Geometry::new(&new.shape, is_free, &world.library);
@@ -151,10 +207,12 @@ impl Actor for BodyActor {
             self.log = FlightLog::default();
         }
         self.settings = new.clone();
+        self.publish(0.0, world);
         true
     }
 
     fn prepare(&mut self, world: &mut World) {
+        self.publish(world.clock.step(), world);
         let settings = &self.settings;
         let is_placed = self.drive.place().0.distance(settings.position) < 1e-9
             && self.drive.rotation.dot(rotation(settings.rotation_deg)).abs() > 1.0 - 1e-14;

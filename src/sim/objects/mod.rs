@@ -1,6 +1,8 @@
 //! One file for each kind of object. A new kind joins the simulation here.
 
 pub mod body;
+mod chain;
+pub mod character;
 pub mod double_pendulum;
 pub mod flight;
 pub mod integrators;
@@ -12,6 +14,7 @@ pub mod particles;
 pub mod pool;
 pub mod sparks;
 mod stack;
+mod strands;
 pub mod wave;
 
 use bevy::math::DVec3;
@@ -34,6 +37,8 @@ pub fn build(object: &Object, owner: Owner, world: &mut World) -> Box<dyn Actor>
         Object::Stack(settings) => Box::new(stack::StackActor::new(settings, owner, world)),
         Object::Launcher(settings) => Box::new(launcher::LauncherActor::new(settings, owner, world)),
         Object::Joint(settings) => Box::new(joint::JointActor::new(settings)),
+        Object::Chain(settings) => Box::new(chain::ChainActor::new(settings, owner)),
+        Object::Character(settings) => Box::new(character::CharacterActor::new(settings, owner, world)),
         Object::Particles(settings) => Box::new(particles::ParticlesActor::new(settings)),
         Object::Pool(settings) => Box::new(pool::PoolActor::new(settings)),
         Object::DoublePendulum(settings) => Box::new(double_pendulum::DoublePendulumActor::new(settings, world)),
@@ -70,6 +75,8 @@ pub fn outline(object: &Object, scene: &Scene, points: &mut Vec<DVec3>) {
         Object::Stack(settings) => stack::outline(settings, &scene.library, points),
         Object::Launcher(settings) => launcher::outline(settings, scene, points),
         Object::Joint(settings) => joint::outline(settings, scene, points),
+        Object::Chain(settings) => chain::outline(settings, scene, points),
+        Object::Character(settings) => character::outline(settings, scene, points),
         Object::Particles(settings) => particles::outline(settings, scene, points),
         Object::Pool(settings) => points.extend(settings.region.corners()),
         Object::DoublePendulum(settings) => double_pendulum::outline(settings, points),
@@ -85,6 +92,7 @@ pub fn warnings(scene: &Scene) -> Vec<Finding> {
         let path = Path::object(name);
         match object {
             Object::PendulumWave(settings) => wave::warnings(settings, scene.gravity, &path),
+            Object::Chain(settings) => chain::warnings(settings, scene, &path),
             Object::Joint(joint) if joint.body.is_empty() => {
                 vec![Finding::new(path.then("body"), "name the body to join")]
             }
@@ -110,8 +118,8 @@ fn mass_ratio_warning(scene: &Scene) -> Option<Finding> {
     masses.sort_by(|a, b| a.1.total_cmp(&b.1));
     let (&(light, least), &(heavy, most)) = (masses.first()?, masses.last()?);
     let message = format!(
-        "it is {:.0} times as heavy as `{light}`; past {MOST_MASS_RATIO}:1, contacts and joints between them jitter",
-        most / least
+        "it is {} times as heavy as `{light}`; past {MOST_MASS_RATIO}:1, contacts and joints between them jitter",
+        if most < 1e6 * least { format!("{:.0}", most / least) } else { "over a million".into() }
     );
     (most > MOST_MASS_RATIO * least).then(|| Finding::new(Path::object(heavy), message))
 }

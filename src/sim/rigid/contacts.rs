@@ -11,12 +11,21 @@ use crate::sim::world::{Happening, HappeningKind};
 /// A contact that closes slower than this, in m/s, is no impact.
 const SOFTEST_IMPACT: f32 = 0.05;
 
-/// From this restitution up, a body's rebounds are corrected. The correction costs the reuse of contacts.
+/// In a scene of more bodies than this, rebounds are corrected only from this restitution up.
+pub const CROWD: u64 = 400;
 pub const LIVELY: f64 = 0.5;
+/// Corners that land together are merged from this closing speed up, in m/s.
+const HARD_LANDING: f32 = 0.3;
 
-/// Rapier takes a rebound from the closing speed at the start of the step, and so loses the fall across the last gap:
-/// a third of a percent of a bouncing ball's energy each time. This puts it back. It holds the gravity.
-pub struct Rebound(pub Vec3);
+/// Corrects two faults in Rapier's rebounds.
+///
+/// It bounces a face's corners one after another, which sends a box that lands flat off sideways and can add energy.
+/// So corners that land within one step are merged into one contact. And it takes the closing speed from the start of
+/// the step, losing the fall across the last gap: a third of a percent of a ball's energy at each bounce.
+pub struct Rebound {
+    pub gravity: Vec3,
+    pub step: f32,
+}
 
 impl PhysicsHooks for Rebound {
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
@@ -25,12 +34,34 @@ impl PhysicsHooks for Rebound {
         else {
             return;
         };
-        let gap = context.solver_contacts.iter().map(|contact| contact.dist).reduce(f32::min).unwrap_or(0.0);
-        let closing = (first.linvel() - second.linvel()).dot(*context.normal);
-        let falling = (f32::from(first.is_dynamic()) - f32::from(second.is_dynamic())) * self.0.dot(*context.normal);
-        if closing > SOFTEST_IMPACT {
-            *context.restitution *= (1.0 + 2.0 * falling * gap / (closing * closing)).clamp(0.5, 1.5).sqrt();
+        let normal = *context.normal;
+        let closing = |contact: &SolverContact| {
+            (first.velocity_at_point(contact.anchor1) - second.velocity_at_point(contact.anchor2)).dot(normal)
+        };
+        let lands =
+            |contact: &&SolverContact| closing(contact) > SOFTEST_IMPACT && contact.dist < closing(contact) * self.step;
+        let Some(mut merged) =
+            context.solver_contacts.iter().find(lands).copied().filter(|_| *context.restitution > 0.0)
+        else {
+            return;
+        };
+        let count = context.solver_contacts.iter().filter(lands).count() as f32;
+        let landing = || context.solver_contacts.iter().filter(lands);
+        merged.anchor1 = landing().map(|contact| contact.anchor1).sum::<Vec3>() / count;
+        merged.anchor2 = landing().map(|contact| contact.anchor2).sum::<Vec3>() / count;
+        merged.dist = landing().map(|contact| contact.dist).sum::<f32>() / count;
+
+        let speed = closing(&merged);
+        let is_borne = context
+            .solver_contacts
+            .iter()
+            .any(|contact| contact.dist <= 0.0 && closing(contact).abs() <= SOFTEST_IMPACT);
+        if speed > HARD_LANDING && !is_borne {
+            context.solver_contacts.clear();
+            context.solver_contacts.push(merged);
         }
+        let falling = (f32::from(first.is_dynamic()) - f32::from(second.is_dynamic())) * self.gravity.dot(normal);
+        *context.restitution *= (1.0 + 2.0 * falling * merged.dist / (speed * speed)).clamp(0.5, 1.5).sqrt();
     }
 }
 
@@ -96,6 +127,12 @@ impl Rigid {
         }
     }
 
+    pub(super) fn is_resting(&self, record: &super::Record) -> bool {
+        self.physics
+            .contact_pairs_with(record.collider)
+            .any(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
+    }
+
     pub(super) fn note_touches(&mut self) {
         for record in self.records.iter_mut().flatten() {
             let body = &self.physics.bodies[record.handle];
@@ -103,8 +140,10 @@ impl Rigid {
                 continue;
             }
             let is_resting = self.physics.contact_pairs_with(record.collider).any(ContactPair::has_any_active_contact);
-            record.was_touched =
-                is_resting || self.physics.impulse_joints.attached_joints(record.handle).next().is_some();
+            record.spin_energy = super::spin_energy(body);
+            record.was_touched = is_resting
+                || record.coupling != Default::default()
+                || self.physics.impulse_joints.attached_joints(record.handle).next().is_some();
             // Only a contact can hold a body still. One that drifts or swings slowly is not falling asleep.
             if !is_resting && body.activation().time_since_can_sleep > 0.0 {
                 self.physics.bodies[record.handle].wake_up(true);

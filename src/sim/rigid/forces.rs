@@ -29,7 +29,8 @@ impl Rigid {
             let (centre, mass) = (body.center_of_mass(), body.mass());
             // Sampled halfway through the step, or an orbit would gain energy.
             let push = fields.push(centre + body.linvel() * step / 2.0, time) * mass;
-            let (mut force, mut torque) = (push + air_drag(record, body, fields, time, step), Vec3::ZERO);
+            let (mut force, mut torque) =
+                (push + air_drag(record, body, fields, time, step) + record.coupling.0, record.coupling.1);
             let mut is_stirred =
                 push != Vec3::ZERO || record.matter.drag_coefficient > 0.0 && !fields.breezes.is_empty();
 

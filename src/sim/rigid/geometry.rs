@@ -8,7 +8,9 @@ use bevy_rapier3d::{
     rapier::prelude::{MassProperties, Pose, SharedShape, TriMeshFlags},
 };
 
-use super::pose;
+use kinetarium_solvers::obstacle::Form;
+
+use super::{coupling::form, pose};
 use crate::scene::{
     MeshCollider, Region, Shape,
     declare::FileName,
@@ -28,6 +30,8 @@ pub struct Geometry {
     pub thickness: f32,
     /// What it shows to the air, averaged over all directions.
     pub frontal_area: f32,
+    /// The shape as the particle solvers take it.
+    pub form: Form,
     cells: OnceLock<(Vec<Vec3>, Vec3)>,
 }
 
@@ -61,6 +65,7 @@ impl Geometry {
             if matches!(shape, Shape::Box { .. }) { box_area } else { box_area * std::f32::consts::FRAC_PI_6 };
         let unit_mass = if is_free { solid.mass_properties(1.0) } else { MassProperties::default() };
         Arc::new(Self {
+            form: form(&solid),
             shape: solid,
             unit_mass,
             thickness: size.min_element() / 2.0,
@@ -72,6 +77,7 @@ impl Geometry {
     pub fn ground() -> Arc<Self> {
         let (unit_mass, cells) = Default::default();
         Arc::new(Self {
+            form: Form::Plane,
             shape: SharedShape::halfspace(Vec3::Y),
             unit_mass,
             thickness: f32::MAX,
@@ -85,7 +91,13 @@ impl Geometry {
         let ball = Self::new(&Shape::Sphere { radius }, true, library);
         let unit_mass =
             MassProperties::new(Vec3::ZERO, ball.unit_mass.mass(), ball.unit_mass.principal_inertia() * 0.01);
-        Arc::new(Self { shape: ball.shape.clone(), unit_mass, cells: OnceLock::new(), ..*ball })
+        Arc::new(Self {
+            shape: ball.shape.clone(),
+            form: ball.form.clone(),
+            unit_mass,
+            cells: OnceLock::new(),
+            ..*ball
+        })
     }
 
     /// The centres of the cells of a grid that are inside it, and a cell's size.
@@ -152,7 +164,8 @@ fn decomposed(path: &FileName, mesh: &Triangles, library: &Library) -> Option<Ar
     let size = mesh.high - mesh.low;
     let decompose = |_: &std::path::Path| {
         let parameters = VHACDParameters { resolution: 48, max_convex_hulls: 32, ..Default::default() };
-        let hulls = VHACD::decompose(&parameters, &mesh.positions, &mesh.indices, false).compute_convex_hulls(2);
+        let hulls = VHACD::decompose(&parameters, &mesh.positions, &mesh.indices, true)
+            .compute_exact_convex_hulls(&mesh.positions, &mesh.indices);
         Ok(Pieces(hulls.into_iter().map(|(points, _)| points).filter(|points| points.len() > 3).collect()))
     };
     (size.min_element() > FLATTEST * size.max_element()).then(|| library.get(path, decompose).ok()).flatten()

@@ -4,6 +4,7 @@
 //! same order, and `sim` needs no app.
 
 mod contacts;
+mod coupling;
 mod debug;
 mod detail;
 mod forces;
@@ -16,6 +17,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use bevy::math::{DQuat, DVec3, Vec3};
 use bevy_rapier3d::rapier::prelude::*;
+pub use coupling::obstacle_id;
 pub use geometry::{Geometry, bounds};
 use kinetarium_solvers::field::Fields;
 
@@ -57,6 +59,13 @@ pub struct Record {
     pub home: Pose,
     /// Whether anything touched or held it in this tick.
     pub was_touched: bool,
+    /// Where a driven body will be at the end of this tick.
+    pub plan: Option<Pose>,
+    /// The force and torque of the particle solvers in this tick, and the force in the one before.
+    coupling: (Vec3, Vec3),
+    last_coupling: Vec3,
+    /// Its energy of rotation at the start of the tick.
+    spin_energy: f32,
     is_wet: bool,
     level: detail::Level,
 }
@@ -106,8 +115,21 @@ impl Rigid {
         let (geometry, matter, level) = (geometry.clone(), matter.clone(), detail::Level::Full);
         let place = slot(handle);
         self.records.resize_with(self.records.len().max(place + 1), || None);
-        self.records[place] =
-            Some(Record { handle, collider, tag, geometry, matter, home, was_touched: false, is_wet: false, level });
+        self.records[place] = Some(Record {
+            handle,
+            collider,
+            tag,
+            geometry,
+            matter,
+            home,
+            was_touched: false,
+            plan: None,
+            coupling: Default::default(),
+            last_coupling: Vec3::ZERO,
+            spin_energy: 0.0,
+            is_wet: false,
+            level,
+        });
         self.handles.insert(tag, handle);
         self.sweeps.unindexed.push(collider);
         self.dress(handle);
@@ -135,7 +157,9 @@ impl Rigid {
         collider.set_mass_properties(mass);
         collider.set_friction(matter.friction as f32);
         collider.set_restitution(matter.restitution as f32);
-        let is_lively = matter.restitution >= contacts::LIVELY && mass.mass() > 0.0;
+        // The hook costs the reuse of contacts, which a crowd needs more than exact rebounds.
+        let is_lively =
+            mass.mass() > 0.0 && (self.capacity <= contacts::CROWD || matter.restitution >= contacts::LIVELY);
         collider.set_active_hooks(if is_lively { ActiveHooks::MODIFY_SOLVER_CONTACTS } else { ActiveHooks::empty() });
         let (own, hit) = (Group::from_bits_retain(matter.layers.0), Group::from_bits_retain(matter.layers.1));
         collider.set_collision_groups(InteractionGroups::new(own, hit, InteractionTestMode::And));
@@ -242,21 +266,28 @@ impl Rigid {
         self.apply_forces(time, fields, hand, happenings);
         self.sweep();
         let listener = contacts::Listener::default();
-        self.physics.step_with_events(&contacts::Rebound(self.physics.gravity), &listener);
+        self.physics.step_with_events(
+            &contacts::Rebound { gravity: self.physics.gravity, step: self.physics.integration_parameters.dt },
+            &listener,
+        );
         self.hear(listener, time, happenings);
         self.audit_sweeps();
     }
 
-    /// Rapier's semi-implicit Euler lets a flying body fall half a pass too far, which drains its energy. This takes
-    /// that back, so that free flight is as exact as Verlet's.
+    /// Corrects free flight. Rapier's semi-implicit Euler lets a body fall half a pass too far, which drains its energy,
+    /// and its gyroscopic term feeds a tumble.
     pub fn end_tick(&mut self) {
         let parameters = &self.physics.integration_parameters;
         let lag = parameters.dt / parameters.num_solver_iterations as f32 / 2.0 * parameters.dt * self.substeps as f32;
-        for record in self.records.iter().flatten().filter(|record| !record.was_touched) {
+        for record in self.records.iter_mut().flatten() {
+            record.last_coupling = std::mem::take(&mut record.coupling).0;
             let body = &self.physics.bodies[record.handle];
-            if body.is_dynamic() && !body.is_sleeping() {
+            if body.is_dynamic() && !body.is_sleeping() && !record.was_touched {
                 let position = body.translation() - (self.physics.gravity + body.user_force() / body.mass()) * lag;
-                self.physics.bodies[record.handle].set_translation(position, false);
+                let spin = body.angvel() * (record.spin_energy / spin_energy(body)).sqrt().min(1.0);
+                let body = &mut self.physics.bodies[record.handle];
+                body.set_translation(position, false);
+                body.set_angvel(spin, false);
             }
         }
     }
@@ -286,4 +317,10 @@ impl Rigid {
 
 fn slot(handle: RigidBodyHandle) -> usize {
     handle.into_raw_parts().0 as usize
+}
+
+fn spin_energy(body: &RigidBody) -> f32 {
+    let masses = &body.mass_properties().local_mprops;
+    let spin = (*body.rotation() * masses.principal_inertia_local_frame).inverse() * body.angvel();
+    (spin * spin).dot(masses.principal_inertia()) / 2.0
 }

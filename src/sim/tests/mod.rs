@@ -1,5 +1,7 @@
 //! Whole scenes against closed forms. Each figure is printed; see them with `scripts/test sim::tests -- --nocapture`.
 
+mod chains;
+mod characters;
 mod fields;
 mod joints;
 mod rigid;
@@ -48,6 +50,14 @@ fn every_preset_is_described_and_free_of_warnings() {
 
 fn start(objects: &str, fields: &str) -> Simulation {
     Simulation::new(scene(&format!("objects: {{{objects}}}, {fields}")))
+}
+
+/// A scene in a folder of its own, with these files.
+fn with_files(files: &[(&str, &str)], objects: &str) -> (tempfile::TempDir, Result<Source, crate::scene::Refusal>) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let source = Source::from_text(Origin::File(folder.path().join("s.ron")), format!("(objects: {{{objects}}})"));
+    (folder, source)
 }
 
 fn position(simulation: &Simulation, name: &str) -> DVec3 {

@@ -60,6 +60,35 @@ fn an_elastic_scene_keeps_its_energy() {
 }
 
 #[test]
+fn a_tumbling_body_keeps_its_energy_and_a_flat_one_lands_where_it_fell() {
+    for shape in ["Box", "Cylinder", "Capsule"] {
+        let body = format!("Body(shape: {shape}, restitution: 1, friction: 0, rotation_deg: (10, 20, 30))");
+        let mut simulation = start(&format!(r#""ground": Ground(restitution: 1, friction: 0), "it": {body}"#), "");
+        at_most(
+            &format!("energy error of an elastic {shape} over 30 s"),
+            highest(watch(&mut simulation, 30.0, |simulation| scene_metric(simulation, "energy_error").abs())),
+            0.05,
+        );
+    }
+    let mut simulation =
+        start(r#""it": Body(shape: Box(size: (0.1, 0.3, 0.6)), spin_deg: (1, 720, 1))"#, "gravity: (0, 0, 0)");
+    run(&mut simulation, 120.0);
+    at_most("energy error of a free tumble after 120 s", scene_metric(&simulation, "energy_error").abs(), 0.005);
+    for material in ["Plastic", "Rubber"] {
+        let mut simulation = start(
+            &format!(r#""ground": Ground(material: {material}), "it": Body(shape: Box, material: {material})"#),
+            "",
+        );
+        run(&mut simulation, 1.5);
+        at_most(
+            &format!("sideways skip of a {material} box, m"),
+            position(&simulation, "it").with_y(0.0).length(),
+            0.005,
+        );
+    }
+}
+
+#[test]
 fn a_marble_rolls_and_a_crate_slides_as_theory_says() {
     let (along, down) = (G * 0.5, G * 0.75f64.sqrt());
     let distance = |shape: String, height: f64, friction: f64| {
@@ -248,14 +277,6 @@ fn a_large_mass_ratio_gets_a_warning() {
     assert!(warned(100.0).is_empty() && warned(150.0)[0].to_string().starts_with("b: it is 150 times as heavy as `a`"));
 }
 
-/// A scene in a folder of its own, with these files.
-fn with_files(files: &[(&str, &str)], objects: &str) -> (tempfile::TempDir, Result<Source, crate::scene::Refusal>) {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    let source = Source::from_text(Origin::File(folder.path().join("s.ron")), format!("(objects: {{{objects}}})"));
-    (folder, source)
-}
-
 /// An open box of millimetres, 100 wide and 50 high, with walls 10 thick, made of quads.
 fn tray() -> String {
     let ring = |half: i32, y: i32| {
@@ -279,7 +300,7 @@ fn a_mesh_keeps_its_hollow_unless_it_is_a_hull() {
         let mut simulation = Simulation::new(source.unwrap().scene);
         run(&mut simulation, 1.5);
         let rest = position(&simulation, "ball").y - 0.1 - (position(&simulation, "tray").y - 0.25);
-        at_most(&format!("error of the floor of a {motion} {collider} tray, m"), (rest - floor).abs(), 0.04);
+        at_most(&format!("error of the floor of a {motion} {collider} tray, m"), (rest - floor).abs(), 0.02);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The right panel. It is made from the declarations, so no kind of object has a panel of its own.
 
+mod choices;
 mod widgets;
 
 use bevy_egui::egui;
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// The scene's fields that have a page to themselves.
-pub const PAGES: [&str; 4] = ["look", "camera", "physics", "cues"];
+pub const PAGES: [&str; 5] = ["look", "camera", "physics", "cues", "actions"];
 
 pub struct Inspector {
     /// The empty path stands for the scene's remaining fields.
@@ -42,6 +43,7 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         Some(name) => name_field(ui, name, session),
         None => drop(ui.heading(subject.0.first().map_or("General".into(), |field| label(field)))),
     }
+    choices::offer(ui.ctx(), session.document.scene(), &subject);
     if let Some((.., refusal)) = &session.inspector.draft {
         // At the foot, so that the fields hold still under the pointer.
         egui::Panel::bottom("refusal")
@@ -106,7 +108,7 @@ fn readings(ui: &mut egui::Ui, name: &str, exhibit: &Exhibit) {
     egui::Grid::new("readings").show(ui, |ui| {
         for (what, figure) in simulation.metrics(member) {
             ui.label(label(what));
-            ui.monospace(reading(figure));
+            ui.monospace(if what.ends_with("energy_error") { reading(100.0 * figure) + " %" } else { reading(figure) });
             ui.end_row();
         }
     });

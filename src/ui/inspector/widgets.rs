@@ -21,7 +21,12 @@ const MOST_ITEMS_SHOWN: usize = 200;
 
 /// A field's name as words. The unit is shown with the number.
 pub fn label(name: &str) -> String {
-    let mut words = name.trim_end_matches("_deg").replace('_', " ");
+    let mut words = name
+        .trim_end_matches("_deg")
+        .replace('_', " ")
+        .replace("euler", "Euler")
+        .replace("rk4", "RK4")
+        .replace("rms ", "RMS ");
     words.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
     words
 }
@@ -35,7 +40,13 @@ pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
         }
         ui.monospace(path.to_string());
     };
-    row(ui, &label(field.name()), tooltip, value, slot, path, |ui, value| {
+    // A vector's boxes have no room for their unit.
+    let unit = if matches!(slot.required().kind, Kind::Vector { .. }) && !slot.limits.unit.is_empty() {
+        format!(" ({})", slot.limits.unit)
+    } else {
+        String::new()
+    };
+    row(ui, &(label(field.name()) + &unit), tooltip, value, slot, path, |ui, value| {
         let reset = ui.add_visible(*value != default, egui::Button::new("⟲").frame(false));
         let hint = |ui: &mut Ui| drop(ui.label(format!("Reset to {}", write(&default, slot, ""))));
         if reset.on_hover_ui(hint).marked(format!("reset {path}")).clicked() {
@@ -170,6 +181,7 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
             }
         }
         (Value::List(items), _) => drop(ui.weak(format!("{} in the list", items.len()))),
+        (Value::Text(text), _) if let Some(names) = slot.limits.names => super::choices::picker(ui, text, names, path),
         (Value::Text(text), _) => {
             drop(ui.add(egui::TextEdit::singleline(text).desired_width(ui.available_width() - 8.0)).marked(path))
         }
@@ -200,7 +212,9 @@ fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, width:
         .speed(speed)
         .suffix(if matches!(unit, "" | "°") { unit.into() } else { format!(" {unit}") })
         .custom_formatter(|number, _| short(number))
-        .custom_parser(|text| text.trim().trim_end_matches(limits.unit).trim().replace('−', "-").parse().ok())
+        .custom_parser(|text| {
+            text.trim().trim_end_matches(limits.unit).trim().replace('−', "-").replace(',', ".").parse().ok()
+        })
         .update_while_editing(false);
     let response = ui.scope(|ui| {
         ui.spacing_mut().button_padding.x = 2.0;

@@ -1,5 +1,7 @@
 //! How each kind of object is drawn.
 
+mod chain;
+mod character;
 mod lessons;
 mod rigid;
 mod sparks;
@@ -20,6 +22,16 @@ pub fn draw(exhibit: Res<Exhibit>, mut canvas: ResMut<Canvas>) {
             Object::Stack(settings) => rigid::draw_stack(settings, shown, library, canvas),
             Object::Launcher(settings) => rigid::draw_shots(settings, shown, canvas),
             Object::Joint(settings) => rigid::draw_joint(settings, shown, &exhibit.playback, canvas),
+            Object::Chain(settings) => {
+                let look = chain::Look {
+                    style: &settings.style,
+                    colors: &settings.colors,
+                    surface: settings.surface,
+                    glow: settings.glow,
+                };
+                chain::draw(shown.points, settings.segments, &look, canvas);
+            }
+            Object::Character(settings) => character::draw(settings, shown, canvas),
             Object::Particles(settings) => sparks::draw_particles(settings, shown, canvas),
             Object::Pool(settings) => sparks::draw_pool(settings, shown, canvas),
             Object::DoublePendulum(settings) => lessons::draw_double_pendulums(settings, shown, canvas),
@@ -31,7 +43,9 @@ pub fn draw(exhibit: Res<Exhibit>, mut canvas: ResMut<Canvas>) {
         trails::draw(shown, exhibit.playback.time(), &mut canvas.strip);
     }
     if let Some(view) = &exhibit.scene().look.debug {
-        let rigid = exhibit.playback.simulation().rigid();
-        rigid.debug_lines(view, exhibit.outline.radius() as f32, |ends, color| canvas.overlay(ends, color.to_vec4()));
+        exhibit
+            .playback
+            .simulation()
+            .debug_lines(view, exhibit.outline.radius() as f32, |ends, color| canvas.overlay(ends, color.to_vec4()));
     }
 }

@@ -1,0 +1,374 @@
+//! A chain of Verlet points that follows a root.
+//!
+//! Each substep moves the points by their velocity and the forces, then corrects them: toward the bends of the target
+//! pose, into the angle limits, out of obstacles, and last to their lengths. The lengths are solved for the whole chain
+//! at once, so it does not stretch under any load. The new velocity is the way that each point has come.
+
+mod contacts;
+mod lengths;
+mod limits;
+
+use glam::{Quat, Vec3};
+pub use limits::Limits;
+
+use crate::{
+    field::{Breeze, Fields, kept_after},
+    obstacle::{Obstacle, Pose},
+};
+
+/// Stiffness, target weight and wind are measured against this gravity, whatever the scene's.
+const STANDARD_GRAVITY: f32 = 9.81;
+/// Substeps a second, for a chain that is calm.
+const LEAST_RATE: f32 = 240.0;
+const MOST_RATE: f32 = 15_360.0;
+/// The most that a segment turns in a substep, in radians.
+const MOST_TURN: f32 = 0.12;
+/// In water it behaves as if it had this density.
+const DENSITY: f32 = 1300.0;
+
+/// What may vary from the root to the tip.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Feel {
+    pub stiffness: f32,
+    /// The share of velocity lost in 1/60 s.
+    pub damping: f32,
+    pub gravity_scale: f32,
+    /// The chain's own breeze, in standard gravities.
+    pub wind_strength: f32,
+    /// The share of the root's movement that the points must catch up with by themselves.
+    pub inertia: f32,
+    pub target_weight: f32,
+    pub radius: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    pub root: Feel,
+    pub tip: Feel,
+    /// In kg/m.
+    pub density: f32,
+    /// The acceleration in a crosswind of 1 m/s.
+    pub drag: f32,
+    pub friction: f32,
+    pub iterations: u32,
+    pub limits: Option<Limits>,
+    /// Switched off, it glides to the target pose and stays there.
+    pub is_on: bool,
+    pub collides: bool,
+}
+
+/// What holds the tip.
+#[derive(Clone, Copy)]
+pub enum Hold {
+    /// A place that moves from the first to the second in this tick.
+    Driven(Vec3, Vec3),
+    /// A point in the frame of the obstacle of this index.
+    Body(usize, Vec3),
+}
+
+/// The world in one tick. Positions are relative to `origin`, which the caller keeps near the chain.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub seconds: f32,
+    /// At the start of the tick.
+    pub time: f64,
+    pub origin: Vec3,
+    /// The frame of the target pose, at the start and the end.
+    pub frame: [Pose; 2],
+    /// The obstacle that the root pulls on, which then stands in for `frame`, and the frame's pose on it.
+    pub carrier: Option<(usize, Pose)>,
+    pub tip: Option<Hold>,
+    /// A point, and where a hand wants it.
+    pub hand: Option<(usize, Vec3)>,
+    pub fields: &'a Fields,
+    /// At unit speed.
+    pub breeze: &'a Breeze,
+}
+
+#[derive(Clone, Default)]
+pub struct Chain {
+    /// The target pose in its frame, root first. It also gives the segments their lengths.
+    pub shape: Vec<Vec3>,
+    pub positions: Vec<Vec3>,
+    pub velocities: Vec<Vec3>,
+    /// The part of each velocity that came with the frame, where the inertia is below 1.
+    given: Vec<Vec3>,
+    before: Vec<Vec3>,
+    targets: Vec<Vec3>,
+    nodes: Vec<Node>,
+    lengths: lengths::Lengths,
+    contacts: Vec<contacts::Contact>,
+    is_under_way: bool,
+}
+
+/// One point's share of the tuning, worked out for a tick.
+#[derive(Clone, Copy)]
+struct Node {
+    feel: Feel,
+    /// From the root, along the chain.
+    arc: f32,
+    inverse_mass: f32,
+    /// The square of the angular frequency of its spring to the target.
+    pull: f32,
+    /// Of the joint here, in N·m per radian.
+    bending: f32,
+    kept: f32,
+    acceleration: Vec3,
+    wind: Vec3,
+    water_drag: f32,
+}
+
+impl Feel {
+    fn toward(self, tip: Self, share: f32) -> Self {
+        let mix = |root: f32, tip: f32| root + (tip - root) * share;
+        Self {
+            stiffness: mix(self.stiffness, tip.stiffness),
+            damping: mix(self.damping, tip.damping),
+            gravity_scale: mix(self.gravity_scale, tip.gravity_scale),
+            wind_strength: mix(self.wind_strength, tip.wind_strength),
+            inertia: mix(self.inertia, tip.inertia),
+            target_weight: mix(self.target_weight, tip.target_weight),
+            radius: mix(self.radius, tip.radius),
+        }
+    }
+
+    /// The length that can hold itself out against gravity, as a share of the chain's: a fifth at a stiffness of 0.65.
+    fn bending_length(&self) -> f32 {
+        0.25 * self.stiffness / (1.0 - 0.5 * self.stiffness * self.stiffness)
+    }
+
+    /// The pull to the target, in units of what gravity gives a pendulum of the chain's length.
+    fn target_pull(&self) -> f32 {
+        3.0 * self.target_weight * self.target_weight / (1.0 - 0.8 * self.target_weight)
+    }
+}
+
+impl Chain {
+    pub fn new(shape: Vec<Vec3>, positions: Vec<Vec3>) -> Self {
+        let still = vec![Vec3::ZERO; shape.len()];
+        Self { velocities: still.clone(), given: still, shape, positions, ..Self::default() }
+    }
+
+    /// Moves it as one piece, with its motion: for a teleport, or a change of origin.
+    pub fn carry(&mut self, from: Pose, to: Pose) {
+        let turn = to.rotation * from.rotation.conjugate();
+        for (position, velocity) in self.positions.iter_mut().zip(&mut self.velocities) {
+            (*position, *velocity) = (to.position + turn * (*position - from.position), turn * *velocity);
+        }
+    }
+
+    /// Takes a new target pose. The points move with its root and take its lengths, and gain no speed by that.
+    pub fn reshape(&mut self, shape: Vec<Vec3>, frame: Quat) {
+        let mut shift = frame * (shape[0] - self.shape[0]);
+        let mut last = self.positions[0];
+        for (index, position) in self.positions.iter_mut().enumerate() {
+            if index > 0 {
+                let growth =
+                    shape[index].distance(shape[index - 1]) / self.shape[index].distance(self.shape[index - 1]) - 1.0;
+                shift += (*position - last) * growth;
+            }
+            last = *position;
+            *position += shift;
+        }
+        self.shape = shape;
+    }
+
+    /// Takes the root's velocity afresh at the next tick, as at the start.
+    pub fn restart_motion(&mut self) {
+        self.is_under_way = false;
+    }
+
+    pub fn length(&self) -> f32 {
+        self.shape.windows(2).map(|pair| pair[0].distance(pair[1])).sum()
+    }
+
+    pub fn stretch(&self) -> f32 {
+        self.positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum::<f32>() / self.length() - 1.0
+    }
+
+    /// Each point's mass: half of each segment beside it.
+    pub fn masses(&self, density: f32) -> impl Iterator<Item = f32> + '_ {
+        let segment = |index: usize| {
+            self.shape.get(index).zip(self.shape.get(index.wrapping_add(1))).map_or(0.0, |(a, b)| a.distance(*b))
+        };
+        (0..self.shape.len()).map(move |index| density * (segment(index.wrapping_sub(1)) + segment(index)) / 2.0)
+    }
+
+    pub fn step(&mut self, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
+        let [first_frame, last_frame] = world.frame;
+        self.prepare(tuning, world);
+        if !std::mem::replace(&mut self.is_under_way, true) {
+            let velocity = (last_frame.to_world(self.shape[0]) - first_frame.to_world(self.shape[0])) / world.seconds;
+            let change = velocity - self.velocities[0];
+            for ((own, given), node) in self.velocities.iter_mut().zip(&mut self.given).zip(&self.nodes) {
+                (*own, *given) = (*own + change, velocity * (1.0 - node.feel.inertia));
+            }
+        }
+        let substeps = self.substeps(world, obstacles);
+        let step = world.seconds / substeps as f32;
+        for node in &mut self.nodes {
+            node.kept = kept_after(node.feel.damping.into(), step.into());
+        }
+        let mut frame = first_frame;
+        for substep in 1..=substeps {
+            let share = substep as f32 / substeps as f32;
+            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
+            let next = world.carrier.map_or(first_frame.lerp(last_frame, share), |(index, on)| Pose {
+                position: obstacles[index].pose.to_world(on.position),
+                rotation: obstacles[index].pose.rotation * on.rotation,
+            });
+            let tip = world.tip.map(|hold| match hold {
+                Hold::Driven(from, to) => from.lerp(to, share),
+                Hold::Body(index, point) => obstacles[index].pose.to_world(point),
+            });
+            self.predict(tuning, [std::mem::replace(&mut frame, next), next], tip, world.hand, step);
+            self.bend(step);
+            if tuning.collides && tuning.is_on {
+                self.find_contacts(obstacles, tip.is_some());
+            }
+            for _ in 0..tuning.iterations {
+                tuning.limits.iter().for_each(|limits| self.limit(limits, frame.rotation));
+                self.resolve_contacts(obstacles, tuning.friction, step);
+                self.keep_lengths(world, obstacles, step);
+            }
+            self.contacts.clear();
+            for ((velocity, position), before) in self.velocities.iter_mut().zip(&self.positions).zip(&self.before) {
+                *velocity = (position - before) / step;
+            }
+        }
+    }
+
+    fn prepare(&mut self, tuning: &Tuning, world: &Surroundings) {
+        let mut nodes = std::mem::take(&mut self.nodes);
+        nodes.clear();
+        let (length, fields, last) = (self.length(), world.fields, self.shape.len() - 1);
+        let (mut arc, time) = (0.0, world.time + f64::from(world.seconds) / 2.0);
+        for (index, mass) in self.masses(tuning.density).enumerate() {
+            arc += self.shape[index].distance(self.shape[index.saturating_sub(1)]);
+            let mut feel = tuning.root.toward(tuning.tip, arc / length);
+            let place = world.origin + self.positions[index];
+            let (lift, water_drag) = fields.immersed(place, 2.0 * feel.radius, DENSITY);
+            let breeze =
+                if feel.wind_strength > 0.0 { world.breeze.at(self.positions[index], time) } else { Vec3::ZERO };
+            let mut acceleration = (fields.gravity + lift) * feel.gravity_scale
+                + fields.push(place, time)
+                + breeze * feel.wind_strength * STANDARD_GRAVITY;
+            let (mut pull, mut wind) = (feel.target_pull() * STANDARD_GRAVITY / length, fields.wind(place, time));
+            if !tuning.is_on {
+                // A critically damped spring of 20 rad/s.
+                (feel.damping, feel.inertia, pull, acceleration, wind) = (0.49, 0.0, 400.0, Vec3::ZERO, Vec3::ZERO);
+            }
+            let is_held =
+                index == 0 || index == last && world.tip.is_some() || world.hand.is_some_and(|hand| hand.0 == index);
+            let bending =
+                (feel.bending_length() * length).powi(3) * STANDARD_GRAVITY * tuning.density * tuning.density / mass;
+            let inverse_mass = if is_held { 0.0 } else { mass.recip() };
+            nodes.push(Node { feel, arc, inverse_mass, pull, bending, kept: 1.0, acceleration, wind, water_drag });
+        }
+        self.nodes = nodes;
+    }
+
+    /// Enough that no segment turns far in one, and that a wave along a taut chain crosses no more than a segment.
+    fn substeps(&self, world: &Surroundings, obstacles: &[Obstacle]) -> u32 {
+        let root_velocity = (world.frame[1].to_world(self.shape[0]) - self.positions[0]) / world.seconds;
+        let hung = match world.tip {
+            Some(Hold::Body(index, _)) => {
+                obstacles[index].body.as_ref().map_or(0.0, |body| world.fields.gravity.length() / body.inverse_mass)
+            }
+            _ => 0.0,
+        };
+        let rate = (1..self.nodes.len()).map(|index| {
+            let (node, length) = (&self.nodes[index], self.nodes[index].arc - self.nodes[index - 1].arc);
+            let shear =
+                self.velocities[index].distance(if index == 1 { root_velocity } else { self.velocities[index - 1] });
+            let wave = (self.lengths.tension.max(hung) * node.inverse_mass / length).sqrt();
+            let ringing = (4.0 * (node.bending * node.inverse_mass).sqrt() / length).min(8.0 * LEAST_RATE);
+            (shear / length / MOST_TURN).max(2.0 * wave).max(ringing / 2.0)
+        });
+        // Doubling keeps the step steady, and the same at every usual tick rate.
+        let doublings = (rate.fold(LEAST_RATE, f32::max).min(MOST_RATE) / LEAST_RATE).log2().ceil();
+        (LEAST_RATE * doublings.exp2() * world.seconds - 1e-3).ceil().max(1.0) as u32
+    }
+
+    fn predict(
+        &mut self,
+        tuning: &Tuning,
+        [last_frame, frame]: [Pose; 2],
+        tip: Option<Vec3>,
+        hand: Option<(usize, Vec3)>,
+        step: f32,
+    ) {
+        self.targets.clear();
+        self.targets.extend(self.shape.iter().map(|&point| frame.to_world(point)));
+        let (last, length) = (self.nodes.len() - 1, self.nodes[self.nodes.len() - 1].arc);
+        let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / step;
+        let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / step);
+
+        self.before.clone_from(&self.positions);
+        for (index, node) in self.nodes.iter().enumerate().skip(1) {
+            let (position, inertia) = (self.before[index], node.feel.inertia);
+            // The velocity is kept net of the share of the frame's movement that the point is given for nothing.
+            let given = (frame.to_world(last_frame.to_local(position)) - position) / step * (1.0 - inertia);
+            let along = (position - self.before[index - 1]).normalize_or_zero();
+            let own = self.velocities[index] - std::mem::replace(&mut self.given[index], given);
+            let calm = root_velocity.lerp(tip_velocity, node.arc / length) * inertia;
+            let mut velocity = calm + (own - calm) * node.kept + node.acceleration * step;
+            let gripped = tuning.drag * node.wind.length() * step;
+            velocity += (node.wind - velocity).reject_from_normalized(along) * gripped / (1.0 + gripped);
+            let moved = position + (velocity / (1.0 + node.water_drag * step) + given) * step;
+            let pull = node.pull * step * step;
+            self.positions[index] = moved.lerp(self.targets[index], pull / (1.0 + pull));
+        }
+        self.positions[0] = self.targets[0];
+        if let Some((index, mut wanted)) = hand.filter(|hand| (1..=last).contains(&hand.0)) {
+            let within = |wanted: Vec3, end: Vec3, reach: f32| end + (wanted - end).clamp_length_max(0.995 * reach);
+            wanted = self.before[index].lerp(wanted, (25.0 * step).min(1.0));
+            for _ in 0..4 {
+                wanted = within(
+                    tip.map_or(wanted, |tip| within(wanted, tip, length - self.nodes[index].arc)),
+                    self.targets[0],
+                    self.nodes[index].arc,
+                );
+            }
+            self.positions[index] = wanted;
+        }
+        self.positions[last] = tip.unwrap_or(self.positions[last]);
+    }
+
+    /// Each joint is a spring toward the bend that the target pose has there. The root is clamped to its frame.
+    fn bend(&mut self, step: f32) {
+        for index in 0..self.nodes.len() - 1 {
+            let bending = self.nodes[index].bending * step * step;
+            if bending > 0.0 {
+                let stray =
+                    |segment: usize| self.segment(&self.positions, segment) - self.segment(&self.targets, segment);
+                let error = stray(index) - index.checked_sub(1).map_or(Vec3::ZERO, stray);
+                self.turn_joint(index, -error, bending.recip());
+            }
+        }
+    }
+
+    /// A segment of `points`, in units of its length at rest.
+    fn segment(&self, points: &[Vec3], index: usize) -> Vec3 {
+        (points[index + 1] - points[index]) / (self.nodes[index + 1].arc - self.nodes[index].arc)
+    }
+
+    /// Changes the difference between the two segments at a joint, moving its three points so as to keep momentum.
+    fn turn_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
+        let over = |segment: usize| (self.nodes[segment + 1].arc - self.nodes[segment].arc).recip();
+        let (back, ahead) = (index.checked_sub(1).map_or(0.0, over), over(index));
+        let slopes = [(index.saturating_sub(1), back), (index, -back - ahead), (index + 1, ahead)];
+        let give: f32 = slopes.iter().map(|&(point, slope)| self.nodes[point].inverse_mass * slope * slope).sum();
+        for (point, slope) in slopes.into_iter().filter(|_| give > 0.0) {
+            self.positions[point] += change * (self.nodes[point].inverse_mass * slope / (give + compliance));
+        }
+    }
+}
+
+/// `turn`, turned the shortest way on so that it takes `rest` along `now`.
+pub fn align(turn: Quat, rest: Vec3, now: Vec3) -> Quat {
+    match ((turn * rest).try_normalize(), now.try_normalize()) {
+        (Some(from), Some(to)) => (Quat::from_rotation_arc(from, to) * turn).normalize(),
+        _ => turn,
+    }
+}

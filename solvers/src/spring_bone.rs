@@ -1,0 +1,67 @@
+//! A VRM spring bone: one Verlet tail for each bone, drawn along the bone's rest direction.
+//!
+//! The format's reference step multiplies forces by the time step and not its square, and takes its drag once a step.
+//! Its numbers are read here as meant for 60 Hz, so that they give the same motion at any rate.
+
+use glam::Vec3;
+
+use crate::{field::kept_after, obstacle::Form};
+
+const REFERENCE_RATE: f32 = 60.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spring {
+    pub stiffness: f32,
+    pub drag: f32,
+    pub gravity: Vec3,
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tail {
+    pub position: Vec3,
+    pub velocity: Vec3,
+}
+
+impl Tail {
+    /// `rest` runs from `head` to where the tail would be with no spring. `collide` moves a position out of colliders.
+    pub fn step(
+        &mut self,
+        spring: &Spring,
+        head: Vec3,
+        rest: Vec3,
+        acceleration: Vec3,
+        step: f32,
+        collide: impl Fn(Vec3) -> Vec3,
+    ) {
+        let (direction, length) = rest.normalize_and_length();
+        let on_bone = |position: Vec3| head + (position - head).normalize_or(direction) * length;
+        let acceleration = acceleration + (direction * spring.stiffness + spring.gravity) * REFERENCE_RATE;
+        let velocity = self.velocity * kept_after(spring.drag.into(), step.into()) + acceleration * step;
+        let position = on_bone(collide(on_bone(self.position + velocity * step)));
+        *self = Self { position, velocity: (position - self.position) / step };
+    }
+}
+
+/// Moves a ball at `position`, in the form's own frame, out of the form, or with `inside` into it.
+pub fn separate(form: &Form, position: Vec3, radius: f32, inside: bool) -> Vec3 {
+    let (distance, normal) = form.distance(position);
+    position + normal * if inside { (-distance - radius).min(0.0) } else { (radius - distance).max(0.0) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tail_settles_along_the_sum_of_stiffness_and_gravity_at_any_rate() {
+        let spring = Spring { stiffness: 1.0, drag: 0.4, gravity: Vec3::NEG_Y * 0.5, radius: 0.0 };
+        for rate in [60u16, 240, 960] {
+            let mut tail = Tail { position: Vec3::X * 0.1, velocity: Vec3::ZERO };
+            (0..2 * rate).for_each(|_| {
+                tail.step(&spring, Vec3::ZERO, Vec3::X * 0.1, Vec3::ZERO, f32::from(rate).recip(), |position| position)
+            });
+            assert!(tail.position.distance(Vec3::new(1.0, -0.5, 0.0).normalize() * 0.1) < 1e-4);
+        }
+    }
+}

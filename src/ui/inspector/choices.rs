@@ -1,0 +1,64 @@
+//! The names that a text field can take: of objects, bones, animations and actions.
+
+use std::sync::Arc;
+
+use bevy_egui::egui;
+
+use crate::{
+    scene::{Object, Path, Scene, schema::Names},
+    ui::probe::Marked,
+};
+
+#[derive(Default)]
+struct Choices {
+    objects: Vec<String>,
+    bones: Vec<String>,
+    animations: Vec<String>,
+    actions: Vec<String>,
+}
+
+/// Gathers the names for the fields under `subject`, which are drawn next.
+pub fn offer(context: &egui::Context, scene: &Scene, subject: &Path) {
+    let own = subject.object_name();
+    let holders = match own.and_then(|name| scene.objects.get(name)) {
+        Some(Object::Chain(chain)) => {
+            vec![chain.attach_to.as_deref(), chain.end.as_ref().and_then(|end| end.attach_to.as_deref())]
+        }
+        _ => vec![own],
+    };
+    let rig = holders.into_iter().find_map(|name| match scene.objects.get(name?)? {
+        Object::Character(character) => scene.library.rig(character.model.as_ref()).ok(),
+        _ => None,
+    });
+    let choices = Choices {
+        objects: scene.objects.names().filter(|name| Some(*name) != own).map(String::from).collect(),
+        bones: rig.iter().flat_map(|rig| &rig.bones).map(|bone| bone.name.clone()).collect(),
+        animations: rig.iter().flat_map(|rig| &rig.clips).map(|clip| clip.name.clone()).collect(),
+        actions: scene.actions.names().map(String::from).collect(),
+    };
+    context.data_mut(|data| data.insert_temp(egui::Id::NULL, Arc::new(choices)));
+}
+
+pub fn picker(ui: &mut egui::Ui, text: &mut String, names: Names, path: &Path) {
+    let choices: Arc<Choices> = ui.data(|data| data.get_temp(egui::Id::NULL)).unwrap_or_default();
+    let names = match names {
+        Names::Objects => &choices.objects,
+        Names::Bones => &choices.bones,
+        Names::Animations => &choices.animations,
+        Names::Actions => &choices.actions,
+    };
+    let picker = egui::ComboBox::from_id_salt("name")
+        .selected_text(text.clone())
+        .width(ui.available_width() - 2.0)
+        .height(420.0)
+        .truncate();
+    let picker = picker.show_ui(ui, |ui| {
+        names
+            .iter()
+            .for_each(|name| drop(ui.selectable_value(text, name.clone(), name).marked(format!("pick {name}"))));
+        if names.is_empty() {
+            ui.weak("There are none");
+        }
+    });
+    picker.response.marked(path);
+}
