@@ -52,14 +52,20 @@ impl Patcher<'_> {
             (Form::Fields(_, entries), Value::Record(was, old), Value::Record(record, new))
                 if was == record && !entries.is_empty() =>
             {
-                let mut added = Vec::new();
+                let (mut added, mut cleared) = (Vec::new(), None);
                 for ((field, old), new) in record.fields.iter().zip(old).zip(new).filter(|((_, old), new)| old != new) {
                     match node.child(field.name()) {
+                        // A cue's value that was cleared cannot be written, only left out.
+                        Some(_) if write(new, field.slot(), "").is_empty() => {
+                            cleared = entries.iter().position(|entry| entry.key == field.name())
+                        }
                         Some(child) => self.value(child, old, new, field.slot()),
                         None => added.push(format!("{}: {}", field.name(), write(new, field.slot(), &indent))),
                     }
                 }
-                self.append(node, entries.last().map(|entry| entry.node.span.end), &added);
+                cleared.into_iter().for_each(|place| self.remove(entries[place].at..entries[place].node.span.end));
+                let last = entries.iter().enumerate().rfind(|(place, _)| Some(*place) != cleared);
+                self.append(node, last.map(|(_, entry)| entry.node.span.end), &added);
             }
             (Form::Map(entries), Value::Map(old), Value::Map(new)) if !entries.is_empty() => {
                 // What has kept its order stays, renamed or not; the rest is written anew at the end.

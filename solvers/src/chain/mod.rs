@@ -81,6 +81,8 @@ pub struct Surroundings<'a> {
     /// A point, and where a hand wants it.
     pub hand: Option<(usize, Vec3)>,
     pub fields: &'a Fields,
+    /// The velocity at which its owner runs through the air, which its drag answers as it does a wind.
+    pub airspeed: Vec3,
     /// At unit speed.
     pub breeze: &'a Breeze,
 }
@@ -98,6 +100,8 @@ pub struct Chain {
     nodes: Vec<Node>,
     lengths: lengths::Lengths,
     contacts: Vec<contacts::Contact>,
+    /// The unit vector along which its owner runs, or zero.
+    heading: Vec3,
     is_under_way: bool,
 }
 
@@ -253,7 +257,8 @@ impl Chain {
             let mut acceleration = (fields.gravity + lift) * feel.gravity_scale
                 + fields.push(place, time)
                 + breeze * feel.wind_strength * STANDARD_GRAVITY;
-            let (mut pull, mut wind) = (feel.target_pull() * STANDARD_GRAVITY / length, fields.wind(place, time));
+            let (mut pull, mut wind) =
+                (feel.target_pull() * STANDARD_GRAVITY / length, fields.wind(place, time) - world.airspeed);
             if !tuning.is_on {
                 // A critically damped spring of 20 rad/s.
                 (feel.damping, feel.inertia, pull, acceleration, wind) = (0.49, 0.0, 400.0, Vec3::ZERO, Vec3::ZERO);
@@ -265,7 +270,7 @@ impl Chain {
             let inverse_mass = if is_held { 0.0 } else { mass.recip() };
             nodes.push(Node { feel, arc, inverse_mass, pull, bending, kept: 1.0, acceleration, wind, water_drag });
         }
-        self.nodes = nodes;
+        (self.nodes, self.heading) = (nodes, world.airspeed.normalize_or_zero());
     }
 
     /// Enough that no segment turns far in one, and that a wave along a taut chain crosses no more than a segment.
@@ -304,6 +309,9 @@ impl Chain {
         let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / step;
         let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / step);
 
+        // The headwind is relative to the runner, who may be running on the spot.
+        let running = root_velocity.dot(self.heading) * self.heading;
+
         self.before.clone_from(&self.positions);
         for (index, node) in self.nodes.iter().enumerate().skip(1) {
             let (position, inertia) = (self.before[index], node.feel.inertia);
@@ -314,7 +322,8 @@ impl Chain {
             let calm = root_velocity.lerp(tip_velocity, node.arc / length) * inertia;
             let mut velocity = calm + (own - calm) * node.kept + node.acceleration * step;
             let gripped = tuning.drag * node.wind.length() * step;
-            velocity += (node.wind - velocity).reject_from_normalized(along) * gripped / (1.0 + gripped);
+            velocity +=
+                (node.wind + running * inertia - velocity).reject_from_normalized(along) * gripped / (1.0 + gripped);
             let moved = position + (velocity / (1.0 + node.water_drag * step) + given) * step;
             let pull = node.pull * step * step;
             self.positions[index] = moved.lerp(self.targets[index], pull / (1.0 + pull));

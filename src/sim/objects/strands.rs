@@ -60,6 +60,8 @@ pub struct Strands {
     tuning: Tuning,
     breeze: Breeze,
     wind_direction: Vec3,
+    /// How fast its owner runs.
+    pub airspeed: Vec3,
 }
 
 fn tuning(dynamics: &Dynamics, scale: f64) -> Tuning {
@@ -119,6 +121,7 @@ impl Strands {
             tuning: tuning(dynamics, scale),
             breeze,
             wind_direction: Vec3::ZERO,
+            airspeed: Vec3::ZERO,
         };
         strands.retune(dynamics, scale);
         strands
@@ -142,7 +145,6 @@ impl Strands {
         if is_teleported {
             let [from, to] = [self.frame, frame].map(|frame| frame.relative_to(frame.position));
             self.chains.iter_mut().for_each(|chain| chain.carry(from, to));
-            self.chains.iter_mut().for_each(Chain::restart_motion);
         }
         self.frame = frame;
     }
@@ -225,6 +227,7 @@ impl Strands {
             }),
             hand: None,
             fields: &fields,
+            airspeed: self.airspeed,
             breeze: &self.breeze,
         };
         let step = |(strand, chain): (usize, &mut Chain), obstacles: &mut [Obstacle]| {

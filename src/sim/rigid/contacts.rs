@@ -17,10 +17,13 @@ pub const LIVELY: f64 = 0.5;
 /// Corners that land together are merged from this closing speed up, in m/s.
 const HARD_LANDING: f32 = 0.3;
 
+/// Corners land together if they do so within this share of a step.
+const TOGETHER: f32 = 0.1;
+
 /// Corrects two faults in Rapier's rebounds.
 ///
 /// It bounces a face's corners one after another, which sends a box that lands flat off sideways and can add energy.
-/// So corners that land within one step are merged into one contact. And it takes the closing speed from the start of
+/// So a step keeps one contact: the corners that land first, merged. And it takes the closing speed from the start of
 /// the step, losing the fall across the last gap: a third of a percent of a ball's energy at each bounce.
 pub struct Rebound {
     pub gravity: Vec3,
@@ -38,15 +41,18 @@ impl PhysicsHooks for Rebound {
         let closing = |contact: &SolverContact| {
             (first.velocity_at_point(contact.anchor1) - second.velocity_at_point(contact.anchor2)).dot(normal)
         };
-        let lands =
-            |contact: &&SolverContact| closing(contact) > SOFTEST_IMPACT && contact.dist < closing(contact) * self.step;
-        let Some(mut merged) =
-            context.solver_contacts.iter().find(lands).copied().filter(|_| *context.restitution > 0.0)
+        let arrival = |contact: &SolverContact| {
+            if closing(contact) > SOFTEST_IMPACT { contact.dist / closing(contact) } else { f32::MAX }
+        };
+        let earliest = context.solver_contacts.iter().min_by(|a, b| arrival(a).total_cmp(&arrival(b))).copied();
+        // A little past the step, since the body may gain speed in it.
+        let Some(mut merged) = earliest.filter(|first| arrival(first) < 1.2 * self.step && *context.restitution > 0.0)
         else {
             return;
         };
-        let count = context.solver_contacts.iter().filter(lands).count() as f32;
-        let landing = || context.solver_contacts.iter().filter(lands);
+        let cutoff = arrival(&merged) + TOGETHER * self.step;
+        let landing = || context.solver_contacts.iter().filter(|contact| arrival(contact) <= cutoff);
+        let count = landing().count() as f32;
         merged.anchor1 = landing().map(|contact| contact.anchor1).sum::<Vec3>() / count;
         merged.anchor2 = landing().map(|contact| contact.anchor2).sum::<Vec3>() / count;
         merged.dist = landing().map(|contact| contact.dist).sum::<f32>() / count;

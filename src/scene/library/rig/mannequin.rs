@@ -44,7 +44,7 @@ fn sides(name: &str) -> &'static [(&'static str, f32)] {
 }
 
 fn build() -> Rig {
-    let mut rig = Rig { bounds: (Vec3::new(-0.3, 0.0, -0.45), Vec3::new(0.3, 1.8, 0.25)), ..Rig::default() };
+    let mut rig = Rig { bounds: (Vec3::new(-0.3, 0.0, -0.45), Vec3::new(0.3, 2.05, 0.25)), ..Rig::default() };
     let find = |rig: &Rig, name: &str, side: &str| {
         rig.find(&format!("{name}{}", if name.ends_with('.') { side } else { "" })).ok()
     };

@@ -291,6 +291,7 @@ impl Actor for CharacterActor {
             let shape = self.shape(&self.swinging[place].line, &mount);
             let (points, strands) = (shape.len(), &mut self.swinging[place].strands);
             strands.reshape([shape]);
+            strands.airspeed = mount.anchor.heading * Vec3::Z * self.gait.speed() as f32;
             strands.step(&mount, None, held, world);
             held = held.and_then(|(number, position)| Some((number.checked_sub(points)?, position)));
         }
