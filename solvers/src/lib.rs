@@ -5,8 +5,10 @@
 pub mod chain;
 pub mod double_pendulum;
 pub mod field;
+pub mod grid;
 pub mod integrators;
 pub mod obstacle;
 pub mod pendulum;
 pub mod random;
 pub mod spring_bone;
+pub mod xpbd;

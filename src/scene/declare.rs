@@ -3,7 +3,7 @@
 //! The macros write the type, its defaults and its [`Record`]. `bevy_reflect` is not used here because it has no
 //! defaults for a variant's fields, which would then be declared twice.
 
-use bevy::math::{DVec3, UVec3};
+use bevy::math::{DVec3, UVec2, UVec3};
 
 use super::{
     Color,
@@ -260,6 +260,7 @@ plain_settings! {
         |this| Value::Color(*this),
         |value| if let Value::Color(color) = value { *color } else { Color::hex(0) };
     for DVec3: Kind::Vector { len: 3, whole: false }, |this| list(&this.to_array()), |value| array(value).into();
+    for UVec2: Kind::Vector { len: 2, whole: true }, |this| list(&this.to_array()), |value| array(value).into();
     for UVec3: Kind::Vector { len: 3, whole: true }, |this| list(&this.to_array()), |value| array(value).into();
     <T> for Option<T>: Kind::Optional(T::kind),
         |this| this.as_ref().map_or(Value::Nothing, T::to_value),

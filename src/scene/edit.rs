@@ -53,7 +53,7 @@ impl Scene {
     /// The fields of objects that hold this object's name.
     pub fn references_to(&self, name: &str) -> Vec<Path> {
         let fields = self.objects.iter().flat_map(|(user, object)| {
-            object.references().iter().map(move |(field, _)| Path::object(user).then(field))
+            object.references().into_iter().map(move |(field, _)| Path::object(user).then(field))
         });
         fields.filter(|path| self.get(path).is_ok_and(|(value, _)| value.text() == name)).collect()
     }

@@ -27,7 +27,13 @@ pub const PRESETS: &[Preset] = presets![
     "integrators",
     "ponytail",
     "jogger",
-    "ribbons"
+    "ribbons",
+    "flag",
+    "drape",
+    "tear",
+    "cape",
+    "jelly",
+    "balloons"
 ];
 
 impl Preset {

@@ -8,6 +8,8 @@ use super::{Cue, Object, Scene, declare::Setting, path::Path, problem::Refusal, 
 const MOST_BODIES: u64 = 100_000;
 /// The most segments of chains in a scene.
 const MOST_SEGMENTS: u64 = 200_000;
+/// The most points of cloth in a scene.
+const MOST_THREADS: u64 = 500_000;
 /// The most loose particles in a scene.
 const MOST_PARTICLES: u64 = 1_000_000;
 
@@ -99,10 +101,13 @@ fn size_errors(scene: &Scene) -> Vec<Finding> {
     let segments = |object: &Object| {
         if let Object::Chain(chain) = object { u64::from(chain.segments * chain.strands()) } else { 0 }
     };
-    let limits: [(&str, &dyn Fn(&Object) -> u64, u64); 3] = [
+    let threads =
+        |object: &Object| if let Object::Cloth(cloth) = object { cloth.point_count(&scene.library) } else { 0 };
+    let limits: [(&str, &dyn Fn(&Object) -> u64, u64); 4] = [
         ("rigid bodies", &Object::body_count, MOST_BODIES),
         ("loose particles", &particles, MOST_PARTICLES),
         ("chain segments", &segments, MOST_SEGMENTS),
+        ("cloth points", &threads, MOST_THREADS),
     ];
     let excess = |(what, count, most): (&str, &dyn Fn(&Object) -> u64, u64)| {
         let total: u64 = scene.objects.iter().map(|(_, object)| count(object)).sum();

@@ -105,6 +105,7 @@ impl World {
         self.rigid.remove_all_of(owner);
         self.anchors.retain(|key, _| key.0 != owner);
         self.guards.remove(&owner);
+        self.deformables.all.remove(&owner);
     }
 
     /// The anchor that a scene means, or without one the world at `position`.

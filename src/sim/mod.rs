@@ -4,6 +4,7 @@ mod actor;
 mod anchors;
 mod clock;
 mod cues;
+mod deformables;
 mod energy;
 mod hash;
 pub mod looping;

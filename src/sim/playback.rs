@@ -147,6 +147,10 @@ impl Playback {
         self.time = time;
         for (track, member) in self.tracks.iter_mut().zip(self.simulation.members()) {
             member.actor.points().clone_into(&mut track.shown);
+            // A tear's new points have no past, and would stand apart from the rest of the sheet.
+            if matches!(member.object, Object::Cloth(_)) && track.before.len() != track.shown.len() {
+                continue;
+            }
             let mut earlier = track.before.iter().peekable();
             for point in &mut track.shown {
                 while earlier.next_if(|before| before.index < point.index).is_some() {}

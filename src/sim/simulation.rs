@@ -5,6 +5,7 @@ use std::{
 };
 
 use bevy::{color::LinearRgba, math::Vec3};
+use kinetarium_solvers::xpbd::Deformable;
 
 use super::{
     Point,
@@ -98,6 +99,16 @@ impl Simulation {
         }
     }
 
+    /// The solver's state of a cloth or a soft body.
+    pub fn deformable(&self, name: &str) -> Option<&Deformable> {
+        self.world.deformables.all.get(&Owner::named(name)).map(|placed| &placed.body)
+    }
+
+    #[cfg(test)]
+    pub fn deformable_mut(&mut self, name: &str) -> &mut Deformable {
+        &mut self.world.deformables.all.get_mut(&Owner::named(name)).unwrap().body
+    }
+
     pub fn members(&self) -> &[Member] {
         &self.members
     }
@@ -170,6 +181,11 @@ impl Simulation {
         self.world.happenings.clear();
         self.each(|actor, world| actor.prepare(world));
         self.each(|actor, world| actor.solve(world));
+        if !self.world.deformables.all.is_empty() {
+            let began = Instant::now();
+            self.world.step_deformables();
+            *self.spent.entry(World::DEFORMABLE_SOLVER).or_default() += began.elapsed();
+        }
         self.step_bodies();
         self.each(|actor, world| actor.advance(world));
         for place in 0..self.members.len() {
@@ -182,6 +198,11 @@ impl Simulation {
             *self.spent.entry(actor.solver()).or_default() += began.elapsed();
         }
         self.world.blasts.clear();
+        self.world.cuts.clear();
+        for (owner, mishap) in self.world.mishaps.drain(..) {
+            let member = self.members.iter().find(|member| Owner::named(&member.name) == owner);
+            self.notices.extend(member.map(|member| format!("{}: {mishap}", member.name)));
+        }
         self.play_cues(Vec::new());
     }
 
@@ -240,6 +261,7 @@ impl Simulation {
                     });
             }
             Event::Drag { position } => self.world.hand.iter_mut().for_each(|hand| hand.position = position.as_vec3()),
+            Event::Cut { apex, from, to } => self.world.cuts.push([apex, from, to]),
             Event::Release => self.world.hand = None,
             Event::Perform { object, r#move } => {
                 actor_named::<CharacterActor>(&mut self.members, &object)

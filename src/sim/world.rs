@@ -8,6 +8,7 @@ use kinetarium_solvers::field::{Basin, Breeze, Fields, Push, Turbulence};
 use super::{
     anchors::{Anchor, AnchorKey, Guard},
     clock::Clock,
+    deformables::Deformables,
     hash::StateHash,
     rigid::Rigid,
 };
@@ -19,6 +20,7 @@ pub struct World {
     pub fields: Fields,
     pub library: Library,
     pub rigid: Rigid,
+    pub deformables: Deformables,
     pub anchors: HashMap<AnchorKey, Anchor>,
     /// The characters' colliders.
     pub guards: BTreeMap<Owner, Vec<Guard>>,
@@ -26,6 +28,10 @@ pub struct World {
     pub hand: Option<Hand>,
     /// Set off since the last tick. Each solver applies them as it starts the next.
     pub blasts: Vec<Blast>,
+    /// Likewise: the apex of each wedge, and a point on each of its rays.
+    pub cuts: Vec<[DVec3; 3]>,
+    /// What the user should be told about an object.
+    pub mishaps: Vec<(Owner, &'static str)>,
     /// What happened in this tick.
     pub happenings: Vec<Happening>,
 }
@@ -110,6 +116,9 @@ impl World {
             fields: Fields::default(),
             library: scene.library.clone(),
             rigid: Rigid::default(),
+            deformables: Deformables::default(),
+            cuts: Vec::new(),
+            mishaps: Vec::new(),
             anchors: HashMap::new(),
             guards: BTreeMap::new(),
             epochs: 0,

@@ -1,4 +1,4 @@
-//! Selecting, grabbing, shooting and blasting. Each is an edit, like any other change.
+//! Selecting, grabbing, shooting, blasting and cutting. Each is an edit, like any other change.
 
 use bevy::math::DVec3;
 use bevy_egui::egui::{self, PointerButton};
@@ -20,6 +20,7 @@ pub enum Tool {
     #[default]
     Grab,
     Blast,
+    Cut,
 }
 
 #[derive(Default)]
@@ -81,11 +82,21 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
     let sight_through = |place: egui::Pos2| Sight::through(place, picture.rect, viewpoint);
     let (pressed_at, shift) = picture.ctx.input(|input| (input.pointer.press_origin(), input.modifiers.shift));
     let sight = sight_through(picture.interact_pointer_pos().or(picture.hover_pos()).unwrap_or(picture.rect.center()));
-    session.hands.sight = sight;
-    if session.hands.tool == Tool::Blast && picture.hovered() {
+    let last_sight = std::mem::replace(&mut session.hands.sight, sight);
+    if session.hands.tool != Tool::Grab && picture.hovered() {
         picture.ctx.set_cursor_icon(egui::CursorIcon::Crosshair);
     }
 
+    if session.hands.tool == Tool::Cut && picture.dragged_by(PointerButton::Primary) && !shift {
+        let start = pressed_at.filter(|_| picture.drag_started()).map_or(last_sight, sight_through);
+        if start.direction != sight.direction {
+            fire(
+                exhibit,
+                Event::Cut { apex: sight.eye, from: sight.eye + start.direction, to: sight.eye + sight.direction },
+            );
+        }
+        return true;
+    }
     let starts_drag = picture.drag_started_by(PointerButton::Primary) && !shift;
     if picture.clicked() && session.hands.tool == Tool::Blast {
         session.hands.blast(exhibit);

@@ -108,6 +108,7 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         let tools = [
             (Tool::Grab, "Grab", "Click to select; drag to grab and throw"),
             (Tool::Blast, "Blast", "Click to set off a blast"),
+            (Tool::Cut, "Cut", "Drag across cloth to cut it"),
         ];
         for (tool, name, hint) in tools {
             ui.selectable_value(&mut session.hands.tool, tool, name).on_hover_text(hint).marked(name);

@@ -78,6 +78,10 @@ impl Canvas {
         self.line(ends.map(|end| eye.lerp(end, SHRINK)), GUIDE_WIDTH * self.height * self.depth * SHRINK, color);
     }
 
+    pub fn toward_eye(&self, position: Vec3, distance: f32) -> Vec3 {
+        position.move_towards(self.eye.as_vec3(), distance)
+    }
+
     /// The unit vector across the line of sight to `position` that is nearest to `direction`.
     pub fn across_view(&self, position: Vec3, direction: Vec3) -> Vec3 {
         let sight = (position - self.eye.as_vec3()).normalize_or(Vec3::Z);
@@ -108,5 +112,19 @@ impl Canvas {
     /// An unlit line. `color` is linear, with its opacity last.
     pub fn line<const POINTS: usize>(&mut self, points: [Vec3; POINTS], width: f32, color: Vec4) {
         self.strip.add(&points.map(|position| Knot { position, half_width: width / 2.0, color }));
+    }
+}
+
+/// A palette as a table of linear colours, since mixing one takes longer than drawing a particle.
+pub struct Shades([Vec3; 65]);
+
+impl Shades {
+    pub fn of(color: impl Fn(f32) -> Color) -> Self {
+        Self(std::array::from_fn(|step| color(step as f32 / 64.0).linear().to_vec3()))
+    }
+
+    pub fn at(&self, shade: f32) -> Vec3 {
+        let place = shade.clamp(0.0, 1.0) * 64.0;
+        self.0[place as usize].lerp(self.0[place.ceil() as usize], place.fract())
     }
 }

@@ -18,8 +18,6 @@ use crate::scene::library::Triangles;
 const BEVEL: f32 = 0.05;
 /// The largest such rounding, in metres.
 const WIDEST_BEVEL: f32 = 0.015;
-/// Faces of a model that meet at more than this many radians keep a sharp edge.
-const CREASE: f32 = 0.7;
 
 #[derive(Clone)]
 pub enum Form {
@@ -50,7 +48,10 @@ impl Form {
             Self::Sphere => Sphere::new(0.5).mesh().uv(if coarse { 12 } else { 40 }, if coarse { 8 } else { 24 }),
             Self::Cylinder => Cylinder::new(0.5, 1.0).mesh().resolution(if coarse { 6 } else { 40 }).into(),
             Self::Box(size) => bevelled_box(*size),
-            Self::Model(model) => creased(model),
+            Self::Model(model) => {
+                let (positions, normals, indices) = model.creased();
+                triangle_mesh(positions, normals, indices)
+            }
             Self::Lathe(outline) => lathe(outline),
         }
     }
@@ -127,27 +128,4 @@ fn lathe(outline: &[[f32; 2]]) -> Mesh {
         normals,
         cells.flat_map(|cell| [0, STEPS + 1, 1, 1, STEPS + 1, STEPS + 2].map(|corner| cell + corner)).collect(),
     )
-}
-
-fn creased(model: &Triangles) -> Mesh {
-    let corners = |triangle: &[u32; 3]| triangle.map(|index| model.positions[index as usize]);
-    let faces: Vec<Vec3> = model.indices.iter().map(corners).map(|[a, b, c]| (b - a).cross(c - a)).collect();
-    // For each vertex, the sums of the faces round it that face about the same way, each with its new index.
-    let mut fans: Vec<Vec<u32>> = vec![Vec::new(); model.positions.len()];
-    let (mut positions, mut normals, mut indices) = (Vec::new(), Vec::<Vec3>::new(), Vec::new());
-    for (&vertex, face) in
-        model.indices.iter().zip(faces).flat_map(|(triangle, face)| triangle.iter().map(move |vertex| (vertex, face)))
-    {
-        let is_alike =
-            |index: &&u32| normals[**index as usize].normalize_or_zero().dot(face.normalize_or_zero()) > CREASE.cos();
-        let index = fans[vertex as usize].iter().find(is_alike).copied().unwrap_or_else(|| {
-            fans[vertex as usize].push(positions.len() as u32);
-            positions.push(model.positions[vertex as usize]);
-            normals.push(Vec3::ZERO);
-            positions.len() as u32 - 1
-        });
-        normals[index as usize] += face;
-        indices.push(index);
-    }
-    triangle_mesh(positions, normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect(), indices)
 }

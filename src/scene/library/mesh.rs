@@ -7,6 +7,8 @@ use bevy::math::{Mat4, Vec3};
 use super::{gltf_file::GltfFile, read_bytes};
 
 const MOST_TRIANGLES: usize = 4_000_000;
+/// Faces of a model that meet at more than this many radians keep a sharp edge.
+const CREASE: f32 = 0.7;
 
 /// All parts of a model as one surface. Corners at the same place are one vertex, and no triangle is empty.
 #[derive(Debug, Default)]
@@ -23,6 +25,34 @@ impl Triangles {
         fit.map_or((Vec3::ZERO, 1.0), |fit| {
             (self.low.midpoint(self.high), fit as f32 / (self.high - self.low).max_element())
         })
+    }
+
+    /// Positions, normals and indices, with a vertex of its own for each side of a sharp edge.
+    pub fn creased(&self) -> (Vec<Vec3>, Vec<Vec3>, Vec<u32>) {
+        let corners = |triangle: &[u32; 3]| triangle.map(|index| self.positions[index as usize]);
+        let faces: Vec<Vec3> = self.indices.iter().map(corners).map(|[a, b, c]| (b - a).cross(c - a)).collect();
+        // For each vertex, the sums of the faces round it that face about the same way, each with its new index.
+        let mut fans: Vec<Vec<u32>> = vec![Vec::new(); self.positions.len()];
+        let (mut positions, mut normals, mut indices) = (Vec::new(), Vec::<Vec3>::new(), Vec::new());
+        for (&vertex, face) in self
+            .indices
+            .iter()
+            .zip(faces)
+            .flat_map(|(triangle, face)| triangle.iter().map(move |vertex| (vertex, face)))
+        {
+            let is_alike = |index: &&u32| {
+                normals[**index as usize].normalize_or_zero().dot(face.normalize_or_zero()) > CREASE.cos()
+            };
+            let index = fans[vertex as usize].iter().find(is_alike).copied().unwrap_or_else(|| {
+                fans[vertex as usize].push(positions.len() as u32);
+                positions.push(self.positions[vertex as usize]);
+                normals.push(Vec3::ZERO);
+                positions.len() as u32 - 1
+            });
+            normals[index as usize] += face;
+            indices.push(index);
+        }
+        (positions, normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect(), indices)
     }
 
     pub fn weld(corners: &[[Vec3; 3]]) -> Result<Self, String> {

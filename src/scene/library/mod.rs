@@ -62,6 +62,10 @@ impl Library {
         name.map_or_else(|| Ok(rig::MANNEQUIN.clone()), |name| self.get(name, Rig::read))
     }
 
+    pub fn bitmap(&self, name: &FileName) -> Result<Arc<Bitmap>, String> {
+        self.get(name, |path| Bitmap::decode(&read_bytes(path)?))
+    }
+
     pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {
         self.get(name, track::read)
     }

@@ -88,6 +88,15 @@ choice! {
             /// Its radius.
             radius: f64 = 0.05, SIZE;
         },
+        /// Cuts any cloth in the wedge between two rays from one place.
+        Cut {
+            /// The place. For a stroke across the screen it is the eye.
+            apex: DVec3 = DVec3::new(0.0, 1.0, 5.0), POSITION;
+            /// A point on the first ray.
+            from: DVec3 = DVec3::new(-1.0, 1.0, 0.0), POSITION;
+            /// A point on the second.
+            to: DVec3 = DVec3::new(1.0, 1.0, 0.0), POSITION;
+        },
         /// Takes hold of one of an object's points.
         Grab {
             /// The object's name.

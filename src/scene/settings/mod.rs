@@ -3,6 +3,7 @@
 mod chain;
 mod character;
 mod cue;
+mod deformable;
 mod field;
 mod joint;
 mod lesson;
@@ -17,6 +18,7 @@ use bevy::math::DVec3;
 pub use chain::*;
 pub use character::*;
 pub use cue::*;
+pub use deformable::*;
 pub use field::*;
 pub use joint::*;
 pub use lesson::*;
@@ -88,7 +90,7 @@ settings! {
 one_of! {
     /// Anything that can be in a scene.
     pub enum Object {
-        PendulumWave, Ground, Body, Stack, Launcher, Joint, Chain, Character, Particles, Wind, Vortex, Radial, Noise, Pool,
+        PendulumWave, Ground, Body, Stack, Launcher, Joint, Chain, Character, Cloth, SoftBody, Particles, Wind, Vortex, Radial, Noise, Pool,
         DoublePendulum, Integrators, MeasuredPath,
     }
 }
@@ -134,18 +136,27 @@ impl Object {
     }
 
     /// The fields that hold another object's name, each with the kinds that it may name. No kinds means any.
-    pub(super) fn references(&self) -> &'static [(&'static str, &'static [&'static str])] {
-        match self {
+    pub(super) fn references(&self) -> Vec<(String, &'static [&'static str])> {
+        let fields: &[(&str, &[&str])] = match self {
             Self::Joint(_) => &[("body", &["Body"]), ("to", &["Body"])],
             Self::Chain(Chain { end: None, .. }) => &[("attach_to", HOLDERS)],
             Self::Chain(_) => &[("attach_to", HOLDERS), ("end.attach_to", HOLDERS)],
             Self::MeasuredPath(_) => &[("compare_to", &[])],
-            Self::Particles(Particles { source: ParticleSource::Impacts { object: Some(_), .. }, .. }) => {
+            Self::Particles(Particles { source: ParticleSource::Impacts { .. }, .. }) => {
                 &[("source.object", &["Body", "Stack", "Launcher", "Ground", "PendulumWave"])]
             }
             Self::Particles(Particles { source: ParticleSource::BobsAtBottom { .. }, .. }) => {
                 &[("source.object", &["PendulumWave"])]
             }
+            _ => &[],
+        };
+        let pins = (0..self.pins().len()).map(|index| (format!("pins.{index}.attach_to"), HOLDERS));
+        fields.iter().map(|&(field, kinds)| (field.into(), kinds)).chain(pins).collect()
+    }
+
+    pub fn pins(&self) -> &[Pin] {
+        match self {
+            Self::Cloth(Cloth { pins, .. }) | Self::SoftBody(SoftBody { pins, .. }) => pins,
             _ => &[],
         }
     }
@@ -153,7 +164,14 @@ impl Object {
     /// What is wrong with it beyond the limits of single values.
     pub(super) fn errors(&self, path: &Path, scene: &Scene) -> Vec<Finding> {
         let library = &scene.library;
+        let pins = self
+            .pins()
+            .iter()
+            .enumerate()
+            .filter_map(|(index, pin)| scene.bone_error(&path.then("pins").then(index), &pin.attach_to, &pin.bone));
         match self {
+            Self::Cloth(cloth) => cloth.errors(path, library).into_iter().chain(pins).collect(),
+            Self::SoftBody(soft) => soft.errors(path, library).into_iter().chain(pins).collect(),
             Self::Chain(chain) => {
                 let end =
                     chain.end.iter().filter_map(|end| scene.bone_error(&path.then("end"), &end.attach_to, &end.bone));
@@ -171,7 +189,14 @@ impl Object {
     }
 
     pub fn can_fall(&self) -> bool {
-        matches!(self, Self::Body(Body { motion: Motion::Free, .. }) | Self::Stack(_) | Self::Launcher(_))
+        matches!(
+            self,
+            Self::Body(Body { motion: Motion::Free, .. })
+                | Self::Stack(_)
+                | Self::Launcher(_)
+                | Self::Cloth(_)
+                | Self::SoftBody(_)
+        )
     }
 
     /// The most rigid bodies that it has at once.

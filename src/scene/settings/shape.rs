@@ -1,10 +1,12 @@
+use std::sync::Arc;
+
 use bevy::math::{DQuat, DVec3, EulerRot};
 
 use super::{ANGLE, POSITION, SIZE};
 use crate::scene::{
     Finding, Path,
     declare::{FileName, choice, settings},
-    library::Library,
+    library::{Library, Triangles},
     schema::ANY,
 };
 
@@ -97,6 +99,32 @@ impl Shape {
             }),
             _ => visit(self, position, turn),
         }
+    }
+
+    /// The box round it when it stands at `position`, turned by `turn`.
+    pub fn bounds(&self, position: DVec3, turn: DQuat, library: &Library) -> Region {
+        let mut all = Region { min: DVec3::MAX, max: DVec3::MIN };
+        self.for_each_part(position, turn, &mut |part, position, turn| {
+            let centred = |half: DVec3| Region { min: -half, max: half };
+            let (own, turn) = match *part {
+                Self::Sphere { radius } => (centred(DVec3::splat(radius)), DQuat::IDENTITY),
+                Self::Box { size } => (centred(size / 2.0), turn),
+                Self::Capsule { radius, length } => (centred(radius + DVec3::Y * length / 2.0), turn),
+                Self::Cylinder { radius, length } => (centred(DVec3::new(radius, length / 2.0, radius)), turn),
+                Self::Compound { .. } => return,
+                Self::Mesh { ref path, fit, .. } => {
+                    let fitted = |mesh: Arc<Triangles>| {
+                        let (centre, scale) = mesh.fitting(fit);
+                        Region { min: ((mesh.low - centre) * scale).into(), max: ((mesh.high - centre) * scale).into() }
+                    };
+                    (library.mesh(path).map_or(centred(DVec3::splat(0.01)), fitted), turn)
+                }
+            };
+            for corner in own.corners().map(|corner| position + turn * corner) {
+                (all.min, all.max) = (all.min.min(corner), all.max.max(corner));
+            }
+        });
+        all
     }
 
     pub(in crate::scene) fn errors(&self, path: &Path, library: &Library) -> Vec<Finding> {

@@ -12,7 +12,7 @@ use crate::{
         actor::{Actor, Metrics, Point},
         anchors::{Anchor, Frame},
         energy::Energy,
-        rigid::{Geometry, Rigid, bounds, pose},
+        rigid::{Geometry, Rigid, pose},
         world::{Owner, World},
     },
 };
@@ -260,7 +260,7 @@ impl Actor for BodyActor {
 }
 
 pub fn outline(settings: &Body, scene: &Scene, points: &mut Vec<DVec3>) {
-    let region = bounds(&settings.shape, settings.position, rotation(settings.rotation_deg), &scene.library);
+    let region = settings.shape.bounds(settings.position, rotation(settings.rotation_deg), &scene.library);
     let swing = if let Motion::Oscillate { amplitude, .. } = settings.motion { amplitude } else { DVec3::ZERO };
     points.extend(region.corners().flat_map(|corner| [corner - swing, corner + swing]));
     if settings.motion == Motion::Free && (settings.velocity != DVec3::ZERO || scene.has_ground()) {

@@ -3,6 +3,7 @@
 pub mod body;
 mod chain;
 pub mod character;
+pub mod deformable;
 pub mod double_pendulum;
 pub mod flight;
 pub mod integrators;
@@ -39,6 +40,7 @@ pub fn build(object: &Object, owner: Owner, world: &mut World) -> Box<dyn Actor>
         Object::Joint(settings) => Box::new(joint::JointActor::new(settings)),
         Object::Chain(settings) => Box::new(chain::ChainActor::new(settings, owner)),
         Object::Character(settings) => Box::new(character::CharacterActor::new(settings, owner, world)),
+        Object::Cloth(_) | Object::SoftBody(_) => Box::new(deformable::DeformableActor::new(object, owner, world)),
         Object::Particles(settings) => Box::new(particles::ParticlesActor::new(settings)),
         Object::Pool(settings) => Box::new(pool::PoolActor::new(settings)),
         Object::DoublePendulum(settings) => Box::new(double_pendulum::DoublePendulumActor::new(settings, world)),
@@ -77,6 +79,8 @@ pub fn outline(object: &Object, scene: &Scene, points: &mut Vec<DVec3>) {
         Object::Joint(settings) => joint::outline(settings, scene, points),
         Object::Chain(settings) => chain::outline(settings, scene, points),
         Object::Character(settings) => character::outline(settings, scene, points),
+        Object::Cloth(settings) => deformable::cloth_outline(settings, scene, points),
+        Object::SoftBody(settings) => deformable::soft::outline(settings, scene, points),
         Object::Particles(settings) => particles::outline(settings, scene, points),
         Object::Pool(settings) => points.extend(settings.region.corners()),
         Object::DoublePendulum(settings) => double_pendulum::outline(settings, points),
@@ -93,6 +97,7 @@ pub fn warnings(scene: &Scene) -> Vec<Finding> {
         match object {
             Object::PendulumWave(settings) => wave::warnings(settings, scene.gravity, &path),
             Object::Chain(settings) => chain::warnings(settings, scene, &path),
+            Object::Cloth(_) | Object::SoftBody(_) => deformable::warnings(object, scene, &path),
             Object::Joint(joint) if joint.body.is_empty() => {
                 vec![Finding::new(path.then("body"), "name the body to join")]
             }

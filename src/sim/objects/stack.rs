@@ -10,7 +10,7 @@ use crate::{
     sim::{
         actor::{Actor, Point},
         energy::Energy,
-        rigid::{Geometry, Rigid, bounds, pose},
+        rigid::{Geometry, Rigid, pose},
         world::{Owner, World},
     },
 };
@@ -70,7 +70,7 @@ impl Actor for StackActor {
 }
 
 fn own_bounds(settings: &Stack, library: &Library) -> Region {
-    bounds(&settings.shape, DVec3::ZERO, DQuat::IDENTITY, library)
+    settings.shape.bounds(DVec3::ZERO, DQuat::IDENTITY, library)
 }
 
 /// Each body at the start, from the bottom up.

@@ -15,7 +15,7 @@ const SOFTEST_IMPACT: f32 = 0.05;
 pub const CROWD: u64 = 400;
 pub const LIVELY: f64 = 0.5;
 /// Corners that land together are merged from this closing speed up, in m/s.
-const HARD_LANDING: f32 = 0.3;
+const HARD_LANDING: f32 = 0.2;
 
 /// Corners land together if they do so within this share of a step.
 const TOGETHER: f32 = 0.1;
@@ -41,6 +41,16 @@ impl PhysicsHooks for Rebound {
         let closing = |contact: &SolverContact| {
             (first.velocity_at_point(contact.anchor1) - second.velocity_at_point(contact.anchor2)).dot(normal)
         };
+        // In the step after a rebound, the corner that bore it takes back its warm start alone, or the others would answer it.
+        let borne = |contact: &SolverContact| {
+            context.manifold.points[contact.contact_indices()[0] as usize].data.warmstart_impulse
+        };
+        let is_parting = context.solver_contacts.iter().all(|contact| closing(contact) < -SOFTEST_IMPACT);
+        let mut bearers = context.solver_contacts.iter().filter(|contact| is_parting && borne(contact) > 0.0).copied();
+        if let (Some(bearer), None) = (bearers.next(), bearers.next()) {
+            context.solver_contacts.clear();
+            return context.solver_contacts.push(bearer);
+        }
         let arrival = |contact: &SolverContact| {
             if closing(contact) > SOFTEST_IMPACT { contact.dist / closing(contact) } else { f32::MAX }
         };

@@ -12,7 +12,7 @@ use kinetarium_solvers::obstacle::Form;
 
 use super::{coupling::form, pose};
 use crate::scene::{
-    MeshCollider, Region, Shape,
+    MeshCollider, Shape,
     declare::FileName,
     library::{Library, Triangles},
 };
@@ -169,30 +169,4 @@ fn decomposed(path: &FileName, mesh: &Triangles, library: &Library) -> Option<Ar
         Ok(Pieces(hulls.into_iter().map(|(points, _)| points).filter(|points| points.len() > 3).collect()))
     };
     (size.min_element() > FLATTEST * size.max_element()).then(|| library.get(path, decompose).ok()).flatten()
-}
-
-/// The box round a shape that stands at `position`, turned by `turn`. Unlike a [`Geometry`], it is quick to find.
-pub fn bounds(shape: &Shape, position: DVec3, turn: DQuat, library: &Library) -> Region {
-    let mut all = Region { min: DVec3::MAX, max: DVec3::MIN };
-    shape.for_each_part(position, turn, &mut |part, position, turn| {
-        let centred = |half: DVec3| Region { min: -half, max: half };
-        let (own, turn) = match *part {
-            Shape::Sphere { radius } => (centred(DVec3::splat(radius)), DQuat::IDENTITY),
-            Shape::Box { size } => (centred(size / 2.0), turn),
-            Shape::Capsule { radius, length } => (centred(radius + DVec3::Y * length / 2.0), turn),
-            Shape::Cylinder { radius, length } => (centred(DVec3::new(radius, length / 2.0, radius)), turn),
-            Shape::Compound { .. } => return,
-            Shape::Mesh { ref path, fit, .. } => {
-                let fitted = |mesh: Arc<Triangles>| {
-                    let (centre, scale) = mesh.fitting(fit);
-                    Region { min: ((mesh.low - centre) * scale).into(), max: ((mesh.high - centre) * scale).into() }
-                };
-                (library.mesh(path).map_or(centred(DVec3::splat(0.01)), fitted), turn)
-            }
-        };
-        for corner in own.corners().map(|corner| position + turn * corner) {
-            (all.min, all.max) = (all.min.min(corner), all.max.max(corner));
-        }
-    });
-    all
 }

@@ -18,7 +18,7 @@ use std::{collections::HashMap, sync::Arc};
 use bevy::math::{DQuat, DVec3, Vec3};
 use bevy_rapier3d::rapier::prelude::*;
 pub use coupling::obstacle_id;
-pub use geometry::{Geometry, bounds};
+pub use geometry::Geometry;
 use kinetarium_solvers::field::Fields;
 
 use super::{

@@ -4,6 +4,8 @@ use super::Rigid;
 
 /// The half-thickness in metres for which Rapier's defaults are made.
 const USUAL_THICKNESS: f32 = 0.1;
+/// From this restitution up, a scene of few bodies takes four times the steps.
+const LOSSLESS: f64 = 0.95;
 /// Steps a second, for scenes of up to so many bodies.
 const STEP_RATES: [(u64, f64); 4] = [(64, 960.0), (400, 240.0), (3000, 120.0), (u64::MAX, 60.0)];
 
@@ -19,6 +21,9 @@ impl Rigid {
         let bodies = self.capacity.max(self.handles.len() as u64);
         let rate = STEP_RATES.iter().find(|(most, _)| bodies <= *most).map_or(60.0, |(_, rate)| *rate);
         let rate = (rate * f64::from(haste).round()).min(STEP_RATES[0].1);
+        // A body that meets two others in one step loses energy, which in a lossless scene adds up.
+        let is_lossless = bodies <= STEP_RATES[0].0 && free().any(|record| record.matter.restitution >= LOSSLESS);
+        let rate = if is_lossless { 4.0 * rate } else { rate };
         let is_still = self.records().all(|record| self.body(record.handle).is_fixed());
         self.substeps =
             if is_still { 1 } else { self.settings.substeps.unwrap_or((rate * seconds - 1e-6).ceil() as u32) };

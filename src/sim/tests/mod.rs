@@ -2,9 +2,11 @@
 
 mod chains;
 mod characters;
+mod cloth;
 mod fields;
 mod joints;
 mod rigid;
+mod soft;
 mod wave;
 
 use bevy::math::DVec3;
@@ -113,4 +115,35 @@ fn a_restart_in_the_same_process_replays_exactly() {
         });
         assert_eq!(first, second, "{}", preset.name);
     }
+}
+
+/// The highest speed of an object's points over these seconds.
+fn fastest(simulation: &mut Simulation, name: &str, seconds: f64) -> f64 {
+    let frames = watch(simulation, seconds, |simulation| positions(simulation, name));
+    highest(
+        frames
+            .windows(2)
+            .flat_map(|pair| pair[0].iter().zip(&pair[1]).map(|(a, b)| a.distance(*b) / simulation.clock().step())),
+    )
+}
+
+fn centre(simulation: &Simulation, name: &str) -> DVec3 {
+    let points = positions(simulation, name);
+    points.iter().sum::<DVec3>() / points.len() as f64
+}
+
+fn lowest(simulation: &Simulation, name: &str) -> f64 {
+    -highest(positions(simulation, name).iter().map(|point| -point.y))
+}
+
+/// An open box of millimetres, 100 wide and 50 high, with walls 10 thick, made of quads.
+fn tray() -> String {
+    let ring = |half: i32, y: i32| {
+        [(1, 1), (1, -1), (-1, -1), (-1, 1)].map(|(x, z)| format!("v {} {y} {}\n", x * half, z * half)).concat()
+    };
+    let sides = (0..3)
+        .flat_map(|r| (0..4).map(move |i| (4 * r + i + 1, 4 * r + (i + 1) % 4 + 1)))
+        .map(|(a, b)| format!("f {a} {b} {} {}\n", b + 4, a + 4));
+    [ring(50, 0), ring(50, 50), ring(40, 50), ring(40, 10), sides.collect(), "f 4 3 2 1\nf 13 14 15 16\n".into()]
+        .concat()
 }

@@ -277,18 +277,6 @@ fn a_large_mass_ratio_gets_a_warning() {
     assert!(warned(100.0).is_empty() && warned(150.0)[0].to_string().starts_with("b: it is 150 times as heavy as `a`"));
 }
 
-/// An open box of millimetres, 100 wide and 50 high, with walls 10 thick, made of quads.
-fn tray() -> String {
-    let ring = |half: i32, y: i32| {
-        [(1, 1), (1, -1), (-1, -1), (-1, 1)].map(|(x, z)| format!("v {} {y} {}\n", x * half, z * half)).concat()
-    };
-    let sides = (0..3)
-        .flat_map(|r| (0..4).map(move |i| (4 * r + i + 1, 4 * r + (i + 1) % 4 + 1)))
-        .map(|(a, b)| format!("f {a} {b} {} {}\n", b + 4, a + 4));
-    [ring(50, 0), ring(50, 50), ring(40, 50), ring(40, 10), sides.collect(), "f 4 3 2 1\nf 13 14 15 16\n".into()]
-        .concat()
-}
-
 #[test]
 fn a_mesh_keeps_its_hollow_unless_it_is_a_hull() {
     for (collider, motion, floor) in [("Hull", "Fixed", 0.1), ("Decomposed", "Free", 0.1), ("Hull", "Free", 0.5)] {

@@ -24,6 +24,7 @@ pub fn offer(context: &egui::Context, scene: &Scene, subject: &Path) {
         Some(Object::Chain(chain)) => {
             vec![chain.attach_to.as_deref(), chain.end.as_ref().and_then(|end| end.attach_to.as_deref())]
         }
+        Some(object) if !object.pins().is_empty() => object.pins().iter().map(|pin| pin.attach_to.as_deref()).collect(),
         _ => vec![own],
     };
     let rig = holders.into_iter().find_map(|name| match scene.objects.get(name?)? {

@@ -2,6 +2,7 @@
 
 mod chain;
 mod character;
+mod deformable;
 mod lessons;
 mod rigid;
 mod sparks;
@@ -15,7 +16,7 @@ use crate::scene::Object;
 pub fn draw(exhibit: Res<Exhibit>, mut canvas: ResMut<Canvas>) {
     let (canvas, library) = (&mut *canvas, &exhibit.scene().library);
     for shown in exhibit.playback.objects() {
-        let shown = &shown;
+        let (shown, body) = (&shown, || exhibit.playback.simulation().deformable(shown.name));
         match shown.object {
             Object::PendulumWave(settings) => wave::draw(settings, shown, canvas),
             Object::Body(settings) => rigid::draw_body(settings, shown, library, canvas),
@@ -32,6 +33,12 @@ pub fn draw(exhibit: Res<Exhibit>, mut canvas: ResMut<Canvas>) {
                 chain::draw(shown.points, settings.segments, &look, canvas);
             }
             Object::Character(settings) => character::draw(settings, shown, canvas),
+            Object::Cloth(settings) => {
+                body().into_iter().for_each(|body| deformable::draw_cloth(settings, shown, body, canvas))
+            }
+            Object::SoftBody(settings) => {
+                body().into_iter().for_each(|body| deformable::draw_soft(settings, shown, body, canvas))
+            }
             Object::Particles(settings) => sparks::draw_particles(settings, shown, canvas),
             Object::Pool(settings) => sparks::draw_pool(settings, shown, canvas),
             Object::DoublePendulum(settings) => lessons::draw_double_pendulums(settings, shown, canvas),

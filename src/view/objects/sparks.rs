@@ -6,17 +6,20 @@ use crate::{
         Shown,
         objects::{particles::ParticlesActor, pool::PoolActor, sparks::Sparks},
     },
-    view::{canvas::Canvas, forms::Form, ribbons::Knot, solids::Paint},
+    view::{
+        canvas::{Canvas, Shades},
+        forms::Form,
+        ribbons::Knot,
+        solids::Paint,
+    },
 };
 
 /// A particle is drawn as the streak that it makes in this many seconds.
 const SHUTTER: f32 = 1.0 / 60.0;
-/// Colours are looked up in a table of this many, since mixing one takes longer than drawing a particle.
-const SHADES: usize = 64;
 
 pub fn draw_particles(settings: &Particles, shown: &Shown, canvas: &mut Canvas) {
     if let Some(actor) = shown.actor.downcast_ref::<ParticlesActor>() {
-        draw(&actor.sparks, shown, settings.glow as f32, canvas);
+        draw(&actor.sparks, shown.lag, &Shades::of(|shade| shown.object.color(shade)), settings.glow as f32, canvas);
     }
 }
 
@@ -29,18 +32,17 @@ pub fn draw_pool(settings: &Pool, shown: &Shown, canvas: &mut Canvas) {
         paint,
     );
     if let Some(actor) = shown.actor.downcast_ref::<PoolActor>() {
-        draw(&actor.sparks, shown, 0.3, canvas);
+        draw(&actor.sparks, shown.lag, &Shades::of(|shade| shown.object.color(shade)), 0.3, canvas);
     }
 }
 
-fn draw(sparks: &Sparks, shown: &Shown, glow: f32, canvas: &mut Canvas) {
-    let colors: [Vec3; SHADES] =
-        std::array::from_fn(|shade| shown.object.color(shade as f32 / (SHADES - 1) as f32).linear().to_vec3());
-    for (point, spark) in shown.points.iter().zip(&sparks.all).filter(|(_, spark)| f64::from(spark.age) >= shown.lag) {
-        let (position, life) = (point.position.as_vec3(), 1.0 - point.shade);
+/// They are shown as they were `lag` seconds ago.
+pub fn draw(sparks: &Sparks, lag: f64, shades: &Shades, glow: f32, canvas: &mut Canvas) {
+    for (point, spark) in sparks.points.iter().zip(&sparks.all).filter(|(_, spark)| f64::from(spark.age) >= lag) {
+        let (position, life) = (spark.position - spark.velocity * lag as f32, 1.0 - point.shade);
         let streak = spark.velocity * SHUTTER.min(spark.age);
         let along = canvas.across_view(position, streak) * 1.5 * point.radius;
-        let light = colors[(point.shade * (SHADES - 1) as f32) as usize % SHADES] * (1.0 + glow * life);
+        let light = shades.at(point.shade) * (1.0 + glow * life);
         let knot = |position, opacity: f32| Knot {
             position,
             half_width: point.radius * (0.6 + 0.9 * opacity),

@@ -30,9 +30,16 @@ pub struct Skin {
     weights: Vec<[(u16, f32); 4]>,
     /// Bones, each with the transform from the surface into it.
     joints: Vec<(usize, Affine3A)>,
+    is_skinned: bool,
 }
 
 impl Skin {
+    /// Its positions as the file has them before any skinning, in the model's space.
+    pub fn unposed(&self, rig: &super::Rig) -> Vec<Vec3> {
+        let rest = rig.posed(rig.bones.iter().map(|bone| bone.rest), Affine3A::IDENTITY);
+        if self.is_skinned { self.positions.clone() } else { self.posed(&rest).0 }
+    }
+
     /// Positions, and normals if it has any, with the bones at these transforms.
     pub fn posed(&self, bones: &[Affine3A]) -> (Vec<Vec3>, Vec<Vec3>) {
         let joints: Vec<Affine3A> = self.joints.iter().map(|(bone, bind)| bones[*bone] * *bind).collect();
@@ -60,6 +67,7 @@ pub fn read(file: &GltfFile, nodes: &[(Node, Mat4)], bone_of: &BoneOfNode) -> Re
             let mut skin = surface(file, &primitive, &mut textures)?;
             skin.joints = vec![(bone, Affine3A::IDENTITY)];
             if let Some(binding) = node.skin() {
+                skin.is_skinned = true;
                 bind(&mut skin, file, &primitive, &binding, bone_of)?;
             }
             skins.push(skin);
@@ -92,6 +100,7 @@ fn surface(file: &GltfFile, primitive: &Primitive, textures: &mut HashMap<usize,
         indices,
         texture: None,
         joints: Vec::new(),
+        is_skinned: false,
     };
     if has(primitive, Semantic::Normals, &[DataType::F32], Dimensions::Vec3) {
         skin.normals = reader.read_normals().into_iter().flatten().map(Vec3::from).collect();

@@ -1,0 +1,273 @@
+//! A sheet: stretch, shear, bending, the air on it and the gas in it.
+
+use glam::{Vec2, Vec3, Vec3A};
+
+use super::{
+    SOFTENING, Surroundings,
+    body::{Points, ease_by_ratio},
+    fabric::{Fabric, hinge_normal},
+};
+
+/// The strain that the solver's own softness may give a sheet that hangs by its weight.
+const ALLOWED_SAG: f32 = 0.02;
+/// The most substeps a second that a load from outside calls for.
+const LOADED_RATE: f32 = 3840.0;
+/// Fabric locks at the strain that this tension in N/m gives, or at the second figure if that is more.
+const LOCKING: (f32, f32) = (60.0, 0.01);
+/// The air's friction along the sheet, as a share of its drag across it.
+const SKIN_FRICTION: f32 = 0.02;
+/// The gas's pressure falls with this power of its volume, which keeps a soft balloon from running away.
+const GAS_EXPONENT: f32 = 2.0;
+/// The density in kg/m³ of its fibres, for floating.
+const FIBRE_DENSITY: f32 = 1200.0;
+
+/// What one point of a cloth is, apart from its motion.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Thread {
+    pub rest: Vec3A,
+    pub uv: Vec2,
+    /// Factors on the material's stiffnesses here.
+    pub stretch: f32,
+    pub bend: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClothMaterial {
+    /// In kg/m², N/m, N/m and N·m.
+    pub density: f32,
+    pub stretch: f32,
+    pub shear: f32,
+    pub bend: f32,
+    pub thickness: f32,
+    pub drag: f32,
+    pub lift: f32,
+    /// Of the gas in a closed sheet: above the air's, at the volume that it has at rest.
+    pub pressure: f32,
+    pub gas_density: Option<f32>,
+    pub tear_strain: Option<f32>,
+    pub hits_itself: bool,
+}
+
+#[derive(Clone)]
+pub struct Cloth {
+    pub threads: Vec<Thread>,
+    pub triangles: Vec<[u32; 3]>,
+    pub material: ClothMaterial,
+    /// The material as it has followed the sliders so far.
+    pub(super) eased: ClothMaterial,
+    pub(super) fabric: Fabric,
+    /// It has one while it is closed.
+    pub rest_volume: Option<f32>,
+    /// The points that were split since the caller last took them, each with its copy.
+    pub torn: Vec<(u32, u32)>,
+    /// The driven points, and each other point's limit from the nearest of them.
+    anchors: Vec<u32>,
+    tethers: Vec<(u32, u32, f32)>,
+    pub(super) winds: Vec<Vec3A>,
+    volume_slopes: Vec<Vec3A>,
+}
+
+impl Cloth {
+    pub fn new(threads: Vec<Thread>, triangles: Vec<[u32; 3]>, material: ClothMaterial) -> Self {
+        let (fabric, torn, anchors, tethers, winds, volume_slopes) = Default::default();
+        // It is blown up gently.
+        let eased = ClothMaterial { pressure: 0.0, ..material };
+        let mut cloth = Self {
+            threads,
+            triangles,
+            material,
+            eased,
+            fabric,
+            rest_volume: None,
+            torn,
+            anchors,
+            tethers,
+            winds,
+            volume_slopes,
+        };
+        cloth.reweave();
+        cloth
+    }
+
+    /// Takes in a change to the threads or the triangles.
+    pub fn reweave(&mut self) {
+        self.fabric = Fabric::weave(&self.threads, &self.triangles);
+        let volume = self.volume(&self.threads.iter().map(|thread| thread.rest).collect::<Vec<Vec3A>>());
+        if self.fabric.is_closed && volume < 0.0 {
+            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+        self.rest_volume =
+            Some(volume.abs()).filter(|&volume| self.fabric.is_closed && volume > 0.1 * self.fabric.spacing.powi(3));
+        self.anchors.clear();
+        self.tethers.clear();
+    }
+
+    pub fn volume(&self, positions: &[Vec3A]) -> f32 {
+        let corners =
+            self.triangles.iter().map(|triangle| triangle.map(|point| positions[point as usize] - positions[0]));
+        corners.map(|[a, b, c]| a.cross(b).dot(c)).sum::<f32>() / 6.0
+    }
+
+    /// Each edge that is no diagonal, with its strain.
+    pub fn strains<'a>(&'a self, positions: &'a [Vec3A]) -> impl Iterator<Item = ([usize; 2], f32)> + 'a {
+        let straight = self.fabric.springs.iter().filter(|(_, spring)| !spring.is_diagonal);
+        straight.map(|([a, b], spring)| ([a, b], positions[a].distance(positions[b]) / spring.length - 1.0))
+    }
+
+    pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
+        let material = &self.eased;
+        let springs = self.fabric.springs.iter().map(|([a, b], spring)| {
+            (if spring.is_diagonal { material.shear } else { material.stretch })
+                * spring.weight
+                * (positions[a].distance(positions[b]) - spring.length).powi(2)
+        });
+        let hinges = self.fabric.hinges.iter().map(|(points, hinge)| {
+            material.bend * hinge.weight * fold(points.map(|point| positions[point]), hinge).length_squared()
+        });
+        springs.chain(hinges).map(f64::from).sum::<f64>() / 2.0
+    }
+
+    pub(super) fn bulk_density(&self) -> f32 {
+        self.rest_volume
+            .map_or(FIBRE_DENSITY, |volume| self.eased.density * self.fabric.areas.iter().sum::<f32>() / volume)
+    }
+
+    pub(super) fn ease(&mut self, share: f32) {
+        let (now, wanted) = (self.eased, self.material);
+        self.eased = ClothMaterial {
+            density: ease_by_ratio(now.density, wanted.density, share),
+            stretch: ease_by_ratio(now.stretch, wanted.stretch, share),
+            shear: ease_by_ratio(now.shear, wanted.shear, share),
+            bend: ease_by_ratio(now.bend, wanted.bend, share),
+            pressure: now.pressure + (wanted.pressure - now.pressure) * share,
+            ..wanted
+        };
+    }
+
+    /// Samples the wind, and returns the share of its weight that the air bears.
+    pub(super) fn begin_tick(&mut self, points: &Points, world: &Surroundings) -> f32 {
+        self.winds.clear();
+        self.winds.extend(
+            points
+                .positions
+                .iter()
+                .map(|&position| Vec3A::from(world.fields.wind(world.origin + Vec3::from(position), world.time))),
+        );
+        // Tethers would keep a sheet from ever reaching the strain at which it tears.
+        let driven = (0..)
+            .zip(&points.inverse_masses)
+            .filter(|(_, give)| **give == 0.0 && self.material.tear_strain.is_none())
+            .map(|(point, _)| point);
+        if !driven.clone().eq(self.anchors.iter().copied()) {
+            self.anchors = driven.collect();
+            self.tethers = self.fabric.tethers(&self.anchors);
+        }
+        let lighter = self.material.gas_density.zip(self.rest_volume).map_or(0.0, |(gas, rest)| {
+            (world.fields.air_density - gas) * self.volume(&points.positions).clamp(0.0, 8.0 * rest)
+        });
+        (lighter / points.masses.iter().sum::<f32>()).clamp(-20.0, 20.0)
+    }
+
+    pub(super) fn longest_step(&self, is_loaded: bool) -> f32 {
+        let (material, fabric) = (&self.eased, &self.fabric);
+        let true_to = |stiffness: f32, pace: f32| (SOFTENING * material.density / (stiffness * pace)).sqrt();
+        // A column of n points sags by 2 n g h² for each spacing.
+        let rows = (self.threads.len() as f32).sqrt();
+        let unnoticed = (ALLOWED_SAG * fabric.spacing / (2.0 * rows * 9.81)).sqrt();
+        let is_taut =
+            is_loaded || material.tear_strain.is_some() || material.pressure > 0.0 && self.rest_volume.is_some();
+        let enough = if is_taut { unnoticed.min(LOADED_RATE.recip()) } else { unnoticed };
+        true_to(material.stretch, fabric.spring_pace).max(enough).min(true_to(material.bend, fabric.hinge_pace))
+    }
+
+    /// Drag along the flow and lift across it, for each triangle. With equal coefficients they add up to a pressure.
+    pub(super) fn add_air(&self, points: &mut Points, air_density: f32, seconds: f32) {
+        let ClothMaterial { drag, lift, density, .. } = self.eased;
+        if air_density * (drag + lift) == 0.0 {
+            return;
+        }
+        // The air reaches only the outside of a closed sheet.
+        let sides = if self.rest_volume.is_some() { 0.5 } else { 1.0 };
+        for triangle in &self.triangles {
+            let corners = triangle.map(|point| point as usize);
+            let [a, b, c] = corners.map(|point| points.positions[point]);
+            let (normal, double_area) = (b - a).cross(c - a).normalize_and_length();
+            let (along, speed) =
+                (corners.iter().map(|&point| self.winds[point] - points.velocities[point]).sum::<Vec3A>() / 3.0)
+                    .normalize_and_length();
+            let (facing, resistance) = (along.dot(normal), 0.5 * air_density * speed * sides);
+            let push = (normal * lift + along * facing * (drag - lift)) * facing + along * drag * SKIN_FRICTION;
+            // Taken implicitly, so that the lightest sheet cannot overtake the wind.
+            let force = push * resistance * speed / (1.0 + resistance * drag.max(lift) * seconds / density)
+                * double_area.min(8.0 * self.fabric.areas[corners[0]])
+                / 6.0;
+            corners.into_iter().for_each(|point| points.accelerations[point] += force * points.inverse_masses[point]);
+        }
+    }
+
+    pub(super) fn solve(&mut self, points: &mut Points, step: f32, is_first_pass: bool) {
+        let (positions, gives, material) = (&mut points.positions[..], &points.inverse_masses[..], self.eased);
+        let memory = f32::from(!is_first_pass);
+        if let Some(rest_volume) = self.rest_volume.filter(|_| material.pressure > 0.0 && is_first_pass) {
+            self.inflate(positions, gives, rest_volume, step);
+        }
+        let bend = material.bend * step * step;
+        for (corners, hinge) in self.fabric.hinges.iter_mut().filter(|_| bend > 0.0) {
+            let (stiffness, moves) =
+                (bend * hinge.weight, [0, 1, 2, 3].map(|corner| gives[corners[corner]] * hinge.weights[corner]));
+            let give: f32 = (0..4).map(|corner| moves[corner] * hinge.weights[corner]).sum();
+            let change = -(fold(corners.map(|point| positions[point]), hinge) * stiffness + hinge.multiplier * memory)
+                / (give * stiffness + 1.0);
+            hinge.multiplier = hinge.multiplier * memory + change;
+            (0..4).for_each(|corner| positions[corners[corner]] += change * moves[corner]);
+        }
+        let (stretch, shear) = (material.stretch * step * step, material.shear * step * step);
+        for ([a, b], spring) in self.fabric.springs.iter_mut() {
+            let (stiffness, span) =
+                (spring.weight * if spring.is_diagonal { shear } else { stretch }, positions[b] - positions[a]);
+            let length = span.length().max(1e-12);
+            let change = -((length - spring.length) * stiffness + spring.multiplier * memory)
+                / ((gives[a] + gives[b]) * stiffness + 1.0);
+            spring.multiplier = spring.multiplier * memory + change;
+            let push = span * (change / length);
+            positions[a] -= push * gives[a];
+            positions[b] += push * gives[b];
+        }
+        let slack = 1.0 + (LOCKING.0 / material.stretch).max(LOCKING.1);
+        for &(point, pin, way) in &self.tethers {
+            let (span, most) = (positions[point as usize] - positions[pin as usize], way * slack);
+            if span.length_squared() > most * most {
+                positions[point as usize] = positions[pin as usize] + span.normalize() * most;
+            }
+        }
+    }
+
+    /// The gas as one constraint on the volume, with the stiffness that its law has at the present volume.
+    fn inflate(&mut self, positions: &mut [Vec3A], gives: &[f32], rest_volume: f32, step: f32) {
+        self.volume_slopes.clear();
+        self.volume_slopes.resize(positions.len(), Vec3A::ZERO);
+        let mut volume = 0.0;
+        for triangle in &self.triangles {
+            let [a, b, c] = triangle.map(|point| positions[point as usize]);
+            let slope = (b - a).cross(c - a) / 6.0;
+            volume += slope.dot(a - positions[0]);
+            triangle.iter().for_each(|&point| self.volume_slopes[point as usize] += slope);
+        }
+        let volume = volume.max(0.2 * rest_volume);
+        let push = self.eased.pressure * (rest_volume / volume).powf(GAS_EXPONENT) * step * step;
+        let give: f32 = self.volume_slopes.iter().zip(gives).map(|(slope, give)| slope.length_squared() * give).sum();
+        let push = push / (1.0 + give * push * GAS_EXPONENT / volume);
+        positions
+            .iter_mut()
+            .zip(&self.volume_slopes)
+            .zip(gives)
+            .for_each(|((position, slope), give)| *position += *slope * push * *give);
+    }
+}
+
+/// How far a hinge is bent from its rest.
+#[inline]
+fn fold(places: [Vec3A; 4], hinge: &super::fabric::Hinge) -> Vec3A {
+    let sum: Vec3A = (1..4).map(|corner| (places[corner] - places[0]) * hinge.weights[corner]).sum();
+    if hinge.fold == 0.0 { sum } else { sum - hinge_normal(places) * hinge.fold }
+}

@@ -1,0 +1,222 @@
+//! From a surface to tetrahedra, and back.
+//!
+//! The cells of a grid that are inside the surface become five tetrahedra each, and the outer corners are then drawn
+//! onto the surface as far as the tetrahedra stay sound. Inside is decided by a vote of rays along the three axes, so
+//! the surface may be unwelded, overlap itself or have small holes.
+
+use glam::{IVec3, Mat3A, UVec3, Vec3A};
+
+use super::solid::{edges, outer_faces};
+use crate::grid::Grid;
+
+/// The least share of its volume that a tetrahedron keeps while corners are moved.
+const LEAST_VOLUME: f32 = 0.3;
+/// A cube's five tetrahedra. Bit 0 of a corner is x, bit 1 is y and bit 2 is z. Every other cube is mirrored.
+const TETRAHEDRA: [[usize; 4]; 5] = [[0, 1, 2, 4], [3, 2, 1, 7], [5, 1, 4, 7], [6, 4, 2, 7], [1, 2, 4, 7]];
+
+pub struct Lattice {
+    pub nodes: Vec<Vec3A>,
+    pub tetrahedra: Vec<[u32; 4]>,
+    pub spacing: f32,
+}
+
+/// How many cells a box of this size gets along each axis.
+pub fn cell_counts(size: Vec3A, cell_size: f32) -> UVec3 {
+    (size / cell_size).round().max(Vec3A::ONE).as_uvec3()
+}
+
+/// The barycentric weights of the point of a triangle that is nearest to `point`.
+pub fn nearest_weights(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
+    let normal = (b - a).cross(c - a);
+    let weights = Vec3A::new(
+        (b - point).cross(c - point).dot(normal),
+        (c - point).cross(a - point).dot(normal),
+        (a - point).cross(b - point).dot(normal),
+    );
+    if weights.min_element() >= 0.0 && weights.element_sum() > 0.0 {
+        return weights / weights.element_sum();
+    }
+    let along =
+        |from: Vec3A, to: Vec3A| ((point - from).dot(to - from) / from.distance_squared(to).max(1e-30)).clamp(0.0, 1.0);
+    let (ab, bc, ca) = (along(a, b), along(b, c), along(c, a));
+    let distance = |weights: &Vec3A| point.distance_squared(Mat3A::from_cols(a, b, c) * *weights);
+    [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)].into_iter().fold(
+        Vec3A::new(1.0 - ab, ab, 0.0),
+        |best, other| if distance(&other) < distance(&best) { other } else { best },
+    )
+}
+
+struct Cells {
+    low: Vec3A,
+    size: Vec3A,
+    counts: IVec3,
+}
+
+impl Cells {
+    fn index(&self, cell: IVec3) -> Option<usize> {
+        (cell.cmpge(IVec3::ZERO) & cell.cmplt(self.counts))
+            .all()
+            .then(|| (cell.x + self.counts.x * (cell.y + self.counts.y * cell.z)) as usize)
+    }
+
+    fn all(&self) -> impl Iterator<Item = IVec3> + use<> {
+        let IVec3 { x, y, z } = self.counts;
+        (0..x * y * z).map(move |index| IVec3::new(index % x, index / x % y, index / (x * y)))
+    }
+
+    /// For each cell, along how many axes the surface encloses its centre from both sides.
+    fn votes(&self, triangles: &[[Vec3A; 3]]) -> Vec<u8> {
+        let mut votes = vec![0; self.counts.element_product() as usize];
+        for axis in 0..3 {
+            let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
+            let mut crossings: Vec<Vec<(f32, i32)>> = vec![Vec::new(); (self.counts[u] * self.counts[v]) as usize];
+            for triangle in triangles {
+                // Rays run through whole numbers, a little aside so that none meets an edge.
+                let [a, b, c] =
+                    triangle.map(|corner| (corner - self.low) / self.size - Vec3A::new(0.500_37, 0.499_11, 0.500_73));
+                let (low, high) = (
+                    a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO),
+                    a.max(b).max(c).floor().as_ivec3().min(self.counts - 1),
+                );
+                for (i, j) in (low[u]..=high[u]).flat_map(|i| (low[v]..=high[v]).map(move |j| (i, j))) {
+                    let area = |p: Vec3A, q: Vec3A| {
+                        (p[u] - i as f32) * (q[v] - j as f32) - (p[v] - j as f32) * (q[u] - i as f32)
+                    };
+                    let weights = Vec3A::new(area(b, c), area(c, a), area(a, b));
+                    if weights.min_element() > 0.0 || weights.max_element() < 0.0 {
+                        let depth = weights.dot(Vec3A::new(a[axis], b[axis], c[axis])) / weights.element_sum();
+                        crossings[(i + self.counts[u] * j) as usize].push((depth, weights.x.signum() as i32));
+                    }
+                }
+            }
+            for (cell, vote) in self.all().zip(&mut votes) {
+                let ray = &crossings[(cell[u] + self.counts[u] * cell[v]) as usize];
+                let winding = |is_ahead: bool| {
+                    ray.iter()
+                        .filter(|crossing| (crossing.0 > cell[axis] as f32) == is_ahead)
+                        .map(|crossing| crossing.1)
+                        .sum::<i32>()
+                };
+                *vote += u8::from(winding(true) != 0 && winding(false) != 0);
+            }
+        }
+        votes
+    }
+}
+
+impl Lattice {
+    /// No side of a triangle should be much longer than a cell.
+    pub fn fill(triangles: &[[Vec3A; 3]], cell_size: f32) -> Self {
+        let (low, high) = triangles
+            .as_flattened()
+            .iter()
+            .fold((Vec3A::MAX, Vec3A::MIN), |(low, high), &corner| (low.min(corner), high.max(corner)));
+        let counts = cell_counts(high - low, cell_size).as_ivec3();
+        let size = ((high - low) / counts.as_vec3a()).max(Vec3A::splat(0.2 * cell_size));
+        let cells = Cells { low: low.midpoint(high) - size * counts.as_vec3a() / 2.0, size, counts };
+
+        let is_inside: Vec<bool> = cells.votes(triangles).into_iter().map(|votes| votes >= 2).collect();
+        let mut is_filled = is_inside.clone();
+        // A part too thin to hold a cell's centre gets the cells that it passes through.
+        for corner in triangles.as_flattened() {
+            let cell = ((*corner - cells.low) / size).as_ivec3().min(counts - 1);
+            let mut around = IVec3::AXES
+                .into_iter()
+                .flat_map(|axis| [cell + axis, cell - axis])
+                .filter_map(|other| cells.index(other));
+            if let Some(index) = cells.index(cell).filter(|_| !around.any(|other| is_inside[other])) {
+                is_filled[index] = true;
+            }
+        }
+        let mut lattice = Self { nodes: Vec::new(), tetrahedra: Vec::new(), spacing: size.element_sum() / 3.0 };
+        let corners = Cells { counts: counts + 1, ..cells };
+        let mut numbers: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
+        for (cell, _) in cells.all().zip(is_filled).filter(|(_, is_filled)| *is_filled) {
+            let mirror = (cell.element_sum() % 2) as usize;
+            for tetrahedron in TETRAHEDRA {
+                let mut nodes = tetrahedron.map(|corner| {
+                    let place = cell + IVec3::from([0, 1, 2].map(|axis| ((corner ^ mirror) >> axis & 1) as i32));
+                    *numbers[corners.index(place).unwrap_or(0)].get_or_insert_with(|| {
+                        lattice.nodes.push(cells.low + place.as_vec3a() * size);
+                        lattice.nodes.len() as u32 - 1
+                    })
+                });
+                nodes.swap(0, mirror);
+                lattice.tetrahedra.push(nodes);
+            }
+        }
+        lattice.snap(triangles, size.max_element());
+        lattice
+    }
+
+    fn snap(&mut self, triangles: &[[Vec3A; 3]], cell: f32) {
+        const ROUNDS: u8 = 4;
+        let mut grid = Grid::default();
+        grid.fill(triangles.iter().map(|[a, b, c]| (*a + *b + *c) / 3.0).zip(0..), 1.3 * cell);
+        let mut outer: Vec<u32> = outer_faces(&self.tetrahedra).concat();
+        outer.sort_unstable();
+        outer.dedup();
+        let goal = |&node: &u32| {
+            let (place, mut nearest) = (self.nodes[node as usize], None::<Vec3A>);
+            grid.for_each_near(place, |number, _| {
+                let corners @ [a, b, c] = triangles[number as usize];
+                let found = Mat3A::from_cols(a, b, c) * nearest_weights(place, corners);
+                nearest = nearest
+                    .filter(|best| best.distance_squared(place) <= found.distance_squared(place))
+                    .or(Some(found));
+            });
+            Some((node as usize, nearest?))
+        };
+        let goals: Vec<(usize, Vec3A)> = outer.iter().filter_map(goal).collect();
+
+        let volume = |nodes: &[Vec3A], corners: [u32; 4]| edges(corners.map(|node| nodes[node as usize])).determinant();
+        let mut around: Vec<Vec<([u32; 4], f32)>> = vec![Vec::new(); self.nodes.len()];
+        for &corners in &self.tetrahedra {
+            corners.iter().for_each(|&node| around[node as usize].push((corners, volume(&self.nodes, corners))));
+        }
+        // A little at a time, so that neighbours share what room there is.
+        for share in (1..=ROUNDS).rev().map(|left| f32::from(left).recip()) {
+            for &(node, goal) in &goals {
+                let before = self.nodes[node];
+                self.nodes[node] = before.lerp(goal, share);
+                if around[node].iter().any(|&(corners, whole)| volume(&self.nodes, corners) < LEAST_VOLUME * whole) {
+                    self.nodes[node] = before;
+                }
+            }
+        }
+    }
+
+    /// For each of `places`, nodes and weights whose sum is that place. They follow any even stretch or turn exactly,
+    /// and change smoothly from place to place (moving least squares).
+    pub fn embed(&self, places: &[Vec3A]) -> Vec<Vec<(u32, f32)>> {
+        let mut embedded = vec![Vec::new(); places.len()];
+        let mut grid = Grid::default();
+        for reach in (0..12).map(|growth| 1.7 * self.spacing * 1.4f32.powi(growth)) {
+            if embedded.iter().all(|weights| !weights.is_empty()) {
+                break;
+            }
+            grid.fill(self.nodes.iter().copied().zip(0..), reach);
+            for (&place, weights) in places.iter().zip(&mut embedded).filter(|(_, weights)| weights.is_empty()) {
+                grid.for_each_near(place, |node, squared| {
+                    weights.push((node, (1.0 - squared / (reach * reach)).max(0.0).powi(3)))
+                });
+                let total: f32 = weights.iter().map(|weight| weight.1).sum();
+                let offset = |node: u32| (self.nodes[node as usize] - place) / reach;
+                let centre = weights.iter().map(|&(node, weight)| offset(node) * weight).sum::<Vec3A>() / total;
+                let arms = weights.iter().map(|&(node, weight)| (offset(node) - centre, weight / total));
+                let spread = arms.fold(Mat3A::ZERO, |sum, (arm, share)| {
+                    sum + Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * share
+                });
+                if spread.determinant() > 2e-6 {
+                    let slope = spread.inverse() * -centre;
+                    weights
+                        .iter_mut()
+                        .for_each(|(node, weight)| *weight *= (1.0 + slope.dot(offset(*node) - centre)) / total);
+                } else {
+                    weights.clear();
+                }
+            }
+        }
+        embedded
+    }
+}

@@ -1,0 +1,82 @@
+//! Cloth and soft bodies, by extended position-based dynamics in small steps.
+//!
+//! A substep predicts where each point would fly, solves every constraint once, and adds what that changed to the
+//! velocities. A constraint's compliance is the inverse of a real stiffness, so a material means the same at any
+//! resolution. With one sweep a constraint is softened by a share of about stiffness · step² / mass, and the step is
+//! chosen to keep that small, or for cloth that is all but rigid to keep its sag small.
+//!
+//! A few substeps make a slice. Air, damping, the search for contacts and tearing are done once a slice.
+
+mod batches;
+mod body;
+mod cloth;
+mod contacts;
+mod fabric;
+pub mod lattice;
+mod solid;
+mod tearing;
+
+pub use body::{Deformable, Hold, Matter, Pin, Points, Tuning};
+pub use cloth::{Cloth, ClothMaterial, Thread};
+use glam::Vec3;
+pub use solid::{Solid, SolidMaterial};
+pub use tearing::Blade;
+
+use crate::{field::Fields, obstacle::Obstacle};
+
+/// Slices a second.
+const SLICE_RATE: f32 = 240.0;
+/// The most substeps a second that are chosen.
+const MOST_RATE: f32 = 7680.0;
+/// The share by which one sweep may soften a constraint.
+const SOFTENING: f32 = 0.1;
+
+/// What a step needs besides the bodies. It is kept so that its memory is reused.
+#[derive(Clone, Default)]
+pub struct Solver {
+    contacts: contacts::Contacts,
+}
+
+/// The world in one tick. All positions are relative to `origin`.
+pub struct Surroundings<'a> {
+    pub seconds: f32,
+    pub time: f64,
+    pub origin: Vec3,
+    pub fields: &'a Fields,
+}
+
+impl Solver {
+    /// Steps bodies that may touch each other through one tick, and returns the number of substeps.
+    pub fn step(&mut self, bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], world: &Surroundings) -> u32 {
+        let is_loaded = bodies.len() > 1 || obstacles.iter().any(|obstacle| obstacle.body.is_some());
+        bodies.iter_mut().for_each(|body| body.begin_tick(world));
+        let wanted = |body: &&mut Deformable| {
+            let chosen = || {
+                (body.longest_step(is_loaded).recip().clamp(2.0 * SLICE_RATE, MOST_RATE) * world.seconds - 1e-3).ceil()
+                    as u32
+            };
+            body.tuning.substeps.unwrap_or_else(chosen)
+        };
+        let substeps = bodies.iter().map(wanted).max().unwrap_or(1).max(1);
+        let step = world.seconds / substeps as f32;
+        let per_slice = substeps.div_ceil((SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32);
+
+        for first in (0..substeps).step_by(per_slice as usize) {
+            let end = substeps.min(first + per_slice);
+            let slice = step * (end - first) as f32;
+            bodies.iter_mut().for_each(|body| body.begin_slice(slice, world));
+            self.contacts.find(bodies, obstacles, slice);
+            for substep in first..end {
+                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
+                for body in bodies.iter_mut() {
+                    body.predict(step, (substep + 1) as f32 / substeps as f32);
+                    body.solve(obstacles, step);
+                }
+                self.contacts.solve(bodies, obstacles, step);
+                bodies.iter_mut().for_each(|body| body.update_velocities(step));
+            }
+            bodies.iter_mut().for_each(|body| body.tear());
+        }
+        substeps
+    }
+}

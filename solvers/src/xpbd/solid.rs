@@ -1,0 +1,173 @@
+//! Tetrahedra of a stable Neo-Hookean material.
+//!
+//! The energy for each unit of volume is μ/2 · tr(FᵀF) + λ′/2 · (det F − 1 − μ/λ′)², with λ′ = λ + μ. It is at rest
+//! when F is a rotation, agrees with Hooke's law for small strains, and pushes back out of a flat or inverted state.
+//! Its two terms pull hard against each other at rest, so each tetrahedron solves them together.
+
+use std::collections::BTreeMap;
+
+use glam::{Mat3A, Vec2, Vec3A};
+
+use super::{
+    SOFTENING,
+    batches::Batches,
+    body::{Points, ease_by_ratio},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SolidMaterial {
+    pub density: f32,
+    pub young_modulus: f32,
+    pub poisson_ratio: f32,
+}
+
+impl SolidMaterial {
+    /// μ and λ′.
+    fn moduli(&self) -> (f32, f32) {
+        let shear = self.young_modulus / (2.0 * (1.0 + self.poisson_ratio));
+        (shear, shear / (1.0 - 2.0 * self.poisson_ratio))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Tetrahedron {
+    inverse_edges: Mat3A,
+    volume: f32,
+    multipliers: Vec2,
+}
+
+#[derive(Clone)]
+pub struct Solid {
+    pub material: SolidMaterial,
+    pub(super) eased: SolidMaterial,
+    tetrahedra: Batches<4, Tetrahedron>,
+    /// Each point's share of the volume.
+    pub(super) volumes: Vec<f32>,
+    pub faces: Vec<[u32; 3]>,
+    pub(super) is_exposed: Vec<bool>,
+    pub(super) spacing: f32,
+    /// The mean over the tetrahedra of stiffness over mass, for a unit of modulus and density.
+    pace: f32,
+}
+
+pub fn edges([a, b, c, d]: [Vec3A; 4]) -> Mat3A {
+    Mat3A::from_cols(b - a, c - a, d - a)
+}
+
+/// The faces that only one tetrahedron has, wound outward.
+pub fn outer_faces(tetrahedra: &[[u32; 4]]) -> Vec<[u32; 3]> {
+    let mut faces = BTreeMap::new();
+    for face in tetrahedra.iter().flat_map(|&[a, b, c, d]| [[a, c, b], [a, b, d], [a, d, c], [b, c, d]]) {
+        let mut key = face;
+        key.sort_unstable();
+        if faces.remove(&key).is_none() {
+            faces.insert(key, face);
+        }
+    }
+    faces.into_values().collect()
+}
+
+fn squared_norm(matrix: Mat3A) -> f32 {
+    matrix.x_axis.length_squared() + matrix.y_axis.length_squared() + matrix.z_axis.length_squared()
+}
+
+impl Solid {
+    /// Each tetrahedron has a positive volume.
+    pub fn new(rest: &[Vec3A], tetrahedra: &[[u32; 4]], spacing: f32, material: SolidMaterial) -> Self {
+        let mut volumes = vec![0.0; rest.len()];
+        let element = |&corners: &[u32; 4]| {
+            let edges = edges(corners.map(|point| rest[point as usize]));
+            let volume = edges.determinant() / 6.0;
+            corners.iter().for_each(|&point| volumes[point as usize] += volume / 4.0);
+            (corners, Tetrahedron { inverse_edges: edges.inverse(), volume, multipliers: Vec2::ZERO })
+        };
+        let elements = Batches::new(tetrahedra.iter().map(element).collect(), rest.len());
+        let pace = |(corners, element): ([usize; 4], &Tetrahedron)| {
+            let slopes = spread(element.inverse_edges.transpose());
+            element.volume
+                * (0..4).map(|corner| slopes[corner].length_squared() / volumes[corners[corner]]).sum::<f32>()
+        };
+        let pace = elements.iter().map(pace).sum::<f32>() / tetrahedra.len() as f32;
+        let (faces, mut is_exposed) = (outer_faces(tetrahedra), vec![false; rest.len()]);
+        faces.as_flattened().iter().for_each(|&point| is_exposed[point as usize] = true);
+        Self { material, eased: material, tetrahedra: elements, volumes, faces, is_exposed, spacing, pace }
+    }
+
+    /// Its volume over its volume at rest, less one.
+    pub fn volume_error(&self, positions: &[Vec3A]) -> f64 {
+        let volume: f64 = self
+            .tetrahedra
+            .iter()
+            .map(|(corners, _)| f64::from(edges(corners.map(|point| positions[point])).determinant()) / 6.0)
+            .sum();
+        volume / self.volumes.iter().map(|&volume| f64::from(volume)).sum::<f64>() - 1.0
+    }
+
+    pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
+        let (shear, bulk) = self.eased.moduli();
+        let energy = |(corners, element): ([usize; 4], &Tetrahedron)| {
+            let strain = edges(corners.map(|point| positions[point])) * element.inverse_edges;
+            let growth = strain.determinant() - 1.0;
+            f64::from(
+                element.volume
+                    * (shear / 2.0 * (squared_norm(strain) - 3.0) - shear * growth + bulk / 2.0 * growth * growth),
+            )
+        };
+        self.tetrahedra.iter().map(energy).sum()
+    }
+
+    pub(super) fn ease(&mut self, share: f32) {
+        let (now, wanted) = (self.eased, self.material);
+        self.eased = SolidMaterial {
+            density: ease_by_ratio(now.density, wanted.density, share),
+            young_modulus: ease_by_ratio(now.young_modulus, wanted.young_modulus, share),
+            poisson_ratio: 0.5 - ease_by_ratio(0.5 - now.poisson_ratio, 0.5 - wanted.poisson_ratio, share),
+        };
+    }
+
+    /// Set by the shear modulus. Softening the bulk modulus changes little but the volume, so more of that is allowed.
+    pub(super) fn longest_step(&self) -> f32 {
+        let (shear, bulk) = self.eased.moduli();
+        (SOFTENING * self.eased.density / (shear.max(0.15 * bulk) * self.pace)).sqrt()
+    }
+
+    pub(super) fn solve(&mut self, points: &mut Points, step: f32, is_first_pass: bool) {
+        let (positions, (shear, bulk), memory) =
+            (&mut points.positions[..], self.eased.moduli(), f32::from(!is_first_pass));
+        let softness = Vec2::new(shear, bulk).recip() / (step * step);
+        for (corners, element) in self.tetrahedra.iter_mut() {
+            let gives = corners.map(|point| points.inverse_masses[point]);
+            let (strain, to_corners) = (
+                edges(corners.map(|point| positions[point])) * element.inverse_edges,
+                element.inverse_edges.transpose(),
+            );
+            let (size, Mat3A { x_axis, y_axis, z_axis }) = (squared_norm(strain).sqrt().max(1e-6), strain);
+            let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
+            let (shape, bulge) = (spread(strain * to_corners * size.recip()), spread(cofactors * to_corners));
+
+            let weighted = |a: &[Vec3A; 4], b: &[Vec3A; 4]| {
+                (0..4).map(|corner| a[corner] * b[corner] * gives[corner]).sum::<Vec3A>().element_sum()
+            };
+            let compliance = softness / element.volume;
+            let (own, shared) =
+                (Vec2::new(weighted(&shape, &shape), weighted(&bulge, &bulge)), weighted(&shape, &bulge));
+            let errors = Vec2::new(size, x_axis.dot(cofactors.x_axis) - 1.0 - shear / bulk)
+                + compliance * element.multipliers * memory;
+            // The two slopes are parallel at rest, so without a floor on the compliance rounding would swamp the solution.
+            let diagonal = own + compliance.max(Vec2::new(own.x * 1e-3, own.x * 1e-3 * shear / bulk));
+            let change =
+                Vec2::new(shared * errors.y - diagonal.y * errors.x, shared * errors.x - diagonal.x * errors.y)
+                    / (diagonal.x * diagonal.y - shared * shared);
+            element.multipliers = element.multipliers * memory + change;
+            (0..4).for_each(|corner| {
+                positions[corners[corner]] += (shape[corner] * change.x + bulge[corner] * change.y) * gives[corner]
+            });
+        }
+    }
+}
+
+/// The slopes for all four corners, from those for the last three.
+#[inline]
+fn spread(slopes: Mat3A) -> [Vec3A; 4] {
+    [-slopes.x_axis - slopes.y_axis - slopes.z_axis, slopes.x_axis, slopes.y_axis, slopes.z_axis]
+}

@@ -1,0 +1,96 @@
+//! Tears and cuts. A point is split in two, and the triangles on one side of it go to the copy.
+
+use glam::Vec3A;
+
+use super::{Deformable, Matter};
+
+/// The most points that tear in one slice. The most strained go first, and may relieve the rest.
+const MOST_TEARS: usize = 64;
+
+/// The wedge between two rays from one place, as a stroke across the screen sweeps it.
+#[derive(Clone, Copy, Debug)]
+pub struct Blade {
+    pub apex: Vec3A,
+    pub from: Vec3A,
+    pub to: Vec3A,
+}
+
+impl Deformable {
+    pub(super) fn tear(&mut self) {
+        let Matter::Cloth(cloth) = &self.matter else { return };
+        let (Some(limit), positions) = (cloth.material.tear_strain, &self.points.positions) else { return };
+        let mut strained: Vec<([usize; 2], f32)> = cloth.strains(positions).filter(|edge| edge.1 > limit).collect();
+        strained.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // In the sheet's own plane at rest, the tear runs across the edge that gave.
+        let rest: Vec<Vec3A> = cloth
+            .threads
+            .iter()
+            .take(if strained.is_empty() { 0 } else { usize::MAX })
+            .map(|thread| thread.rest)
+            .collect();
+        let mut touched: Vec<usize> = Vec::new();
+        for ([a, b], _) in strained {
+            if touched.len() < 2 * MOST_TEARS && !touched.contains(&a) && !touched.contains(&b) {
+                let across = |[from, to]: [usize; 2]| {
+                    self.split(from, |cloth, corner| {
+                        (cloth.threads[corner].rest - rest[from]).dot(rest[to] - rest[from])
+                    })
+                };
+                if [[a, b], [b, a]].into_iter().any(across) {
+                    touched.extend([a, b]);
+                }
+            }
+        }
+        self.mend(!touched.is_empty());
+    }
+
+    pub fn cut(&mut self, blade: Blade) {
+        let (from, to) = ((blade.from - blade.apex).normalize_or_zero(), (blade.to - blade.apex).normalize_or_zero());
+        let (Some(normal), margin) = (from.cross(to).try_normalize(), self.spacing()) else { return };
+        let is_near = |place: Vec3A| {
+            normal.dot(place).abs() < 2.0 * margin
+                && normal.cross(from).dot(place) > -margin
+                && to.cross(normal).dot(place) > -margin
+                && (from + to).dot(place) > 0.0
+        };
+        let mut offsets: Vec<Vec3A> = self.points.positions.iter().map(|&position| position - blade.apex).collect();
+        let count = offsets.len();
+        for point in 0..count {
+            if is_near(offsets[point]) && self.split(point, |_, corner| normal.dot(offsets[corner])) {
+                offsets.push(offsets[point]);
+            }
+        }
+        self.mend(offsets.len() > count);
+    }
+
+    /// Gives a copy of `point` the triangles whose corners' `side` sums to more than zero, if that divides them.
+    fn split(&mut self, point: usize, side: impl Fn(&super::Cloth, usize) -> f32) -> bool {
+        let Matter::Cloth(cloth) = &mut self.matter else { return false };
+        let fan = (0..cloth.triangles.len()).filter(|&triangle| cloth.triangles[triangle].contains(&(point as u32)));
+        let (going, staying): (Vec<usize>, Vec<usize>) = fan.partition(|&triangle| {
+            cloth.triangles[triangle].iter().map(|&corner| side(cloth, corner as usize)).sum::<f32>() > 0.0
+        });
+        if going.is_empty() || staying.is_empty() {
+            return false;
+        }
+        let copy = cloth.threads.len() as u32;
+        for triangle in going {
+            cloth.triangles[triangle]
+                .iter_mut()
+                .filter(|corner| **corner as usize == point)
+                .for_each(|corner| *corner = copy);
+        }
+        cloth.threads.push(cloth.threads[point]);
+        cloth.winds.extend(cloth.winds.get(point).copied());
+        cloth.torn.push((point as u32, copy));
+        self.duplicate(point);
+        true
+    }
+
+    fn mend(&mut self, is_changed: bool) {
+        if let (Matter::Cloth(cloth), true) = (&mut self.matter, is_changed) {
+            cloth.reweave();
+            self.weigh();
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A soft body: from its settings to tetrahedra, with its own surface riding on them.
+
+use bevy::math::{DVec3, Vec3, Vec3A};
+use kinetarium_solvers::xpbd::{Deformable, Matter, Solid, SolidMaterial, Tuning, lattice::Lattice};
+
+use super::surfaces::{self, Surface};
+use crate::{
+    scene::{Shape, SoftBody, library::Library, rotation},
+    sim::Point,
+};
+
+/// The longest side of a triangle that is drawn, in cells.
+const FINENESS: f32 = 0.7;
+
+pub struct Skin {
+    pub surface: Surface,
+    /// For each vertex, the nodes that it rides on and their weights.
+    weights: Vec<Vec<(u32, f32)>>,
+}
+
+impl Skin {
+    pub fn positions(&self, nodes: &[Point]) -> Vec<Vec3> {
+        let place = |weights: &Vec<(u32, f32)>| {
+            let first = weights.first().map_or(nodes[0].position, |weight| nodes[weight.0 as usize].position);
+            (first
+                + weights
+                    .iter()
+                    .map(|&(node, weight)| (nodes[node as usize].position - first) * f64::from(weight))
+                    .sum::<DVec3>())
+            .as_vec3()
+        };
+        self.weights.iter().map(place).collect()
+    }
+}
+
+fn material(settings: &SoftBody) -> SolidMaterial {
+    SolidMaterial {
+        density: settings.density as f32,
+        young_modulus: settings.young_modulus as f32,
+        poisson_ratio: settings.poisson_ratio as f32,
+    }
+}
+
+fn tuning(settings: &SoftBody) -> Tuning {
+    Tuning {
+        damping: settings.damping,
+        friction: settings.friction as f32,
+        substeps: settings.substeps,
+        iterations: settings.iterations,
+    }
+}
+
+/// Its points are relative to its position.
+pub fn build(settings: &SoftBody, library: &Library) -> (Deformable, Vec<Skin>) {
+    let mut surfaces = surfaces::of_shape(&settings.shape, library);
+    if surfaces.iter().all(|surface| surface.triangles.is_empty()) {
+        // A file that went missing after it was checked.
+        surfaces = surfaces::of_shape(&Shape::default(), library);
+    }
+    let bounds = settings.shape.bounds(DVec3::ZERO, Default::default(), library);
+    let cell_size = settings.cell_size.min((bounds.max - bounds.min).max_element()) as f32;
+    surfaces.iter_mut().for_each(|surface| surface.refine(FINENESS * cell_size));
+    let triangles: Vec<[Vec3A; 3]> =
+        surfaces.iter().flat_map(Surface::corners).map(|corners| corners.map(Vec3A::from)).collect();
+    let lattice = Lattice::fill(&triangles, cell_size);
+    let skin = |surface: Surface| Skin {
+        weights: lattice.embed(&surface.positions.iter().map(|&place| place.into()).collect::<Vec<Vec3A>>()),
+        surface,
+    };
+
+    let turn = rotation(settings.rotation_deg).as_quat();
+    let nodes: Vec<Vec3A> = lattice.nodes.iter().map(|&node| turn * node).collect();
+    let solid = Solid::new(&nodes, &lattice.tetrahedra, lattice.spacing, material(settings));
+    (Deformable::new(nodes, Matter::Solid(Box::new(solid)), tuning(settings)), surfaces.into_iter().map(skin).collect())
+}
+
+/// Returns whether the change could be made in place.
+pub fn retune(old: &SoftBody, new: &SoftBody, body: &mut Deformable) -> bool {
+    body.tuning = tuning(new);
+    if let Matter::Solid(solid) = &mut body.matter {
+        solid.material = material(new);
+    }
+    let structure =
+        |soft: &SoftBody| (soft.shape.clone(), soft.position, soft.rotation_deg, soft.velocity, soft.cell_size);
+    structure(old) == structure(new)
+}
+
+pub fn outline(settings: &SoftBody, scene: &crate::scene::Scene, points: &mut Vec<DVec3>) {
+    let corners =
+        || settings.shape.bounds(settings.position, rotation(settings.rotation_deg), &scene.library).corners();
+    points.extend(corners());
+    points
+        .extend(corners().filter(|_| scene.has_ground() && settings.pins.is_empty()).map(|corner| corner.with_y(0.0)));
+}
