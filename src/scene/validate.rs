@@ -42,8 +42,14 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
     for (list, cues) in [(Path::default().then("cues"), &scene.cues)].into_iter().chain(actions).filter(|_| is_sound) {
         play_cues(scene, cues, |index, outcome| match outcome {
             Ok((after, changed)) => {
-                let broken =
-                    changed.object_name().map(|name| [object_errors(after, name), size_errors(after)].concat());
+                let broken = changed.object_name().map(|name| {
+                    // A cue that replaces an object may leave another naming the wrong kind.
+                    if changed.0.len() == 2 {
+                        state_errors(after)
+                    } else {
+                        [object_errors(after, name), size_errors(after)].concat()
+                    }
+                });
                 findings.extend(
                     broken.iter().flatten().map(|error| Finding::new(list.then(index), format!("after it, {error}"))),
                 );

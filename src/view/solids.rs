@@ -52,6 +52,7 @@ impl SolidMaterial {
     pub fn new(surface: Surface, texture: Option<Handle<Image>>) -> Self {
         let surface = match surface {
             Surface::Gloss => Vec4::new(0.22, 0.0, 0.5, 1.0),
+            Surface::Satin => Vec4::new(0.48, 0.25, 0.5, 1.0),
             Surface::Matte => Vec4::new(0.7, 0.0, 0.35, 1.0),
             Surface::Glass => Vec4::new(0.12, 0.0, 0.5, 0.28),
             Surface::Metal => Vec4::new(0.5, 0.7, 0.4, 1.0),

@@ -194,14 +194,16 @@ impl Deformable {
             .iter()
             .filter_map(|pin| if let Hold::Driven(from, to) = pin.hold { Some(to - from) } else { None });
         let (total, count) = moves.fold((Vec3A::ZERO, 0.0), |(total, count), way| (total + way, count + 1.0));
-        self.pin_velocity = (count > 0.0).then(|| total / count / world.seconds);
+        let earlier = std::mem::replace(&mut self.pin_velocity, (count > 0.0).then(|| total / count / world.seconds));
+        let pin_acceleration =
+            earlier.zip(self.pin_velocity).map_or(0.0, |(earlier, now)| earlier.distance(now) / world.seconds);
         if !std::mem::replace(&mut self.is_under_way, true) {
             self.points.velocities.iter_mut().for_each(|velocity| *velocity += self.pin_velocity.unwrap_or_default());
         }
 
         let (fields, spacing) = (world.fields, self.spacing());
         let (density, lightness) = match &mut self.matter {
-            Matter::Cloth(cloth) => (cloth.bulk_density(), cloth.begin_tick(&self.points, world)),
+            Matter::Cloth(cloth) => (cloth.bulk_density(), cloth.begin_tick(&self.points, pin_acceleration, world)),
             Matter::Solid(solid) => (solid.eased.density, 0.0),
         };
         self.points.steady.clear();

@@ -3,19 +3,25 @@
 use glam::{Vec2, Vec3, Vec3A};
 
 use super::{
-    SOFTENING, Surroundings,
+    Surroundings,
     body::{Points, ease_by_ratio},
     fabric::{Fabric, hinge_normal},
 };
 
+/// The share by which one sweep may soften a spring or a hinge.
+const SOFTENING: f32 = 0.04;
 /// The strain that the solver's own softness may give a sheet that hangs by its weight.
 const ALLOWED_SAG: f32 = 0.02;
+/// A sheet that its own weight strains by more than this is to show its true stiffness.
+const VISIBLE_SAG: f32 = 0.005;
 /// The most substeps a second that a load from outside calls for.
 const LOADED_RATE: f32 = 3840.0;
 /// Fabric locks at the strain that this tension in N/m gives, or at the second figure if that is more.
 const LOCKING: (f32, f32) = (60.0, 0.01);
 /// The air's friction along the sheet, as a share of its drag across it.
 const SKIN_FRICTION: f32 = 0.02;
+/// About what share of the air's full push a fluttering sheet feels.
+const FLUTTER: f32 = 0.1;
 /// The gas's pressure falls with this power of its volume, which keeps a soft balloon from running away.
 const GAS_EXPONENT: f32 = 2.0;
 /// The density in kg/m³ of its fibres, for floating.
@@ -65,6 +71,8 @@ pub struct Cloth {
     tethers: Vec<(u32, u32, f32)>,
     pub(super) winds: Vec<Vec3A>,
     volume_slopes: Vec<Vec3A>,
+    /// What its pins and the air have lately loaded it with, as an acceleration.
+    load: f32,
 }
 
 impl Cloth {
@@ -84,6 +92,7 @@ impl Cloth {
             tethers,
             winds,
             volume_slopes,
+            load: 0.0,
         };
         cloth.reweave();
         cloth
@@ -145,7 +154,7 @@ impl Cloth {
     }
 
     /// Samples the wind, and returns the share of its weight that the air bears.
-    pub(super) fn begin_tick(&mut self, points: &Points, world: &Surroundings) -> f32 {
+    pub(super) fn begin_tick(&mut self, points: &Points, pin_acceleration: f32, world: &Surroundings) -> f32 {
         self.winds.clear();
         self.winds.extend(
             points
@@ -153,6 +162,12 @@ impl Cloth {
                 .iter()
                 .map(|&position| Vec3A::from(world.fields.wind(world.origin + Vec3::from(position), world.time))),
         );
+        let airspeed =
+            self.winds.iter().zip(&points.velocities).map(|(wind, own)| wind.distance_squared(*own)).sum::<f32>()
+                / self.winds.len() as f32;
+        let air = FLUTTER * 0.5 * world.fields.air_density * self.eased.drag * airspeed / self.eased.density;
+        // It fades slowly, since a step that kept changing would shake the sheet.
+        self.load = (self.load * (1.0 - 0.5 * world.seconds)).max(air + pin_acceleration).min(1e4);
         // Tethers would keep a sheet from ever reaching the strain at which it tears.
         let driven = (0..)
             .zip(&points.inverse_masses)
@@ -173,9 +188,12 @@ impl Cloth {
         let true_to = |stiffness: f32, pace: f32| (SOFTENING * material.density / (stiffness * pace)).sqrt();
         // A column of n points sags by 2 n g h² for each spacing.
         let rows = (self.threads.len() as f32).sqrt();
-        let unnoticed = (ALLOWED_SAG * fabric.spacing / (2.0 * rows * 9.81)).sqrt();
-        let is_taut =
-            is_loaded || material.tear_strain.is_some() || material.pressure > 0.0 && self.rest_volume.is_some();
+        let unnoticed = (ALLOWED_SAG * fabric.spacing / (2.0 * rows * self.load.max(9.81))).sqrt();
+        let sags = material.density * 9.81 * rows * fabric.spacing / material.stretch > VISIBLE_SAG;
+        let is_taut = sags
+            || is_loaded
+            || material.tear_strain.is_some()
+            || material.pressure > 0.0 && self.rest_volume.is_some();
         let enough = if is_taut { unnoticed.min(LOADED_RATE.recip()) } else { unnoticed };
         true_to(material.stretch, fabric.spring_pace).max(enough).min(true_to(material.bend, fabric.hinge_pace))
     }

@@ -28,8 +28,6 @@ use crate::{field::Fields, obstacle::Obstacle};
 const SLICE_RATE: f32 = 240.0;
 /// The most substeps a second that are chosen.
 const MOST_RATE: f32 = 7680.0;
-/// The share by which one sweep may soften a constraint.
-const SOFTENING: f32 = 0.1;
 
 /// What a step needs besides the bodies. It is kept so that its memory is reused.
 #[derive(Clone, Default)]

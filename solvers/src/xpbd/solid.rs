@@ -9,10 +9,15 @@ use std::collections::BTreeMap;
 use glam::{Mat3A, Vec2, Vec3A};
 
 use super::{
-    SOFTENING,
     batches::Batches,
     body::{Points, ease_by_ratio},
 };
+
+/// Stiffness · step² / mass for the shear modulus: what is aimed at, and the most that one sweep can follow.
+const SOFTENING: f32 = 0.1;
+const STIFFEST: f32 = 0.4;
+/// The same for the bulk modulus.
+const STIFFEST_BULK: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SolidMaterial {
@@ -134,6 +139,9 @@ impl Solid {
     pub(super) fn solve(&mut self, points: &mut Points, step: f32, is_first_pass: bool) {
         let (positions, (shear, bulk), memory) =
             (&mut points.positions[..], self.eased.moduli(), f32::from(!is_first_pass));
+        // Where the step is too long for the material, it is made as stiff as the step allows, and stays steady.
+        let unit = self.eased.density / (self.pace * step * step);
+        let (shear, bulk) = (shear.min(STIFFEST * unit), bulk.min(STIFFEST_BULK * unit));
         let softness = Vec2::new(shear, bulk).recip() / (step * step);
         for (corners, element) in self.tetrahedra.iter_mut() {
             let gives = corners.map(|point| points.inverse_masses[point]);
@@ -153,8 +161,7 @@ impl Solid {
                 (Vec2::new(weighted(&shape, &shape), weighted(&bulge, &bulge)), weighted(&shape, &bulge));
             let errors = Vec2::new(size, x_axis.dot(cofactors.x_axis) - 1.0 - shear / bulk)
                 + compliance * element.multipliers * memory;
-            // The two slopes are parallel at rest, so without a floor on the compliance rounding would swamp the solution.
-            let diagonal = own + compliance.max(Vec2::new(own.x * 1e-3, own.x * 1e-3 * shear / bulk));
+            let diagonal = own + compliance;
             let change =
                 Vec2::new(shared * errors.y - diagonal.y * errors.x, shared * errors.x - diagonal.x * errors.y)
                     / (diagonal.x * diagonal.y - shared * shared);

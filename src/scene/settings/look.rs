@@ -60,6 +60,8 @@ choice! {
     pub enum Surface {
         /// Like polished plastic.
         Gloss,
+        /// With a soft sheen, like silk.
+        Satin,
         /// Like clay.
         Matte,
         /// Like brushed metal.

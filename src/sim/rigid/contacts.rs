@@ -28,6 +28,7 @@ const TOGETHER: f32 = 0.1;
 pub struct Rebound {
     pub gravity: Vec3,
     pub step: f32,
+    pub passes: f32,
 }
 
 impl PhysicsHooks for Rebound {
@@ -55,8 +56,9 @@ impl PhysicsHooks for Rebound {
             if closing(contact) > SOFTEST_IMPACT { contact.dist / closing(contact) } else { f32::MAX }
         };
         let earliest = context.solver_contacts.iter().min_by(|a, b| arrival(a).total_cmp(&arrival(b))).copied();
-        // A little past the step, since the body may gain speed in it.
-        let Some(mut merged) = earliest.filter(|first| arrival(first) < 1.2 * self.step && *context.restitution > 0.0)
+        // The solver looks one pass beyond the step, and the body may gain speed meanwhile.
+        let Some(mut merged) = earliest
+            .filter(|first| arrival(first) < (1.03 + self.passes.recip()) * self.step && *context.restitution > 0.0)
         else {
             return;
         };
@@ -77,7 +79,8 @@ impl PhysicsHooks for Rebound {
             context.solver_contacts.push(merged);
         }
         let falling = (f32::from(first.is_dynamic()) - f32::from(second.is_dynamic())) * self.gravity.dot(normal);
-        *context.restitution *= (1.0 + 2.0 * falling * merged.dist / (speed * speed)).clamp(0.5, 1.5).sqrt();
+        *context.restitution *=
+            (1.0 + 2.0 * falling * merged.dist.min(speed * self.step) / (speed * speed)).clamp(0.5, 1.5).sqrt();
     }
 }
 

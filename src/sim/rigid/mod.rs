@@ -267,7 +267,11 @@ impl Rigid {
         self.sweep();
         let listener = contacts::Listener::default();
         self.physics.step_with_events(
-            &contacts::Rebound { gravity: self.physics.gravity, step: self.physics.integration_parameters.dt },
+            &contacts::Rebound {
+                gravity: self.physics.gravity,
+                step: self.physics.integration_parameters.dt,
+                passes: self.settings.iterations as f32,
+            },
             &listener,
         );
         self.hear(listener, time, happenings);

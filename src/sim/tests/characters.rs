@@ -107,7 +107,7 @@ fn model(extensions: Value) -> String {
         0., 1., 0., 0.3, 1., 0., 0., 1.1, 0., 1., 0., 0., 0., 1., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 1., 0., 0.,
         2., 0.,
     ];
-    let bytes = [bytemuck::cast_slice(&numbers), &[0u8, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0][..]].concat();
+    let bytes = [numbers.map(f32::to_le_bytes).as_flattened(), &[0u8, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0][..]].concat();
     let data = |offset: u32, count: u32, kind: &str, component: u32| json!({"bufferView": 0, "byteOffset": offset * 4, "count": count, "type": kind, "componentType": component, "min": [0, 0, 0], "max": [1, 2, 0]});
     let bone = |name: &str, child: u32| json!({"name": name, "translation": [0.1, 0, 0], "children": [child]});
     json!({
