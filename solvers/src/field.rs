@@ -137,6 +137,14 @@ impl Fields {
     }
 }
 
+/// The world in one tick. All positions are relative to `origin`.
+pub struct Surroundings<'a> {
+    pub seconds: f32,
+    pub time: f64,
+    pub origin: Vec3,
+    pub fields: &'a Fields,
+}
+
 /// The share of a velocity that is left after `seconds`, where `damping` is the share lost in 1/60 s.
 pub fn kept_after(damping: f64, seconds: f64) -> f32 {
     (1.0 - damping).powf(60.0 * seconds) as f32

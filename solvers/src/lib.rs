@@ -5,8 +5,10 @@
 pub mod chain;
 pub mod double_pendulum;
 pub mod field;
+pub mod fluid;
 pub mod grid;
 pub mod integrators;
+pub mod lanes;
 pub mod obstacle;
 pub mod pendulum;
 pub mod random;

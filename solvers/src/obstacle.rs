@@ -11,6 +11,9 @@ use glam::{Mat3, Quat, Vec3};
 pub trait Solid: Send + Sync {
     /// The distance from the surface, negative inside, and the way out.
     fn distance(&self, point: Vec3) -> (f32, Vec3);
+
+    /// For a shape whose `distance` cannot tell inside from out.
+    fn encloses(&self, point: Vec3) -> bool;
 }
 
 #[derive(Clone)]
@@ -51,6 +54,12 @@ impl Form {
             Self::Plane => (point.y, Vec3::Y),
             Self::Other(ref solid, _) => solid.distance(point),
         }
+    }
+
+    /// Whether `point` is inside it, or within `margin` of its surface.
+    pub fn is_within(&self, point: Vec3, margin: f32) -> bool {
+        point.length() < self.reach() + margin
+            && (self.distance(point).0 < margin || matches!(self, Self::Other(solid, _) if solid.encloses(point)))
     }
 
     /// The radius of a sphere round its origin that holds it.
@@ -144,6 +153,11 @@ impl Obstacle {
         self.body.as_ref().map_or(self.pose.position, |body| self.pose.to_world(body.centre))
     }
 
+    #[inline]
+    pub fn velocity_at(&self, point: Vec3) -> Vec3 {
+        if self.spin == Vec3::ZERO { self.velocity } else { self.velocity + self.spin.cross(point - self.centre()) }
+    }
+
     fn move_by(&mut self, shift: Vec3, turn: Vec3) {
         if turn != Vec3::ZERO {
             let (centre, turn) = (self.centre(), Quat::from_scaled_axis(turn));
@@ -177,9 +191,15 @@ impl Obstacle {
     /// Applies a position impulse (kg·m) at `point`, within a substep of `step` seconds.
     #[inline]
     pub fn push(&mut self, point: Vec3, push: Vec3, step: f32) {
-        let centre = self.centre();
+        if self.body.is_some() {
+            self.thrust(push, (point - self.centre()).cross(push), step);
+        }
+    }
+
+    /// The same for a position impulse through the centre of mass, and a moment about it.
+    #[inline]
+    pub fn thrust(&mut self, push: Vec3, moment: Vec3, step: f32) {
         let Some(body) = &mut self.body else { return };
-        let moment = (point - centre).cross(push);
         let (shift, turn) = (push * body.inverse_mass, body.inverse_inertia * moment);
         (body.impulse, body.angular_impulse, body.shift) =
             (body.impulse + push / step, body.angular_impulse + moment / step, body.shift + shift);

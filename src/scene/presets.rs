@@ -33,7 +33,13 @@ pub const PRESETS: &[Preset] = presets![
     "tear",
     "cape",
     "jelly",
-    "balloons"
+    "balloons",
+    "dam-break",
+    "floating",
+    "fountain",
+    "honey",
+    "whirlpool",
+    "finale"
 ];
 
 impl Preset {

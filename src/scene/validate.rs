@@ -10,6 +10,8 @@ const MOST_BODIES: u64 = 100_000;
 const MOST_SEGMENTS: u64 = 200_000;
 /// The most points of cloth in a scene.
 const MOST_THREADS: u64 = 500_000;
+/// The most particles of liquid in a scene.
+const MOST_DROPS: u64 = 2_000_000;
 /// The most loose particles in a scene.
 const MOST_PARTICLES: u64 = 1_000_000;
 
@@ -100,6 +102,9 @@ fn object_errors(scene: &Scene, name: &str) -> Vec<Finding> {
     findings
 }
 
+/// What is counted, how, the most that a scene may have, and how to have fewer.
+type Limit<'a> = (&'a str, &'a dyn Fn(&Object) -> u64, u64, &'a str);
+
 /// Refuses a scene whose objects are too large together, before any memory is taken.
 fn size_errors(scene: &Scene) -> Vec<Finding> {
     let particles =
@@ -109,18 +114,20 @@ fn size_errors(scene: &Scene) -> Vec<Finding> {
     };
     let threads =
         |object: &Object| if let Object::Cloth(cloth) = object { cloth.point_count(&scene.library) } else { 0 };
-    let limits: [(&str, &dyn Fn(&Object) -> u64, u64); 4] = [
-        ("rigid bodies", &Object::body_count, MOST_BODIES),
-        ("loose particles", &particles, MOST_PARTICLES),
-        ("chain segments", &segments, MOST_SEGMENTS),
-        ("cloth points", &threads, MOST_THREADS),
+    let drops = |object: &Object| if let Object::Fluid(fluid) = object { fluid.most_particles() } else { 0 };
+    let limits: [Limit; 5] = [
+        ("rigid bodies", &Object::body_count, MOST_BODIES, "lower its counts"),
+        ("loose particles", &particles, MOST_PARTICLES, "lower its budget"),
+        ("chain segments", &segments, MOST_SEGMENTS, "lower its segments or branches"),
+        ("cloth points", &threads, MOST_THREADS, "lower its resolution"),
+        ("liquid particles", &drops, MOST_DROPS, "raise its spacing, or lower its blocks or budget"),
     ];
-    let excess = |(what, count, most): (&str, &dyn Fn(&Object) -> u64, u64)| {
+    let excess = |(what, count, most, advice): Limit| {
         let total: u64 = scene.objects.iter().map(|(_, object)| count(object)).sum();
         let (largest, object) =
             scene.objects.iter().max_by_key(|(_, object)| count(object)).filter(|_| total > most)?;
         let message = format!(
-            "the scene would have {total} {what} and the limit is {most}; this object has {} of them, so lower its counts",
+            "the scene would have {total} {what} and the limit is {most}; this object has {} of them, so {advice}",
             count(object)
         );
         Some(Finding::new(Path::object(largest), message))

@@ -30,7 +30,7 @@ impl Point {
     }
 }
 
-/// The running state of one object. A tick calls `prepare`, `solve`, `substep`, `advance` and `react`, each on all objects.
+/// The running state of one object. A tick calls `prepare`, `solve`, `flow`, `substep`, `advance` and `react`, each on all objects.
 pub trait Actor: Any + Send + Sync {
     /// The name under which its time is reported.
     fn solver(&self) -> &'static str;
@@ -49,6 +49,9 @@ pub trait Actor: Any + Send + Sync {
 
     /// Runs a particle solver, now that every body and bone has said where it is going.
     fn solve(&mut self, _world: &mut World) {}
+
+    /// Moves a liquid, now that cloth and soft bodies have moved too.
+    fn flow(&mut self, _world: &mut World) {}
 
     /// Runs before each step of the rigid bodies, which starts at `time`.
     fn substep(&mut self, _world: &mut World, _time: f64, _step: f64) {}

@@ -114,14 +114,15 @@ impl World {
         named.copied().unwrap_or_else(|| Anchor::still(Frame { position, rotation: Quat::IDENTITY }))
     }
 
-    /// Copies of all that may come within `radius` of `centre` in this tick, with positions relative to `origin`.
-    pub fn obstacles(
+    /// Adds copies of all that may come within `radius` of `centre` in this tick, with positions relative to `origin`.
+    pub fn add_obstacles(
         &self,
         origin: DVec3,
         centre: Vec3,
         radius: f32,
         needed: &[Option<RigidBodyHandle>],
-    ) -> Vec<Obstacle> {
+        obstacles: &mut Vec<Obstacle>,
+    ) {
         let seconds = self.clock.step() as f32;
         let guards = self.guards.values().flatten().map(|guard| {
             let [from, to] = guard.path.map(|frame| frame.relative_to(origin));
@@ -130,8 +131,6 @@ impl World {
         let is_near = |guard: &Obstacle| {
             guard.pose.position.distance(centre) < radius + guard.form.reach() + guard.velocity.length() * seconds
         };
-        let mut obstacles = self.rigid.obstacles(origin, centre, radius, seconds, needed);
-        obstacles.extend(guards.filter(is_near));
-        obstacles
+        obstacles.extend(self.rigid.obstacles(origin, centre, radius, seconds, needed).chain(guards.filter(is_near)));
     }
 }

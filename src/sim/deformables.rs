@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy::math::{DVec3, Quat, Vec3, Vec3A};
 use bevy_rapier3d::rapier::prelude::RigidBodyHandle;
-use kinetarium_solvers::xpbd::{Deformable, Solver, Surroundings};
+use kinetarium_solvers::{field::Surroundings, xpbd::{Deformable, Solver}};
 
 use super::world::{Owner, World};
 
@@ -21,11 +21,13 @@ pub struct Placed {
     /// The free bodies that it is pinned to.
     pub carriers: Vec<Option<RigidBodyHandle>>,
     pub substeps: u32,
+    /// Its positions at the start of the tick.
+    pub before: Vec<Vec3A>,
 }
 
 impl Placed {
     /// The box that it may reach in `seconds`, in the world.
-    fn reach(&self, seconds: f32) -> (DVec3, DVec3) {
+    pub fn reach(&self, seconds: f32) -> (DVec3, DVec3) {
         let (low, high) = self.body.bounds(1.5 * seconds);
         let margin = 2.0 * self.body.spacing()
             + self.body.radius()
@@ -67,6 +69,7 @@ impl World {
                 placed.body.carry(Quat::IDENTITY, Vec3A::from((placed.origin - origin).as_vec3()));
                 placed.origin = origin;
             }
+            members.iter_mut().for_each(|placed| placed.before.clone_from(&placed.body.points.positions));
             let carriers: Vec<Option<RigidBodyHandle>> =
                 members.iter().flat_map(|placed| placed.carriers.clone()).collect();
             let mut obstacles =

@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{Playback, Point, world::Owner};
-use crate::scene::Object;
+use crate::scene::{Body, Object};
 
 /// A small point counts as this large, in radians as seen from the eye, so that it can be hit.
 const LEAST_ANGLE: f64 = 0.008;
@@ -17,9 +17,10 @@ pub struct Pick {
 }
 
 impl Playback {
-    pub fn pick(&self, eye: DVec3, direction: DVec3) -> Option<Pick> {
+    pub fn pick(&self, eye: DVec3, direction: DVec3, prefers_liquid: bool) -> Option<Pick> {
         let (rigid, (unit, scale)) = (self.simulation().rigid(), direction.normalize_and_length());
-        let hidden = self.objects().filter(|shown| matches!(shown.object, Object::Body(body) if !body.visible));
+        // A tank's glass is not in the way.
+        let hidden = self.objects().filter(|shown| matches!(shown.object, Object::Fluid(_) | Object::Body(Body { visible: false, .. })));
         let hidden: Vec<Owner> = hidden.map(|shown| Owner::named(shown.name)).collect();
         let body = rigid.cast(eye.as_vec3(), unit.as_vec3(), &hidden);
         let distance_to = |point: &Point| {
@@ -38,6 +39,13 @@ impl Playback {
                 || self.simulation().member(shown.name)?.actor.can_be_held(index);
             Some(Pick { object: shown.name.into(), index, depth: distance / scale, can_be_held })
         });
-        picks.min_by(|a, b| a.depth.total_cmp(&b.depth))
+        // What can be held is picked through a liquid, unless that is preferred.
+        let is_liquid = |pick: &Pick| matches!(self.simulation().scene().objects.get(&pick.object), Some(Object::Fluid(_)));
+        let (liquids, solids): (Vec<Pick>, Vec<Pick>) = picks.partition(is_liquid);
+        let nearest = |picks: Vec<Pick>| picks.into_iter().min_by(|a, b| a.depth.total_cmp(&b.depth));
+        match (nearest(liquids), nearest(solids)) {
+            (Some(liquid), Some(solid)) if liquid.depth < solid.depth && (prefers_liquid || !solid.can_be_held) => Some(liquid),
+            (liquid, solid) => solid.or(liquid),
+        }
     }
 }

@@ -186,6 +186,7 @@ impl Simulation {
             self.world.step_deformables();
             *self.spent.entry(World::DEFORMABLE_SOLVER).or_default() += began.elapsed();
         }
+        self.each(|actor, world| actor.flow(world));
         self.step_bodies();
         self.each(|actor, world| actor.advance(world));
         for place in 0..self.members.len() {
@@ -252,13 +253,19 @@ impl Simulation {
                     shots.shoot(position, velocity, radius, &mut self.world);
                 }
             }
-            Event::Grab { object, index, position } => {
-                self.world.hand =
-                    self.member(&object).and_then(|member| member.point(index.into())).map(|point| Hand {
-                        holds: (Owner::named(&object), point.index),
-                        grip: point.rotation.inverse() * (position - point.position).as_vec3(),
-                        position: position.as_vec3(),
-                    });
+            Event::Grab { object, index, position, pull } => {
+                let grip = |member: &Member| match member.object {
+                    Object::Fluid(_) => Some(Vec3::ZERO),
+                    _ => member
+                        .point(index.into())
+                        .map(|point| point.rotation.inverse() * (position - point.position).as_vec3()),
+                };
+                self.world.hand = self.member(&object).and_then(grip).map(|grip| Hand {
+                    holds: (Owner::named(&object), index.into()),
+                    grip,
+                    position: position.as_vec3(),
+                    liquid_pull: pull as f32,
+                });
             }
             Event::Drag { position } => self.world.hand.iter_mut().for_each(|hand| hand.position = position.as_vec3()),
             Event::Cut { apex, from, to } => self.world.cuts.push([apex, from, to]),

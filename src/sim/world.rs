@@ -57,6 +57,8 @@ pub struct Hand {
     /// Where it holds the point, in the point's own frame.
     pub grip: Vec3,
     pub position: Vec3,
+    /// From −1 to 1: how it pushes or pulls a liquid.
+    pub liquid_pull: f32,
 }
 
 impl Hand {

@@ -19,8 +19,22 @@ const BLAST_SIZE: f64 = 0.55;
 pub enum Tool {
     #[default]
     Grab,
+    Push,
+    Pull,
     Blast,
     Cut,
+}
+
+impl Tool {
+    /// What a tool that holds things does to a liquid.
+    fn pull(self) -> Option<f64> {
+        match self {
+            Self::Grab => Some(0.0),
+            Self::Push => Some(-1.0),
+            Self::Pull => Some(1.0),
+            Self::Blast | Self::Cut => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -52,7 +66,7 @@ impl Sight {
     /// What it meets, or failing that a place in the middle of the scene.
     fn target(&self, exhibit: &Exhibit) -> DVec3 {
         let depth =
-            exhibit.playback.pick(self.eye, self.direction).map_or(self.depth, |pick| pick.depth.min(3.0 * self.depth));
+            exhibit.playback.pick(self.eye, self.direction, true).map_or(self.depth, |pick| pick.depth.min(3.0 * self.depth));
         self.eye + self.direction * depth
     }
 }
@@ -97,13 +111,13 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
         }
         return true;
     }
-    let starts_drag = picture.drag_started_by(PointerButton::Primary) && !shift;
+    let (starts_drag, pull) = (picture.drag_started_by(PointerButton::Primary) && !shift, session.hands.tool.pull());
     if picture.clicked() && session.hands.tool == Tool::Blast {
         session.hands.blast(exhibit);
-    } else if picture.clicked() || starts_drag && session.hands.tool == Tool::Grab {
+    } else if picture.clicked() || starts_drag && pull.is_some() {
         let sight = pressed_at.map_or(sight, sight_through);
         if let Some(pick) =
-            exhibit.playback.pick(sight.eye, sight.direction).filter(|pick| picture.clicked() || pick.can_be_held)
+            exhibit.playback.pick(sight.eye, sight.direction, pull.is_some_and(|pull| pull != 0.0)).filter(|pick| picture.clicked() || pick.can_be_held)
         {
             if session.document.scene().objects.get(&pick.object).is_some() {
                 session.inspector = Inspector::on(Path::object(&pick.object));
@@ -116,6 +130,7 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
                         object: pick.object,
                         index: pick.index as u32,
                         position: sight.eye + sight.direction * pick.depth,
+                        pull: pull.unwrap_or_default(),
                     },
                 );
             }

@@ -70,7 +70,11 @@ fn object_buttons(ui: &mut egui::Ui, session: &mut Session) {
         let Kind::Choice(kinds) = Object::kind() else { return };
         for kind in kinds {
             if ui.button(kind.name).on_hover_text(plain_doc(kind.doc)).marked(format!("add {}", kind.name)).clicked() {
-                add(session, &kind.name.to_lowercase(), Object::from_value(&kind.default_value()));
+                let object = match Object::from_value(&kind.default_value()) {
+                    Object::Fluid(_) => Object::Fluid(crate::scene::Fluid::example()),
+                    object => object,
+                };
+                add(session, &kind.name.to_lowercase(), object);
             }
         }
     });

@@ -106,11 +106,18 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         ui.monospace(format!("{:8.2} s", exhibit.playback.time()));
         ui.separator();
         let tools = [
-            (Tool::Grab, "Grab", "Click to select; drag to grab and throw"),
+            (Tool::Grab, "Grab", "Click to select; drag to grab and throw, or to stir a liquid"),
+            (Tool::Push, "Push", "Drag through a liquid to push it aside"),
+            (Tool::Pull, "Pull", "Drag from a liquid to lift a ball of it"),
             (Tool::Blast, "Blast", "Click to set off a blast"),
             (Tool::Cut, "Cut", "Drag across cloth to cut it"),
         ];
-        for (tool, name, hint) in tools {
+        let has_liquid = exhibit.scene().objects.iter().any(|(_, object)| matches!(object, crate::scene::Object::Fluid(_)));
+        let is_offered = |tool: Tool| has_liquid || !matches!(tool, Tool::Push | Tool::Pull);
+        if !is_offered(session.hands.tool) {
+            session.hands.tool = Tool::Grab;
+        }
+        for (tool, name, hint) in tools.into_iter().filter(|tool| is_offered(tool.0)) {
             ui.selectable_value(&mut session.hands.tool, tool, name).on_hover_text(hint).marked(name);
         }
         ui.separator();

@@ -4,7 +4,9 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::{
     Picture, Viewpoint,
+    dots::Dots,
     forms::Form,
+    liquid::{Level, Liquid},
     ribbons::{Knot, Strip},
     sheets::Sheet,
     solids::{Paint, Solids},
@@ -29,6 +31,10 @@ pub struct Canvas {
     pub solids: Solids,
     pub sheets: Vec<Sheet>,
     pub strip: Strip,
+    pub dots: Dots,
+    pub liquids: Vec<Liquid>,
+    /// Kept so that its memory is reused.
+    pub level: Level,
     eye: DVec3,
     /// The width of a pixel a metre from the eye.
     pixel: f64,

@@ -4,9 +4,11 @@
 
 mod camera;
 mod canvas;
+mod dots;
 mod finish;
 mod forms;
 pub mod gpu;
+mod liquid;
 mod objects;
 mod ribbons;
 mod sheets;
@@ -63,7 +65,7 @@ impl Exhibit {
 pub struct Draw;
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((solids::plugin, ribbons::plugin, stage::plugin, finish::plugin))
+    app.add_plugins((solids::plugin, ribbons::plugin, dots::plugin, liquid::plugin, stage::plugin, finish::plugin))
         .init_resource::<canvas::Canvas>()
         .add_systems(Startup, (camera::spawn, stage::spawn).chain())
         .add_systems(
@@ -77,6 +79,8 @@ pub fn plugin(app: &mut App) {
                 solids::show,
                 sheets::show,
                 ribbons::show,
+                dots::show,
+                liquid::show,
             )
                 .chain()
                 .in_set(Draw),

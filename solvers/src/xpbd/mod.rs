@@ -18,11 +18,10 @@ mod tearing;
 
 pub use body::{Deformable, Hold, Matter, Pin, Points, Tuning};
 pub use cloth::{Cloth, ClothMaterial, Thread};
-use glam::Vec3;
 pub use solid::{Solid, SolidMaterial};
 pub use tearing::Blade;
 
-use crate::{field::Fields, obstacle::Obstacle};
+use crate::{field::Surroundings, obstacle::Obstacle};
 
 /// Slices a second.
 const SLICE_RATE: f32 = 240.0;
@@ -33,14 +32,6 @@ const MOST_RATE: f32 = 7680.0;
 #[derive(Clone, Default)]
 pub struct Solver {
     contacts: contacts::Contacts,
-}
-
-/// The world in one tick. All positions are relative to `origin`.
-pub struct Surroundings<'a> {
-    pub seconds: f32,
-    pub time: f64,
-    pub origin: Vec3,
-    pub fields: &'a Fields,
 }
 
 impl Solver {

@@ -105,6 +105,8 @@ choice! {
             index: u32 = 0, INDEX;
             /// The place at which it is held.
             position: DVec3 = DVec3::ZERO, POSITION;
+            /// For a liquid, which needs no index: at 0 the hand stirs, at 1 it lifts a ball of it, and at −1 it pushes it away.
+            pull: f64 = 0.0, range(-1.0, 1.0);
         },
         /// Moves the hand that holds it.
         Drag {

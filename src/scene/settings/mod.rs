@@ -5,6 +5,7 @@ mod character;
 mod cue;
 mod deformable;
 mod field;
+mod fluid;
 mod joint;
 mod lesson;
 mod look;
@@ -20,6 +21,7 @@ pub use character::*;
 pub use cue::*;
 pub use deformable::*;
 pub use field::*;
+pub use fluid::*;
 pub use joint::*;
 pub use lesson::*;
 pub use look::*;
@@ -90,8 +92,8 @@ settings! {
 one_of! {
     /// Anything that can be in a scene.
     pub enum Object {
-        PendulumWave, Ground, Body, Stack, Launcher, Joint, Chain, Character, Cloth, SoftBody, Particles, Wind, Vortex, Radial, Noise, Pool,
-        DoublePendulum, Integrators, MeasuredPath,
+        PendulumWave, Ground, Body, Stack, Launcher, Joint, Chain, Character, Cloth, SoftBody, Fluid, Particles,
+        Wind, Vortex, Radial, Noise, Pool, DoublePendulum, Integrators, MeasuredPath,
     }
 }
 
@@ -103,6 +105,7 @@ impl Object {
             | Self::Body(Body { trail, .. })
             | Self::Stack(Stack { trail, .. })
             | Self::Launcher(Launcher { trail, .. })
+            | Self::Fluid(Fluid { trail, .. })
             | Self::Particles(Particles { trail, .. })
             | Self::DoublePendulum(DoublePendulum { trail, .. })
             | Self::Integrators(Integrators { trail, .. })
@@ -124,6 +127,7 @@ impl Object {
             | Self::Character(Character { hair: Some(Ponytail { colors, .. }), .. })
             | Self::Stack(Stack { colors, .. })
             | Self::Launcher(Launcher { colors, .. })
+            | Self::Fluid(Fluid { colors, .. })
             | Self::Particles(Particles { colors, .. })
             | Self::DoublePendulum(DoublePendulum { colors, .. })
             | Self::Integrators(Integrators { colors, .. }) => colors.at(shade),
@@ -182,6 +186,7 @@ impl Object {
             Self::Body(body) => body.shape.errors(&path.then("shape"), library),
             Self::Stack(stack) => stack.shape.errors(&path.then("shape"), library),
             Self::Joint(joint) => joint.errors(path),
+            Self::Fluid(fluid) => fluid.errors(path),
             Self::Pool(pool) => pool.region.errors(&path.then("region")),
             Self::MeasuredPath(measured) => measured.errors(path, library),
             _ => Vec::new(),
@@ -203,6 +208,7 @@ impl Object {
     pub fn body_count(&self) -> u64 {
         match self {
             Self::Body(_) => 1,
+            Self::Fluid(Fluid { tank: Some(_), .. }) => 5,
             Self::Stack(stack) => stack.layout.count(),
             Self::Launcher(launcher) => launcher.most_shots(),
             Self::PendulumWave(wave) if matches!(wave.motion, WaveMotion::Jointed { .. }) => wave.count.into(),

@@ -6,6 +6,7 @@ pub mod character;
 pub mod deformable;
 pub mod double_pendulum;
 pub mod flight;
+pub mod fluid;
 pub mod integrators;
 pub mod joint;
 mod jointed;
@@ -41,6 +42,7 @@ pub fn build(object: &Object, owner: Owner, world: &mut World) -> Box<dyn Actor>
         Object::Chain(settings) => Box::new(chain::ChainActor::new(settings, owner)),
         Object::Character(settings) => Box::new(character::CharacterActor::new(settings, owner, world)),
         Object::Cloth(_) | Object::SoftBody(_) => Box::new(deformable::DeformableActor::new(object, owner, world)),
+        Object::Fluid(settings) => Box::new(fluid::FluidActor::new(settings, owner, world)),
         Object::Particles(settings) => Box::new(particles::ParticlesActor::new(settings)),
         Object::Pool(settings) => Box::new(pool::PoolActor::new(settings)),
         Object::DoublePendulum(settings) => Box::new(double_pendulum::DoublePendulumActor::new(settings, world)),
@@ -81,6 +83,7 @@ pub fn outline(object: &Object, scene: &Scene, points: &mut Vec<DVec3>) {
         Object::Character(settings) => character::outline(settings, scene, points),
         Object::Cloth(settings) => deformable::cloth_outline(settings, scene, points),
         Object::SoftBody(settings) => deformable::soft::outline(settings, scene, points),
+        Object::Fluid(settings) => fluid::outline(settings, scene, points),
         Object::Particles(settings) => particles::outline(settings, scene, points),
         Object::Pool(settings) => points.extend(settings.region.corners()),
         Object::DoublePendulum(settings) => double_pendulum::outline(settings, points),
@@ -98,6 +101,7 @@ pub fn warnings(scene: &Scene) -> Vec<Finding> {
             Object::PendulumWave(settings) => wave::warnings(settings, scene.gravity, &path),
             Object::Chain(settings) => chain::warnings(settings, scene, &path),
             Object::Cloth(_) | Object::SoftBody(_) => deformable::warnings(object, scene, &path),
+            Object::Fluid(settings) => fluid::warnings(settings, &path),
             Object::Joint(joint) if joint.body.is_empty() => {
                 vec![Finding::new(path.then("body"), "name the body to join")]
             }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use bevy::math::{DVec3, Mat3, Vec3};
-use bevy_rapier3d::rapier::prelude::{RigidBodyHandle, SharedShape};
+use bevy_rapier3d::{parry::query::RayCast, rapier::prelude::{Ray, RigidBodyHandle, SharedShape}};
 use kinetarium_solvers::obstacle::{Form, FreeBody, Obstacle, Pose, Solid};
 
 use super::{Record, Rigid, slot};
+use crate::sim::world::Owner;
 
 struct Outline(SharedShape);
 
@@ -15,6 +16,18 @@ impl Solid for Outline {
         let nearest = self.0.project_local_point(point, false);
         let (away, distance) = (point - nearest.point).normalize_and_length();
         if nearest.is_inside { (-distance, -away) } else { (distance, away) }
+    }
+
+    /// A place is inside a mesh if each of three rays from it meets an odd number of triangles. An open bowl has no inside.
+    fn encloses(&self, point: Vec3) -> bool {
+        const RAYS: [Vec3; 3] = [Vec3::new(0.81, 0.53, 0.25), Vec3::new(-0.62, 0.19, 0.76), Vec3::new(0.11, -0.87, -0.48)];
+        let Some(mesh) = self.0.as_trimesh() else { return false };
+        let is_odd = |&direction: &Vec3| {
+            let ray = Ray::new(point, direction);
+            let near = mesh.bvh().leaves(|node| node.aabb().intersects_local_ray(&ray, f32::MAX));
+            near.filter(|&triangle| mesh.triangle(triangle).intersects_local_ray(&ray, f32::MAX)).count() % 2 == 1
+        };
+        RAYS.iter().all(is_odd)
     }
 }
 
@@ -45,8 +58,8 @@ impl Rigid {
         radius: f32,
         seconds: f32,
         needed: &[Option<RigidBodyHandle>],
-    ) -> Vec<Obstacle> {
-        let is_near = |record: &&Record| {
+    ) -> impl Iterator<Item = Obstacle> {
+        let is_near = move |record: &&Record| {
             let body = self.body(record.handle);
             let travel = record
                 .plan
@@ -54,7 +67,12 @@ impl Rigid {
             let distance = (DVec3::from(body.translation()) - origin).as_vec3().distance(centre);
             distance < radius + record.geometry.form.reach() + travel || needed.contains(&Some(record.handle))
         };
-        self.records().filter(is_near).map(|record| self.obstacle(record, origin, seconds)).collect()
+        self.records().filter(is_near).map(move |record| self.obstacle(record, origin, seconds))
+    }
+
+    /// Whether the body behind an obstacle belongs to `owner`.
+    pub fn is_owned_by(&self, obstacle: &Obstacle, owner: Owner) -> bool {
+        self.records.get(obstacle.id as usize).and_then(Option::as_ref).is_some_and(|record| record.tag.0 == owner)
     }
 
     /// Brings the copies of free bodies up to date with what solvers have done to them in this tick.
@@ -79,13 +97,16 @@ impl Rigid {
             let own =
                 self.physics.gravity + (body.user_force() - record.last_coupling + record.coupling.0) * inverse_mass;
             let is_resting = body.is_sleeping() || self.is_resting(record);
+            // The part of its weight that a solver bore in the last tick, such as its buoyancy, is not on what it rests on.
+            let gravity = self.physics.gravity;
+            let borne = (-record.last_coupling.dot(gravity) * inverse_mass / gravity.length_squared().max(1e-12)).clamp(0.0, 1.0);
             let inertia = masses.effective_world_inv_inertia;
             (obstacle.velocity, obstacle.spin) = (body.linvel(), body.angvel());
             obstacle.body = Some(FreeBody {
                 centre: masses.local_mprops.local_com,
                 inverse_mass,
                 inverse_inertia: Mat3::from_cols(inertia * Vec3::X, inertia * Vec3::Y, inertia * Vec3::Z),
-                acceleration: if is_resting { Vec3::ZERO } else { own },
+                acceleration: if is_resting { gravity * borne } else { own },
                 ..FreeBody::default()
             });
         }

@@ -4,6 +4,7 @@ mod chains;
 mod characters;
 mod cloth;
 mod fields;
+mod fluid;
 mod joints;
 mod rigid;
 mod soft;

@@ -3,6 +3,7 @@
 mod chain;
 mod character;
 mod deformable;
+mod fluid;
 mod lessons;
 mod rigid;
 mod sparks;
@@ -39,6 +40,7 @@ pub fn draw(exhibit: Res<Exhibit>, mut canvas: ResMut<Canvas>) {
             Object::SoftBody(settings) => {
                 body().into_iter().for_each(|body| deformable::draw_soft(settings, shown, body, canvas))
             }
+            Object::Fluid(settings) => fluid::draw(settings, shown, &exhibit.outline, canvas),
             Object::Particles(settings) => sparks::draw_particles(settings, shown, canvas),
             Object::Pool(settings) => sparks::draw_pool(settings, shown, canvas),
             Object::DoublePendulum(settings) => lessons::draw_double_pendulums(settings, shown, canvas),

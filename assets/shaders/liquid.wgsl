@@ -1,0 +1,117 @@
+// A liquid's surface. The ray that enters it is followed through a grid of fullness, to find where it comes out.
+
+#import bevy_pbr::{
+    forward_io::VertexOutput,
+    mesh_bindings::mesh,
+    mesh_view_bindings::{view, view_transmission_sampler, view_transmission_texture},
+    pbr_functions::{apply_pbr_lighting, calculate_view},
+    pbr_types::pbr_input_new,
+    view_transformations::{depth_ndc_to_view_z, frag_coord_to_uv, ndc_to_uv, position_world_to_ndc},
+}
+#ifdef DEPTH_PREPASS
+#import bevy_pbr::prepass_utils::prepass_depth
+#endif
+
+struct Parameters {
+    grid_from_world: mat4x4<f32>,
+    color: vec3<f32>,
+    clarity: f32,
+    foam: f32,
+    glow: f32,
+    cell: f32,
+    brightness: f32,
+    room: f32,
+}
+
+@group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> liquid: Parameters;
+@group(#{MATERIAL_BIND_GROUP}) @binding(1) var fullness: texture_3d<f32>;
+@group(#{MATERIAL_BIND_GROUP}) @binding(2) var fullness_sampler: sampler;
+
+const REFRACTIVE_INDEX: f32 = 1.33;
+const STRIDES: i32 = 14;
+// Only this share of the true bend is shown, since what the ray would really meet is often hidden or off the screen.
+const BEND: f32 = 0.45;
+
+// How much liquid lies along a ray, in strides that grow.
+fn thickness(start: vec3<f32>, direction: vec3<f32>) -> f32 {
+    var place = (liquid.grid_from_world * vec4(start, 1.0)).xyz;
+    let way = (liquid.grid_from_world * vec4(direction, 0.0)).xyz;
+    var stride = liquid.cell;
+    var total = 0.0;
+    var is_inside = 1.0;
+    for (var count = 0; count < STRIDES && is_inside > 0.02; count++) {
+        let full = textureSampleLevel(fullness, fullness_sampler, place + way * stride * 0.5, 0.0).r;
+        let share = smoothstep(0.1, 0.7, full);
+        total += stride * share * is_inside;
+        is_inside *= saturate(share * 3.0);
+        place += way * stride;
+        stride *= 1.22;
+    }
+    return total;
+}
+
+// How far behind this fragment the solid at `uv` is. It is negative for one in front.
+fn gap(uv: vec2<f32>, depth: f32) -> f32 {
+#ifdef DEPTH_PREPASS
+    let pixel = view.viewport.xy + clamp(uv * view.viewport.zw, vec2(0.0), view.viewport.zw - 1.0);
+    return depth_ndc_to_view_z(depth) - depth_ndc_to_view_z(max(prepass_depth(vec4(pixel, 0.0, 0.0), 0u), 1e-9));
+#else
+    return 1e9;
+#endif
+}
+
+// The room as a ripple mirrors it: brighter overhead, with a band of windows.
+fn sky(direction: vec3<f32>) -> vec3<f32> {
+    let band = smoothstep(0.1, 0.35, direction.y) * (1.0 - 0.6 * smoothstep(0.5, 0.9, direction.y));
+    let panes = smoothstep(-0.3, 0.5, sin(3.0 * atan2(direction.x, direction.z) + 1.0));
+    return liquid.room + vec3(0.75, 0.88, 1.0) * band * (0.35 + 1.3 * panes);
+}
+
+fn grain(place: vec3<f32>) -> f32 {
+    let waves = sin(place + 1.7 * sin(place.yzx * 1.31) + 1.3 * sin(place.zxy * 0.73));
+    return 0.5 + (waves.x + waves.y + waves.z) / 5.0;
+}
+
+@fragment
+fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
+    let toward_eye = calculate_view(in.world_position, false);
+    var normal = normalize(in.world_normal);
+    normal = normalize(normal + toward_eye * max(0.03 - dot(normal, toward_eye), 0.0));
+    let facing = saturate(dot(normal, toward_eye));
+
+    let own_uv = frag_coord_to_uv(in.position.xy);
+    let ray = normalize(mix(-toward_eye, refract(-toward_eye, normal, 1.0 / REFRACTIVE_INDEX), BEND));
+    let whole = max(thickness(in.world_position.xyz, ray), liquid.cell * (0.4 + in.uv.y));
+    let straight = clamp(gap(own_uv, in.position.z), 0.0, whole);
+    var uv = ndc_to_uv(position_world_to_ndc(in.world_position.xyz + ray * straight).xy);
+    // What stands in front of the liquid must not show in it.
+    uv = select(uv, own_uv, gap(uv, in.position.z) < 0.0);
+    let depth = clamp(gap(uv, in.position.z), 0.0, whole) / liquid.clarity;
+    let behind = textureSampleLevel(view_transmission_texture, view_transmission_sampler, uv, 0.0);
+
+    // Beer's law, and the light that the liquid scatters on the way, which deepens in the same way.
+    let tint = max(liquid.color, vec3(0.002));
+    let murk = 1.0 - exp(-depth);
+    let scattered = pow(tint, vec3(0.7 + 0.7 * murk)) * (0.12 + 0.88 * murk);
+    let through = behind.rgb * pow(tint, vec3(depth)) * (1.0 - 0.5 * murk);
+
+    let speckle = grain(in.world_position.xyz * 5.0 / liquid.cell);
+    let foam = smoothstep(0.1, 0.9, in.uv.x * (0.55 + 0.9 * speckle)) * liquid.foam;
+
+    var pbr = pbr_input_new();
+    pbr.material.base_color = vec4(mix(scattered * 0.3, vec3(0.9, 0.95, 1.0), foam), 1.0);
+    pbr.material.perceptual_roughness = mix(0.11, 0.6, foam);
+    pbr.material.reflectance = vec3(0.45);
+    pbr.flags = mesh[in.instance_index].flags;
+    pbr.frag_coord = in.position;
+    pbr.world_position = in.world_position;
+    pbr.world_normal = normal;
+    pbr.N = normal;
+    pbr.V = toward_eye;
+
+    // Schlick's form of Fresnel's law, a little stronger than water's, as a dark room needs.
+    let mirrored = 0.03 + 0.97 * pow(1.0 - facing, 4.0);
+    let clear = mix(through + scattered * (0.1 * liquid.brightness + 0.6 * liquid.glow), sky(reflect(-toward_eye, normal)) * liquid.brightness, mirrored);
+    let color = apply_pbr_lighting(pbr).rgb + mix(clear, vec3(0.2, 0.25, 0.3) * liquid.brightness, foam);
+    return vec4(color, mix(behind.a, 1.0, max(max(murk, foam), mirrored)));
+}

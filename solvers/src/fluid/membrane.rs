@@ -1,0 +1,133 @@
+//! Cloth and soft bodies as the liquid meets them: triangles that go their way through the tick, and note its push.
+
+use glam::{Mat3A, Vec3A};
+
+use super::cells::bounds;
+use crate::{grid::Grid, xpbd::lattice::nearest_weights};
+
+/// How far from a triangle a particle may be and still meet it in a substep, in spacings.
+pub const NOTICE: f32 = 2.0;
+
+#[derive(Default)]
+pub struct Membrane {
+    /// In metres, at the start and the end of the tick.
+    pub path: [Vec<Vec3A>; 2],
+    pub triangles: Vec<[u32; 3]>,
+    /// Whether it has an inside. Its triangles are then wound anticlockwise.
+    pub is_closed: bool,
+    /// For each point: the liquid's impulse on it in N·s, the sum of that impulse's sizes, and the area in m² that is wet.
+    pub impulses: Vec<Vec3A>,
+    pub loads: Vec<f32>,
+    pub wet_areas: Vec<f32>,
+    /// In spacings, at the start and the end of the substep.
+    pub(super) now: [Vec<Vec3A>; 2],
+    pub(super) bounds: (Vec3A, Vec3A),
+    /// In spacings a tick.
+    pub(super) top_speed: f32,
+    /// The triangles at each point: where its run begins, and all the runs.
+    fan_starts: Vec<u32>,
+    fans: Vec<u32>,
+    reach: f32,
+    grid: Grid,
+}
+
+/// A place on a membrane.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    pub corners: [u32; 3],
+    pub weights: [f32; 3],
+}
+
+impl Membrane {
+    pub(super) fn begin_tick(&mut self, spacing: f32) {
+        let ([from, to], count) = (&self.path, self.path[0].len());
+        self.fan_starts.clear();
+        self.fan_starts.resize(count + 1, 0);
+        self.triangles.as_flattened().iter().for_each(|&point| self.fan_starts[point as usize] += 1);
+        self.fan_starts.iter_mut().fold(0, |total, end| {
+            *end += total;
+            *end
+        });
+        self.fans.resize(3 * self.triangles.len(), 0);
+        let mut edges = 0.0;
+        for (triangle, number) in self.triangles.iter().zip(0..) {
+            edges += to[triangle[0] as usize].distance(to[triangle[1] as usize]);
+            for &point in triangle {
+                self.fan_starts[point as usize] -= 1;
+                self.fans[self.fan_starts[point as usize] as usize] = number;
+            }
+        }
+        // From the middle of a cell to any point of a triangle that a particle in it may meet.
+        self.reach = (NOTICE + 1.75).hypot(edges / self.triangles.len().max(1) as f32 / spacing);
+        self.top_speed = from.iter().zip(to).map(|(from, to)| from.distance(*to)).fold(0.0, f32::max) / spacing;
+        self.impulses.clear();
+        self.impulses.resize(count, Vec3A::ZERO);
+        for values in [&mut self.loads, &mut self.wet_areas] {
+            values.clear();
+            values.resize(count, 0.0);
+        }
+    }
+
+    /// Begins a substep that lies between these shares of the tick.
+    pub(super) fn begin_substep(&mut self, shares: [f32; 2], spacing: f32) {
+        for (now, share) in self.now.iter_mut().zip(shares) {
+            now.clear();
+            now.extend(self.path[0].iter().zip(&self.path[1]).map(|(from, to)| from.lerp(*to, share) / spacing));
+        }
+        let (low, high) = bounds(self.now[0].iter().copied());
+        self.bounds = (low - NOTICE, high + NOTICE);
+        let on_outside = |&(_, point): &(Vec3A, u32)| self.fan_starts[point as usize] < self.fan_starts[point as usize + 1];
+        self.grid.fill(self.now[0].iter().copied().zip(0..).filter(on_outside), self.reach);
+    }
+
+    /// Lists the points that the particles of a cell with this middle must consider.
+    pub(super) fn points_near(&self, middle: Vec3A, points: &mut Vec<(Vec3A, u32)>) {
+        points.clear();
+        self.grid.for_each_near(middle, |point, _| points.push((self.now[0][point as usize], point)));
+    }
+
+    /// The nearest place on the triangles round the nearest of `points`, its distance, and the way out from it.
+    pub(super) fn nearest(&self, place: Vec3A, points: &[(Vec3A, u32)]) -> Option<(Spot, f32, Vec3A)> {
+        // The bits of a positive number are in its order.
+        let point = points.iter().min_by_key(|point| point.0.distance_squared(place).to_bits())?.1 as usize;
+        let fan = &self.fans[self.fan_starts[point] as usize..self.fan_starts[point + 1] as usize];
+        let (mut best, mut outward) = (None::<(Spot, Vec3A)>, Vec3A::ZERO);
+        for corners in fan.iter().map(|&triangle| self.triangles[triangle as usize]) {
+            let places @ [a, b, c] = corners.map(|corner| self.now[0][corner as usize]);
+            let weights = nearest_weights(place, places);
+            let away = place - Mat3A::from_cols(a, b, c) * weights;
+            outward += (b - a).cross(c - a);
+            if best.is_none_or(|best| away.length_squared() < best.1.length_squared()) {
+                best = Some((Spot { corners, weights: weights.into() }, away));
+            }
+        }
+        let (spot, away) = best?;
+        let side = if self.is_closed && away.dot(outward) < 0.0 { -1.0 } else { 1.0 };
+        Some((spot, away.length() * side, away.try_normalize().map(|way| way * side).or(outward.try_normalize())?))
+    }
+
+    /// At the start (0) or the end (1) of the substep.
+    pub(super) fn place(&self, spot: Spot, when: usize) -> Vec3A {
+        (0..3).map(|corner| self.now[when][spot.corners[corner] as usize] * spot.weights[corner]).sum()
+    }
+
+    pub(super) fn take(&mut self, spot: Spot, impulse: Vec3A, wet_area: f32) {
+        for (point, weight) in spot.corners.map(|point| point as usize).into_iter().zip(spot.weights) {
+            self.impulses[point] += impulse * weight;
+            self.loads[point] += impulse.length() * weight;
+            self.wet_areas[point] += wet_area * weight;
+        }
+    }
+
+    /// Whether `place`, in metres, is inside it at the end of the tick.
+    pub(super) fn contains(&self, place: Vec3A) -> bool {
+        // An odd number of triangles lie along x from a place inside. The nudge keeps the ray off a lattice's edges.
+        let place = place + Vec3A::new(0.0, 1.37e-6, 2.91e-6) * (1.0 + place.length());
+        let is_crossed = |triangle: &&[u32; 3]| {
+            let [a, b, c] = triangle.map(|point| self.path[1][point as usize] - place);
+            let areas = Vec3A::new(b.cross(c).x, c.cross(a).x, a.cross(b).x);
+            (areas.min_element() > 0.0 || areas.max_element() < 0.0) && areas.abs().dot(Vec3A::new(a.x, b.x, c.x)) > 0.0
+        };
+        self.is_closed && self.triangles.iter().filter(is_crossed).count() % 2 == 1
+    }
+}

@@ -1,0 +1,305 @@
+//! An incompressible liquid, by smoothed particle hydrodynamics.
+//!
+//! Inside, lengths are in spacings and a particle's mass is 1, so the rest density is 1 too. A substep sorts the
+//! particles, links neighbours, applies forces and viscosity, solves for pressure, and moves them.
+
+mod block;
+mod cells;
+mod forces;
+mod kernel;
+mod links;
+mod membrane;
+mod pressure;
+mod reactions;
+mod sources;
+mod viscosity;
+mod walls;
+
+use block::{BLOCK, Block};
+pub use forces::Hand;
+use glam::{DVec4, Vec2, Vec3A};
+pub use membrane::Membrane;
+use rayon::prelude::*;
+pub use sources::{Emitter, Room};
+use walls::Walls;
+
+use crate::{
+    field::Surroundings,
+    lanes::{LANES, Lanes, Scratch, with_simd},
+    obstacle::{Form, Obstacle},
+};
+
+/// How far from the origin a particle may be, in spacings. Further out, single precision would spoil the pressure.
+pub const RANGE: f32 = 2560.0;
+/// The least viscosity, in spacing · √(g · spacing). Without it, still water would seethe for ever.
+const VISCOSITY_FLOOR: f32 = 0.1;
+/// The most viscosity that is stepped explicitly, in spacings squared a substep.
+const THIN: f32 = 0.15;
+/// Gravity counts as at least this, in m/s², wherever it only sets a scale.
+const LEAST_GRAVITY: f32 = 1.0;
+/// In spacings a substep: how far a particle may go, and a sound wave in a liquid of the pressure's own stiffness.
+const LONGEST_FLOW: f32 = 1.0;
+const LONGEST_ECHO: f32 = 0.6;
+/// The most substeps a second, and the most that a passing body calls for.
+const MOST_RATE: f32 = 30_000.0;
+const MOST_RATE_FOR_BODIES: f32 = 2000.0;
+
+/// In kg/m³, Pa·s and N/m.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Liquid {
+    pub density: f32,
+    pub viscosity: f32,
+    pub surface_tension: f32,
+}
+
+/// In spacings and seconds, in an order that changes with each substep.
+#[derive(Clone, Default)]
+pub struct Particles {
+    pub positions: Vec<Vec3A>,
+    pub velocities: Vec<Vec3A>,
+    /// Over the density.
+    pub pressures: Vec<f32>,
+    pub densities: Vec<f32>,
+    /// From 0 to 1: how much air has been beaten into it.
+    pub foam: Vec<f32>,
+    /// Each one's place among the living by age, the oldest first.
+    pub ranks: Vec<u32>,
+}
+
+/// On the last tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Report {
+    pub substeps: u32,
+    /// Over all substeps.
+    pub sweeps: u32,
+    /// The mean over the particles, in the substep where it was most.
+    pub compression: f32,
+}
+
+#[derive(Clone)]
+pub struct Fluid {
+    /// In metres.
+    spacing: f32,
+    pub liquid: Liquid,
+    pub particles: Particles,
+    /// By rank: how many were born before each.
+    pub births: Vec<u64>,
+    born: u64,
+    /// Summed over all that have come, less all that have gone: the position in metres, and half the squared speed.
+    pub turnover: DVec4,
+    pub emitters: Vec<Emitter>,
+    /// Boxes, in metres.
+    pub drains: Vec<(Vec3A, Vec3A)>,
+    pub budget: usize,
+    pub hand: Option<Hand>,
+    pub report: Report,
+    /// The substeps a second that the last one's flow and pressure call for.
+    pace: Option<f32>,
+    work: Scratch<Work>,
+}
+
+#[derive(Default)]
+struct Work {
+    cells: cells::Cells,
+    blocks: Vec<Block>,
+    /// What blocks read of each other's particles.
+    axes: [Vec<f32>; 3],
+    states: Vec<Lanes>,
+    loads: Vec<Lanes>,
+    motions: Vec<Lanes>,
+    reactions: reactions::Reactions,
+    /// By rank: the next rank.
+    fates: Vec<u32>,
+}
+
+/// One substep's constants, in spacings and substeps unless said.
+struct Step<'a> {
+    seconds: f32,
+    /// In metres and kg/m³.
+    spacing: f32,
+    density: f32,
+    gravity: Vec3A,
+    /// Its size, where that sets a scale.
+    fall: f32,
+    viscosity: f32,
+    /// The same, or nothing where it is too high for an explicit step.
+    thin_viscosity: f32,
+    tension: f32,
+    hand: Option<Hand>,
+    world: &'a Surroundings<'a>,
+}
+
+impl Fluid {
+    pub fn new(spacing: f32, liquid: Liquid, budget: usize) -> Self {
+        let (particles, births, turnover, emitters, drains, report, work) = Default::default();
+        Self { spacing, liquid, particles, births, born: 0, turnover, emitters, drains, budget, hand: None, report, pace: None, work }
+    }
+
+    pub fn spacing(&self) -> f32 {
+        self.spacing
+    }
+
+    /// Of one particle, in kg.
+    pub fn mass(&self) -> f32 {
+        self.liquid.density * self.spacing.powi(3)
+    }
+
+    /// The kinematic viscosity in m²/s that it has under this gravity.
+    pub fn viscosity(&self, gravity: f32) -> f32 {
+        let floor = VISCOSITY_FLOOR * self.spacing * (gravity.max(LEAST_GRAVITY) * self.spacing).sqrt();
+        floor.max(self.liquid.viscosity / self.liquid.density)
+    }
+
+    /// In metres: the box round its particles and emitters, and how fast the fastest is.
+    pub fn extent(&self) -> (Vec3A, Vec3A, f32) {
+        let places = self.particles.positions.iter().map(|&position| position * self.spacing);
+        let spouts = self.emitters.iter().flat_map(|own| [own.position - own.radius, own.position + own.radius]);
+        let (low, high) = cells::bounds(places.chain(spouts));
+        let velocities = self.particles.velocities.iter().map(|&velocity| velocity * self.spacing);
+        let speeds = velocities.chain(self.emitters.iter().map(|emitter| emitter.velocity)).map(Vec3A::length_squared);
+        (low, high, speeds.fold(0.0, f32::max).sqrt())
+    }
+
+    /// Changes each velocity by what `kick` gives for its place, in metres and seconds.
+    pub fn kick(&mut self, kick: impl Fn(Vec3A) -> Vec3A) {
+        for (velocity, &position) in self.particles.velocities.iter_mut().zip(&self.particles.positions) {
+            *velocity += kick(position * self.spacing) / self.spacing;
+        }
+        self.pace = None;
+    }
+
+    /// The substeps a second that all but its own flow and pressure call for.
+    fn least_rate(&self, obstacles: &[Obstacle], membranes: &[Membrane], world: &Surroundings) -> f32 {
+        let (low, high, speed) = self.extent();
+        let fall = world.fields.gravity.length().max(LEAST_GRAVITY) / self.spacing;
+        // With no last substep to go by, it may be about to bear its whole height.
+        let unknown = (speed / self.spacing / LONGEST_FLOW).max((fall * (high.y - low.y) / self.spacing).sqrt() / LONGEST_ECHO);
+        let approach = |obstacle: &Obstacle| {
+            let nearest = Vec3A::from(obstacle.pose.position).clamp(low, high);
+            let lever = obstacle.form.reach().min(nearest.distance(obstacle.pose.position.into()) + low.distance(high));
+            let speed = (obstacle.velocity.length() + obstacle.spin.length() * lever) / self.spacing;
+            if matches!(obstacle.form, Form::Plane) { speed } else { speed.min(MOST_RATE_FOR_BODIES) }
+        };
+        let flapping = membranes.iter().map(|own| (own.top_speed / world.seconds).min(MOST_RATE_FOR_BODIES));
+        let pouring = self.emitters.iter().map(|emitter| emitter.velocity.length() / self.spacing);
+        let ripples = (self.liquid.surface_tension / self.mass()).sqrt();
+        [3.0 * fall.sqrt(), 5.0 * ripples]
+            .into_iter()
+            .chain(obstacles.iter().map(approach))
+            .chain(flapping)
+            .chain(pouring)
+            .chain(self.pace.is_none().then_some(unknown))
+            .fold(0.0, f32::max)
+    }
+
+    /// Steps through one tick. Obstacles and membranes are in metres, and are left with what the liquid did to them.
+    pub fn step(&mut self, obstacles: &mut [Obstacle], membranes: &mut [Membrane], world: &Surroundings) {
+        self.report = Report::default();
+        membranes.iter_mut().for_each(|membrane| membrane.begin_tick(self.spacing));
+        if self.births.is_empty() && self.emitters.is_empty() {
+            return;
+        }
+        let (least_rate, mut left) = (self.least_rate(obstacles, membranes, world), world.seconds);
+        // On one of the pool's own threads, handing out work costs least.
+        rayon::scope(|_| {
+            while left > 0.0 {
+                let rate = least_rate.max(self.pace.unwrap_or_default()).min(MOST_RATE);
+                let seconds = left / (left * rate - 0.05).ceil().max(1.0);
+                let shares = [left, left - seconds].map(|left| 1.0 - left / world.seconds);
+                left -= seconds;
+                self.emit(seconds, &Room::new(obstacles, &[], self.spacing));
+                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
+                membranes.iter_mut().for_each(|membrane| membrane.begin_substep(shares, self.spacing));
+                if !self.births.is_empty() {
+                    let (spacing, mass) = (self.spacing, self.mass());
+                    self.substep(&mut Walls { obstacles, membranes, spacing, mass, seconds }, world);
+                }
+            }
+        });
+        self.drain();
+    }
+
+    fn constants<'a>(&self, seconds: f32, world: &'a Surroundings) -> Step<'a> {
+        let (gravity, spacing) = (world.fields.gravity, self.spacing);
+        let viscosity = self.viscosity(gravity.length()) * seconds / (spacing * spacing);
+        Step {
+            seconds,
+            spacing,
+            density: self.liquid.density,
+            gravity: Vec3A::from(gravity) * seconds * seconds / spacing,
+            fall: gravity.length().max(LEAST_GRAVITY) * seconds * seconds / spacing,
+            viscosity,
+            thin_viscosity: if viscosity > THIN { 0.0 } else { viscosity },
+            tension: self.liquid.surface_tension / self.mass() * seconds * seconds,
+            hand: self.hand,
+            world,
+        }
+    }
+
+    fn substep(&mut self, walls: &mut Walls, world: &Surroundings) {
+        let (step, work) = (self.constants(walls.seconds, world), &mut *self.work);
+        work.prepare(&self.particles, walls, &step);
+        work.reactions.begin(&mut work.blocks, walls, step.viscosity);
+        if step.viscosity > THIN {
+            work.solve_viscosity(step.viscosity);
+        }
+        self.report.sweeps += work.solve_pressure();
+        work.reactions.hand_over(&work.blocks, walls);
+        work.finish(&mut self.particles, walls);
+        work.reactions.take_blows(&work.blocks, walls, &mut self.particles.velocities);
+
+        let tallies = || work.blocks.iter().map(|block| block.tally);
+        let compression = tallies().map(|tally| tally.compression).sum::<f32>() / self.births.len() as f32;
+        let pace = |tally: block::Tally| {
+            (tally.top_speed / step.seconds / LONGEST_FLOW).max(tally.mean_pressure.sqrt() / LONGEST_ECHO)
+        };
+        // It eases off slowly, since a step that kept changing would upset the pressure that is carried over.
+        let before = self.pace.map_or(step.seconds.recip(), |pace| pace * (1.0 - 4.0 * step.seconds));
+        self.pace = Some(tallies().map(pace).fold(before, f32::max).min(MOST_RATE));
+        self.report.compression = self.report.compression.max(compression);
+        self.report.substeps += 1;
+    }
+}
+
+impl Work {
+    fn prepare(&mut self, particles: &Particles, walls: &Walls, step: &Step) {
+        let Self { cells, blocks, axes, states, loads, motions, .. } = self;
+        let count = particles.positions.len();
+        cells.sort(&particles.positions);
+        blocks.resize_with(count.div_ceil(BLOCK), Block::default);
+        [&mut *states, loads, motions].into_iter().for_each(|lanes| lanes.resize(count, Lanes::default()));
+        axes.iter_mut().for_each(|axis| axis.resize(count + LANES, links::NOWHERE));
+
+        let [xs, ys, zs] = axes.each_mut().map(|axis| axis.par_chunks_mut(BLOCK));
+        (blocks.par_iter_mut(), states.par_chunks_mut(BLOCK), xs, ys, zs).into_par_iter().enumerate().for_each(
+            |(number, (block, states, xs, ys, zs))| {
+                block.first = number * BLOCK;
+                block.gather(particles, cells, step.seconds, (states, [xs, ys, zs]));
+            },
+        );
+        (blocks.par_iter_mut(), loads.par_chunks_mut(BLOCK)).into_par_iter().for_each(|(block, loads)| {
+            with_simd!(simd => block.prepare(simd, (cells, axes, states), walls, step));
+            block.write_loads(loads);
+        });
+    }
+
+    fn finish(&mut self, particles: &mut Particles, walls: &Walls) {
+        let shares = (
+            particles.positions.par_chunks_mut(BLOCK),
+            particles.velocities.par_chunks_mut(BLOCK),
+            particles.pressures.par_chunks_mut(BLOCK),
+            particles.densities.par_chunks_mut(BLOCK),
+            particles.foam.par_chunks_mut(BLOCK),
+            particles.ranks.par_chunks_mut(BLOCK),
+        );
+        self.blocks
+            .par_iter_mut()
+            .zip(shares)
+            .for_each(|(block, share)| block.finish(&self.motions, walls, share));
+    }
+
+    /// What the latest pass has summed, in the order of the blocks.
+    fn total(&self) -> Vec2 {
+        self.blocks.iter().map(|block| block.tally.sums).sum()
+    }
+}

@@ -1,0 +1,143 @@
+//! Where particles come from, and where they go.
+
+use std::f32::consts::PI;
+
+use glam::{DVec4, Vec3, Vec3A};
+
+use super::{Fluid, Membrane, Particles, RANGE, cells::bounds, walls::CLEARANCE};
+use crate::obstacle::Obstacle;
+
+/// The turn between a sunflower's seeds, which spreads any number of them evenly over a disc.
+const GOLDEN_ANGLE: f32 = 2.399_963;
+/// A particle at this density is trapped between things that cannot give way, and is taken out.
+const CRUSHED: f32 = 6.0;
+const GONE: u32 = u32::MAX;
+
+/// A round spout, in metres and seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Emitter {
+    pub position: Vec3A,
+    pub velocity: Vec3A,
+    pub radius: f32,
+    /// How far the stream has gone since its last layer, in spacings.
+    pub advance: f32,
+}
+
+/// Whether a particle may be made at a place, in metres.
+pub struct Room<'a> {
+    obstacles: &'a [Obstacle],
+    membranes: &'a [Membrane],
+    clearance: f32,
+}
+
+impl<'a> Room<'a> {
+    pub fn new(obstacles: &'a [Obstacle], membranes: &'a [Membrane], spacing: f32) -> Self {
+        Self { obstacles, membranes, clearance: CLEARANCE * spacing }
+    }
+
+    fn is_clear_of_bodies(&self, place: Vec3A) -> bool {
+        self.obstacles.iter().all(|obstacle| !obstacle.form.is_within(obstacle.pose.to_local(place.into()), self.clearance))
+    }
+}
+
+impl Fluid {
+    fn add(&mut self, place: Vec3A, velocity: Vec3A) {
+        let Particles { positions, velocities, pressures, densities, foam, ranks } = &mut self.particles;
+        positions.push(place / self.spacing);
+        velocities.push(velocity / self.spacing);
+        pressures.push(0.0);
+        densities.push(1.0);
+        foam.push(0.0);
+        ranks.push(self.births.len() as u32);
+        self.births.push(self.born);
+        self.born += 1;
+        self.turnover += account(place, velocity);
+    }
+
+    /// Fills a box with as many particles as its volume holds, but for those that have no room. `place` takes a point
+    /// of the box to where it is, or to nothing.
+    pub fn fill(&mut self, (low, high): (Vec3, Vec3), place: impl Fn(Vec3) -> Option<Vec3>, room: &Room) {
+        let size = (high - low) / self.spacing;
+        let count = size.element_product().round() as usize;
+        // The layers are as thick as leaves each particle its volume. A last one that is not full is spread evenly.
+        let (columns, rows) = (size.x.round().max(1.0) as usize, size.z.round().max(1.0) as usize);
+        let (across, along, layer) = (size.x / columns as f32, size.z / rows as f32, columns * rows);
+        let rest = count % layer;
+        let last = (0..layer).filter(|slot| (slot + 1) * rest / layer > slot * rest / layer);
+        let hulls: Vec<(Vec3A, Vec3A)> = room.membranes.iter().map(|own| bounds(own.path[1].iter().copied())).collect();
+        for slot in (0..count - rest).chain(last.map(|slot| slot + count - rest)) {
+            let cell = Vec3::new((slot % columns) as f32, (slot / layer) as f32, (slot % layer / columns) as f32) + 0.5;
+            let offset = (cell * Vec3::new(across, (across * along).recip(), along)).min(size - CLEARANCE).max(Vec3::ZERO);
+            let Some(place) = place(low + offset * self.spacing).map(Vec3A::from) else { continue };
+            let is_enclosed = |(membrane, hull): (&Membrane, &(Vec3A, Vec3A))| {
+                place.clamp(hull.0, hull.1) == place && membrane.contains(place)
+            };
+            if room.is_clear_of_bodies(place) && !room.membranes.iter().zip(&hulls).any(is_enclosed) {
+                self.add(place, Vec3A::ZERO);
+            }
+        }
+    }
+
+    /// Each stream comes in layers of one particle for each square spacing, as far apart as gives its true flow.
+    pub(super) fn emit(&mut self, seconds: f32, room: &Room) {
+        for number in 0..self.emitters.len() {
+            let Emitter { position, velocity, radius, mut advance } = self.emitters[number];
+            let Some(direction) = velocity.try_normalize() else { continue };
+            let area = PI * (radius / self.spacing).powi(2);
+            let (count, (first, second)) = (area.ceil(), direction.any_orthonormal_pair());
+            advance += velocity.length() * seconds / self.spacing;
+            // Past twice the budget, the rest of the tick's flow could only be thrown away.
+            while advance >= count / area && self.births.len() < 2 * self.budget {
+                advance -= count / area;
+                let turn = (self.born % 1024) as f32;
+                for seed in (0..count as u32).map(|seed| seed as f32) {
+                    let (sin, cos) = ((seed + turn) * GOLDEN_ANGLE).sin_cos();
+                    let out = if count > 1.0 { radius * ((seed + 0.5) / count).sqrt() } else { 0.0 };
+                    let place = position + (first * cos + second * sin) * out + direction * advance * self.spacing;
+                    if room.is_clear_of_bodies(place) && place.abs().max_element() < RANGE * self.spacing {
+                        self.add(place, velocity);
+                    }
+                }
+            }
+            self.emitters[number].advance = advance.min(count / area);
+        }
+    }
+
+    /// Takes out what is drained, lost or crushed, and then the oldest of what is over the budget.
+    pub(super) fn drain(&mut self) {
+        let (Particles { positions, velocities, pressures, densities, foam, ranks }, fates) =
+            (&mut self.particles, &mut self.work.fates);
+        fates.clear();
+        fates.resize(ranks.len(), 0);
+        let mut left = ranks.len();
+        for (place, &rank) in ranks.iter().enumerate() {
+            let at = positions[place] * self.spacing;
+            let is_sound = positions[place].abs().cmplt(Vec3A::splat(RANGE)).all() && densities[place] < CRUSHED;
+            if !is_sound || self.drains.iter().any(|&(low, high)| at.cmpge(low).all() && at.cmple(high).all()) {
+                (fates[rank as usize], left) = (GONE, left - 1);
+            }
+        }
+        if left == ranks.len() && left <= self.budget {
+            return;
+        }
+        fates.iter_mut().filter(|fate| **fate != GONE).take(left.saturating_sub(self.budget)).for_each(|fate| *fate = GONE);
+        fates.iter_mut().filter(|fate| **fate != GONE).zip(0..).for_each(|(fate, rank)| *fate = rank);
+        ranks.iter_mut().for_each(|rank| *rank = fates[*rank as usize]);
+        for place in (0..ranks.len()).filter(|&place| ranks[place] == GONE && velocities[place].is_finite()) {
+            self.turnover -= account(positions[place] * self.spacing, velocities[place] * self.spacing);
+        }
+        keep(&mut self.births, fates);
+        [positions, velocities].into_iter().for_each(|values| keep(values, ranks));
+        [pressures, densities, foam].into_iter().for_each(|values| keep(values, ranks));
+        ranks.retain(|&rank| rank != GONE);
+    }
+}
+
+fn account(place: Vec3A, velocity: Vec3A) -> DVec4 {
+    place.extend(velocity.length_squared() / 2.0).as_dvec4()
+}
+
+fn keep<T>(values: &mut Vec<T>, fates: &[u32]) {
+    let mut fates = fates.iter();
+    values.retain(|_| fates.next() != Some(&GONE));
+}
