@@ -1,9 +1,9 @@
 //! Eight numbers at a time, on whichever SIMD instructions the processor has.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Add, Mul, Sub};
 
-use fearless_simd::{f32x8, prelude::*};
-use glam::Vec4;
+use fearless_simd::{f32x4, f32x8, prelude::*};
+use glam::{Vec3, Vec3A, Vec4};
 
 pub const LANES: usize = 8;
 
@@ -41,26 +41,168 @@ macro_rules! with_simd {
 }
 pub(crate) use with_simd;
 
-/// Working memory that is kept from tick to tick. It is no part of the state, so a copy starts without it.
-#[derive(Default)]
-pub struct Scratch<T>(T);
+/// Eight vectors, with an axis in each register: the form for arithmetic.
+#[derive(Clone, Copy)]
+pub struct Columns<S: Simd> {
+    pub x: f32x8<S>,
+    pub y: f32x8<S>,
+    pub z: f32x8<S>,
+}
 
-impl<T: Default> Clone for Scratch<T> {
-    fn clone(&self) -> Self {
-        Self::default()
+/// Eight vectors as they lie in memory. The first register holds the first and the fifth, and so on.
+#[derive(Clone, Copy)]
+pub struct Rows<S: Simd>([f32x8<S>; 4]);
+
+/// Within each half, lanes 0 to 3 of `a` and 4 to 7 of `b` in this order. The compiler makes one shuffle of it.
+#[inline(always)]
+fn pick<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S> {
+    let (simd, a, b) = (a.simd, a.to_array(), b.to_array());
+    let low = [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]];
+    let high = [a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]];
+    f32x8::load_array(simd, [low[i], low[j], low[k], low[l], high[i], high[j], high[k], high[l]])
+}
+
+#[inline(always)]
+fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+    let (ab, cd) = (pick(a, b, [0, 4, 1, 5]), pick(c, d, [0, 4, 1, 5]));
+    let (far_ab, far_cd) = (pick(a, b, [2, 6, 3, 7]), pick(c, d, [2, 6, 3, 7]));
+    let (near, far) = ([0, 1, 4, 5], [2, 3, 6, 7]);
+    [pick(ab, cd, near), pick(ab, cd, far), pick(far_ab, far_cd, near), pick(far_ab, far_cd, far)]
+}
+
+impl<S: Simd> Rows<S> {
+    #[inline(always)]
+    pub fn gather(simd: S, values: &[Vec3A], places: &[u32; LANES]) -> Self {
+        let (values, mut rows): (&[[f32; 4]], _) = (bytemuck::cast_slice(values), [f32x8::splat(simd, 0.0); 4]);
+        for (lane, row) in rows.iter_mut().enumerate() {
+            let low = f32x4::load_array_ref(simd, &values[places[lane] as usize]);
+            *row = low.combine(f32x4::load_array_ref(simd, &values[places[lane + 4] as usize]));
+        }
+        Self(rows)
+    }
+
+    #[inline(always)]
+    pub fn scatter(self, values: &mut [Vec3A], places: &[u32; LANES]) {
+        let values: &mut [[f32; 4]] = bytemuck::cast_slice_mut(values);
+        for (lane, row) in self.0.into_iter().enumerate() {
+            let (low, high) = row.split();
+            low.store_array(&mut values[places[lane] as usize]);
+            high.store_array(&mut values[places[lane + 4] as usize]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn to_array(self) -> [Vec3A; LANES] {
+        let mut values = [Vec3A::ZERO; LANES];
+        self.scatter(&mut values, &[0, 1, 2, 3, 4, 5, 6, 7]);
+        values
+    }
+
+    #[inline(always)]
+    pub fn columns(self) -> Columns<S> {
+        let [x, y, z, _] = transpose(self.0);
+        Columns { x, y, z }
+    }
+
+    /// Adds to each vector the one in `way` times its own factor.
+    #[inline(always)]
+    pub fn moved(mut self, way: Self, factors: f32x8<S>) -> Self {
+        for lane in 0..4 {
+            self.0[lane] = way.0[lane].mul_add(pick(factors, factors, [lane; 4]), self.0[lane]);
+        }
+        self
     }
 }
 
-impl<T> Deref for Scratch<T> {
-    type Target = T;
+impl<S: Simd> Sub for Rows<S> {
+    type Output = Self;
 
-    fn deref(&self) -> &T {
-        &self.0
+    #[inline(always)]
+    fn sub(self, Self(b): Self) -> Self {
+        let a = self.0;
+        Self([a[0] - b[0], a[1] - b[1], a[2] - b[2], a[3] - b[3]])
     }
 }
 
-impl<T> DerefMut for Scratch<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
+impl<S: Simd> Columns<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, value: Vec3) -> Self {
+        Self { x: f32x8::splat(simd, value.x), y: f32x8::splat(simd, value.y), z: f32x8::splat(simd, value.z) }
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, axes: &[Lanes]) -> Self {
+        Self { x: axes[0].load(simd), y: axes[1].load(simd), z: axes[2].load(simd) }
+    }
+
+    #[inline(always)]
+    pub fn stored(self) -> [Lanes; 3] {
+        [Lanes::of(self.x), Lanes::of(self.y), Lanes::of(self.z)]
+    }
+
+    #[inline(always)]
+    pub fn rows(self) -> Rows<S> {
+        Rows(transpose([self.x, self.y, self.z, self.z]))
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> f32x8<S> {
+        self.x.mul_add(other.x, self.y.mul_add(other.y, self.z * other.z))
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y.mul_sub(other.z, self.z * other.y),
+            y: self.z.mul_sub(other.x, self.x * other.z),
+            z: self.x.mul_sub(other.y, self.y * other.x),
+        }
+    }
+
+    /// Never zero, so that it can be divided by.
+    #[inline(always)]
+    pub fn length(self) -> f32x8<S> {
+        self.dot(self).max(1e-30).sqrt()
+    }
+
+    #[inline(always)]
+    pub fn direction_and_length(self) -> (Self, f32x8<S>) {
+        let length = self.length();
+        (self * length.recip(), length)
+    }
+
+    /// `self + way * factor`.
+    #[inline(always)]
+    pub fn moved(self, way: Self, factor: impl SimdInto<f32x8<S>, S>) -> Self {
+        let factor = factor.simd_into(self.x.simd);
+        Self { x: way.x.mul_add(factor, self.x), y: way.y.mul_add(factor, self.y), z: way.z.mul_add(factor, self.z) }
+    }
+}
+
+impl<S: Simd> Add for Columns<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+}
+
+impl<S: Simd> Sub for Columns<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl<S: Simd, F: SimdInto<f32x8<S>, S>> Mul<F> for Columns<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: F) -> Self {
+        let factor = factor.simd_into(self.x.simd);
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
     }
 }

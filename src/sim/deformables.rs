@@ -2,18 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use bevy::math::{DVec3, Quat, Vec3, Vec3A};
+use bevy::math::{DVec3, Quat, Vec3A};
 use bevy_rapier3d::rapier::prelude::RigidBodyHandle;
-use kinetarium_solvers::{field::Surroundings, xpbd::{Deformable, Solver}};
+use kinetarium_solvers::{
+    field::Surroundings,
+    obstacle::Obstacle,
+    scratch::{Scratch, recycle},
+    xpbd::{Deformable, Solver},
+};
 
 use super::world::{Owner, World};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Deformables {
     pub all: BTreeMap<Owner, Placed>,
     solver: Solver,
+    work: Scratch<Work>,
 }
 
+#[derive(Default)]
+struct Work {
+    /// Each one's island, by the place of its first member, and each island's box.
+    islands: Vec<(usize, (DVec3, DVec3))>,
+    /// Only their memory, which serves a list of references.
+    members: Vec<usize>,
+    carriers: Vec<Option<RigidBodyHandle>>,
+    obstacles: Vec<Obstacle>,
+}
+
+#[derive(Clone)]
 pub struct Placed {
     pub body: Deformable,
     /// Its positions are relative to this, which stays near it so that they keep their precision.
@@ -42,48 +59,60 @@ impl World {
 
     pub fn step_deformables(&mut self) {
         let seconds = self.clock.step() as f32;
-        let Deformables { mut all, mut solver } = std::mem::take(&mut self.deformables);
-        let mut islands: Vec<((DVec3, DVec3), Vec<&mut Placed>)> = Vec::new();
-        for placed in all.values_mut() {
-            let ((mut low, mut high), mut members) = (placed.reach(seconds), vec![placed]);
-            while let Some(met) = islands
-                .iter()
-                .position(|((other_low, other_high), _)| other_low.cmple(high).all() && other_high.cmpge(low).all())
-            {
-                let ((other_low, other_high), others) = islands.remove(met);
-                (low, high) = (low.min(other_low), high.max(other_high));
-                members.splice(..0, others);
-            }
-            islands.push(((low, high), members));
-        }
-        for ((low, high), mut members) in islands {
-            // It moves only now and then, and by steps that single precision holds exactly.
+        let Deformables { mut all, mut solver, mut work } = std::mem::take(&mut self.deformables);
+        let Work { islands, members, carriers, obstacles } = &mut *work;
+        find_islands(all.values().map(|placed| placed.reach(seconds)), islands);
+        for (island, &(_, (low, high))) in islands.iter().enumerate().filter(|(place, own)| own.0 == *place) {
             let (centre, radius) = (low.midpoint(high), low.distance(high) / 2.0);
-            let grain = radius.log2().floor().exp2() / 4.0;
-            let origin = if members[0].origin.distance(centre) < radius / 2.0 {
-                members[0].origin
-            } else {
-                (centre / grain).round() * grain
-            };
-            for placed in members.iter_mut().filter(|placed| placed.origin != origin) {
-                placed.body.carry(Quat::IDENTITY, Vec3A::from((placed.origin - origin).as_vec3()));
-                placed.origin = origin;
+            let (mut origin, mut bodies) = (None, recycle::<usize, &mut Deformable>(std::mem::take(members)));
+            carriers.clear();
+            for (placed, _) in all.values_mut().zip(&*islands).filter(|(_, own)| own.0 == island) {
+                // It moves only now and then, and by steps that single precision holds exactly.
+                let grain = radius.log2().floor().exp2() / 4.0;
+                let is_near = placed.origin.distance(centre) < radius / 2.0;
+                let origin =
+                    *origin.get_or_insert(if is_near { placed.origin } else { (centre / grain).round() * grain });
+                if placed.origin != origin {
+                    placed.body.carry(Quat::IDENTITY, (placed.origin - origin).as_vec3a());
+                    placed.origin = origin;
+                }
+                placed.before.clone_from(&placed.body.points.positions);
+                carriers.extend(&placed.carriers);
+                bodies.push(&mut placed.body);
             }
-            members.iter_mut().for_each(|placed| placed.before.clone_from(&placed.body.points.positions));
-            let carriers: Vec<Option<RigidBodyHandle>> =
-                members.iter().flat_map(|placed| placed.carriers.clone()).collect();
-            let mut obstacles =
-                self.obstacles(origin, Vec3::from((centre - origin).as_vec3a()), radius as f32, &carriers);
+            let origin = origin.unwrap_or(centre);
+            obstacles.clear();
+            self.add_obstacles(origin, (centre - origin).as_vec3(), radius as f32, carriers, obstacles);
             let surroundings =
                 Surroundings { seconds, time: self.clock.time(), origin: origin.as_vec3(), fields: &self.fields };
-            let substeps = solver.step(
-                &mut members.iter_mut().map(|placed| &mut placed.body).collect::<Vec<_>>(),
-                &mut obstacles,
-                &surroundings,
-            );
-            members.iter_mut().for_each(|placed| placed.substeps = substeps);
-            self.rigid.take_back(&obstacles, seconds);
+            let substeps = solver.step(&mut bodies, obstacles, &surroundings);
+            *members = recycle(bodies);
+            all.values_mut()
+                .zip(&*islands)
+                .filter(|(_, own)| own.0 == island)
+                .for_each(|(placed, _)| placed.substeps = substeps);
+            self.rigid.take_back(obstacles, seconds);
         }
-        self.deformables = Deformables { all, solver };
+        self.deformables = Deformables { all, solver, work };
+    }
+}
+
+/// Joins boxes until no two islands overlap.
+fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<(usize, (DVec3, DVec3))>) {
+    islands.clear();
+    for (mut own, reach) in boxes.enumerate() {
+        islands.push((own, reach));
+        loop {
+            let (low, high) = islands[own].1;
+            let meets = |&other: &usize| {
+                let (island, (other_low, other_high)) = islands[other];
+                island == other && other != own && other_low.cmple(high).all() && other_high.cmpge(low).all()
+            };
+            let Some(met) = (0..islands.len()).find(meets) else { break };
+            let ((other_low, other_high), gone) = (islands[met].1, own.max(met));
+            own = own.min(met);
+            islands[own].1 = (low.min(other_low), high.max(other_high));
+            islands.iter_mut().filter(|member| member.0 == gone).for_each(|member| member.0 = own);
+        }
     }
 }

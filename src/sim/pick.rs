@@ -20,7 +20,9 @@ impl Playback {
     pub fn pick(&self, eye: DVec3, direction: DVec3, prefers_liquid: bool) -> Option<Pick> {
         let (rigid, (unit, scale)) = (self.simulation().rigid(), direction.normalize_and_length());
         // A tank's glass is not in the way.
-        let hidden = self.objects().filter(|shown| matches!(shown.object, Object::Fluid(_) | Object::Body(Body { visible: false, .. })));
+        let hidden = self
+            .objects()
+            .filter(|shown| matches!(shown.object, Object::Fluid(_) | Object::Body(Body { visible: false, .. })));
         let hidden: Vec<Owner> = hidden.map(|shown| Owner::named(shown.name)).collect();
         let body = rigid.cast(eye.as_vec3(), unit.as_vec3(), &hidden);
         let distance_to = |point: &Point| {
@@ -40,11 +42,14 @@ impl Playback {
             Some(Pick { object: shown.name.into(), index, depth: distance / scale, can_be_held })
         });
         // What can be held is picked through a liquid, unless that is preferred.
-        let is_liquid = |pick: &Pick| matches!(self.simulation().scene().objects.get(&pick.object), Some(Object::Fluid(_)));
+        let is_liquid =
+            |pick: &Pick| matches!(self.simulation().scene().objects.get(&pick.object), Some(Object::Fluid(_)));
         let (liquids, solids): (Vec<Pick>, Vec<Pick>) = picks.partition(is_liquid);
         let nearest = |picks: Vec<Pick>| picks.into_iter().min_by(|a, b| a.depth.total_cmp(&b.depth));
         match (nearest(liquids), nearest(solids)) {
-            (Some(liquid), Some(solid)) if liquid.depth < solid.depth && (prefers_liquid || !solid.can_be_held) => Some(liquid),
+            (Some(liquid), Some(solid)) if liquid.depth < solid.depth && (prefers_liquid || !solid.can_be_held) => {
+                Some(liquid)
+            }
             (liquid, solid) => solid.or(liquid),
         }
     }

@@ -65,8 +65,10 @@ impl Sight {
 
     /// What it meets, or failing that a place in the middle of the scene.
     fn target(&self, exhibit: &Exhibit) -> DVec3 {
-        let depth =
-            exhibit.playback.pick(self.eye, self.direction, true).map_or(self.depth, |pick| pick.depth.min(3.0 * self.depth));
+        let depth = exhibit
+            .playback
+            .pick(self.eye, self.direction, true)
+            .map_or(self.depth, |pick| pick.depth.min(3.0 * self.depth));
         self.eye + self.direction * depth
     }
 }
@@ -116,8 +118,10 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
         session.hands.blast(exhibit);
     } else if picture.clicked() || starts_drag && pull.is_some() {
         let sight = pressed_at.map_or(sight, sight_through);
-        if let Some(pick) =
-            exhibit.playback.pick(sight.eye, sight.direction, pull.is_some_and(|pull| pull != 0.0)).filter(|pick| picture.clicked() || pick.can_be_held)
+        if let Some(pick) = exhibit
+            .playback
+            .pick(sight.eye, sight.direction, pull.is_some_and(|pull| pull != 0.0))
+            .filter(|pick| picture.clicked() || pick.can_be_held)
         {
             if session.document.scene().objects.get(&pick.object).is_some() {
                 session.inspector = Inspector::on(Path::object(&pick.object));

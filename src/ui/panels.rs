@@ -112,7 +112,8 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             (Tool::Blast, "Blast", "Click to set off a blast"),
             (Tool::Cut, "Cut", "Drag across cloth to cut it"),
         ];
-        let has_liquid = exhibit.scene().objects.iter().any(|(_, object)| matches!(object, crate::scene::Object::Fluid(_)));
+        let has_liquid =
+            exhibit.scene().objects.iter().any(|(_, object)| matches!(object, crate::scene::Object::Fluid(_)));
         let is_offered = |tool: Tool| has_liquid || !matches!(tool, Tool::Push | Tool::Pull);
         if !is_offered(session.hands.tool) {
             session.hands.tool = Tool::Grab;

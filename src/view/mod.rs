@@ -123,7 +123,11 @@ impl Program {
 
 macro_rules! program {
     ($name:literal, $id:literal) => {
-        $crate::view::Program { id: $id, name: $name, source: include_str!(concat!("../../assets/shaders/", $name)) }
+        $crate::view::Program {
+            id: $id,
+            name: $name,
+            source: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/shaders/", $name)),
+        }
     };
 }
 use program;

@@ -6,10 +6,10 @@ use super::{Chain, Hold, Surroundings};
 use crate::obstacle::Obstacle;
 
 /// A segment is the right length once it is this near, as a share of it.
-const TOLERANCE: f32 = 1e-3;
-const MOST_PASSES: usize = 4;
+pub const TOLERANCE: f32 = 1e-3;
+pub const MOST_PASSES: usize = 4;
 /// Keeps the system solvable where the chain is taut between two held points.
-const SLACK: f32 = 1e-5;
+pub const SLACK: f32 = 1e-5;
 
 #[derive(Clone, Default)]
 pub struct Lengths {

@@ -5,9 +5,11 @@
 //! at once, so it does not stretch under any load. The new velocity is the way that each point has come.
 
 mod contacts;
+mod flock;
 mod lengths;
 mod limits;
 
+pub use flock::Flock;
 use glam::{Quat, Vec3};
 pub use limits::Limits;
 
@@ -122,6 +124,20 @@ struct Node {
     water_drag: f32,
 }
 
+impl Node {
+    /// The substeps a second that a wave along the segment before it, and the ringing of its joint, call for.
+    fn rate(&self, tension: f32, length: f32) -> f32 {
+        let ringing = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * LEAST_RATE);
+        (2.0 * (tension * self.inverse_mass / length).sqrt()).max(ringing / 2.0)
+    }
+}
+
+/// Doubling keeps the step steady, and the same at every usual tick rate.
+fn substeps_at(rate: f32, seconds: f32) -> u32 {
+    let doublings = (rate.min(MOST_RATE) / LEAST_RATE).log2().ceil();
+    (LEAST_RATE * doublings.exp2() * seconds - 1e-3).ceil().max(1.0) as u32
+}
+
 impl Feel {
     fn toward(self, tip: Self, share: f32) -> Self {
         let mix = |root: f32, tip: f32| root + (tip - root) * share;
@@ -155,6 +171,9 @@ impl Chain {
 
     /// Moves it as one piece, with its motion: for a teleport, or a change of origin.
     pub fn carry(&mut self, from: Pose, to: Pose) {
+        if from.rotation == to.rotation {
+            return self.positions.iter_mut().for_each(|position| *position += to.position - from.position);
+        }
         let turn = to.rotation * from.rotation.conjugate();
         for (position, velocity) in self.positions.iter_mut().zip(&mut self.velocities) {
             (*position, *velocity) = (to.position + turn * (*position - from.position), turn * *velocity);
@@ -286,13 +305,9 @@ impl Chain {
             let (node, length) = (&self.nodes[index], self.nodes[index].arc - self.nodes[index - 1].arc);
             let shear =
                 self.velocities[index].distance(if index == 1 { root_velocity } else { self.velocities[index - 1] });
-            let wave = (self.lengths.tension.max(hung) * node.inverse_mass / length).sqrt();
-            let ringing = (4.0 * (node.bending * node.inverse_mass).sqrt() / length).min(8.0 * LEAST_RATE);
-            (shear / length / MOST_TURN).max(2.0 * wave).max(ringing / 2.0)
+            (shear / length / MOST_TURN).max(node.rate(self.lengths.tension.max(hung), length))
         });
-        // Doubling keeps the step steady, and the same at every usual tick rate.
-        let doublings = (rate.fold(LEAST_RATE, f32::max).min(MOST_RATE) / LEAST_RATE).log2().ceil();
-        (LEAST_RATE * doublings.exp2() * world.seconds - 1e-3).ceil().max(1.0) as u32
+        substeps_at(rate.fold(LEAST_RATE, f32::max), world.seconds)
     }
 
     fn predict(

@@ -148,7 +148,7 @@ impl Block {
             row.density += touch.density;
             row.slope += touch.normal * touch.slope;
             row.excess.x += touch.normal.dot(touch.motion) * touch.slope;
-            if let Wall::Driven(_) = touch.wall {
+            if matches!(touch.wall, Wall::Driven) {
                 let grip = touch.grip(step.thin_viscosity);
                 row.motion = (row.motion + touch.motion * grip) / (1.0 + grip);
             }
@@ -177,7 +177,11 @@ impl Block {
         self.keep_out(walls, positions, velocities);
         // What is lost waits at the edge of the range, where the sort can take it, until the tick ends.
         for position in positions.iter_mut().filter(|position| !position.abs().cmplt(Vec3A::splat(EDGE)).all()) {
-            *position = if position.is_finite() { position.clamp(-Vec3A::splat(EDGE), Vec3A::splat(EDGE)) } else { Vec3A::splat(EDGE) };
+            *position = if position.is_finite() {
+                position.clamp(-Vec3A::splat(EDGE), Vec3A::splat(EDGE))
+            } else {
+                Vec3A::splat(EDGE)
+            };
         }
         for (velocity, row) in velocities.iter_mut().zip(&self.rows) {
             let weight = if row.density < SPRAY { 1.0 / 9.0 } else { 1.0 };

@@ -99,7 +99,8 @@ impl Links {
                 let past = (0..3).fold(*cursor, |past, _| past + usize::from(occupied[past].0 < key + 3));
                 *run = occupied[*cursor].1 as usize..occupied[past].1 as usize;
             }
-            let count = candidates.gather(simd, &runs, axes, bounds(rows[group.clone()].iter().map(|row| row.position)));
+            let count =
+                candidates.gather(simd, &runs, axes, bounds(rows[group.clone()].iter().map(|row| row.position)));
             for (row, number) in rows[group.clone()].iter_mut().zip((first + start) as u32..) {
                 let begin = end;
                 end = self.link(simd, (number, row.position), candidates, count, begin);
@@ -203,7 +204,8 @@ mod tests {
             let axes = [0, 1, 2].map(|axis| sorted.iter().map(|place| place[axis]).chain([NOWHERE; LANES]).collect());
             let values: Vec<Lanes> = sorted.iter().map(|place| Lanes::join(place.extend(1.0), Vec4::ZERO)).collect();
             let (first, mut links) = (count / 3, Links::default());
-            let mut rows: Vec<Row> = sorted[first..].iter().map(|&position| Row { position, ..Row::default() }).collect();
+            let mut rows: Vec<Row> =
+                sorted[first..].iter().map(|&position| Row { position, ..Row::default() }).collect();
             links.find(simd, (first, &mut rows), &cells, &axes, &mut Candidates::default());
             for row in &rows {
                 let (mut density, mut sum) = (0.0, Vec4::ZERO);

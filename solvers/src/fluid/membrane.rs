@@ -76,7 +76,8 @@ impl Membrane {
         }
         let (low, high) = bounds(self.now[0].iter().copied());
         self.bounds = (low - NOTICE, high + NOTICE);
-        let on_outside = |&(_, point): &(Vec3A, u32)| self.fan_starts[point as usize] < self.fan_starts[point as usize + 1];
+        let on_outside =
+            |&(_, point): &(Vec3A, u32)| self.fan_starts[point as usize] < self.fan_starts[point as usize + 1];
         self.grid.fill(self.now[0].iter().copied().zip(0..).filter(on_outside), self.reach);
     }
 

@@ -25,8 +25,9 @@ use walls::Walls;
 
 use crate::{
     field::Surroundings,
-    lanes::{LANES, Lanes, Scratch, with_simd},
+    lanes::{LANES, Lanes, with_simd},
     obstacle::{Form, Obstacle},
+    scratch::Scratch,
 };
 
 /// How far from the origin a particle may be, in spacings. Further out, single precision would spoil the pressure.
@@ -132,7 +133,21 @@ struct Step<'a> {
 impl Fluid {
     pub fn new(spacing: f32, liquid: Liquid, budget: usize) -> Self {
         let (particles, births, turnover, emitters, drains, report, work) = Default::default();
-        Self { spacing, liquid, particles, births, born: 0, turnover, emitters, drains, budget, hand: None, report, pace: None, work }
+        Self {
+            spacing,
+            liquid,
+            particles,
+            births,
+            born: 0,
+            turnover,
+            emitters,
+            drains,
+            budget,
+            hand: None,
+            report,
+            pace: None,
+            work,
+        }
     }
 
     pub fn spacing(&self) -> f32 {
@@ -173,7 +188,8 @@ impl Fluid {
         let (low, high, speed) = self.extent();
         let fall = world.fields.gravity.length().max(LEAST_GRAVITY) / self.spacing;
         // With no last substep to go by, it may be about to bear its whole height.
-        let unknown = (speed / self.spacing / LONGEST_FLOW).max((fall * (high.y - low.y) / self.spacing).sqrt() / LONGEST_ECHO);
+        let unknown =
+            (speed / self.spacing / LONGEST_FLOW).max((fall * (high.y - low.y) / self.spacing).sqrt() / LONGEST_ECHO);
         let approach = |obstacle: &Obstacle| {
             let nearest = Vec3A::from(obstacle.pose.position).clamp(low, high);
             let lever = obstacle.form.reach().min(nearest.distance(obstacle.pose.position.into()) + low.distance(high));
@@ -292,10 +308,7 @@ impl Work {
             particles.foam.par_chunks_mut(BLOCK),
             particles.ranks.par_chunks_mut(BLOCK),
         );
-        self.blocks
-            .par_iter_mut()
-            .zip(shares)
-            .for_each(|(block, share)| block.finish(&self.motions, walls, share));
+        self.blocks.par_iter_mut().zip(shares).for_each(|(block, share)| block.finish(&self.motions, walls, share));
     }
 
     /// What the latest pass has summed, in the order of the blocks.

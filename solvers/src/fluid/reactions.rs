@@ -72,19 +72,21 @@ impl Reactions {
             for (place, touch) in block.touches.iter().enumerate() {
                 let (row, grip) = (&mut block.rows[touch.row as usize], touch.grip(viscosity));
                 match touch.wall {
-                    Wall::Driven(_) => {}
+                    Wall::Driven => {}
                     Wall::Free(body) => {
                         let mover = &mut self.movers[body as usize];
                         let slip = (touch.motion + mover.motion(row.position) - row.motion)
                             .reject_from_normalized(touch.normal);
-                        let drag = slip * grip / (1.0 + grip * (1.0 + mover.give(row.position, slip.normalize_or_zero())));
+                        let drag =
+                            slip * grip / (1.0 + grip * (1.0 + mover.give(row.position, slip.normalize_or_zero())));
                         row.motion += drag;
                         mover.settled = mover.with(mover.settled, row.position, -drag);
                         mover.crowd += touch.slope * mover.give(row.position, touch.normal).sqrt();
                         self.touches.push((number, place));
                     }
                     Wall::Membrane(membrane, spot) => {
-                        let drag = (touch.motion - row.motion).reject_from_normalized(touch.normal) * grip.min(MEMBRANE_GRIP);
+                        let drag =
+                            (touch.motion - row.motion).reject_from_normalized(touch.normal) * grip.min(MEMBRANE_GRIP);
                         row.motion += drag;
                         let impulse = -drag * walls.impulse_unit();
                         walls.membranes[membrane as usize].take(spot, impulse, 0.0);
@@ -99,7 +101,11 @@ impl Reactions {
         });
     }
 
-    fn for_each_touch(&mut self, blocks: &mut [Block], mut visit: impl FnMut(&mut Mover, &Touch, &mut super::block::Row)) {
+    fn for_each_touch(
+        &mut self,
+        blocks: &mut [Block],
+        mut visit: impl FnMut(&mut Mover, &Touch, &mut super::block::Row),
+    ) {
         for &(block, place) in &self.touches {
             let Block { touches, rows, .. } = &mut blocks[block];
             if let touch @ &Touch { wall: Wall::Free(body), row, .. } = &touches[place] {
@@ -141,7 +147,7 @@ impl Reactions {
     pub fn take_blows(&mut self, blocks: &[Block], walls: &mut Walls, velocities: &mut [Vec3A]) {
         for (block, blow) in blocks.iter().flat_map(|block| block.blows.iter().map(move |blow| (block, blow))) {
             match blow.wall {
-                Wall::Driven(_) => {}
+                Wall::Driven => {}
                 Wall::Free(body) => {
                     let (mover, place) = (&mut self.movers[body as usize], block.rows[blow.row as usize].position);
                     let closing = (blow.closing + mover.motion(place).dot(blow.normal)).max(0.0);

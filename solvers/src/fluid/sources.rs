@@ -36,7 +36,9 @@ impl<'a> Room<'a> {
     }
 
     fn is_clear_of_bodies(&self, place: Vec3A) -> bool {
-        self.obstacles.iter().all(|obstacle| !obstacle.form.is_within(obstacle.pose.to_local(place.into()), self.clearance))
+        self.obstacles
+            .iter()
+            .all(|obstacle| !obstacle.form.is_within(obstacle.pose.to_local(place.into()), self.clearance))
     }
 }
 
@@ -67,7 +69,8 @@ impl Fluid {
         let hulls: Vec<(Vec3A, Vec3A)> = room.membranes.iter().map(|own| bounds(own.path[1].iter().copied())).collect();
         for slot in (0..count - rest).chain(last.map(|slot| slot + count - rest)) {
             let cell = Vec3::new((slot % columns) as f32, (slot / layer) as f32, (slot % layer / columns) as f32) + 0.5;
-            let offset = (cell * Vec3::new(across, (across * along).recip(), along)).min(size - CLEARANCE).max(Vec3::ZERO);
+            let offset =
+                (cell * Vec3::new(across, (across * along).recip(), along)).min(size - CLEARANCE).max(Vec3::ZERO);
             let Some(place) = place(low + offset * self.spacing).map(Vec3A::from) else { continue };
             let is_enclosed = |(membrane, hull): (&Membrane, &(Vec3A, Vec3A))| {
                 place.clamp(hull.0, hull.1) == place && membrane.contains(place)
@@ -120,7 +123,11 @@ impl Fluid {
         if left == ranks.len() && left <= self.budget {
             return;
         }
-        fates.iter_mut().filter(|fate| **fate != GONE).take(left.saturating_sub(self.budget)).for_each(|fate| *fate = GONE);
+        fates
+            .iter_mut()
+            .filter(|fate| **fate != GONE)
+            .take(left.saturating_sub(self.budget))
+            .for_each(|fate| *fate = GONE);
         fates.iter_mut().filter(|fate| **fate != GONE).zip(0..).for_each(|(fate, rank)| *fate = rank);
         ranks.iter_mut().for_each(|rank| *rank = fates[*rank as usize]);
         for place in (0..ranks.len()).filter(|&place| ranks[place] == GONE && velocities[place].is_finite()) {

@@ -54,7 +54,7 @@ impl Block {
             let (residual, product) = (unhindered, Vec3A::ZERO);
             unknowns.push(Unknown { unhindered, motion, residual, product, own: 1.0, inverse_diagonal: diagonal });
         }
-        for touch in self.touches.iter().filter(|touch| matches!(touch.wall, Wall::Driven(_))) {
+        for touch in self.touches.iter().filter(|touch| matches!(touch.wall, Wall::Driven)) {
             let unknown = &mut unknowns[touch.row as usize];
             unknown.own += touch.grip(viscosity);
             unknown.residual += touch.motion * touch.grip(viscosity);

@@ -32,7 +32,7 @@ pub struct Walls<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Wall {
     /// An obstacle that goes its own way.
-    Driven(u32),
+    Driven,
     Free(u32),
     Membrane(u32, Spot),
 }
@@ -126,8 +126,9 @@ impl Nearby {
                 if !walls.is_near(obstacle, middle, radius, if is_plane { 0.0 } else { travel }) {
                     continue;
                 }
-                let wall = if obstacle.body.is_some() { Wall::Free(number) } else { Wall::Driven(number) };
-                let girth = if let Form::Capsule { radius, .. } = obstacle.form { radius } else { obstacle.form.reach() };
+                let wall = if obstacle.body.is_some() { Wall::Free(number) } else { Wall::Driven };
+                let girth =
+                    if let Form::Capsule { radius, .. } = obstacle.form { radius } else { obstacle.form.reach() };
                 for (member, row) in members() {
                     let (distance, normal) = walls.distance(obstacle, member.position);
                     if !is_plane {
@@ -152,7 +153,8 @@ impl Nearby {
                     let nearest = membrane.nearest(member.position, &self.points);
                     let Some((spot, distance, normal)) = nearest.filter(|nearest| nearest.1 < NOTICE) else { continue };
                     let (density, slope) = kernel::wall(distance.max(0.0));
-                    let (motion, wall) = (membrane.place(spot, 1) - membrane.place(spot, 0), Wall::Membrane(number, spot));
+                    let (motion, wall) =
+                        (membrane.place(spot, 1) - membrane.place(spot, 0), Wall::Membrane(number, spot));
                     touches.push(Touch { normal, motion, wall, row, distance, density, slope });
                 }
             }

@@ -1,39 +1,162 @@
-//! Constraints in flat arrays, sorted into batches in which no two share a point.
+//! Constraints laid out for SIMD and threads.
+//!
+//! Points are cut into bands by their number. The constraints within a band touch no other, so bands are solved side by
+//! side. Those across a seam fit into bands that are shifted by half, and what is left is solved alone. Within each,
+//! eight constraints that share no point make a bundle. The bands depend on the mesh alone, so the result is the same
+//! on any number of threads.
 
-/// One kind of constraint on `N` points each.
+use glam::Vec3A;
+use rayon::prelude::*;
+
+use crate::lanes::{LANES, Lanes};
+
+/// Seams with fewer bundles than this are not worth handing to other threads.
+const LEAST_SHARED: usize = 600;
+
+/// Eight constraints on `N` points each, with `V` numbers each. One that is not full repeats its last.
 #[derive(Clone)]
-pub struct Batches<const N: usize, T> {
-    pub points: Vec<[u32; N]>,
-    pub data: Vec<T>,
+pub struct Bundle<const N: usize, const V: usize> {
+    /// Counted from the start of its band.
+    pub points: [[u32; LANES]; N],
+    /// Their inverse masses.
+    pub gives: [Lanes; N],
+    pub values: [Lanes; V],
 }
 
-impl<const N: usize, T> Default for Batches<N, T> {
-    fn default() -> Self {
-        Self { points: Vec::new(), data: Vec::new() }
+#[derive(Clone, Default)]
+pub struct Batches<const N: usize, const V: usize> {
+    width: usize,
+    pub bands: Vec<Vec<Bundle<N, V>>>,
+    seams: Vec<Vec<Bundle<N, V>>>,
+    rest: Vec<Bundle<N, V>>,
+}
+
+/// How many points a band has: at least `least`, and several times the usual span of a constraint.
+pub fn band_width<const N: usize>(
+    constraints: impl Iterator<Item = [u32; N]>,
+    point_count: usize,
+    least: usize,
+) -> usize {
+    let mut spans: Vec<u32> = constraints.map(|points| ends(points).1 - ends(points).0).collect();
+    let place = spans.len() * 9 / 10;
+    let usual = if spans.is_empty() { 0 } else { *spans.select_nth_unstable(place).1 as usize };
+    point_count.div_ceil(1 << (point_count / least.max(2 * usual)).max(1).ilog2()).max(1)
+}
+
+fn ends<const N: usize>(points: [u32; N]) -> (u32, u32) {
+    points.into_iter().fold((u32::MAX, 0), |(low, high), point| (low.min(point), high.max(point)))
+}
+
+impl<const N: usize, const V: usize> Batches<N, V> {
+    pub fn new(constraints: impl Iterator<Item = ([u32; N], [f32; V])>, point_count: usize, width: usize) -> Self {
+        let count = point_count.div_ceil(width);
+        let (mut bands, mut seams, mut rest) = (vec![Vec::new(); count], vec![Vec::new(); count - 1], Vec::new());
+        for (points, values) in constraints {
+            let ((low, high), (width, half)) = (ends(points), (width as u32, width as u32 / 2));
+            let (band, seam) = (low / width, low.saturating_sub(half) / width);
+            let (list, start) = if high < (band + 1) * width {
+                (&mut bands[band as usize], band * width)
+            } else if low >= half && high < (seam + 1) * width + half {
+                (&mut seams[seam as usize], seam * width + half)
+            } else {
+                (&mut rest, 0)
+            };
+            list.push((points.map(|point| point - start), values));
+        }
+        let [bands, seams] = [bands, seams].map(|lists| lists.par_iter().map(|list| bundle(list, width)).collect());
+        Self { width, bands, seams, rest: bundle(&rest, if rest.is_empty() { 0 } else { point_count }) }
+    }
+
+    pub fn weigh(&mut self, inverse_masses: &[f32]) {
+        let bands = self.bands.iter_mut().zip((0..).step_by(self.width));
+        let seams = self.seams.iter_mut().zip((self.width / 2..).step_by(self.width));
+        for (bundles, start) in bands.chain(seams).chain([(&mut self.rest, 0)]) {
+            for Bundle { points, gives, .. } in bundles {
+                *gives = points.map(|corner| Lanes(corner.map(|point| inverse_masses[start + point as usize])));
+            }
+        }
+    }
+
+    /// Solves all that lie in no one band.
+    pub fn solve_across(&mut self, positions: &mut [Vec3A], solve: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]) + Sync) {
+        let (shifted, is_shared) =
+            (&mut positions[self.width / 2..], self.seams.iter().map(Vec::len).sum::<usize>() > LEAST_SHARED);
+        if is_shared {
+            self.seams.par_iter_mut().zip(shifted.par_chunks_mut(self.width)).for_each(|(seam, own)| solve(seam, own));
+        } else {
+            self.seams.iter_mut().zip(shifted.chunks_mut(self.width)).for_each(|(seam, own)| solve(seam, own));
+        }
+        solve(&mut self.rest, positions);
     }
 }
 
-impl<const N: usize, T> Batches<N, T> {
-    /// Colours greedily. Within a colour the processor can overlap one constraint with the next.
-    pub fn new(constraints: Vec<([u32; N], T)>, point_count: usize) -> Self {
-        let mut taken = vec![0u128; point_count];
-        let colour = |constraint: ([u32; N], T)| {
-            let colour =
-                constraint.0.iter().fold(0, |all, &point| all | taken[point as usize]).trailing_ones().min(127);
-            constraint.0.iter().for_each(|&point| taken[point as usize] |= 1 << colour);
-            (colour, constraint)
-        };
-        let mut coloured: Vec<(u32, ([u32; N], T))> = constraints.into_iter().map(colour).collect();
-        coloured.sort_by_key(|(colour, _)| *colour);
-        let (points, data) = coloured.into_iter().map(|(_, constraint)| constraint).unzip();
-        Self { points, data }
+/// Colours greedily, and cuts each colour into eights. Within a colour the processor can overlap one bundle with the next.
+fn bundle<const N: usize, const V: usize>(
+    constraints: &[([u32; N], [f32; V])],
+    point_count: usize,
+) -> Vec<Bundle<N, V>> {
+    let (mut taken, mut colours) = (vec![0u128; point_count], Vec::<Vec<usize>>::new());
+    for (number, (points, _)) in constraints.iter().enumerate() {
+        let free = points.iter().fold(0, |all, &point| all | taken[point as usize]).trailing_ones();
+        points.iter().for_each(|&point| taken[point as usize] |= 1u128.unbounded_shl(free));
+        // At a point that has run out of colours, each further constraint is alone.
+        let colour = if free < u128::BITS { free as usize } else { colours.len().max(free as usize) };
+        colours.resize_with(colours.len().max(colour + 1), Vec::new);
+        colours[colour].push(number);
     }
+    let pack = |members: &[usize]| {
+        let members: [_; LANES] = std::array::from_fn(|lane| &constraints[members[lane.min(members.len() - 1)]]);
+        Bundle {
+            points: std::array::from_fn(|corner| members.map(|member| member.0[corner])),
+            gives: [Lanes::default(); N],
+            values: std::array::from_fn(|value| Lanes(members.map(|member| member.1[value]))),
+        }
+    };
+    colours.iter().flat_map(|colour| colour.chunks(LANES)).map(pack).collect()
+}
 
-    pub fn iter(&self) -> impl Iterator<Item = ([usize; N], &T)> {
-        self.points.iter().map(|points| points.map(|point| point as usize)).zip(&self.data)
-    }
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = ([usize; N], &mut T)> {
-        self.points.iter().map(|points| points.map(|point| point as usize)).zip(&mut self.data)
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn each_constraint_is_solved_once_and_never_beside_one_that_shares_a_point() {
+        let mut random = Random::new(40);
+        for (count, width, hub) in [(300, 300, 0), (300, 64, 0), (301, 37, 200)] {
+            let mut wanted: Vec<[u32; 2]> = (0..900)
+                .map(|_| random.below(count - 40) as u32)
+                .zip((1..40).cycle())
+                .map(|(a, span)| [a, a + span])
+                .collect();
+            wanted.extend((1..=hub).map(|spoke| [0, spoke]));
+            let mut batches =
+                Batches::new(wanted.iter().zip(0..).map(|(&ends, number)| (ends, [number as f32])), count, width);
+            let (mut positions, found) =
+                ((0..count).map(|point| Vec3A::splat(point as f32)).collect::<Vec<_>>(), Mutex::new(Vec::new()));
+            let note = |bundles: &mut [Bundle<2, 1>], own: &mut [Vec3A]| {
+                for bundle in bundles {
+                    let mut lanes: Vec<(usize, [u32; 2])> = (0..LANES)
+                        .map(|lane| {
+                            (
+                                bundle.values[0].0[lane] as usize,
+                                bundle.points.map(|end| own[end[lane] as usize].x as u32),
+                            )
+                        })
+                        .collect();
+                    lanes.dedup();
+                    let points: std::collections::BTreeSet<u32> = lanes.iter().flat_map(|lane| lane.1).collect();
+                    assert_eq!(points.len(), 2 * lanes.len());
+                    found.lock().unwrap().extend(lanes);
+                }
+            };
+            batches.bands.iter_mut().zip(positions.chunks_mut(width)).for_each(|(band, own)| note(band, own));
+            batches.solve_across(&mut positions, note);
+            let mut found = found.into_inner().unwrap();
+            found.sort_unstable();
+            assert_eq!(found, wanted.into_iter().enumerate().collect::<Vec<_>>());
+        }
     }
 }

@@ -1,9 +1,13 @@
 //! The points of one cloth or soft body, and what is done to them alike.
 
-use glam::{Mat3A, Vec3, Vec3A};
+use glam::{Vec3, Vec3A};
+use rayon::prelude::*;
 
-use super::{Cloth, Solid, Surroundings};
-use crate::{field::kept_after, obstacle::Obstacle};
+use super::{Cloth, Pass, Solid, points::Points};
+use crate::{
+    field::{Surroundings, kept_after},
+    obstacle::Obstacle,
+};
 
 /// No point goes faster than this, in m/s, whatever the sliders say.
 const TOP_SPEED: f32 = 300.0;
@@ -11,6 +15,8 @@ const TOP_SPEED: f32 = 300.0;
 const HAND_RATE: f32 = 30.0;
 /// The rate in 1/s at which a material follows its sliders. A stiffness that jumped would fling a loaded body.
 const EASING_RATE: f32 = 6.0;
+/// The shares of the way by which a liquid's push, and a fall in the mass that it adds, are followed in a tick.
+const WETTING: (f32, f32) = (0.5, 0.15);
 
 #[derive(Clone)]
 pub enum Matter {
@@ -41,21 +47,6 @@ pub enum Hold {
     Body(u64, Vec3),
 }
 
-#[derive(Clone, Default)]
-pub struct Points {
-    pub positions: Vec<Vec3A>,
-    pub velocities: Vec<Vec3A>,
-    pub masses: Vec<f32>,
-    /// Zero where a pin drives the point.
-    pub inverse_masses: Vec<f32>,
-    /// At the start of the substep, and as predicted.
-    pub before: Vec<Vec3A>,
-    predicted: Vec<Vec3A>,
-    /// From the fields, for this tick, and with the air added, for this slice.
-    steady: Vec<Vec3A>,
-    pub accelerations: Vec<Vec3A>,
-}
-
 #[derive(Clone)]
 pub struct Deformable {
     pub points: Points,
@@ -70,13 +61,18 @@ pub struct Deformable {
     grip: Option<Vec3A>,
     /// The rate at which water slows each point.
     water_drag: Vec<f32>,
+    /// A liquid's force on each point and the mass that it adds: as told in the last tick, and as followed so far.
+    soaking: Vec<(Vec3A, f32)>,
+    wetness: Vec<(Vec3A, f32)>,
+    /// The inverse masses that the constraints hold copies of.
+    weighed: Vec<f32>,
     is_under_way: bool,
 }
 
 impl Deformable {
     pub fn new(positions: Vec<Vec3A>, matter: Matter, tuning: Tuning) -> Self {
         let points = Points { velocities: vec![Vec3A::ZERO; positions.len()], positions, ..Points::default() };
-        let (pins, water_drag) = Default::default();
+        let (pins, water_drag, soaking, wetness, weighed) = Default::default();
         let mut body = Self {
             points,
             matter,
@@ -86,6 +82,9 @@ impl Deformable {
             hand: None,
             grip: None,
             water_drag,
+            soaking,
+            wetness,
+            weighed,
             is_under_way: false,
         };
         body.weigh();
@@ -95,6 +94,41 @@ impl Deformable {
     pub fn set_pins(&mut self, pins: impl Iterator<Item = Pin>) {
         self.pins.clear();
         self.pins.extend(pins);
+    }
+
+    /// Adds a liquid's force on each point, and the mass that moves with the point, for the next tick.
+    pub fn soak(&mut self, wetting: impl Iterator<Item = (Vec3A, f32)>) {
+        self.soaking.resize(self.points.positions.len(), Default::default());
+        self.soaking.iter_mut().zip(wetting).for_each(|(sum, own)| *sum = (sum.0 + own.0, sum.1 + own.1));
+    }
+
+    fn follow_soaking(&mut self) {
+        if self.soaking.is_empty()
+            && self.wetness.iter().zip(&self.points.masses).all(|(wet, mass)| wet.1 < 1e-3 * mass)
+        {
+            return self.wetness.clear();
+        }
+        for values in [&mut self.soaking, &mut self.wetness] {
+            values.resize(self.points.positions.len(), Default::default());
+        }
+        for (now, (force, mass)) in self.wetness.iter_mut().zip(self.soaking.drain(..)) {
+            // Cut off, since arithmetic on the very smallest numbers is slow.
+            let mass = mass.max(now.1 + (mass - now.1) * WETTING.1);
+            *now = if mass > 1e-12 {
+                (now.0.lerp(force, WETTING.0).map(|part| part * f32::from(part.abs() > 1e-20)), mass)
+            } else {
+                Default::default()
+            };
+        }
+    }
+
+    /// Takes in a change to a cloth's threads or triangles.
+    pub fn reweave(&mut self) {
+        if let Matter::Cloth(cloth) = &mut self.matter {
+            cloth.reweave();
+            self.weighed.clear();
+            self.weigh();
+        }
     }
 
     /// Moves it as one piece: for a teleport, or a change of origin.
@@ -168,7 +202,7 @@ impl Deformable {
         }
     }
 
-    pub(super) fn weigh(&mut self) {
+    fn weigh(&mut self) {
         let Points { masses, inverse_masses, .. } = &mut self.points;
         masses.clear();
         match &self.matter {
@@ -177,8 +211,23 @@ impl Deformable {
         }
         inverse_masses.clear();
         inverse_masses.extend(masses.iter().map(|mass| mass.recip()));
+        inverse_masses
+            .iter_mut()
+            .zip(&*masses)
+            .zip(&self.wetness)
+            .for_each(|((give, mass), wet)| *give = (mass + wet.1).recip());
         for pin in self.pins.iter().filter(|pin| matches!(pin.hold, Hold::Driven(..))) {
             inverse_masses[pin.point as usize] = 0.0;
+        }
+        if *inverse_masses != self.weighed {
+            self.weighed.clone_from(inverse_masses);
+            match &mut self.matter {
+                Matter::Cloth(cloth) => {
+                    cloth.fabric.spring_batches.weigh(inverse_masses);
+                    cloth.fabric.hinge_batches.weigh(inverse_masses);
+                }
+                Matter::Solid(solid) => solid.batches.weigh(inverse_masses),
+            }
         }
     }
 
@@ -188,6 +237,7 @@ impl Deformable {
             Matter::Cloth(cloth) => cloth.ease(share),
             Matter::Solid(solid) => solid.ease(share),
         }
+        self.follow_soaking();
         self.weigh();
         let moves = self
             .pins
@@ -206,30 +256,43 @@ impl Deformable {
             Matter::Cloth(cloth) => (cloth.bulk_density(), cloth.begin_tick(&self.points, pin_acceleration, world)),
             Matter::Solid(solid) => (solid.eased.density, 0.0),
         };
-        self.points.steady.clear();
+        let Points { positions, steady, masses, .. } = &mut self.points;
+        steady.clear();
+        steady.resize(positions.len(), (fields.gravity * (1.0 - lightness)).into());
         self.water_drag.clear();
-        for place in self.points.positions.iter().map(|&position| world.origin + Vec3::from(position)) {
-            let (lift, drag) = fields.immersed(place, spacing, density);
-            self.points
-                .steady
-                .push((fields.gravity * (1.0 - lightness) + lift + fields.push(place, world.time)).into());
-            self.water_drag.push(drag);
+        self.water_drag.resize(positions.len(), 0.0);
+        if !fields.basins.is_empty() || !fields.pushes.is_empty() {
+            for ((steady, water_drag), &position) in steady.iter_mut().zip(&mut self.water_drag).zip(&*positions) {
+                let place = world.origin + Vec3::from(position);
+                let (lift, drag) = fields.immersed(place, spacing, density);
+                (*steady, *water_drag) = (*steady + Vec3A::from(lift + fields.push(place, world.time)), drag);
+            }
+        }
+        for ((steady, &mass), &(force, added)) in steady.iter_mut().zip(&*masses).zip(&self.wetness) {
+            *steady = (*steady * mass + force) / (mass + added);
         }
     }
 
     /// The longest substep that is true to the material. A load from outside needs more of its stiffness than its weight does.
     pub(super) fn longest_step(&self, is_loaded: bool) -> f32 {
         match &self.matter {
-            Matter::Cloth(cloth) => cloth.longest_step(is_loaded || self.hand.is_some()),
+            Matter::Cloth(cloth) => cloth.longest_step(is_loaded || self.hand.is_some() || !self.wetness.is_empty()),
             Matter::Solid(solid) => solid.longest_step(),
         }
     }
 
     pub(super) fn begin_slice(&mut self, seconds: f32, world: &Surroundings) {
         self.damp(seconds);
-        self.points.accelerations.clone_from(&self.points.steady);
-        if let Matter::Cloth(cloth) = &self.matter {
-            cloth.add_air(&mut self.points, world.fields.air_density, seconds);
+        let points = &mut self.points;
+        [&mut points.before, &mut points.accelerations]
+            .into_iter()
+            .for_each(|own| own.resize(points.positions.len(), Vec3A::ZERO));
+        if let Matter::Cloth(cloth) = &mut self.matter
+            && cloth.feel_air(points, world.fields.air_density, seconds)
+        {
+            points.accelerations.iter_mut().zip(&points.steady).for_each(|(own, steady)| *own += steady);
+        } else {
+            points.accelerations.clone_from(&points.steady);
         }
     }
 
@@ -249,40 +312,40 @@ impl Deformable {
         }
     }
 
-    /// `share` of the tick is over at the end of this substep.
-    pub(super) fn predict(&mut self, step: f32, share: f32) {
-        let Points { positions, velocities, accelerations, before, predicted, .. } = &mut self.points;
-        before.clone_from(positions);
-        for ((position, velocity), acceleration) in positions.iter_mut().zip(velocities.iter_mut()).zip(accelerations) {
-            *velocity += *acceleration * step;
-            *position += *velocity * step;
-        }
-        predicted.clone_from(positions);
-        for pin in &self.pins {
-            if let Hold::Driven(from, to) = pin.hold {
-                positions[pin.point as usize] = from.lerp(to, share);
+    /// One pass over its own constraints.
+    pub(super) fn solve(&mut self, mut pass: Pass) {
+        if pass.flight.is_some() {
+            let share = (pass.substep + 1) as f32 / pass.substeps as f32;
+            for pin in &self.pins {
+                if let Hold::Driven(from, to) = pin.hold {
+                    self.points.aim(pin.point as usize, from.lerp(to, share), pass.step);
+                }
             }
+            // These two must come between the flight and the constraints.
+            if self.hand.is_some() || matches!(&self.matter, Matter::Cloth(cloth) if cloth.is_inflated()) {
+                self.points.bands(usize::MAX, pass.flight.take()).for_each(drop);
+            }
+            self.follow_hand(pass.step);
+        }
+        match &mut self.matter {
+            _ if pass.number >= self.tuning.iterations => {}
+            Matter::Cloth(cloth) => cloth.solve(&mut self.points, pass),
+            Matter::Solid(solid) => solid.solve(&mut self.points, pass),
         }
     }
 
-    pub(super) fn solve(&mut self, obstacles: &mut [Obstacle], step: f32) {
-        self.follow_hand(step);
-        for pass in 0..self.tuning.iterations {
-            match &mut self.matter {
-                Matter::Cloth(cloth) => cloth.solve(&mut self.points, step, pass == 0),
-                Matter::Solid(solid) => solid.solve(&mut self.points, step, pass == 0),
-            }
-            for pin in &self.pins {
-                let Hold::Body(id, on) = pin.hold else { continue };
-                let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else { continue };
-                let (position, give) =
-                    (&mut self.points.positions[pin.point as usize], self.points.inverse_masses[pin.point as usize]);
-                let place = obstacle.pose.to_world(on);
-                let gap = place - Vec3::from(*position);
-                let push = gap / (give + obstacle.give(place, gap.normalize_or_zero()));
-                *position += Vec3A::from(push * give);
-                obstacle.push(place, -push, step);
-            }
+    /// Draws the points that are pinned to free bodies and those bodies together.
+    pub(super) fn pull_carriers(&mut self, obstacles: &mut [Obstacle], step: f32) {
+        for pin in &self.pins {
+            let Hold::Body(id, on) = pin.hold else { continue };
+            let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else { continue };
+            let (position, give) =
+                (&mut self.points.positions[pin.point as usize], self.points.inverse_masses[pin.point as usize]);
+            let place = obstacle.pose.to_world(on);
+            let gap = place - Vec3::from(*position);
+            let push = gap / (give + obstacle.give(place, gap.normalize_or_zero()));
+            *position += Vec3A::from(push * give);
+            obstacle.push(place, -push, step);
         }
     }
 
@@ -298,14 +361,6 @@ impl Deformable {
         *position = position.lerp(*grip, pull / (1.0 + pull));
     }
 
-    /// Adding only the correction keeps the velocity exact, where small steps would lose it to rounding.
-    pub(super) fn update_velocities(&mut self, step: f32) {
-        let Points { positions, velocities, predicted, .. } = &mut self.points;
-        for ((velocity, position), predicted) in velocities.iter_mut().zip(positions).zip(predicted) {
-            *velocity += (*position - *predicted) / step;
-        }
-    }
-
     /// Adds a copy of a point.
     pub(super) fn duplicate(&mut self, point: usize) {
         let Points { positions, velocities, steady, .. } = &mut self.points;
@@ -316,31 +371,6 @@ impl Deformable {
         let copy = self.points.positions.len() as u32 - 1;
         self.pins
             .extend(self.pins.iter().find(|pin| pin.point as usize == point).map(|pin| Pin { point: copy, ..*pin }));
-    }
-}
-
-impl Points {
-    /// The centre of mass, its velocity, and the spin about it.
-    fn rigid_motion(&self) -> (Vec3A, Vec3A, Vec3A) {
-        let total: f64 = self.masses.iter().map(|&mass| f64::from(mass)).sum();
-        let mean = |values: &[Vec3A]| {
-            (values.iter().zip(&self.masses).map(|(value, &mass)| (*value * mass).as_dvec3()).sum::<glam::DVec3>()
-                / total)
-                .as_vec3a()
-        };
-        let (centre, velocity) = (mean(&self.positions), mean(&self.velocities));
-        let (mut momentum, mut inertia) = (Vec3A::ZERO, Mat3A::ZERO);
-        for ((&position, &own), &mass) in self.positions.iter().zip(&self.velocities).zip(&self.masses) {
-            let (arm, share) = (position - centre, mass / total as f32);
-            momentum += arm.cross(own - velocity) * share;
-            inertia += (Mat3A::IDENTITY * arm.length_squared()
-                - Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z))
-                * share;
-        }
-        // Scaled and padded, so that it can be inverted for a body of any size, even a thin one.
-        let size = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;
-        let spin = (inertia / size + Mat3A::IDENTITY * 1e-5).inverse() * momentum / size;
-        (centre, velocity, if spin.is_finite() { spin } else { Vec3A::ZERO })
     }
 }
 

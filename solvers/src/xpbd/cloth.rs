@@ -1,12 +1,16 @@
 //! A sheet: stretch, shear, bending, the air on it and the gas in it.
 
 use glam::{Vec2, Vec3, Vec3A};
+use rayon::prelude::*;
 
 use super::{
-    Surroundings,
-    body::{Points, ease_by_ratio},
+    Pass, SLICE_RATE,
+    body::ease_by_ratio,
     fabric::{Fabric, hinge_normal},
+    kernels::{self, Air, Hinges, Springs},
+    points::Points,
 };
+use crate::{field::Surroundings, lanes::with_simd};
 
 /// The share by which one sweep may soften a spring or a hinge.
 const SOFTENING: f32 = 0.04;
@@ -66,18 +70,20 @@ pub struct Cloth {
     pub rest_volume: Option<f32>,
     /// The points that were split since the caller last took them, each with its copy.
     pub torn: Vec<(u32, u32)>,
-    /// The driven points, and each other point's limit from the nearest of them.
+    /// The driven points, where they are, and each point's limit from the nearest of them.
     anchors: Vec<u32>,
-    tethers: Vec<(u32, u32, f32)>,
+    anchor_places: Vec<Vec3A>,
+    tethers: Vec<(u32, f32)>,
     pub(super) winds: Vec<Vec3A>,
-    volume_slopes: Vec<Vec3A>,
+    /// For the air's flow past each point, or the slope of the volume.
+    spare: Vec<Vec3A>,
     /// What its pins and the air have lately loaded it with, as an acceleration.
     load: f32,
 }
 
 impl Cloth {
     pub fn new(threads: Vec<Thread>, triangles: Vec<[u32; 3]>, material: ClothMaterial) -> Self {
-        let (fabric, torn, anchors, tethers, winds, volume_slopes) = Default::default();
+        let (fabric, torn, anchors, anchor_places, tethers, winds, spare) = Default::default();
         // It is blown up gently.
         let eased = ClothMaterial { pressure: 0.0, ..material };
         let mut cloth = Self {
@@ -89,9 +95,10 @@ impl Cloth {
             rest_volume: None,
             torn,
             anchors,
+            anchor_places,
             tethers,
             winds,
-            volume_slopes,
+            spare,
             load: 0.0,
         };
         cloth.reweave();
@@ -99,7 +106,7 @@ impl Cloth {
     }
 
     /// Takes in a change to the threads or the triangles.
-    pub fn reweave(&mut self) {
+    pub(super) fn reweave(&mut self) {
         self.fabric = Fabric::weave(&self.threads, &self.triangles);
         let volume = self.volume(&self.threads.iter().map(|thread| thread.rest).collect::<Vec<Vec3A>>());
         if self.fabric.is_closed && volume < 0.0 {
@@ -120,7 +127,10 @@ impl Cloth {
     /// Each edge that is no diagonal, with its strain.
     pub fn strains<'a>(&'a self, positions: &'a [Vec3A]) -> impl Iterator<Item = ([usize; 2], f32)> + 'a {
         let straight = self.fabric.springs.iter().filter(|(_, spring)| !spring.is_diagonal);
-        straight.map(|([a, b], spring)| ([a, b], positions[a].distance(positions[b]) / spring.length - 1.0))
+        straight.map(|(ends, spring)| {
+            let [a, b] = ends.map(|point| point as usize);
+            ([a, b], positions[a].distance(positions[b]) / spring.length - 1.0)
+        })
     }
 
     pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
@@ -128,10 +138,10 @@ impl Cloth {
         let springs = self.fabric.springs.iter().map(|([a, b], spring)| {
             (if spring.is_diagonal { material.shear } else { material.stretch })
                 * spring.weight
-                * (positions[a].distance(positions[b]) - spring.length).powi(2)
+                * (positions[*a as usize].distance(positions[*b as usize]) - spring.length).powi(2)
         });
         let hinges = self.fabric.hinges.iter().map(|(points, hinge)| {
-            material.bend * hinge.weight * fold(points.map(|point| positions[point]), hinge).length_squared()
+            material.bend * hinge.weight * fold(points.map(|point| positions[point as usize]), hinge).length_squared()
         });
         springs.chain(hinges).map(f64::from).sum::<f64>() / 2.0
     }
@@ -156,12 +166,12 @@ impl Cloth {
     /// Samples the wind, and returns the share of its weight that the air bears.
     pub(super) fn begin_tick(&mut self, points: &Points, pin_acceleration: f32, world: &Surroundings) -> f32 {
         self.winds.clear();
-        self.winds.extend(
-            points
-                .positions
-                .iter()
-                .map(|&position| Vec3A::from(world.fields.wind(world.origin + Vec3::from(position), world.time))),
-        );
+        self.winds.resize(points.positions.len(), Vec3A::ZERO);
+        if !world.fields.breezes.is_empty() {
+            self.winds.par_iter_mut().zip(&points.positions).with_min_len(1000).for_each(|(wind, &position)| {
+                *wind = world.fields.wind(world.origin + Vec3::from(position), world.time).into();
+            });
+        }
         let airspeed =
             self.winds.iter().zip(&points.velocities).map(|(wind, own)| wind.distance_squared(*own)).sum::<f32>()
                 / self.winds.len() as f32;
@@ -175,7 +185,7 @@ impl Cloth {
             .map(|(point, _)| point);
         if !driven.clone().eq(self.anchors.iter().copied()) {
             self.anchors = driven.collect();
-            self.tethers = self.fabric.tethers(&self.anchors);
+            self.tethers = if self.anchors.is_empty() { Vec::new() } else { self.fabric.tethers(&self.anchors) };
         }
         let lighter = self.material.gas_density.zip(self.rest_volume).map_or(0.0, |(gas, rest)| {
             (world.fields.air_density - gas) * self.volume(&points.positions).clamp(0.0, 8.0 * rest)
@@ -185,106 +195,110 @@ impl Cloth {
 
     pub(super) fn longest_step(&self, is_loaded: bool) -> f32 {
         let (material, fabric) = (&self.eased, &self.fabric);
-        let true_to = |stiffness: f32, pace: f32| (SOFTENING * material.density / (stiffness * pace)).sqrt();
         // A column of n points sags by 2 n g h² for each spacing.
         let rows = (self.threads.len() as f32).sqrt();
         let unnoticed = (ALLOWED_SAG * fabric.spacing / (2.0 * rows * self.load.max(9.81))).sqrt();
         let sags = material.density * 9.81 * rows * fabric.spacing / material.stretch > VISIBLE_SAG;
-        let is_taut = sags
-            || is_loaded
-            || material.tear_strain.is_some()
-            || material.pressure > 0.0 && self.rest_volume.is_some();
+        let is_taut = sags || is_loaded || material.tear_strain.is_some() || self.is_inflated();
         let enough = if is_taut { unnoticed.min(LOADED_RATE.recip()) } else { unnoticed };
-        true_to(material.stretch, fabric.spring_pace).max(enough).min(true_to(material.bend, fabric.hinge_pace))
+        self.true_to(material.stretch, fabric.spring_pace)
+            .max(enough)
+            .min(self.true_to(material.bend, fabric.hinge_pace))
     }
 
-    /// Drag along the flow and lift across it, for each triangle. With equal coefficients they add up to a pressure.
-    pub(super) fn add_air(&self, points: &mut Points, air_density: f32, seconds: f32) {
+    /// The longest step that keeps a stiffness.
+    fn true_to(&self, stiffness: f32, pace: f32) -> f32 {
+        (SOFTENING * self.eased.density / (stiffness * pace)).sqrt()
+    }
+
+    /// Sets the accelerations to what the air gives, and returns whether it gives any.
+    pub(super) fn feel_air(&mut self, points: &mut Points, air_density: f32, seconds: f32) -> bool {
         let ClothMaterial { drag, lift, density, .. } = self.eased;
         if air_density * (drag + lift) == 0.0 {
-            return;
+            return false;
         }
         // The air reaches only the outside of a closed sheet.
-        let sides = if self.rest_volume.is_some() { 0.5 } else { 1.0 };
-        for triangle in &self.triangles {
-            let corners = triangle.map(|point| point as usize);
-            let [a, b, c] = corners.map(|point| points.positions[point]);
-            let (normal, double_area) = (b - a).cross(c - a).normalize_and_length();
-            let (along, speed) =
-                (corners.iter().map(|&point| self.winds[point] - points.velocities[point]).sum::<Vec3A>() / 3.0)
-                    .normalize_and_length();
-            let (facing, resistance) = (along.dot(normal), 0.5 * air_density * speed * sides);
-            let push = (normal * lift + along * facing * (drag - lift)) * facing + along * drag * SKIN_FRICTION;
-            // Taken implicitly, so that the lightest sheet cannot overtake the wind.
-            let force = push * resistance * speed / (1.0 + resistance * drag.max(lift) * seconds / density)
-                * double_area.min(8.0 * self.fabric.areas[corners[0]])
-                / 6.0;
-            corners.into_iter().for_each(|point| points.accelerations[point] += force * points.inverse_masses[point]);
-        }
+        let resistance = 0.5 * air_density * if self.rest_volume.is_some() { 0.5 } else { 1.0 };
+        let air = Air { drag, lift, friction: SKIN_FRICTION, resistance, yielding: seconds / density };
+        self.spare.clear();
+        self.spare.extend(self.winds.iter().zip(&points.velocities).map(|(wind, own)| wind - own));
+        points.accelerations.fill(Vec3A::ZERO);
+        let (state, forces) = ((&points.positions[..], &self.spare[..]), &mut points.accelerations);
+        with_simd!(simd => kernels::air(simd, &self.fabric.faces, state, air, forces));
+        forces.iter_mut().zip(&points.inverse_masses).for_each(|(force, give)| *force *= give);
+        true
     }
 
-    pub(super) fn solve(&mut self, points: &mut Points, step: f32, is_first_pass: bool) {
-        let (positions, gives, material) = (&mut points.positions[..], &points.inverse_masses[..], self.eased);
-        let memory = f32::from(!is_first_pass);
-        if let Some(rest_volume) = self.rest_volume.filter(|_| material.pressure > 0.0 && is_first_pass) {
-            self.inflate(positions, gives, rest_volume, step);
+    pub(super) fn is_inflated(&self) -> bool {
+        self.rest_volume.is_some() && self.eased.pressure > 0.0
+    }
+
+    pub(super) fn solve(&mut self, points: &mut Points, pass: Pass) {
+        let (material, step) = (self.eased, pass.step);
+        if let Some(rest_volume) = self.rest_volume.filter(|_| self.is_inflated() && pass.number == 0) {
+            self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, step);
         }
-        let bend = material.bend * step * step;
-        for (corners, hinge) in self.fabric.hinges.iter_mut().filter(|_| bend > 0.0) {
-            let (stiffness, moves) =
-                (bend * hinge.weight, [0, 1, 2, 3].map(|corner| gives[corners[corner]] * hinge.weights[corner]));
-            let give: f32 = (0..4).map(|corner| moves[corner] * hinge.weights[corner]).sum();
-            let change = -(fold(corners.map(|point| positions[point]), hinge) * stiffness + hinge.multiplier * memory)
-                / (give * stiffness + 1.0);
-            hinge.multiplier = hinge.multiplier * memory + change;
-            (0..4).for_each(|corner| positions[corners[corner]] += change * moves[corner]);
-        }
-        let (stretch, shear) = (material.stretch * step * step, material.shear * step * step);
-        for ([a, b], spring) in self.fabric.springs.iter_mut() {
-            let (stiffness, span) =
-                (spring.weight * if spring.is_diagonal { shear } else { stretch }, positions[b] - positions[a]);
-            let length = span.length().max(1e-12);
-            let change = -((length - spring.length) * stiffness + spring.multiplier * memory)
-                / ((gives[a] + gives[b]) * stiffness + 1.0);
-            spring.multiplier = spring.multiplier * memory + change;
-            let push = span * (change / length);
-            positions[a] -= push * gives[a];
-            positions[b] += push * gives[b];
-        }
-        let slack = 1.0 + (LOCKING.0 / material.stretch).max(LOCKING.1);
-        for &(point, pin, way) in &self.tethers {
-            let (span, most) = (positions[point as usize] - positions[pin as usize], way * slack);
-            if span.length_squared() > most * most {
-                positions[point as usize] = positions[pin as usize] + span.normalize() * most;
+        // Most cloth bends so weakly that one push serves for several substeps.
+        let every =
+            ((self.true_to(material.bend, self.fabric.hinge_pace).min(SLICE_RATE.recip()) / step) as u32).max(1);
+        let served = if pass.substep.is_multiple_of(every) { every.min(pass.substeps - pass.substep) } else { 0 };
+        let (bend, memory) = (material.bend * step * step * served as f32, f32::from(pass.number > 0));
+        let hinges = |bundles: &mut [Hinges], positions: &mut [Vec3A]| {
+            if bend > 0.0 {
+                with_simd!(simd => kernels::hinges(simd, bundles, positions, bend, memory));
             }
-        }
+        };
+        let stiffness = Vec2::new(material.stretch, material.shear) * step * step;
+        let springs = |bundles: &mut [Springs], positions: &mut [Vec3A]| {
+            with_simd!(simd => kernels::springs(simd, bundles, positions, stiffness, memory));
+        };
+
+        let ahead = if pass.flight.is_some() { step } else { 0.0 };
+        let place = |&point: &u32| points.positions[point as usize] + points.velocities[point as usize] * ahead;
+        self.anchor_places.clear();
+        self.anchor_places.extend(self.anchors.iter().map(place));
+        let (slack, width) = (1.0 + (LOCKING.0 / material.stretch).max(LOCKING.1), self.fabric.band_width);
+        let Fabric { spring_batches, hinge_batches, .. } = &mut self.fabric;
+        let bands = (points.bands(width, pass.flight), &mut hinge_batches.bands, &mut spring_batches.bands);
+        bands.into_par_iter().enumerate().for_each(|(band, (positions, own_hinges, own_springs))| {
+            hinges(own_hinges, positions);
+            springs(own_springs, positions);
+            let tethers = self.tethers.get(band * width..).unwrap_or_default();
+            for (position, &(pin, way)) in positions.iter_mut().zip(tethers) {
+                let (pin, most) = (self.anchor_places[pin as usize], way * slack);
+                if position.distance_squared(pin) > most * most {
+                    *position = pin + (*position - pin).normalize() * most;
+                }
+            }
+        });
+        hinge_batches.solve_across(&mut points.positions, hinges);
+        spring_batches.solve_across(&mut points.positions, springs);
     }
 
     /// The gas as one constraint on the volume, with the stiffness that its law has at the present volume.
     fn inflate(&mut self, positions: &mut [Vec3A], gives: &[f32], rest_volume: f32, step: f32) {
-        self.volume_slopes.clear();
-        self.volume_slopes.resize(positions.len(), Vec3A::ZERO);
+        self.spare.clear();
+        self.spare.resize(positions.len(), Vec3A::ZERO);
         let mut volume = 0.0;
         for triangle in &self.triangles {
             let [a, b, c] = triangle.map(|point| positions[point as usize]);
             let slope = (b - a).cross(c - a) / 6.0;
             volume += slope.dot(a - positions[0]);
-            triangle.iter().for_each(|&point| self.volume_slopes[point as usize] += slope);
+            triangle.iter().for_each(|&point| self.spare[point as usize] += slope);
         }
         let volume = volume.max(0.2 * rest_volume);
         let push = self.eased.pressure * (rest_volume / volume).powf(GAS_EXPONENT) * step * step;
-        let give: f32 = self.volume_slopes.iter().zip(gives).map(|(slope, give)| slope.length_squared() * give).sum();
+        let give: f32 = self.spare.iter().zip(gives).map(|(slope, give)| slope.length_squared() * give).sum();
         let push = push / (1.0 + give * push * GAS_EXPONENT / volume);
         positions
             .iter_mut()
-            .zip(&self.volume_slopes)
+            .zip(&self.spare)
             .zip(gives)
             .for_each(|((position, slope), give)| *position += *slope * push * *give);
     }
 }
 
 /// How far a hinge is bent from its rest.
-#[inline]
 fn fold(places: [Vec3A; 4], hinge: &super::fabric::Hinge) -> Vec3A {
     let sum: Vec3A = (1..4).map(|corner| (places[corner] - places[0]) * hinge.weights[corner]).sum();
     if hinge.fold == 0.0 { sum } else { sum - hinge_normal(places) * hinge.fold }

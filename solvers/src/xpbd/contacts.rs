@@ -4,6 +4,7 @@
 //! Whatever meets a closed body is kept outside the nearest triangle of its hull.
 
 use glam::{Mat3A, Vec3, Vec3A};
+use rayon::prelude::*;
 
 use super::{Deformable, Matter, lattice::nearest_weights};
 use crate::{
@@ -13,6 +14,8 @@ use crate::{
 
 /// Things that already overlap part no faster than this, in m/s.
 const PARTING_SPEED: f32 = 1.0;
+/// How many points one thread searches round at a time.
+const RUN: usize = 256;
 
 /// A body, and one of its points.
 type Spot = (usize, usize);
@@ -41,6 +44,9 @@ pub struct Contacts {
     /// With the distance that the two keep.
     pairs: Vec<([Spot; 2], f32)>,
     on_hulls: Vec<OnHull>,
+    bounds: Vec<(Vec3A, Vec3A)>,
+    /// The pairs that each run of points has found.
+    found: Vec<Vec<([Spot; 2], f32)>>,
 }
 
 /// How near the points of an open sheet come to another's.
@@ -53,7 +59,13 @@ impl Contacts {
         self.on_obstacles.clear();
         self.pairs.clear();
         self.on_hulls.clear();
-        let bounds: Vec<(Vec3A, Vec3A)> = bodies.iter().map(|body| body.bounds(slice)).collect();
+        let is_alone = |body: &Deformable| !matches!(&body.matter, Matter::Cloth(cloth) if cloth.material.hits_itself);
+        if obstacles.is_empty() && matches!(bodies, [body] if is_alone(body)) {
+            return;
+        }
+        let mut bounds = std::mem::take(&mut self.bounds);
+        bounds.clear();
+        bounds.extend(bodies.iter().map(|body| body.bounds(slice)));
         for (number, body) in bodies.iter().enumerate() {
             self.find_obstacles(number, body, bounds[number], obstacles, slice);
             let margin = |other: usize| ball_width(body).max(ball_width(bodies[other]));
@@ -71,6 +83,7 @@ impl Contacts {
                 ),
             }
         }
+        self.bounds = bounds;
     }
 
     fn find_obstacles(
@@ -114,19 +127,25 @@ impl Contacts {
         for other in others.filter(|&other| other != number || cloth.material.hits_itself) {
             let width = ball_width(body).max(ball_width(bodies[other]));
             self.grid.fill(body.points.positions.iter().copied().zip(0..), 1.7 * width);
-            for (point, &position) in bodies[other].points.positions.iter().enumerate() {
-                self.grid.for_each_near(position, |own, _| {
-                    let own = own as usize;
-                    // Near neighbours in one sheet are held apart by its springs.
-                    if other != number
-                        || own > point
-                            && cloth.threads[own].rest.distance_squared(cloth.threads[point].rest)
-                                > (1.65 * width).powi(2)
-                    {
-                        self.pairs.push(([(number, own), (other, point)], width));
-                    }
-                });
-            }
+            let (runs, grid) = (bodies[other].points.positions.par_chunks(RUN), &self.grid);
+            let count = runs.len();
+            self.found.resize_with(self.found.len().max(count), Vec::new);
+            runs.zip(&mut self.found).enumerate().for_each(|(run, (positions, found))| {
+                for (&position, point) in positions.iter().zip(run * RUN..) {
+                    grid.for_each_near(position, |own, _| {
+                        let own = own as usize;
+                        // Near neighbours in one sheet are held apart by its springs.
+                        if other != number
+                            || own > point
+                                && cloth.threads[own].rest.distance_squared(cloth.threads[point].rest)
+                                    > (1.65 * width).powi(2)
+                        {
+                            found.push(([(number, own), (other, point)], width));
+                        }
+                    });
+                }
+            });
+            self.found[..count].iter_mut().for_each(|found| self.pairs.append(found));
         }
     }
 

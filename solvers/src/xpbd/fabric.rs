@@ -8,7 +8,15 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use glam::Vec3A;
 
-use super::{batches::Batches, cloth::Thread};
+use super::{
+    batches::{Batches, band_width},
+    cloth::Thread,
+    kernels::Faces,
+};
+use crate::lanes::{LANES, Lanes};
+
+/// A band with fewer points is not worth a thread.
+const LEAST_BAND: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Spring {
@@ -16,7 +24,6 @@ pub struct Spring {
     /// Its stiffness for a unit of the material's.
     pub weight: f32,
     pub is_diagonal: bool,
-    pub multiplier: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -26,13 +33,17 @@ pub struct Hinge {
     /// That sum at rest.
     pub fold: f32,
     pub weight: f32,
-    pub multiplier: Vec3A,
 }
 
 #[derive(Clone, Default)]
 pub struct Fabric {
-    pub springs: Batches<2, Spring>,
-    pub hinges: Batches<4, Hinge>,
+    pub springs: Vec<([u32; 2], Spring)>,
+    pub hinges: Vec<([u32; 4], Hinge)>,
+    /// The same as the solver takes them, and the triangles likewise.
+    pub spring_batches: Batches<2, 4>,
+    pub hinge_batches: Batches<4, 9>,
+    pub faces: Vec<Faces>,
+    pub band_width: usize,
     /// Each point's share of the area.
     pub areas: Vec<f32>,
     pub spacing: f32,
@@ -68,7 +79,7 @@ impl Fabric {
         let mean_area = fabric.areas.iter().sum::<f32>() / threads.len() as f32;
         // A sliver's points would be too light to move steadily.
         fabric.areas.iter_mut().for_each(|area| *area = area.max(0.02 * mean_area));
-        sides.sort_unstable();
+        sides.sort_unstable_by_key(|([low, high], _)| u64::from(*low) << 32 | u64::from(*high));
 
         let (mut springs, mut hinges) = (Vec::new(), Vec::new());
         for shared in sides.chunk_by(|a, b| a.0 == b.0) {
@@ -81,7 +92,7 @@ impl Fabric {
             let weight = total_area / (length * length)
                 * ends[0].stretch.midpoint(ends[1].stretch)
                 * if is_diagonal { 4.0 } else { 1.0 };
-            springs.push(([a, b], Spring { length, weight, is_diagonal, multiplier: 0.0 }));
+            springs.push(([a, b], Spring { length, weight, is_diagonal }));
             fabric.is_closed &= shared.len() == 2;
             if let [_, (_, [.., d])] = *shared {
                 let places @ [pa, pb, pc, pd] = [a, b, c, d].map(rest);
@@ -96,7 +107,7 @@ impl Fabric {
                     if fold.abs() < 1e-3 * length { 0.0 } else { fold },
                     ends[0].bend.midpoint(ends[1].bend) / total_area,
                 );
-                hinges.push(([a, b, c, d], Hinge { weights, fold, weight, multiplier: Vec3A::ZERO }));
+                hinges.push(([a, b, c, d], Hinge { weights, fold, weight }));
             }
         }
         let over_area = |point: u32| fabric.areas[point as usize].recip();
@@ -109,20 +120,43 @@ impl Fabric {
             hinge.weight * (0..4).map(|corner| hinge.weights[corner].powi(2) * over_area(points[corner])).sum::<f32>()
         };
         fabric.hinge_pace = hinges.iter().map(pace).sum::<f32>() / hinges.len().max(1) as f32;
-        Self { springs: Batches::new(springs, threads.len()), hinges: Batches::new(hinges, threads.len()), ..fabric }
+        (fabric.springs, fabric.hinges) = (springs, hinges);
+        fabric.lay_out(triangles);
+        fabric
     }
 
-    /// For each point that is joined to one of `pins`: the point, the nearest pin, and the way there along edges.
-    pub fn tethers(&self, pins: &[u32]) -> Vec<(u32, u32, f32)> {
+    fn lay_out(&mut self, triangles: &[[u32; 3]]) {
+        let count = self.areas.len();
+        self.band_width = band_width(self.hinges.iter().map(|hinge| hinge.0), count, LEAST_BAND);
+        let springs = self.springs.iter().map(|&(points, Spring { length, weight, is_diagonal })| {
+            (points, if is_diagonal { [length, 0.0, weight, 0.0] } else { [length, weight, 0.0, 0.0] })
+        });
+        self.spring_batches = Batches::new(springs, count, self.band_width);
+        let hinges = self.hinges.iter().map(|&(points, Hinge { weights: [a, b, c, d], fold, weight })| {
+            (points, [a, b, c, d, fold, weight, 0.0, 0.0, 0.0])
+        });
+        self.hinge_batches = Batches::new(hinges, count, self.band_width);
+        let faces = |eight: &[[u32; 3]]| Faces {
+            points: std::array::from_fn(|corner| std::array::from_fn(|lane| eight[lane.min(eight.len() - 1)][corner])),
+            largest: Lanes(std::array::from_fn(|lane| {
+                eight.get(lane).map_or(0.0, |own| 8.0 * self.areas[own[0] as usize])
+            })),
+        };
+        self.faces = triangles.chunks(LANES).map(faces).collect();
+    }
+
+    /// For each point: which of `pins` is nearest, and the way there along edges. That is endless if there is none.
+    pub fn tethers(&self, pins: &[u32]) -> Vec<(u32, f32)> {
         let mut neighbours: Vec<Vec<(usize, f32)>> = vec![Vec::new(); self.areas.len()];
-        for ([a, b], spring) in self.springs.iter() {
+        for (ends, spring) in &self.springs {
+            let [a, b] = ends.map(|point| point as usize);
             neighbours[a].push((b, spring.length));
             neighbours[b].push((a, spring.length));
         }
         let mut found: Vec<Option<(u32, f32)>> = vec![None; self.areas.len()];
         // The bits of a positive number are in its order.
         let mut queue: BinaryHeap<Reverse<(u32, u32, usize)>> =
-            pins.iter().map(|&pin| Reverse((0, pin, pin as usize))).collect();
+            pins.iter().zip(0..).map(|(&point, pin)| Reverse((0, pin, point as usize))).collect();
         while let Some(Reverse((way, pin, point))) = queue.pop() {
             if found[point].is_none() {
                 let way = f32::from_bits(way);
@@ -135,9 +169,6 @@ impl Fabric {
                 );
             }
         }
-        (0..)
-            .zip(found)
-            .filter_map(|(point, found)| found.filter(|found| found.1 > 0.0).map(|(pin, way)| (point, pin, way)))
-            .collect()
+        found.into_iter().map(|found| found.filter(|found| found.1 > 0.0).unwrap_or((0, f32::INFINITY))).collect()
     }
 }

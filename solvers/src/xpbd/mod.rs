@@ -12,31 +12,59 @@ mod body;
 mod cloth;
 mod contacts;
 mod fabric;
+mod kernels;
 pub mod lattice;
+#[cfg(test)]
+mod plain;
+mod points;
 mod solid;
 mod tearing;
 
-pub use body::{Deformable, Hold, Matter, Pin, Points, Tuning};
+pub use body::{Deformable, Hold, Matter, Pin, Tuning};
 pub use cloth::{Cloth, ClothMaterial, Thread};
+use points::Flight;
+use rayon::prelude::*;
 pub use solid::{Solid, SolidMaterial};
 pub use tearing::Blade;
 
-use crate::{field::Surroundings, obstacle::Obstacle};
+use crate::{field::Surroundings, obstacle::Obstacle, scratch::Scratch};
 
 /// Slices a second.
 const SLICE_RATE: f32 = 240.0;
 /// The most substeps a second that are chosen.
 const MOST_RATE: f32 = 7680.0;
+/// Bodies with fewer points than this in all are not worth handing to other threads.
+const LEAST_SHARED: usize = 400;
 
 /// What a step needs besides the bodies. It is kept so that its memory is reused.
 #[derive(Clone, Default)]
 pub struct Solver {
-    contacts: contacts::Contacts,
+    contacts: Scratch<contacts::Contacts>,
+}
+
+/// One pass over the constraints. The first of a substep begins with a flight.
+#[derive(Clone, Copy)]
+struct Pass {
+    step: f32,
+    substep: u32,
+    substeps: u32,
+    number: u32,
+    flight: Option<Flight>,
 }
 
 impl Solver {
     /// Steps bodies that may touch each other through one tick, and returns the number of substeps.
     pub fn step(&mut self, bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], world: &Surroundings) -> u32 {
+        // On one of the pool's own threads, handing out work costs least.
+        rayon::scope(|_| self.step_in_pool(bodies, obstacles, world))
+    }
+
+    fn step_in_pool(
+        &mut self,
+        bodies: &mut [&mut Deformable],
+        obstacles: &mut [Obstacle],
+        world: &Surroundings,
+    ) -> u32 {
         let is_loaded = bodies.len() > 1 || obstacles.iter().any(|obstacle| obstacle.body.is_some());
         bodies.iter_mut().for_each(|body| body.begin_tick(world));
         let wanted = |body: &&mut Deformable| {
@@ -49,22 +77,29 @@ impl Solver {
         let substeps = bodies.iter().map(wanted).max().unwrap_or(1).max(1);
         let step = world.seconds / substeps as f32;
         let per_slice = substeps.div_ceil((SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32);
+        let passes = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
+        let is_shared = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= LEAST_SHARED;
+        let share = if is_shared { 1 } else { usize::MAX };
 
         for first in (0..substeps).step_by(per_slice as usize) {
             let end = substeps.min(first + per_slice);
             let slice = step * (end - first) as f32;
-            bodies.iter_mut().for_each(|body| body.begin_slice(slice, world));
+            bodies.par_iter_mut().with_min_len(share).for_each(|body| body.begin_slice(slice, world));
             self.contacts.find(bodies, obstacles, slice);
             for substep in first..end {
                 obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
-                for body in bodies.iter_mut() {
-                    body.predict(step, (substep + 1) as f32 / substeps as f32);
-                    body.solve(obstacles, step);
+                for number in 0..passes {
+                    let flight = (number == 0).then_some(Flight { step, is_owing: substep > first });
+                    let pass = Pass { step, substep, substeps, number, flight };
+                    bodies.par_iter_mut().with_min_len(share).for_each(|body| body.solve(pass));
+                    bodies.iter_mut().for_each(|body| body.pull_carriers(obstacles, step));
                 }
                 self.contacts.solve(bodies, obstacles, step);
-                bodies.iter_mut().for_each(|body| body.update_velocities(step));
             }
-            bodies.iter_mut().for_each(|body| body.tear());
+            for body in bodies.iter_mut() {
+                body.points.correct_velocities(step);
+                body.tear();
+            }
         }
         substeps
     }

@@ -7,12 +7,19 @@
 use std::collections::BTreeMap;
 
 use glam::{Mat3A, Vec2, Vec3A};
+use rayon::prelude::*;
 
 use super::{
-    batches::Batches,
-    body::{Points, ease_by_ratio},
+    Pass,
+    batches::{Batches, band_width},
+    body::ease_by_ratio,
+    kernels::{self, Tetrahedra},
+    points::Points,
 };
+use crate::lanes::with_simd;
 
+/// A band with fewer points is not worth a thread.
+const LEAST_BAND: usize = 300;
 /// Stiffness · step² / mass for the shear modulus: what is aimed at, and the most that one sweep can follow.
 const SOFTENING: f32 = 0.1;
 const STIFFEST: f32 = 0.4;
@@ -38,14 +45,16 @@ impl SolidMaterial {
 struct Tetrahedron {
     inverse_edges: Mat3A,
     volume: f32,
-    multipliers: Vec2,
 }
 
 #[derive(Clone)]
 pub struct Solid {
     pub material: SolidMaterial,
     pub(super) eased: SolidMaterial,
-    tetrahedra: Batches<4, Tetrahedron>,
+    tetrahedra: Vec<([u32; 4], Tetrahedron)>,
+    /// The same as the solver takes them.
+    pub(super) batches: Batches<4, 12>,
+    band_width: usize,
     /// Each point's share of the volume.
     pub(super) volumes: Vec<f32>,
     pub faces: Vec<[u32; 3]>,
@@ -84,18 +93,38 @@ impl Solid {
             let edges = edges(corners.map(|point| rest[point as usize]));
             let volume = edges.determinant() / 6.0;
             corners.iter().for_each(|&point| volumes[point as usize] += volume / 4.0);
-            (corners, Tetrahedron { inverse_edges: edges.inverse(), volume, multipliers: Vec2::ZERO })
+            (corners, Tetrahedron { inverse_edges: edges.inverse(), volume })
         };
-        let elements = Batches::new(tetrahedra.iter().map(element).collect(), rest.len());
-        let pace = |(corners, element): ([usize; 4], &Tetrahedron)| {
-            let slopes = spread(element.inverse_edges.transpose());
+        let elements: Vec<([u32; 4], Tetrahedron)> = tetrahedra.iter().map(element).collect();
+        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), LEAST_BAND);
+        let values = |&(corners, Tetrahedron { inverse_edges, volume }): &([u32; 4], Tetrahedron)| {
+            let mut values = [0.0; 12];
+            inverse_edges.write_cols_to_slice(&mut values);
+            values[9] = volume.recip();
+            (corners, values)
+        };
+        let batches = Batches::new(elements.iter().map(values), rest.len(), band_width);
+        let pace = |(corners, element): &([u32; 4], Tetrahedron)| {
+            let Mat3A { x_axis, y_axis, z_axis } = element.inverse_edges.transpose();
+            let slopes = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
             element.volume
-                * (0..4).map(|corner| slopes[corner].length_squared() / volumes[corners[corner]]).sum::<f32>()
+                * (0..4).map(|corner| slopes[corner].length_squared() / volumes[corners[corner] as usize]).sum::<f32>()
         };
         let pace = elements.iter().map(pace).sum::<f32>() / tetrahedra.len() as f32;
         let (faces, mut is_exposed) = (outer_faces(tetrahedra), vec![false; rest.len()]);
         faces.as_flattened().iter().for_each(|&point| is_exposed[point as usize] = true);
-        Self { material, eased: material, tetrahedra: elements, volumes, faces, is_exposed, spacing, pace }
+        Self {
+            material,
+            eased: material,
+            tetrahedra: elements,
+            batches,
+            band_width,
+            volumes,
+            faces,
+            is_exposed,
+            spacing,
+            pace,
+        }
     }
 
     /// Its volume over its volume at rest, less one.
@@ -103,15 +132,15 @@ impl Solid {
         let volume: f64 = self
             .tetrahedra
             .iter()
-            .map(|(corners, _)| f64::from(edges(corners.map(|point| positions[point])).determinant()) / 6.0)
+            .map(|(corners, _)| f64::from(edges(corners.map(|point| positions[point as usize])).determinant()) / 6.0)
             .sum();
         volume / self.volumes.iter().map(|&volume| f64::from(volume)).sum::<f64>() - 1.0
     }
 
     pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
         let (shear, bulk) = self.eased.moduli();
-        let energy = |(corners, element): ([usize; 4], &Tetrahedron)| {
-            let strain = edges(corners.map(|point| positions[point])) * element.inverse_edges;
+        let energy = |(corners, element): &([u32; 4], Tetrahedron)| {
+            let strain = edges(corners.map(|point| positions[point as usize])) * element.inverse_edges;
             let growth = strain.determinant() - 1.0;
             f64::from(
                 element.volume
@@ -136,45 +165,18 @@ impl Solid {
         (SOFTENING * self.eased.density / (shear.max(0.15 * bulk) * self.pace)).sqrt()
     }
 
-    pub(super) fn solve(&mut self, points: &mut Points, step: f32, is_first_pass: bool) {
-        let (positions, (shear, bulk), memory) =
-            (&mut points.positions[..], self.eased.moduli(), f32::from(!is_first_pass));
+    pub(super) fn solve(&mut self, points: &mut Points, pass: Pass) {
         // Where the step is too long for the material, it is made as stiff as the step allows, and stays steady.
-        let unit = self.eased.density / (self.pace * step * step);
-        let (shear, bulk) = (shear.min(STIFFEST * unit), bulk.min(STIFFEST_BULK * unit));
-        let softness = Vec2::new(shear, bulk).recip() / (step * step);
-        for (corners, element) in self.tetrahedra.iter_mut() {
-            let gives = corners.map(|point| points.inverse_masses[point]);
-            let (strain, to_corners) = (
-                edges(corners.map(|point| positions[point])) * element.inverse_edges,
-                element.inverse_edges.transpose(),
-            );
-            let (size, Mat3A { x_axis, y_axis, z_axis }) = (squared_norm(strain).sqrt().max(1e-6), strain);
-            let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
-            let (shape, bulge) = (spread(strain * to_corners * size.recip()), spread(cofactors * to_corners));
-
-            let weighted = |a: &[Vec3A; 4], b: &[Vec3A; 4]| {
-                (0..4).map(|corner| a[corner] * b[corner] * gives[corner]).sum::<Vec3A>().element_sum()
-            };
-            let compliance = softness / element.volume;
-            let (own, shared) =
-                (Vec2::new(weighted(&shape, &shape), weighted(&bulge, &bulge)), weighted(&shape, &bulge));
-            let errors = Vec2::new(size, x_axis.dot(cofactors.x_axis) - 1.0 - shear / bulk)
-                + compliance * element.multipliers * memory;
-            let diagonal = own + compliance;
-            let change =
-                Vec2::new(shared * errors.y - diagonal.y * errors.x, shared * errors.x - diagonal.x * errors.y)
-                    / (diagonal.x * diagonal.y - shared * shared);
-            element.multipliers = element.multipliers * memory + change;
-            (0..4).for_each(|corner| {
-                positions[corners[corner]] += (shape[corner] * change.x + bulge[corner] * change.y) * gives[corner]
-            });
-        }
+        let ((shear, bulk), unit) = (self.eased.moduli(), self.eased.density / (self.pace * pass.step * pass.step));
+        let moduli = Vec2::new(shear.min(STIFFEST * unit), bulk.min(STIFFEST_BULK * unit));
+        let (softness, memory) = (moduli.recip() / (pass.step * pass.step), f32::from(pass.number > 0));
+        let solve = |bundles: &mut [Tetrahedra], positions: &mut [Vec3A]| {
+            with_simd!(simd => kernels::tetrahedra(simd, bundles, positions, softness, memory));
+        };
+        points
+            .bands(self.band_width, pass.flight)
+            .zip(&mut self.batches.bands)
+            .for_each(|(own, band)| solve(band, own));
+        self.batches.solve_across(&mut points.positions, solve);
     }
-}
-
-/// The slopes for all four corners, from those for the last three.
-#[inline]
-fn spread(slopes: Mat3A) -> [Vec3A; 4] {
-    [-slopes.x_axis - slopes.y_axis - slopes.z_axis, slopes.x_axis, slopes.y_axis, slopes.z_axis]
 }

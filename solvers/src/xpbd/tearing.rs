@@ -41,7 +41,9 @@ impl Deformable {
                 }
             }
         }
-        self.mend(!touched.is_empty());
+        if !touched.is_empty() {
+            self.reweave();
+        }
     }
 
     pub fn cut(&mut self, blade: Blade) {
@@ -60,7 +62,9 @@ impl Deformable {
                 offsets.push(offsets[point]);
             }
         }
-        self.mend(offsets.len() > count);
+        if offsets.len() > count {
+            self.reweave();
+        }
     }
 
     /// Gives a copy of `point` the triangles whose corners' `side` sums to more than zero, if that divides them.
@@ -85,12 +89,5 @@ impl Deformable {
         cloth.torn.push((point as u32, copy));
         self.duplicate(point);
         true
-    }
-
-    fn mend(&mut self, is_changed: bool) {
-        if let (Matter::Cloth(cloth), true) = (&mut self.matter, is_changed) {
-            cloth.reweave();
-            self.weigh();
-        }
     }
 }

@@ -130,7 +130,10 @@ impl Fluid {
 
     pub fn most_particles(&self) -> u64 {
         let poured = if self.emitters.is_empty() { 0 } else { self.budget.into() };
-        self.filled().fold(0u64, |total, block| total.saturating_add(self.particles_in(&block))).max(poured).min(1 << 50)
+        self.filled()
+            .fold(0u64, |total, block| total.saturating_add(self.particles_in(&block)))
+            .max(poured)
+            .min(1 << 50)
     }
 
     /// The box round its tank, or without one round where it comes from.

@@ -1,10 +1,11 @@
 //! Chains from one anchor, stepped against the world: what a `Chain`, a ponytail and a chain of bones have in common.
 
-use bevy::math::{DVec3, Mat3, Quat, Vec3};
+use bevy::math::{DVec3, Mat3, Quat, Vec2, Vec3};
 use kinetarium_solvers::{
-    chain::{Chain, Feel, Hold, Limits, Surroundings, Tuning},
+    chain::{Chain, Feel, Flock, Hold, Limits, Surroundings, Tuning},
     field::{Breeze, Turbulence},
     obstacle::{Obstacle, Pose},
+    scratch::Scratch,
 };
 use rayon::prelude::*;
 
@@ -26,7 +27,7 @@ const GUST_SECONDS: f64 = 0.45;
 /// Settling takes this many seconds for a chain of one metre, with this damping.
 const SETTLING: (f32, f32) = (3.0, 0.15);
 /// How many strands one thread takes at a time.
-const BATCH: usize = 16;
+const BATCH: usize = 4 * Flock::SIZE;
 
 /// An anchor, and a frame on it.
 #[derive(Clone, Copy)]
@@ -62,6 +63,9 @@ pub struct Strands {
     wind_direction: Vec3,
     /// How fast its owner runs.
     pub airspeed: Vec3,
+    obstacles: Scratch<Vec<Obstacle>>,
+    /// For each batch: its own copies of the obstacles, and room for a flock.
+    work: Scratch<Vec<(Vec<Obstacle>, Flock)>>,
 }
 
 fn tuning(dynamics: &Dynamics, scale: f64) -> Tuning {
@@ -122,6 +126,8 @@ impl Strands {
             breeze,
             wind_direction: Vec3::ZERO,
             airspeed: Vec3::ZERO,
+            obstacles: Scratch::default(),
+            work: Scratch::default(),
         };
         strands.retune(dynamics, scale);
         strands
@@ -195,18 +201,21 @@ impl Strands {
         let (path, origin, seconds) =
             (root.path(), self.frame.position, frozen_for.unwrap_or(world.clock.step() as f32));
         let extent = |chain: &Chain| {
-            chain
+            let squares = chain
                 .positions
                 .iter()
                 .zip(&chain.velocities)
-                .map(|(p, v)| p.length() + 2.0 * v.length() * seconds)
-                .fold(0.0, f32::max)
+                .map(|(p, v)| Vec2::new(p.length_squared(), v.length_squared()));
+            squares.fold(Vec2::ZERO, Vec2::max)
         };
-        let reach = self.chains.iter().map(extent).fold(0.0, f32::max) * 1.2
+        let furthest = self.chains.iter().map(extent).fold(Vec2::ZERO, Vec2::max).map(f32::sqrt);
+        let reach = (furthest.x + 2.0 * furthest.y * seconds) * 1.2
             + origin.distance(path[1].position) as f32
             + self.tuning.root.radius.max(self.tuning.tip.radius);
         let needed = [root.anchor.body, tip.and_then(|tip| tip.anchor.body)];
-        let mut obstacles = world.obstacles(origin, Vec3::ZERO, reach, &needed);
+        let obstacles = &mut *self.obstacles;
+        obstacles.clear();
+        world.add_obstacles(origin, Vec3::ZERO, reach, &needed, obstacles);
         for obstacle in obstacles.iter_mut().filter(|_| frozen_for.is_some()) {
             (obstacle.velocity, obstacle.spin, obstacle.body) = (Vec3::ZERO, Vec3::ZERO, None);
         }
@@ -214,7 +223,6 @@ impl Strands {
             obstacles.iter().position(|obstacle| Some(obstacle.id) == mount.anchor.body.map(obstacle_id))
         };
         self.breeze.velocity = root.anchor.heading * self.wind_direction;
-        let fields = world.fields.clone();
         let surroundings = Surroundings {
             seconds,
             time: world.clock.time() - world.clock.step(),
@@ -226,30 +234,46 @@ impl Strands {
                 place(tip).map_or(Hold::Driven(from, to), |index| Hold::Body(index, tip.on.position))
             }),
             hand: None,
-            fields: &fields,
+            fields: &world.fields,
             airspeed: self.airspeed,
             breeze: &self.breeze,
         };
-        let step = |(strand, chain): (usize, &mut Chain), obstacles: &mut [Obstacle]| {
-            let points = chain.shape.len();
-            let hand = hand
-                .filter(|hand| hand.0 / points == strand)
-                .map(|(number, place)| (number % points, place - surroundings.origin));
-            chain.step(&self.tuning, &Surroundings { hand, ..surroundings }, obstacles);
-            chain.carry(path[1].relative_to(origin), path[1].relative_to(path[1].position));
+        // As the strands from `first` on meet them, where the hand is on one of the next `count`.
+        let (points, rebase) =
+            (self.chains[0].shape.len(), [origin, path[1].position].map(|own| path[1].relative_to(own)));
+        let seen_by = |first: usize, count: usize| {
+            let hand = hand.filter(|hand| (first..first + count).contains(&(hand.0 / points)));
+            Surroundings {
+                hand: hand.map(|(number, place)| (number % points, place - surroundings.origin)),
+                ..surroundings
+            }
         };
+        self.work.resize_with(self.chains.len().div_ceil(BATCH), Default::default);
         if obstacles.iter().any(|obstacle| obstacle.body.is_some()) {
             // Each strand must find a free body as the ones before have left it.
-            for strand in self.chains.iter_mut().enumerate() {
-                let mut copies = obstacles.clone();
-                world.rigid.refresh(&mut copies, origin, seconds);
-                step(strand, &mut copies);
-                world.rigid.take_back(&copies, seconds);
+            for (strand, chain) in self.chains.iter_mut().enumerate() {
+                let copies = &mut self.work[0].0;
+                copies.clone_from(obstacles);
+                world.rigid.refresh(copies, origin, seconds);
+                chain.step(&self.tuning, &seen_by(strand, 1), copies);
+                chain.carry(rebase[0], rebase[1]);
+                world.rigid.take_back(copies, seconds);
             }
         } else {
-            self.chains.par_iter_mut().with_min_len(BATCH).enumerate().for_each_init(Vec::new, |copies, strand| {
-                copies.clone_from(&obstacles);
-                step(strand, copies);
+            let batches = self.chains.par_chunks_mut(BATCH).zip(&mut *self.work).enumerate();
+            batches.for_each(|(batch, (chains, (copies, flock)))| {
+                for (chains, first) in chains.chunks_mut(Flock::SIZE).zip((batch * BATCH..).step_by(Flock::SIZE)) {
+                    if Flock::serves(chains, &self.tuning, &seen_by(first, chains.len()), obstacles) {
+                        copies.clone_from(obstacles);
+                        flock.step(chains, &self.tuning, &surroundings, copies);
+                    } else {
+                        for (chain, strand) in chains.iter_mut().zip(first..) {
+                            copies.clone_from(obstacles);
+                            chain.step(&self.tuning, &seen_by(strand, 1), copies);
+                        }
+                    }
+                    chains.iter_mut().for_each(|chain| chain.carry(rebase[0], rebase[1]));
+                }
             });
         }
         self.frame = path[1];

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use bevy::math::{DVec3, Mat3, Vec3};
-use bevy_rapier3d::{parry::query::RayCast, rapier::prelude::{Ray, RigidBodyHandle, SharedShape}};
+use bevy_rapier3d::{
+    parry::query::RayCast,
+    rapier::prelude::{Ray, RigidBodyHandle, SharedShape},
+};
 use kinetarium_solvers::obstacle::{Form, FreeBody, Obstacle, Pose, Solid};
 
 use super::{Record, Rigid, slot};
@@ -20,7 +23,8 @@ impl Solid for Outline {
 
     /// A place is inside a mesh if each of three rays from it meets an odd number of triangles. An open bowl has no inside.
     fn encloses(&self, point: Vec3) -> bool {
-        const RAYS: [Vec3; 3] = [Vec3::new(0.81, 0.53, 0.25), Vec3::new(-0.62, 0.19, 0.76), Vec3::new(0.11, -0.87, -0.48)];
+        const RAYS: [Vec3; 3] =
+            [Vec3::new(0.81, 0.53, 0.25), Vec3::new(-0.62, 0.19, 0.76), Vec3::new(0.11, -0.87, -0.48)];
         let Some(mesh) = self.0.as_trimesh() else { return false };
         let is_odd = |&direction: &Vec3| {
             let ray = Ray::new(point, direction);
@@ -99,7 +103,8 @@ impl Rigid {
             let is_resting = body.is_sleeping() || self.is_resting(record);
             // The part of its weight that a solver bore in the last tick, such as its buoyancy, is not on what it rests on.
             let gravity = self.physics.gravity;
-            let borne = (-record.last_coupling.dot(gravity) * inverse_mass / gravity.length_squared().max(1e-12)).clamp(0.0, 1.0);
+            let borne = (-record.last_coupling.dot(gravity) * inverse_mass / gravity.length_squared().max(1e-12))
+                .clamp(0.0, 1.0);
             let inertia = masses.effective_world_inv_inertia;
             (obstacle.velocity, obstacle.spin) = (body.linvel(), body.angvel());
             obstacle.body = Some(FreeBody {

@@ -63,12 +63,15 @@ fn the_surge_front_follows_the_laboratory() {
 fn still_water_comes_to_rest_at_any_scale_and_gravity() {
     for (size, gravity) in [(0.3f64, G), (0.03, G), (6.0, G), (0.3, 100.0), (0.3, 1.6)] {
         let (spacing, unit) = (size / 15.0, (size / gravity).sqrt());
-        let objects = water([0.6 * size, 1.5 * size, 0.4 * size], [0.6 * size, size, 0.4 * size], &format!("spacing: {spacing}"));
+        let objects =
+            water([0.6 * size, 1.5 * size, 0.4 * size], [0.6 * size, size, 0.4 * size], &format!("spacing: {spacing}"));
         let mut simulation = start(&objects, &format!("gravity: (0, -{gravity}, 0)"));
         let compression = watch(&mut simulation, 20.0 * unit, |simulation| metric(simulation, "water", "compression"));
         at_most("still water's compression", highest(compression), 0.01);
         near("still water's depth", level(&simulation), size, 0.02);
-        let speed = (2.0 * metric(&simulation, "water", "kinetic_energy") / metric(&simulation, "water", "volume") / 1000.0).sqrt();
+        let speed =
+            (2.0 * metric(&simulation, "water", "kinetic_energy") / metric(&simulation, "water", "volume") / 1000.0)
+                .sqrt();
         at_most("still water's speed, in √(g · depth)", speed * unit / size, 0.005);
     }
 }
@@ -122,17 +125,24 @@ fn a_thick_liquid_creeps_between_walls_as_poiseuille_found() {
         let before = centre(&simulation, "water").y;
         run(&mut simulation, 0.2);
         // The mean speed in a square duct of side a is 0.0351 · ρ g a² / μ.
-        near("creep in a duct", (before - centre(&simulation, "water").y) / 0.2, 0.0351 * 1000.0 * pull * 0.0064 / viscosity, 0.2);
+        near(
+            "creep in a duct",
+            (before - centre(&simulation, "water").y) / 0.2,
+            0.0351 * 1000.0 * pull * 0.0064 / viscosity,
+            0.2,
+        );
     }
 }
 
 #[test]
 fn surface_tension_holds_a_puddle_at_its_capillary_depth() {
     let tension = 3.0;
-    let objects = water([1.0, 0.3, 0.1], [0.3, 0.12, 0.1], &format!("spacing: 0.01, surface_tension: {tension}, viscosity: 2"));
+    let objects =
+        water([1.0, 0.3, 0.1], [0.3, 0.12, 0.1], &format!("spacing: 0.01, surface_tension: {tension}, viscosity: 2"));
     let mut simulation = start(&objects, "");
     run(&mut simulation, 3.0);
-    let inner: Vec<f64> = positions(&simulation, "water").iter().filter(|at| (0.08..0.2).contains(&at.x)).map(|at| at.y).collect();
+    let inner: Vec<f64> =
+        positions(&simulation, "water").iter().filter(|at| (0.08..0.2).contains(&at.x)).map(|at| at.y).collect();
     // On a floor that it does not wet, the depth is twice the capillary length.
     near("puddle's depth", 2.0 * mean(&inner), 2.0 * (tension / 1000.0 / G).sqrt(), 0.15);
 }
@@ -140,7 +150,9 @@ fn surface_tension_holds_a_puddle_at_its_capillary_depth() {
 #[test]
 fn bodies_float_at_the_depth_of_archimedes_and_dense_ones_sink() {
     for density in [30.0, 400.0, 750.0, 2500.0] {
-        let raft = format!(r#""raft": Body(shape: Box(size: (0.24, 0.1, 0.24)), position: (0.2, 0.27, 0.2), density: {density})"#);
+        let raft = format!(
+            r#""raft": Body(shape: Box(size: (0.24, 0.1, 0.24)), position: (0.2, 0.27, 0.2), density: {density})"#
+        );
         let mut simulation = start(&(water([0.4, 0.6, 0.4], [0.4, 0.2, 0.4], "") + &raft), "");
         run(&mut simulation, 3.0);
         let height = mean(&watch(&mut simulation, 1.0, |simulation| position(simulation, "raft").y));
@@ -226,13 +238,20 @@ fn hands_and_fields_move_it() {
         positions(simulation, "water").iter().filter(|at| at.distance(hand) < 0.05).count()
     };
     let grab = |pull: i32| format!(r#"(do: Grab(object: "water", position: (0.2, 0.08, 0.15), pull: {pull})),"#);
-    let lift: String = (1..20).map(|step| format!("(at: {}, do: Drag(position: (0.2, {}, 0.15))),", 0.03 * step as f64, 0.08 + 0.012 * step as f64)).collect();
+    let lift: String = (1..20)
+        .map(|step| {
+            format!("(at: {}, do: Drag(position: (0.2, {}, 0.15))),", 0.03 * step as f64, 0.08 + 0.012 * step as f64)
+        })
+        .collect();
     assert!(near_hand(&after("", &(grab(1) + &lift)), DVec3::new(0.2, 0.308, 0.15)) > 40);
     assert!(near_hand(&after("", &grab(-1)), DVec3::new(0.2, 0.08, 0.15)) < 10);
     let energy = |simulation: Simulation| metric(&simulation, "water", "kinetic_energy");
     let still = energy(after("", ""));
     assert!(energy(after("", &(grab(0) + "(at: 0.8, do: Drag(position: (0.35, 0.08, 0.15)))"))) > 20.0 * still);
-    assert!(energy(after(r#""stir": Vortex(position: (0.2, 0, 0.15), radius: 0.1, strength: 1, pull: 0)"#, "")) > 20.0 * still);
+    assert!(
+        energy(after(r#""stir": Vortex(position: (0.2, 0, 0.15), radius: 0.1, strength: 1, pull: 0)"#, ""))
+            > 20.0 * still
+    );
     assert!(energy(after(r#""gale": Wind(velocity: (20, 0, 0))"#, "")) > 5.0 * still);
 }
 
@@ -242,10 +261,13 @@ fn a_tilted_tank_keeps_its_water_level_and_carries_a_body() {
     let mut simulation = start(&(water([0.4, 0.4, 0.12], [0.4, 0.16, 0.12], "") + stone), "");
     set(&mut simulation, "water.tilt_deg", "(0, 0, 20)");
     run(&mut simulation, 4.0);
-    let top = |side: f64| highest(positions(&simulation, "water").iter().filter(|at| (at.x - 0.2) * side > 0.08).map(|at| at.y));
+    let top = |side: f64| {
+        highest(positions(&simulation, "water").iter().filter(|at| (at.x - 0.2) * side > 0.08).map(|at| at.y))
+    };
     at_most("step in a tilted tank's level", (top(1.0) - top(-1.0)).abs(), 0.02);
     // In the low corner.
-    let corner = DVec3::new(0.2, 0.2, 0.06) + bevy::math::DQuat::from_rotation_z(20f64.to_radians()) * DVec3::new(-0.16, -0.16, 0.0);
+    let corner = DVec3::new(0.2, 0.2, 0.06)
+        + bevy::math::DQuat::from_rotation_z(20f64.to_radians()) * DVec3::new(-0.16, -0.16, 0.0);
     assert!(position(&simulation, "stone").with_z(0.06).distance(corner) < 0.03, "{}", position(&simulation, "stone"));
 }
 
@@ -276,7 +298,10 @@ fn no_setting_makes_it_explode_or_leak() {
                 ("water.density", random.log_between(10.0, 25_000.0).to_string()),
                 ("water.viscosity", random.log_between(1e-5, 10_000.0).to_string()),
                 ("water.surface_tension", (random.log_between(1e-3, 100.0) * random.below(2) as f64).to_string()),
-                ("water.tilt_deg", format!("{:?}", <(f64, f64, f64)>::from([(); 3].map(|()| random.between(-90.0, 90.0))))),
+                (
+                    "water.tilt_deg",
+                    format!("{:?}", <(f64, f64, f64)>::from([(); 3].map(|()| random.between(-90.0, 90.0)))),
+                ),
                 ("gravity", format!("(0, {}, 0)", -random.log_between(0.1, 1000.0))),
             ]
         };
@@ -286,14 +311,20 @@ fn no_setting_makes_it_explode_or_leak() {
         for _ in 0..2 {
             let settings = draw(&mut random);
             settings.iter().for_each(|(path, value)| set(&mut simulation, path, value));
-            let (gravity, tension) = (simulation.scene().gravity.length().max(1.0), live(&simulation, "water.surface_tension"));
-            bound += 4.0 * (gravity * centre.length()).sqrt() + 8.0 * (tension / live(&simulation, "water.density") / spacing).sqrt();
+            let (gravity, tension) =
+                (simulation.scene().gravity.length().max(1.0), live(&simulation, "water.surface_tension"));
+            bound += 4.0 * (gravity * centre.length()).sqrt()
+                + 8.0 * (tension / live(&simulation, "water.density") / spacing).sqrt();
             let speed = fastest(&mut simulation, "water", (4.0 * (centre.length() / gravity).sqrt()).clamp(0.05, 0.5));
             assert!(speed < bound, "{speed} over {bound} for {spacing}, {tank:?}, {settings:?}");
             let actor = simulation.member("water").unwrap().actor.as_ref() as &dyn std::any::Any;
             let tank = actor.downcast_ref::<objects::fluid::FluidActor>().unwrap().tank(0.0).unwrap();
             let is_inside = |at: &DVec3| (tank.turn.inverse() * (at - tank.centre)).abs().cmplt(tank.half).all();
-            assert_eq!(positions(&simulation, "water").iter().filter(|at| is_inside(at)).count() as f64, count, "{spacing}, {settings:?}");
+            assert_eq!(
+                positions(&simulation, "water").iter().filter(|at| is_inside(at)).count() as f64,
+                count,
+                "{spacing}, {settings:?}"
+            );
         }
     }
 }

@@ -6,6 +6,7 @@ mod cloth;
 mod fields;
 mod fluid;
 mod joints;
+mod memory;
 mod rigid;
 mod soft;
 mod wave;

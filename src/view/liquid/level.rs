@@ -57,7 +57,8 @@ impl Level {
         (self.centre, self.turn) = (bounds.centre, bounds.turn.as_quat());
         let (half, mut count) = (bounds.half.as_vec3(), 0.0);
         let is_within = |place: &Vec3| place.abs().cmple(half + spacing).all();
-        let places = particles.clone().map(|particle| self.to_local(particle.0)).filter(is_within).inspect(|_| count += 1.0);
+        let places =
+            particles.clone().map(|particle| self.to_local(particle.0)).filter(is_within).inspect(|_| count += 1.0);
         let (low, high) = places.fold((half, -half), |(low, high), place| (low.min(place), high.max(place)));
         let extent = (high - low).max(Vec3::ZERO) / spacing + 2.0 * MARGIN;
         let growth = (extent.element_product() / MOST_CELLS.0.max(MOST_CELLS.1 * count)).cbrt();
@@ -71,7 +72,8 @@ impl Level {
 
         self.values.clear();
         self.values.resize(self.size.element_product() as usize, Vec2::ZERO);
-        let (strides, top, volume) = (self.strides(), self.size.as_ivec3() - 2, spacing.powi(3) / self.cell.element_product());
+        let (strides, top, volume) =
+            (self.strides(), self.size.as_ivec3() - 2, spacing.powi(3) / self.cell.element_product());
         for (place, foam) in particles {
             let local = self.to_local(place);
             if !is_within(&local) {
@@ -101,7 +103,8 @@ impl Level {
                 let (start, along) = (z * strides[2] + y * strides[1] + 1, [2, y, z][axis]);
                 let back = if along > 1 { strides[axis] } else { 0 };
                 let ahead = if axis == 0 || along < size[axis] - 2 { strides[axis] } else { 0 };
-                let [before, here, after] = [start - back, start, start + ahead].map(|first| &values[first..][..size.x - 2]);
+                let [before, here, after] =
+                    [start - back, start, start + ahead].map(|first| &values[first..][..size.x - 2]);
                 let row = &mut layer[y * strides[1] + 1..][..size.x - 2];
                 for (((slot, before), here), after) in row.iter_mut().zip(before).zip(here).zip(after) {
                     *slot = (before + after) * 0.2 + here * 0.6;
@@ -124,7 +127,8 @@ impl Level {
     /// Surface nets: a vertex in each cube of values that the surface crosses, and a quad across each edge that it does.
     pub fn skin(&self) -> Skin {
         let (size, strides, mut skin) = (self.size.as_usizevec3(), self.strides(), Skin::default());
-        let offsets: [usize; 8] = std::array::from_fn(|corner| (0..3).map(|axis| (corner >> axis & 1) * strides[axis]).sum());
+        let offsets: [usize; 8] =
+            std::array::from_fn(|corner| (0..3).map(|axis| (corner >> axis & 1) * strides[axis]).sum());
         // The vertices of this layer of cubes and of the last.
         let (mut vertices, mut quads) = (vec![0u32; 2 * strides[2]], Vec::<[u32; 4]>::new());
         let is_full: Vec<u8> = self.values.iter().map(|value| (value.x > SURFACE).into()).collect();
@@ -151,7 +155,8 @@ impl Level {
         }
         let high = self.size.as_vec3() - 1.5;
         for place in &mut skin.positions {
-            *place = self.centre.as_vec3() + self.turn * (self.low + (place.clamp(Vec3::splat(0.5), high) - 0.5) * self.cell);
+            *place = self.centre.as_vec3()
+                + self.turn * (self.low + (place.clamp(Vec3::splat(0.5), high) - 0.5) * self.cell);
         }
         skin.shade(&quads);
         skin.indices = quads.iter().flat_map(|&[a, b, c, d]| [a, b, c, a, c, d]).collect();
@@ -213,14 +218,19 @@ mod tests {
 
     #[test]
     fn a_full_block_gets_a_closed_skin_flush_with_its_tank() {
-        let tank = Placement { centre: DVec3::new(5.0, 10.0, 3.0), half: DVec3::new(5.0, 10.0, 3.0), turn: DQuat::IDENTITY };
-        let particles = (0..480).map(|n| (DVec3::new((n % 10).into(), (n / 60).into(), (n / 10 % 6).into()) + 0.5, 0.0));
+        let tank =
+            Placement { centre: DVec3::new(5.0, 10.0, 3.0), half: DVec3::new(5.0, 10.0, 3.0), turn: DQuat::IDENTITY };
+        let particles =
+            (0..480).map(|n| (DVec3::new((n % 10).into(), (n / 60).into(), (n / 10 % 6).into()) + 0.5, 0.0));
         let mut level = Level::default();
         level.fill(particles, 1.0, tank);
         let skin = level.skin();
-        let corners = skin.indices.as_chunks::<3>().0.iter().map(|face| face.map(|vertex| skin.positions[vertex as usize]));
+        let corners =
+            skin.indices.as_chunks::<3>().0.iter().map(|face| face.map(|vertex| skin.positions[vertex as usize]));
         let volume = corners.map(|[a, b, c]| a.cross(b).dot(c)).sum::<f32>() / 6.0;
         assert!((480.0..1.07 * 480.0).contains(&volume), "{volume}");
-        assert!(skin.positions.iter().all(|place| place.min_element() > -1e-4 && place.x < 10.0001 && place.z < 6.0001));
+        assert!(
+            skin.positions.iter().all(|place| place.min_element() > -1e-4 && place.x < 10.0001 && place.z < 6.0001)
+        );
     }
 }

@@ -75,7 +75,8 @@ impl Liquid {
     pub fn new(level: &Level, skin: Skin, settings: &Fluid) -> Self {
         let size = Extent3d { width: level.size.x, height: level.size.y, depth_or_array_layers: level.size.z };
         let texels = level.values.iter().map(|value| (value.x * 255.0) as u8).collect();
-        let fullness = Image::new(size, TextureDimension::D3, texels, TextureFormat::R8Unorm, RenderAssetUsages::RENDER_WORLD);
+        let fullness =
+            Image::new(size, TextureDimension::D3, texels, TextureFormat::R8Unorm, RenderAssetUsages::RENDER_WORLD);
         let world_from_grid = Mat4::from_rotation_translation(level.turn, level.centre.as_vec3())
             * Mat4::from_translation(level.low - level.cell)
             * Mat4::from_scale(level.cell * level.size.as_vec3());
@@ -126,7 +127,8 @@ pub fn show(
     for (place, Liquid { mesh, fullness, parameters }) in canvas.liquids.drain(..).enumerate() {
         if place >= kept {
             let (mesh, material) = (meshes.reserve_handle(), materials.reserve_handle());
-            let entity = commands.spawn((Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoFrustumCulling)).id();
+            let entity =
+                commands.spawn((Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoFrustumCulling)).id();
             slots.push(Slot { entity, mesh, fullness: images.reserve_handle(), material });
         }
         let (slot, room) = (&slots[place], if look.stage == Stage::Gallery { 0.05 } else { 0.7 });

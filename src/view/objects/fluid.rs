@@ -34,7 +34,11 @@ pub fn draw(settings: &Fluid, shown: &Shown, outline: &Outline, canvas: &mut Can
             canvas.dots.add(point.position.as_vec3(), PARTICLE_SIZE * spacing, light);
         }
     } else if !shown.points.is_empty() {
-        let open = Placement { centre: outline.centre(), half: DVec3::splat(OPEN_REACH * outline.radius()), turn: DQuat::IDENTITY };
+        let open = Placement {
+            centre: outline.centre(),
+            half: DVec3::splat(OPEN_REACH * outline.radius()),
+            turn: DQuat::IDENTITY,
+        };
         let particles = || shown.points.iter().zip(&actor.foam);
         canvas.level.fill(particles().map(|(point, &foam)| (point.position, foam)), spacing, tank.unwrap_or(open));
         let mut skin = canvas.level.skin();

@@ -11,7 +11,7 @@ use bevy::{
     transform::components::Transform,
 };
 use gait::Gait;
-use kinetarium_solvers::{obstacle::Pose, spring_bone::Tail};
+use kinetarium_solvers::{obstacle::Pose, scratch::Scratch, spring_bone::Tail};
 use swinging::Swinging;
 pub use swinging::{TIE, TIE_DIRECTION};
 
@@ -69,13 +69,14 @@ pub struct CharacterActor {
     swinging: Vec<Swinging>,
     /// Of a VRM's springs, relative to its place.
     tails: Vec<Tail>,
+    spring_work: Scratch<springs::Work>,
     points: Vec<Point>,
 }
 
 impl CharacterActor {
     pub fn new(settings: &Character, owner: Owner, world: &mut World) -> Self {
         let rig = world.library.rig(settings.model.as_ref()).unwrap_or_else(|_| MANNEQUIN.clone());
-        let (stances, home, swinging, tails, points) = Default::default();
+        let (stances, home, swinging, tails, spring_work, points) = Default::default();
         let (gait, epoch) = (Gait::new(settings), world.new_epoch());
         let mut actor = Self {
             settings: settings.clone(),
@@ -88,6 +89,7 @@ impl CharacterActor {
             epoch,
             swinging,
             tails,
+            spring_work,
             points,
         };
         actor.home = actor.stance(&actor.gait, 0.0);
@@ -192,21 +194,18 @@ impl CharacterActor {
         };
         let shift = (before.place - now.place).as_vec3();
         self.tails.iter_mut().for_each(|tail| tail.position += shift);
-        let earlier: Vec<Affine3A> =
-            before.animated.iter().map(|&bone| Affine3A::from_translation(shift) * bone).collect();
+        let springs::Work { earlier, obstacles, swings, poses } = &mut *self.spring_work;
+        earlier.clear();
+        earlier.extend(before.animated.iter().map(|&bone| Affine3A::from_translation(shift) * bone));
         let scale = self.settings.scale as f32;
         let stride =
-            springs::Stride { rig: &self.rig, bones: [&earlier, &now.animated], origin: now.place.as_vec3(), scale };
-        let mut obstacles = world.rigid.obstacles(
-            now.place,
-            Vec3::ZERO,
-            self.rig.bounds.0.distance(self.rig.bounds.1) * scale,
-            world.clock.step() as f32,
-            &[],
-        );
-        let mut swings = vec![Affine3A::IDENTITY; now.bones.len()];
-        springs::step(&mut self.tails, settings, &stride, &mut obstacles, &mut swings, world);
-        now.bones.iter_mut().zip(swings).for_each(|(bone, swing)| *bone = swing * *bone);
+            springs::Stride { rig: &self.rig, bones: [earlier, &now.animated], origin: now.place.as_vec3(), scale };
+        let reach = self.rig.bounds.0.distance(self.rig.bounds.1) * scale;
+        obstacles.clear();
+        obstacles.extend(world.rigid.obstacles(now.place, Vec3::ZERO, reach, world.clock.step() as f32, &[]));
+        swings.resize(now.bones.len(), Affine3A::IDENTITY);
+        springs::step(&mut self.tails, settings, &stride, obstacles, (swings, poses), world);
+        now.bones.iter_mut().zip(swings).for_each(|(bone, swing)| *bone = *swing * *bone);
     }
 
     fn finish_stance(&mut self) {

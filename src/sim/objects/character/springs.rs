@@ -61,24 +61,23 @@ pub fn step(
     settings: &Springs,
     stride: &Stride,
     obstacles: &mut [Obstacle],
-    swings: &mut [Affine3A],
+    (swings, colliders): (&mut [Affine3A], &mut Vec<(Form, Pose)>),
     world: &World,
 ) {
     let Stride { rig, bones: [before, after], origin, scale } = *stride;
     let substeps = (RATE * world.clock.step() - 1e-3).ceil() as u32;
     let (seconds, time, fields) = (world.clock.step() as f32 / substeps as f32, world.clock.time(), &world.fields);
-    let paths: Vec<[(Form, Pose); 2]> = rig
-        .colliders
-        .iter()
-        .map(|collider| [before, after].map(|bones| placed(collider, &bones[collider.bone])))
-        .collect();
     for tail in tails.iter_mut() {
         tail.velocity += world.blasts.iter().map(|blast| blast.kick(origin + tail.position)).sum::<Vec3>();
     }
     for substep in 1..=substeps {
         let share = substep as f32 / substeps as f32;
         obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
-        let poses: Vec<Pose> = paths.iter().map(|[from, to]| from.1.lerp(to.1, share)).collect();
+        colliders.clear();
+        colliders.extend(rig.colliders.iter().map(|collider| {
+            let [from, to] = [before, after].map(|bones| placed(collider, &bones[collider.bone]));
+            (to.0, from.1.lerp(to.1, share))
+        }));
         let animated = |bone: usize, point: Vec3| {
             before[bone].transform_point3(point).lerp(after[bone].transform_point3(point), share)
         };
@@ -98,10 +97,9 @@ pub fn step(
             let acceleration = fields.gravity * settings.gravity_scale as f32
                 + fields.push(place, time)
                 + wind * wind.length() * WIND_DRAG;
-            let own = joint
-                .colliders
-                .iter()
-                .map(|&index| (&paths[index][1].0, poses[index], rig.colliders[index].kind == ColliderKind::Inside));
+            let own = joint.colliders.iter().map(|&index| {
+                (&colliders[index].0, colliders[index].1, rig.colliders[index].kind == ColliderKind::Inside)
+            });
             let all = own
                 .chain(obstacles.iter().map(|obstacle| (&obstacle.form, obstacle.pose, false)))
                 .filter(|_| settings.collide);
@@ -124,4 +122,13 @@ fn spring(joint: &SpringJoint, settings: &Springs, scale: f32) -> Spring {
         gravity: joint.gravity * settings.gravity as f32 * scale,
         radius: joint.radius * scale,
     }
+}
+
+/// Working memory for `step`.
+#[derive(Default)]
+pub struct Work {
+    pub earlier: Vec<Affine3A>,
+    pub obstacles: Vec<Obstacle>,
+    pub swings: Vec<Affine3A>,
+    pub poses: Vec<(Form, Pose)>,
 }

@@ -81,6 +81,7 @@ pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>
         }
     };
     if !matches!(settings.shape, ClothShape::Rect { .. }) {
+        sort_along_its_length(&mut surface);
         surface.uvs = projected(&surface.positions);
     }
     let mut threads: Vec<Thread> = surface
@@ -91,6 +92,21 @@ pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>
         .collect();
     stiffen(&mut threads, settings, origin);
     (threads, surface.triangles, origin)
+}
+
+/// Numbers the points so that neighbours have near numbers, which lets the solver share a mesh among threads.
+fn sort_along_its_length(surface: &mut Surface) {
+    let size = surface.positions.iter().copied().fold(Vec3::MIN, Vec3::max)
+        - surface.positions.iter().copied().fold(Vec3::MAX, Vec3::min);
+    let mut order: Vec<usize> = (0..surface.positions.len()).collect();
+    order.sort_by(|&a, &b| {
+        surface.positions[a][size.max_position()].total_cmp(&surface.positions[b][size.max_position()])
+    });
+    let mut numbers = vec![0; order.len()];
+    order.iter().zip(0..).for_each(|(&old, new)| numbers[old] = new);
+    surface.positions = order.into_iter().map(|old| surface.positions[old]).collect();
+    surface.triangles.as_flattened_mut().iter_mut().for_each(|point| *point = numbers[*point as usize]);
+    surface.triangles.sort_by_key(|triangle| triangle.iter().copied().min());
 }
 
 /// A picture's coordinates for any shape: as seen from the front, or for one that lies flat, from above or the side.
@@ -135,7 +151,7 @@ pub fn retune(old: &Cloth, new: &Cloth, body: &mut Deformable, origin: DVec3) ->
         cloth.material = material(new);
         if old.regions != new.regions {
             stiffen(&mut cloth.threads, new, origin);
-            cloth.reweave();
+            body.reweave();
         }
     }
     (&old.shape, old.velocity) == (&new.shape, new.velocity)

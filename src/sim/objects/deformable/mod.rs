@@ -78,7 +78,10 @@ impl DeformableActor {
         };
         body.points.velocities.fill(velocity.as_vec3a());
         self.pins = pins::Pins::new(&body.points.positions, origin);
-        world.deformables.all.insert(self.owner, Placed { body, origin, carriers: Vec::new(), substeps: 0, before: Vec::new() });
+        world
+            .deformables
+            .all
+            .insert(self.owner, Placed { body, origin, carriers: Vec::new(), substeps: 0, before: Vec::new() });
         self.points.clear();
         self.list_points(world);
     }

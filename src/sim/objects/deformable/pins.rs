@@ -23,6 +23,8 @@ pub struct Pins {
     rest: Vec<Vec3A>,
     pub origin: DVec3,
     settings: Vec<Pin>,
+    /// What holds each.
+    anchors: Vec<Anchor>,
     held: Vec<Held>,
     /// The first pin's anchor as it was last seen, for carrying the whole along on a teleport.
     last_seen: Option<(u64, Frame)>,
@@ -46,18 +48,18 @@ impl Pins {
         Self { rest: positions.into(), origin, ..Self::default() }
     }
 
-    fn anchors(&self, world: &World) -> Vec<Anchor> {
-        self.settings
-            .iter()
-            .map(|pin| world.anchor(pin.attach_to.as_deref(), pin.bone.as_deref(), self.origin))
-            .collect()
+    fn find_anchors(&mut self, world: &World) {
+        let anchor = |pin: &Pin| world.anchor(pin.attach_to.as_deref(), pin.bone.as_deref(), self.origin);
+        self.anchors.clear();
+        self.anchors.extend(self.settings.iter().map(anchor));
     }
 
     /// Takes in an edit to the pins, or to what holds them.
     pub fn follow(&mut self, settings: &[Pin], owner: Owner, world: &mut World) {
         let is_changed = self.settings != settings;
         self.settings = settings.into();
-        let anchors = self.anchors(world);
+        self.find_anchors(world);
+        let anchors = &self.anchors;
         let Some(placed) = world.deformables.all.get_mut(&owner) else { return };
         let seen = anchors.first().map(|anchor| (anchor.epoch, anchor.path[1]));
         let last_seen = self
@@ -93,10 +95,12 @@ impl Pins {
 
     /// Tells the solver where the pins go in this tick.
     pub fn hold(&mut self, owner: Owner, world: &mut World) {
-        let (anchors, share) = (self.anchors(world), 1.0 - (-DRAW_RATE * world.clock.step() as f32).exp());
+        self.find_anchors(world);
+        let (anchors, share) = (&self.anchors, 1.0 - (-DRAW_RATE * world.clock.step() as f32).exp());
         let Some(placed) = world.deformables.all.get_mut(&owner) else { return };
         self.last_seen = anchors.first().map(|anchor| (anchor.epoch, anchor.path[1]));
-        placed.carriers = anchors.iter().map(|anchor| anchor.body).collect();
+        placed.carriers.clear();
+        placed.carriers.extend(anchors.iter().map(|anchor| anchor.body));
         let pins = self.held.iter_mut().map(|held| {
             let (anchor, before) = (&anchors[held.pin], held.now);
             held.now = before.lerp(held.home, share);

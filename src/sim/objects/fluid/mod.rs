@@ -7,8 +7,8 @@ use bevy::math::{DVec3, Vec3, Vec3A};
 use kinetarium_solvers::{
     field::Surroundings,
     fluid::{self, Emitter, Hand, Liquid, Room},
-    lanes::Scratch,
     obstacle::{Form, Obstacle},
+    scratch::Scratch,
 };
 pub use tank::Placement;
 use tank::Tank;
@@ -83,7 +83,8 @@ impl FluidActor {
     }
 
     fn tune(&mut self) {
-        let (settings, solver, local) = (&self.settings, &mut self.solver, |place: DVec3| (place - self.origin).as_vec3a());
+        let (settings, solver, local) =
+            (&self.settings, &mut self.solver, |place: DVec3| (place - self.origin).as_vec3a());
         solver.liquid = liquid(settings);
         solver.drains = settings.drains.iter().map(|drain| (local(drain.min), local(drain.max))).collect();
         solver.emitters.resize(settings.emitters.len(), Emitter::default());
@@ -139,7 +140,8 @@ impl FluidActor {
         let (settings, particles, spacing) = (&self.settings, &self.solver.particles, self.solver.spacing());
         let home = settings.home();
         let head = settings.filled().map(|block| block.max.y - home.min.y).fold(8.0 * settings.spacing, f64::max);
-        let (fall, pouring) = (world.gravity.length().max(1.0) * head, settings.emitters.iter().map(|spout| spout.velocity.length()));
+        let (fall, pouring) =
+            (world.gravity.length().max(1.0) * head, settings.emitters.iter().map(|spout| spout.velocity.length()));
         let suited = match settings.color_by {
             Quantity::Speed => pouring.fold((2.0 * fall).sqrt(), f64::max),
             Quantity::Pressure => settings.density * fall,
@@ -161,10 +163,12 @@ impl FluidActor {
         foam.resize(points.len(), 0.0);
         let (shade, trailed) = (self.shade(world), (self.settings.trail_share * 2f64.powi(32)) as u64);
         for (place, rank) in particles.ranks.iter().map(|&rank| rank as usize).enumerate() {
-            let (index, position) = (self.solver.births[rank], self.origin + particles.positions[place].as_dvec3() * spacing);
+            let (index, position) =
+                (self.solver.births[rank], self.origin + particles.positions[place].as_dvec3() * spacing);
             // Multiples of the golden ratio spread any share evenly.
             let has_trail = index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32 < trailed;
-            points[rank] = Point { has_trail, ..Point::new(index, position, spacing / 2.0, shade(place).clamp(0.0, 1.0)) };
+            points[rank] =
+                Point { has_trail, ..Point::new(index, position, spacing / 2.0, shade(place).clamp(0.0, 1.0)) };
             foam[rank] = particles.foam[place];
         }
         drop(shade);
@@ -182,7 +186,9 @@ impl Actor for FluidActor {
         let is_in_range = |place: DVec3| (place - self.origin).length() < f64::from(fluid::RANGE) * new.spacing;
         let home = new.home();
         let stays_in_range = home == old.home() || home.corners().all(is_in_range);
-        if (new.spacing, &new.blocks, new.tank.is_some()) != (old.spacing, &old.blocks, old.tank.is_some()) || !stays_in_range {
+        if (new.spacing, &new.blocks, new.tank.is_some()) != (old.spacing, &old.blocks, old.tank.is_some())
+            || !stays_in_range
+        {
             return false;
         }
         self.settings = new.clone();
@@ -244,7 +250,7 @@ impl Actor for FluidActor {
         let speeds: f64 = particles.velocities.iter().map(|velocity| f64::from(velocity.length_squared())).sum();
         Some(Energy {
             kinetic: mass * speeds * spacing * spacing / 2.0,
-            potential: potential(particles.positions.iter().map(Vec3A::as_dvec3).sum::<DVec3>() * spacing),
+            potential: potential(particles.positions.iter().map(|place| place.as_dvec3()).sum::<DVec3>() * spacing),
             initial: mass * self.solver.turnover.w + potential(self.solver.turnover.truncate()),
         })
     }
@@ -287,7 +293,8 @@ pub fn warnings(settings: &Fluid, path: &Path) -> Vec<Finding> {
         findings.push(Finding::new(path.clone(), "it has no liquid; give it `emitters`, or `blocks` inside its tank"));
     }
     let is_outside = |place: DVec3| {
-        placement(settings).is_some_and(|tank| (tank.turn.inverse() * (place - tank.centre)).abs().cmpgt(tank.half).any())
+        placement(settings)
+            .is_some_and(|tank| (tank.turn.inverse() * (place - tank.centre)).abs().cmpgt(tank.half).any())
     };
     let outside = settings.emitters.iter().enumerate().filter(|(_, spout)| is_outside(spout.position));
     findings.extend(outside.map(|(index, _)| {

@@ -98,7 +98,8 @@ impl Tank {
         let way = self.rest.corners().zip(wanted.corners()).map(|(from, to)| from.distance(to)).fold(1e-12, f64::max);
         let speed = TOP_SPEED * (world.gravity.length().max(1.0) * self.rest.half.length()).sqrt();
         self.rest = self.rest.toward(wanted, speed * seconds / way);
-        let (amplitude, frequency) = settings.shake.as_ref().map_or((DVec3::ZERO, 1.0), |own| (own.amplitude, own.frequency));
+        let (amplitude, frequency) =
+            settings.shake.as_ref().map_or((DVec3::ZERO, 1.0), |own| (own.amplitude, own.frequency));
         self.amplitude = amplitude.lerp(self.amplitude, (-SHAKE_EASING * seconds).exp());
         if self.amplitude.distance(amplitude) < 1e-6 {
             self.amplitude = amplitude;
@@ -109,7 +110,11 @@ impl Tank {
 
         for (&pane, inward) in self.panes.iter().zip(INWARD).filter(|_| self.path[0] != next) {
             if self.path[0].half != next.half {
-                world.rigid.refit(pane, &Geometry::new(&next.pane(inward), false, &world.library), &Body::default().matter());
+                world.rigid.refit(
+                    pane,
+                    &Geometry::new(&next.pane(inward), false, &world.library),
+                    &Body::default().matter(),
+                );
             }
             if world.rigid.body(pane).is_fixed() {
                 world.rigid.body_mut(pane).set_body_type(RigidBodyType::KinematicPositionBased, true);
@@ -126,7 +131,10 @@ impl Tank {
         let now = self.path[0].toward(self.path[1], share);
         for (&pane, inward) in self.panes.iter().zip(INWARD) {
             if world.rigid.body(pane).is_kinematic() {
-                world.rigid.body_mut(pane).set_next_kinematic_position(pose(now.side(inward, now.glass() / 2.0), now.turn));
+                world
+                    .rigid
+                    .body_mut(pane)
+                    .set_next_kinematic_position(pose(now.side(inward, now.glass() / 2.0), now.turn));
             }
         }
     }

@@ -1,0 +1,34 @@
+//! Working memory, which lets a tick run without allocating.
+
+use std::ops::{Deref, DerefMut};
+
+/// Kept from tick to tick. It is no part of the state, so a copy starts without it.
+#[derive(Default)]
+pub struct Scratch<T>(T);
+
+impl<T: Default> Clone for Scratch<T> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl<T> Deref for Scratch<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Scratch<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+/// Empties a list and hands its memory on to a list of another type, such as references that live for another time.
+/// The two types must be of one size.
+pub fn recycle<T, U>(mut list: Vec<T>) -> Vec<U> {
+    list.clear();
+    list.into_iter().filter_map(|_| None).collect()
+}

@@ -1,0 +1,93 @@
+//! A body's points, in flat arrays.
+
+use glam::{Mat3A, Vec3A};
+use rayon::prelude::*;
+
+#[derive(Clone, Default)]
+pub struct Points {
+    pub positions: Vec<Vec3A>,
+    pub velocities: Vec<Vec3A>,
+    pub masses: Vec<f32>,
+    /// Zero where a pin drives the point.
+    pub inverse_masses: Vec<f32>,
+    /// At the start of the substep.
+    pub(super) before: Vec<Vec3A>,
+    /// From the fields, for this tick, and with the air added, for this slice.
+    pub(super) steady: Vec<Vec3A>,
+    pub(super) accelerations: Vec<Vec3A>,
+}
+
+/// The start of a substep, in which each point flies free.
+#[derive(Clone, Copy)]
+pub struct Flight {
+    pub step: f32,
+    /// Whether the last substep's corrections have yet to reach the velocities.
+    pub is_owing: bool,
+}
+
+/// Adding only the correction keeps the velocity exact, where small steps would lose it to rounding.
+#[inline]
+fn corrected(velocity: Vec3A, before: Vec3A, position: Vec3A, step: f32) -> Vec3A {
+    velocity + (position - (before + velocity * step)) * step.recip()
+}
+
+impl Points {
+    /// The positions in bands. Each makes its `flight` on the thread that takes it, which keeps it in that one's cache.
+    pub(super) fn bands(
+        &mut self,
+        width: usize,
+        flight: Option<Flight>,
+    ) -> impl IndexedParallelIterator<Item = &mut [Vec3A]> {
+        let [positions, velocities, before] =
+            [&mut self.positions, &mut self.velocities, &mut self.before].map(|values| values.par_chunks_mut(width));
+        let bands = (positions, velocities, before, self.accelerations.par_chunks(width)).into_par_iter();
+        bands.map(move |(positions, velocities, before, accelerations)| {
+            if let Some(Flight { step, is_owing }) = flight {
+                for (((position, velocity), before), acceleration) in
+                    positions.iter_mut().zip(velocities).zip(before).zip(accelerations)
+                {
+                    let last = if is_owing { corrected(*velocity, *before, *position, step) } else { *velocity };
+                    (*velocity, *before) = (last + acceleration * step, *position);
+                    *position += *velocity * step;
+                }
+            }
+            positions
+        })
+    }
+
+    /// Makes a point's next flight end at `place`.
+    pub(super) fn aim(&mut self, point: usize, place: Vec3A, step: f32) {
+        self.velocities[point] = (place - self.positions[point]) / step;
+        self.before[point] = self.positions[point] - self.velocities[point] * step;
+        self.accelerations[point] = Vec3A::ZERO;
+    }
+
+    pub(super) fn correct_velocities(&mut self, step: f32) {
+        for ((velocity, &before), &position) in self.velocities.iter_mut().zip(&self.before).zip(&self.positions) {
+            *velocity = corrected(*velocity, before, position, step);
+        }
+    }
+
+    /// The centre of mass, its velocity, and the spin about it.
+    pub(super) fn rigid_motion(&self) -> (Vec3A, Vec3A, Vec3A) {
+        let total: f64 = self.masses.iter().map(|&mass| f64::from(mass)).sum();
+        let mean = |values: &[Vec3A]| {
+            (values.iter().zip(&self.masses).map(|(value, &mass)| (*value * mass).as_dvec3()).sum::<glam::DVec3>()
+                / total)
+                .as_vec3a()
+        };
+        let (centre, velocity) = (mean(&self.positions), mean(&self.velocities));
+        let (mut momentum, mut inertia) = (Vec3A::ZERO, Mat3A::ZERO);
+        for ((&position, &own), &mass) in self.positions.iter().zip(&self.velocities).zip(&self.masses) {
+            let (arm, share) = (position - centre, mass / total as f32);
+            momentum += arm.cross(own - velocity) * share;
+            inertia += (Mat3A::IDENTITY * arm.length_squared()
+                - Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z))
+                * share;
+        }
+        // Scaled and padded, so that it can be inverted for a body of any size, even a thin one.
+        let size = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;
+        let spin = (inertia / size + Mat3A::IDENTITY * 1e-5).inverse() * momentum / size;
+        (centre, velocity, if spin.is_finite() { spin } else { Vec3A::ZERO })
+    }
+}
