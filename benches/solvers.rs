@@ -11,11 +11,15 @@ type Workload = (&'static str, f64, [&'static [&'static str]; 3]);
 
 const WORKLOADS: [Workload; 9] = [
     ("fluid", 1.0, [&["subject.spacing=0.043"], &[], &["subject.spacing=0.00928"]]),
-    ("floating", 1.0, [
-        &["subject.tank.min.x=-0.08", "subject.tank.max.x=0.08", "rafts.layout.counts=(1,1,3)"],
-        &[],
-        &["subject.tank.min.x=-8", "subject.tank.max.x=8", "rafts.layout.counts=(100,1,3)"],
-    ]),
+    (
+        "floating",
+        1.0,
+        [
+            &["subject.tank.min.x=-0.08", "subject.tank.max.x=0.08", "rafts.layout.counts=(1,1,3)"],
+            &[],
+            &["subject.tank.min.x=-8", "subject.tank.max.x=8", "rafts.layout.counts=(100,1,3)"],
+        ],
+    ),
     ("cloth", 2.0, [&["subject.shape.resolution=(32,32)"], &[], &["subject.shape.resolution=(316,316)"]]),
     ("drape", 1.0, [&["subject.shape.resolution=(32,32)"], &[], &["subject.shape.resolution=(316,316)"]]),
     ("soft", 2.0, [&["subject.cell_size=0.1"], &[], &["subject.cell_size=0.01852"]]),
@@ -34,7 +38,8 @@ fn time(scene: &str, seconds: f64, overrides: &[&str], threads: Option<&str>) ->
     let mut runs: Vec<(f64, Value)> = Vec::new();
     while runs.len() < 5 && runs.iter().map(|run| run.0).sum::<f64>() < 3.0 {
         let output = command.output()?;
-        let report: Value = serde_json::from_slice(&output.stdout).map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned())?;
+        let report: Value =
+            serde_json::from_slice(&output.stdout).map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned())?;
         runs.push((report["step_seconds"].as_f64().ok_or("the report has no time")?, report));
     }
     Ok(runs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).ok_or("nothing ran")?)
@@ -53,9 +58,17 @@ fn main() -> Result<(), Box<dyn Error>> {
             let (subject, ticks) = (&report["objects"]["subject"], report["ticks"].as_f64().unwrap_or(1.0));
             let (points, substeps) = (subject["points"].as_f64().unwrap_or(1.0), subject["mean_substeps"].as_f64());
             let each = substeps.map(|substeps| format!("{:.0}", 1e9 * spent / ticks / points / substeps));
-            let gain = if size == 1 { format!("{:.2}", time(scene, seconds, overrides, Some("1"))?.0 / spent) } else { String::new() };
+            let gain = if size == 1 {
+                format!("{:.2}", time(scene, seconds, overrides, Some("1"))?.0 / spent)
+            } else {
+                String::new()
+            };
             let substeps = substeps.map(|substeps| format!("{substeps:.1}")).unwrap_or_default();
-            println!("| {scene} | {points} | {substeps} | {:.2} | {} | {gain} |", 1e3 * spent / ticks, each.unwrap_or_default());
+            println!(
+                "| {scene} | {points} | {substeps} | {:.2} | {} | {gain} |",
+                1e3 * spent / ticks,
+                each.unwrap_or_default()
+            );
         }
     }
     Ok(())

@@ -60,16 +60,29 @@ fn gap(uv: vec2<f32>, depth: f32) -> f32 {
 #endif
 }
 
-// The room as a ripple mirrors it: brighter overhead, with a band of windows.
+// The room as a ripple mirrors it: a ring of tall windows, whose edges show each wave.
 fn sky(direction: vec3<f32>) -> vec3<f32> {
-    let band = smoothstep(0.1, 0.35, direction.y) * (1.0 - 0.6 * smoothstep(0.5, 0.9, direction.y));
-    let panes = smoothstep(-0.3, 0.5, sin(3.0 * atan2(direction.x, direction.z) + 1.0));
-    return liquid.room + vec3(0.75, 0.88, 1.0) * band * (0.35 + 1.3 * panes);
+    let band = smoothstep(0.3, 0.5, direction.y) * (1.0 - smoothstep(0.7, 0.9, direction.y));
+    let panes = smoothstep(0.1, 0.5, sin(7.0 * atan2(direction.x, direction.z) + 1.0));
+    return liquid.room + vec3(0.25, 0.4, 0.6) * smoothstep(-0.1, 0.6, direction.y) + vec3(1.5, 1.8, 2.1) * band * panes;
 }
 
+fn hash(cell: vec3<f32>) -> f32 {
+    let whole = bitcast<vec3<u32>>(vec3<i32>(cell)) * vec3(1597334673u, 3812015801u, 2798796415u);
+    return f32(((whole.x ^ whole.y ^ whole.z) * 1597334673u) >> 8u) / 16777216.0;
+}
+
+// Value noise, from 0 to 1.
 fn grain(place: vec3<f32>) -> f32 {
-    let waves = sin(place + 1.7 * sin(place.yzx * 1.31) + 1.3 * sin(place.zxy * 0.73));
-    return 0.5 + (waves.x + waves.y + waves.z) / 5.0;
+    let cell = floor(place);
+    let share = smoothstep(vec3(0.0), vec3(1.0), place - cell);
+    var total = 0.0;
+    for (var corner = 0u; corner < 8u; corner++) {
+        let offset = vec3<f32>(vec3(corner, corner >> 1u, corner >> 2u) & vec3(1u));
+        let weights = mix(1.0 - share, share, offset);
+        total += hash(cell + offset) * weights.x * weights.y * weights.z;
+    }
+    return total;
 }
 
 @fragment
@@ -95,8 +108,12 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let scattered = pow(tint, vec3(0.7 + 0.7 * murk)) * (0.12 + 0.88 * murk);
     let through = behind.rgb * pow(tint, vec3(depth)) * (1.0 - 0.5 * murk);
 
-    let speckle = grain(in.world_position.xyz * 5.0 / liquid.cell);
-    let foam = smoothstep(0.1, 0.9, in.uv.x * (0.55 + 0.9 * speckle)) * liquid.foam;
+    var foam = 0.0;
+    if in.uv.x > 0.02 {
+        let place = in.world_position.xyz / liquid.cell;
+        let speckle = 0.5 * grain(place * 1.1) + 0.5 * grain(place.zxy * 3.3);
+        foam = smoothstep(0.1, 0.9, in.uv.x * (0.3 + 1.4 * speckle)) * liquid.foam;
+    }
 
     var pbr = pbr_input_new();
     pbr.material.base_color = vec4(mix(scattered * 0.3, vec3(0.9, 0.95, 1.0), foam), 1.0);
@@ -110,7 +127,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     pbr.V = toward_eye;
 
     // Schlick's form of Fresnel's law, a little stronger than water's, as a dark room needs.
-    let mirrored = 0.03 + 0.97 * pow(1.0 - facing, 4.0);
+    let mirrored = 0.03 + 0.97 * pow(1.0 - facing, 4.6);
     let clear = mix(through + scattered * (0.1 * liquid.brightness + 0.6 * liquid.glow), sky(reflect(-toward_eye, normal)) * liquid.brightness, mirrored);
     let color = apply_pbr_lighting(pbr).rgb + mix(clear, vec3(0.2, 0.25, 0.3) * liquid.brightness, foam);
     return vec4(color, mix(behind.a, 1.0, max(max(murk, foam), mirrored)));

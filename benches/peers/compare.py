@@ -21,9 +21,16 @@ ROUNDS: int = 3
 Frames = dict[float, list[tuple[float, ...]]]
 
 
-def last_line(command: list[str], **environment: str) -> list[float]:
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, env=os.environ | environment)
-    return [float(word) for word in done.stdout.splitlines()[-1].split()]
+def rapier(*arguments: str) -> list[float]:
+    return [float(word) for word in subprocess.run([PEERS, *arguments], stdout=subprocess.PIPE, check=True).stdout.split()]
+
+
+def splash() -> list[float]:
+    with tempfile.NamedTemporaryFile("r") as result:
+        # Its wheel links a part of OpenGL that it does not load.
+        environment = os.environ | {"LD_PRELOAD": "libGL.so.1"}
+        subprocess.run([sys.executable, "-B", HERE / "splash.py", result.name], stdout=subprocess.DEVNULL, check=True, env=environment)
+        return [float(word) for word in result.read().split()]
 
 
 def report(scene: str, seconds: float, *flags: str) -> dict[str, Any]:
@@ -61,18 +68,17 @@ def row(name: str, ours: dict[str, Any], our_quality: str, peer: str, seconds: f
 
 def main() -> None:
     print("| Workload | ms a tick | Quality | Peer | ms a tick | Quality | Times as fast |\n|---|--:|---|---|--:|---|--:|")
-    # Its wheel links a part of OpenGL that it does not load.
-    ours, (seconds, error, compression) = race("fluid", 1, lambda: last_line([sys.executable, str(HERE / "splash.py")], LD_PRELOAD="libGL.so.1"))
+    ours, (seconds, error, compression) = race("fluid", 1, splash)
     fronts = [surge.front(time, [point[0] for point in points]) for time, points in trace("fluid", 0.6, 2).items()]
     quality = f"front {surge.worst_error(fronts):.1%}, compression {ours['objects']['subject']['peak_compression']:.2%}"
     row("Fluid", ours, quality, "SPlisHSPlasH 2.19", seconds, f"front {error:.1%}, compression {compression:.2%}")
 
-    cloth, (seconds, theirs) = race("cloth", 2, lambda: last_line([PEERS, "cloth"]))
+    cloth, (seconds, theirs) = race("cloth", 2, lambda: rapier("cloth"))
     most = max(stretch(points[50::100], 2) for points in trace("cloth", 2, 3).values())
     row("Cloth", cloth, f"stretch {most:.1%}", "Rapier 0.36.1", seconds, f"stretch {theirs:.1%}")
 
-    iterations = next(count for count in (1, 2, 3, 4, 6, 8, 12, 16, 32) if last_line([PEERS, "soft", str(count)])[1] <= 0.03)
-    ours, (seconds, theirs) = race("soft", 2, lambda: last_line([PEERS, "soft", str(iterations)]))
+    iterations = next(count for count in (1, 2, 3, 4, 6, 8, 12, 16, 32) if rapier("soft", str(count))[1] <= 0.03)
+    ours, (seconds, theirs) = race("soft", 2, lambda: rapier("soft", str(iterations)))
     quality = f"volume {abs(ours['objects']['subject']['volume_error']):.1%}"
     row("Soft body", ours, quality, f"Rapier 0.36.1, {iterations} iterations", seconds, f"volume {theirs:.1%}")
 
@@ -80,7 +86,7 @@ def main() -> None:
     most = max(abs(stretch(points[first:first + 11], 0.45)) for points in trace("chains", 2, 6).values() for first in range(0, 11000, 11))
     row("Chains", ours, f"stretch {most:.2%}", "Our cloth", seconds, "")
 
-    ours, (seconds, theirs) = race("cubes", 3, lambda: last_line([PEERS, "cubes"]))
+    ours, (seconds, theirs) = race("cubes", 3, lambda: rapier("cubes"))
     height = statistics.fmean(point[1] for point in list(trace("cubes", 3, 180).values())[-1])
     row("Cubes", ours, f"mean height {height:.2f} m", "Rapier 0.35 alone", seconds, f"mean height {theirs:.2f} m")
 

@@ -1,4 +1,5 @@
-"""Runs scenes/fluid.ron in SPlisHSPlasH for a second. Its last line is the seconds, the front's error and the compression."""
+"""Runs scenes/fluid.ron in SPlisHSPlasH for a second. It writes the seconds, the front's error and the
+compression to the file that it is given."""
 
 import json
 import sys
@@ -42,19 +43,23 @@ def main(folder: Path) -> None:
     (folder / "scene.json").write_text(json.dumps(scene(folder / "box.obj")))
     base = pysplishsplash.Exec.SimulatorBase()
     base.init(sceneFile=str(folder / "scene.json"), useGui=False, outputDir=str(folder), useCache=False, initialPause=False)
-    base.initSimulation()
-    base.deferredInit()
-    liquid, clock = pysplishsplash.Simulation.getCurrent().getFluidModel(0), pysplishsplash.TimeManager.getCurrent()
-    seconds, compression, fronts = 0.0, 0.0, []
-    while clock.getTime() < 1:
-        began = time.perf_counter()
-        base.timeStepNoGUI()
-        seconds += time.perf_counter() - began
+    base.setValueFloat(base.STOP_AT, 1.0)
+    compressions: list[float] = []
+    fronts: list[tuple[float, float]] = []
+    # When each step ended, and when this script let the next begin.
+    times: list[tuple[float, float]] = []
+
+    def measure() -> None:
+        ended, liquid = time.perf_counter(), pysplishsplash.Simulation.getCurrent().getFluidModel(0)
         positions, densities = (numpy.array(liquid.getFieldBuffer(field)) for field in ("position", "density"))
-        compression = max(compression, float(numpy.maximum(densities / 1000 - 1, 0).mean()))
-        fronts.append(surge.front(clock.getTime(), positions[:, 0].tolist()))
-    print(f"{len(positions)} particles, {len(fronts)} steps", file=sys.stderr)
-    print(seconds, surge.worst_error(fronts), compression, flush=True)
+        compressions.append(float(numpy.maximum(densities / 1000 - 1, 0).mean()))
+        fronts.append(surge.front(pysplishsplash.TimeManager.getCurrent().getTime(), positions[:, 0].tolist()))
+        times.append((ended, time.perf_counter()))
+
+    base.setTimeStepCB(measure)
+    base.run()
+    seconds = sum(later[0] - earlier[1] for earlier, later in zip(times, times[1:]))
+    Path(sys.argv[1]).write_text(f"{seconds} {surge.worst_error(fronts)} {max(compressions)}\n")
 
 
 if __name__ == "__main__":

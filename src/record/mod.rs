@@ -4,12 +4,7 @@ mod offscreen;
 mod output;
 mod video;
 
-use std::{
-    path::PathBuf,
-    sync::mpsc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{path::PathBuf, sync::mpsc, thread, time::Instant};
 
 use bevy::math::UVec2;
 use offscreen::Offscreen;
@@ -87,6 +82,7 @@ pub fn record(job: Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
     let mut sink = Sink::open(&job, format, timing.frames)?;
     let mut offscreen = Offscreen::new(job.scene, job.size)?;
 
+    let (began, before) = (Instant::now(), offscreen.time_spent());
     let written = thread::scope(|scope| {
         // One frame is encoded while the next is drawn.
         let (frames, queue) = mpsc::sync_channel::<Vec<u8>>(1);
@@ -95,11 +91,12 @@ pub fn record(job: Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
             scope.spawn(move || queue.iter().try_fold(0, |done, pixels| sink.write(done, &pixels).map(|()| done + 1)));
         for frame in 0..timing.frames {
             watcher.progress(frame, timing.frames);
-            let time = timing.start + frame as f64 / timing.rate;
-            while !watcher.wants_to_stop() && !offscreen.advance_to(time, Instant::now() + Duration::from_millis(200)) {
-            }
+            let time = |frame: u64| timing.start + frame as f64 / timing.rate;
+            while !watcher.wants_to_stop() && !offscreen.advance_to(time(frame)) {}
             offscreen.take_notices().iter().for_each(|notice| watcher.notice(notice));
-            if watcher.wants_to_stop() || frames.send(offscreen.render()?).is_err() {
+            if watcher.wants_to_stop()
+                || frames.send(offscreen.render((frame + 1 < timing.frames).then(|| time(frame + 1)))?).is_err()
+            {
                 break;
             }
         }
@@ -107,5 +104,13 @@ pub fn record(job: Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
         encoder.join().unwrap_or_else(|_| Err(Failure::System("the encoder stopped".into())))
     })?;
     watcher.progress(written, timing.frames);
+    let ([simulating, preparing], frames) = (offscreen.time_spent(), written.max(1) as u32);
+    bevy::log::info!(
+        target: "timing",
+        "a frame took {:.2?}: {:.2?} in the solvers, and {:.2?} making what is drawn",
+        began.elapsed() / frames,
+        (simulating - before[0]) / frames,
+        (preparing - before[1]) / frames,
+    );
     sink.close(written, timing.frames)
 }

@@ -1,6 +1,9 @@
 //! The view with no window, stepped by hand.
 
-use std::{sync::mpsc, time::Instant};
+use std::{
+    sync::mpsc,
+    time::{Duration, Instant},
+};
 
 use bevy::{
     prelude::*,
@@ -27,6 +30,8 @@ use crate::{
 const WARM_UP: usize = 3;
 /// A frame that still waits for shaders after this many tries never will be whole.
 const MOST_TRIES: usize = 200;
+/// The scene runs on for this long before anyone is asked whether to stop.
+const PATIENCE: Duration = Duration::from_millis(200);
 
 pub struct Offscreen {
     app: App,
@@ -63,10 +68,10 @@ impl Offscreen {
         Ok(Self { app })
     }
 
-    /// Whether `time` was reached before the deadline.
-    pub fn advance_to(&mut self, time: f64, deadline: Instant) -> bool {
+    /// Runs on for a moment, and returns whether `time` was reached.
+    pub fn advance_to(&mut self, time: f64) -> bool {
         let playback = &mut self.app.world_mut().resource_mut::<Exhibit>().into_inner().playback;
-        playback.advance_to(time, Some(deadline));
+        playback.advance_to(time, Some(Instant::now() + PATIENCE));
         playback.time() >= time - 1e-6
     }
 
@@ -74,8 +79,9 @@ impl Offscreen {
         self.app.world_mut().resource_mut::<Exhibit>().playback.take_notices()
     }
 
-    /// The present moment as rows of sRGB red, green, blue and alpha, from the top.
-    pub fn render(&mut self) -> Result<Vec<u8>, Failure> {
+    /// The present moment as rows of sRGB red, green, blue and alpha, from the top. While the graphics driver draws it,
+    /// the scene moves on toward `next`.
+    pub fn render(&mut self, next: Option<f64>) -> Result<Vec<u8>, Failure> {
         for _ in 0..MOST_TRIES {
             let known = self.pipelines().pipelines().count();
             self.app.update();
@@ -84,13 +90,11 @@ impl Offscreen {
             }
             // Something drawn for the first time is missing until its shader is ready, so the frame is drawn again.
             if self.pipelines().waiting_pipelines().next().is_none() && self.pipelines().pipelines().count() == known {
-                return match self.pipelines().pipelines().find_map(|pipeline| match &pipeline.state {
-                    CachedPipelineState::Err(error) => Some(error),
+                let failure = self.pipelines().pipelines().find_map(|pipeline| match &pipeline.state {
+                    CachedPipelineState::Err(error) => Some(driver_failure(error)),
                     _ => None,
-                }) {
-                    Some(error) => Err(driver_failure(error)),
-                    None => self.read_back(),
-                };
+                });
+                return failure.map_or_else(|| self.read_back_while_advancing(next), Err);
             }
         }
         Err(driver_failure("its shaders never became ready"))
@@ -98,6 +102,25 @@ impl Offscreen {
 
     fn pipelines(&self) -> &PipelineCache {
         self.app.sub_app(RenderApp).world().resource()
+    }
+
+    fn read_back_while_advancing(&mut self, next: Option<f64>) -> Result<Vec<u8>, Failure> {
+        let Some(mut exhibit) = self.app.world_mut().remove_resource::<Exhibit>() else { return self.read_back() };
+        let pixels = std::thread::scope(|scope| {
+            if let Some(time) = next {
+                let playback = &mut exhibit.playback;
+                scope.spawn(move || playback.advance_to(time, Some(Instant::now() + PATIENCE)));
+            }
+            self.read_back()
+        });
+        self.app.insert_resource(exhibit);
+        pixels
+    }
+
+    /// The wall time so far in the solvers, and in making what is drawn.
+    pub fn time_spent(&self) -> [Duration; 2] {
+        let exhibit = self.app.world().resource::<Exhibit>();
+        [exhibit.playback.simulation().time_spent().values().sum(), exhibit.preparing]
     }
 
     fn read_back(&self) -> Result<Vec<u8>, Failure> {

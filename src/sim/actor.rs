@@ -9,6 +9,20 @@ use crate::scene::Object;
 
 pub type Metrics = Vec<(&'static str, f64)>;
 
+/// The substeps and the ticks of an object's solver so far.
+#[derive(Clone, Copy, Default)]
+pub struct MeanSubsteps(u64, u64);
+
+impl MeanSubsteps {
+    pub fn add(&mut self, substeps: u32) {
+        *self = Self(self.0 + u64::from(substeps), self.1 + 1);
+    }
+
+    pub fn metric(self) -> (&'static str, f64) {
+        ("mean_substeps", self.0 as f64 / self.1.max(1) as f64)
+    }
+}
+
 /// One of an object's moving parts: what is traced, trailed, picked and interpolated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point {
@@ -31,7 +45,7 @@ impl Point {
 }
 
 /// The running state of one object. A tick calls `prepare`, `solve`, `flow`, `substep`, `advance` and `react`, each on all objects.
-pub trait Actor: Any + Send + Sync {
+pub trait Actor: Any + Copyable + Send + Sync {
     /// The name under which its time is reported.
     fn solver(&self) -> &'static str;
 
@@ -93,5 +107,21 @@ pub trait Actor: Any + Send + Sync {
     /// Whether one `advance` can cover any number of ticks.
     fn is_closed_form(&self) -> bool {
         false
+    }
+}
+
+pub trait Copyable {
+    fn copy(&self) -> Box<dyn Actor>;
+}
+
+impl<T: Actor + Clone> Copyable for T {
+    fn copy(&self) -> Box<dyn Actor> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Box<dyn Actor> {
+    fn clone(&self) -> Self {
+        self.as_ref().copy()
     }
 }

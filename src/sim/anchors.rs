@@ -63,6 +63,7 @@ impl Anchor {
 }
 
 /// One of a character's colliders, over the tick.
+#[derive(Clone)]
 pub struct Guard {
     pub form: Form,
     pub path: [Frame; 2],

@@ -1,6 +1,10 @@
 //! A simulation as it is watched: between ticks, and with its trails.
 
-use std::{any::Any, time::Instant};
+use std::{
+    any::Any,
+    sync::{Mutex, mpsc},
+    time::{Duration, Instant},
+};
 
 use super::{
     Point, Simulation,
@@ -18,6 +22,16 @@ pub struct Playback {
     tracks: Vec<Track>,
     /// The time that is shown. It lies within the latest tick.
     time: f64,
+    errand: Option<Errand>,
+    /// How long the latest tick took.
+    pub tick_time: Duration,
+}
+
+/// A tick that runs on another thread, while a copy of the simulation is shown.
+struct Errand {
+    result: Mutex<mpsc::Receiver<(Simulation, Duration)>>,
+    /// Made to the copy meanwhile.
+    edits: Vec<Vec<Edit>>,
 }
 
 #[derive(Default)]
@@ -44,7 +58,13 @@ pub struct Shown<'a> {
 
 impl Playback {
     pub fn new(scene: Scene) -> Self {
-        let mut playback = Self { simulation: Simulation::new(scene), tracks: Vec::new(), time: 0.0 };
+        let mut playback = Self {
+            simulation: Simulation::new(scene),
+            tracks: Vec::new(),
+            time: 0.0,
+            errand: None,
+            tick_time: Duration::ZERO,
+        };
         playback.sample();
         playback.show(0.0);
         playback
@@ -75,10 +95,11 @@ impl Playback {
     }
 
     pub fn take_notices(&mut self) -> Vec<String> {
-        self.simulation.take_notices()
+        if self.errand.is_some() { Vec::new() } else { self.simulation.take_notices() }
     }
 
     pub fn edit(&mut self, edits: Vec<Edit>) {
+        self.errand.iter_mut().for_each(|errand| errand.edits.push(edits.clone()));
         self.simulation.edit(edits);
         self.sample();
         self.show(self.time);
@@ -86,18 +107,57 @@ impl Playback {
 
     /// Moves on to `time`. Past the `deadline` it stops short, so a slow machine runs slowly and keeps no backlog.
     pub fn advance_to(&mut self, time: f64, deadline: Option<Instant>) {
+        self.end_errand(Duration::MAX);
         while self.simulation.clock().time() < time - SAME_MOMENT {
             self.leap_toward(time);
-            for (track, member) in self.tracks.iter_mut().zip(self.simulation.members()) {
-                member.actor.points().clone_into(&mut track.before);
-            }
+            self.remember();
+            let began = Instant::now();
             self.simulation.tick();
+            self.tick_time = began.elapsed();
             self.sample();
             if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 break;
             }
         }
         self.show(time.min(self.simulation.clock().time()));
+    }
+
+    /// Moves toward `time` by a tick at most, which runs on another thread. It waits for that no longer than `patience`.
+    pub fn advance_aside(&mut self, time: f64, patience: Duration) {
+        self.end_errand(patience);
+        self.show(time.min(self.simulation.clock().time()));
+        if self.errand.is_none() && self.simulation.clock().time() < time + self.simulation.clock().step() / 2.0 {
+            // The original goes, since it has the working memory.
+            let (copy, (sender, result)) = (self.simulation.clone(), mpsc::channel());
+            let mut simulation = std::mem::replace(&mut self.simulation, copy);
+            std::thread::spawn(move || {
+                let began = Instant::now();
+                simulation.tick();
+                drop(sender.send((simulation, began.elapsed())));
+            });
+            self.errand = Some(Errand { result: Mutex::new(result), edits: Vec::new() });
+        }
+    }
+
+    fn end_errand(&mut self, patience: Duration) {
+        let Some(mut errand) = self.errand.take() else { return };
+        match errand.result.get_mut().map(|result| result.recv_timeout(patience)) {
+            Ok(Ok((simulation, tick_time))) => {
+                self.remember();
+                (self.simulation, self.tick_time) = (simulation, tick_time);
+                errand.edits.into_iter().for_each(|edits| self.simulation.edit(edits));
+                self.sample();
+            }
+            Ok(Err(mpsc::RecvTimeoutError::Timeout)) => self.errand = Some(errand),
+            // The thread has panicked, and the copy goes on.
+            _ => {}
+        }
+    }
+
+    fn remember(&mut self) {
+        for (track, member) in self.tracks.iter_mut().zip(self.simulation.members()) {
+            member.actor.points().clone_into(&mut track.before);
+        }
     }
 
     /// How many seconds of the past the trails show.
@@ -156,7 +216,9 @@ impl Playback {
                 while earlier.next_if(|before| before.index < point.index).is_some() {}
                 if let Some(before) = earlier.next_if(|before| before.index == point.index) {
                     point.position = point.position.lerp(before.position, lag);
-                    point.rotation = point.rotation.lerp(before.rotation, lag as f32);
+                    if point.rotation != before.rotation {
+                        point.rotation = point.rotation.lerp(before.rotation, lag as f32);
+                    }
                 }
             }
         }

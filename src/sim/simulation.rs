@@ -30,6 +30,7 @@ const MOST_NOTICES: usize = 16;
 const SHOTS: &str = "/shots";
 
 /// A running scene. The window, `sim` and `record` all drive this one type.
+#[derive(Clone)]
 pub struct Simulation {
     /// The author's scene with the cues' changes laid over it.
     live: Scene,
@@ -43,6 +44,7 @@ pub struct Simulation {
     spent: BTreeMap<&'static str, Duration>,
 }
 
+#[derive(Clone)]
 pub struct Member {
     pub name: String,
     /// Changes when the object is built again.

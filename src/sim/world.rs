@@ -14,6 +14,7 @@ use super::{
 };
 use crate::scene::{Object, Scene, library::Library};
 
+#[derive(Clone)]
 pub struct World {
     pub clock: Clock,
     pub gravity: DVec3,

@@ -11,8 +11,9 @@ use super::Session;
 use crate::view::Exhibit;
 
 pub const SPEEDS: RangeInclusive<f64> = 0.1..=4.0;
-/// The most that a frame spends on ticks, so that a heavy scene leaves the panels usable.
-const TICK_BUDGET: Duration = Duration::from_millis(30);
+/// A frame begins no tick after this long, and a tick that takes longer runs on another thread. A heavy scene then slows
+/// itself and not the panels.
+const TICK_BUDGET: Duration = Duration::from_millis(20);
 /// A longer gap between frames, in seconds, is a stall and is not made up for.
 const LONGEST_FRAME: f64 = 0.5;
 /// The readings are averaged over this many seconds.
@@ -54,10 +55,16 @@ pub fn play(mut session: ResMut<Session>, mut exhibit: ResMut<Exhibit>, real: Re
     let Transport { paused, speed, readings, tally } = &mut session.transport;
     let (playback, elapsed) = (&mut exhibit.playback, real.delta_secs_f64());
     if !*paused {
-        let (began, time, tick) = (Instant::now(), playback.time(), playback.simulation().clock().tick);
-        playback.advance_to(time + elapsed.min(LONGEST_FRAME) * *speed, Some(began + TICK_BUDGET));
-        tally.ticking += began.elapsed().as_secs_f64();
-        tally.ticks += playback.simulation().clock().tick - tick;
+        let (time, tick) = (playback.time(), playback.simulation().clock().tick);
+        let wanted = time + elapsed.min(LONGEST_FRAME) * *speed;
+        if playback.tick_time > TICK_BUDGET {
+            playback.advance_aside(wanted, TICK_BUDGET / 2);
+        } else {
+            playback.advance_to(wanted, Some(Instant::now() + TICK_BUDGET));
+        }
+        let ticks = playback.simulation().clock().tick - tick;
+        tally.ticking += playback.tick_time.as_secs_f64() * ticks as f64;
+        tally.ticks += ticks;
         tally.wanted += elapsed * *speed;
         tally.simulated += playback.time() - time;
     }

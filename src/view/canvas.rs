@@ -1,9 +1,11 @@
 //! What objects draw on. It is filled anew for each frame, so nothing of a removed object can be left behind.
 
+use std::time::Instant;
+
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    Picture, Viewpoint,
+    Exhibit, Picture, Viewpoint,
     dots::Dots,
     forms::Form,
     liquid::{Level, Liquid},
@@ -42,12 +44,18 @@ pub struct Canvas {
     height: f32,
     /// The distance to what the camera looks at.
     depth: f32,
+    began: Option<Instant>,
 }
 
 pub fn begin(mut canvas: ResMut<Canvas>, viewpoint: Res<Viewpoint>, picture: Res<Picture>) {
+    canvas.began = Some(Instant::now());
     (canvas.eye, canvas.depth) = (viewpoint.eye(), viewpoint.distance as f32);
     (canvas.height, canvas.pixel) =
         (2.0 * viewpoint.spread.y as f32, 2.0 * viewpoint.spread.y / f64::from(picture.size.y));
+}
+
+pub fn end(canvas: Res<Canvas>, mut exhibit: ResMut<Exhibit>) {
+    exhibit.preparing += canvas.began.map(|began| began.elapsed()).unwrap_or_default();
 }
 
 impl Canvas {

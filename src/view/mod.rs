@@ -17,6 +17,8 @@ mod stage;
 mod studio;
 mod trails;
 
+use std::time::Duration;
+
 use bevy::{asset::uuid::Uuid, math::DVec3, prelude::*};
 pub use camera::{Picture, Viewpoint};
 
@@ -36,6 +38,8 @@ pub struct Exhibit {
     pub shift: DVec3,
     /// Stands in for the scene's camera while the user looks around.
     pub free_camera: Option<scene::Camera>,
+    /// The wall time so far in making meshes, trails and instances.
+    pub preparing: Duration,
 }
 
 impl Exhibit {
@@ -47,6 +51,7 @@ impl Exhibit {
             shift: DVec3::ZERO,
             playback: Playback::new(scene),
             free_camera: None,
+            preparing: Duration::ZERO,
         }
     }
 
@@ -81,6 +86,7 @@ pub fn plugin(app: &mut App) {
                 ribbons::show,
                 dots::show,
                 liquid::show,
+                canvas::end,
             )
                 .chain()
                 .in_set(Draw),

@@ -26,9 +26,13 @@ impl Chain {
                 let (near, far, node) = (self.before[point - 1], self.before[point], &self.nodes[point]);
                 let length = node.arc - self.nodes[point - 1].arc;
                 let mut touch_at = |share: f32| {
-                    let arc = node.arc - length * (1.0 - share);
-                    let radius =
-                        node.feel.radius.min(ends[0] + 0.3 * arc).min(ends[1] + 0.3 * (self.nodes[last].arc - arc));
+                    // Along a segment it has the room of its tighter end, or a contact would begin already too deep.
+                    let from_root = if share < 1.0 { node.arc - length } else { node.arc };
+                    let radius = node
+                        .feel
+                        .radius
+                        .min(ends[0] + 0.3 * from_root)
+                        .min(ends[1] + 0.3 * (self.nodes[last].arc - node.arc));
                     let (from, to) =
                         (near.lerp(far, share), self.positions[point - 1].lerp(self.positions[point], share));
                     let touch = obstacle.sweep(from, to, radius, 0.2 * length);

@@ -271,12 +271,12 @@ impl Flock {
             }
             let near = Columns::load(simd, &self.ranks[point - 1].before);
             let nearest = core.nearest_share(near, far - near);
-            for (share, is_own) in [
-                (f32x8::splat(simd, 1.0), nearest.simd_ge(0.0)),
-                (nearest, nearest.simd_gt(0.0) & nearest.simd_lt(1.0)),
+            for (share, arc, is_own) in [
+                (f32x8::splat(simd, 1.0), node.arc, nearest.simd_ge(0.0)),
+                (nearest, node.arc - length, nearest.simd_gt(0.0) & nearest.simd_lt(1.0)),
             ] {
                 // A root may be held inside a body, as hair is in a head. The chain is given room to come out.
-                let radius = (share - 1.0).mul_add(length, node.arc).mul_add(0.3, room).min(node.feel.radius);
+                let radius = (room + 0.3 * arc).min(node.feel.radius);
                 let place = near.moved(far - near, share);
                 let (normal, distance) = core.distance(place);
                 let is_near = is_own & (distance - radius).simd_lt(travel + 0.2 * length);

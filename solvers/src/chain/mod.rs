@@ -181,7 +181,7 @@ impl Chain {
     }
 
     /// Takes a new target pose. The points move with its root and take its lengths, and gain no speed by that.
-    pub fn reshape(&mut self, shape: Vec<Vec3>, frame: Quat) {
+    pub fn reshape(&mut self, shape: &[Vec3], frame: Quat) {
         let mut shift = frame * (shape[0] - self.shape[0]);
         let mut last = self.positions[0];
         for (index, position) in self.positions.iter_mut().enumerate() {
@@ -193,7 +193,7 @@ impl Chain {
             last = *position;
             *position += shift;
         }
-        self.shape = shape;
+        self.shape.copy_from_slice(shape);
     }
 
     /// Takes the root's velocity afresh at the next tick, as at the start.

@@ -11,7 +11,7 @@ use super::{
     Particles, Step,
     cells::Cells,
     links::{Candidates, Links},
-    viscosity::Thickness,
+    viscosity::Unknown,
     walls::{Blow, Nearby, Touch, Wall, Walls},
 };
 use crate::lanes::Lanes;
@@ -20,15 +20,19 @@ pub const BLOCK: usize = 256;
 /// The furthest that pressure may move a particle in a substep, in spacings.
 pub const LONGEST_MOVE: f32 = 1.5;
 /// The furthest that it is shifted to undo compression.
-const LONGEST_SHIFT: f32 = 0.2;
+const LONGEST_SHIFT: f32 = 0.1;
 /// The flow is stopped at this much under the rest density, so that the two pressures seldom act at once.
 const SLACK: f32 = 0.005;
 /// The most compression that one substep undoes.
 const MOST_UNDONE: f32 = 0.1;
+/// What a particle in a lattice has. With less in its place, or with this in a crowd, the sweeps would diverge.
+const LEAST_STIFFNESS: f32 = 0.45;
 /// Under this density a particle is a lone drop.
 pub const SPRAY: f32 = 0.5;
 /// The speed through its neighbours at which a particle begins to whiten, in √(g · spacing).
-const FOAMING_SPEED: f32 = 0.35;
+const FOAMING_SPEED: f32 = 0.8;
+/// A particle at the surface has less than this.
+const FOAMING_DENSITY: f32 = 0.92;
 /// In seconds.
 const FOAM_LIFE: f32 = 0.9;
 const EDGE: f32 = 2.0 * super::RANGE;
@@ -54,6 +58,8 @@ pub struct Row {
     /// The compression that a unit of its own pressure undoes.
     pub stiffness: f32,
     pub foam: f32,
+    /// How hard it is driven through its neighbours.
+    pub churn: f32,
     pub rank: u32,
 }
 
@@ -68,7 +74,9 @@ impl Row {
 pub struct Tally {
     /// What the latest pass has summed.
     pub sums: Vec2,
+    /// Summed over its rows.
     pub compression: f32,
+    pub speed: f32,
     /// In spacings a substep, with lone drops counted for less.
     pub top_speed: f32,
     pub mean_pressure: f32,
@@ -83,7 +91,9 @@ pub struct Block {
     pub touches: Vec<Touch>,
     pub blows: Vec<Blow>,
     pub nearby: Nearby,
-    pub thickness: Thickness,
+    /// The rows in the mouth of a spout, with its motion.
+    pub spouted: Vec<(usize, Vec3A)>,
+    pub unknowns: Vec<Unknown>,
     pub tally: Tally,
     candidates: Candidates,
 }
@@ -135,8 +145,10 @@ impl Block {
             let [places, motions] = self.links.sum(simd, row, states);
             row.slope = row.position * places.w - Vec3A::from(places.xyz());
             let slip = Vec3A::from(motions.xyz()) - row.motion * places.w;
-            let churn = (slip.length() / foaming - 1.0).clamp(0.0, 4.0) + 2.0 * f32::from(row.density < SPRAY);
-            row.foam += (churn * (1.0 - row.foam) * 3.0 - row.foam / FOAM_LIFE) * step.seconds;
+            row.churn = ((slip.length() / foaming - 1.0).clamp(0.0, 4.0) + 0.5 * f32::from(row.density < SPRAY))
+                * 25.0
+                * step.seconds;
+            row.foam = (row.foam * (1.0 - step.seconds / FOAM_LIFE) - 1e-6).max(0.0);
             // Morris, Fox and Zhu (1997): 2 Σ g (vⱼ − vᵢ) is the Laplacian.
             row.motion += slip * 2.0 * step.thin_viscosity + step.gravity;
         }
@@ -148,8 +160,8 @@ impl Block {
             row.density += touch.density;
             row.slope += touch.normal * touch.slope;
             row.excess.x += touch.normal.dot(touch.motion) * touch.slope;
-            if matches!(touch.wall, Wall::Driven) {
-                let grip = touch.grip(step.thin_viscosity);
+            if matches!(touch.wall, Wall::Driven) && step.thin_viscosity > 0.0 {
+                let grip = touch.grip(step.wall_viscosity);
                 row.motion = (row.motion + touch.motion * grip) / (1.0 + grip);
             }
         }
@@ -157,8 +169,12 @@ impl Block {
         for row in &mut self.rows {
             let compression = row.density - 1.0;
             row.excess += Vec2::new((compression + SLACK).min(0.0), compression.min(MOST_UNDONE));
-            row.stiffness += row.slope.length_squared();
-            row.relaxation = Vec2::splat(super::pressure::relaxation(row.stiffness));
+            // Only at the surface can air be beaten in.
+            row.foam = (row.foam + row.churn * (FOAMING_DENSITY - row.density).clamp(0.0, 0.25)).min(1.0);
+            row.stiffness =
+                (row.stiffness + row.slope.length_squared()).max(LEAST_STIFFNESS * row.density.max(0.6).powi(3));
+            self.tally.speed += row.motion.length();
+            row.relaxation = Vec2::splat(super::pressure::RELAXATION / row.stiffness);
             self.tally.compression += compression.max(0.0);
         }
     }

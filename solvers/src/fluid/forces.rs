@@ -1,14 +1,16 @@
-//! Surface tension, the scene's fields, and the hand.
+//! Surface tension, the scene's fields, the hand, and the spouts' hold.
 
 use glam::{Vec3, Vec3A};
 
-use super::{Step, block::Block, kernel::REACH};
+use super::{Emitter, Step, block::Block, kernel::REACH};
 use crate::lanes::Lanes;
 
 /// Pairs nearer than this push each other apart, and the rest pull.
 const NEUTRAL_DISTANCE: f32 = 0.8;
 /// The surface tension that a unit of that force gives, from the depth of a puddle.
 const TENSION_PER_FORCE: f32 = 0.42;
+/// The length of a spout's mouth, in spacings.
+const MOUTH: f32 = 2.0;
 /// How quickly a hand brings the liquid to its own speed, in 1/s.
 const HAND_RATE: f32 = 14.0;
 /// A hand's full pull, in units of gravity.
@@ -35,6 +37,22 @@ impl Block {
         }
         if let Some(hand) = step.hand {
             self.feel_hand(hand, step);
+        }
+        self.spouted.clear();
+        step.emitters.iter().for_each(|emitter| self.feel_spout(emitter, step));
+    }
+
+    /// What is in its mouth goes at its speed, which makes room for the next layer even under water.
+    fn feel_spout(&mut self, emitter: &Emitter, step: &Step) {
+        let Some(direction) = emitter.velocity.try_normalize() else { return };
+        let (middle, radius) =
+            (emitter.position / step.spacing + direction * MOUTH / 2.0, emitter.radius / step.spacing);
+        for (number, row) in self.rows.iter_mut().enumerate() {
+            let (squared, along) = (row.position.distance_squared(middle), (row.position - middle).dot(direction));
+            if along.abs() <= MOUTH / 2.0 && squared - along * along < radius * radius {
+                row.motion = emitter.velocity * step.seconds / step.spacing;
+                self.spouted.push((number, row.motion));
+            }
         }
     }
 

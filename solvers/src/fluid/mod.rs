@@ -34,13 +34,17 @@ use crate::{
 pub const RANGE: f32 = 2560.0;
 /// The least viscosity, in spacing · √(g · spacing). Without it, still water would seethe for ever.
 const VISCOSITY_FLOOR: f32 = 0.1;
+/// The share of that floor with which it clings to walls. Water's true boundary layer is far thinner than a particle.
+const WALL_SHARE: f32 = 0.3;
 /// The most viscosity that is stepped explicitly, in spacings squared a substep.
 const THIN: f32 = 0.15;
 /// Gravity counts as at least this, in m/s², wherever it only sets a scale.
 const LEAST_GRAVITY: f32 = 1.0;
 /// In spacings a substep: how far a particle may go, and a sound wave in a liquid of the pressure's own stiffness.
 const LONGEST_FLOW: f32 = 1.0;
-const LONGEST_ECHO: f32 = 0.6;
+const LONGEST_ECHO: f32 = 0.45;
+/// Past this mean compression the steps shorten, to half at most.
+const WARY_COMPRESSION: f32 = 0.005;
 /// The most substeps a second, and the most that a passing body calls for.
 const MOST_RATE: f32 = 30_000.0;
 const MOST_RATE_FOR_BODIES: f32 = 2000.0;
@@ -126,7 +130,10 @@ struct Step<'a> {
     /// The same, or nothing where it is too high for an explicit step.
     thin_viscosity: f32,
     tension: f32,
+    /// The viscosity at walls, where the floor counts for little.
+    wall_viscosity: f32,
     hand: Option<Hand>,
+    emitters: &'a [Emitter],
     world: &'a Surroundings<'a>,
 }
 
@@ -235,7 +242,7 @@ impl Fluid {
         self.drain();
     }
 
-    fn constants<'a>(&self, seconds: f32, world: &'a Surroundings) -> Step<'a> {
+    fn constants<'a>(&'a self, seconds: f32, world: &'a Surroundings) -> Step<'a> {
         let (gravity, spacing) = (world.fields.gravity, self.spacing);
         let viscosity = self.viscosity(gravity.length()) * seconds / (spacing * spacing);
         Step {
@@ -247,15 +254,19 @@ impl Fluid {
             viscosity,
             thin_viscosity: if viscosity > THIN { 0.0 } else { viscosity },
             tension: self.liquid.surface_tension / self.mass() * seconds * seconds,
+            wall_viscosity: (WALL_SHARE * viscosity)
+                .max(self.liquid.viscosity / self.liquid.density * seconds / (spacing * spacing)),
             hand: self.hand,
+            emitters: &self.emitters,
             world,
         }
     }
 
     fn substep(&mut self, walls: &mut Walls, world: &Surroundings) {
-        let (step, work) = (self.constants(walls.seconds, world), &mut *self.work);
+        let mut work = std::mem::take(&mut *self.work);
+        let step = self.constants(walls.seconds, world);
         work.prepare(&self.particles, walls, &step);
-        work.reactions.begin(&mut work.blocks, walls, step.viscosity);
+        work.reactions.begin(&mut work.blocks, walls, step.wall_viscosity);
         if step.viscosity > THIN {
             work.solve_viscosity(step.viscosity);
         }
@@ -267,13 +278,17 @@ impl Fluid {
         let tallies = || work.blocks.iter().map(|block| block.tally);
         let compression = tallies().map(|tally| tally.compression).sum::<f32>() / self.births.len() as f32;
         let pace = |tally: block::Tally| {
-            (tally.top_speed / step.seconds / LONGEST_FLOW).max(tally.mean_pressure.sqrt() / LONGEST_ECHO)
+            (tally.top_speed / walls.seconds / LONGEST_FLOW).max(tally.mean_pressure.sqrt() / LONGEST_ECHO)
         };
         // It eases off slowly, since a step that kept changing would upset the pressure that is carried over.
-        let before = self.pace.map_or(step.seconds.recip(), |pace| pace * (1.0 - 4.0 * step.seconds));
-        self.pace = Some(tallies().map(pace).fold(before, f32::max).min(MOST_RATE));
+        let before = self.pace.map_or(walls.seconds.recip(), |pace| pace * (1.0 - 4.0 * walls.seconds));
+        self.pace = Some(
+            (tallies().map(pace).fold(0.0, f32::max) * (compression / WARY_COMPRESSION).clamp(1.0, 2.0))
+                .clamp(before.min(MOST_RATE), MOST_RATE),
+        );
         self.report.compression = self.report.compression.max(compression);
         self.report.substeps += 1;
+        *self.work = work;
     }
 }
 

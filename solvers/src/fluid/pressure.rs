@@ -18,17 +18,15 @@ use super::{
 };
 use crate::lanes::{Lanes, with_simd};
 
-/// The share of the step that would be right for a particle alone. With momentum, half is the most that is steady.
-const RELAXATION: f32 = 0.42;
+/// The share of the step that would be right for a particle alone. With momentum, 0.47 is the most that is steady.
+pub const RELAXATION: f32 = 0.4;
 /// The mean compression that a substep may leave, from the flow and from the shift.
 const TOLERANCE: Vec2 = Vec2::new(0.001, 0.004);
-const SWEEPS: std::ops::RangeInclusive<u32> = 2..=60;
-/// In spacings squared. Only what is being crushed reaches these.
-const MOST_PRESSURE: Vec2 = Vec2::new(4.0, 2.0);
-
-pub fn relaxation(stiffness: f32) -> f32 {
-    RELAXATION / stiffness.max(0.1)
-}
+/// The flow may leave no more than this for each spacing that it moves, or a deep pool would bob for ever.
+const TOLERANCE_BY_SPEED: f32 = 0.01;
+const SWEEPS: std::ops::RangeInclusive<u32> = 2..=40;
+/// In spacings squared. Only what is being crushed reaches the first. A stronger shift would overshoot.
+const MOST_PRESSURE: Vec2 = Vec2::new(2.0, 0.1);
 
 #[inline(always)]
 fn load(row: &Row) -> Lanes {
@@ -81,15 +79,17 @@ impl Work {
 
     /// Leaves the flow and the shift in `motions`, and returns the number of sweeps.
     pub fn solve_pressure(&mut self) -> u32 {
-        for sweep in 1.. {
+        let count = self.motions.len() as f32;
+        let speed = self.blocks.iter().map(|block| block.tally.speed).sum::<f32>() / count;
+        let tolerance = TOLERANCE.with_x(TOLERANCE.x.min(TOLERANCE_BY_SPEED * speed + 1e-5));
+        for sweep in 1..=*SWEEPS.end() {
             self.push();
             self.reactions.answer_pressure(&mut self.blocks);
-            let (motions, momentum) = (&self.motions[..], (sweep - 1) as f32 / (sweep + 2) as f32);
+            let (motions, momentum) = (&self.motions[..], (sweep + 1) as f32 / (sweep + 4) as f32);
             (self.blocks.par_iter_mut(), self.loads.par_chunks_mut(BLOCK))
                 .into_par_iter()
                 .for_each(|(block, loads)| with_simd!(simd => block.relax(simd, motions, momentum, loads)));
-            let is_done = (self.total() / motions.len() as f32).cmple(TOLERANCE).all();
-            if is_done && sweep >= *SWEEPS.start() || sweep == *SWEEPS.end() {
+            if sweep >= *SWEEPS.start() && (self.total() / count).cmple(tolerance).all() {
                 return sweep;
             }
         }

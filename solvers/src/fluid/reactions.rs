@@ -7,7 +7,7 @@ use glam::{Mat3A, Vec3A};
 
 use super::{
     block::Block,
-    pressure::relaxation,
+    pressure::RELAXATION,
     walls::{Touch, Wall, Walls},
 };
 
@@ -97,7 +97,7 @@ impl Reactions {
         self.for_each_touch(blocks, |mover, touch, row| {
             // Half of the bound on the body's share is enough, since the sweeps are under-relaxed.
             row.stiffness += 0.5 * touch.slope * mover.give(row.position, touch.normal).sqrt() * mover.crowd;
-            row.relaxation.x = relaxation(row.stiffness);
+            row.relaxation.x = RELAXATION / row.stiffness;
         });
     }
 

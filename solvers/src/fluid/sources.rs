@@ -56,11 +56,10 @@ impl Fluid {
         self.turnover += account(place, velocity);
     }
 
-    /// Fills a box with as many particles as its volume holds, but for those that have no room. `place` takes a point
+    /// Fills a box with the `count` that its volume holds, but for those that have no room. `place` takes a point
     /// of the box to where it is, or to nothing.
-    pub fn fill(&mut self, (low, high): (Vec3, Vec3), place: impl Fn(Vec3) -> Option<Vec3>, room: &Room) {
+    pub fn fill(&mut self, (low, high): (Vec3, Vec3), count: usize, place: impl Fn(Vec3) -> Option<Vec3>, room: &Room) {
         let size = (high - low) / self.spacing;
-        let count = size.element_product().round() as usize;
         // The layers are as thick as leaves each particle its volume. A last one that is not full is spread evenly.
         let (columns, rows) = (size.x.round().max(1.0) as usize, size.z.round().max(1.0) as usize);
         let (across, along, layer) = (size.x / columns as f32, size.z / rows as f32, columns * rows);

@@ -79,6 +79,8 @@ pub struct Cloth {
     spare: Vec<Vec3A>,
     /// What its pins and the air have lately loaded it with, as an acceleration.
     load: f32,
+    /// The length of the last substep.
+    step: f32,
 }
 
 impl Cloth {
@@ -100,6 +102,7 @@ impl Cloth {
             winds,
             spare,
             load: 0.0,
+            step: 0.0,
         };
         cloth.reweave();
         cloth
@@ -135,8 +138,10 @@ impl Cloth {
 
     pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
         let material = &self.eased;
+        // A sheet that is stiffer than its step can show stretches as a softer one would, and stores as little.
+        let softness = self.fabric.spring_pace * self.step * self.step / material.density;
         let springs = self.fabric.springs.iter().map(|([a, b], spring)| {
-            (if spring.is_diagonal { material.shear } else { material.stretch })
+            (softness + (if spring.is_diagonal { material.shear } else { material.stretch }).recip()).recip()
                 * spring.weight
                 * (positions[*a as usize].distance(positions[*b as usize]) - spring.length).powi(2)
         });
@@ -235,6 +240,7 @@ impl Cloth {
 
     pub(super) fn solve(&mut self, points: &mut Points, pass: Pass) {
         let (material, step) = (self.eased, pass.step);
+        self.step = step;
         if let Some(rest_volume) = self.rest_volume.filter(|_| self.is_inflated() && pass.number == 0) {
             self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, step);
         }

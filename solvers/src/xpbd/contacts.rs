@@ -99,7 +99,9 @@ impl Contacts {
             // Something slimmer than the gaps between points is padded, so that it cannot slip through.
             let girth =
                 if let Form::Capsule { radius, .. } = obstacle.form { radius } else { obstacle.form.reach() / 1.8 };
-            let radius = body.radius().max(spacing * if obstacle.body.is_some() { 1.2 } else { 0.8 } - girth);
+            // A shot opens the gaps in a sheet as it drives into it.
+            let can_open = obstacle.body.is_some() && matches!(body.matter, Matter::Cloth(_));
+            let radius = body.radius().max(spacing * if can_open { 1.2 } else { 0.8 } - girth);
             let turning =
                 if obstacle.spin == Vec3::ZERO { 0.0 } else { obstacle.spin.length() * obstacle.form.reach() };
             let margin = radius + spacing + (obstacle.velocity.length() + turning) * slice;

@@ -45,6 +45,8 @@ settings! {
         clarity: f64 = 0.3, range(0.0001, 1000.0).slider(0.005, 3.0).log().unit("m");
         /// How much it whitens where it is churned.
         foam: f64 = 0.7, SHARE;
+        /// The width of a ball in the particle view, in spacings. Small ones let trails show through.
+        particle_size: f64 = 0.85, range(0.0, 2.0);
         /// The colours of the particle view and of trails, from low to high.
         colors: Palette = Palette::ColdToWarm;
         /// What those colours show.

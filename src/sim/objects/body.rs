@@ -20,6 +20,7 @@ use crate::{
 /// A driven body whose position is set further than this speed would take it in a tick, in m/s, is put there at once.
 const FASTEST_CARRY: f64 = 30.0;
 
+#[derive(Clone)]
 pub struct GroundActor {
     handle: RigidBodyHandle,
     geometry: Arc<Geometry>,
@@ -53,6 +54,7 @@ impl Actor for GroundActor {
     }
 }
 
+#[derive(Clone)]
 pub struct BodyActor {
     settings: Body,
     handle: RigidBodyHandle,

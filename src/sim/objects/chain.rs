@@ -17,6 +17,7 @@ use crate::{
 
 const GOLDEN_ANGLE: f32 = 2.399_963;
 
+#[derive(Clone)]
 pub struct ChainActor {
     settings: Chain,
     owner: Owner,
@@ -85,7 +86,7 @@ fn shapes(settings: &Chain, held_at: Option<DVec3>) -> Vec<Vec<Vec3>> {
             ),
         }
     };
-    (0..settings.strands()).map(strand).collect()
+    (0..settings.strands()).map(strand).map(Iterator::collect).collect()
 }
 
 /// Where a strand starts, from the root, and where it points.
@@ -146,7 +147,7 @@ impl Actor for ChainActor {
         shapes.iter_mut().flatten().for_each(|point| *point = root.anchor.home_heading.inverse() * *point);
         if let Some(strands) = &mut self.strands {
             strands.put_on(&root);
-            strands.reshape(shapes);
+            strands.reshape(&shapes);
             strands.retune(&dynamics, 1.0);
         } else {
             let strands = self.strands.insert(Strands::new(shapes, &root, &dynamics, 1.0));

@@ -13,6 +13,7 @@ use crate::{
     },
 };
 
+#[derive(Clone)]
 pub struct DoublePendulumActor {
     settings: DoublePendulum,
     arms: Arms,

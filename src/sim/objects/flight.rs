@@ -69,7 +69,7 @@ impl Ballistics {
 }
 
 /// Sums over all of an object's flights.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FlightLog {
     squared_turns: f64,
     turns: u64,
@@ -83,6 +83,7 @@ impl FlightLog {
     }
 }
 
+#[derive(Clone)]
 pub struct Flight {
     /// The predicted path, which is empty without a theory.
     pub path: Vec<Vec3>,

@@ -74,6 +74,7 @@ impl Law {
     }
 }
 
+#[derive(Clone)]
 pub struct IntegratorsActor {
     settings: Integrators,
     problem: (Law, State),

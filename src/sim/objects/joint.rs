@@ -14,6 +14,7 @@ use crate::{
     },
 };
 
+#[derive(Clone)]
 pub struct JointActor {
     settings: Joint,
     link: Option<Link>,
@@ -24,6 +25,7 @@ pub struct JointActor {
     holding_torque: f32,
 }
 
+#[derive(Clone)]
 struct Link {
     handle: ImpulseJointHandle,
     /// The other body first.

@@ -17,6 +17,7 @@ use crate::{
 /// The share of its missing energy that the drive gives a swing in a second, roughly.
 const DRIVE_RATE: f32 = 0.5;
 
+#[derive(Clone)]
 pub struct Jointed {
     geometry: Arc<Geometry>,
     hinges: Vec<(RigidBodyHandle, ImpulseJointHandle)>,

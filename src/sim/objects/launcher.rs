@@ -38,6 +38,7 @@ pub fn for_events() -> Launcher {
     }
 }
 
+#[derive(Clone)]
 pub struct LauncherActor {
     settings: Launcher,
     owner: Owner,
@@ -50,6 +51,7 @@ pub struct LauncherActor {
     log: FlightLog,
 }
 
+#[derive(Clone)]
 pub struct Shot {
     handle: RigidBodyHandle,
     geometry: Arc<Geometry>,

@@ -15,6 +15,7 @@ use crate::{
     },
 };
 
+#[derive(Clone)]
 pub struct MeasuredActor {
     settings: MeasuredPath,
     pub track: Option<Arc<Track>>,

@@ -53,6 +53,7 @@ pub fn build(object: &Object, owner: Owner, world: &mut World) -> Box<dyn Actor>
 }
 
 /// A field has no state: the world holds it.
+#[derive(Clone)]
 struct FieldActor;
 
 impl Actor for FieldActor {

@@ -15,6 +15,7 @@ use crate::{
     },
 };
 
+#[derive(Clone)]
 pub struct ParticlesActor {
     settings: Particles,
     pub sparks: Sparks,

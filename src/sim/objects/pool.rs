@@ -20,6 +20,7 @@ const DROPS_PER_SPEED: f64 = 60.0;
 /// A faster entry, in m/s, makes no larger a splash.
 const HARDEST_ENTRY: f32 = 8.0;
 
+#[derive(Clone)]
 pub struct PoolActor {
     settings: Pool,
     pub sparks: Sparks,

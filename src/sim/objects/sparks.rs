@@ -26,7 +26,7 @@ pub struct Spark {
     index: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sparks {
     /// Oldest first, as the points are.
     pub all: Vec<Spark>,

@@ -18,6 +18,7 @@ use crate::{
 /// How far past its balance the first domino leans, in radians.
 const TIPPING: f64 = 0.12;
 
+#[derive(Clone)]
 pub struct StackActor {
     settings: Stack,
     geometry: Arc<Geometry>,

@@ -53,6 +53,7 @@ impl Mount {
     }
 }
 
+#[derive(Clone)]
 pub struct Strands {
     pub chains: Vec<Chain>,
     /// Where the root's frame is. The chains' positions are relative to its position.
@@ -101,12 +102,19 @@ fn tuning(dynamics: &Dynamics, scale: f64) -> Tuning {
 }
 
 /// A line of `segments` that sets off from `start` along `direction`, and turns `bend` radians in all about `axis`.
-pub fn arc(start: Vec3, direction: Vec3, axis: Vec3, bend: f32, length: f32, segments: u32) -> Vec<Vec3> {
-    let step = |segment: u32| {
+pub fn arc(
+    start: Vec3,
+    direction: Vec3,
+    axis: Vec3,
+    bend: f32,
+    length: f32,
+    segments: u32,
+) -> impl Iterator<Item = Vec3> {
+    let step = move |segment: u32| {
         Quat::from_axis_angle(axis, bend * (segment as f32 + 0.5) / segments as f32) * direction * length
             / segments as f32
     };
-    (0..=segments).scan(start, |place, segment| Some(std::mem::replace(place, *place + step(segment)))).collect()
+    (0..=segments).scan(start, move |place, segment| Some(std::mem::replace(place, *place + step(segment))))
 }
 
 impl Strands {
@@ -140,7 +148,7 @@ impl Strands {
     }
 
     /// Takes new target poses of as many points.
-    pub fn reshape(&mut self, shapes: impl IntoIterator<Item = Vec<Vec3>>) {
+    pub fn reshape(&mut self, shapes: &[Vec<Vec3>]) {
         self.chains.iter_mut().zip(shapes).for_each(|(chain, shape)| chain.reshape(shape, self.frame.rotation));
     }
 

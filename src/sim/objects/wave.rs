@@ -19,6 +19,7 @@ use crate::sim::{
     world::{Happening, HappeningKind, Owner, World},
 };
 
+#[derive(Clone)]
 pub struct WaveActor {
     settings: PendulumWave,
     owner: Owner,

@@ -49,6 +49,7 @@ pub struct Rigid {
 }
 
 /// What is known of a body beyond what Rapier keeps.
+#[derive(Clone)]
 pub struct Record {
     handle: RigidBodyHandle,
     collider: ColliderHandle,
@@ -81,6 +82,35 @@ impl Default for Rigid {
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
         let (records, handles, settings, sweeps) = Default::default();
         Self { physics, anchor, records, handles, settings, capacity: 0, substeps: 1, sweeps, bounces: Vec::new() }
+    }
+}
+
+/// Rapier's pipeline is only working memory, and cannot be copied.
+impl Clone for Rigid {
+    fn clone(&self) -> Self {
+        let own = &self.physics;
+        let physics = PhysicsWorld {
+            gravity: own.gravity,
+            integration_parameters: own.integration_parameters,
+            physics_pipeline: PhysicsPipeline::new(),
+            islands: own.islands.clone(),
+            broad_phase: own.broad_phase.clone(),
+            narrow_phase: own.narrow_phase.clone(),
+            bodies: own.bodies.clone(),
+            colliders: own.colliders.clone(),
+            impulse_joints: own.impulse_joints.clone(),
+            multibody_joints: own.multibody_joints.clone(),
+            ccd_solver: own.ccd_solver.clone(),
+        };
+        Self {
+            physics,
+            records: self.records.clone(),
+            handles: self.handles.clone(),
+            settings: self.settings.clone(),
+            sweeps: self.sweeps.clone(),
+            bounces: self.bounces.clone(),
+            ..*self
+        }
     }
 }
 

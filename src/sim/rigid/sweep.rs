@@ -15,7 +15,7 @@ use bevy_rapier3d::{
 
 use super::{Record, Rigid};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sweeps {
     /// Colliders that are too new for Rapier's index.
     pub unindexed: Vec<ColliderHandle>,

@@ -107,12 +107,14 @@ fn at_most(what: &str, value: f64, limit: f64) {
 }
 
 #[test]
-fn a_restart_in_the_same_process_replays_exactly() {
+fn a_restart_and_a_copy_replay_exactly() {
     for preset in PRESETS {
         let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into()).unwrap().scene;
-        let [first, second] = [(); 2].map(|()| {
+        let [first, second] = [false, true].map(|is_copied| {
             let mut simulation = Simulation::new(scene.clone());
-            run(&mut simulation, 2.0);
+            run(&mut simulation, 0.8);
+            let mut simulation = if is_copied { simulation.clone() } else { simulation };
+            run(&mut simulation, 0.8);
             simulation.state_hash()
         });
         assert_eq!(first, second, "{}", preset.name);
@@ -148,4 +150,20 @@ fn tray() -> String {
         .map(|(a, b)| format!("f {a} {b} {} {}\n", b + 4, a + 4));
     [ring(50, 0), ring(50, 50), ring(40, 50), ring(40, 10), sides.collect(), "f 4 3 2 1\nf 13 14 15 16\n".into()]
         .concat()
+}
+
+#[test]
+fn ticks_on_another_thread_keep_the_result_and_the_edits_made_meanwhile() {
+    let scene = Source::from_text(Origin::Preset("test"), crate::scene::presets::find("finale").unwrap().text.into())
+        .unwrap()
+        .scene;
+    let (mut playback, mut plain) = (Playback::new(scene.clone()), Simulation::new(scene));
+    let (path, value) = plain.scene().assignment("gravity", "(1, -5, 0)").unwrap();
+    playback.advance_aside(1.0, std::time::Duration::MAX);
+    playback.edit(vec![Edit::Set(path.clone(), value.clone())]);
+    (0..9).for_each(|_| playback.advance_aside(1.0, std::time::Duration::MAX));
+    plain.tick();
+    plain.edit(vec![Edit::Set(path, value)]);
+    plain.run_to(9);
+    assert_eq!(playback.simulation().state_hash(), plain.state_hash());
 }

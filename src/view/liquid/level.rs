@@ -1,5 +1,7 @@
 //! How full of liquid each place is, on a grid, and the surface where that crosses one level.
 
+use std::sync::LazyLock;
+
 use bevy::{math::DVec3, prelude::*};
 use rayon::prelude::*;
 
@@ -197,18 +199,22 @@ impl Skin {
         self.normals = normals.into_iter().map(|normal| normal.normalize_or(Vec3A::Y).into()).collect();
     }
 
-    /// An octahedron that is shaded as a ball.
     pub fn add_drop(&mut self, centre: Vec3, radius: f32, foam: f32) {
-        const FACES: [u32; 24] = [0, 1, 2, 1, 3, 2, 3, 4, 2, 4, 0, 2, 1, 0, 5, 3, 1, 5, 4, 3, 5, 0, 4, 5];
-        let first = self.positions.len() as u32;
-        for normal in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z] {
-            self.positions.push(centre + normal * radius);
-            self.normals.push(normal);
-            self.traits.push(Vec2::new(foam, 1.0));
-        }
-        self.indices.extend(FACES.map(|corner| first + corner));
+        let (first, (normals, indices)) = (self.positions.len() as u32, &*DROP);
+        self.positions.extend(normals.iter().map(|&normal| centre + normal * radius));
+        self.normals.extend(normals);
+        self.traits.resize(self.positions.len(), Vec2::new(foam, 1.0));
+        self.indices.extend(indices.iter().map(|corner| first + corner));
     }
 }
+
+/// An icosahedron's corners and triangles.
+static DROP: LazyLock<(Vec<Vec3>, Vec<u32>)> = LazyLock::new(|| {
+    let mesh = Sphere::new(1.0).mesh().ico(0).ok();
+    let corners = mesh.iter().filter_map(|mesh| mesh.attribute(Mesh::ATTRIBUTE_POSITION)?.as_float3()).flatten();
+    let indices = mesh.iter().filter_map(Mesh::indices).flat_map(|indices| indices.iter());
+    (corners.map(|&corner| corner.into()).collect(), indices.map(|index| index as u32).collect())
+});
 
 #[cfg(test)]
 mod tests {

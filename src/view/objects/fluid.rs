@@ -13,9 +13,8 @@ use crate::{
     },
 };
 
-/// The radii of a particle and of a lone drop, in spacings.
-const PARTICLE_SIZE: f32 = 0.42;
-const DROP_SIZE: f32 = 0.42;
+/// The radius of a lone drop, in spacings.
+const DROP_SIZE: f32 = 0.36;
 /// The radius of a tank's edges, as a share of its diagonal.
 const EDGE_SIZE: f64 = 0.0016;
 /// With no tank, the surface is drawn this many of the scene's radii out.
@@ -31,7 +30,7 @@ pub fn draw(settings: &Fluid, shown: &Shown, outline: &Outline, canvas: &mut Can
         let shades = Shades::of(|shade| settings.colors.at(shade));
         for point in shown.points {
             let light = shades.at(point.shade) * (0.75 + settings.glow as f32 * (0.3 + point.shade));
-            canvas.dots.add(point.position.as_vec3(), PARTICLE_SIZE * spacing, light);
+            canvas.dots.add(point.position.as_vec3(), settings.particle_size as f32 * spacing / 2.0, light);
         }
     } else if !shown.points.is_empty() {
         let open = Placement {

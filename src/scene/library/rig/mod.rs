@@ -110,11 +110,17 @@ impl Rig {
 
     /// Each bone's transform in the space of `base`, from each one's in its parent.
     pub fn posed(&self, locals: impl Iterator<Item = Transform>, base: Affine3A) -> Vec<Affine3A> {
-        let mut posed: Vec<Affine3A> = Vec::with_capacity(self.bones.len());
+        let mut posed = Vec::new();
+        self.pose(locals, base, &mut posed);
+        posed
+    }
+
+    /// The same, into a list that is reused.
+    pub fn pose(&self, locals: impl Iterator<Item = Transform>, base: Affine3A, posed: &mut Vec<Affine3A>) {
+        posed.clear();
         for (bone, local) in self.bones.iter().zip(locals) {
             posed.push(bone.parent.map_or(base, |parent| posed[parent]) * local.compute_affine());
         }
-        posed
     }
 
     pub fn find(&self, name: &str) -> Result<usize, String> {

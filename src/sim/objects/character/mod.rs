@@ -40,6 +40,8 @@ pub struct Stance {
     /// Relative to `place`, in the world's axes: as animated, and with chains and springs on top.
     animated: Vec<Affine3A>,
     pub bones: Vec<Affine3A>,
+    /// Each bone as animated, in its parent.
+    locals: Vec<Transform>,
 }
 
 impl Stance {
@@ -55,6 +57,7 @@ impl Stance {
     }
 }
 
+#[derive(Clone)]
 pub struct CharacterActor {
     settings: Character,
     owner: Owner,
@@ -92,7 +95,7 @@ impl CharacterActor {
             spring_work,
             points,
         };
-        actor.home = actor.stance(&actor.gait, 0.0);
+        actor.home = actor.stance(&actor.gait, 0.0, Stance::default());
         actor.stances = [actor.home.clone(), actor.home.clone()];
         actor.publish(world);
         actor
@@ -102,25 +105,29 @@ impl CharacterActor {
         self.gait.begin(doing);
     }
 
-    fn stance(&self, gait: &Gait, playhead: f64) -> Stance {
-        let (settings, rig) = (&self.settings, &*self.rig);
-        let mut locals: Vec<Transform> = rig.bones.iter().map(|bone| bone.rest).collect();
+    /// `stance` only lends its memory.
+    fn stance(&self, gait: &Gait, playhead: f64, mut stance: Stance) -> Stance {
+        let (settings, rig, locals) = (&self.settings, &*self.rig, &mut stance.locals);
+        locals.clear();
+        locals.extend(rig.bones.iter().map(|bone| bone.rest));
         if Arc::ptr_eq(&self.rig, &MANNEQUIN) {
-            gait.pose(settings, rig, &mut locals);
+            gait.pose(settings, rig, locals);
         } else if let Some(clip) = rig.clips.iter().find(|clip| Some(&clip.name) == settings.animation.as_ref()) {
-            clip.pose((playhead % f64::from(clip.seconds).max(1e-6)) as f32, &mut locals);
+            clip.pose((playhead % f64::from(clip.seconds).max(1e-6)) as f32, locals);
         }
         let heading = gait.facing().as_quat();
-        let animated = rig.posed(
-            locals.into_iter(),
+        rig.pose(
+            locals.iter().copied(),
             Affine3A::from_scale_rotation_translation(
                 Vec3::splat(settings.scale as f32),
                 heading * rig.facing,
                 Vec3::ZERO,
             ),
+            &mut stance.animated,
         );
+        stance.bones.clone_from(&stance.animated);
         let size = f64::from(rig.bounds.1.y / MANNEQUIN.bounds.1.y) * settings.scale;
-        Stance { place: gait.place(settings, size), heading, bones: animated.clone(), animated }
+        Stance { place: gait.place(settings, size), heading, ..stance }
     }
 
     fn anchor(&self, bone: Option<usize>) -> Anchor {
@@ -173,7 +180,9 @@ impl CharacterActor {
                 .map(|stance| bones.map(|bone| stance.frame(bone).to_world(collider.offset.as_vec3())));
             bones[0].map(|_| Guard::capsule(ends, collider.radius as f32))
         });
-        world.guards.insert(self.owner, own.chain(added).collect());
+        let guards = world.guards.entry(self.owner).or_default();
+        guards.clear();
+        guards.extend(own.chain(added));
     }
 
     /// VRM authors fence springs in with huge spheres, which are no part of the body.
@@ -181,9 +190,12 @@ impl CharacterActor {
         collider.radius > 0.25 * (self.rig.bounds.1.y - self.rig.bounds.0.y)
     }
 
-    fn shape(&self, line: &swinging::Line, mount: &Mount) -> Vec<Vec3> {
-        let now = &self.stances[1];
-        line.shape(&self.rig, &now.animated, self.settings.scale as f32, mount.path()[1].relative_to(now.place))
+    /// A line's target pose in its mount's frame. `points` only lends its memory.
+    fn shape(&self, line: &swinging::Line, mount: &Mount, mut points: Vec<Vec3>) -> Vec<Vec3> {
+        let (now, frame) = (&self.stances[1], mount.path()[1].relative_to(self.stances[1].place));
+        line.animated(&self.rig, &now.animated, self.settings.scale as f32, &mut points);
+        points.iter_mut().for_each(|point| *point = frame.to_local(*point));
+        points
     }
 
     fn step_springs(&mut self, world: &World) {
@@ -211,7 +223,7 @@ impl CharacterActor {
     fn finish_stance(&mut self) {
         let now = &mut self.stances[1];
         self.points.clear();
-        for swinging in &self.swinging {
+        for swinging in &mut self.swinging {
             swinging.drive(&self.rig, &mut now.bones, now.place, self.settings.scale as f32);
             swinging.strands.list_points(&mut self.points);
         }
@@ -238,7 +250,7 @@ impl Actor for CharacterActor {
         if new.position.distance(old.position) > FASTEST_STEP * new.scale.sqrt().min(1.0) * world.clock.step()
             || new.scale != old.scale
         {
-            self.stances = [(); 2].map(|()| self.stance(&self.gait, self.playhead));
+            self.stances = [(); 2].map(|()| self.stance(&self.gait, self.playhead, Stance::default()));
             self.epoch = world.new_epoch();
         }
         if new.scale != old.scale {
@@ -253,10 +265,10 @@ impl Actor for CharacterActor {
         for (line, dynamics, scale) in swinging::wanted(&self.settings, &self.rig) {
             let (parent, kept) = (line.parent(&self.rig), old.iter().position(|swinging| swinging.line.is_like(&line)));
             let mount = self.mount(parent);
-            let shapes = vec![self.shape(&line, &mount)];
+            let shapes = vec![self.shape(&line, &mount, Vec::new())];
             let strands = if let Some(mut strands) = kept.map(|place| old.remove(place).strands) {
                 strands.put_on(&mount);
-                strands.reshape(shapes);
+                strands.reshape(&shapes);
                 strands.retune(&dynamics, scale);
                 strands
             } else {
@@ -264,7 +276,7 @@ impl Actor for CharacterActor {
                 strands.settle(&mount, None, world);
                 strands
             };
-            self.swinging.push(Swinging { line, parent, strands });
+            self.swinging.push(Swinging { line, parent, strands, places: Vec::new(), is_below: Vec::new() });
         }
         match self.settings.springs {
             None => self.tails.clear(),
@@ -278,7 +290,8 @@ impl Actor for CharacterActor {
         self.gait.advance(&self.settings, world.clock.step());
         self.playhead += self.settings.animation_speed * world.clock.step();
         self.stances.swap(0, 1);
-        self.stances[1] = self.stance(&self.gait, self.playhead);
+        let spare = std::mem::take(&mut self.stances[1]);
+        self.stances[1] = self.stance(&self.gait, self.playhead, spare);
         self.publish(world);
     }
 
@@ -287,9 +300,11 @@ impl Actor for CharacterActor {
             world.hand.filter(|hand| hand.holds.0 == self.owner).map(|hand| (hand.holds.1 as usize, hand.position));
         for place in 0..self.swinging.len() {
             let mount = self.mount(self.swinging[place].parent);
-            let shape = self.shape(&self.swinging[place].line, &mount);
-            let (points, strands) = (shape.len(), &mut self.swinging[place].strands);
-            strands.reshape([shape]);
+            let spare = std::mem::take(&mut self.swinging[place].places);
+            self.swinging[place].places = self.shape(&self.swinging[place].line, &mount, spare);
+            let Swinging { strands, places, .. } = &mut self.swinging[place];
+            let points = places.len();
+            strands.reshape(std::slice::from_ref(places));
             strands.airspeed = mount.anchor.heading * Vec3::Z * self.gait.speed() as f32;
             strands.step(&mount, None, held, world);
             held = held.and_then(|(number, position)| Some((number.checked_sub(points)?, position)));

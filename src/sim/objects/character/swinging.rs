@@ -1,7 +1,6 @@
 //! The chains on a character: the mannequin's ponytail, and the lines of bones that the scene names.
 
 use bevy::math::{Affine3A, DVec3, Vec3};
-use kinetarium_solvers::obstacle::Pose;
 
 use super::springs::swing;
 use crate::{
@@ -23,11 +22,15 @@ pub enum Line {
     Bones(Vec<usize>),
 }
 
+#[derive(Clone)]
 pub struct Swinging {
     pub line: Line,
     /// The bone that it hangs from. With none, the character as a whole.
     pub parent: Option<usize>,
     pub strands: Strands,
+    /// Working memory: for each of its points, and for each bone.
+    pub places: Vec<Vec3>,
+    pub is_below: Vec<bool>,
 }
 
 /// Each chain that the settings ask for, with the factor on its radius.
@@ -57,20 +60,19 @@ impl Line {
     }
 
     /// Its points with the bones at these transforms.
-    fn animated(&self, rig: &Rig, bones: &[Affine3A], scale: f32) -> Vec<Vec3> {
+    pub fn animated(&self, rig: &Rig, bones: &[Affine3A], scale: f32, points: &mut Vec<Vec3>) {
+        points.clear();
         match self {
             &Self::Ponytail { length, segments } => {
                 let head = bones[self.parent(rig).unwrap_or(0)];
-                arc(TIE, TIE_DIRECTION, Vec3::NEG_X, CURL, length, segments)
-                    .into_iter()
-                    .map(|point| head.transform_point3(point))
-                    .collect()
+                points.extend(
+                    arc(TIE, TIE_DIRECTION, Vec3::NEG_X, CURL, length, segments)
+                        .map(|point| head.transform_point3(point)),
+                );
             }
             Self::Bones(line) => {
-                let (mut points, last) = (
-                    line.iter().map(|&bone| bones[bone].translation.into()).collect::<Vec<Vec3>>(),
-                    line[line.len() - 1],
-                );
+                points.extend(line.iter().map(|&bone| Vec3::from(bones[bone].translation)));
+                let last = line[line.len() - 1];
                 let rest = rig.bones[last].rest;
                 let onward = bones[last].transform_vector3(rest.rotation.inverse() * rest.translation);
                 let tail = rig
@@ -85,26 +87,22 @@ impl Line {
                             points[place - 1] + Vec3::NEG_Y * least * if place == line.len() { 1.0 } else { 0.02 };
                     }
                 }
-                points
             }
         }
-    }
-
-    /// Its target pose in `frame`, which is in the same space as `bones`.
-    pub fn shape(&self, rig: &Rig, bones: &[Affine3A], scale: f32, frame: Pose) -> Vec<Vec3> {
-        self.animated(rig, bones, scale).into_iter().map(|point| frame.to_local(point)).collect()
     }
 }
 
 impl Swinging {
     /// Turns its bones, and all below them, along the chain. `place` is where the bones' space is in the world.
-    pub fn drive(&self, rig: &Rig, bones: &mut [Affine3A], place: DVec3, scale: f32) {
+    pub fn drive(&mut self, rig: &Rig, bones: &mut [Affine3A], place: DVec3, scale: f32) {
         let Line::Bones(line) = &self.line else { return };
         for (number, &bone) in line.iter().enumerate() {
-            let points = self.line.animated(rig, bones, scale);
+            let (points, is_below) = (&mut self.places, &mut self.is_below);
+            self.line.animated(rig, bones, scale, points);
             let [head, tail] = [number, number + 1].map(|point| (self.strands.position(0, point) - place).as_vec3());
             let turn = swing(points[number], points[number + 1], points[number] + tail - head);
-            let mut is_below = vec![false; bones.len()];
+            is_below.clear();
+            is_below.resize(bones.len(), false);
             for other in bone..bones.len() {
                 is_below[other] = other == bone || rig.bones[other].parent.is_some_and(|parent| is_below[parent]);
                 if is_below[other] {

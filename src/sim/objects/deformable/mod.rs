@@ -19,7 +19,7 @@ use super::sparks::Sparks;
 use crate::{
     scene::{Object, Particles, library::Bitmap},
     sim::{
-        actor::{Actor, Metrics, Point},
+        actor::{Actor, MeanSubsteps, Metrics, Point},
         deformables::Placed,
         energy::Energy,
         hash::StateHash,
@@ -30,6 +30,7 @@ use crate::{
 /// The threads that fly from each point that tears, and their speed in m/s.
 const TEAR_BURST: (u32, f64) = (5, 1.2);
 
+#[derive(Clone)]
 pub struct DeformableActor {
     settings: Object,
     owner: Owner,
@@ -42,6 +43,7 @@ pub struct DeformableActor {
     pub sparks: Sparks,
     velocities_hash: u64,
     resets: u32,
+    substeps: MeanSubsteps,
 }
 
 impl DeformableActor {
@@ -57,6 +59,7 @@ impl DeformableActor {
             sparks,
             velocities_hash: 0,
             resets: 0,
+            substeps: MeanSubsteps::default(),
         };
         actor.start(world);
         actor
@@ -176,7 +179,8 @@ impl Actor for DeformableActor {
     }
 
     fn advance(&mut self, world: &mut World) {
-        let Some(Placed { body, origin, .. }) = world.deformables.all.get_mut(&self.owner) else { return };
+        let Some(Placed { body, origin, substeps, .. }) = world.deformables.all.get_mut(&self.owner) else { return };
+        self.substeps.add(*substeps);
         self.throw_threads(body, *origin);
         if !body.points.positions.iter().chain(&body.points.velocities).all(|value| value.is_finite()) {
             self.resets += 1;
@@ -231,7 +235,7 @@ impl Actor for DeformableActor {
             }
             Matter::Solid(solid) => vec![("volume_error", solid.volume_error(positions))],
         };
-        metrics.extend([("substeps", f64::from(*substeps)), ("resets", self.resets.into())]);
+        metrics.extend([("substeps", f64::from(*substeps)), self.substeps.metric(), ("resets", self.resets.into())]);
         metrics
     }
 

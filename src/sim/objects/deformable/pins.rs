@@ -17,7 +17,7 @@ const TOLERANCE: f64 = 1e-5;
 /// A point that is pinned while it is elsewhere goes to its place at this rate in 1/s.
 const DRAW_RATE: f32 = 6.0;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Pins {
     /// Where each point started, from `origin`.
     rest: Vec<Vec3A>,

@@ -12,6 +12,7 @@ use crate::{
 /// The longest side of a triangle that is drawn, in cells.
 const FINENESS: f32 = 0.7;
 
+#[derive(Clone)]
 pub struct Skin {
     pub surface: Surface,
     /// For each vertex, the nodes that it rides on and their weights.

@@ -17,7 +17,7 @@ use crate::scene::{
 const MOST_VERTICES: usize = 150_000;
 
 /// A surface of one material. Where it has a sharp edge, its vertices are doubled.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Surface {
     pub positions: Vec<Vec3>,
     pub uvs: Vec<Vec2>,

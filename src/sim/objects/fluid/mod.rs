@@ -17,7 +17,7 @@ use super::flight::Ballistics;
 use crate::{
     scene::{Finding, Fluid, Object, Path, Quantity, Region, Scene},
     sim::{
-        actor::{Actor, Metrics, Point},
+        actor::{Actor, MeanSubsteps, Metrics, Point},
         energy::Energy,
         hash::StateHash,
         world::{Owner, World},
@@ -40,6 +40,9 @@ pub struct FluidActor {
     /// The blocks are filled once the bodies that may be in them exist.
     is_filled: bool,
     points: Vec<Point>,
+    /// Since it was built.
+    peak_compression: f32,
+    substeps: MeanSubsteps,
     /// For each point.
     pub foam: Vec<f32>,
     membranes: Scratch<membranes::Membranes>,
@@ -68,6 +71,8 @@ impl FluidActor {
             solver: fluid::Fluid::new(settings.spacing as f32, liquid(settings), 0),
             tank: placement(settings).map(|tank| Tank::new(tank, owner, world)),
             is_filled: false,
+            peak_compression: 0.0,
+            substeps: MeanSubsteps::default(),
             points,
             foam,
             membranes,
@@ -93,8 +98,7 @@ impl FluidActor {
                 (local(spout.position), spout.velocity.as_vec3a(), spout.radius as f32);
         }
         let capacity = settings.tank.as_ref().map_or(u64::MAX, |tank| settings.particles_in(tank));
-        // Rounding may give each block one more.
-        solver.budget = (settings.most_particles() + settings.blocks.len() as u64).min(capacity) as usize;
+        solver.budget = settings.most_particles().min(capacity) as usize;
     }
 
     /// Copies all that the liquid may meet in this box, which is relative to the origin.
@@ -117,9 +121,14 @@ impl FluidActor {
         let local = |block: Region| ((block.min - self.origin).as_vec3(), (block.max - self.origin).as_vec3());
         let blocks: Vec<(Vec3, Vec3)> = self.settings.filled().map(local).collect();
         let room = Room::new(&self.obstacles, &self.membranes.all, self.solver.spacing());
-        for (index, &block) in blocks.iter().enumerate() {
+        for (index, region) in self.settings.filled().enumerate() {
             let is_taken = |place: Vec3| blocks[..index].iter().any(|&(low, high)| place.clamp(low, high) == place);
-            self.solver.fill(block, |place| (!is_taken(place)).then(|| turn * place), &room);
+            self.solver.fill(
+                blocks[index],
+                self.settings.particles_in(&region) as usize,
+                |place| (!is_taken(place)).then(|| turn * place),
+                &room,
+            );
         }
     }
 
@@ -233,6 +242,8 @@ impl Actor for FluidActor {
     }
 
     fn advance(&mut self, world: &mut World) {
+        self.peak_compression = self.peak_compression.max(self.solver.report.compression);
+        self.substeps.add(self.solver.report.substeps);
         self.list_points(world);
     }
 
@@ -261,8 +272,10 @@ impl Actor for FluidActor {
             ("particles", count),
             ("volume", count * self.settings.spacing.powi(3)),
             ("compression", report.compression.into()),
+            ("peak_compression", self.peak_compression.into()),
             ("iterations", f64::from(report.sweeps) / f64::from(report.substeps.max(1))),
             ("substeps", report.substeps.into()),
+            self.substeps.metric(),
         ]
     }
 
