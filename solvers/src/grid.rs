@@ -1,14 +1,17 @@
 //! The neighbour grid that the particle solvers share: points sorted by cell into a hash table of flat arrays.
 
-use glam::{IVec3, Vec3A};
+use glam::{IVec2, IVec3, Vec3A, Vec3Swizzles};
+
+/// Of the nine rows of cells round a point, the one that it is in.
+const OWN_ROW: i32 = 4;
 
 #[derive(Clone, Default)]
 pub struct Grid {
     inverse_cell: f32,
     /// Where each slot's points begin in `entries`, and one more.
     starts: Vec<u32>,
-    /// The points in the order of their slots, each with its number.
-    entries: Vec<(Vec3A, u32)>,
+    /// The points in the order of their slots, each with its number and its row, since rows may share slots.
+    entries: Vec<(Vec3A, u32, IVec2)>,
 }
 
 impl Grid {
@@ -27,14 +30,15 @@ impl Grid {
             total += *start;
             *start = total;
         }
-        self.entries.resize(count, (Vec3A::ZERO, 0));
-        for entry in points {
-            let slot = self.slot(self.cell(entry.0));
+        self.entries.resize(count, Default::default());
+        for (point, number) in points {
+            let (cell, slot) = (self.cell(point), self.slot(self.cell(point)));
             self.starts[slot] -= 1;
-            self.entries[self.starts[slot] as usize] = entry;
+            self.entries[self.starts[slot] as usize] = (point, number, cell.yz());
         }
     }
 
+    #[inline]
     fn cell(&self, point: Vec3A) -> IVec3 {
         (point * self.inverse_cell).floor().as_ivec3()
     }
@@ -48,18 +52,35 @@ impl Grid {
     /// Visits each point within reach of `centre` once, with its number and its squared distance.
     #[inline]
     pub fn for_each_near(&self, centre: Vec3A, mut visit: impl FnMut(u32, f32)) {
+        self.search(centre, 0, |_, number, distance_squared| visit(number, distance_squared));
+    }
+
+    /// The same for one of its own points, but only the half that comes after it, so that each pair is met once.
+    #[inline]
+    pub fn for_each_after(&self, (centre, own): (Vec3A, u32), mut visit: impl FnMut(u32)) {
+        self.search(centre, OWN_ROW, |row, number, _| {
+            if row > OWN_ROW || number > own {
+                visit(number);
+            }
+        });
+    }
+
+    #[inline]
+    fn search(&self, centre: Vec3A, first_row: i32, mut visit: impl FnMut(i32, u32, f32)) {
         let (cell, reach_squared) = (self.cell(centre), self.inverse_cell.powi(-2));
-        for row in 0..9 {
+        for row in first_row..9 {
             let start = cell.wrapping_add(IVec3::new(-1, row % 3 - 1, row / 3 - 1));
             let (first, slots) = (self.slot(start), self.starts.len() - 1);
-            for run in [first..slots.min(first + 3), 0..(first + 3).saturating_sub(slots)] {
-                for &(point, number) in &self.entries[self.starts[run.start] as usize..self.starts[run.end] as usize] {
-                    let distance_squared = point.distance_squared(centre);
-                    // Another of the nine rows may share these slots.
-                    if distance_squared <= reach_squared && self.cell(point).with_x(start.x) == start {
-                        visit(number, distance_squared);
+            let mut scan = |from: usize, to: usize| {
+                for &(point, number, own_row) in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
+                    if own_row == start.yz() && point.distance_squared(centre) <= reach_squared {
+                        visit(row, number, point.distance_squared(centre));
                     }
                 }
+            };
+            scan(first, slots.min(first + 3));
+            if first + 3 > slots {
+                scan(0, first + 3 - slots);
             }
         }
     }
@@ -77,6 +98,10 @@ mod tests {
             let points: Vec<Vec3A> =
                 (0..count).map(|_| Vec3A::from([(); 3].map(|()| random.between(-1.0, 1.0) as f32))).collect();
             grid.fill(points.iter().copied().zip(0..), 0.3);
+            let (mut pairs, mut both_ways) = (0, 0);
+            points.iter().copied().zip(0..).for_each(|point| grid.for_each_after(point, |_| pairs += 1));
+            points.iter().for_each(|&point| grid.for_each_near(point, |_, _| both_ways += 1));
+            assert_eq!(2 * pairs + count, both_ways);
             for &centre in &points {
                 let mut found = Vec::new();
                 grid.for_each_near(centre, |number, _| found.push(number));

@@ -13,7 +13,9 @@ pub trait Solid: Send + Sync {
     fn distance(&self, point: Vec3) -> (f32, Vec3);
 
     /// For a shape whose `distance` cannot tell inside from out.
-    fn encloses(&self, point: Vec3) -> bool;
+    fn encloses(&self, _point: Vec3) -> bool {
+        false
+    }
 }
 
 #[derive(Clone)]

@@ -11,6 +11,9 @@ use crate::{
     obstacle::{Form, Obstacle, Pose},
 };
 
+/// A contact is kept while it is this near, as a share of a segment, since the other corrections may close the gap.
+const SLACK: f32 = 0.1;
+
 type Stored = [Lanes; 3];
 
 /// The same point of each chain.
@@ -53,11 +56,11 @@ pub struct Flock {
 }
 
 fn put(stored: &mut Stored, lane: usize, value: Vec3) {
-    (0..3).for_each(|axis| stored[axis].0[lane] = value[axis]);
+    (stored[0].0[lane], stored[1].0[lane], stored[2].0[lane]) = value.into();
 }
 
 fn take(stored: &Stored, lane: usize) -> Vec3 {
-    Vec3::from(stored.map(|axis| axis.0[lane]))
+    Vec3::new(stored[0].0[lane], stored[1].0[lane], stored[2].0[lane])
 }
 
 /// `matrix * value + shift`.
@@ -98,7 +101,7 @@ impl Flock {
     pub fn step(&mut self, chains: &mut [Chain], tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         self.load(chains, tuning, world);
         with_simd!(simd => self.run(simd, tuning, world, obstacles));
-        for (lane, chain) in chains.iter_mut().enumerate() {
+        for (lane, chain) in (0..LANES).zip(chains) {
             for (point, rank) in self.ranks.iter().enumerate() {
                 chain.positions[point] = take(&rank.position, lane);
                 chain.velocities[point] = take(&rank.velocity, lane);
@@ -118,19 +121,33 @@ impl Flock {
         chains[..prepared].iter_mut().for_each(|chain| chain.prepare(tuning, world));
         self.nodes.clone_from(&chains[0].nodes);
         self.ranks.resize(self.nodes.len(), Rank::default());
-        for lane in 0..LANES {
-            let (chain, nodes) = (&chains[lane.min(chains.len() - 1)], &chains[lane.min(prepared - 1)].nodes);
-            for (point, (rank, node)) in self.ranks.iter_mut().zip(nodes).enumerate() {
-                put(&mut rank.shape, lane, chain.shape[point]);
-                put(&mut rank.position, lane, chain.positions[point]);
-                put(&mut rank.velocity, lane, chain.velocities[point]);
-                put(&mut rank.given, lane, chain.given[point]);
-                put(&mut rank.acceleration, lane, node.acceleration);
-                put(&mut rank.wind, lane, node.wind);
-                rank.water_drag.0[lane] = node.water_drag;
+        let (count, last) = (self.nodes.len(), chains.len() - 1);
+        let lanes: [&Chain; LANES] = std::array::from_fn(|lane| &chains[lane.min(last)]);
+        let nodes: [&[Node]; LANES] = std::array::from_fn(|lane| &chains[lane.min(prepared - 1)].nodes[..count]);
+        let [shapes, positions, velocities, given] = [
+            lanes.map(|chain| &chain.shape[..count]),
+            lanes.map(|chain| &chain.positions[..count]),
+            lanes.map(|chain| &chain.velocities[..count]),
+            lanes.map(|chain| &chain.given[..count]),
+        ];
+        for (point, rank) in self.ranks[..count].iter_mut().enumerate() {
+            for lane in 0..LANES {
+                put(&mut rank.shape, lane, shapes[lane][point]);
+                put(&mut rank.position, lane, positions[lane][point]);
+                put(&mut rank.velocity, lane, velocities[lane][point]);
+                put(&mut rank.given, lane, given[lane][point]);
             }
-            self.tension.0[lane] = chain.lengths.tension;
+            let Node { acceleration, wind, water_drag, .. } = nodes[0][point];
+            [rank.acceleration, rank.wind] =
+                [acceleration, wind].map(|own| own.to_array().map(|part| Lanes([part; LANES])));
+            rank.water_drag = Lanes([water_drag; LANES]);
+            for (lane, nodes) in nodes.iter().enumerate().filter(|_| !is_uniform) {
+                put(&mut rank.acceleration, lane, nodes[point].acceleration);
+                put(&mut rank.wind, lane, nodes[point].wind);
+                rank.water_drag.0[lane] = nodes[point].water_drag;
+            }
         }
+        self.tension = Lanes(lanes.map(|chain| chain.lengths.tension));
     }
 
     fn rest(&self, point: usize) -> f32 {
@@ -266,20 +283,23 @@ impl Flock {
                 (&self.nodes[point], self.rest(point), Columns::load(simd, &self.ranks[point].before));
             let way = Columns::load(simd, &self.ranks[point].position) - far;
             let travel = way.x.abs() + way.y.abs() + way.z.abs() + obstacle_travel + spin * node.arc;
-            if !core.is_within(far, travel + (1.2 * length + node.feel.radius)) {
+            let (near, travel) = (Columns::load(simd, &self.ranks[point - 1].before), travel + SLACK * length);
+            if !core.is_within((near + far) * 0.5, travel + (0.5 * length + node.feel.radius)) {
                 continue;
             }
-            let near = Columns::load(simd, &self.ranks[point - 1].before);
             let nearest = core.nearest_share(near, far - near);
             for (share, arc, is_own) in [
                 (f32x8::splat(simd, 1.0), node.arc, nearest.simd_ge(0.0)),
                 (nearest, node.arc - length, nearest.simd_gt(0.0) & nearest.simd_lt(1.0)),
             ] {
+                if !is_own.any_true() {
+                    continue;
+                }
                 // A root may be held inside a body, as hair is in a head. The chain is given room to come out.
                 let radius = (room + 0.3 * arc).min(node.feel.radius);
                 let place = near.moved(far - near, share);
                 let (normal, distance) = core.distance(place);
-                let is_near = is_own & (distance - radius).simd_lt(travel + 0.2 * length);
+                let is_near = is_own & (distance - radius).simd_lt(travel);
                 if is_near.any_true() {
                     let gap = Lanes::of(is_near.select(distance - radius, f32x8::splat(simd, 1e9)));
                     let carried = (place + transform(simd, &turn, place, shift)).stored();

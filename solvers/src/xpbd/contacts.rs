@@ -134,15 +134,17 @@ impl Contacts {
             self.found.resize_with(self.found.len().max(count), Vec::new);
             runs.zip(&mut self.found).enumerate().for_each(|(run, (positions, found))| {
                 for (&position, point) in positions.iter().zip(run * RUN..) {
-                    grid.for_each_near(position, |own, _| {
-                        let own = own as usize;
-                        // Near neighbours in one sheet are held apart by its springs.
-                        if other != number
-                            || own > point
-                                && cloth.threads[own].rest.distance_squared(cloth.threads[point].rest)
-                                    > (1.65 * width).powi(2)
+                    let mut note = |own: u32| found.push(([(number, own as usize), (other, point)], width));
+                    if other != number {
+                        grid.for_each_near(position, |own, _| note(own));
+                        continue;
+                    }
+                    // Near neighbours in one sheet are held apart by its springs.
+                    grid.for_each_after((position, point as u32), |own| {
+                        if cloth.threads[own as usize].rest.distance_squared(cloth.threads[point].rest)
+                            > (1.65 * width).powi(2)
                         {
-                            found.push(([(number, own), (other, point)], width));
+                            note(own);
                         }
                     });
                 }

@@ -45,8 +45,11 @@ impl ChainActor {
     }
 
     fn list_points(&mut self) {
-        self.points.clear();
-        self.strands.iter().for_each(|strands| strands.list_points(&mut self.points));
+        match &self.strands {
+            Some(strands) if self.points.is_empty() => strands.list_points(&mut self.points),
+            Some(strands) => strands.write_points(0, &mut self.points),
+            None => {}
+        }
     }
 }
 

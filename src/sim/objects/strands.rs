@@ -1,6 +1,6 @@
 //! Chains from one anchor, stepped against the world: what a `Chain`, a ponytail and a chain of bones have in common.
 
-use bevy::math::{DVec3, Mat3, Quat, Vec2, Vec3};
+use bevy::math::{DVec3, Mat3, Quat, Vec3};
 use kinetarium_solvers::{
     chain::{Chain, Feel, Flock, Hold, Limits, Surroundings, Tuning},
     field::{Breeze, Turbulence},
@@ -208,16 +208,9 @@ impl Strands {
     ) {
         let (path, origin, seconds) =
             (root.path(), self.frame.position, frozen_for.unwrap_or(world.clock.step() as f32));
-        let extent = |chain: &Chain| {
-            let squares = chain
-                .positions
-                .iter()
-                .zip(&chain.velocities)
-                .map(|(p, v)| Vec2::new(p.length_squared(), v.length_squared()));
-            squares.fold(Vec2::ZERO, Vec2::max)
-        };
-        let furthest = self.chains.iter().map(extent).fold(Vec2::ZERO, Vec2::max).map(f32::sqrt);
-        let reach = (furthest.x + 2.0 * furthest.y * seconds) * 1.2
+        let widest = self.chains.iter().map(|chain| chain.shape[0].length_squared()).fold(0.0, f32::max).sqrt();
+        // Strands that are held at both ends may differ in length by as much as their roots lie apart.
+        let reach = (3.0 * widest + self.chains[0].length()) * 1.05
             + origin.distance(path[1].position) as f32
             + self.tuning.root.radius.max(self.tuning.tip.radius);
         let needed = [root.anchor.body, tip.and_then(|tip| tip.anchor.body)];
@@ -293,18 +286,26 @@ impl Strands {
 
     /// Adds its points. The rotation of each is the root's, with y along the first segment of the target pose.
     pub fn list_points(&self, points: &mut Vec<Point>) {
-        for (strand, chain) in self.chains.iter().enumerate() {
+        let (first, each) = (points.len(), self.chains[0].shape.len());
+        points.resize(first + each * self.chains.len(), Point::new(0, DVec3::ZERO, 0.0, 0.0));
+        self.write_points(first as u64, &mut points[first..]);
+    }
+
+    /// The same, over as many that are there already, numbered from `first`.
+    pub fn write_points(&self, first: u64, points: &mut [Point]) {
+        let (each, radii) = (self.chains[0].shape.len(), (self.tuning.root.radius, self.tuning.tip.radius));
+        let strands = points.par_chunks_mut(each).zip(&self.chains).enumerate().with_min_len(4 * BATCH);
+        strands.for_each(|(strand, (points, chain))| {
             let along = (chain.shape[1] - chain.shape[0]).normalize_or(Vec3::Y);
             let side = Vec3::X.reject_from_normalized(along).try_normalize().unwrap_or(Vec3::Z);
             let rotation = self.frame.rotation * Quat::from_mat3(&Mat3::from_cols(side, along, side.cross(along)));
-            let last = chain.shape.len() - 1;
-            for number in 0..=last {
-                let shade = number as f32 / last as f32;
-                let radius = self.tuning.root.radius + (self.tuning.tip.radius - self.tuning.root.radius) * shade;
-                let point = Point::new(points.len() as u64, self.position(strand, number), radius.into(), shade);
-                points.push(Point { rotation, has_trail: number == last, ..point });
+            for (number, (point, &place)) in points.iter_mut().zip(&chain.positions).enumerate() {
+                let (index, shade) = (first + (strand * each + number) as u64, number as f32 / (each - 1) as f32);
+                let (position, radius) =
+                    (self.frame.position + DVec3::from(place), radii.0 + (radii.1 - radii.0) * shade);
+                *point = Point { index, position, rotation, radius, shade, has_trail: number + 1 == each };
             }
-        }
+        });
     }
 
     pub fn stretch(&self) -> f64 {

@@ -1,54 +1,11 @@
 //! Lends rigid bodies to the particle solvers, and takes back what those did to them.
 
-use std::sync::Arc;
-
 use bevy::math::{DVec3, Mat3, Vec3};
-use bevy_rapier3d::{
-    parry::query::RayCast,
-    rapier::prelude::{Ray, RigidBodyHandle, SharedShape},
-};
-use kinetarium_solvers::obstacle::{Form, FreeBody, Obstacle, Pose, Solid};
+use bevy_rapier3d::rapier::prelude::RigidBodyHandle;
+use kinetarium_solvers::obstacle::{FreeBody, Obstacle, Pose};
 
 use super::{Record, Rigid, slot};
 use crate::sim::world::Owner;
-
-struct Outline(SharedShape);
-
-impl Solid for Outline {
-    fn distance(&self, point: Vec3) -> (f32, Vec3) {
-        let nearest = self.0.project_local_point(point, false);
-        let (away, distance) = (point - nearest.point).normalize_and_length();
-        if nearest.is_inside { (-distance, -away) } else { (distance, away) }
-    }
-
-    /// A place is inside a mesh if each of three rays from it meets an odd number of triangles. An open bowl has no inside.
-    fn encloses(&self, point: Vec3) -> bool {
-        const RAYS: [Vec3; 3] =
-            [Vec3::new(0.81, 0.53, 0.25), Vec3::new(-0.62, 0.19, 0.76), Vec3::new(0.11, -0.87, -0.48)];
-        let Some(mesh) = self.0.as_trimesh() else { return false };
-        let is_odd = |&direction: &Vec3| {
-            let ray = Ray::new(point, direction);
-            let near = mesh.bvh().leaves(|node| node.aabb().intersects_local_ray(&ray, f32::MAX));
-            near.filter(|&triangle| mesh.triangle(triangle).intersects_local_ray(&ray, f32::MAX)).count() % 2 == 1
-        };
-        RAYS.iter().all(is_odd)
-    }
-}
-
-pub fn form(shape: &SharedShape) -> Form {
-    if let Some(ball) = shape.as_ball() {
-        Form::Capsule { half_length: 0.0, radius: ball.radius }
-    } else if let Some(capsule) = shape.as_capsule() {
-        Form::Capsule { half_length: capsule.half_height(), radius: capsule.radius }
-    } else if let Some(cuboid) = shape.as_cuboid() {
-        Form::Box { half: cuboid.half_extents }
-    } else if shape.as_halfspace().is_some() {
-        Form::Plane
-    } else {
-        let bounds = shape.compute_local_aabb();
-        Form::Other(Arc::new(Outline(shape.clone())), bounds.mins.abs().max(bounds.maxs.abs()).length())
-    }
-}
 
 pub fn obstacle_id(handle: RigidBodyHandle) -> u64 {
     slot(handle) as u64

@@ -10,7 +10,7 @@ use bevy_rapier3d::{
 
 use kinetarium_solvers::obstacle::Form;
 
-use super::{coupling::form, pose};
+use super::{forms::form, pose};
 use crate::scene::{
     MeshCollider, Shape,
     declare::FileName,

@@ -8,6 +8,7 @@ mod coupling;
 mod debug;
 mod detail;
 mod forces;
+mod forms;
 mod geometry;
 mod magnifier;
 mod sweep;

@@ -24,9 +24,11 @@ impl Rigid {
         // A body that meets two others in one step loses energy, which in a lossless scene adds up.
         let is_lossless = bodies <= STEP_RATES[0].0 && free().any(|record| record.matter.restitution >= LOSSLESS);
         let rate = if is_lossless { 4.0 * rate } else { rate };
-        let is_still = self.records().all(|record| self.body(record.handle).is_fixed());
-        self.substeps =
-            if is_still { 1 } else { self.settings.substeps.unwrap_or((rate * seconds - 1e-6).ceil() as u32) };
+        self.substeps = if free().next().is_none() {
+            1
+        } else {
+            self.settings.substeps.unwrap_or((rate * seconds - 1e-6).ceil() as u32)
+        };
 
         let parameters = &mut self.physics.integration_parameters;
         parameters.dt = (seconds / f64::from(self.substeps)) as f32;

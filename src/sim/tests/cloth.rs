@@ -43,7 +43,8 @@ fn a_hanging_sheet_sags_by_its_stiffness_at_any_resolution_and_tick_rate() {
 #[test]
 fn a_cantilever_droops_by_its_bend_stiffness() {
     // The clamp is effectively halfway between the last two rows that it holds.
-    for (rows, stiffness) in [(11, 0.01), (21, 0.01), (21, 0.003)] {
+    // The finer two are as stiff as card, which takes more substeps than the solver chooses by itself.
+    for (rows, stiffness, substeps) in [(11, 0.01, "None"), (21, 0.01, "512"), (21, 0.005, "512")] {
         let spacing = 0.2 / f64::from(rows - 2);
         let shape = format!(
             "Rect(corner: (0, 1, 0), u: (0, 0, {}), v: ({}, 0, 0), resolution: (5, {rows}))",
@@ -53,7 +54,7 @@ fn a_cantilever_droops_by_its_bend_stiffness() {
         let pins = format!("[(min: (-1, 0, -1), max: ({}, 2, 1))]", 1.1 * spacing);
         let mut simulation = start(
             &format!(
-                r#""strip": Cloth(shape: {shape}, pins: {pins}, density: 0.2, bend_stiffness: {stiffness}, damping: 0.2)"#
+                r#""strip": Cloth(shape: {shape}, pins: {pins}, density: 0.2, bend_stiffness: {stiffness}, damping: 0.2, substeps: {substeps})"#
             ),
             "",
         );

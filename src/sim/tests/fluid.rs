@@ -84,6 +84,7 @@ fn a_tank_sloshes_at_the_period_of_linear_theory() {
     set(&mut simulation, "gravity", "(0, -9.81, 0)");
     let wave = PI / 0.6;
     let swing = watch(&mut simulation, 3.5, |simulation| centre(simulation, "water").x - 0.3);
+    // Particles under pressure resist a small shear a little, as a jelly does, which quickens it.
     near("sloshing period", period(&swing), 2.0 * PI / (G * wave * (wave * 0.2).tanh()).sqrt(), 0.12);
 }
 

@@ -38,7 +38,7 @@ fn a_dropped_cube_keeps_its_volume_and_comes_to_rest() {
     );
     at_most(
         "gain of energy in a drop",
-        highest(watch(&mut simulation, 7.0, |simulation| scene_metric(simulation, "energy_error"))),
+        highest(watch(&mut simulation, 11.0, |simulation| scene_metric(simulation, "energy_error"))),
         0.01,
     );
     at_most("volume error at rest", metric(&simulation, "cube", "volume_error").abs(), 0.03);

@@ -127,7 +127,11 @@ impl Gait {
         }
         let (run, sway) = (jog * (1.0 - tuck), phase.sin());
         let mut turn = |name: &str, x: f32, y: f32, z: f32| {
-            rig.find(name).into_iter().for_each(|bone| bones[bone].rotation = Quat::from_euler(EulerRot::YXZ, y, x, z));
+            rig.bones
+                .iter()
+                .position(|bone| bone.name == name)
+                .into_iter()
+                .for_each(|bone| bones[bone].rotation = Quat::from_euler(EulerRot::YXZ, y, x, z));
         };
         let lean = run * (0.09 + 0.2 * sprint) + 0.45 * crouch + 0.2 * leap;
         turn("hips", 0.5 * lean + tumble, -0.13 * run * sway, 0.035 * run * phase.cos() + 0.012 * (1.0 - jog) * breath);
@@ -135,31 +139,31 @@ impl Gait {
         turn("chest", 0.2 * lean + 0.55 * tuck - 0.012 * breath, 0.17 * run * sway, -0.02 * run * phase.cos());
         turn("neck", -0.3 * lean + 0.45 * tuck, -0.09 * run * sway + 0.5 * flick, -0.2 * flick);
         turn("head", -0.4 * lean + 0.4 * tuck - 0.25 * flick.abs(), -0.03 * run * sway + 0.6 * flick, -0.25 * flick);
-        for (side, outward, phase) in [("L", 1.0, phase), ("R", -1.0, phase + PI)] {
+        for (side, outward, phase) in [(0, 1.0, phase), (1, -1.0, phase + PI)] {
             let (swing, recovery) =
                 ((0.52 + 0.36 * sprint) * phase.sin(), ((1.0 + (phase + 0.65).cos()) / 2.0).powi(2));
             let fold = 2.0 * tuck + 0.95 * crouch + 0.55 * leap;
             let knee = 0.04 + run * (0.3 + (1.3 + 0.55 * sprint) * recovery) + 1.15 * fold + 0.25 * crouch;
             turn(
-                &format!("thigh.{side}"),
+                ["thigh.L", "thigh.R"][side],
                 -0.02 - run * (0.27 + 0.2 * sprint + swing) - fold,
                 0.0,
                 0.03 * outward * (1.0 - 2.0 * run),
             );
-            turn(&format!("shin.{side}"), knee, 0.0, 0.0);
+            turn(["shin.L", "shin.R"][side], knee, 0.0, 0.0);
             turn(
-                &format!("foot.{side}"),
+                ["foot.L", "foot.R"][side],
                 -0.02 + run * (0.12 - 0.3 * phase.sin()) - 0.62 * crouch + 0.4 * leap,
                 0.1 * outward,
                 0.0,
             );
             turn(
-                &format!("arm.{side}"),
+                ["arm.L", "arm.R"][side],
                 0.04 + run * (0.2 + 1.05 * swing) - 0.5 * fold,
                 -0.25 * outward * run,
                 outward * (0.11 + 0.01 * breath + 0.06 * run),
             );
-            turn(&format!("forearm.{side}"), -0.2 - run * (1.3 - 0.3 * swing) - 0.55 * fold, 0.0, 0.0);
+            turn(["forearm.L", "forearm.R"][side], -0.2 - run * (1.3 - 0.3 * swing) - 0.55 * fold, 0.0, 0.0);
         }
         bones[0].translation +=
             Vec3::new(0.012 * run * phase.cos(), -run * (0.028 + 0.035 * (2.0 * phase + 0.5).cos()), 0.0);
