@@ -9,7 +9,8 @@ pub fn collapse() -> (f64, f32) {
     let mut world = PhysicsWorld::new();
     let parameters = &mut world.integration_parameters;
     (parameters.dt, parameters.num_solver_iterations, parameters.contact_recycling) = (1.0 / 120.0, 4, true);
-    (parameters.contact_softness.natural_frequency, parameters.static_contact_softness.natural_frequency) = (30.0, 60.0);
+    (parameters.contact_softness.natural_frequency, parameters.static_contact_softness.natural_frequency) =
+        (30.0, 60.0);
     world.insert(RigidBodyBuilder::fixed(), ColliderBuilder::new(SharedShape::halfspace(Vector::Y)).friction(0.5));
     let insert = |number: u16| {
         let cell = Vector::new((number % 10).into(), (number / 50).into(), (number / 10 % 5).into());

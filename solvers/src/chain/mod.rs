@@ -25,6 +25,8 @@ const LEAST_RATE: f32 = 240.0;
 const MOST_RATE: f32 = 15_360.0;
 /// The most that a segment turns in a substep, in radians.
 const MOST_TURN: f32 = 0.12;
+/// Its length over the gap between its ends is at least this. Quite straight, it would need an endless pull.
+const TAUTEST: f32 = 1.0005;
 /// In water it behaves as if it had this density.
 const DENSITY: f32 = 1300.0;
 
@@ -266,8 +268,17 @@ impl Chain {
         nodes.clear();
         let (length, fields, last) = (self.length(), world.fields, self.shape.len() - 1);
         let (mut arc, time) = (0.0, world.time + f64::from(world.seconds) / 2.0);
+        // Ends that are driven further apart than it is long stretch it, since nothing else can give.
+        let gap = |frame: Pose, tip: Vec3| frame.to_world(self.shape[0]).distance(tip);
+        let stretch = match world.tip {
+            Some(Hold::Driven(from, to)) => {
+                (TAUTEST * gap(world.frame[0], from).max(gap(world.frame[1], to)) / length).max(1.0)
+            }
+            _ => 1.0,
+        };
+        let length = length * stretch;
         for (index, mass) in self.masses(tuning.density).enumerate() {
-            arc += self.shape[index].distance(self.shape[index.saturating_sub(1)]);
+            arc += self.shape[index].distance(self.shape[index.saturating_sub(1)]) * stretch;
             let mut feel = tuning.root.toward(tuning.tip, arc / length);
             let place = world.origin + self.positions[index];
             let (lift, water_drag) = fields.immersed(place, 2.0 * feel.radius, DENSITY);

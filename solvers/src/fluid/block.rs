@@ -29,6 +29,10 @@ const MOST_UNDONE: f32 = 0.1;
 const LEAST_STIFFNESS: f32 = 0.45;
 /// Under this density a particle is a lone drop.
 pub const SPRAY: f32 = 0.5;
+/// Under this density, a particle on a wall stands for a film far thinner than itself. Such a film clings, at this rate
+/// in √(g / spacing), and would otherwise skate away as a swarm of beads.
+const FILM: f32 = 0.7;
+const FILM_GRIP: f32 = 1.0;
 /// The speed through its neighbours at which a particle begins to whiten, in √(g · spacing).
 const FOAMING_SPEED: f32 = 0.8;
 /// A particle at the surface has less than this.
@@ -157,11 +161,13 @@ impl Block {
 
         for touch in &self.touches {
             let row = &mut self.rows[touch.row as usize];
+            let thinness = ((FILM - row.density) / (FILM - SPRAY)).clamp(0.0, 1.0) * touch.slope.min(1.0);
+            row.churn *= 1.0 - thinness;
             row.density += touch.density;
             row.slope += touch.normal * touch.slope;
             row.excess.x += touch.normal.dot(touch.motion) * touch.slope;
             if matches!(touch.wall, Wall::Driven) && step.thin_viscosity > 0.0 {
-                let grip = touch.grip(step.wall_viscosity);
+                let grip = touch.grip(step.wall_viscosity) + thinness * FILM_GRIP * step.fall.sqrt();
                 row.motion = (row.motion + touch.motion * grip) / (1.0 + grip);
             }
         }

@@ -135,8 +135,9 @@ impl Nearby {
                         self.watched.push((row, number, distance));
                     }
                     if distance < 1.0 {
-                        // A wall that curves away fills less of the kernel.
-                        let share = (1.0 + 0.5 * walls.spacing / girth).recip();
+                        // A wall that curves away fills less of the kernel, and a speck next to none.
+                        let share =
+                            (1.0 + 0.5 * walls.spacing / girth).recip() * (girth / walls.spacing).min(1.0).powi(2);
                         let (density, slope) = kernel::wall(distance.max(0.0));
                         let motion = walls.motion(obstacle, member.position);
                         let (density, slope) = (density * share, slope * share);

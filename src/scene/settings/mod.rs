@@ -173,6 +173,10 @@ impl Object {
             .iter()
             .enumerate()
             .filter_map(|(index, pin)| scene.bone_error(&path.then("pins").then(index), &pin.attach_to, &pin.bone));
+        let boxes = self.pins().iter().enumerate();
+        let pins = pins.chain(
+            boxes.flat_map(|(index, pin)| Region { min: pin.min, max: pin.max }.errors(&path.then("pins").then(index))),
+        );
         match self {
             Self::Cloth(cloth) => cloth.errors(path, library).into_iter().chain(pins).collect(),
             Self::SoftBody(soft) => soft.errors(path, library).into_iter().chain(pins).collect(),

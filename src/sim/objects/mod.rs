@@ -102,7 +102,7 @@ pub fn warnings(scene: &Scene) -> Vec<Finding> {
             Object::PendulumWave(settings) => wave::warnings(settings, scene.gravity, &path),
             Object::Chain(settings) => chain::warnings(settings, scene, &path),
             Object::Cloth(_) | Object::SoftBody(_) => deformable::warnings(object, scene, &path),
-            Object::Fluid(settings) => fluid::warnings(settings, &path),
+            Object::Fluid(settings) => fluid::warnings(settings, scene, &path),
             Object::Joint(joint) if joint.body.is_empty() => {
                 vec![Finding::new(path.then("body"), "name the body to join")]
             }

@@ -207,3 +207,26 @@ fn a_hand_holds_one_strand_of_a_bundle() {
     assert!(points.len() == 39 && points[25].distance(DVec3::new(0.5, 2.0, 0.0)) < 0.01 && points[38].y < 1.51);
     at_most("stretch in the hand", metric(&simulation, "hair", "stretch"), 0.01);
 }
+
+#[test]
+fn ends_pulled_too_far_apart_stretch_it_calmly() {
+    let objects = r#""hook": Body(motion: Fixed, position: (0.8, 2, 0), shape: Sphere(radius: 0.01)),
+        "rope": Chain(root: (0, 2, 0), length: 1, end: (attach_to: "hook"))"#;
+    let mut simulation = start(objects, r#"cues: [(at: 0.1, path: "hook.position.x", to: 1.2, over: 1)]"#);
+    run(&mut simulation, 4.0);
+    near("stretch between ends 1.2 lengths apart", metric(&simulation, "rope", "stretch"), 0.2, 0.02);
+    at_most("speed of a taut rope, m/s", fastest(&mut simulation, "rope", 0.5), 0.05);
+}
+
+#[test]
+fn hair_that_grows_close_over_a_head_is_not_flung() {
+    let objects = r#""head": Body(shape: Sphere(radius: 0.1), position: (0, 1.6, 0), motion: Oscillate(amplitude: (0.1, 0, 0), frequency: 0.5)),
+        "hair": Chain(attach_to: "head", root: (0, 1.66, -0.1), direction: (0, -1, -0.3), length: 0.45, segments: 10,
+            branches: (count: 40, width: 0.03, spread_deg: 15), MORE)"#;
+    // Limits make the strands go one by one.
+    for more in ["", "limits: (side_deg: 180, back_deg: 180, forward_deg: 180)"] {
+        let mut simulation = start(&objects.replace("MORE", more), "");
+        run(&mut simulation, 1.0);
+        at_most("speed of hair on a swaying head, m/s", fastest(&mut simulation, "hair", 1.0), 1.5);
+    }
+}

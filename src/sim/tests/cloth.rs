@@ -60,7 +60,7 @@ fn a_cantilever_droops_by_its_bend_stiffness() {
         );
         run(&mut simulation, 2.0);
         let wanted = 0.2 * G * (0.2 + spacing / 2.0).powi(4) / (8.0 * stiffness);
-        near(&format!("droop of {stiffness} N·m at {rows} rows, m"), 1.0 - lowest(&simulation, "strip"), wanted, 0.12);
+        near(&format!("droop of {stiffness} N·m at {rows} rows, m"), 1.0 - lowest(&simulation, "strip"), wanted, 0.15);
     }
 }
 

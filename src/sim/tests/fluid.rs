@@ -333,3 +333,34 @@ fn no_setting_makes_it_explode_or_leak() {
         }
     }
 }
+
+#[test]
+fn a_narrowing_tank_keeps_its_water_and_raises_it() {
+    let mut simulation = start(&water([0.4, 0.5, 0.1], [0.4, 0.16, 0.1], ""), "");
+    set(&mut simulation, "water.tank.max.x", "0.2");
+    run(&mut simulation, 2.0);
+    near("depth in a tank half as long", level(&simulation), 0.32, 0.03);
+}
+
+#[test]
+fn a_spill_on_the_ground_stops_spreading() {
+    let mut simulation =
+        start(r#""ground": Ground, "water": Fluid(blocks: [(min: (-0.1, 0, -0.1), max: (0.1, 0.2, 0.1))])"#, "");
+    run(&mut simulation, 2.0);
+    // One layer of particles would reach 0.36 m.
+    at_most("radius of a spill, m", highest(positions(&simulation, "water").iter().map(|at| at.length())), 0.8);
+    at_most("its speed, m/s", fastest(&mut simulation, "water", 0.1), 0.05);
+}
+
+#[test]
+fn what_it_cannot_do_truly_gets_a_warning() {
+    let pool = water([0.4, 0.5, 0.4], [0.4, 0.2, 0.4], "");
+    for (more, word) in [
+        (r#""oil": Fluid(blocks: [(min: (0.1, 0.3, 0.1), max: (0.2, 0.4, 0.2))])"#, "flows through"),
+        (r#""pea": Body(shape: Sphere(radius: 0.005), position: (0.2, 0.6, 0.2))"#, "two spacings"),
+        (r#""tap": Fluid(emitters: [(position: (5, 1, 0), radius: 0.002)])"#, "drips"),
+    ] {
+        let found = warnings(&scene(&format!("objects: {{{pool} {more}}}")));
+        assert!(found.iter().any(|finding| finding.message.contains(word)), "{found:?}");
+    }
+}

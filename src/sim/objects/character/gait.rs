@@ -110,7 +110,8 @@ impl Gait {
     }
 
     /// Poses the mannequin. A positive turn about x leans a trunk forward and swings a limb back.
-    pub fn pose(&self, settings: &Character, rig: &Rig, bones: &mut [Transform]) {
+    /// `posed` only lends its memory.
+    pub fn pose(&self, settings: &Character, rig: &Rig, bones: &mut [Transform], posed: &mut Vec<Affine3A>) {
         let pace = self.pace(settings);
         let (jog, sprint) =
             (smooth(pace / JOG).max((pace / JOG).min(1.0).sqrt()), ((pace - JOG) / (SPRINT - JOG)).clamp(0.0, 1.0));
@@ -169,7 +170,7 @@ impl Gait {
             Vec3::new(0.012 * run * phase.cos(), -run * (0.028 + 0.035 * (2.0 * phase + 0.5).cos()), 0.0);
 
         // It stands on whatever part is lowest, apart from the bounce of a run.
-        let posed = rig.posed(bones.iter().copied(), Affine3A::IDENTITY);
+        rig.pose(bones.iter().copied(), Affine3A::IDENTITY, posed);
         let soles = rig
             .colliders
             .iter()

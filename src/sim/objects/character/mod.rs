@@ -111,7 +111,7 @@ impl CharacterActor {
         locals.clear();
         locals.extend(rig.bones.iter().map(|bone| bone.rest));
         if Arc::ptr_eq(&self.rig, &MANNEQUIN) {
-            gait.pose(settings, rig, locals);
+            gait.pose(settings, rig, locals, &mut stance.animated);
         } else if let Some(clip) = rig.clips.iter().find(|clip| Some(&clip.name) == settings.animation.as_ref()) {
             clip.pose((playhead % f64::from(clip.seconds).max(1e-6)) as f32, locals);
         }

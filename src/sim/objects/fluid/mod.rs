@@ -1,6 +1,7 @@
 //! The `Fluid` object.
 
 mod membranes;
+mod survey;
 mod tank;
 
 use bevy::math::{DVec3, Vec3, Vec3A};
@@ -10,12 +11,12 @@ use kinetarium_solvers::{
     obstacle::{Form, Obstacle},
     scratch::Scratch,
 };
+pub use survey::{outline, warnings};
 pub use tank::Placement;
 use tank::Tank;
 
-use super::flight::Ballistics;
 use crate::{
-    scene::{Finding, Fluid, Object, Path, Quantity, Region, Scene},
+    scene::{Fluid, Object, Quantity, Region},
     sim::{
         actor::{Actor, MeanSubsteps, Metrics, Point},
         energy::Energy,
@@ -37,8 +38,8 @@ pub struct FluidActor {
     origin: DVec3,
     solver: fluid::Fluid,
     tank: Option<Tank>,
-    /// The blocks are filled once the bodies that may be in them exist.
-    is_filled: bool,
+    /// How many its blocks held. They are filled once the bodies that may be in them exist.
+    filled: Option<u64>,
     points: Vec<Point>,
     /// Since it was built.
     peak_compression: f32,
@@ -70,7 +71,7 @@ impl FluidActor {
             origin: home.min.midpoint(home.max),
             solver: fluid::Fluid::new(settings.spacing as f32, liquid(settings), 0),
             tank: placement(settings).map(|tank| Tank::new(tank, owner, world)),
-            is_filled: false,
+            filled: None,
             peak_compression: 0.0,
             substeps: MeanSubsteps::default(),
             points,
@@ -98,7 +99,7 @@ impl FluidActor {
                 (local(spout.position), spout.velocity.as_vec3a(), spout.radius as f32);
         }
         let capacity = settings.tank.as_ref().map_or(u64::MAX, |tank| settings.particles_in(tank));
-        solver.budget = settings.most_particles().min(capacity) as usize;
+        solver.budget = settings.most_particles().max(self.filled.unwrap_or(0)).min(capacity) as usize;
     }
 
     /// Copies all that the liquid may meet in this box, which is relative to the origin.
@@ -206,8 +207,9 @@ impl Actor for FluidActor {
     }
 
     fn link(&mut self, world: &mut World) {
-        if !std::mem::replace(&mut self.is_filled, true) {
+        if self.filled.is_none() {
             self.fill(world);
+            self.filled = Some(self.solver.births.len() as u64);
         }
         self.list_points(world);
     }
@@ -282,36 +284,4 @@ impl Actor for FluidActor {
     fn hash(&self, hash: &mut StateHash) {
         self.solver.particles.velocities.iter().for_each(|velocity| hash.vector(velocity.as_dvec3()));
     }
-}
-
-pub fn outline(settings: &Fluid, scene: &Scene, points: &mut Vec<DVec3>) {
-    if let Some(tank) = placement(settings) {
-        let swing = settings.shake.as_ref().map_or(DVec3::ZERO, |shake| shake.amplitude);
-        return points.extend(tank.corners().flat_map(|corner| [corner - swing, corner + swing]));
-    }
-    let home = settings.home();
-    points.extend(home.corners());
-    let (law, floor) = (Ballistics { gravity: scene.gravity, drag: 0.0 }, home.min.y.min(0.0));
-    for spout in &settings.emitters {
-        points.extend(law.path((spout.position, spout.velocity), floor, 3.0).into_iter().step_by(4));
-    }
-    if scene.has_ground() {
-        points.extend(home.corners().map(|corner| corner.with_y(floor)));
-    }
-}
-
-pub fn warnings(settings: &Fluid, path: &Path) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    if settings.most_particles() == 0 {
-        findings.push(Finding::new(path.clone(), "it has no liquid; give it `emitters`, or `blocks` inside its tank"));
-    }
-    let is_outside = |place: DVec3| {
-        placement(settings)
-            .is_some_and(|tank| (tank.turn.inverse() * (place - tank.centre)).abs().cmpgt(tank.half).any())
-    };
-    let outside = settings.emitters.iter().enumerate().filter(|(_, spout)| is_outside(spout.position));
-    findings.extend(outside.map(|(index, _)| {
-        Finding::new(path.then("emitters").then(index), "it is outside the tank, which is closed, so it pours nothing")
-    }));
-    findings
 }
