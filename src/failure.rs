@@ -1,4 +1,8 @@
-use std::{fmt, io, path::Path};
+use std::{
+    fmt,
+    io::{self, Write},
+    path::Path,
+};
 
 use crate::scene::Refusal;
 
@@ -40,4 +44,9 @@ impl fmt::Display for Failure {
         let (Self::Input(message) | Self::System(message)) = self;
         out.write_str(message)
     }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic when nobody listens.
+pub fn tell(message: impl fmt::Display) {
+    let _ = writeln!(io::stderr(), "{message}");
 }

@@ -4,6 +4,7 @@
 
 struct Finish {
     whitening: f32,
+    transparency: f32,
 }
 
 @group(0) @binding(0) var picture: texture_2d<f32>;
@@ -19,7 +20,8 @@ fn from_srgb(color: vec3<f32>) -> vec3<f32> {
 
 @fragment
 fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
-    let light = max(textureLoad(picture, vec2<i32>(in.position.xy), 0).rgb, vec3(0.0));
+    let texel = textureLoad(picture, vec2<i32>(in.position.xy), 0);
+    let light = max(texel.rgb, vec3(0.0));
     let peak = max(max(light.r, light.g), max(light.b, 1.0));
     let excess = (peak - 1.0) / (peak + 5.0);
     let color = mix(to_srgb(light / peak), vec3(1.0), finish.whitening * excess * (2.0 - excess));
@@ -27,5 +29,8 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
     // Under half a level of dither (the R2 sequence) hides banding and leaves a flat colour exact.
     let noise = fract(dot(in.position.xy, vec2(0.7548777, 0.5698403))) - 0.5;
     // Rounding here keeps the driver's own, less exact conversion from landing on the next level.
-    return vec4(from_srgb(saturate(round(color * 255.0 + noise * 0.75) / 255.0)), 1.0);
+    let levels = saturate(round(color * 255.0 + noise * 0.75) / 255.0);
+    // The colour is premultiplied. A glow hides as much as it must for its light to show.
+    let cover = max(max(levels.r, levels.g), max(levels.b, saturate(texel.a)));
+    return vec4(from_srgb(levels), mix(1.0, cover, finish.transparency));
 }

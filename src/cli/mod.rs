@@ -4,10 +4,12 @@ mod check;
 mod list;
 mod new;
 mod record;
+mod show;
 mod sim;
 
 use std::{
     io::{self, Write},
+    net::SocketAddr,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -15,7 +17,8 @@ use std::{
 use clap::{Args, Parser, Subcommand};
 
 use crate::{
-    failure::Failure,
+    failure::{Failure, tell},
+    osc,
     scene::{Source, presets::PRESETS},
     ui,
 };
@@ -29,6 +32,9 @@ struct Arguments {
     /// The scene file or preset to open in the window
     #[arg(default_value = PRESETS[0].name)]
     scene: PathBuf,
+    /// Take OSC messages on this UDP port: from this machine alone, unless an address is given
+    #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = osc::address)]
+    osc: Option<SocketAddr>,
     #[command(flatten)]
     options: SceneOptions,
 }
@@ -39,12 +45,14 @@ enum Command {
     List,
     /// Write a preset, with its comments, as a file to edit
     New(new::Arguments),
-    /// Check scenes for mistakes
+    /// Check scenes and playlists for mistakes
     Check(check::Arguments),
     /// Simulate with no GPU or display, and print the result as JSON
     Sim(sim::Arguments),
     /// Render a video, frames or a still, with no display
     Record(record::Arguments),
+    /// Play a playlist full screen, unattended
+    Show(show::Arguments),
 }
 
 /// What every command that takes a scene also takes.
@@ -65,13 +73,17 @@ impl SceneOptions {
 
     /// Applies these options to a scene, and prints its warnings.
     fn apply(&self, source: Source) -> Result<Source, Failure> {
-        if let Some(threads) = self.threads {
-            // This fails only when an earlier scene of the same command has set it.
-            let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
-        }
+        use_threads(self.threads);
         let source = source.with_overrides(&self.overrides)?;
         source.locate(&crate::sim::warnings(&source.scene)).for_each(|line| tell(format_args!("warning: {line}")));
         Ok(source)
+    }
+}
+
+fn use_threads(count: Option<u16>) {
+    if let Some(count) = count {
+        // This fails only when an earlier scene of the same command has set it.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(count.into()).build_global();
     }
 }
 
@@ -85,6 +97,7 @@ pub fn run() -> ExitCode {
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Sim(arguments)) => sim::run(arguments),
         Some(Command::Record(arguments)) => record::run(arguments),
+        Some(Command::Show(arguments)) => show::run(arguments),
     };
     outcome.map_or_else(
         |failure| {
@@ -98,12 +111,7 @@ pub fn run() -> ExitCode {
 fn open_window(arguments: &Arguments) -> Result<(), Failure> {
     let opened = Source::open(&arguments.scene)?;
     let scene = arguments.options.apply(opened.clone())?.scene;
-    ui::open_window(opened, scene)
-}
-
-/// Writes a line to standard error. Unlike `eprintln!`, it does not panic when nobody listens.
-fn tell(message: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    ui::open_window(opened, scene, arguments.osc.map(osc::Listener::open).transpose()?)
 }
 
 /// Writes a command's result to standard output. A reader that has had enough is no failure.
@@ -114,14 +122,4 @@ fn print(result: &str) -> Result<(), Failure> {
         }
         _ => Ok(()),
     }
-}
-
-/// Reads a number of seconds, up to about 30 years.
-fn seconds(text: &str) -> Result<f64, String> {
-    number_in(text, 0.0, 1e9)
-}
-
-fn number_in(text: &str, least: f64, most: f64) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("expected a number from {least} to {most}"))
 }

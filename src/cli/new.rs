@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use crate::{
     failure::Failure,
     files,
-    scene::{presets, suggest},
+    scene::{playlist, presets, suggest},
 };
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// One of the presets that `list` shows
+    /// One of the presets that `list` shows, or `tour` for a playlist
     preset: String,
     /// The scene file to write
     file: PathBuf,
@@ -19,7 +19,10 @@ pub struct Arguments {
 
 pub fn run(Arguments { preset, file, force }: Arguments) -> Result<(), Failure> {
     let missing = || Failure::Input(format!("there is no preset `{preset}`; {}", suggest(&preset, presets::names())));
-    let text = presets::find(&preset).ok_or_else(missing)?.text;
+    let text = presets::find(&preset)
+        .map(|own| own.text)
+        .or((preset == playlist::BUILT_IN_NAME).then_some(playlist::BUILT_IN))
+        .ok_or_else(missing)?;
     files::refuse_existing(&file, force)?;
     files::write_whole(&file, text.as_bytes())?;
     super::tell(format_args!("wrote {}", file.display()));

@@ -6,8 +6,8 @@ use std::{
 
 use serde_json::{Map, Value, json};
 
-use super::{SceneOptions, seconds, tell};
-use crate::{failure::Failure, files, sim::Simulation};
+use super::{SceneOptions, tell};
+use crate::{failure::Failure, files, record::options::seconds, sim::Simulation};
 
 #[derive(clap::Args)]
 pub struct Arguments {

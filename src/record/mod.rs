@@ -1,18 +1,25 @@
-//! Renders a scene frame by frame, whatever the machine's speed, to a video or to pictures.
+//! Renders a scene, whatever the machine's speed, to a video, to pictures or to lines.
 
+mod codec;
+mod darkroom;
+mod exposure;
+mod frames;
+mod lines;
 mod offscreen;
+pub mod options;
 mod output;
+mod soundtrack;
 mod video;
 
-use std::{path::PathBuf, sync::mpsc, thread, time::Instant};
+use std::{io::Write, ops::Range, path::PathBuf};
 
-use bevy::math::UVec2;
-use offscreen::Offscreen;
-use output::Sink;
+pub use codec::Container;
+pub use options::Options;
 pub use output::{Format, save_png};
 
 use crate::{
     failure::Failure,
+    files::{self, Draft},
     scene::{Refusal, Scene},
     sim::looping,
 };
@@ -20,97 +27,89 @@ use crate::{
 pub struct Job {
     pub scene: Scene,
     pub output: PathBuf,
-    pub size: UVec2,
-    pub fps: f64,
-    pub start: f64,
-    pub length: Option<Length>,
-    pub force: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Length {
-    Seconds(f64),
-    Loop,
+    pub options: Options,
 }
 
 /// Whoever waits for a recording.
 pub trait Watcher {
-    fn progress(&mut self, done: u64, frames: u64);
+    fn progress(&mut self, done: u64, all: u64);
     fn notice(&mut self, message: &str);
     fn wants_to_stop(&self) -> bool;
 }
 
 /// The moments that the frames show.
-#[derive(Debug, PartialEq)]
 struct Timing {
+    /// The time of frame 0.
     start: f64,
-    frames: u64,
+    /// Those that are wanted.
+    frames: Range<u64>,
+    /// How many more are drawn for a cross-fade.
+    faded: u64,
     /// Frames in a second of the scene.
     rate: f64,
 }
 
 impl Timing {
-    fn of(job: &Job, format: &Format) -> Result<Self, Failure> {
-        let frames = |seconds: f64| ((seconds * job.fps).round() as u64).max(1);
-        match (format, job.length) {
-            (Format::Still, None) => Ok(Self { start: job.start, frames: 1, rate: job.fps }),
-            (Format::Still, Some(_)) => Err(Failure::Input(
-                "a plain .png is one still at --start; for frames, name the output like frames/%04d.png".into(),
-            )),
-            (_, None) => Err(Failure::Input("say how long to record, with --seconds or --loop".into())),
-            (_, Some(Length::Seconds(seconds))) => {
-                Ok(Self { start: job.start, frames: frames(seconds), rate: job.fps })
+    fn of(Job { scene, options, .. }: &Job, format: &Format) -> Result<Self, Failure> {
+        let count = |seconds: f64| ((seconds * options.fps).round() as u64).max(1);
+        let refuse = |message: &str| Err(Failure::Input(message.into()));
+        let (start, all, rate) = match (
+            *format == Format::Still && !options.exposure,
+            options.seconds,
+            options.one_loop,
+        ) {
+            (true, None, false) => (options.start, 1, options.fps),
+            (true, ..) => {
+                return refuse(
+                    "a plain .png is one still at --start; name it like frames/%04d.png for frames, or pass --exposure for a long exposure",
+                );
             }
-            (_, Some(Length::Loop)) => {
-                let looping::Loop { start, seconds } = looping::find(&job.scene, job.start).map_err(|reasons| {
+            (_, None, false) => return refuse("say how long to record, with --seconds or --loop"),
+            (_, Some(seconds), _) => (options.start, count(seconds), options.fps),
+            (_, None, true) => {
+                let looping::Loop { start, seconds } = looping::find(scene, options.start).map_err(|reasons| {
                     let reasons = Refusal::listing(reasons.into_iter().map(|reason| format!("  {reason}")));
                     Failure::Input(format!(
-                        "this scene would not loop; change it, or record it with --seconds:\n{reasons}"
+                        "this scene would not loop; change it, or record it with --seconds and --crossfade:\n{reasons}"
                     ))
                 })?;
                 // A loop that is no whole number of frames is stretched, by less than half of one, so that it closes.
-                Ok(Self { start, frames: frames(seconds), rate: frames(seconds) as f64 / seconds })
+                (start, count(seconds), count(seconds) as f64 / seconds)
             }
+        };
+        let (frames, faded) = (
+            options.frames.clone().map_or(0..all, |own| own.start..own.end.min(all)),
+            options.crossfade.map_or(0, count),
+        );
+        if frames.is_empty() {
+            return refuse(&format!("--frames starts past the end: the frames are 0..{all}"));
         }
+        if faded > all {
+            return refuse("--crossfade cannot be longer than --seconds");
+        }
+        Ok(Self { start, frames, faded, rate })
+    }
+
+    fn time(&self, frame: u64) -> f64 {
+        self.start + frame as f64 / self.rate
     }
 }
 
 /// Records `job`, and says what was written.
-pub fn record(job: Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
-    let format = Format::of(&job.output)?;
-    let timing = Timing::of(&job, &format)?;
-    let mut sink = Sink::open(&job, format, timing.frames)?;
-    let mut offscreen = Offscreen::new(job.scene, job.size)?;
-
-    let (began, before) = (Instant::now(), offscreen.time_spent());
-    let written = thread::scope(|scope| {
-        // One frame is encoded while the next is drawn.
-        let (frames, queue) = mpsc::sync_channel::<Vec<u8>>(1);
-        let sink = &mut sink;
-        let encoder =
-            scope.spawn(move || queue.iter().try_fold(0, |done, pixels| sink.write(done, &pixels).map(|()| done + 1)));
-        for frame in 0..timing.frames {
-            watcher.progress(frame, timing.frames);
-            let time = |frame: u64| timing.start + frame as f64 / timing.rate;
-            while !watcher.wants_to_stop() && !offscreen.advance_to(time(frame)) {}
-            offscreen.take_notices().iter().for_each(|notice| watcher.notice(notice));
-            if watcher.wants_to_stop()
-                || frames.send(offscreen.render((frame + 1 < timing.frames).then(|| time(frame + 1)))?).is_err()
-            {
-                break;
-            }
-        }
-        drop(frames);
-        encoder.join().unwrap_or_else(|_| Err(Failure::System("the encoder stopped".into())))
-    })?;
-    watcher.progress(written, timing.frames);
-    let ([simulating, preparing], frames) = (offscreen.time_spent(), written.max(1) as u32);
-    bevy::log::info!(
-        target: "timing",
-        "a frame took {:.2?}: {:.2?} in the solvers, and {:.2?} making what is drawn",
-        began.elapsed() / frames,
-        (simulating - before[0]) / frames,
-        (preparing - before[1]) / frames,
-    );
-    sink.close(written, timing.frames)
+pub fn record(job: &Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
+    let (format, options) = (Format::of(&job.output)?, &job.options);
+    format.refuse_misfits(options)?;
+    let timing = Timing::of(job, &format)?;
+    if format != Format::Svg && !options.exposure {
+        return frames::record(job, format, &timing, watcher);
+    }
+    files::refuse_existing(&job.output, options.force)?;
+    let (draft, drawing) = (Draft::new(&job.output)?, lines::trace(job, &timing, watcher)?);
+    if format == Format::Svg {
+        let svg = drawing.to_svg(&job.scene.title, options.size, options.transparent);
+        draft.file().write_all(svg.as_bytes()).map_err(|error| Failure::writing(&job.output, error))?;
+    } else {
+        exposure::write(job, &drawing, &draft, watcher)?;
+    }
+    draft.finish().map(|()| format!("wrote {}, {} trails", job.output.display(), drawing.lines.len()))
 }

@@ -20,10 +20,14 @@ use bevy::{
     winit::WinitPlugin,
 };
 
+use image::RgbaImage;
+
+use super::Options;
 use crate::{
     failure::Failure,
-    scene::Scene,
-    view::{self, Exhibit, Picture, gpu},
+    scene::{Mark, Scene},
+    sim::notes::Note,
+    view::{self, Exhibit, Picture, Viewpoint, gpu},
 };
 
 /// Bevy takes this many updates to get a new camera, its targets and their shaders ready.
@@ -35,19 +39,23 @@ const PATIENCE: Duration = Duration::from_millis(200);
 
 pub struct Offscreen {
     app: App,
+    /// As it was in the picture that was drawn last.
+    pub branding: Vec<Mark>,
 }
 
 #[derive(Resource)]
 struct DriverError(String);
 
 impl Offscreen {
-    pub fn new(scene: Scene, size: UVec2) -> Result<Self, Failure> {
-        let largest = gpu::largest_picture()?;
+    pub fn new(scene: Scene, options: &Options) -> Result<Self, Failure> {
+        let (largest, size) = (gpu::largest_picture()?, options.size * options.supersample);
         if size.max_element() > largest {
             return Err(Failure::Input(format!(
-                "this graphics driver draws at most {largest} pixels a side; lower --size"
+                "this graphics driver draws at most {largest} pixels a side; lower --size or --supersample"
             )));
         }
+        let mut exhibit = Exhibit::new(scene);
+        exhibit.is_transparent = options.transparent;
         let mut app = App::new();
         app.add_plugins(
             gpu::engine()
@@ -57,7 +65,7 @@ impl Offscreen {
                 .disable::<PipelinedRenderingPlugin>(),
         );
         let picture = Picture::new(size, app.world_mut());
-        app.add_plugins(view::plugin).insert_resource(picture).insert_resource(Exhibit::new(scene));
+        app.add_plugins(view::plugin).insert_resource(picture).insert_resource(exhibit);
         app.insert_resource(RenderErrorHandler(|error, main_world, _| {
             main_world.insert_resource(DriverError(format!("{:?}: {}", error.ty, error.description)));
             RenderErrorPolicy::StopRendering
@@ -65,7 +73,7 @@ impl Offscreen {
         app.finish();
         app.cleanup();
         (0..WARM_UP).for_each(|_| app.update());
-        Ok(Self { app })
+        Ok(Self { app, branding: Vec::new() })
     }
 
     /// Runs on for a moment, and returns whether `time` was reached.
@@ -75,13 +83,27 @@ impl Offscreen {
         playback.time() >= time - 1e-6
     }
 
+    pub fn scene(&self) -> &Scene {
+        self.app.world().resource::<Exhibit>().scene()
+    }
+
+    /// Keeps the notes that are struck from now on.
+    pub fn listen(&mut self) {
+        let ear = self.app.world().resource::<Viewpoint>().ear();
+        self.app.world_mut().resource_mut::<Exhibit>().playback.ear = Some(ear);
+    }
+
+    pub fn take_notes(&mut self) -> Vec<Note> {
+        self.app.world_mut().resource_mut::<Exhibit>().playback.ear.take().map(|ear| ear.notes).unwrap_or_default()
+    }
+
     pub fn take_notices(&mut self) -> Vec<String> {
         self.app.world_mut().resource_mut::<Exhibit>().playback.take_notices()
     }
 
-    /// The present moment as rows of sRGB red, green, blue and alpha, from the top. While the graphics driver draws it,
+    /// The present moment, with its colours premultiplied. While the graphics driver draws it,
     /// the scene moves on toward `next`.
-    pub fn render(&mut self, next: Option<f64>) -> Result<Vec<u8>, Failure> {
+    pub fn render(&mut self, next: Option<f64>) -> Result<RgbaImage, Failure> {
         for _ in 0..MOST_TRIES {
             let known = self.pipelines().pipelines().count();
             self.app.update();
@@ -104,8 +126,15 @@ impl Offscreen {
         self.app.sub_app(RenderApp).world().resource()
     }
 
-    fn read_back_while_advancing(&mut self, next: Option<f64>) -> Result<Vec<u8>, Failure> {
+    fn read_back_while_advancing(&mut self, next: Option<f64>) -> Result<RgbaImage, Failure> {
         let Some(mut exhibit) = self.app.world_mut().remove_resource::<Exhibit>() else { return self.read_back() };
+        self.branding.clone_from(&exhibit.scene().branding);
+        if let Some(ear) = &mut exhibit.playback.ear {
+            *ear = crate::sim::Ear {
+                notes: std::mem::take(&mut ear.notes),
+                ..self.app.world().resource::<Viewpoint>().ear()
+            };
+        }
         let pixels = std::thread::scope(|scope| {
             if let Some(time) = next {
                 let playback = &mut exhibit.playback;
@@ -123,7 +152,7 @@ impl Offscreen {
         [exhibit.playback.simulation().time_spent().values().sum(), exhibit.preparing]
     }
 
-    fn read_back(&self) -> Result<Vec<u8>, Failure> {
+    fn read_back(&self) -> Result<RgbaImage, Failure> {
         let (picture, world) = (self.app.world().resource::<Picture>(), self.app.sub_app(RenderApp).world());
         let image = world
             .resource::<RenderAssets<GpuImage>>()
@@ -149,7 +178,10 @@ impl Offscreen {
         device.poll(wgpu::PollType::wait_indefinitely()).map_err(driver_failure)?;
         mapped.recv().map_err(driver_failure)?.map_err(driver_failure)?;
         let rows = buffer.get_mapped_range(..);
-        Ok(rows.chunks(padded_row as usize).map(|padded| &padded[..row as usize]).collect::<Vec<_>>().concat())
+        let pixels =
+            rows.chunks(padded_row as usize).map(|padded| &padded[..row as usize]).collect::<Vec<_>>().concat();
+        RgbaImage::from_raw(picture.size.x, picture.size.y, pixels)
+            .ok_or_else(|| driver_failure("a picture came back short"))
     }
 }
 

@@ -5,15 +5,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bevy::math::UVec2;
-use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+use image::{ExtendedColorType, ImageEncoder, RgbaImage, codecs::png::PngEncoder};
+use tempfile::NamedTempFile;
 
-use super::{Job, video::Video};
+use super::{Container, Job, Options, Timing, video::Video};
 use crate::{failure::Failure, files};
 
 #[derive(Debug, PartialEq)]
 pub enum Format {
-    Mp4,
+    Video(Container),
+    Svg,
     Still,
     Frames(Numbering),
 }
@@ -44,64 +45,105 @@ impl Numbering {
 impl Format {
     pub fn of(output: &Path) -> Result<Self, Failure> {
         match files::extension(output).as_str() {
-            "mp4" => Ok(Self::Mp4),
+            "mp4" => Ok(Self::Video(Container::Mp4)),
+            "webm" => Ok(Self::Video(Container::WebM)),
+            "gif" => Ok(Self::Video(Container::Gif)),
+            "mov" => Ok(Self::Video(Container::Mov)),
+            "svg" => Ok(Self::Svg),
             "png" => Ok(output
                 .file_name()
                 .and_then(|name| Numbering::find(name.to_str()?))
                 .map_or(Self::Still, Self::Frames)),
             _ => Err(Failure::Input(format!(
-                "{}: the output must be NAME.mp4, NAME.png for a still, or FOLDER/%04d.png for frames",
+                "{}: the output must be NAME.mp4, .webm, .gif, .mov, .svg or .png, or FOLDER/%04d.png for frames",
                 output.display()
             ))),
         }
+    }
+
+    pub fn takes_sound(&self) -> bool {
+        matches!(self, Self::Video(container) if container.sound().is_some())
+    }
+
+    /// Refuses the options that this kind of output would have to ignore.
+    pub fn refuse_misfits(&self, options: &Options) -> Result<(), Failure> {
+        let is = |containers: &[Container]| matches!(self, Self::Video(own) if containers.contains(own));
+        let shapes_frames = options.frames.is_some() || options.wall.is_some() || options.crossfade.is_some();
+        let shapes_frames = shapes_frames || options.rotate != 0 || options.blur * options.supersample > 1;
+        let misfits = [
+            (options.hevc && !is(&[Container::Mp4]), "--hevc is for an .mp4"),
+            (
+                options.bitrate.is_some() && !is(&[Container::Mp4, Container::WebM]),
+                "--bitrate is for an .mp4 or a .webm",
+            ),
+            (
+                options.transparent && is(&[Container::Mp4, Container::Gif]),
+                "--transparent needs a .png, .svg, .webm or .mov",
+            ),
+            (options.exposure && *self != Self::Still, "--exposure writes one .png"),
+            (
+                options.fps > 50.0 && is(&[Container::Gif]),
+                "browsers play a GIF of over 50 frames a second slowly; pass --fps 25 or --fps 50",
+            ),
+            (
+                shapes_frames && (options.exposure || *self == Self::Svg),
+                "a picture of trails takes none of --frames, --wall, --crossfade, --rotate, --blur and --supersample",
+            ),
+        ];
+        misfits.into_iter().find(|misfit| misfit.0).map_or(Ok(()), |(_, message)| Err(Failure::Input(message.into())))
     }
 }
 
 pub struct Sink {
     output: PathBuf,
-    size: UVec2,
+    is_transparent: bool,
     format: Format,
     video: Option<Video>,
 }
 
 impl Sink {
     /// Fails now, before anything is drawn, for whatever it can foresee.
-    pub fn open(job: &Job, format: Format, frames: u64) -> Result<Self, Failure> {
+    pub(super) fn open(Job { output, options, .. }: &Job, format: Format, timing: &Timing) -> Result<Self, Failure> {
         let mut video = None;
+        options.window()?;
         match &format {
-            Format::Mp4 => {
-                files::refuse_existing(&job.output, job.force)?;
-                video = Some(Video::start(&job.output, job.size, job.fps)?);
+            Format::Video(container) => {
+                files::refuse_existing(output, options.force)?;
+                video = Some(Video::start(output, *container, options)?);
             }
-            Format::Still => {
-                files::refuse_existing(&job.output, job.force)?;
-                files::Draft::new(&job.output)?;
+            Format::Still | Format::Svg => {
+                files::refuse_existing(output, options.force)?;
+                files::Draft::new(output)?;
             }
             Format::Frames(numbering) => {
-                let folder = job.output.parent().unwrap_or(Path::new(""));
+                let folder = output.parent().unwrap_or(Path::new(""));
                 fs::create_dir_all(folder).map_err(|error| Failure::writing(folder, error))?;
-                (0..frames)
-                    .try_for_each(|frame| files::refuse_existing(&numbering.path(&job.output, frame), job.force))?;
+                timing
+                    .frames
+                    .clone()
+                    .try_for_each(|frame| files::refuse_existing(&numbering.path(output, frame), options.force))?;
             }
         }
-        Ok(Self { output: job.output.clone(), size: job.size, format, video })
+        Ok(Self { output: output.clone(), is_transparent: options.transparent, format, video })
     }
 
-    pub fn write(&mut self, frame: u64, pixels: &[u8]) -> Result<(), Failure> {
+    pub fn write(&mut self, frame: u64, picture: &RgbaImage) -> Result<(), Failure> {
         match (&mut self.video, &self.format) {
-            (Some(video), _) => video.write(pixels),
-            (None, Format::Frames(numbering)) => save_png(&numbering.path(&self.output, frame), self.size, pixels),
-            (None, _) => save_png(&self.output, self.size, pixels),
+            (Some(video), _) => video.write(picture),
+            (None, Format::Frames(numbering)) => {
+                save_png(&numbering.path(&self.output, frame), picture, self.is_transparent)
+            }
+            (None, _) => save_png(&self.output, picture, self.is_transparent),
         }
     }
 
     /// Says what was written. A recording that was stopped keeps what it has, but never in place of an older file.
-    pub fn close(mut self, written: u64, frames: u64) -> Result<String, Failure> {
+    pub fn close(mut self, written: u64, frames: u64, sound: Option<NamedTempFile>) -> Result<String, Failure> {
         if written == 0 {
             return Err(Failure::System("stopped before the first frame".into()));
         }
         if let Some(video) = self.video {
-            let draft = video.finish()?;
+            let draft = video.finish(&self.output, sound.as_ref().map(NamedTempFile::path))?;
             if written < frames && self.output.exists() {
                 self.output = files::free_name(&self.output);
                 draft.finish_as(&self.output)?;
@@ -120,13 +162,20 @@ impl Sink {
     }
 }
 
-/// `pixels` are rows of red, green, blue and alpha; the alpha is dropped.
-pub fn save_png(path: &Path, size: UVec2, pixels: &[u8]) -> Result<(), Failure> {
-    let opaque: Vec<u8> =
-        pixels.as_chunks::<4>().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
+/// Red, green and blue, with the alpha dropped.
+pub fn opaque(picture: &RgbaImage) -> Vec<u8> {
+    picture.pixels().flat_map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect()
+}
+
+pub fn save_png(path: &Path, picture: &RgbaImage, keeps_alpha: bool) -> Result<(), Failure> {
+    let (pixels, kind) = if keeps_alpha {
+        (picture.to_vec(), ExtendedColorType::Rgba8)
+    } else {
+        (opaque(picture), ExtendedColorType::Rgb8)
+    };
     let mut png = Vec::new();
     PngEncoder::new(&mut png)
-        .write_image(&opaque, size.x, size.y, ExtendedColorType::Rgb8)
+        .write_image(&pixels, picture.width(), picture.height(), kind)
         .map_err(|error| Failure::writing(path, io::Error::other(error)))?;
     files::write_whole(path, &png)
 }

@@ -1,4 +1,4 @@
-//! MP4 through ffmpeg.
+//! Video through ffmpeg.
 
 use std::{
     ffi::OsString,
@@ -10,17 +10,13 @@ use std::{
 
 use bevy::math::UVec2;
 
+use super::{Container, Options, frames::in_temporary};
 use crate::{failure::Failure, files::Draft};
-
-/// Converts with the BT.709 matrix and says so, since players otherwise guess.
-const TO_BT709: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd+full_chroma_inp,\
-    format=yuv420p,setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
-/// Adaptive quantisation mode 3 spends bits on dark gradients, where banding shows first.
-const H264: &str = "-c:v libx264 -preset medium -crf 15 -aq-mode 3 -movflags +faststart -f mp4";
 
 pub struct Video {
     ffmpeg: Ffmpeg,
     draft: Draft,
+    container: Container,
 }
 
 struct Ffmpeg {
@@ -28,44 +24,25 @@ struct Ffmpeg {
     log: File,
 }
 
+/// With this prefix, no part of the name is taken for an option or a protocol.
+fn file_name(path: &Path) -> OsString {
+    OsString::from_iter(["file:".as_ref(), path.as_os_str()])
+}
+
 impl Video {
-    pub fn start(output: &Path, size: UVec2, fps: f64) -> Result<Self, Failure> {
-        if size % 2 != UVec2::ZERO {
+    pub fn start(output: &Path, container: Container, options: &Options) -> Result<Self, Failure> {
+        let size = options.written_size()?;
+        if size % 2 != UVec2::ZERO && matches!(container, Container::Mp4 | Container::WebM) {
             let even = (size + 1) / 2 * 2;
             return Err(Failure::Input(format!(
-                "an MP4 needs an even width and height, such as {}x{}",
+                "this kind of video needs an even width and height, such as {}x{}",
                 even.x, even.y
             )));
         }
-        let draft = Draft::new(output)?;
-        // With this prefix, no part of the name is taken for an option or a protocol.
-        let mut target = OsString::from("file:");
-        target.push(draft.path());
-
-        let mut command = Command::new("ffmpeg");
-        command.args(["-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgba"]);
-        command.args(["-s", &format!("{}x{}", size.x, size.y), "-r", &fps.to_string(), "-i", "-"]);
-        command.args(["-vf", TO_BT709]).args(H264.split(' ')).arg(target);
-        // Ctrl-C must reach only this process, which then lets ffmpeg finish the file.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x200); // CREATE_NEW_PROCESS_GROUP
-
-        let log = tempfile::tempfile().map_err(|error| Failure::writing(&std::env::temp_dir(), error))?;
-        let process =
-            log.try_clone().and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());
-        let process = process.map_err(|error| {
-            Failure::System(match error.kind() {
-                io::ErrorKind::NotFound => {
-                    "MP4 needs ffmpeg, which is not on the PATH. Install it (`apt install ffmpeg`, \
-                    `brew install ffmpeg` or `winget install ffmpeg`), or record PNG frames with -o frames/%04d.png"
-                        .into()
-                }
-                _ => format!("cannot start ffmpeg: {error}"),
-            })
-        })?;
-        Ok(Self { ffmpeg: Ffmpeg { process, log }, draft })
+        let (draft, mut command) = (Draft::new(output)?, Ffmpeg::command());
+        command.args(["-f", "rawvideo", "-pix_fmt", "rgba", "-s", &format!("{}x{}", size.x, size.y)]);
+        command.args(["-r", &options.fps.to_string(), "-i", "-"]).args(container.picture(size, options).split(' '));
+        Ok(Self { ffmpeg: Ffmpeg::start(command.arg(file_name(draft.path())))?, draft, container })
     }
 
     pub fn write(&mut self, pixels: &[u8]) -> Result<(), Failure> {
@@ -75,12 +52,45 @@ impl Video {
         }
     }
 
-    pub fn finish(mut self) -> Result<Draft, Failure> {
-        self.ffmpeg.wait().map(|()| self.draft)
+    /// Ends the picture, and puts the sound of a WAV file with it.
+    pub fn finish(mut self, output: &Path, sound: Option<&Path>) -> Result<Draft, Failure> {
+        self.ffmpeg.wait()?;
+        let Some((sound, encoding)) = sound.zip(self.container.sound()) else { return Ok(self.draft) };
+        let (whole, mut command) = (Draft::new(output)?, Ffmpeg::command());
+        command.arg("-i").arg(file_name(self.draft.path())).arg("-i").arg(file_name(sound)).args(["-c:v", "copy"]);
+        Ffmpeg::start(command.args(encoding.split(' ')).arg(file_name(whole.path())))?.wait().map(|()| whole)
     }
 }
 
 impl Ffmpeg {
+    fn command() -> Command {
+        let mut command = Command::new("ffmpeg");
+        command.args(["-v", "error", "-y"]);
+        // Ctrl-C must reach only this process, which then lets ffmpeg finish the file.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x200); // CREATE_NEW_PROCESS_GROUP
+        command
+    }
+
+    fn start(command: &mut Command) -> Result<Self, Failure> {
+        let log = tempfile::tempfile().map_err(in_temporary)?;
+        let process =
+            log.try_clone().and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());
+        let process = process.map_err(|error| {
+            Failure::System(match error.kind() {
+                io::ErrorKind::NotFound => {
+                    "video needs ffmpeg, which is not on the PATH. Install it (`apt install ffmpeg`, \
+                    `brew install ffmpeg` or `winget install ffmpeg`), or record PNG frames with -o frames/%04d.png"
+                        .into()
+                }
+                _ => format!("cannot start ffmpeg: {error}"),
+            })
+        })?;
+        Ok(Self { process, log })
+    }
+
     fn wait(&mut self) -> Result<(), Failure> {
         let status = self.process.wait().map_err(|error| Failure::System(format!("lost ffmpeg: {error}")))?;
         let mut log = Vec::new();

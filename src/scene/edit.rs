@@ -38,10 +38,21 @@ impl Scene {
         Ok(())
     }
 
+    /// A copy that is quick to make, however long its performance.
+    pub fn without_cues(&self) -> Self {
+        let mut copy = Self { objects: self.objects.clone(), library: self.library.clone(), ..Self::default() };
+        let kept =
+            Self::RECORD.fields.iter().enumerate().filter(|(_, field)| !["cues", "objects"].contains(&field.name()));
+        kept.for_each(|(position, _)| copy.set_field(position, &self.field(position)));
+        copy
+    }
+
     /// Removes an object, with the cues that need it. An object that names it must be changed or removed first.
     pub fn remove_object(&mut self, name: &str) {
         self.objects.remove(name);
         self.camera.follow.take_if(|followed| followed == name);
+        self.modulations.retain(|modulation| modulation.path.split('.').next() != Some(name));
+        self.notes.retain(|notes| notes.object.as_deref() != Some(name));
         let names_it = |cue: &Cue| matches!(&cue.r#do, Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == name);
         self.cue_lists().for_each(|cues| cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue)));
     }
@@ -61,7 +72,11 @@ impl Scene {
     /// Renames an object, also where cues and other objects name it.
     pub fn rename_object(&mut self, old: &str, new: &str) {
         self.objects.0.iter_mut().filter(|(name, _)| name == old).for_each(|(name, _)| *name = new.into());
-        self.camera.follow.iter_mut().filter(|followed| *followed == old).for_each(|followed| *followed = new.into());
+        let namings = self.notes.iter_mut().map(|notes| &mut notes.object).chain([&mut self.camera.follow]).flatten();
+        namings.filter(|name| *name == old).for_each(|name| *name = new.into());
+        for modulation in self.modulations.iter_mut().filter(|own| own.path.split('.').next() == Some(old)) {
+            modulation.path.replace_range(..old.len(), new);
+        }
         for cue in self.cue_lists().flatten() {
             match &mut cue.r#do {
                 Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == old => {
@@ -88,7 +103,10 @@ impl Scene {
         let gone = self.objects.names().filter(|name| new.objects.get(name).is_none());
         let mut edits: Vec<Edit> = gone.map(|name| Edit::Remove(name.into())).collect();
         for (position, field) in Self::RECORD.fields.iter().enumerate().filter(|(_, field)| field.name() != "objects") {
-            compare(&self.field(position), &new.field(position), Path::default().then(field.name()), &mut edits);
+            // The window asks at each frame, and a performance has many cues.
+            if field.name() != "cues" || self.cues != new.cues {
+                compare(&self.field(position), &new.field(position), Path::default().then(field.name()), &mut edits);
+            }
         }
         for (name, object) in new.objects.iter().filter(|(name, object)| self.objects.get(name) != Some(object)) {
             let was = self.objects.get(name).map_or(Value::Nothing, Setting::to_value);

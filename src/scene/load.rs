@@ -18,6 +18,7 @@ use super::{
     syntax::{self, Node},
     text,
     validate::{Finding, errors},
+    value::Value,
 };
 
 /// The largest scene file, in bytes.
@@ -121,6 +122,10 @@ pub fn read_text(path: &FilePath) -> Result<String, Refusal> {
 
 /// Reads each value on its own merits; rules that span several are in `validate`.
 pub(super) fn parse_scene(text: &str) -> Result<(Scene, Node), Vec<Problem>> {
+    parse_as(text, Scene::slot()).map(|(value, root)| (Scene::from_value(&value), root))
+}
+
+pub(super) fn parse_as(text: &str, slot: Slot) -> Result<(Value, Node), Vec<Problem>> {
     let root = syntax::parse(text).map_err(|problem| vec![problem])?;
     // A newer file's unknown fields are beside the point.
     if let Some(node) = root.child("version")
@@ -128,11 +133,10 @@ pub(super) fn parse_scene(text: &str) -> Result<(Scene, Node), Vec<Problem>> {
         && version > VERSION
     {
         let message =
-            format!("this scene has format version {version}, and this build reads up to {VERSION}; update Kinetarium");
+            format!("this file has format version {version}, and this build reads up to {VERSION}; update Kinetarium");
         return Err(vec![Problem::new(node.span.start, message)]);
     }
-    let value = read(text, &root, Scene::slot(), &Path::default())?;
-    Ok((Scene::from_value(&value), root))
+    Ok((read(text, &root, slot, &Path::default())?, root))
 }
 
 impl Scene {

@@ -7,6 +7,7 @@ pub mod library;
 mod load;
 mod patch;
 mod path;
+pub mod playlist;
 pub mod presets;
 mod problem;
 mod read;

@@ -35,6 +35,12 @@ impl Path {
         self.0.first().is_some_and(|first| first == field)
     }
 
+    /// Whether a cue, a modulation or a message may set it.
+    pub fn is_live(&self) -> bool {
+        let fixed = ["version", "tick_rate", "cues", "actions", "modulations", OBJECTS];
+        self.object_name().is_some() || fixed.iter().all(|field| !self.is_under(field))
+    }
+
     /// Whether one of the two paths holds the other.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(a, b)| a == b)
@@ -66,6 +72,15 @@ impl Scene {
         } else {
             let names = self.objects.names().chain(Self::RECORD.fields.iter().map(|field| field.name()));
             Err(Refusal(format!("there is no object or scene field `{}`; {}", excerpt(first), suggest(first, names))))
+        }
+    }
+
+    /// What a user writes for `path`.
+    pub fn path_text(&self, path: &Path) -> String {
+        match path.object_name() {
+            Some(_) => path.0[1..].join("."),
+            None if self.objects.get(&path.0[0]).is_some() => format!("scene.{}", path.0.join(".")),
+            None => path.0.join("."),
         }
     }
 

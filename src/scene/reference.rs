@@ -16,7 +16,7 @@ Every field, with its default and what it allows. [scenes.md](scenes.md) explain
 
 fn reference() -> String {
     let mut page = String::from(HEAD);
-    let mut records: Vec<&'static Record> = vec![Scene::RECORD];
+    let mut records: Vec<&'static Record> = vec![Scene::RECORD, super::playlist::Playlist::RECORD];
     let mut next = 0;
     while let Some(&record) = records.get(next) {
         page += &format!("\n## {}\n\n{}\n\n", record.name, plain_doc(record.doc));

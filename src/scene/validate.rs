@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Cue, Object, Scene, declare::Setting, path::Path, problem::Refusal, value::Value};
+use super::{Cue, Object, Scene, declare::Setting, path::Path, problem::Refusal, schema::Kind, value::Value};
 
 /// The most rigid bodies in a scene, over all of its objects.
 const MOST_BODIES: u64 = 100_000;
@@ -40,21 +40,15 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
         .actions
         .iter()
         .map(|(name, action)| (Path::default().then("actions").then(name).then("cues"), &action.cues));
+    if findings.is_empty() {
+        findings.extend((0..scene.modulations.len()).filter_map(|index| modulation_error(scene, index)));
+    }
     let is_sound = findings.is_empty();
     for (list, cues) in [(Path::default().then("cues"), &scene.cues)].into_iter().chain(actions).filter(|_| is_sound) {
         play_cues(scene, cues, |index, outcome| match outcome {
             Ok((after, changed)) => {
-                let broken = changed.object_name().map(|name| {
-                    // A cue that replaces an object may leave another naming the wrong kind.
-                    if changed.0.len() == 2 {
-                        state_errors(after)
-                    } else {
-                        [object_errors(after, name), size_errors(after)].concat()
-                    }
-                });
-                findings.extend(
-                    broken.iter().flatten().map(|error| Finding::new(list.then(index), format!("after it, {error}"))),
-                );
+                let broken = change_errors(after, changed).into_iter();
+                findings.extend(broken.map(|error| Finding::new(list.then(index), format!("after it, {error}"))));
             }
             Err(refusal) => findings.push(Finding::new(list.then(index), refusal.0)),
         });
@@ -62,25 +56,57 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
     findings
 }
 
+/// What a change at `path` has left wrong in a scene that was sound.
+pub fn change_errors(after: &Scene, path: &Path) -> Vec<Finding> {
+    match path.object_name() {
+        // Replacing an object may leave another naming the wrong kind.
+        Some(_) if path.0.len() == 2 => state_errors(after),
+        Some(name) => [object_errors(after, name), size_errors(after)].concat(),
+        None if path.is_under("do") => Vec::new(),
+        None => staging_errors(after),
+    }
+}
+
+fn modulation_error(scene: &Scene, index: usize) -> Option<Finding> {
+    let modulation = Some(&scene.modulations[index]).filter(|modulation| !modulation.path.is_empty())?;
+    let try_value = |number: f64| {
+        let (path, mut after) = (scene.path(&modulation.path)?, scene.without_cues());
+        if !path.is_live() || !matches!(scene.get(&path)?.1.required().kind, Kind::Number { .. }) {
+            return Err(Refusal(format!("`{path}` is no number that can change while the scene runs")));
+        }
+        after.set(&path, scene.assignment(&modulation.path, &number.to_string())?.1)?;
+        change_errors(&after, &path).first().map_or(Ok(()), |error| Err(Refusal(format!("at {number}, {error}"))))
+    };
+    let refusal = try_value(modulation.low).and_then(|()| try_value(modulation.high)).err()?;
+    Some(Finding::new(Path::default().then("modulations").then(index), refusal.0))
+}
+
+/// What is wrong with the camera, the sound and the branding.
+fn staging_errors(scene: &Scene) -> Vec<Finding> {
+    let camera = Path::default().then("camera");
+    let followed = scene.camera.follow.as_deref().filter(|name| !name.is_empty());
+    let followed = followed.and_then(|name| scene.get(&Path::object(name)).err());
+    let followed = followed.map(|refusal| Finding::new(camera.then("follow"), refusal.0));
+    followed
+        .into_iter()
+        .chain(scene.camera.errors(&camera))
+        .chain(scene.sound_errors())
+        .chain(scene.branding_errors())
+        .collect()
+}
+
 fn state_errors(scene: &Scene) -> Vec<Finding> {
     let root = Path::default();
     let keys = scene.actions.iter().filter_map(|(name, action)| {
         Some(Finding::new(root.then("actions").then(name).then("key"), action.key_fault()?))
     });
-    let followed = scene
-        .camera
-        .follow
-        .as_deref()
-        .filter(|name| !name.is_empty())
-        .and_then(|name| scene.get(&Path::object(name)).err());
-    let followed = followed.map(|refusal| Finding::new(root.then("camera.follow"), refusal.0));
     scene
         .objects
         .names()
         .flat_map(|name| object_errors(scene, name))
         .chain(size_errors(scene))
         .chain(keys)
-        .chain(followed)
+        .chain(staging_errors(scene))
         .collect()
 }
 
@@ -140,7 +166,7 @@ fn size_errors(scene: &Scene) -> Vec<Finding> {
 pub fn play_cues(scene: &Scene, cues: &[Cue], mut visit: impl FnMut(usize, Result<(&Scene, &Path), Refusal>)) {
     let mut order: Vec<(usize, &Cue)> = cues.iter().enumerate().collect();
     order.sort_by_key(|(_, cue)| (cue.at * f64::from(scene.tick_rate)).round() as u64);
-    let mut live = Scene { cues: Vec::new(), ..scene.clone() };
+    let mut live = scene.without_cues();
     for (index, cue) in order {
         match cue.edit(&live).and_then(|edit| {
             let path = edit.path();

@@ -16,6 +16,8 @@ pub struct CuePlayer {
     easings: Vec<Easing>,
     /// Each pulse's path, the value that comes back, and when.
     pulses: Vec<(Path, Value, u64)>,
+    /// This tick's cues that were performed by hand. The simulation makes them as it does a hand's edits.
+    pub gestures: Vec<Cue>,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,10 @@ impl CuePlayer {
             changed.extend(live.set(&path, value).is_ok().then_some(path));
         }
         while let Some((name, cue)) = self.take_due(live, clock) {
+            if cue.gesture.is_some() {
+                self.gestures.push(cue);
+                continue;
+            }
             let outcome = cue.edit(live).and_then(|edit| {
                 match edit {
                     Edit::Set(path, to) => changed.push(self.start(cue, path, to, live, clock)?),

@@ -1,7 +1,7 @@
 //! Finds the stretch of a scene that can be played end to end with no seam.
 
 use super::{Playback, Point, Simulation, objects::wave};
-use crate::scene::{Motion, Object, Scene, Tuning};
+use crate::scene::{Motion, Object, Scene, Signal, Tuning};
 
 /// The longest loop that is looked for, in seconds, unless one part alone takes longer.
 const LONGEST: f64 = 3600.0;
@@ -65,6 +65,11 @@ fn periods(scene: &Scene) -> Vec<(String, f64)> {
             _ => {}
         }
     }
+    periods.extend(scene.camera.periods().map(|period| ("the camera".to_owned(), period)));
+    periods.extend(scene.modulations.iter().filter_map(|own| match own.signal {
+        Signal::Oscillator { seconds, .. } => Some((format!("the modulation of {}", own.path), seconds)),
+        _ => None,
+    }));
     let endless = scene.cues.iter().enumerate().filter(|(_, cue)| cue.times.is_none());
     periods.extend(endless.filter_map(|(index, cue)| Some((format!("cue {index}"), cue.every?))));
     periods
@@ -89,7 +94,8 @@ fn common_period(periods: &[(String, f64)]) -> Result<f64, Vec<String>> {
 fn differences(playback: &mut Playback, start: f64, seconds: f64) -> Vec<String> {
     let mut observe = |time: f64| {
         playback.advance_to(time, None);
-        let scene = playback.simulation().scene().clone();
+        let scene = playback.simulation().scene().without_cues();
+        let scene = Scene { camera: scene.camera.at(time), ..scene };
         let mut points: Vec<Vec<Point>> = playback.objects().map(|shown| shown.points.to_vec()).collect();
         playback.advance_to(time + seconds.min(0.5) / 5.0, None);
         points.iter_mut().zip(playback.objects()).for_each(|(points, shown)| points.extend(shown.points));
@@ -99,7 +105,7 @@ fn differences(playback: &mut Playback, start: f64, seconds: f64) -> Vec<String>
 
     let mut reasons: Vec<String> = (first_scene.edits_to(&last_scene).into_iter())
         .filter(|edit| !first_scene.holds_nearly(edit))
-        .map(|edit| format!("{}: a cue leaves it changed at the end of the loop", edit.path()))
+        .map(|edit| format!("{}: it is left changed at the end of the loop", edit.path()))
         .collect();
     for (name, (first, last)) in playback.objects().map(|shown| shown.name).zip(first.iter().zip(&last)) {
         let gap = first.iter().zip(last).map(|(a, b)| a.position.distance(b.position)).fold(0.0, f64::max);

@@ -5,8 +5,13 @@ use bevy::math::DVec3;
 use super::{Playback, Point, world::Owner};
 use crate::scene::{Body, Object};
 
-/// A small point counts as this large, in radians as seen from the eye, so that it can be hit.
-const LEAST_ANGLE: f64 = 0.008;
+/// How to pick.
+#[derive(Clone, Copy)]
+pub struct Aim {
+    /// A small point counts as this large, in radians as seen from the eye, so that it can be hit.
+    pub least_angle: f64,
+    pub prefers_liquid: bool,
+}
 
 pub struct Pick {
     pub object: String,
@@ -17,7 +22,7 @@ pub struct Pick {
 }
 
 impl Playback {
-    pub fn pick(&self, eye: DVec3, direction: DVec3, prefers_liquid: bool) -> Option<Pick> {
+    pub fn pick(&self, eye: DVec3, direction: DVec3, Aim { least_angle, prefers_liquid }: Aim) -> Option<Pick> {
         let (rigid, (unit, scale)) = (self.simulation().rigid(), direction.normalize_and_length());
         // A tank's glass is not in the way.
         let hidden = self
@@ -27,7 +32,7 @@ impl Playback {
         let body = rigid.cast(eye.as_vec3(), unit.as_vec3(), &hidden);
         let distance_to = |point: &Point| {
             let along = (point.position - eye).dot(unit);
-            let reach = f64::from(point.radius).max(LEAST_ANGLE * along);
+            let reach = f64::from(point.radius).max(least_angle * along);
             (along > 0.0 && point.radius > 0.0 && point.position.distance(eye + unit * along) < reach)
                 .then_some((point.index, along))
         };

@@ -6,8 +6,12 @@ use std::{
     time::{Duration, Instant},
 };
 
+use bevy::math::DVec3;
+
 use super::{
     Point, Simulation,
+    history::History,
+    notes::{self, Note},
     trails::{Sample, Trails, recall},
     world::Owner,
 };
@@ -15,6 +19,8 @@ use crate::scene::{Edit, Object, Scene};
 
 /// Times closer than this many seconds are the same moment.
 const SAME_MOMENT: f64 = 1e-7;
+/// The most that a jump in the history spends on its trails.
+const SCRUB_BUDGET: Duration = Duration::from_millis(40);
 
 pub struct Playback {
     simulation: Simulation,
@@ -25,6 +31,17 @@ pub struct Playback {
     errand: Option<Errand>,
     /// How long the latest tick took.
     pub tick_time: Duration,
+    pub history: Option<History>,
+    pub ear: Option<Ear>,
+}
+
+/// Whoever wants the notes that are struck, and takes them from here.
+#[derive(Default)]
+pub struct Ear {
+    /// A place in the middle of the picture, and the way from there to its right edge.
+    pub middle: DVec3,
+    pub right: DVec3,
+    pub notes: Vec<Note>,
 }
 
 /// A tick that runs on another thread, while a copy of the simulation is shown.
@@ -64,6 +81,8 @@ impl Playback {
             time: 0.0,
             errand: None,
             tick_time: Duration::ZERO,
+            history: None,
+            ear: None,
         };
         playback.sample();
         playback.show(0.0);
@@ -99,8 +118,16 @@ impl Playback {
     }
 
     pub fn edit(&mut self, edits: Vec<Edit>) {
-        self.errand.iter_mut().for_each(|errand| errand.edits.push(edits.clone()));
-        self.simulation.edit(edits);
+        if edits.is_empty() {
+            return;
+        }
+        match (&mut self.errand, &mut self.history) {
+            (None, Some(history)) => history.edit(&mut self.simulation, edits),
+            (errand, _) => {
+                errand.iter_mut().for_each(|errand| errand.edits.push(edits.clone()));
+                self.simulation.edit(edits);
+            }
+        }
         self.sample();
         self.show(self.time);
     }
@@ -114,7 +141,7 @@ impl Playback {
             let began = Instant::now();
             self.simulation.tick();
             self.tick_time = began.elapsed();
-            self.sample();
+            self.take_in_tick();
             if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 break;
             }
@@ -145,13 +172,43 @@ impl Playback {
             Ok(Ok((simulation, tick_time))) => {
                 self.remember();
                 (self.simulation, self.tick_time) = (simulation, tick_time);
-                errand.edits.into_iter().for_each(|edits| self.simulation.edit(edits));
-                self.sample();
+                self.take_in_tick();
+                errand.edits.into_iter().for_each(|edits| self.edit(edits));
             }
             Ok(Err(mpsc::RecvTimeoutError::Timeout)) => self.errand = Some(errand),
             // The thread has panicked, and the copy goes on.
             _ => {}
         }
+    }
+
+    fn take_in_tick(&mut self) {
+        if let Some(Ear { middle, right, notes }) = &mut self.ear {
+            let across =
+                |place: DVec3| ((place - *middle).dot(*right) / right.length_squared().max(1e-12)).clamp(-1.0, 1.0);
+            notes::strike(&self.simulation, across, notes);
+        }
+        self.history.iter_mut().for_each(|history| history.follow(&mut self.simulation));
+        self.sample();
+    }
+
+    /// Goes back or on to `time`, as far as the history reaches.
+    pub fn scrub_to(&mut self, time: f64) {
+        self.end_errand(Duration::MAX);
+        let (step, recall, ear) = (self.simulation.clock().step(), self.recall(), self.ear.take());
+        if let Some(history) = &mut self.history {
+            let time = time.max(history.earliest()).min(history.latest);
+            // From early enough to draw the trails again, where that is quick.
+            let lead = recall.min(step * SCRUB_BUDGET.div_duration_f64(self.tick_time.max(Duration::from_micros(20))));
+            if !(self.time..self.time + lead.max(1.0)).contains(&time)
+                && let Some(earlier) = history.before(time - lead)
+            {
+                self.simulation = earlier;
+                self.tracks.clear();
+                self.sample();
+            }
+            self.advance_to(time, None);
+        }
+        self.ear = ear;
     }
 
     fn remember(&mut self) {
@@ -171,7 +228,9 @@ impl Playback {
         let clock = self.simulation.clock();
         let needed = (self.recall() / clock.step()) as u64 + 4;
         let landing = self.simulation.farthest_leap().min(clock.nearest_tick(time)).saturating_sub(needed);
-        if landing > clock.tick {
+        // A leap would pass over notes, and over edits that are to be made again.
+        let is_attended = self.history.is_some() || self.ear.is_some() && !self.simulation.scene().notes.is_empty();
+        if landing > clock.tick && !is_attended {
             self.simulation.run_to(landing);
             self.tracks.clear();
             self.sample();

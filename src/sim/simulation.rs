@@ -14,13 +14,14 @@ use super::{
     cues::CuePlayer,
     energy::Energy,
     hash::StateHash,
+    modulation::modulate,
     objects::{
         self,
         character::CharacterActor,
         launcher::{self, LauncherActor},
     },
     rigid::Rigid,
-    world::{Blast, Hand, Owner, World},
+    world::{Blast, Hand, Happening, Owner, World},
 };
 use crate::scene::{DebugView, Edit, Event, Object, Path, Scene};
 
@@ -77,7 +78,7 @@ impl Simulation {
         cues.schedule(&scene.cues, &world.clock, 0);
         let (members, notices, spent) = Default::default();
         let mut simulation = Self { live: scene, world, members, cues, builds: 0, notices, spent };
-        simulation.play_cues(vec![Path::default()]);
+        simulation.end_tick(vec![Path::default()]);
         simulation
     }
 
@@ -109,6 +110,10 @@ impl Simulation {
     #[cfg(test)]
     pub fn deformable_mut(&mut self, name: &str) -> &mut Deformable {
         &mut self.world.deformables.all.get_mut(&Owner::named(name)).unwrap().body
+    }
+
+    pub fn happenings(&self) -> &[Happening] {
+        &self.world.happenings
     }
 
     pub fn members(&self) -> &[Member] {
@@ -174,7 +179,9 @@ impl Simulation {
     /// The farthest tick that one step can reach.
     pub fn farthest_leap(&self) -> u64 {
         let clock = &self.world.clock;
-        let can_leap = self.members.iter().all(|member| member.actor.is_closed_form());
+        let can_leap = self.live.modulations.is_empty()
+            && self.world.hand.is_none()
+            && self.members.iter().all(|member| member.actor.is_closed_form());
         if can_leap { self.cues.next_busy_tick(clock) } else { clock.tick + 1 }
     }
 
@@ -206,7 +213,18 @@ impl Simulation {
             let member = self.members.iter().find(|member| Owner::named(&member.name) == owner);
             self.notices.extend(member.map(|member| format!("{}: {mishap}", member.name)));
         }
-        self.play_cues(Vec::new());
+        self.end_tick(Vec::new());
+    }
+
+    fn end_tick(&mut self, mut changed: Vec<Path>) {
+        modulate(&mut self.live, self.world.clock.time(), &mut changed);
+        self.play_cues(changed);
+        for cues in std::mem::take(&mut self.cues.gestures).chunk_by(|a, b| a.gesture == b.gesture) {
+            match cues.iter().map(|cue| cue.edit(&self.live)).collect() {
+                Ok(edits) => self.edit(edits),
+                Err(refusal) => self.notices.push(format!("a gesture is skipped: {refusal}")),
+            }
+        }
     }
 
     fn each(&mut self, phase: impl Fn(&mut dyn Actor, &mut World)) {
@@ -294,9 +312,21 @@ impl Simulation {
     /// Brings the objects into line with the live scene, which has changed at these paths.
     fn follow(&mut self, changed: &[Path]) {
         let is_physical = |path: &Path| {
-            ["camera", "look", "cues", "actions", "do", "title", "description"]
-                .iter()
-                .all(|field| !path.is_under(field))
+            [
+                "camera",
+                "look",
+                "cues",
+                "actions",
+                "do",
+                "title",
+                "description",
+                "modulations",
+                "music",
+                "notes",
+                "branding",
+            ]
+            .iter()
+            .all(|field| !path.is_under(field))
         };
         if !changed.iter().any(is_physical) {
             return;

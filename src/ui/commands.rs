@@ -15,9 +15,13 @@ use super::{
 };
 use crate::{
     files,
+    osc::{self, Switch},
     record::save_png,
-    scene::{Edit, Event, Origin, Source, presets::Preset},
-    view::{Exhibit, Picture},
+    scene::{
+        Edit, Event, Origin, Source,
+        presets::{self, PRESETS, Preset},
+    },
+    view::{Exhibit, Picture, Viewpoint, branding},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +39,9 @@ pub enum Command {
     Redo,
     TogglePause,
     Step,
+    StepBack,
+    Perform,
+    AddKeyframe,
     Restart,
     Slower,
     Faster,
@@ -57,10 +64,24 @@ pub fn run(
     mut session: ResMut<Session>,
     mut exhibit: ResMut<Exhibit>,
     picture: Res<Picture>,
+    viewpoint: Res<Viewpoint>,
     mut window: Single<&mut Window, With<PrimaryWindow>>,
 ) {
     let session = &mut *session;
     for command in std::mem::take(&mut session.queue) {
+        // A performance is in the document only once it has ended.
+        if matches!(
+            command,
+            Command::Save
+                | Command::SaveAs
+                | Command::Record
+                | Command::Quit
+                | Command::OpenFile(_)
+                | Command::OpenPreset(_)
+        ) && session.performing.is_some()
+        {
+            session.end_performance(&mut exhibit);
+        }
         let (command, may_discard) = match command {
             Command::Discarding(command) => (*command, true),
             command => (command, !session.document.has_changes()),
@@ -98,13 +119,27 @@ pub fn run(
                 let between_ticks = time < clock.time() - 1e-6;
                 exhibit.playback.advance_to(clock.time() + if between_ticks { 0.0 } else { clock.step() }, None);
             }
+            Command::StepBack => {
+                session.transport.paused = true;
+                let clock = *exhibit.playback.simulation().clock();
+                exhibit.playback.scrub_to(clock.time() - clock.step());
+            }
+            Command::Perform | Command::Restart if session.performing.is_some() => {
+                session.end_performance(&mut exhibit)
+            }
+            Command::Perform => session.begin_performance(&mut exhibit),
+            Command::AddKeyframe => session.add_keyframe(&exhibit, &viewpoint),
             Command::Restart => session.restart(&mut exhibit),
             Command::Slower => session.transport.speed = (session.transport.speed / 2.0).max(*SPEEDS.start()),
             Command::Faster => session.transport.speed = (session.transport.speed * 2.0).min(*SPEEDS.end()),
             Command::Reframe => exhibit.free_camera = None,
             Command::KeepView => {
                 if let Some(camera) = exhibit.free_camera.take() {
-                    session.change(|scene| scene.camera = super::viewport::rounded(camera));
+                    let camera = super::viewport::rounded(camera);
+                    // A dolly would stand in for the view that is kept, so it goes.
+                    session.change(|scene| {
+                        scene.camera = crate::scene::Camera { orbit_deg: scene.camera.orbit_deg, ..camera }
+                    });
                 }
             }
             Command::Act(name) => exhibit.playback.edit(vec![Edit::Do(Event::Action { name })]),
@@ -147,8 +182,32 @@ fn save(session: &mut Session, path: &Path) {
     session.report(outcome.map(|()| format!("Saved {}", path.display())));
 }
 
-fn save_screenshot(captured: On<ScreenshotCaptured>, mut session: ResMut<Session>) {
+fn save_screenshot(captured: On<ScreenshotCaptured>, mut session: ResMut<Session>, exhibit: Res<Exhibit>) {
     let path = files::free_name(&session.document.sibling("png"));
-    let outcome = save_png(&path, captured.image.size(), captured.image.data.as_deref().unwrap_or_default());
+    let (size, scene) = (captured.image.size(), exhibit.scene());
+    let Some(mut picture) = image::RgbaImage::from_raw(size.x, size.y, captured.image.data.clone().unwrap_or_default())
+    else {
+        return;
+    };
+    branding::press(&branding::stamps(&scene.branding, &scene.library, size), &mut picture, IVec2::ZERO);
+    let outcome = save_png(&path, &picture, false);
     session.report(outcome.map(|()| format!("Saved {}", path.display())));
+}
+
+/// Answers OSC. It changes scenes among the presets, and never at the cost of unsaved work.
+pub fn hear_osc(mut listener: ResMut<osc::Listener>, mut session: ResMut<Session>, mut exhibit: ResMut<Exhibit>) {
+    let now = PRESETS.iter().position(|preset| *session.document.origin() == Origin::Preset(preset.name));
+    let preset = match listener.answer(&mut exhibit.playback) {
+        None => return,
+        Some(Switch::By(0)) => return session.queue.push(Command::Restart),
+        Some(Switch::By(steps)) => {
+            PRESETS.get(now.map_or(0, |now| (now as isize + steps).rem_euclid(PRESETS.len() as isize) as usize))
+        }
+        Some(Switch::To(name)) => presets::find(&name).or_else(|| PRESETS.get(name.parse::<usize>().ok()?)),
+    };
+    match preset {
+        Some(_) if session.document.has_changes() => listener.complain("the scene has unsaved changes"),
+        Some(preset) => session.queue.push(Command::OpenPreset(preset)),
+        None => listener.complain("there is no such preset"),
+    }
 }

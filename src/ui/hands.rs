@@ -1,14 +1,16 @@
 //! Selecting, grabbing, shooting, blasting and cutting. Each is an edit, like any other change.
 
-use bevy::math::DVec3;
+use bevy::math::{DVec2, DVec3};
 use bevy_egui::egui::{self, PointerButton};
 
 use super::{Session, inspector::Inspector};
 use crate::{
     scene::{Edit, Event, Path},
+    sim::Aim,
     view::{Exhibit, Viewpoint},
 };
 
+const AIM: Aim = Aim { least_angle: 0.008, prefers_liquid: true };
 /// A shot takes this many seconds to reach what it is aimed at.
 const SHOT_SECONDS: f64 = 0.35;
 /// The radii of a shot and of a blast, in radii of the scene.
@@ -58,16 +60,15 @@ struct Sight {
 impl Sight {
     fn through(place: egui::Pos2, picture: egui::Rect, viewpoint: &Viewpoint) -> Self {
         let offset = (place - picture.center()) / picture.size() * 2.0;
-        let direction =
-            DVec3::new(f64::from(offset.x) * viewpoint.spread.x, -f64::from(offset.y) * viewpoint.spread.y, -1.0);
-        Self { eye: viewpoint.eye(), direction: viewpoint.rotation * direction, depth: viewpoint.distance }
+        let direction = viewpoint.sight(DVec2::new(offset.x.into(), (-offset.y).into()));
+        Self { eye: viewpoint.eye(), direction, depth: viewpoint.distance }
     }
 
     /// What it meets, or failing that a place in the middle of the scene.
     fn target(&self, exhibit: &Exhibit) -> DVec3 {
         let depth = exhibit
             .playback
-            .pick(self.eye, self.direction, true)
+            .pick(self.eye, self.direction, AIM)
             .map_or(self.depth, |pick| pick.depth.min(3.0 * self.depth));
         self.eye + self.direction * depth
     }
@@ -120,7 +121,7 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
         let sight = pressed_at.map_or(sight, sight_through);
         if let Some(pick) = exhibit
             .playback
-            .pick(sight.eye, sight.direction, pull.is_some_and(|pull| pull != 0.0))
+            .pick(sight.eye, sight.direction, Aim { prefers_liquid: pull.is_some_and(|pull| pull != 0.0), ..AIM })
             .filter(|pick| picture.clicked() || pick.can_be_held)
         {
             if session.document.scene().objects.get(&pick.object).is_some() {
@@ -132,7 +133,7 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
                     exhibit,
                     Event::Grab {
                         object: pick.object,
-                        index: pick.index as u32,
+                        index: pick.index.min(1_000_000_000) as u32,
                         position: sight.eye + sight.direction * pick.depth,
                         pull: pull.unwrap_or_default(),
                     },
@@ -143,7 +144,9 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
     let Some(depth) = session.hands.held_depth else { return false };
     if picture.dragged() {
         picture.ctx.set_cursor_icon(egui::CursorIcon::Grabbing);
-        fire(exhibit, Event::Drag { position: sight.eye + sight.direction * depth });
+        if (sight.eye, sight.direction) != (last_sight.eye, last_sight.direction) || starts_drag {
+            fire(exhibit, Event::Drag { position: sight.eye + sight.direction * depth });
+        }
     } else {
         session.hands.held_depth = None;
         fire(exhibit, Event::Release);

@@ -17,6 +17,9 @@ const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
     (Command::TogglePause, "Play or pause", Modifiers::NONE, Key::Space),
     (Command::Step, "Step one tick", Modifiers::NONE, Key::Period),
+    (Command::StepBack, "Step back one tick", Modifiers::NONE, Key::Comma),
+    (Command::Perform, "Begin or end a performance, kept as cues", Modifiers::COMMAND, Key::P),
+    (Command::AddKeyframe, "Add this view to the camera's dolly", Modifiers::COMMAND, Key::K),
     (Command::Restart, "Restart", Modifiers::NONE, Key::R),
     (Command::Slower, "Slower", Modifiers::NONE, Key::OpenBracket),
     (Command::Faster, "Faster", Modifiers::NONE, Key::CloseBracket),
@@ -41,7 +44,7 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
 impl Command {
     /// Whether holding its key does it again and again.
     fn repeats(&self) -> bool {
-        matches!(self, Self::Step | Self::Undo | Self::Redo | Self::Shoot)
+        matches!(self, Self::Step | Self::StepBack | Self::Undo | Self::Redo | Self::Shoot)
     }
 
     /// Its name, and its key as this system writes it.

@@ -8,20 +8,23 @@ mod inspector;
 mod instruments;
 mod keys;
 mod outliner;
+pub mod overlay;
 mod panels;
 mod probe;
+mod record_form;
 mod recorder;
 mod session;
 mod steering;
 mod theme;
-mod transport;
+mod timeline;
+pub mod transport;
 mod viewport;
 
 use bevy::{
     camera::visibility::RenderLayers,
     core_pipeline::tonemapping::Tonemapping,
     prelude::*,
-    window::{WindowCloseRequested, WindowResolution},
+    window::{CursorOptions, WindowCloseRequested, WindowResolution},
 };
 use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext};
 use commands::Command;
@@ -29,34 +32,58 @@ use session::Session;
 
 use crate::{
     failure::Failure,
+    osc,
     scene::Source,
-    view::{self, Exhibit, Picture, gpu},
+    sound::speakers,
+    view::{self, Picture, gpu},
 };
 
 /// `opened` is the scene as its file has it, and `scene` is that with the command line's changes.
-pub fn open_window(opened: Source, scene: crate::scene::Scene) -> Result<(), Failure> {
-    check_display()?;
-    gpu::largest_picture()?;
-    let window = Window { title: "Kinetarium".into(), resolution: WindowResolution::new(1440, 860), ..default() };
+pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::Listener>) -> Result<(), Failure> {
+    check_screen()?;
+    let mut app = windowed_app(Window { resolution: WindowResolution::new(1440, 860), ..default() }, true, osc);
+    app.insert_resource(session::rewindable(scene.clone()))
+        .insert_resource(Session::new(document::Document::new(opened, scene)))
+        .add_systems(
+            Update,
+            (
+                hear_window,
+                keys::hear,
+                commands::hear_osc.run_if(resource_exists::<osc::Listener>),
+                commands::run,
+                session::keep_up,
+                steering::steer,
+                transport::play,
+            )
+                .chain()
+                .before(view::Draw),
+        )
+        .add_systems(EguiPrimaryContextPass, (panels::show, probe::report).chain());
+    run(app)
+}
+
+/// A window that draws and sounds the [`view::Exhibit`], which is still to be put in.
+pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listener>) -> App {
     let mut app = App::new();
     app.add_plugins(gpu::engine().set(WindowPlugin {
-        primary_window: Some(window),
+        primary_window: Some(Window { title: "Kinetarium".into(), ..window }),
+        primary_cursor_options: Some(CursorOptions { visible: shows_cursor, ..default() }),
         close_when_requested: false,
         ..default()
     }));
     let picture = Picture::new(UVec2::splat(64), app.world_mut());
     app.add_plugins((view::plugin, EguiPlugin::default()))
         .insert_resource(picture)
-        .insert_resource(Exhibit::new(scene.clone()))
-        .insert_resource(Session::new(document::Document::new(opened, scene)))
+        .init_resource::<speakers::Speakers>()
         .add_systems(Startup, spawn_panel_camera)
-        .add_systems(
-            Update,
-            (hear_window, keys::hear, commands::run, session::keep_up, steering::steer, transport::play)
-                .chain()
-                .before(view::Draw),
-        )
-        .add_systems(EguiPrimaryContextPass, (panels::show, probe::report).chain());
+        .add_systems(Update, speakers::play.after(view::Draw));
+    if let Some(listener) = osc {
+        app.insert_resource(listener);
+    }
+    app
+}
+
+pub fn run(mut app: App) -> Result<(), Failure> {
     match app.run() {
         AppExit::Success => Ok(()),
         AppExit::Error(_) => Err(Failure::System("the window closed after a graphics error; update the driver".into())),
@@ -64,10 +91,10 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene) -> Result<(), Fai
 }
 
 /// Bevy would panic where this returns an error.
-fn check_display() -> Result<(), Failure> {
+pub fn check_screen() -> Result<(), Failure> {
     let opens = if cfg!(any(windows, target_os = "macos")) { true } else { display_answers() };
     if opens {
-        return Ok(());
+        return gpu::largest_picture().map(drop);
     }
     Err(Failure::System(
         "there is no display to open a window on (DISPLAY and WAYLAND_DISPLAY are unset, or nothing answers there). \

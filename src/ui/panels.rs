@@ -5,7 +5,7 @@ use bevy_egui::{EguiContexts, EguiTextureHandle, egui};
 
 use super::{
     Session, commands::Command, dialogs, hands::Tool, inspector, instruments, outliner, probe::Marked, recorder, theme,
-    transport::SPEEDS, viewport,
+    timeline, transport::SPEEDS, viewport,
 };
 use crate::view::{Exhibit, Picture, Viewpoint};
 
@@ -19,6 +19,7 @@ pub fn show(
     mut picture: ResMut<Picture>,
     viewpoint: Res<Viewpoint>,
     mut is_themed: Local<bool>,
+    mut overlay: Local<super::overlay::Overlay>,
 ) -> Result {
     let texture = contexts.add_image(EguiTextureHandle::Weak(picture.image.id()));
     let (context, session) = (&*contexts.ctx_mut()?, &mut *session);
@@ -40,6 +41,7 @@ pub fn show(
             .default_size(370.0)
             .size_range(330.0..=640.0)
             .show(ui, |ui| inspector::show(ui, session, &exhibit));
+        egui::Panel::bottom("timeline").frame(frame).show(ui, |ui| timeline::show(ui, session, &mut exhibit));
         if session.instruments.is_open {
             let panel = egui::Panel::bottom("instruments")
                 .frame(frame)
@@ -50,7 +52,7 @@ pub fn show(
         }
     }
     let area = egui::CentralPanel::no_frame()
-        .show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint, session))
+        .show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint, session, &mut overlay))
         .inner;
     messages(context, area, session, &exhibit);
     recorder::show(context, session, &exhibit);
@@ -62,7 +64,7 @@ pub fn show(
     Ok(())
 }
 
-fn button(ui: &mut egui::Ui, label: &str, command: Command, enabled: bool, session: &mut Session) {
+pub fn button(ui: &mut egui::Ui, label: &str, command: Command, enabled: bool, session: &mut Session) {
     let (name, key) = command.describe(ui.ctx());
     if ui
         .add_enabled(enabled, egui::Button::new(label))
@@ -90,7 +92,12 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
     use Command::*;
     ui.horizontal(|ui| {
         menu(ui, "File", &[Open, Save, SaveAs, Record, Screenshot, Quit], session);
-        menu(ui, "View", &[Reframe, KeepView, ToggleInstruments, TogglePanels, ToggleFullScreen, ListKeys], session);
+        menu(
+            ui,
+            "View",
+            &[Reframe, KeepView, AddKeyframe, ToggleInstruments, TogglePanels, ToggleFullScreen, ListKeys],
+            session,
+        );
         button(ui, "Undo", Undo, session.document.can_undo(), session);
         button(ui, "Redo", Redo, session.document.can_redo(), session);
         ui.separator();
@@ -99,11 +106,9 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             ui.set_min_width(52.0);
             button(ui, if session.transport.paused { "Play" } else { "Pause" }, TogglePause, true, session);
         });
-        button(ui, "Step", Step, true, session);
         button(ui, "Restart", Restart, true, session);
         ui.add(egui::Slider::new(&mut session.transport.speed, SPEEDS).logarithmic(true).max_decimals(2).suffix("×"))
             .on_hover_text("Speed");
-        ui.monospace(format!("{:8.2} s", exhibit.playback.time()));
         ui.separator();
         let tools = [
             (Tool::Grab, "Grab", "Click to select; drag to grab and throw, or to stir a liquid"),

@@ -2,38 +2,25 @@
 
 use std::{
     io::{self, BufRead, BufReader, Write},
-    path::Path,
     process::{ChildStdin, Command, Stdio},
     sync::{Arc, Mutex},
     thread::{self, JoinHandle},
 };
 
+use bevy::math::UVec2;
 use bevy_egui::egui;
 
-use super::{Session, document::Document, probe::Marked, theme};
+use super::{Session, document::Document, probe::Marked, record_form::Form};
 use crate::{
     files,
-    record::{Format, Length},
     scene::{self, Scene},
     view::Exhibit,
 };
 
-const SIZES: [(&str, [u32; 2]); 5] = [
-    ("Draft", [640, 360]),
-    ("1080p", [1920, 1080]),
-    ("4K", [3840, 2160]),
-    ("Portrait", [1080, 1920]),
-    ("Square", [1080, 1080]),
-];
-
+#[derive(Default)]
 pub struct Recorder {
     is_open: bool,
-    output: String,
-    size: [u32; 2],
-    fps: f64,
-    start: f64,
-    length: Length,
-    replaces: bool,
+    form: Form,
     run: Option<Run>,
 }
 
@@ -45,18 +32,11 @@ struct Run {
     outcome: JoinHandle<Result<String, String>>,
 }
 
-impl Default for Recorder {
-    fn default() -> Self {
-        let (size, length) = (SIZES[1].1, Length::Seconds(10.0));
-        Self { is_open: false, output: String::new(), size, fps: 60.0, start: 0.0, length, replaces: false, run: None }
-    }
-}
-
 impl Recorder {
     pub fn open(&mut self, document: &Document) {
         if !self.is_open && self.run.is_none() {
-            self.output = files::free_name(&document.sibling("mp4")).display().to_string();
-            self.replaces = false;
+            self.form.output = files::free_name(&document.sibling("mp4")).display().to_string();
+            self.form.options.force = false;
         }
         self.is_open = true;
     }
@@ -71,23 +51,17 @@ impl Recorder {
         Some(outcome)
     }
 
-    fn is_still(&self) -> bool {
-        Format::of(Path::new(&self.output)).is_ok_and(|format| format == Format::Still)
+    /// The size whose shape the picture takes, so that it shows what will be recorded.
+    pub fn previewed_size(&self) -> Option<UVec2> {
+        (self.is_open || self.form.keeps_preview).then_some(self.form.options.size)
     }
 
     fn launch(&self, scene: &Scene) -> io::Result<Run> {
         let mut file = tempfile::Builder::new().suffix(".ron").tempfile()?;
         file.write_all(scene::patched("", &scene.moved_to(&std::env::temp_dir())).as_bytes())?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("record").arg(file.path()).args(["--supervised", "-o", &self.output]);
-        command.args(["--size", &format!("{}x{}", self.size[0], self.size[1])]);
-        command.args(["--fps", &self.fps.to_string(), "--start", &self.start.to_string()]);
-        match self.length {
-            _ if self.is_still() => &mut command,
-            Length::Seconds(seconds) => command.args(["--seconds", &seconds.to_string()]),
-            Length::Loop => command.arg("--loop"),
-        };
-        command.args(self.replaces.then_some("--force"));
+        command.arg("record").arg(file.path()).args(["--supervised", "-o", &self.form.output]);
+        command.args(self.form.fitting_options().to_arguments());
         let log = tempfile::NamedTempFile::new()?;
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.reopen()?).spawn()?;
 
@@ -115,52 +89,6 @@ impl Recorder {
         });
         Ok(Run { lifeline, progress, outcome })
     }
-
-    /// Returns whether the user asked to start.
-    fn form(&mut self, ui: &mut egui::Ui) -> bool {
-        egui::Grid::new("record").num_columns(2).spacing([14.0, 8.0]).show(ui, |ui| {
-            ui.label("Output").on_hover_text("NAME.mp4, NAME.png for a still, or FOLDER/%04d.png for frames");
-            ui.add(egui::TextEdit::singleline(&mut self.output).desired_width(340.0)).marked("output");
-            ui.end_row();
-            ui.label("Size");
-            ui.vertical(|ui| {
-                ui.horizontal(|ui| {
-                    SIZES.map(|(name, size)| ui.selectable_value(&mut self.size, size, name).marked(name))
-                });
-                ui.horizontal(|ui| {
-                    self.size.each_mut().map(|side| ui.add(egui::DragValue::new(side).range(16..=16_384).suffix(" px")))
-                });
-            });
-            ui.end_row();
-            ui.label("Start at");
-            ui.add(egui::DragValue::new(&mut self.start).range(0.0..=1e9).speed(0.1).suffix(" s"));
-            ui.end_row();
-            if !self.is_still() {
-                ui.label("Rate");
-                ui.add(egui::DragValue::new(&mut self.fps).range(1.0..=240.0).suffix(" frames/s"));
-                ui.end_row();
-                ui.label("Length");
-                ui.horizontal(|ui| {
-                    ui.radio_value(&mut self.length, Length::Loop, "One loop");
-                    if ui.radio(self.length != Length::Loop, "Timed").clicked() {
-                        self.length = Self::default().length;
-                    }
-                    if let Length::Seconds(seconds) = &mut self.length {
-                        ui.add(egui::DragValue::new(seconds).range(0.1..=1e6).speed(0.1).suffix(" s"));
-                    }
-                });
-                ui.end_row();
-            }
-        });
-        let exists = Path::new(&self.output).exists();
-        ui.checkbox(&mut self.replaces, "Replace what is there");
-        if exists && !self.replaces {
-            ui.colored_label(theme::WARNING, "That file exists.");
-        }
-        ui.add_enabled(!exists || self.replaces, egui::Button::new("Start recording"))
-            .marked("Start recording")
-            .clicked()
-    }
 }
 
 impl Run {
@@ -182,11 +110,13 @@ impl Run {
 pub fn show(context: &egui::Context, session: &mut Session, exhibit: &Exhibit) {
     let recorder = &mut session.recorder;
     let (mut is_open, mut starts) = (recorder.is_open, false);
-    let window = egui::Window::new("Record").resizable(false).collapsible(false).pivot(egui::Align2::CENTER_CENTER);
+    let window = egui::Window::new("Record").resizable(false).collapsible(false).pivot(egui::Align2::RIGHT_TOP);
     let window = if recorder.run.is_some() { window } else { window.open(&mut is_open) };
-    window.default_pos(context.content_rect().center()).show(context, |ui| match &mut recorder.run {
-        Some(run) => run.show(ui),
-        None => starts = recorder.form(ui),
+    window.default_pos(context.content_rect().right_top() + egui::vec2(-8.0, 44.0)).show(context, |ui| {
+        match &mut recorder.run {
+            Some(run) => run.show(ui),
+            None => starts = recorder.form.show(ui),
+        }
     });
     recorder.is_open = is_open;
     if starts {

@@ -10,7 +10,10 @@ use super::{
 };
 use crate::{
     scene::{self, Finding, Path, Scene},
-    sim,
+    sim::{
+        self,
+        history::{self, History},
+    },
     view::Exhibit,
 };
 
@@ -30,6 +33,8 @@ pub struct Session {
     pub recorder: Recorder,
     pub hands: Hands,
     pub instruments: Instruments,
+    /// The scene as it was when a performance began.
+    pub performing: Option<Scene>,
     pub shows_panels: bool,
     /// Whether a text field has the keyboard.
     pub is_typing: bool,
@@ -54,6 +59,7 @@ impl Session {
             recorder: Recorder::default(),
             hands: Hands::default(),
             instruments: Instruments::default(),
+            performing: None,
             shows_panels: true,
             is_typing: false,
             error: None,
@@ -72,7 +78,8 @@ impl Session {
 
     pub fn restart(&mut self, exhibit: &mut Exhibit) {
         self.running = self.document.scene().clone();
-        exhibit.free_camera = std::mem::replace(exhibit, Exhibit::new(self.running.clone())).free_camera;
+        self.performing = None;
+        exhibit.free_camera = std::mem::replace(exhibit, rewindable(self.running.clone())).free_camera;
     }
 
     /// Changes the document in one step, or shows why not.
@@ -104,7 +111,8 @@ impl Session {
 
     fn send_edits(&mut self, exhibit: &mut Exhibit) {
         let edits = self.running.edits_to(self.document.scene());
-        if edits.is_empty() {
+        self.perform_camera(exhibit);
+        if self.end_performance_before(&edits, exhibit) || edits.is_empty() {
             return;
         }
         (self.warnings, self.error) = (None, None);
@@ -112,13 +120,19 @@ impl Session {
             exhibit.free_camera = None;
         }
         // Nothing has happened yet, so there is nothing to ease from.
-        if exhibit.playback.time() == 0.0 {
+        if exhibit.playback.time() == 0.0 && self.performing.is_none() {
             return self.restart(exhibit);
         }
         self.running = self.document.scene().clone();
         exhibit.reframe(&self.running);
         exhibit.playback.edit(edits);
     }
+}
+
+pub fn rewindable(scene: Scene) -> Exhibit {
+    let mut exhibit = Exhibit::new(scene);
+    exhibit.playback.history = Some(History::new(exhibit.playback.simulation(), history::BUDGET));
+    exhibit
 }
 
 fn first_object(scene: &Scene) -> Path {

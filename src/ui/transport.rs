@@ -8,7 +8,7 @@ use std::{
 use bevy::prelude::*;
 
 use super::Session;
-use crate::view::Exhibit;
+use crate::{sim::Playback, sound::speakers::Speakers, view::Exhibit};
 
 pub const SPEEDS: RangeInclusive<f64> = 0.1..=4.0;
 /// A frame begins no tick after this long, and a tick that takes longer runs on another thread. A heavy scene then slows
@@ -51,31 +51,48 @@ struct Tally {
     simulated: f64,
 }
 
-pub fn play(mut session: ResMut<Session>, mut exhibit: ResMut<Exhibit>, real: Res<Time<Real>>) {
-    let Transport { paused, speed, readings, tally } = &mut session.transport;
-    let (playback, elapsed) = (&mut exhibit.playback, real.delta_secs_f64());
-    if !*paused {
-        let (time, tick) = (playback.time(), playback.simulation().clock().tick);
-        let wanted = time + elapsed.min(LONGEST_FRAME) * *speed;
-        if playback.tick_time > TICK_BUDGET {
-            playback.advance_aside(wanted, TICK_BUDGET / 2);
-        } else {
-            playback.advance_to(wanted, Some(Instant::now() + TICK_BUDGET));
-        }
-        let ticks = playback.simulation().clock().tick - tick;
-        tally.ticking += playback.tick_time.as_secs_f64() * ticks as f64;
-        tally.ticks += ticks;
-        tally.wanted += elapsed * *speed;
-        tally.simulated += playback.time() - time;
+pub fn play(
+    mut session: ResMut<Session>,
+    mut exhibit: ResMut<Exhibit>,
+    mut speakers: ResMut<Speakers>,
+    real: Res<Time<Real>>,
+) {
+    session.transport.play(&mut exhibit.playback, real.delta_secs_f64());
+    speakers.is_in_time = session.transport.is_in_time();
+}
+
+impl Transport {
+    /// Whether the scene keeps up with the clock.
+    pub fn is_in_time(&self) -> bool {
+        !self.paused && self.speed == 1.0 && self.readings.shortfall < 0.2
     }
-    tally.frames += 1;
-    tally.elapsed += elapsed;
-    if tally.elapsed >= READING_TIME {
-        let tally = std::mem::take(tally);
-        *readings = Readings {
-            frames_per_second: f64::from(tally.frames) / tally.elapsed,
-            tick_seconds: if tally.ticks > 0 { tally.ticking / tally.ticks as f64 } else { readings.tick_seconds },
-            shortfall: if tally.wanted > 0.0 { 1.0 - tally.simulated / tally.wanted } else { 0.0 },
-        };
+
+    /// Runs a frame that comes `elapsed` seconds after the last.
+    pub fn play(&mut self, playback: &mut Playback, elapsed: f64) {
+        let Self { paused, speed, readings, tally } = self;
+        if !*paused {
+            let (time, tick) = (playback.time(), playback.simulation().clock().tick);
+            let wanted = time + elapsed.min(LONGEST_FRAME) * *speed;
+            if playback.tick_time > TICK_BUDGET {
+                playback.advance_aside(wanted, TICK_BUDGET / 2);
+            } else {
+                playback.advance_to(wanted, Some(Instant::now() + TICK_BUDGET));
+            }
+            let ticks = playback.simulation().clock().tick - tick;
+            tally.ticking += playback.tick_time.as_secs_f64() * ticks as f64;
+            tally.ticks += ticks;
+            tally.wanted += elapsed * *speed;
+            tally.simulated += playback.time() - time;
+        }
+        tally.frames += 1;
+        tally.elapsed += elapsed;
+        if tally.elapsed >= READING_TIME {
+            let tally = std::mem::take(tally);
+            *readings = Readings {
+                frames_per_second: f64::from(tally.frames) / tally.elapsed,
+                tick_seconds: if tally.ticks > 0 { tally.ticking / tally.ticks as f64 } else { readings.tick_seconds },
+                shortfall: if tally.wanted > 0.0 { 1.0 - tally.simulated / tally.wanted } else { 0.0 },
+            };
+        }
     }
 }

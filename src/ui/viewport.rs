@@ -1,9 +1,13 @@
 //! The picture between the panels. The camera hears only this widget, so a drag on a panel cannot move it.
 
-use bevy::math::{DVec3, UVec2};
+use bevy::math::DVec3;
 use bevy_egui::egui::{self, PointerButton};
 
-use super::{Session, hands, probe::Marked};
+use super::{
+    Session, hands,
+    overlay::{Overlay, paint_picture},
+    probe::Marked,
+};
 use crate::{
     scene::Camera,
     view::{Exhibit, Picture, Viewpoint},
@@ -27,12 +31,17 @@ pub fn show(
     exhibit: &mut Exhibit,
     viewpoint: &Viewpoint,
     session: &mut Session,
+    overlay: &mut Overlay,
 ) -> egui::Rect {
-    let (area, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::click_and_drag());
-    let pixels = (area.size() * ui.pixels_per_point()).round();
-    picture.size = UVec2::new(pixels.x as u32, pixels.y as u32).max(UVec2::splat(16));
-    let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
-    ui.painter().image(texture, area, whole, egui::Color32::WHITE);
+    let room = ui.available_rect_before_wrap();
+    let area = session.recorder.previewed_size().map_or(room, |size| {
+        let size = egui::vec2(size.x as f32, size.y as f32);
+        ui.painter().rect_filled(room, 0.0, ui.visuals().widgets.noninteractive.bg_stroke.color);
+        egui::Rect::from_center_size(room.center(), size * (room.size() / size).min_elem())
+    });
+    let response = ui.allocate_rect(area, egui::Sense::click_and_drag());
+    paint_picture(ui.painter(), area, texture, picture);
+    overlay.paint(ui.painter(), area, picture.size, &exhibit.scene().branding, &exhibit.scene().library);
     let response = response.marked("picture");
     if !hands::work(&response, session, exhibit, viewpoint) {
         steer(&response, exhibit, viewpoint);
@@ -48,12 +57,7 @@ fn steer(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint
     if drag == egui::Vec2::ZERO && zoom == 1.0 {
         return;
     }
-    let framed = Camera {
-        target: Some(viewpoint.target - exhibit.shift),
-        distance: Some(viewpoint.distance),
-        zoom: 1.0,
-        ..exhibit.scene().camera.clone()
-    };
+    let framed = viewpoint.as_camera(exhibit);
     let camera = exhibit.free_camera.get_or_insert(framed);
     let (right, down) = (f64::from(drag.x), f64::from(drag.y));
     if response.dragged_by(PointerButton::Primary) && !shift {

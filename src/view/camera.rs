@@ -10,7 +10,7 @@ use bevy::{
 };
 
 use super::{Exhibit, finish::Finish, stage};
-use crate::scene;
+use crate::{scene, sim::Ear};
 
 /// The share of the frame's width and height that the scene may fill.
 const FILL: f64 = 0.88;
@@ -57,6 +57,31 @@ impl Viewpoint {
 
     pub fn eye(&self) -> DVec3 {
         self.target + self.rotation * DVec3::Z * self.distance
+    }
+
+    /// The line of sight through a place in the picture, given from −1 to 1 with y up. It is a metre deep.
+    pub fn sight(&self, place: DVec2) -> DVec3 {
+        self.rotation * (place * self.spread).extend(-1.0)
+    }
+
+    /// Where a point is in the picture, likewise, and its depth. There is none behind the camera.
+    pub fn project(&self, point: DVec3) -> Option<(DVec2, f64)> {
+        let seen = self.rotation.inverse() * (point - self.eye());
+        (-seen.z > f64::from(self.near())).then(|| (seen.truncate() / -seen.z / self.spread, -seen.z))
+    }
+
+    pub fn ear(&self) -> Ear {
+        Ear { middle: self.target, right: self.rotation * DVec3::X * self.distance * self.spread.x, notes: Vec::new() }
+    }
+
+    /// A still camera with this view, to be moved by hand.
+    pub fn as_camera(&self, exhibit: &Exhibit) -> scene::Camera {
+        scene::Camera {
+            target: Some(self.target - exhibit.shift),
+            distance: Some(self.distance),
+            zoom: 1.0,
+            ..exhibit.camera()
+        }
     }
 
     pub(super) fn projection(&self) -> Projection {
@@ -117,15 +142,13 @@ pub fn aim(
     picture: Res<Picture>,
     mut images: ResMut<Assets<Image>>,
     mut viewpoint: ResMut<Viewpoint>,
-    camera: Single<(&mut Transform, &mut Projection), With<MainCamera>>,
+    camera: Single<(&mut Transform, &mut Projection, &mut Finish), With<MainCamera>>,
 ) {
     resize(&mut images, &picture.image, picture.size);
-    let settings = exhibit.free_camera.as_ref().unwrap_or(&exhibit.scene().camera);
-    let points: Vec<DVec3> = exhibit.outline.points.iter().copied().chain(stage::fittings(&exhibit)).collect();
-    let settings = scene::Camera { target: settings.target.map(|target| target + exhibit.shift), ..settings.clone() };
-    *viewpoint = Viewpoint::frame(&settings, &points, picture.size);
+    *viewpoint = exhibit.viewpoint(picture.size);
 
-    let (mut transform, mut projection) = camera.into_inner();
+    let (mut transform, mut projection, mut finish) = camera.into_inner();
+    finish.transparency = exhibit.is_transparent.into();
     *transform = Transform::from_translation(viewpoint.eye().as_vec3()).with_rotation(viewpoint.rotation.as_quat());
     *projection = viewpoint.projection();
 }

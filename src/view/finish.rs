@@ -20,11 +20,13 @@ const PROGRAM: Program = program!("finish.wgsl", 0x6b69_6e65_7461_7269_756d_0000
 pub struct Finish {
     /// How near to white the brightest light gets, from 0 to 1.
     whitening: f32,
+    /// 1 where the background is left out.
+    pub transparency: f32,
 }
 
 impl Default for Finish {
     fn default() -> Self {
-        Self { whitening: 0.55 }
+        Self { whitening: 0.55, transparency: 0.0 }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The window shows that image between its panels and `record` reads it back, so both see the same picture.
 
+pub mod branding;
 mod camera;
 mod canvas;
 mod dots;
@@ -38,6 +39,8 @@ pub struct Exhibit {
     pub shift: DVec3,
     /// Stands in for the scene's camera while the user looks around.
     pub free_camera: Option<scene::Camera>,
+    /// Leaves out the stage and the background.
+    pub is_transparent: bool,
     /// The wall time so far in making meshes, trails and instances.
     pub preparing: Duration,
 }
@@ -51,6 +54,7 @@ impl Exhibit {
             shift: DVec3::ZERO,
             playback: Playback::new(scene),
             free_camera: None,
+            is_transparent: false,
             preparing: Duration::ZERO,
         }
     }
@@ -58,6 +62,26 @@ impl Exhibit {
     /// Frames `scene`, which is the one that is running before cues.
     pub fn reframe(&mut self, scene: &Scene) {
         self.home_outline = Outline::of(scene);
+    }
+
+    /// The still camera that sees it now.
+    pub fn camera(&self) -> scene::Camera {
+        self.free_camera.as_ref().unwrap_or(&self.scene().camera).at(self.playback.time())
+    }
+
+    /// The view that a picture of this size has of it now.
+    pub fn viewpoint(&self, size: UVec2) -> Viewpoint {
+        let points: Vec<DVec3> = self.outline.points.iter().copied().chain(stage::fittings(self)).collect();
+        let camera = self.camera();
+        Viewpoint::frame(
+            &scene::Camera { target: camera.target.map(|target| target + self.shift), ..camera },
+            &points,
+            size,
+        )
+    }
+
+    pub fn background(&self) -> scene::Color {
+        stage::background(&self.scene().look)
     }
 
     pub fn scene(&self) -> &Scene {
@@ -102,7 +126,10 @@ fn follow(mut exhibit: ResMut<Exhibit>) {
             Some(actor.stances[1].place.lerp(actor.stances[0].place, shown.lag_share) - settings.position)
         }
         (Object::Body(settings), _) => Some(shown.points.first()?.position - settings.position),
-        _ => None,
+        _ => {
+            let middle = shown.points.iter().map(|point| point.position).sum::<DVec3>() / shown.points.len() as f64;
+            Some(middle - exhibit.home_outline.centre()).filter(|shift| shift.is_finite())
+        }
     });
     exhibit.shift = shift.unwrap_or_default().with_y(0.0);
     exhibit.outline = exhibit.home_outline.shifted(exhibit.shift);

@@ -134,6 +134,10 @@ pub fn spawn(
     commands.insert_resource(set);
 }
 
+pub fn background(look: &Look) -> scene::Color {
+    Style::of(look).background
+}
+
 /// The floor is at y = 0, unless the scene reaches below that.
 fn floor_height(exhibit: &Exhibit) -> f64 {
     let low = exhibit.outline.low.y;
@@ -170,7 +174,8 @@ pub fn arrange(
 ) -> Result {
     let (look, outline, height) = (&exhibit.scene().look, &exhibit.outline, floor_height(&exhibit));
     let style = Style::of(look);
-    let mirrors = look.show_stage && style.reflection > 0.0;
+    let shows_stage = look.show_stage && !exhibit.is_transparent;
+    let mirrors = shows_stage && style.reflection > 0.0;
     let radius = (outline.radius().max(outline.centre().y - height) * style.pool) as f32;
     let centre = outline.centre().with_y(height).as_vec3();
 
@@ -188,11 +193,11 @@ pub fn arrange(
     if resized || materials.get(&set.material).is_none_or(|material| material.parameters != parameters) {
         materials.insert(&set.material, FloorMaterial { parameters, mirror: set.mirror_image.clone() })?;
     }
-    let visibility = if look.show_stage { Visibility::Visible } else { Visibility::Hidden };
+    let visibility = if shows_stage { Visibility::Visible } else { Visibility::Hidden };
     commands
         .entity(set.floor)
         .insert((Transform::from_translation(centre).with_scale(Vec3::splat(radius)), visibility));
-    if let Some(centre) = reference_cube(&exhibit) {
+    if let Some(centre) = reference_cube(&exhibit).filter(|_| shows_stage) {
         let paint = Paint::plain(scene::Color::hex(0xbcc8dc), Surface::Matte);
         canvas.solids.add(Form::Box(Vec3::ONE), Transform::from_translation(centre.as_vec3()), paint);
     }
@@ -202,7 +207,8 @@ pub fn arrange(
     let room = EnvironmentMapLight { intensity: 0.6 * look.brightness as f32, rotation: turn, ..room.clone() };
     commands.entity(set.light).insert(main_light(look, turn, &viewpoint, &exhibit));
 
-    cameras.get_mut(*main_camera)?.clear_color = Color::from(style.background.linear()).into();
+    cameras.get_mut(*main_camera)?.clear_color =
+        if exhibit.is_transparent { Color::NONE } else { style.background.linear().into() }.into();
     commands.entity(*main_camera).insert((room.clone(), bloom(look)));
 
     let mut mirror = cameras.get_mut(set.mirror)?;

@@ -1,7 +1,12 @@
 //! Drives the built binary as a user would. One test binary holds all of these.
 
 mod commands;
+#[cfg(target_os = "linux")]
+mod display;
+mod outputs;
 mod recording;
+#[cfg(target_os = "linux")]
+mod show;
 #[cfg(target_os = "linux")]
 mod window;
 

@@ -1,66 +1,37 @@
 //! The real window on a virtual display, worked by real input.
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
-    thread::sleep,
-    time::{Duration, Instant},
-};
-
 use serde_json::Value;
 
-use crate::{Bench, end};
-
-/// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(180);
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        // Asked politely, Xvfb removes its lock file.
-        let _ = Command::new("kill").arg(self.0.id().to_string()).status().map_err(|_| self.0.kill());
-        let _ = self.0.wait();
-    }
-}
+use crate::{
+    Bench,
+    display::{Display, Running, read_json, send, until, with_osc},
+};
 
 struct Window<'a> {
     bench: &'a Bench,
-    display: String,
+    port: String,
     _app: Running,
-    _server: Running,
+    display: Display,
 }
 
 impl<'a> Window<'a> {
     fn open(bench: &'a Bench, arguments: &str) -> Self {
-        let mut server = Command::new("Xvfb");
-        server.args("-displayfd 1 -noreset -nolisten tcp -screen 0 1440x860x24".split(' ')).stdout(Stdio::piped());
-        let mut server = Running(server.spawn().expect("Xvfb is missing; scripts/test installs it"));
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let display = format!(":{number}");
-        let mut app = bench.command(arguments);
-        app.env("DISPLAY", &display).env("KINETARIUM_PROBE", bench.path("probe.json"));
-        let window = Self { bench, display, _app: Running(app.spawn().unwrap()), _server: server };
+        let (display, mut app) = (Display::new(), bench.command(arguments));
+        app.env("DISPLAY", &display.name).env("KINETARIUM_PROBE", bench.path("probe.json"));
+        let (app, port) = with_osc(bench, app);
+        let window = Self { bench, port, _app: app, display };
         window.until("the first frames", |state| state["frame"].as_u64() > Some(3));
         window.input("search --name Kinetarium windowsize 1000 640 windowfocus");
         window
     }
 
     fn state(&self) -> Value {
-        serde_json::from_slice(&std::fs::read(self.bench.path("probe.json")).unwrap_or_default()).unwrap_or_default()
+        read_json(self.bench, "probe.json")
     }
 
     #[track_caller]
     fn until(&self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
-        let began = Instant::now();
-        loop {
-            let state = self.state();
-            if holds(&state) {
-                return state;
-            }
-            assert!(began.elapsed() < PATIENCE, "waited in vain for {what}: {state}");
-            sleep(Duration::from_millis(20));
-        }
+        until(what, || self.state(), holds)
     }
 
     #[track_caller]
@@ -70,7 +41,7 @@ impl<'a> Window<'a> {
 
     /// Runs xdotool, and waits until the app has taken the input in.
     fn input(&self, commands: &str) {
-        end(Command::new("xdotool").args(commands.split(' ')).env("DISPLAY", &self.display), 0);
+        self.display.work(commands);
         let frame = self.state()["frame"].as_u64().unwrap();
         self.until("more frames", |state| state["frame"].as_u64() > Some(frame + 2));
     }
@@ -174,4 +145,62 @@ fn a_cancelled_recording_leaves_a_playable_video() {
         state["note"].as_str().is_some_and(|note| note.starts_with("stopped;"))
     });
     assert!(crate::recording::video_facts(&bench, "harvard.mp4").starts_with("h264"));
+}
+
+#[test]
+fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
+    let bench = Bench::new();
+    let objects = r#"{"ball": Body(position: (0, 0, 0), shape: Sphere(radius: 0.3)), "hair": Chain(attach_to: "ball", root: (0, -0.3, 0))}"#;
+    let camera = "(azimuth_deg: 0, elevation_deg: 0, target: (0, 0, 0), distance: 5)";
+    let actions = r#"{"gust": (key: "1", cues: [(path: "hair.wind_strength", to: 3, hold: 0.3)])}"#;
+    bench.write(
+        "s.ron",
+        &format!(
+            "(gravity: (0, 0, 0), look: (show_stage: false), camera: {camera}, objects: {objects}, actions: {actions})"
+        ),
+    );
+    let window = Window::open(&bench, "s.ron");
+    window.click("Perform");
+    window.drag(("picture", [0.5, 0.5]), ("picture", [0.6, 0.45]));
+    window.input("key f 1");
+    window.drag(("ball.shape.radius", [0.2, 0.5]), ("ball.shape.radius", [0.3, 0.5]));
+    window.drag(("picture", [0.1, 0.1]), ("picture", [0.3, 0.2]));
+    let flood = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    (0..5000).for_each(|number| {
+        drop(flood.send_to(&b"/hair/damping\0\0\0,f\0\0"[..number % 20], format!("127.0.0.1:{}", window.port)))
+    });
+    window.input("key comma");
+    window.input("key space");
+    send(&window.port, "/hair/damping f 0.25");
+    window.until_live("damping: 0.25");
+    window.click("End performance");
+    let state = window.until("the note", |state| state["note"].as_str().is_some_and(|note| note.contains("hash")));
+    window.input("key ctrl+s");
+    window.until("the save", |state| state["has_changes"] == false);
+
+    let saved = bench.read("s.ron");
+    for part in [
+        "Grab(",
+        "Drag(",
+        "Release",
+        "Shoot(",
+        "\"gust\")",
+        "\"ball.shape.radius\"",
+        "\"camera.azimuth_deg\"",
+        "\"hair.damping\"",
+        objects,
+    ] {
+        assert!(saved.contains(part), "{part} is not in {saved}");
+    }
+    let (seconds, hash) =
+        state["note"].as_str().unwrap().split_once("At ").unwrap().1.split_once(" s its hash is ").unwrap();
+    assert!(bench.run(&format!("sim s.ron --seconds {seconds}"), 0).output.contains(hash));
+
+    window.input("key ctrl+k");
+    window.until_live("dolly: [");
+    window.input("key ctrl+z");
+    window.drag(("timeline", [0.9, 0.5]), ("timeline", [0.0, 0.5]));
+    window.until("the start", |state| state["time"] == 0.0);
+    send(&window.port, "/do/scene s harvard");
+    window.until("the preset", |state| state["name"] == "harvard");
 }

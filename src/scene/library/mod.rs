@@ -1,5 +1,6 @@
 //! The files that a scene names, each read once.
 
+mod audio;
 mod gltf_file;
 mod mesh;
 mod picture;
@@ -15,6 +16,7 @@ use std::{
     time::SystemTime,
 };
 
+pub use audio::Audio;
 pub use mesh::Triangles;
 pub use picture::Bitmap;
 pub use rig::Rig;
@@ -64,6 +66,15 @@ impl Library {
 
     pub fn bitmap(&self, name: &FileName) -> Result<Arc<Bitmap>, String> {
         self.get(name, |path| Bitmap::decode(&read_bytes(path)?))
+    }
+
+    pub fn audio(&self, name: &FileName) -> Result<Arc<Audio>, String> {
+        self.get(name, |path| Audio::decode(read_bytes(path)?))
+    }
+
+    pub fn font(&self, name: &FileName) -> Result<Arc<ab_glyph::FontVec>, String> {
+        let unreadable = |_| "it is not a whole TrueType or OpenType font".into();
+        self.get(name, |path| ab_glyph::FontVec::try_from_vec(read_bytes(path)?).map_err(unreadable))
     }
 
     pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {

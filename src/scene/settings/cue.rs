@@ -1,14 +1,13 @@
 use bevy::math::DVec3;
 
-use super::{INDEX, Move, OBJECT, Object, POSITION, SIZE, Scene, VELOCITY};
+use super::{INDEX, Move, OBJECT, Object, POSITION, SIZE, Scene, TIME, VELOCITY};
 use crate::scene::{
     Edit, Path, Refusal,
     declare::{Literal, choice, settings},
     problem::{excerpt, suggest},
-    schema::{ANY, Limits, Names, name_of, range},
+    schema::{ANY, Names, name_of, range},
+    write,
 };
-
-const TIME: Limits = range(0.0, 1e9).slider(0.0, 60.0).unit("s");
 
 settings! {
     /// A change at a set time.
@@ -31,6 +30,8 @@ settings! {
         every: Option<f64> = None, range(0.001, 1e9).slider(0.1, 120.0).unit("s").example(10.0);
         /// How many times a repeating cue happens in all. With none it never stops.
         times: Option<u32> = None, range(1.0, 1e9).slider(1.0, 20.0).example(3.0);
+        /// Marks a cue that was performed by hand. It comes after its tick's other cues, at once with those of its number.
+        gesture: Option<u32> = None, INDEX;
     }
 }
 
@@ -143,10 +144,26 @@ impl Ease {
 }
 
 impl Cue {
+    /// The cue that makes `edit` to `scene` as part of a gesture, if one can.
+    pub fn performing(edit: &Edit, scene: &Scene, at: f64, gesture: u32) -> Option<Self> {
+        let cue = Self { at, gesture: Some(gesture), ..Self::default() };
+        match edit {
+            Edit::Do(event) => Some(Self { r#do: Some(event.clone()), ..cue }),
+            Edit::Set(path, value) if path.is_live() => {
+                let to = Literal(write(value, scene.get(path).ok()?.1, ""));
+                Some(Self { path: scene.path_text(path), to, ..cue })
+            }
+            _ => None,
+        }
+    }
+
     /// What this cue does to `scene`.
     pub fn edit(&self, scene: &Scene) -> Result<Edit, Refusal> {
         if self.times.is_some() && self.every.is_none() {
             return Err(Refusal("`times` counts repeats, so it needs `every`".into()));
+        }
+        if self.gesture.is_some() && (self.over > 0.0 || self.hold.is_some()) {
+            return Err(Refusal("a `gesture` happens at once; leave it out to use `over` or `hold`".into()));
         }
         match (&self.r#do, self.path.is_empty(), self.to.0.is_empty()) {
             (None, false, false) => {}
@@ -160,9 +177,7 @@ impl Cue {
             }
         }
         let (path, value) = scene.assignment(&self.path, &self.to.0)?;
-        if ["version", "tick_rate", "cues", "actions", "objects"].iter().any(|f| path.is_under(f))
-            && path.object_name().is_none()
-        {
+        if !path.is_live() {
             return Err(Refusal(format!("a cue cannot set `{path}`")));
         }
         if self.over > 0.0 && !value.can_ease() {

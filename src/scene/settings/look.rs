@@ -5,7 +5,7 @@ use bevy::{
     math::DVec3,
 };
 
-use super::{ANGLE, GLOW, OBJECT, POSITION, SHARE};
+use super::{ANGLE, GLOW, SHARE};
 use crate::scene::{
     Color,
     declare::{choice, settings},
@@ -77,26 +77,6 @@ choice! {
         Gallery,
         /// A bright room with a metre grid and a one-metre cube.
         Laboratory,
-    }
-}
-
-settings! {
-    /// The point of view. Whatever is left out is chosen so that the scene fills the frame, whatever its shape.
-    pub struct Camera {
-        /// Where the camera stands, from +z toward +x.
-        azimuth_deg: f64 = -35.0, ANGLE;
-        /// How far it looks down.
-        elevation_deg: f64 = 15.0, range(-90.0, 90.0).unit("°");
-        /// The angle of view across the frame's shorter side.
-        fov_deg: f64 = 30.0, range(2.0, 120.0).unit("°");
-        /// Above 1 it moves closer.
-        zoom: f64 = 1.0, range(0.001, 1000.0).slider(0.25, 4.0).log();
-        /// The point that it looks at.
-        target: Option<DVec3> = None, POSITION;
-        /// A `Character` or `Body` that it goes along with, over the floor.
-        follow: Option<String> = None, OBJECT;
-        /// How far it stands from that point, before the zoom.
-        distance: Option<f64> = None, range(0.001, 1e6).slider(0.2, 50.0).log().unit("m").example(5.0);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Every parameter, declared once. A released default never changes within a format version.
 
+mod branding;
+mod camera;
 mod chain;
 mod character;
 mod cue;
@@ -13,9 +15,12 @@ mod particles;
 mod physics;
 mod rigid;
 mod shape;
+mod sound;
 mod wave;
 
 use bevy::math::DVec3;
+pub use branding::*;
+pub use camera::*;
 pub use chain::*;
 pub use character::*;
 pub use cue::*;
@@ -29,6 +34,7 @@ pub use particles::*;
 pub use physics::*;
 pub use rigid::*;
 pub use shape::*;
+pub use sound::*;
 pub use wave::*;
 
 use super::{
@@ -40,6 +46,7 @@ use super::{
 
 /// The newest scene format that this build reads.
 pub const VERSION: u32 = 1;
+pub const MOST_CUES: usize = 200_000;
 
 const POSITION: Limits = range(-100_000.0, 100_000.0).slider(-5.0, 5.0).unit("m");
 const ANGLE: Limits = range(-36_000.0, 36_000.0).slider(-180.0, 180.0).unit("°");
@@ -49,6 +56,7 @@ const DIRECTION: Limits = range(-100_000.0, 100_000.0).slider(-1.0, 1.0);
 const INDEX: Limits = range(0.0, 1e9).slider(0.0, 20.0);
 const OBJECT: Limits = name_of(Names::Objects);
 const BONE: Limits = name_of(Names::Bones);
+const TIME: Limits = range(0.0, 1e9).slider(0.0, 60.0).unit("s");
 const SHARE: Limits = range(0.0, 1.0);
 const SEED: Limits = range(0.0, u32::MAX as f64).slider(0.0, 100.0);
 const GLOW: Limits = range(0.0, 15.0).slider(0.0, 8.0);
@@ -82,7 +90,15 @@ settings! {
         /// Lists of cues, by name, that a key, a button or a cue sets off.
         actions: Named<Action> = Named(Vec::new()), ANY.items(0, 1000);
         /// Changes that happen at set times.
-        cues: Vec<Cue> = Vec::new(), ANY.items(0, 200_000);
+        cues: Vec<Cue> = Vec::new(), ANY.items(0, MOST_CUES);
+        /// Parameters that follow the music, or swing or wander by themselves.
+        modulations: Vec<Modulation> = Vec::new(), ANY.items(0, 200);
+        /// The sound track.
+        music: Option<Music> = None;
+        /// Notes that the motion plays.
+        notes: Vec<Notes> = Vec::new(), ANY.items(0, 100);
+        /// Logos and words over the picture.
+        branding: Vec<Mark> = Vec::new(), ANY.items(0, 32);
     } and {
         /// The files that the scene names.
         library: Library;

@@ -17,6 +17,7 @@ pub mod pool;
 pub mod sparks;
 mod stack;
 mod strands;
+mod touch;
 pub mod wave;
 
 use bevy::math::DVec3;

@@ -8,7 +8,7 @@ use kinetarium_solvers::{
     random::Random,
 };
 
-use super::jointed::Jointed;
+use super::{jointed::Jointed, touch::Touch};
 use crate::scene::{
     Finding, Object, Path, PendulumWave, SHORTEST_PERIOD, SwingDirection, Tuning, WaveLayout, WaveMotion,
 };
@@ -27,7 +27,8 @@ pub struct WaveActor {
     jointed: Option<Jointed>,
     pub bobs: Vec<Bob>,
     /// The bobs of the tick before.
-    earlier: Vec<Bob>,
+    pub earlier: Vec<Bob>,
+    touch: Touch,
     points: Vec<Point>,
 }
 
@@ -36,8 +37,16 @@ impl WaveActor {
         let wave = Wave::new(apparatus(settings, world.gravity));
         let bobs: Vec<Bob> = wave.bobs(world.clock.time()).collect();
         let points = (0..).zip(&bobs).map(|(index, bob)| Point::new(index, bob.position, 0.0, 0.0)).collect();
-        let mut actor =
-            Self { settings: settings.clone(), owner, wave, jointed: None, bobs, earlier: Vec::new(), points };
+        let mut actor = Self {
+            settings: settings.clone(),
+            owner,
+            wave,
+            jointed: None,
+            bobs,
+            earlier: Vec::new(),
+            touch: Touch::default(),
+            points,
+        };
         actor.dress(world);
         actor
     }
@@ -88,6 +97,10 @@ impl Actor for WaveActor {
         self.bobs.extend(self.wave.bobs(world.clock.time()));
         if let (Some(jointed), WaveMotion::Jointed { drive, .. }) = (&self.jointed, &self.settings.motion) {
             jointed.steer(&self.bobs, drive.then_some(self.wave.apparatus().amplitude as f32), world);
+        } else {
+            let hand = world.hand.filter(|hand| hand.holds.0 == self.owner);
+            let hand = hand.map(|hand| (hand.holds.1 as usize, DVec3::from(hand.position - hand.grip)));
+            self.touch.step(&mut self.bobs, &self.wave.apparatus().pendulums, hand, world.clock.step());
         }
     }
 
@@ -124,6 +137,10 @@ impl Actor for WaveActor {
         &self.points
     }
 
+    fn can_be_held(&self, _: u64) -> bool {
+        true
+    }
+
     fn metrics(&self, _: &World) -> Metrics {
         let pendulums = &self.wave.apparatus().pendulums;
         let (shortest, longest) = extremes(pendulums.iter().map(|pendulum| pendulum.length));
@@ -141,7 +158,7 @@ impl Actor for WaveActor {
     }
 
     fn is_closed_form(&self) -> bool {
-        self.jointed.is_none()
+        self.jointed.is_none() && self.touch.is_over()
     }
 }
 

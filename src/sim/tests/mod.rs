@@ -5,10 +5,12 @@ mod characters;
 mod cloth;
 mod fields;
 mod fluid;
+mod history;
 mod joints;
 mod memory;
 mod rigid;
 mod soft;
+mod sound;
 mod wave;
 
 use bevy::math::DVec3;

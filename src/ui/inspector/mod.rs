@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The scene's fields that have a page to themselves.
-pub const PAGES: [&str; 5] = ["look", "camera", "physics", "cues", "actions"];
+pub const PAGES: [&str; 8] = ["look", "camera", "physics", "cues", "actions", "modulations", "notes", "branding"];
 
 pub struct Inspector {
     /// The empty path stands for the scene's remaining fields.

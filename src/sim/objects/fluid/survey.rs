@@ -44,22 +44,23 @@ pub fn warnings(settings: &Fluid, scene: &Scene, path: &Path) -> Vec<Finding> {
     let home = settings.home();
     // Whatever is above it may fall in.
     let is_in_reach = |min: DVec3, max: DVec3| min.cmplt(home.max.with_y(f64::MAX)).all() && max.cmpgt(home.min).all();
-    let trouble = scene.objects.iter().filter(|(name, _)| Some(*name) != path.object_name()).find_map(
-        |(name, object)| match object {
-            Object::Fluid(other) if is_in_reach(other.home().min, other.home().max) => {
-                Some(format!("two liquids do not meet, so it flows through `{name}`"))
-            }
-            Object::Body(body) if body.motion == Motion::Free && is_in_reach(body.position, body.position) => {
-                let size = body.shape.bounds(DVec3::ZERO, DQuat::IDENTITY, &scene.library);
-                ((size.max - size.min).max_element() < 2.0 * settings.spacing).then(|| {
+    let trouble =
+        scene.objects.iter().filter(|(name, _)| Some(*name) != path.object_name()).find_map(|(name, object)| {
+            match object {
+                Object::Fluid(other) if is_in_reach(other.home().min, other.home().max) => {
+                    Some(format!("two liquids do not meet, so it flows through `{name}`"))
+                }
+                Object::Body(body) if body.motion == Motion::Free && is_in_reach(body.position, body.position) => {
+                    let size = body.shape.bounds(DVec3::ZERO, DQuat::IDENTITY, &scene.library);
+                    ((size.max - size.min).max_element() < 2.0 * settings.spacing).then(|| {
                     format!(
                         "`{name}` is under two spacings wide, so it neither floats nor sinks truly; lower the spacing"
                     )
                 })
+                }
+                _ => None,
             }
-            _ => None,
-        },
-    );
+        });
     findings.extend(trouble.map(|message| Finding::new(path.clone(), message)));
     findings
 }

@@ -1,0 +1,50 @@
+use std::{io, net::SocketAddr, path::PathBuf, thread};
+
+use bevy::math::UVec2;
+
+use crate::{
+    failure::Failure,
+    osc,
+    record::options::size,
+    scene::playlist::{BUILT_IN_NAME, Programme},
+    show::{self, Screen, keeper},
+    ui,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A playlist file, or the one that is built in
+    #[arg(default_value = BUILT_IN_NAME)]
+    playlist: PathBuf,
+    /// The monitor to fill, counted from 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    monitor: usize,
+    /// Play in a window of this size instead, to try a playlist out
+    #[arg(long, value_name = "WxH", value_parser = size, conflicts_with = "monitor")]
+    window: Option<UVec2>,
+    /// Write how it is going to this file as JSON, once a second
+    #[arg(long, value_name = "FILE")]
+    heartbeat: Option<PathBuf>,
+    /// Take OSC messages on this UDP port: from this machine alone, unless an address is given
+    #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = osc::address)]
+    osc: Option<SocketAddr>,
+    /// The number of threads that simulate [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// For the keeper: be the player, from this entry on, and end when standard input closes
+    #[arg(long, hide = true)]
+    player: Option<usize>,
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let programme = Programme::open(&arguments.playlist)?;
+    ui::check_screen()?;
+    let Some(first) = arguments.player else { return keeper::keep(arguments.heartbeat.as_deref()) };
+    super::use_threads(arguments.threads);
+    thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        std::process::exit(0);
+    });
+    let screen = arguments.window.map_or(Screen::Monitor(arguments.monitor), Screen::Window);
+    show::play(programme, first, screen, arguments.osc.map(osc::Listener::open).transpose()?)
+}

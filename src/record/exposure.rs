@@ -1,0 +1,118 @@
+//! A long exposure: light adds up wherever trails pass. It is made in strips, so any size fits in memory.
+
+use std::io::{self, BufWriter, Write};
+
+use bevy::{
+    color::Srgba,
+    math::{IVec2, UVec2, Vec2, Vec3, Vec4},
+    prelude::ColorToComponents,
+};
+use image::{Rgba, Rgba32FImage, RgbaImage, imageops};
+use rayon::prelude::*;
+
+use super::{Job, Watcher, darkroom::straighten, lines::Drawing};
+use crate::{
+    failure::Failure,
+    files::Draft,
+    view::branding::{press, stamps},
+};
+
+/// In pixels: the height of a strip, and the longer side of the small picture that gives the glow.
+const STRIP: u32 = 64;
+const PROOF: f32 = 400.0;
+/// The glow's strength, and its radius in pixels of that picture.
+const GLOW: (f32, f32) = (0.3, 4.0);
+
+/// Adds the light of the lines, times `scale` in size, to the rows of a picture from `top` on. Each value ends in how
+/// many lines cover it.
+fn draw(drawing: &Drawing, scale: f32, top: u32, size: UVec2) -> Vec<Vec4> {
+    let mut light = vec![Vec4::ZERO; size.element_product() as usize];
+    for line in &drawing.lines {
+        // A line thinner than a pixel is drawn that wide, and fainter.
+        let (width, half) = (line.width.max(0.5) * scale, (line.width * scale).max(1.0) / 2.0);
+        let color = line.color.linear().to_vec3().extend(1.0) * width / (2.0 * half);
+        for pair in line.strokes.iter().flat_map(|stroke| stroke.windows(2)) {
+            let [from, to] = [pair[0], pair[1]].map(|place| place * scale - Vec2::Y * top as f32);
+            if from.y.max(to.y) < -half - 1.0 || from.y.min(to.y) > size.y as f32 + half + 1.0 {
+                continue;
+            }
+            let (along, length) = (to - from).normalize_and_length();
+            let [low, high] =
+                [from.min(to) - half - 1.0, from.max(to) + half + 2.0].map(|corner| corner.as_uvec2().min(size));
+            for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
+                let offset = Vec2::new(x as f32, y as f32) + 0.5 - from;
+                // Each end fades just as the next piece begins, so a joint is no brighter.
+                let lengthwise =
+                    (offset.dot(along) + 0.5).clamp(0.0, 1.0) - (offset.dot(along) - length + 0.5).clamp(0.0, 1.0);
+                light[(y * size.x + x) as usize] +=
+                    color * lengthwise * (half + 0.5 - offset.perp_dot(along).abs()).clamp(0.0, 1.0);
+            }
+        }
+    }
+    light
+}
+
+pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watcher) -> Result<(), Failure> {
+    let (size, is_transparent) = (job.options.size, job.options.transparent);
+    let scale = (PROOF / size.max_element() as f32).min(1.0);
+    let small = (size.as_vec2() * scale).ceil().as_uvec2();
+    let proof = draw(drawing, scale, 0, small);
+    // The exposure is set so that the busiest parts are just short of burning out.
+    let mut covers: Vec<f32> = proof.iter().map(|light| light.w).filter(|cover| *cover > 0.0).collect();
+    covers.sort_by(f32::total_cmp);
+    let gain = 2.0 / (1.0 + covers.get(covers.len() * 9 / 10).unwrap_or(&0.0));
+    let glow = imageops::blur(
+        &Rgba32FImage::from_fn(small.x, small.y, |x, y| Rgba(proof[(y * small.x + x) as usize].into())),
+        GLOW.1,
+    );
+
+    let (background, stamps) =
+        (drawing.background.linear().to_vec3(), stamps(&job.scene.branding, &job.scene.library, size));
+    let strip = |top: u32| {
+        let own = size.with_y(STRIP.min(size.y - top));
+        let light = draw(drawing, 1.0, top, own);
+        let mut picture = RgbaImage::from_fn(own.x, own.y, |x, y| {
+            let place = (UVec2::new(x, top + y).as_vec2() + 0.5) * scale - 0.5;
+            let light =
+                (light[(y * own.x + x) as usize] + between(&glow, place) * GLOW.0 * job.scene.look.bloom as f32) * gain;
+            let cover = 1.0 - (-light.w).exp();
+            // It keeps its hue, and whitens only where it burns.
+            let ink =
+                (light.truncate() / light.w.max(1e-9)).lerp(Vec3::ONE, 0.6 * (1.0 - (-light.w / 6.0).exp()) * cover);
+            let seen = if is_transparent {
+                (ink.map(Srgba::gamma_function_inverse) * cover).extend(cover)
+            } else {
+                background.lerp(ink, cover).map(Srgba::gamma_function_inverse).extend(1.0)
+            };
+            Rgba(seen.to_array().map(|level| (level * 255.0).round() as u8))
+        });
+        press(&stamps, &mut picture, IVec2::Y * top as i32);
+        straighten(&mut picture);
+        if is_transparent { picture.into_raw() } else { super::output::opaque(&picture) }
+    };
+
+    let unwritten = |error: io::Error| Failure::writing(&job.output, error);
+    let mut file = BufWriter::new(draft.file());
+    let mut encoder = png::Encoder::new(&mut file, size.x, size.y);
+    encoder.set_color(if is_transparent { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    let mut picture = encoder.write_header().map_err(|error| unwritten(error.into()))?;
+    let mut rows = picture.stream_writer().map_err(|error| unwritten(error.into()))?;
+    for tops in (0..size.y).step_by(STRIP as usize).collect::<Vec<u32>>().chunks(rayon::current_num_threads()) {
+        let strips: Vec<Vec<u8>> = tops.par_iter().map(|&top| strip(top)).collect();
+        strips.iter().try_for_each(|strip| rows.write_all(strip)).map_err(unwritten)?;
+        watcher.progress(tops[0].into(), size.y.into());
+        if watcher.wants_to_stop() {
+            return Err(Failure::System("stopped before the picture was whole".into()));
+        }
+    }
+    rows.finish().and_then(|()| picture.finish()).map_err(|error| unwritten(error.into()))?;
+    file.flush().map_err(unwritten)
+}
+
+/// The value between pixels. The `image` crate's own would cut it off at 1.
+fn between(picture: &Rgba32FImage, place: Vec2) -> Vec4 {
+    let last = UVec2::from(picture.dimensions()) - 1;
+    let (cell, share) = (place.as_uvec2().min(last), place.max(Vec2::ZERO).fract());
+    let at = |offset: [u32; 2]| Vec4::from(picture[<(u32, u32)>::from((cell + UVec2::from(offset)).min(last))].0);
+    at([0, 0]).lerp(at([1, 0]), share.x).lerp(at([0, 1]).lerp(at([1, 1]), share.x), share.y)
+}

@@ -1,0 +1,144 @@
+//! The trails of a whole run as lines on the picture, for a long exposure or a plotter.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+use bevy::math::{DVec2, DVec3, UVec2, Vec2};
+
+use super::{Job, Timing, Watcher};
+use crate::{
+    failure::Failure,
+    scene::Color,
+    view::{Exhibit, Viewpoint},
+};
+
+/// The most places that are kept, before and after they are smoothed.
+const MOST_PLACES: usize = 20_000_000;
+/// How far a line may stray from the curve, in pixels.
+const TOLERANCE: f32 = 0.08;
+/// A line is this share of its trail's width at the head.
+const WIDTH_SHARE: f64 = 0.2;
+
+/// In pixels from the top left. It is in several strokes where it passes behind the camera.
+pub struct Line {
+    pub strokes: Vec<Vec<Vec2>>,
+    pub color: Color,
+    pub width: f32,
+}
+
+pub struct Drawing {
+    pub lines: Vec<Line>,
+    pub background: Color,
+}
+
+/// Runs the scene, and sees every trail from where the camera is at the start.
+pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Drawing, Failure> {
+    if job.scene.objects.iter().all(|(_, object)| object.trail().is_none()) {
+        return Err(Failure::Input(
+            "nothing in this scene leaves a trail; give an object one with --set NAME.trail=()".into(),
+        ));
+    }
+    let (mut exhibit, size) = (Exhibit::new(job.scene.clone()), job.options.size);
+    exhibit.playback.advance_to(timing.start, None);
+    let (viewpoint, step, end) =
+        (exhibit.viewpoint(size), exhibit.playback.simulation().clock().step(), timing.time(timing.frames.end));
+    let (ticks, mut count) = (((end - timing.start) / step).round().max(1.0) as u64, 0);
+    let mut lines: BTreeMap<(usize, u64), Line> = BTreeMap::new();
+    for tick in 0..=ticks {
+        let time = timing.start + tick as f64 * step;
+        exhibit.playback.advance_to(time, None);
+        for (number, shown) in exhibit.playback.objects().enumerate() {
+            let Some(trail) = shown.object.trail() else { continue };
+            for point in shown.points.iter().filter(|point| point.has_trail) {
+                let line = lines.entry((number, point.index)).or_insert_with(|| {
+                    let depth = viewpoint.project(point.position).map_or(viewpoint.distance, |seen| seen.1);
+                    let width = WIDTH_SHARE * trail.width / depth / viewpoint.spread.y * f64::from(size.y) / 2.0;
+                    Line {
+                        strokes: vec![Vec::new()],
+                        color: shown.object.color(point.shade),
+                        width: width.min(200.0) as f32,
+                    }
+                });
+                match (
+                    on_picture(&viewpoint, point.position + trail.drift * (end - time), size),
+                    line.strokes.last_mut(),
+                ) {
+                    (Some(place), Some(stroke)) => stroke.push(place),
+                    (None, Some(stroke)) if !stroke.is_empty() => line.strokes.push(Vec::new()),
+                    _ => {}
+                }
+                count += 1;
+            }
+        }
+        watcher.progress(tick, ticks);
+        if count > MOST_PLACES {
+            return Err(Failure::Input(format!(
+                "the trails pass {MOST_PLACES} places after {:.0} s; record less, or fewer trails",
+                time - timing.start
+            )));
+        }
+        if watcher.wants_to_stop() {
+            return Err(Failure::System("stopped before the picture was whole".into()));
+        }
+    }
+    let mut lines: Vec<Line> = lines.into_values().collect();
+    for line in &mut lines {
+        line.strokes = line
+            .strokes
+            .iter()
+            .filter(|stroke| stroke.len() > 1)
+            .map(|stroke| smoothed(stroke, MOST_PLACES / count.max(1)))
+            .collect();
+    }
+    lines.retain(|line| !line.strokes.is_empty());
+    Ok(Drawing { lines, background: exhibit.background() })
+}
+
+/// There is none for a place that is far outside the picture.
+fn on_picture(viewpoint: &Viewpoint, point: DVec3, size: UVec2) -> Option<Vec2> {
+    let (place, _) = viewpoint.project(point).filter(|seen| seen.0.abs().max_element() < 4.0)?;
+    Some(((place * DVec2::new(0.5, -0.5) + 0.5) * size.as_dvec2()).as_vec2())
+}
+
+/// A Catmull-Rom curve through the places, in as many pieces as its bend needs, and at most `most` between two.
+fn smoothed(places: &[Vec2], most: usize) -> Vec<Vec2> {
+    let mut curve = vec![places[0]];
+    for start in 0..places.len() - 1 {
+        let [a, b, c, d] =
+            [start.saturating_sub(1), start, start + 1, (start + 2).min(places.len() - 1)].map(|place| places[place]);
+        let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
+        let pieces = ((bend / 8.0 / TOLERANCE).sqrt().ceil() as usize).clamp(1, most.clamp(1, 16));
+        let at = |share: f32| {
+            b + 0.5 * share * (c - a + share * (2.0 * a - 5.0 * b + 4.0 * c - d + share * (3.0 * (b - c) + d - a)))
+        };
+        curve.extend((1..=pieces).map(|piece| at(piece as f32 / pieces as f32)));
+    }
+    curve.dedup_by(|next, last| next.distance(*last) < TOLERANCE);
+    curve
+}
+
+impl Drawing {
+    /// One path for each trail. A plotter has no use for the background, which is only the sheet's style.
+    pub fn to_svg(&self, title: &str, size: UVec2, is_transparent: bool) -> String {
+        let escape = |letter: char| match letter {
+            '<' | '>' | '&' => format!("&#{};", letter as u32),
+            '\u{fffe}' | '\u{ffff}' => " ".into(),
+            _ if letter.is_control() => " ".into(),
+            _ => letter.into(),
+        };
+        let style = if is_transparent { String::new() } else { format!(" style=\"background:{}\"", self.background) };
+        let (UVec2 { x, y }, title) = (size, title.chars().map(escape).collect::<String>());
+        let mut svg = format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{x}\" height=\"{y}\" viewBox=\"0 0 {x} {y}\"{style}>\n<title>{title}</title>\n\
+             <g fill=\"none\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n"
+        );
+        // Writing to a string cannot fail.
+        for Line { strokes, color, width } in &self.lines {
+            let _ = write!(svg, "<path stroke=\"{color}\" stroke-width=\"{:.2}\" d=\"", width.max(0.25));
+            for (number, place) in strokes.iter().flat_map(|stroke| stroke.iter().enumerate()) {
+                let _ = write!(svg, "{}{:.2},{:.2}", if number == 0 { 'M' } else { ' ' }, place.x, place.y);
+            }
+            svg += "\"/>\n";
+        }
+        svg + "</g>\n</svg>\n"
+    }
+}

@@ -1,0 +1,197 @@
+//! What `show` plays.
+
+use std::path::Path as FilePath;
+
+use super::{
+    Origin, Path, Refusal, Source,
+    declare::{Fields, FileName, Setting, settings},
+    load::{parse_as, read_text},
+    presets,
+    problem::Problem,
+    schema::{ANY, Kind, Slot, range},
+    syntax::Node,
+    validate::change_errors,
+};
+
+pub const BUILT_IN: &str = include_str!("../../scenes/playlists/tour.ron");
+pub const BUILT_IN_NAME: &str = "tour";
+
+settings! {
+    /// Scenes that play in turn, unattended.
+    pub struct Playlist {
+        /// The version of the file format.
+        version: u32 = 1, range(1.0, super::VERSION as f64);
+        /// What plays, in order, over and over.
+        entries: Vec<Entry> = Vec::new(), ANY.items(0, 10_000);
+        /// How long a scene takes to come out of black, and to go back.
+        fade_seconds: f64 = 1.0, range(0.0, 60.0).unit("s");
+        /// Whether visitors can touch the scenes.
+        touch: bool = true;
+        /// A scene that was touched starts again once it has been left alone this long.
+        idle_seconds: f64 = 45.0, range(1.0, 86_400.0).unit("s");
+        /// Four to twelve digits that end the show, after a long press in a top corner. With none, only keys can.
+        pin: Option<String> = None;
+        /// When it plays. With none, always.
+        hours: Option<Hours> = None;
+    }
+}
+
+settings! {
+    /// One turn on the screen.
+    pub struct Entry {
+        /// A preset, or a scene file. Names start at the playlist's folder.
+        scene: FileName = FileName::default();
+        /// How long it plays.
+        seconds: f64 = 60.0, range(0.01, 1e9).unit("s");
+        /// Changes to it, each as for `--set`: "wave.count=20".
+        set: Vec<String> = Vec::new(), ANY.items(0, 1000);
+        /// Words at the top of the screen.
+        caption: Option<String> = None;
+        /// What visitors can change.
+        sliders: Vec<Slider> = Vec::new(), ANY.items(0, 4);
+    }
+}
+
+settings! {
+    /// A large slider for visitors.
+    pub struct Slider {
+        /// What it is called on the screen.
+        label: String = String::new();
+        /// The number that it sets, such as "wave.amplitude_deg".
+        path: String = String::new();
+        /// The value at its left end.
+        left: f64 = 0.0, range(-1e12, 1e12);
+        /// The value at its right end.
+        right: f64 = 1.0, range(-1e12, 1e12);
+    }
+}
+
+settings! {
+    /// Outside these, by the machine's clock, the screen is black and nothing runs.
+    pub struct Hours {
+        /// Such as "09:30".
+        open: String = "09:00".to_owned();
+        /// It may be past midnight.
+        close: String = "18:00".to_owned();
+        /// The days on which it does not open, from 1 for Monday to 7 for Sunday.
+        closed_days: Vec<u32> = Vec::new(), range(1.0, 7.0).items(0, 7);
+    }
+}
+
+/// Minutes from midnight.
+fn minutes(time: &str) -> Option<u32> {
+    let (hour, minute) = time.split_once(':').filter(|(_, minute)| minute.len() == 2)?;
+    let (hour, minute) = (u32::from(hour.parse::<u8>().ok()?), u32::from(minute.parse::<u8>().ok()?));
+    Some(60 * hour + minute).filter(|&total| minute < 60 && total <= 1440)
+}
+
+impl Hours {
+    /// `day` is 1 on a Monday, and `minute` counts from midnight.
+    pub fn hold(&self, day: u32, minute: u32) -> bool {
+        let [open, close] = [&self.open, &self.close].map(|time| minutes(time).unwrap_or(0));
+        let opens_on = |day: u32| !self.closed_days.contains(&day);
+        if open < close {
+            opens_on(day) && (open..close).contains(&minute)
+        } else {
+            minute >= open && opens_on(day) || minute < close && opens_on((day + 5) % 7 + 1)
+        }
+    }
+}
+
+/// A playlist with where it came from.
+pub struct Programme {
+    pub origin: Origin,
+    pub playlist: Playlist,
+}
+
+impl Programme {
+    /// Opens a file or, where there is none of that name, the playlist that is built in.
+    pub fn open(name: &FilePath) -> Result<Self, Refusal> {
+        let is_built_in = name == FilePath::new(BUILT_IN_NAME) && !name.is_file();
+        let (origin, text) = if is_built_in {
+            (Origin::Preset(BUILT_IN_NAME), BUILT_IN.into())
+        } else {
+            (Origin::File(name.into()), read_text(name)?)
+        };
+        let refuse = |problems: Vec<Problem>| Refusal::in_file(&problems, &origin.name(), &text);
+        let (value, root) =
+            parse_as(&text, Slot { kind: Kind::Record(Playlist::RECORD), limits: ANY }).map_err(refuse)?;
+        let playlist = Playlist::from_value(&value);
+        let problems = playlist.problems(&root);
+        if problems.is_empty() { Ok(Self { origin, playlist }) } else { Err(refuse(problems)) }
+    }
+
+    /// Whether this names a playlist and not a scene.
+    pub fn is_named_by(name: &FilePath) -> bool {
+        let has_entries = |text: String| super::syntax::parse(&text).is_ok_and(|root| root.child("entries").is_some());
+        read_text(name).map_or(name == FilePath::new(BUILT_IN_NAME), has_entries)
+    }
+
+    /// An entry's scene with its changes made, and its sliders found to fit.
+    pub fn load(&self, entry: &Entry) -> Result<Source, Refusal> {
+        let file = self.origin.folder().join(entry.scene.0.replace('\\', "/"));
+        let source = match presets::find(&entry.scene.0)
+            .filter(|_| !file.is_file() || matches!(self.origin, Origin::Preset(_)))
+        {
+            Some(preset) => Source::from_text(Origin::Preset(preset.name), preset.text.into()),
+            None => Source::open(&file),
+        };
+        let source = source?.with_overrides(&entry.set)?;
+        for (slider, end) in entry.sliders.iter().flat_map(|slider| [(slider, slider.left), (slider, slider.right)]) {
+            let in_slider = |message: String| Refusal(format!("the slider `{}`: {message}", slider.label));
+            let (path, value) =
+                source.scene.assignment(&slider.path, &end.to_string()).map_err(|refusal| in_slider(refusal.0))?;
+            let mut after = source.scene.without_cues();
+            after.set(&path, value)?;
+            let fixed = (!path.is_live()).then(|| format!("`{path}` cannot change while the scene runs"));
+            if let Some(message) = fixed.or(change_errors(&after, &path).first().map(ToString::to_string)) {
+                return Err(in_slider(message));
+            }
+        }
+        Ok(source)
+    }
+}
+
+impl Playlist {
+    fn problems(&self, root: &Node) -> Vec<Problem> {
+        let is_pin = |pin: &String| (4..=12).contains(&pin.len()) && pin.bytes().all(|digit| digit.is_ascii_digit());
+        let is_time = |pick: fn(&Hours) -> &str| self.hours.as_ref().is_none_or(|hours| minutes(pick(hours)).is_some());
+        let rules = [
+            ("entries", !self.entries.is_empty(), "list at least one scene"),
+            ("pin", self.pin.as_ref().is_none_or(is_pin), "expected four to twelve digits"),
+            ("hours.open", is_time(|hours| &hours.open), "expected a time such as \"09:30\""),
+            ("hours.close", is_time(|hours| &hours.close), "expected a time such as \"17:30\""),
+        ];
+        let problem = |(field, _, message): (&str, bool, &str)| {
+            let path = Path::default().then(field);
+            Problem::new(root.nearest(&path.0).span.start, path.prefixed(message))
+        };
+        rules.into_iter().filter(|rule| !rule.1).map(problem).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_entry_of_the_built_in_playlist_loads() {
+        let programme = Programme::open(FilePath::new(BUILT_IN_NAME)).unwrap();
+        assert!(
+            programme
+                .playlist
+                .entries
+                .iter()
+                .all(|entry| programme.load(entry).inspect_err(|refusal| println!("{refusal}")).is_ok())
+        );
+    }
+
+    #[test]
+    fn a_night_belongs_to_the_day_that_opened_it() {
+        let hours = Hours { open: "20:00".into(), close: "2:30".into(), closed_days: vec![7] };
+        let open =
+            [(6, 1200), (7, 149), (7, 150), (7, 1300), (1, 60), (1, 1199)].map(|(day, minute)| hours.hold(day, minute));
+        assert_eq!(open, [true, true, false, false, false, false]);
+        assert_eq!(["24:00", "24:01", "9:5", "9.30"].map(minutes), [Some(1440), None, None, None]);
+    }
+}

@@ -1,0 +1,185 @@
+//! Plays a playlist, unattended. A keeper process watches a player process, which has the window.
+
+mod awake;
+mod fingers;
+pub mod keeper;
+mod screen;
+mod turns;
+mod visitor;
+
+use std::{
+    io::Write,
+    time::{Duration, Instant},
+};
+
+use bevy::{
+    prelude::*,
+    window::{WindowMode, WindowResolution},
+};
+use bevy_egui::EguiPrimaryContextPass;
+use turns::Turns;
+use visitor::Visitor;
+
+use crate::{
+    failure::{Failure, tell},
+    osc::{Listener, Switch},
+    scene::{
+        Scene,
+        playlist::{Entry, Programme},
+    },
+    sound::speakers::Speakers,
+    ui::{self, transport::Transport},
+    view::{self, Exhibit},
+};
+
+/// How often the player says that it is alive.
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
+/// The pause between frames while there is nothing to show.
+const DOZE: Duration = Duration::from_millis(200);
+/// The player's last line when someone has asked to leave.
+const FAREWELL: &str = "leave";
+
+pub enum Screen {
+    Monitor(usize),
+    Window(UVec2),
+}
+
+#[derive(Resource)]
+struct Show {
+    programme: Programme,
+    turns: Turns,
+    visitor: Visitor,
+    transport: Transport,
+    is_open: bool,
+    /// What was last logged about each entry, so that it is not logged at every round.
+    logged: Vec<Option<String>>,
+    swaps: u64,
+    reported: Option<Instant>,
+}
+
+/// Plays from the entry at `first` until it is asked to leave.
+pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<Listener>) -> Result<(), Failure> {
+    let window = match screen {
+        // Exclusive full screen can panic in Bevy; borderless does not.
+        Screen::Monitor(number) => {
+            Window { mode: WindowMode::BorderlessFullscreen(MonitorSelection::Index(number)), ..default() }
+        }
+        Screen::Window(size) => Window { resolution: WindowResolution::new(size.x, size.y), ..default() },
+    };
+    let count = programme.playlist.entries.len();
+    let (visitor, transport) = Default::default();
+    let turns = Turns::new(first % count);
+    let show = Show {
+        programme,
+        turns,
+        visitor,
+        transport,
+        is_open: true,
+        logged: vec![None; count],
+        swaps: 0,
+        reported: None,
+    };
+    let mut app = ui::windowed_app(window, false, osc);
+    app.insert_resource(show)
+        .insert_resource(Exhibit::new(Scene::default()))
+        .insert_resource(bevy::winit::WinitSettings::continuous())
+        .add_systems(
+            Update,
+            (visitor::hear, hear_osc.run_if(resource_exists::<Listener>), run, awake::keep, report)
+                .chain()
+                .before(view::Draw),
+        )
+        .add_systems(EguiPrimaryContextPass, screen::paint);
+    ui::run(app)
+}
+
+impl Show {
+    fn entry(&self) -> &Entry {
+        &self.programme.playlist.entries[self.turns.index]
+    }
+
+    fn log(&mut self, message: String) {
+        if self.logged[self.turns.index].as_ref() != Some(&message) {
+            tell(format_args!("warning: entry {}: {message}", self.turns.index));
+            self.logged[self.turns.index] = Some(message);
+        }
+    }
+
+    /// Loads the entry whose turn it is. It is read anew each time, so a file can be mended while the show runs.
+    fn load(&mut self, exhibit: &mut Exhibit) {
+        self.visitor.let_go();
+        match self.programme.load(self.entry()) {
+            Ok(source) => {
+                *exhibit = Exhibit::new(source.scene);
+                self.swaps += 1;
+                self.turns.begin();
+            }
+            Err(refusal) => {
+                self.log(format!("skipped: {refusal}"));
+                self.turns.skip(self.programme.playlist.entries.len());
+            }
+        }
+    }
+}
+
+fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMut<Speakers>, real: Res<Time<Real>>) {
+    let (show, now) = (&mut *show, jiff::Zoned::now());
+    let (day, minute) = (now.weekday().to_monday_one_offset() as u32, 60 * now.hour() as u32 + now.minute() as u32);
+    show.is_open = show.programme.playlist.hours.as_ref().is_none_or(|hours| hours.hold(day, minute));
+    let untouched = show.visitor.untouched_for(real.elapsed_secs_f64());
+    if show.turns.run(&show.programme.playlist, real.delta_secs_f64(), untouched, show.is_open) {
+        show.load(&mut exhibit);
+    }
+    if show.turns.is_playing() {
+        show.transport.play(&mut exhibit.playback, real.delta_secs_f64());
+        exhibit.playback.take_notices().into_iter().take(1).for_each(|notice| show.log(notice));
+    } else {
+        if !exhibit.scene().objects.0.is_empty() {
+            *exhibit = Exhibit::new(Scene::default());
+        }
+        std::thread::sleep(DOZE);
+    }
+    (speakers.volume, speakers.is_in_time) =
+        (show.turns.light as f32, show.turns.is_playing() && show.transport.is_in_time());
+}
+
+fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
+    let (entries, now) = (&show.programme.playlist.entries, show.turns.index);
+    let index = match listener.answer(&mut exhibit.playback) {
+        None => return,
+        Some(Switch::By(steps)) => Some((now as isize + steps).rem_euclid(entries.len() as isize) as usize),
+        Some(Switch::To(name)) => {
+            let is_named = |entry: &Entry| {
+                entry.scene.0 == name || std::path::Path::new(&entry.scene.0).file_stem() == Some(name.as_ref())
+            };
+            entries.iter().position(is_named).or(name.parse().ok().filter(|&index| index < entries.len()))
+        }
+    };
+    match index {
+        Some(index) => show.turns.wanted = Some(index),
+        None => listener.complain("the playlist has no such scene"),
+    }
+}
+
+/// Tells the keeper how it goes, as a line of JSON.
+fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>, images: Res<Assets<Image>>) {
+    if show.reported.is_some_and(|then| then.elapsed() < REPORT_INTERVAL) {
+        return;
+    }
+    show.reported = Some(Instant::now());
+    say(serde_json::json!({
+        "state": if show.turns.is_playing() { "playing" } else if show.is_open { "waiting" } else { "closed" },
+        "scene": show.entry().scene.0,
+        "entry": show.turns.index,
+        "swaps": show.swaps,
+        "frames_per_second": show.transport.readings.frames_per_second,
+        "memory_bytes": memory_stats::memory_stats().map(|memory| memory.physical_mem),
+        "entities": entities.count(),
+        "assets": meshes.len() + images.len(),
+    }));
+}
+
+fn say(line: impl std::fmt::Display) {
+    // With no keeper to hear it, the player is about to end anyway.
+    let _ = writeln!(std::io::stdout(), "{line}");
+}

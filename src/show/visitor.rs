@@ -1,0 +1,211 @@
+//! What a finger does. Places are in heights of the screen, from its top left.
+
+use bevy::{math::DVec2, prelude::*, window::PrimaryWindow};
+
+use super::{
+    FAREWELL, Show,
+    fingers::{Fingers, Stroke},
+    say,
+};
+use crate::{
+    scene::{Edit, Event, playlist::Slider, value::Value},
+    sim::Aim,
+    view::{Exhibit, Viewpoint},
+};
+
+/// A finger is wider than a pointer.
+const AIM: Aim = Aim { least_angle: 0.025, prefers_liquid: false };
+const DEGREES_PER_HEIGHT: f32 = 120.0;
+/// The side of a corner, and the seconds for which it must be held.
+const CORNER: (f32, f64) = (0.1, 3.0);
+/// The keypad goes away after this many seconds untouched.
+const KEYPAD_TIME: f64 = 15.0;
+
+#[derive(Clone, Copy, Default)]
+enum Role {
+    #[default]
+    None,
+    Corner,
+    Slider(usize),
+    /// With how deep in the picture.
+    Hand(f64),
+    Orbit,
+}
+
+#[derive(Default)]
+pub struct Visitor {
+    fingers: Fingers,
+    role: Role,
+    /// When the scene was last touched.
+    touched: Option<f64>,
+    /// While the keypad shows: the digits so far, and when it was last touched.
+    pub keypad: Option<(String, f64)>,
+}
+
+/// Where the controls are on a screen of this width.
+#[derive(Clone, Copy)]
+pub struct Layout(pub f32);
+
+impl Layout {
+    /// The screen's shorter side.
+    pub fn unit(self) -> f32 {
+        self.0.min(1.0)
+    }
+
+    /// A slider's track: side by side, or on a tall screen one above another.
+    pub fn slider(self, index: usize, count: usize) -> Rect {
+        let (unit, (index, count)) = (self.unit(), (index as f32, count as f32));
+        let (pitch, column, row) = if self.0 >= 1.0 {
+            ((self.0 / count).min(0.7), index - (count - 1.0) / 2.0, 0.0)
+        } else {
+            (self.0, 0.0, count - 1.0 - index)
+        };
+        Rect::from_center_size(
+            Vec2::new(self.0 / 2.0 + column * pitch, 1.0 - unit * (0.08 + 0.14 * row)),
+            Vec2::new(0.78 * pitch, 0.0),
+        )
+    }
+
+    /// The keypad's digits, as on a telephone.
+    pub fn keys(self) -> impl Iterator<Item = (char, Rect)> {
+        let places = (0..9u8).map(|key| Vec2::new((key % 3).into(), (key / 3).into())).chain([Vec2::new(1.0, 3.0)]);
+        let area = move |place: Vec2| {
+            Rect::from_center_size(
+                Vec2::new(self.0 / 2.0, 0.5) + (place - Vec2::new(1.0, 1.2)) * 0.16 * self.unit(),
+                Vec2::splat(0.14 * self.unit()),
+            )
+        };
+        "1234567890".chars().zip(places.map(area))
+    }
+}
+
+impl Visitor {
+    pub fn untouched_for(&self, now: f64) -> Option<f64> {
+        self.touched.map(|then| now - then)
+    }
+
+    /// Forgets the scene that was touched.
+    pub fn let_go(&mut self) {
+        self.touched = None;
+        if !matches!(self.role, Role::Corner) {
+            self.role = Role::None;
+        }
+    }
+
+    /// Returns whether the PIN is now entered.
+    fn press_key(&mut self, place: Vec2, layout: Layout, pin: &str, now: f64) -> bool {
+        let digit = layout.keys().find(|key| key.1.contains(place)).map(|key| key.0);
+        let entered = self.keypad.take().zip(digit).map(|((entered, _), digit)| format!("{entered}{digit}"));
+        // A wrong one closes the keypad, so each try costs a long press.
+        self.keypad = entered.clone().filter(|entered| entered.len() < pin.len()).map(|entered| (entered, now));
+        entered.as_deref() == Some(pin)
+    }
+
+    fn touch(
+        &mut self,
+        stroke: Stroke,
+        (layout, sliders): (Layout, &[Slider]),
+        exhibit: &mut Exhibit,
+        viewpoint: &Viewpoint,
+    ) {
+        let sight = |place: Vec2| {
+            viewpoint.sight(DVec2::new((2.0 * place.x / layout.0 - 1.0).into(), (1.0 - 2.0 * place.y).into()))
+        };
+        let edit = match (stroke, self.role) {
+            (Stroke::Began(place), _) => {
+                let is_on =
+                    |&index: &usize| layout.slider(index, sliders.len()).inflate(0.06 * layout.unit()).contains(place);
+                let pick = exhibit.playback.pick(viewpoint.eye(), sight(place), AIM).filter(|pick| pick.can_be_held);
+                if let Some(index) = (0..sliders.len()).find(is_on) {
+                    self.role = Role::Slider(index);
+                    slide(&sliders[index], layout.slider(index, sliders.len()), place, exhibit)
+                } else {
+                    self.role = pick.as_ref().map_or(Role::Orbit, |pick| Role::Hand(pick.depth));
+                    pick.map(|pick| {
+                        let position = viewpoint.eye() + sight(place) * pick.depth;
+                        Edit::Do(Event::Grab { object: pick.object, index: pick.index as u32, position, pull: 0.0 })
+                    })
+                }
+            }
+            (Stroke::Held { by: Vec2::ZERO, .. }, _) => None,
+            (Stroke::Held { place, .. }, Role::Slider(index)) => {
+                sliders.get(index).and_then(|slider| slide(slider, layout.slider(index, sliders.len()), place, exhibit))
+            }
+            (Stroke::Held { place, .. }, Role::Hand(depth)) => {
+                Some(Edit::Do(Event::Drag { position: viewpoint.eye() + sight(place) * depth }))
+            }
+            (Stroke::Held { by, .. }, Role::Orbit) => {
+                let mut camera = exhibit.camera();
+                camera.azimuth_deg -= f64::from(by.x * DEGREES_PER_HEIGHT);
+                // Never under the floor, unless it was there.
+                camera.elevation_deg = (camera.elevation_deg + f64::from(by.y * DEGREES_PER_HEIGHT))
+                    .clamp(camera.elevation_deg.min(2.0), 90.0);
+                exhibit.free_camera = Some(camera);
+                None
+            }
+            (Stroke::Ended, Role::Hand(_)) => Some(Edit::Do(Event::Release)),
+            _ => None,
+        };
+        exhibit.playback.edit(Vec::from_iter(edit));
+    }
+}
+
+fn slide(slider: &Slider, track: Rect, place: Vec2, exhibit: &Exhibit) -> Option<Edit> {
+    let share = f64::from(((place.x - track.min.x) / track.width()).clamp(0.0, 1.0));
+    Some(Edit::Set(
+        exhibit.scene().path(&slider.path).ok()?,
+        Value::Number(slider.left + (slider.right - slider.left) * share),
+    ))
+}
+
+pub(super) fn hear(
+    mut show: ResMut<Show>,
+    mut exhibit: ResMut<Exhibit>,
+    viewpoint: Res<Viewpoint>,
+    real: Res<Time<Real>>,
+    (touches, mouse, keys): (Res<Touches>, Res<ButtonInput<MouseButton>>, Res<ButtonInput<KeyCode>>),
+    window: Single<&Window, With<PrimaryWindow>>,
+    mut exits: MessageWriter<AppExit>,
+) {
+    use KeyCode::*;
+    // On a slow machine, a press can be over within one frame.
+    let is_down = |codes: &[KeyCode]| {
+        codes.iter().any(|&code| keys.pressed(code) || keys.just_pressed(code) || keys.just_released(code))
+    };
+    let mut leaves =
+        keys.just_pressed(KeyQ) && is_down(&[ControlLeft, ControlRight]) && is_down(&[ShiftLeft, ShiftRight]);
+    let pointer =
+        window.cursor_position().filter(|_| mouse.pressed(MouseButton::Left) || mouse.just_pressed(MouseButton::Left));
+    let fingers = touches.iter().chain(touches.iter_just_pressed()).map(|touch| (touch.id(), touch.position()));
+    let down: Vec<(u64, Vec2)> = fingers
+        .chain(pointer.map(|place| (u64::MAX, place)))
+        .map(|(id, place)| (id, place / window.height()))
+        .collect();
+
+    let (Show { visitor, programme, turns, .. }, now) = (&mut *show, real.elapsed_secs_f64());
+    let (playlist, layout) = (&programme.playlist, Layout(window.width() / window.height()));
+    let is_in_corner = |place: Vec2| place.y.max(place.x.min(layout.0 - place.x)) < CORNER.0 * layout.unit();
+    visitor.keypad.take_if(|keypad| now - keypad.1 > KEYPAD_TIME);
+    match (visitor.fingers.follow(now, &down), visitor.role, &playlist.pin) {
+        (Some(Stroke::Began(place)), _, Some(pin)) if visitor.keypad.is_some() => {
+            visitor.role = Role::None;
+            leaves |= visitor.press_key(place, layout, pin, now);
+        }
+        (Some(Stroke::Began(place)), _, Some(_)) if is_in_corner(place) => visitor.role = Role::Corner,
+        (Some(Stroke::Held { place, still_for, .. }), Role::Corner, _)
+            if is_in_corner(place) && still_for >= CORNER.1 =>
+        {
+            (visitor.keypad, visitor.role) = (Some((String::new(), now)), Role::None);
+        }
+        (Some(Stroke::Held { .. } | Stroke::Ended), Role::Corner | Role::None, _) => {}
+        (Some(stroke), ..) if playlist.touch && turns.is_playing() => {
+            visitor.touched = Some(now);
+            visitor.touch(stroke, (layout, &playlist.entries[turns.index].sliders), &mut exhibit, &viewpoint);
+        }
+        _ => visitor.role = Role::None,
+    }
+    if leaves {
+        say(FAREWELL);
+        exits.write(AppExit::Success);
+    }
+}

@@ -1,0 +1,75 @@
+//! The notes that a tick strikes.
+
+use std::{any::Any, f64::consts::FRAC_PI_2};
+
+use bevy::math::DVec3;
+
+use super::{
+    Simulation,
+    objects::wave::WaveActor,
+    world::{HappeningKind, Owner},
+};
+use crate::scene::{Notes, PitchBy, Trigger};
+
+/// Only the loudest this many of each kind in a tick are heard. More would be noise.
+const MOST_IN_A_TICK: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Note {
+    pub time: f64,
+    pub hz: f32,
+    pub volume: f32,
+    pub seconds: f32,
+    /// From −1 at the left to 1 at the right.
+    pub pan: f32,
+}
+
+/// `across` tells how far to the right of the picture's middle a place is, from −1 to 1.
+pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mut Vec<Note>) {
+    for settings in &simulation.scene().notes {
+        let (first, wanted) = (notes.len(), settings.object.as_deref().filter(|name| !name.is_empty()));
+        let (now, step) = (simulation.clock().time(), simulation.clock().step());
+        let mut add = |time: f64, place: DVec3, speed: f64, rank: f64| {
+            notes.push(note(settings, time, across(place), speed, rank))
+        };
+        match settings.trigger {
+            Trigger::Bobs { angle_deg } => {
+                let members =
+                    simulation.members().iter().filter(|member| wanted.is_none_or(|name| name == member.name));
+                for wave in members.filter_map(|member| (member.actor.as_ref() as &dyn Any).downcast_ref::<WaveActor>())
+                {
+                    for (index, (bob, earlier)) in wave.bobs.iter().zip(&wave.earlier).enumerate() {
+                        let [before, after] = [earlier.angle, bob.angle].map(|angle| angle - angle_deg.to_radians());
+                        if (before < 0.0) != (after < 0.0) && (after - before).abs() < FRAC_PI_2 {
+                            let rank = index as f64 / (wave.bobs.len().max(2) - 1) as f64;
+                            add(now - step * after / (after - before), bob.position, bob.velocity.length(), rank);
+                        }
+                    }
+                }
+            }
+            Trigger::Impacts { min_speed } => {
+                for impact in simulation.happenings().iter().filter(|own| own.kind == HappeningKind::Impact) {
+                    let (place, speed) = (impact.position.as_dvec3(), f64::from(impact.speed));
+                    if speed >= min_speed && wanted.is_none_or(|name| impact.owners.contains(&Owner::named(name))) {
+                        add(now - step / 2.0, place, speed, 0.5 + across(place) / 2.0);
+                    }
+                }
+            }
+        }
+        notes[first..].sort_by(|a, b| b.volume.total_cmp(&a.volume));
+        notes.truncate(first + MOST_IN_A_TICK);
+    }
+}
+
+fn note(settings: &Notes, time: f64, pan: f64, speed: f64, rank: f64) -> Note {
+    let strength = (speed / settings.full_speed).min(1.0);
+    let height = if settings.pitch_by == PitchBy::Speed { strength } else { rank };
+    let hz = settings.root_hz * (settings.scale.nearest(12.0 * settings.octaves * height) / 12.0).exp2();
+    Note {
+        time,
+        hz: hz as f32,
+        volume: (settings.volume * strength) as f32,
+        seconds: settings.seconds as f32,
+        pan: pan as f32,
+    }
+}

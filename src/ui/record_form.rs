@@ -1,0 +1,208 @@
+//! The Record window's fields. Only those that suit the output are shown.
+
+use std::path::Path;
+
+use bevy::math::UVec2;
+use bevy_egui::egui::{self, DragValue};
+
+use super::{probe::Marked, theme};
+use crate::record::{Container, Format, Options};
+
+const SIZES: [(&str, [u32; 2]); 5] = [
+    ("Draft", [640, 360]),
+    ("1080p", [1920, 1080]),
+    ("4K", [3840, 2160]),
+    ("Portrait", [1080, 1920]),
+    ("Square", [1080, 1080]),
+];
+const KINDS: [(&str, &str); 6] =
+    [("MP4", "mp4"), ("WebM", "webm"), ("GIF", "gif"), ("ProRes", "mov"), ("PNG", "png"), ("SVG", "svg")];
+
+pub struct Form {
+    pub output: String,
+    pub options: Options,
+    pub keeps_preview: bool,
+}
+
+impl Default for Form {
+    fn default() -> Self {
+        Self {
+            output: String::new(),
+            options: Options { seconds: Some(10.0), ..Options::default() },
+            keeps_preview: false,
+        }
+    }
+}
+
+/// Which groups of fields the output has.
+struct Suits {
+    container: Option<Container>,
+    is_still: bool,
+    has_length: bool,
+    has_frames: bool,
+    has_alpha: bool,
+    has_bitrate: bool,
+}
+
+impl Form {
+    fn suits(&self) -> Suits {
+        let format = Format::of(Path::new(&self.output)).unwrap_or(Format::Video(Container::Mp4));
+        let (container, is_still) =
+            (if let Format::Video(own) = format { Some(own) } else { None }, format == Format::Still);
+        Suits {
+            container,
+            is_still,
+            has_length: !is_still || self.options.exposure,
+            has_frames: format != Format::Svg && !(is_still && self.options.exposure),
+            has_alpha: !matches!(container, Some(Container::Mp4 | Container::Gif)),
+            has_bitrate: matches!(container, Some(Container::Mp4 | Container::WebM)),
+        }
+    }
+
+    /// The options, less those whose fields are hidden.
+    pub fn fitting_options(&self) -> Options {
+        let (own, suits, plain) = (&self.options, self.suits(), Options::default());
+        let framed = if suits.has_frames { own } else { &plain };
+        Options {
+            seconds: own.seconds.filter(|_| suits.has_length && !own.one_loop),
+            one_loop: own.one_loop && suits.has_length,
+            crossfade: framed.crossfade.filter(|_| suits.has_length && !own.one_loop),
+            start: own.start,
+            size: own.size,
+            fps: if suits.container == Some(Container::Gif) { own.fps.min(50.0) } else { own.fps },
+            frames: None,
+            tile: framed.wall.map(|wall| own.tile.unwrap_or_default().min(wall - 1)),
+            transparent: own.transparent && suits.has_alpha,
+            hevc: own.hevc && suits.container == Some(Container::Mp4),
+            bitrate: own.bitrate.filter(|_| suits.has_bitrate),
+            exposure: own.exposure && suits.is_still,
+            force: own.force,
+            ..*framed
+        }
+    }
+
+    /// Returns whether the user asked to start.
+    pub fn show(&mut self, ui: &mut egui::Ui) -> bool {
+        egui::Grid::new("record").num_columns(2).spacing([12.0, 7.0]).show(ui, |ui| {
+            self.show_output(ui);
+            let (suits, options) = (self.suits(), &mut self.options);
+            show_time(ui, options, &suits);
+            show_picture(ui, options, &suits);
+        });
+        let exists = Path::new(&self.output).exists();
+        ui.checkbox(&mut self.keeps_preview, "Keep this frame's shape in the window");
+        ui.checkbox(&mut self.options.force, "Replace what is there");
+        if exists && !self.options.force {
+            ui.colored_label(theme::WARNING, "That file exists.");
+        }
+        ui.add_enabled(!exists || self.options.force, egui::Button::new("Start recording"))
+            .marked("Start recording")
+            .clicked()
+    }
+
+    fn show_output(&mut self, ui: &mut egui::Ui) {
+        row(ui, "Output", |ui| {
+            let field = egui::TextEdit::singleline(&mut self.output).desired_width(290.0);
+            ui.add(field).on_hover_text("For numbered frames, write FOLDER/%04d.png").marked("output");
+        });
+        row(ui, "", |ui| {
+            for (name, extension) in KINDS {
+                if ui
+                    .selectable_label(crate::files::extension(Path::new(&self.output)) == extension, name)
+                    .marked(name)
+                    .clicked()
+                {
+                    self.output = Path::new(&self.output).with_extension(extension).display().to_string();
+                }
+            }
+        });
+        row(ui, "Size", |ui| {
+            for (name, size) in SIZES {
+                ui.selectable_value(&mut self.options.size, size.into(), name).marked(name);
+            }
+        });
+        row(ui, "", |ui| pair(ui, &mut self.options.size, 16..=65_536, " px"));
+    }
+}
+
+fn row(ui: &mut egui::Ui, label: &str, fields: impl FnOnce(&mut egui::Ui)) {
+    ui.label(label);
+    ui.horizontal(fields);
+    ui.end_row();
+}
+
+fn pair(ui: &mut egui::Ui, value: &mut UVec2, range: std::ops::RangeInclusive<u32>, unit: &str) {
+    for side in [&mut value.x, &mut value.y] {
+        ui.add(DragValue::new(side).range(range.clone()).suffix(unit));
+    }
+}
+
+/// A box that switches a value on, starting at `first`.
+fn optional<'a, T>(ui: &mut egui::Ui, label: &str, value: &'a mut Option<T>, first: T) -> Option<&'a mut T> {
+    if ui.checkbox(&mut value.is_some(), label).changed() {
+        *value = value.is_none().then_some(first);
+    }
+    value.as_mut()
+}
+
+fn show_time(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
+    row(ui, "Start at", |ui| {
+        ui.add(DragValue::new(&mut options.start).range(0.0..=1e9).speed(0.1).suffix(" s"));
+        if suits.is_still {
+            ui.checkbox(&mut options.exposure, "Long exposure of the trails");
+        } else if suits.has_frames {
+            ui.add(DragValue::new(&mut options.fps).range(1.0..=240.0).suffix(" frames/s"));
+        }
+    });
+    if suits.has_length {
+        row(ui, "Length", |ui| {
+            ui.radio_value(&mut options.one_loop, true, "One loop");
+            ui.radio_value(&mut options.one_loop, false, "Timed");
+            if let Some(seconds) = options.seconds.as_mut().filter(|_| !options.one_loop) {
+                ui.add(DragValue::new(seconds).range(0.1..=1e6).speed(0.1).suffix(" s"));
+            }
+        });
+    }
+    if suits.has_length && suits.has_frames && !options.one_loop {
+        row(ui, "", |ui| {
+            if let Some(seconds) = optional(ui, "Loop by a cross-fade", &mut options.crossfade, 2.0) {
+                ui.add(DragValue::new(seconds).range(0.1..=600.0).speed(0.1).suffix(" s"));
+            }
+        });
+    }
+}
+
+fn show_picture(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
+    row(ui, "Encoding", |ui| {
+        if suits.has_alpha {
+            ui.checkbox(&mut options.transparent, "Transparent");
+        }
+        if suits.container == Some(Container::Mp4) {
+            ui.checkbox(&mut options.hevc, "HEVC");
+        }
+        if suits.has_bitrate
+            && let Some(rate) = optional(ui, "Constant rate", &mut options.bitrate, 16.0)
+        {
+            ui.add(DragValue::new(rate).range(0.05..=200.0).speed(0.2).suffix(" Mbit/s"));
+        }
+    });
+    if !suits.has_frames {
+        return;
+    }
+    row(ui, "Quality", |ui| {
+        ui.add(DragValue::new(&mut options.supersample).range(1..=4).speed(0.05).prefix("Supersample ").suffix("×"));
+        ui.add(DragValue::new(&mut options.blur).range(1..=64).speed(0.1).prefix("Motion blur ").suffix("×"));
+    });
+    row(ui, "Turn", |ui| {
+        for degrees in [0, 90, 180, 270] {
+            ui.selectable_value(&mut options.rotate, degrees, format!("{degrees}°"));
+        }
+    });
+    row(ui, "Wall", |ui| {
+        if let Some(wall) = optional(ui, "", &mut options.wall, UVec2::new(2, 1)) {
+            pair(ui, wall, 1..=64, "");
+            ui.label("screen");
+            pair(ui, options.tile.get_or_insert_default(), 0..=63, "");
+        }
+    });
+}
