@@ -1,6 +1,7 @@
 //! Open Sound Control over UDP. A message can set a value or fire an action, and can never name a file.
 
 use std::{
+    collections::VecDeque,
     net::{Ipv4Addr, SocketAddr, UdpSocket},
     sync::{Mutex, mpsc},
     thread,
@@ -18,7 +19,7 @@ use crate::{
 
 /// In bytes. This also bounds how deep bundles can nest.
 const LARGEST_PACKET: usize = 4096;
-/// How many messages may wait, and how many addresses are answered in a frame. The rest of a flood is dropped.
+/// How many messages may wait, and how many are answered in a frame. The rest of a flood is dropped.
 const QUEUE: usize = 512;
 const MOST_IN_A_FRAME: usize = 24;
 /// A refusal is logged no more often than this.
@@ -49,6 +50,7 @@ enum Request {
 #[derive(Resource)]
 pub struct Listener {
     messages: Mutex<mpsc::Receiver<OscMessage>>,
+    waiting: VecDeque<OscMessage>,
     complained: Option<Instant>,
 }
 
@@ -68,20 +70,19 @@ impl Listener {
                 }
             }
         });
-        Ok(Self { messages: Mutex::new(messages), complained: None })
+        Ok(Self { messages: Mutex::new(messages), waiting: VecDeque::new(), complained: None })
     }
 
-    /// Makes the edits that have come, up to a change of scene, which it returns.
+    /// Makes the edits that have come, up to a change of scene, which it returns. The rest wait for the next call.
     pub fn answer(&mut self, playback: &mut Playback) -> Option<Switch> {
-        let mut latest: Vec<OscMessage> = Vec::new();
         for message in self.messages.get_mut().ok()?.try_iter().take(QUEUE) {
             // Of a fader's messages only the last counts.
-            latest.retain(|earlier| earlier.addr != message.addr || message.addr.starts_with("/do/"));
-            latest.drain(..(latest.len() + 1).saturating_sub(MOST_IN_A_FRAME));
-            latest.push(message);
+            self.waiting.retain(|earlier| earlier.addr != message.addr || message.addr.starts_with("/do/"));
+            self.waiting.push_back(message);
         }
-        for message in latest {
-            match interpret(&message, playback.simulation().scene()) {
+        self.waiting.drain(..self.waiting.len().saturating_sub(QUEUE));
+        for _ in 0..MOST_IN_A_FRAME {
+            match interpret(&self.waiting.pop_front()?, playback.simulation().scene()) {
                 Ok(Request::Edit(edit)) => playback.edit(vec![edit]),
                 Ok(Request::Switch(switch)) => return Some(switch),
                 Ok(Request::Nothing) => {}

@@ -10,7 +10,7 @@ use bevy::{
 use image::{Rgba, Rgba32FImage, RgbaImage, imageops};
 use rayon::prelude::*;
 
-use super::{Job, Watcher, darkroom::straighten, lines::Drawing};
+use super::{Job, Watcher, darkroom::straighten, lines::Drawing, stopped};
 use crate::{
     failure::Failure,
     files::Draft,
@@ -102,7 +102,7 @@ pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watc
         strips.iter().try_for_each(|strip| rows.write_all(strip)).map_err(unwritten)?;
         watcher.progress(tops[0].into(), size.y.into());
         if watcher.wants_to_stop() {
-            return Err(Failure::System("stopped before the picture was whole".into()));
+            return Err(stopped());
         }
     }
     rows.finish().and_then(|()| picture.finish()).map_err(|error| unwritten(error.into()))?;

@@ -96,9 +96,9 @@ pub fn in_temporary(error: std::io::Error) -> Failure {
 impl Shoot<'_> {
     /// Returns whether it got there before it was asked to stop.
     fn run_to(&mut self, time: f64, watcher: &mut dyn Watcher) -> bool {
-        while !watcher.wants_to_stop() && time >= 0.0 && !self.offscreen.advance_to(time) {}
+        let has_arrived = self.offscreen.run_to(time.max(0.0), &|| watcher.wants_to_stop());
         self.offscreen.take_notices().iter().for_each(|notice| watcher.notice(notice));
-        !watcher.wants_to_stop()
+        has_arrived
     }
 
     fn expose(&mut self, frame: u64, watcher: &mut dyn Watcher) -> Result<Option<RgbaImage>, Failure> {

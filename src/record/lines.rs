@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use bevy::math::{DVec2, DVec3, UVec2, Vec2};
 
-use super::{Job, Timing, Watcher};
+use super::{Job, Timing, Watcher, stopped};
 use crate::{
     failure::Failure,
     scene::Color,
@@ -38,7 +38,9 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
         ));
     }
     let (mut exhibit, size) = (Exhibit::new(job.scene.clone()), job.options.size);
-    exhibit.playback.advance_to(timing.start, None);
+    if !exhibit.playback.run_to(timing.start, &|| watcher.wants_to_stop()) {
+        return Err(stopped());
+    }
     let (viewpoint, step, end) =
         (exhibit.viewpoint(size), exhibit.playback.simulation().clock().step(), timing.time(timing.frames.end));
     let (ticks, mut count) = (((end - timing.start) / step).round().max(1.0) as u64, 0);
@@ -77,7 +79,7 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
             )));
         }
         if watcher.wants_to_stop() {
-            return Err(Failure::System("stopped before the picture was whole".into()));
+            return Err(stopped());
         }
     }
     let mut lines: Vec<Line> = lines.into_values().collect();

@@ -50,7 +50,7 @@ struct Timing {
 }
 
 impl Timing {
-    fn of(Job { scene, options, .. }: &Job, format: &Format) -> Result<Self, Failure> {
+    fn of(Job { scene, options, .. }: &Job, format: &Format, watcher: &dyn Watcher) -> Result<Self, Failure> {
         let count = |seconds: f64| ((seconds * options.fps).round() as u64).max(1);
         let refuse = |message: &str| Err(Failure::Input(message.into()));
         let (start, all, rate) = match (
@@ -67,7 +67,8 @@ impl Timing {
             (_, None, false) => return refuse("say how long to record, with --seconds or --loop"),
             (_, Some(seconds), _) => (options.start, count(seconds), options.fps),
             (_, None, true) => {
-                let looping::Loop { start, seconds } = looping::find(scene, options.start).map_err(|reasons| {
+                let looping::Loop { start, seconds } = looping::find(scene, options.start, &|| watcher.wants_to_stop()).map_err(|reasons| {
+ if watcher.wants_to_stop() { return stopped(); }
                     let reasons = Refusal::listing(reasons.into_iter().map(|reason| format!("  {reason}")));
                     Failure::Input(format!(
                         "this scene would not loop; change it, or record it with --seconds and --crossfade:\n{reasons}"
@@ -99,7 +100,7 @@ impl Timing {
 pub fn record(job: &Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
     let (format, options) = (Format::of(&job.output)?, &job.options);
     format.refuse_misfits(options)?;
-    let timing = Timing::of(job, &format)?;
+    let timing = Timing::of(job, &format, watcher)?;
     if format != Format::Svg && !options.exposure {
         return frames::record(job, format, &timing, watcher);
     }
@@ -112,4 +113,8 @@ pub fn record(job: &Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
         exposure::write(job, &drawing, &draft, watcher)?;
     }
     draft.finish().map(|()| format!("wrote {}, {} trails", job.output.display(), drawing.lines.len()))
+}
+
+fn stopped() -> Failure {
+    Failure::System("stopped before there was anything to keep".into())
 }

@@ -26,7 +26,7 @@ use super::Options;
 use crate::{
     failure::Failure,
     scene::{Mark, Scene},
-    sim::notes::Note,
+    sim::{PATIENCE, notes::Note},
     view::{self, Exhibit, Picture, Viewpoint, gpu},
 };
 
@@ -34,8 +34,6 @@ use crate::{
 const WARM_UP: usize = 3;
 /// A frame that still waits for shaders after this many tries never will be whole.
 const MOST_TRIES: usize = 200;
-/// The scene runs on for this long before anyone is asked whether to stop.
-const PATIENCE: Duration = Duration::from_millis(200);
 
 pub struct Offscreen {
     app: App,
@@ -76,11 +74,8 @@ impl Offscreen {
         Ok(Self { app, branding: Vec::new() })
     }
 
-    /// Runs on for a moment, and returns whether `time` was reached.
-    pub fn advance_to(&mut self, time: f64) -> bool {
-        let playback = &mut self.app.world_mut().resource_mut::<Exhibit>().into_inner().playback;
-        playback.advance_to(time, Some(Instant::now() + PATIENCE));
-        playback.time() >= time - 1e-6
+    pub fn run_to(&mut self, time: f64, wants_to_stop: &dyn Fn() -> bool) -> bool {
+        self.app.world_mut().resource_mut::<Exhibit>().playback.run_to(time, wants_to_stop)
     }
 
     pub fn scene(&self) -> &Scene {

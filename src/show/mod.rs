@@ -85,7 +85,7 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
         .insert_resource(bevy::winit::WinitSettings::continuous())
         .add_systems(
             Update,
-            (visitor::hear, hear_osc.run_if(resource_exists::<Listener>), run, awake::keep, report)
+            (report, visitor::hear, hear_osc.run_if(resource_exists::<Listener>), run, awake::keep)
                 .chain()
                 .before(view::Draw),
         )
@@ -144,6 +144,10 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
 }
 
 fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
+    // What follows a change of scene is meant for the new one.
+    if show.turns.wanted.is_some() && show.is_open {
+        return;
+    }
     let (entries, now) = (&show.programme.playlist.entries, show.turns.index);
     let index = match listener.answer(&mut exhibit.playback) {
         None => return,
@@ -161,7 +165,8 @@ fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit:
     }
 }
 
-/// Tells the keeper how it goes, as a line of JSON.
+/// Tells the keeper how it goes, as a line of JSON. It comes before the first load, so that an entry which ends the
+/// player is passed over.
 fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>, images: Res<Assets<Image>>) {
     if show.reported.is_some_and(|then| then.elapsed() < REPORT_INTERVAL) {
         return;

@@ -36,6 +36,7 @@ impl Turns {
     /// Lets `seconds` pass, and returns whether the entry at `index` is to be loaded now. `untouched` is how long the
     /// scene has been left alone, if it was ever touched.
     pub fn run(&mut self, playlist: &Playlist, seconds: f64, untouched: Option<f64>, is_open: bool) -> bool {
+        let fade = playlist.fade_seconds.min(playlist.entries[self.index].seconds / 2.0);
         let next = match &mut self.state {
             State::Dark(wait) => {
                 *wait -= seconds;
@@ -44,14 +45,14 @@ impl Turns {
             }
             State::Playing(played) => {
                 *played += seconds;
-                let is_over = *played >= playlist.entries[self.index].seconds - playlist.fade_seconds;
+                let is_over = *played >= playlist.entries[self.index].seconds - fade;
                 let is_idle = untouched.is_some_and(|untouched| untouched >= playlist.idle_seconds);
                 let next = self.wanted.or(is_over.then_some((self.index + 1) % playlist.entries.len()));
                 next.or((is_idle || !is_open).then_some(self.index))
             }
         };
         let next = next.filter(|_| untouched.is_none_or(|untouched| untouched >= GRACE.min(playlist.idle_seconds)));
-        let change = seconds / playlist.fade_seconds.max(1e-9);
+        let change = seconds / fade.max(1e-9);
         self.light = (self.light + if next.is_some() { -change } else { change }).clamp(0.0, 1.0);
         let Some(next) = next.filter(|_| self.light == 0.0) else { return false };
         (self.index, self.wanted, self.state) = (next, None, State::Dark(0.0));
@@ -101,6 +102,14 @@ mod tests {
         assert_eq!(loads(0.0..0.0, |_| false, |_| true), [(0, 0), (20, 1), (35, 2), (45, 0)]);
         assert_eq!(loads(19.5..40.0, |_| false, |_| true)[..2], [(0, 0), (45, 1)]);
         assert_eq!(loads(1.0..2.0, |_| false, |_| true)[..3], [(0, 0), (11, 0), (31, 1)]);
+    }
+
+    #[test]
+    fn an_entry_shorter_than_its_fades_is_still_seen() {
+        let playlist = Playlist { entries: vec![Entry { seconds: 1.0, ..Entry::default() }], ..Playlist::default() };
+        let mut turns = Turns::new(0);
+        turns.begin();
+        assert!((0..24).all(|_| !turns.run(&playlist, 0.02, None, true)) && turns.light > 0.9);
     }
 
     #[test]

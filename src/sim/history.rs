@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Simulation;
-use crate::scene::{Cue, Edit, Object, Scene};
+use crate::scene::{Cue, Edit, Event, Object, Scene};
 
 /// In bytes.
 pub const BUDGET: usize = 512 << 20;
@@ -101,7 +101,8 @@ impl History {
         let (tick, time) = (simulation.clock().tick, simulation.clock().time());
         let undone = self.gestures.drain(self.made..).flat_map(|gesture| gesture.edits);
         let mut settings: Vec<Edit> = Vec::new();
-        for edit in undone.filter(|edit| !matches!(edit, Edit::Do(_))) {
+        // A hand that held something then is not there now, so it lets go.
+        for edit in undone.filter(|edit| !matches!(edit, Edit::Do(event) if *event != Event::Release)) {
             settings.pop_if(|last| last.path() == edit.path());
             settings.push(edit);
         }

@@ -1,6 +1,6 @@
 //! Finds the stretch of a scene that can be played end to end with no seam.
 
-use super::{Playback, Point, Simulation, objects::wave};
+use super::{Playback, Point, objects::wave};
 use crate::scene::{Motion, Object, Scene, Signal, Tuning};
 
 /// The longest loop that is looked for, in seconds, unless one part alone takes longer.
@@ -16,12 +16,10 @@ pub struct Loop {
 
 /// The second time round after `start`, or a later one where trails are longer than the loop.
 /// The error lists what would not close.
-pub fn find(scene: &Scene, start: f64) -> Result<Loop, Vec<String>> {
-    let mut first_tick = Simulation::new(scene.clone());
-    first_tick.run_to(first_tick.clock().nearest_tick(start));
-    let seconds = common_period(&periods(first_tick.scene()))?;
-
+pub fn find(scene: &Scene, start: f64, wants_to_stop: &dyn Fn() -> bool) -> Result<Loop, Vec<String>> {
     let mut playback = Playback::new(scene.clone());
+    playback.run_to(start, wants_to_stop);
+    let seconds = common_period(&periods(playback.simulation().scene()))?;
     let mut reasons: Vec<String> = (scene.objects.iter())
         .filter(|(_, object)| object.trail().is_some_and(|trail| trail.permanent))
         .map(|(name, _)| format!("{name}: a permanent trail keeps growing"))
@@ -34,9 +32,9 @@ pub fn find(scene: &Scene, start: f64) -> Result<Loop, Vec<String>> {
     let settling = playback.recall() + scene.objects.iter().map(lifetime).fold(0.0, f64::max);
     let start = start + seconds * (settling / seconds).ceil().max(1.0);
     if reasons.is_empty() {
-        reasons = differences(&mut playback, start, seconds);
+        reasons = differences(&mut playback, start, seconds, wants_to_stop);
     }
-    if reasons.is_empty() { Ok(Loop { start, seconds }) } else { Err(reasons) }
+    if reasons.is_empty() && !wants_to_stop() { Ok(Loop { start, seconds }) } else { Err(reasons) }
 }
 
 /// What repeats in the scene, each with its period.
@@ -91,13 +89,13 @@ fn common_period(periods: &[(String, f64)]) -> Result<f64, Vec<String>> {
 }
 
 /// Runs the loop and compares its two ends, at two moments so that speeds count as well.
-fn differences(playback: &mut Playback, start: f64, seconds: f64) -> Vec<String> {
+fn differences(playback: &mut Playback, start: f64, seconds: f64, wants_to_stop: &dyn Fn() -> bool) -> Vec<String> {
     let mut observe = |time: f64| {
-        playback.advance_to(time, None);
+        playback.run_to(time, wants_to_stop);
         let scene = playback.simulation().scene().without_cues();
         let scene = Scene { camera: scene.camera.at(time), ..scene };
         let mut points: Vec<Vec<Point>> = playback.objects().map(|shown| shown.points.to_vec()).collect();
-        playback.advance_to(time + seconds.min(0.5) / 5.0, None);
+        playback.run_to(time + seconds.min(0.5) / 5.0, wants_to_stop);
         points.iter_mut().zip(playback.objects()).for_each(|(points, shown)| points.extend(shown.points));
         (scene, points)
     };

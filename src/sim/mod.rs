@@ -26,5 +26,5 @@ pub use actor::{Metrics, Point};
 pub use objects::warnings;
 pub use outline::Outline;
 pub use pick::Aim;
-pub use playback::{Ear, Playback, Shown};
+pub use playback::{Ear, PATIENCE, Playback, Shown};
 pub use simulation::Simulation;

@@ -19,6 +19,8 @@ use crate::scene::{Edit, Object, Scene};
 
 /// Times closer than this many seconds are the same moment.
 const SAME_MOMENT: f64 = 1e-7;
+/// A long run goes on for this long before anyone is asked whether to stop.
+pub const PATIENCE: Duration = Duration::from_millis(200);
 /// The most that a jump in the history spends on its trails.
 const SCRUB_BUDGET: Duration = Duration::from_millis(40);
 
@@ -147,6 +149,17 @@ impl Playback {
             }
         }
         self.show(time.min(self.simulation.clock().time()));
+    }
+
+    /// The same, however long it takes. Returns whether it got there before it was asked to stop.
+    pub fn run_to(&mut self, time: f64, wants_to_stop: &dyn Fn() -> bool) -> bool {
+        while !wants_to_stop() {
+            self.advance_to(time, Some(Instant::now() + PATIENCE));
+            if self.time >= time - 2.0 * SAME_MOMENT {
+                return true;
+            }
+        }
+        false
     }
 
     /// Moves toward `time` by a tick at most, which runs on another thread. It waits for that no longer than `patience`.

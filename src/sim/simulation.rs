@@ -23,12 +23,10 @@ use super::{
     rigid::Rigid,
     world::{Blast, Hand, Happening, Owner, World},
 };
-use crate::scene::{DebugView, Edit, Event, Object, Path, Scene};
+use crate::scene::{DebugView, Edit, Event, Object, Path, SHOTS, Scene};
 
 /// Notices that nobody takes are dropped past this many.
 const MOST_NOTICES: usize = 16;
-/// The object that holds the balls of `Shoot` events. No scene can use this name.
-const SHOTS: &str = "/shots";
 
 /// A running scene. The window, `sim` and `record` all drive this one type.
 #[derive(Clone)]

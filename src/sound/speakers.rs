@@ -21,8 +21,8 @@ use crate::{
 const BLOCK: usize = 256;
 /// In seconds: how far the music may stray from the picture before it is put right, and the most that a note waits.
 const LEEWAY: f64 = 0.12;
-/// How often a device that is missing or lost is looked for.
-const RETRY: Duration = Duration::from_secs(30);
+/// A missing device is looked for after the first time, then twice as long up to the second, since ALSA logs each try.
+const RETRY: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(3600));
 
 #[derive(Default)]
 struct Mix {
@@ -73,6 +73,7 @@ fn open() -> Arc<Mutex<Mix>> {
     let mix = Arc::new(Mutex::new(Mix::default()));
     let shared = Arc::clone(&mix);
     thread::spawn(move || {
+        let mut wait = RETRY.0;
         loop {
             let is_lost = Arc::new(AtomicBool::new(false));
             let alarm = Arc::clone(&is_lost);
@@ -81,13 +82,15 @@ fn open() -> Arc<Mutex<Mix>> {
                 own.with_error_callback(move |_| alarm.store(true, Ordering::Relaxed)).open_sink_or_fallback()
             });
             if let Ok(mut device) = device {
+                wait = RETRY.0;
                 device.log_on_drop(false);
                 device.mixer().add(Stream { mix: Arc::clone(&shared), block: [Vec2::ZERO; BLOCK], next: 2 * BLOCK });
                 while !is_lost.load(Ordering::Relaxed) {
                     thread::sleep(Duration::from_secs(1));
                 }
             } else {
-                thread::sleep(RETRY);
+                thread::sleep(wait);
+                wait = (2 * wait).min(RETRY.1);
             }
         }
     });

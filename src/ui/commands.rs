@@ -78,9 +78,9 @@ pub fn run(
                 | Command::Quit
                 | Command::OpenFile(_)
                 | Command::OpenPreset(_)
-        ) && session.performing.is_some()
+        ) && !session.end_performance(&mut exhibit)
         {
-            session.end_performance(&mut exhibit);
+            continue;
         }
         let (command, may_discard) = match command {
             Command::Discarding(command) => (*command, true),
@@ -124,12 +124,14 @@ pub fn run(
                 let clock = *exhibit.playback.simulation().clock();
                 exhibit.playback.scrub_to(clock.time() - clock.step());
             }
-            Command::Perform | Command::Restart if session.performing.is_some() => {
-                session.end_performance(&mut exhibit)
-            }
+            Command::Perform if session.performing.is_some() => _ = session.end_performance(&mut exhibit),
             Command::Perform => session.begin_performance(&mut exhibit),
             Command::AddKeyframe => session.add_keyframe(&exhibit, &viewpoint),
-            Command::Restart => session.restart(&mut exhibit),
+            Command::Restart => {
+                // A performance that the scene cannot take is given up only here.
+                session.end_performance(&mut exhibit);
+                session.restart(&mut exhibit);
+            }
             Command::Slower => session.transport.speed = (session.transport.speed / 2.0).max(*SPEEDS.start()),
             Command::Faster => session.transport.speed = (session.transport.speed * 2.0).min(*SPEEDS.end()),
             Command::Reframe => exhibit.free_camera = None,

@@ -91,7 +91,7 @@ impl Hands {
 }
 
 fn fire(exhibit: &mut Exhibit, event: Event) {
-    exhibit.playback.edit(vec![Edit::Do(event)]);
+    exhibit.playback.edit(vec![Edit::Do(event.within_limits())]);
 }
 
 /// Returns whether a hand has the drag, which then does not move the camera.

@@ -10,10 +10,10 @@ use crate::{
 
 const WHOLE: Rect = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
 
-/// What was last made, and for which marks and size.
+/// What was last made, and for which marks, size and files.
 #[derive(Default)]
 pub struct Overlay {
-    made_for: (Vec<Mark>, UVec2),
+    made_for: (Vec<Mark>, UVec2, Library),
     stamps: Vec<(Rect, TextureHandle)>,
 }
 
@@ -27,8 +27,8 @@ pub fn paint_picture(painter: &egui::Painter, area: Rect, texture: egui::Texture
 impl Overlay {
     /// `size` is that of `area` in pixels.
     pub fn paint(&mut self, painter: &egui::Painter, area: Rect, size: UVec2, marks: &[Mark], library: &Library) {
-        if (&self.made_for.0[..], self.made_for.1) != (marks, size) {
-            self.made_for = (marks.into(), size);
+        if (&self.made_for.0[..], self.made_for.1) != (marks, size) || !self.made_for.2.is(library) {
+            self.made_for = (marks.into(), size, library.clone());
             let upload = |stamp: crate::view::branding::Stamp| {
                 let sides = [stamp.picture.width() as usize, stamp.picture.height() as usize];
                 let picture = egui::ColorImage::from_rgba_premultiplied(sides, &stamp.picture);

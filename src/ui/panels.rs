@@ -55,7 +55,7 @@ pub fn show(
         .show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint, session, &mut overlay))
         .inner;
     messages(context, area, session, &exhibit);
-    recorder::show(context, session, &exhibit);
+    recorder::show(context, session, &mut exhibit);
     dialogs::show(context, session);
     session.is_typing = context.egui_wants_keyboard_input();
     if !context.input(|input| input.pointer.any_down()) && !session.is_typing {

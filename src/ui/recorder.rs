@@ -107,7 +107,7 @@ impl Run {
     }
 }
 
-pub fn show(context: &egui::Context, session: &mut Session, exhibit: &Exhibit) {
+pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
     let recorder = &mut session.recorder;
     let (mut is_open, mut starts) = (recorder.is_open, false);
     let window = egui::Window::new("Record").resizable(false).collapsible(false).pivot(egui::Align2::RIGHT_TOP);
@@ -119,11 +119,11 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &Exhibit) {
         }
     });
     recorder.is_open = is_open;
-    if starts {
+    if starts && session.end_performance(exhibit) {
         let mut scene = session.document.scene().clone();
         scene.camera = exhibit.free_camera.clone().unwrap_or(scene.camera);
-        match recorder.launch(&scene) {
-            Ok(run) => recorder.run = Some(run),
+        match session.recorder.launch(&scene) {
+            Ok(run) => session.recorder.run = Some(run),
             Err(error) => session.error = Some(format!("cannot start the recording: {error}")),
         }
     }

@@ -55,11 +55,15 @@ impl Session {
     }
 
     /// The scene goes back to how it was at the start, with what was done as cues.
-    pub fn end_performance(&mut self, exhibit: &mut Exhibit) {
+    /// Returns whether none is under way now. One that the scene cannot take goes on, so that it is not lost.
+    pub fn end_performance(&mut self, exhibit: &mut Exhibit) -> bool {
+        if self.performing.is_none() {
+            return true;
+        }
         // A tick that is under way on another thread has edits waiting on it.
         exhibit.playback.advance_to(exhibit.playback.time(), None);
-        let (Some(start), Some(history)) = (self.performing.take(), &exhibit.playback.history) else { return };
-        let (performed, simulation) = (history.performance(&start), exhibit.playback.simulation());
+        let (Some(start), Some(history)) = (&self.performing, &exhibit.playback.history) else { return true };
+        let (performed, simulation) = (history.performance(start), exhibit.playback.simulation());
         let note = format!(
             "The performance is in the scene as {} cues. At {:.4} s its hash is {}",
             performed.cues.len() - start.cues.len(),
@@ -72,6 +76,7 @@ impl Session {
             exhibit.free_camera = None;
             self.restart(exhibit);
         }
+        self.error.is_none()
     }
 
     /// Ends a performance that could not hold what comes next, and returns whether it did. The edits are kept.
@@ -83,8 +88,21 @@ impl Session {
         if self.performing.is_none() || edits.iter().all(fits) && has_room {
             return false;
         }
-        self.end_performance(exhibit);
-        self.change(|scene| edits.iter().for_each(|edit| drop(scene.apply(edit.clone()))));
+        let own_cues = self.performing.as_ref().map_or(0, |start| start.cues.len());
+        if !self.end_performance(exhibit) {
+            return false;
+        }
+        let performed = self.document.scene().cues[own_cues..].to_vec();
+        self.change(|scene| {
+            scene.cues.truncate(own_cues);
+            edits.iter().for_each(|edit| drop(scene.apply(edit.clone())));
+            scene.cues.extend(performed);
+            for edit in edits {
+                if let Edit::Remove(name) = edit {
+                    scene.remove_object(name);
+                }
+            }
+        });
         self.restart(exhibit);
         let reason = if has_room {
             "it cannot hold a change to the list of objects or cues"

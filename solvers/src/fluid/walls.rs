@@ -112,10 +112,19 @@ impl Nearby {
         touches.clear();
         self.watched.clear();
         self.obstacles.clear();
-        let (middle, radius, travel) = extent(rows);
+        let ((middle, radius, travel), (low, high)) = (extent(rows), bounds(rows.iter().map(|row| row.position)));
+        // A block is long and thin, so its box rules out much that its ball does not.
+        let may_meet = |obstacle: &Obstacle| {
+            let (centre, reach) =
+                (Vec3A::from(obstacle.before.position) / walls.spacing, obstacle.form.reach() / walls.spacing);
+            let own_travel =
+                (obstacle.velocity.length() / walls.spacing + obstacle.spin.length() * reach) * walls.seconds;
+            let is_beside =
+                !reach.is_finite() || centre.distance(centre.clamp(low, high)) < reach + travel + own_travel + 1.0;
+            is_beside && walls.is_near(obstacle, middle, radius, travel)
+        };
         self.obstacles.extend(
-            (0..walls.obstacles.len() as u32)
-                .filter(|&number| walls.is_near(&walls.obstacles[number as usize], middle, radius, travel)),
+            (0..).zip(walls.obstacles.iter()).filter(|(_, obstacle)| may_meet(obstacle)).map(|(number, _)| number),
         );
         for group in groups.iter().filter(|_| !self.obstacles.is_empty() || !walls.membranes.is_empty()) {
             let (start, members) = (touches.len(), || rows[group.clone()].iter().zip(group.start as u32..));

@@ -55,6 +55,11 @@ impl Library {
         Self { folder: folder.into(), shelf: Arc::default() }
     }
 
+    /// Whether the two are clones of one.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shelf, &other.shelf)
+    }
+
     pub fn mesh(&self, name: &FileName) -> Result<Arc<Triangles>, String> {
         self.get(name, mesh::read)
     }

@@ -3,9 +3,10 @@ use bevy::math::DVec3;
 use super::{INDEX, Move, OBJECT, Object, POSITION, SIZE, Scene, TIME, VELOCITY};
 use crate::scene::{
     Edit, Path, Refusal,
-    declare::{Literal, choice, settings},
+    declare::{Literal, Setting, choice, settings},
     problem::{excerpt, suggest},
     schema::{ANY, Names, name_of, range},
+    value::Value,
     write,
 };
 
@@ -45,6 +46,8 @@ settings! {
     }
 }
 
+/// The object that holds the balls of `Shoot` events. No scene can use this name.
+pub const SHOTS: &str = "/shots";
 /// The letters that the window keeps for itself.
 pub const TAKEN_KEYS: &str = "ABDFHIKRSW";
 
@@ -188,9 +191,23 @@ impl Cue {
 }
 
 impl Event {
+    /// With each number brought into its range, so that it can be saved.
+    pub fn within_limits(&self) -> Self {
+        let Value::Record(record, mut values) = self.to_value() else { return self.clone() };
+        for (value, field) in values.iter_mut().zip(record.fields) {
+            let parts = if let Value::List(parts) = value { &mut parts[..] } else { std::slice::from_mut(value) };
+            for part in parts {
+                if let Value::Number(number) = part {
+                    *number = number.max(field.limits.min).min(field.limits.max);
+                }
+            }
+        }
+        Self::from_value(&Value::Record(record, values))
+    }
+
     fn check(&self, scene: &Scene) -> Result<(), Refusal> {
         match self {
-            Self::Grab { object, .. } => scene.get(&Path::object(object)).map(drop),
+            Self::Grab { object, .. } if object != SHOTS => scene.get(&Path::object(object)).map(drop),
             Self::Perform { object, .. } if !matches!(scene.objects.get(object), Some(Object::Character(_))) => {
                 scene.get(&Path::object(object)).and(Err(Refusal(format!("`{object}` is not a Character"))))
             }

@@ -119,3 +119,23 @@ fn a_touched_wave_follows_the_hand_and_eases_back_into_step() {
     at_most("gap eight seconds after a touch, m", highest(gaps(8.0)), 0.01);
     assert_eq!(highest(gaps(20.0)), 0.0);
 }
+
+#[test]
+fn a_hand_on_a_shot_can_be_saved_and_lets_go_when_its_future_ends() {
+    let start = scene("gravity: (0, -1, 0)");
+    let mut playback = remembering(start.clone(), history::BUDGET);
+    playback.history.as_mut().unwrap().is_performing = true;
+    let far = Event::Shoot { position: DVec3::X * 1e9, velocity: DVec3::X * 1e9, radius: 0.0 }.within_limits();
+    let near = Event::Shoot { position: DVec3::ZERO, velocity: DVec3::ZERO, radius: 0.1 };
+    let grab = Event::Grab { object: crate::scene::SHOTS.into(), index: 0, position: DVec3::ZERO, pull: 0.0 };
+    for (time, event) in [(0.0, near), (0.1, grab), (0.2, far), (1.0, Event::Release)] {
+        playback.advance_to(time, None);
+        playback.edit(vec![Edit::Do(event)]);
+    }
+    playback.scrub_to(0.5);
+    change(&mut playback, "look.bloom", "2");
+    playback.advance_to(2.5, None);
+    assert!(position(playback.simulation(), crate::scene::SHOTS).y < -1.0);
+    let text = patched("", &playback.history.as_ref().unwrap().performance(&start));
+    assert_eq!(Source::from_text(Origin::Preset("take"), text).unwrap().scene.cues.len(), 5);
+}

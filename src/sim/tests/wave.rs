@@ -119,8 +119,9 @@ fn a_permanent_trail_stays_within_its_memory() {
 #[test]
 fn a_loop_is_found_or_what_breaks_it_is_named() {
     let short = "tuning: Loop(seconds: 4, base_cycles: 2), count: 3";
-    let found =
-        |fields: &str, cues: &str| looping::find(&wave(fields, cues), 0.0).map(|found| (found.start, found.seconds));
+    let found = |fields: &str, cues: &str| {
+        looping::find(&wave(fields, cues), 0.0, &|| false).map(|found| (found.start, found.seconds))
+    };
     assert_eq!(found(short, ""), Ok((4.0, 4.0)));
     assert_eq!(found(&format!("{short}, trail: (seconds: 9)"), ""), Ok((12.0, 4.0)));
     assert_eq!(found("count: 2, tuning: Periods(first: 1, last: 1.5)", ""), Ok((3.0, 3.0)));
