@@ -79,7 +79,7 @@ impl Instruments {
     }
 
     fn plot(&self, ui: &mut egui::Ui, title: &str, scale: f64, includes: impl Fn(&str) -> bool) {
-        ui.weak(title);
+        ui.add(egui::Label::new(egui::RichText::new(title).weak()).truncate());
         let names = self
             .history
             .back()

@@ -133,16 +133,19 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             button(ui, "⏺ Record", Record, true, session);
             let readings = &session.transport.readings;
-            ui.weak(format!(
-                "{:.0} frames/s   tick {:.2} ms",
-                readings.frames_per_second,
-                readings.tick_seconds * 1000.0
-            ));
             if readings.shortfall > NOTICEABLE_SHORTFALL {
                 ui.colored_label(theme::WARNING, format!("running at {:.0}%", 100.0 * (1.0 - readings.shortfall)))
                     .on_hover_text(
                         "This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.",
                     );
+            }
+            // A narrow window leaves this out.
+            if ui.available_width() > 170.0 {
+                ui.weak(format!(
+                    "{:.0} frames/s   tick {:.2} ms",
+                    readings.frames_per_second,
+                    readings.tick_seconds * 1000.0
+                ));
             }
         });
     });
