@@ -6,6 +6,7 @@
 #![allow(clippy::too_many_arguments, clippy::type_complexity)]
 
 mod cli;
+mod curve;
 mod failure;
 mod files;
 mod osc;

@@ -15,3 +15,6 @@ pub mod random;
 pub mod scratch;
 pub mod spring_bone;
 pub mod xpbd;
+
+/// The turn between a sunflower's seeds, in radians, which spreads any number of them evenly over a disc.
+pub const GOLDEN_ANGLE: f32 = 2.399_963;

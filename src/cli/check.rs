@@ -1,7 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{SceneOptions, tell};
-use crate::{failure::Failure, scene::playlist::Programme};
+use crate::{
+    failure::Failure,
+    scene::{Programme, Refusal},
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,11 +18,15 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut refusals = Vec::new();
     for scene in &arguments.scenes {
-        match if Programme::is_named_by(scene) {
-            check_playlist(scene)
-        } else {
-            arguments.options.open(scene).map(drop)
-        } {
+        let outcome = match Programme::is_named_by(scene) {
+            true if !arguments.options.overrides.is_empty() => Err(Failure::Input(format!(
+                "{}: --set is for scenes; a playlist's entries have `set`",
+                scene.display()
+            ))),
+            true => check_playlist(scene),
+            false => arguments.options.open(scene).map(drop),
+        };
+        match outcome {
             Ok(()) => tell(format_args!("{}: ok", scene.display())),
             Err(failure) => refusals.push(failure.to_string()),
         }
@@ -29,10 +36,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 
 fn check_playlist(name: &Path) -> Result<(), Failure> {
     let programme = Programme::open(name)?;
-    let refusals = programme.playlist.entries.iter().enumerate().filter_map(|(index, entry)| {
-        programme.load(entry).err().map(|refusal| format!("{}: entry {index}: {refusal}", name.display()))
-    });
-    Some(refusals.collect::<Vec<String>>().join("\n"))
-        .filter(|all| !all.is_empty())
-        .map_or(Ok(()), |all| Err(Failure::Input(all)))
+    let entries = 0..programme.playlist.entries.len();
+    let refusals: Vec<String> = entries.filter_map(|index| Some(programme.load(index).err()?.0)).collect();
+    if refusals.is_empty() { Ok(()) } else { Err(Refusal::listing(refusals.into_iter()).into()) }
 }

@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod check;
+mod completions;
 mod list;
 mod new;
 mod record;
@@ -53,6 +54,8 @@ enum Command {
     Record(record::Arguments),
     /// Play a playlist full screen, unattended
     Show(show::Arguments),
+    /// Print a script that completes commands, flags and presets in a shell
+    Completions(completions::Arguments),
 }
 
 /// What every command that takes a scene also takes.
@@ -98,6 +101,7 @@ pub fn run() -> ExitCode {
         Some(Command::Sim(arguments)) => sim::run(arguments),
         Some(Command::Record(arguments)) => record::run(arguments),
         Some(Command::Show(arguments)) => show::run(arguments),
+        Some(Command::Completions(arguments)) => completions::run(arguments),
     };
     outcome.map_or_else(
         |failure| {
@@ -112,6 +116,14 @@ fn open_window(arguments: &Arguments) -> Result<(), Failure> {
     let opened = Source::open(&arguments.scene)?;
     let scene = arguments.options.apply(opened.clone())?.scene;
     ui::open_window(opened, scene, arguments.osc.map(osc::Listener::open).transpose()?)
+}
+
+/// Calls `then` when standard input closes, which is how the process that started this one ends it.
+fn when_input_closes(then: impl FnOnce() + Send + 'static) {
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        then();
+    });
 }
 
 /// Writes a command's result to standard output. A reader that has had enough is no failure.

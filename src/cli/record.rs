@@ -2,7 +2,6 @@ use std::{
     io::{self, IsTerminal},
     path::PathBuf,
     sync::atomic::{AtomicBool, Ordering},
-    thread,
     time::{Duration, Instant},
 };
 
@@ -41,10 +40,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     // Without the handler, Ctrl-C still stops the recording; it only loses the frames so far.
     let _ = ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed));
     let mut progress = if arguments.supervised {
-        thread::spawn(|| {
-            let _ = io::copy(&mut io::stdin(), &mut io::sink());
-            STOP.store(true, Ordering::Relaxed);
-        });
+        super::when_input_closes(|| STOP.store(true, Ordering::Relaxed));
         Progress::Supervised
     } else if io::stderr().is_terminal() {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");

@@ -1,4 +1,4 @@
-use std::{io, net::SocketAddr, path::PathBuf, thread};
+use std::{net::SocketAddr, path::PathBuf};
 
 use bevy::math::UVec2;
 
@@ -6,14 +6,14 @@ use crate::{
     failure::Failure,
     osc,
     record::options::size,
-    scene::playlist::{BUILT_IN_NAME, Programme},
+    scene::{Programme, playlist::BUILT_IN_NAME},
     show::{self, Screen, keeper},
     ui,
 };
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A playlist file, or the one that is built in
+    /// A playlist file, the one that is built in, or a scene to show alone
     #[arg(default_value = BUILT_IN_NAME)]
     playlist: PathBuf,
     /// The monitor to fill, counted from 0
@@ -41,10 +41,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     ui::check_screen()?;
     let Some(first) = arguments.player else { return keeper::keep(arguments.heartbeat.as_deref()) };
     super::use_threads(arguments.threads);
-    thread::spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        std::process::exit(0);
-    });
+    super::when_input_closes(|| std::process::exit(0));
     let screen = arguments.window.map_or(Screen::Monitor(arguments.monitor), Screen::Window);
     show::play(programme, first, screen, arguments.osc.map(osc::Listener::open).transpose()?)
 }

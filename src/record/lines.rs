@@ -6,6 +6,7 @@ use bevy::math::{DVec2, DVec3, UVec2, Vec2};
 
 use super::{Job, Timing, Watcher, stopped};
 use crate::{
+    curve::catmull_rom,
     failure::Failure,
     scene::Color,
     view::{Exhibit, Viewpoint},
@@ -109,10 +110,7 @@ fn smoothed(places: &[Vec2], most: usize) -> Vec<Vec2> {
             [start.saturating_sub(1), start, start + 1, (start + 2).min(places.len() - 1)].map(|place| places[place]);
         let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
         let pieces = ((bend / 8.0 / TOLERANCE).sqrt().ceil() as usize).clamp(1, most.clamp(1, 16));
-        let at = |share: f32| {
-            b + 0.5 * share * (c - a + share * (2.0 * a - 5.0 * b + 4.0 * c - d + share * (3.0 * (b - c) + d - a)))
-        };
-        curve.extend((1..=pieces).map(|piece| at(piece as f32 / pieces as f32)));
+        curve.extend((1..=pieces).map(|piece| catmull_rom([a, b, c, d], piece as f32 / pieces as f32)));
     }
     curve.dedup_by(|next, last| next.distance(*last) < TOLERANCE);
     curve

@@ -57,7 +57,7 @@ impl Scene {
         self.cue_lists().for_each(|cues| cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue)));
     }
 
-    fn cue_lists(&mut self) -> impl Iterator<Item = &mut Vec<Cue>> {
+    pub(super) fn cue_lists(&mut self) -> impl Iterator<Item = &mut Vec<Cue>> {
         self.actions.0.iter_mut().map(|(_, action)| &mut action.cues).chain([&mut self.cues])
     }
 

@@ -1,28 +1,22 @@
 //! From a file or a preset's name to a valid scene.
 
-use std::{
-    fs::File,
-    io::Read,
-    path::{Path as FilePath, PathBuf},
-};
+use std::path::{Path as FilePath, PathBuf};
 
 use super::{
     Scene, VERSION,
     declare::Setting,
     library::Library,
     path::Path,
-    presets,
+    playlist,
+    presets::{self, Preset},
     problem::{Problem, Refusal, excerpt, suggest},
     read::read,
     schema::{ANY, Slot},
     syntax::{self, Node},
-    text,
+    text::read_text,
     validate::{Finding, errors},
     value::Value,
 };
-
-/// The largest scene file, in bytes.
-const MOST_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -36,6 +30,11 @@ impl Origin {
             Self::Preset(name) => (*name).into(),
             Self::File(path) => path.display().to_string(),
         }
+    }
+
+    /// A short name: the preset's, or the file's without its extension.
+    pub fn stem(&self) -> String {
+        FilePath::new(&self.name()).file_stem().unwrap_or_default().to_string_lossy().into()
     }
 
     /// Where the scene's relative file names start.
@@ -58,21 +57,38 @@ pub struct Source {
 impl Source {
     /// Opens a file or, where there is none of that name, a preset.
     pub fn open(name: &FilePath) -> Result<Self, Refusal> {
-        let word = name.to_string_lossy();
+        Self::open_in(FilePath::new(""), name)
+    }
+
+    /// The same, for a name that starts at `folder`.
+    pub fn open_in(folder: &FilePath, name: &FilePath) -> Result<Self, Refusal> {
+        let (word, file) = (name.to_string_lossy(), folder.join(name));
         match presets::find(&word) {
-            Some(preset) if !name.is_file() => Self::from_text(Origin::Preset(preset.name), preset.text.into()),
-            None if !name.exists() && !word.contains(['.', '/', '\\']) => Err(Refusal(format!(
-                "there is no file or preset `{}`; {}",
-                excerpt(&word),
-                suggest(&word, presets::names())
-            ))),
-            _ => Self::from_text(Origin::File(name.into()), read_text(name)?),
+            Some(preset) if !file.is_file() => Self::of_preset(preset),
+            None if !file.exists() && !word.contains(['.', '/', '\\']) => {
+                let with_extension = Some(format!("{word}.ron")).filter(|name| folder.join(name).is_file());
+                let hint = suggest(
+                    &word,
+                    with_extension.as_deref().into_iter().chain(presets::PRESETS.iter().map(|own| own.name)),
+                );
+                Err(Refusal(format!("there is no file or preset `{}`; {hint}", excerpt(&word))))
+            }
+            _ => Self::from_text(Origin::File(file.clone()), read_text(&file)?),
         }
     }
 
+    pub fn of_preset(preset: &'static Preset) -> Result<Self, Refusal> {
+        Self::from_text(Origin::Preset(preset.name), preset.text.into())
+    }
+
     pub fn from_text(origin: Origin, text: String) -> Result<Self, Refusal> {
-        let (mut scene, _) =
-            parse_scene(&text).map_err(|problems| Refusal::in_file(&problems, &origin.name(), &text))?;
+        let refuse = |problems: Vec<Problem>| match playlist::is_playlist(&text) {
+            true => {
+                Refusal(format!("{}:1:1: this is a playlist, not a scene; `kinetarium show` plays it", origin.name()))
+            }
+            false => Refusal::in_file(&problems, &origin.name(), &text),
+        };
+        let (mut scene, _) = parse_scene(&text).map_err(refuse)?;
         scene.library = Library::in_folder(origin.folder());
         let source = Self { origin, text, scene };
         source.refuse_any(&errors(&source.scene))?;
@@ -81,12 +97,12 @@ impl Source {
 
     /// Applies `--set` arguments, each `PATH=VALUE`.
     pub fn with_overrides(mut self, overrides: &[String]) -> Result<Self, Refusal> {
-        for argument in overrides {
-            let in_flag = |refusal: Refusal| Refusal(format!("--set {}: {refusal}", excerpt(argument)));
-            let (path, value) =
-                argument.split_once('=').ok_or_else(|| in_flag(Refusal("expected PATH=VALUE".into())))?;
-            let (path, value) = self.scene.assignment(path.trim(), value).map_err(in_flag)?;
-            self.scene.set(&path, value).map_err(in_flag)?;
+        let refused = |argument: &String| {
+            self.scene.assign(argument).err().map(|refusal| format!("--set {}: {refusal}", excerpt(argument)))
+        };
+        let refusals: Vec<String> = overrides.iter().filter_map(refused).collect();
+        if !refusals.is_empty() {
+            return Err(Refusal::listing(refusals.into_iter()));
         }
         if !overrides.is_empty() {
             self.refuse_any(&errors(&self.scene))?;
@@ -96,11 +112,7 @@ impl Source {
 
     /// Each finding as a line that starts with its place in the text.
     pub fn locate<'a>(&'a self, findings: &'a [Finding]) -> impl ExactSizeIterator<Item = String> + 'a {
-        let root = (!findings.is_empty()).then(|| syntax::parse(&self.text).ok()).flatten();
-        findings.iter().map(move |finding| {
-            let at = root.as_ref().map_or(0, |root| root.nearest(&finding.path.0).span.start);
-            Problem::new(at, finding.to_string()).located(&self.origin.name(), &self.text)
-        })
+        locate(findings, &self.origin, &self.text)
     }
 
     pub fn refuse_any(&self, findings: &[Finding]) -> Result<(), Refusal> {
@@ -108,16 +120,16 @@ impl Source {
     }
 }
 
-pub fn read_text(path: &FilePath) -> Result<String, Refusal> {
-    let name = path.display().to_string();
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| Refusal(format!("{name}: cannot read it: {error}")))?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err(Refusal(format!("{name}: it is larger than {} MiB, the limit for a text file", MOST_BYTES >> 20)));
-    }
-    text::decode(&name, &bytes)
+pub(super) fn locate<'a>(
+    findings: &'a [Finding],
+    origin: &'a Origin,
+    text: &'a str,
+) -> impl ExactSizeIterator<Item = String> + 'a {
+    let root = (!findings.is_empty()).then(|| syntax::parse(text).ok()).flatten();
+    findings.iter().map(move |finding| {
+        let at = root.as_ref().map_or(0, |root| root.nearest(&finding.path.0).span.start);
+        Problem::new(at, finding.to_string()).located(&origin.name(), text)
+    })
 }
 
 /// Reads each value on its own merits; rules that span several are in `validate`.
@@ -129,8 +141,8 @@ pub(super) fn parse_as(text: &str, slot: Slot) -> Result<(Value, Node), Vec<Prob
     let root = syntax::parse(text).map_err(|problem| vec![problem])?;
     // A newer file's unknown fields are beside the point.
     if let Some(node) = root.child("version")
-        && let Ok(version) = text[node.span.clone()].parse::<u32>()
-        && version > VERSION
+        && let Ok(version) = text[node.span.clone()].parse::<f64>()
+        && (f64::from(VERSION + 1)..1e9).contains(&version)
     {
         let message =
             format!("this file has format version {version}, and this build reads up to {VERSION}; update Kinetarium");

@@ -114,6 +114,13 @@ impl Scene {
         Ok((path, value))
     }
 
+    /// Makes a change that is written `PATH=VALUE`.
+    pub fn assign(&mut self, change: &str) -> Result<(), Refusal> {
+        let (path, value) = change.split_once('=').ok_or_else(|| Refusal("expected PATH=VALUE".into()))?;
+        let (path, value) = self.assignment(path.trim(), value)?;
+        self.set(&path, value)
+    }
+
     /// The object or scene field that `path` is in, and how many keys lead to it.
     fn top(&self, path: &Path) -> Result<(Value, Slot, usize), Refusal> {
         if let Some(name) = path.object_name() {

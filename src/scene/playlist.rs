@@ -1,20 +1,16 @@
 //! What `show` plays.
 
-use std::path::Path as FilePath;
-
 use super::{
-    Origin, Path, Refusal, Source,
-    declare::{Fields, FileName, Setting, settings},
-    load::{parse_as, read_text},
-    presets,
-    problem::Problem,
-    schema::{ANY, Kind, Slot, range},
-    syntax::Node,
-    validate::change_errors,
+    Finding, Path, Scene,
+    declare::{Fields, FileName, settings},
+    schema::{ANY, Record, range},
+    syntax::{self, Form},
 };
 
 pub const BUILT_IN: &str = include_str!("../../scenes/playlists/tour.ron");
 pub const BUILT_IN_NAME: &str = "tour";
+/// In seconds.
+pub const LONGEST_TURN: f64 = 1e9;
 
 settings! {
     /// Scenes that play in turn, unattended.
@@ -42,7 +38,7 @@ settings! {
         /// A preset, or a scene file. Names start at the playlist's folder.
         scene: FileName = FileName::default();
         /// How long it plays.
-        seconds: f64 = 60.0, range(0.01, 1e9).unit("s");
+        seconds: f64 = 60.0, range(0.01, LONGEST_TURN).unit("s");
         /// Changes to it, each as for `--set`: "wave.count=20".
         set: Vec<String> = Vec::new(), ANY.items(0, 1000);
         /// Words at the top of the screen.
@@ -98,93 +94,39 @@ impl Hours {
     }
 }
 
-/// A playlist with where it came from.
-pub struct Programme {
-    pub origin: Origin,
-    pub playlist: Playlist,
-}
-
-impl Programme {
-    /// Opens a file or, where there is none of that name, the playlist that is built in.
-    pub fn open(name: &FilePath) -> Result<Self, Refusal> {
-        let is_built_in = name == FilePath::new(BUILT_IN_NAME) && !name.is_file();
-        let (origin, text) = if is_built_in {
-            (Origin::Preset(BUILT_IN_NAME), BUILT_IN.into())
-        } else {
-            (Origin::File(name.into()), read_text(name)?)
-        };
-        let refuse = |problems: Vec<Problem>| Refusal::in_file(&problems, &origin.name(), &text);
-        let (value, root) =
-            parse_as(&text, Slot { kind: Kind::Record(Playlist::RECORD), limits: ANY }).map_err(refuse)?;
-        let playlist = Playlist::from_value(&value);
-        let problems = playlist.problems(&root);
-        if problems.is_empty() { Ok(Self { origin, playlist }) } else { Err(refuse(problems)) }
-    }
-
-    /// Whether this names a playlist and not a scene.
-    pub fn is_named_by(name: &FilePath) -> bool {
-        let has_entries = |text: String| super::syntax::parse(&text).is_ok_and(|root| root.child("entries").is_some());
-        read_text(name).map_or(name == FilePath::new(BUILT_IN_NAME), has_entries)
-    }
-
-    /// An entry's scene with its changes made, and its sliders found to fit.
-    pub fn load(&self, entry: &Entry) -> Result<Source, Refusal> {
-        let file = self.origin.folder().join(entry.scene.0.replace('\\', "/"));
-        let source = match presets::find(&entry.scene.0)
-            .filter(|_| !file.is_file() || matches!(self.origin, Origin::Preset(_)))
-        {
-            Some(preset) => Source::from_text(Origin::Preset(preset.name), preset.text.into()),
-            None => Source::open(&file),
-        };
-        let source = source?.with_overrides(&entry.set)?;
-        for (slider, end) in entry.sliders.iter().flat_map(|slider| [(slider, slider.left), (slider, slider.right)]) {
-            let in_slider = |message: String| Refusal(format!("the slider `{}`: {message}", slider.label));
-            let (path, value) =
-                source.scene.assignment(&slider.path, &end.to_string()).map_err(|refusal| in_slider(refusal.0))?;
-            let mut after = source.scene.without_cues();
-            after.set(&path, value)?;
-            let fixed = (!path.is_live()).then(|| format!("`{path}` cannot change while the scene runs"));
-            if let Some(message) = fixed.or(change_errors(&after, &path).first().map(ToString::to_string)) {
-                return Err(in_slider(message));
-            }
-        }
-        Ok(source)
-    }
+/// Whether the text is more like a playlist than like a scene, mistakes and all.
+pub fn is_playlist(text: &str) -> bool {
+    let Ok(Form::Fields(name, entries)) = syntax::parse(text).map(|root| root.form) else { return false };
+    let known = |record: &Record| entries.iter().filter(|entry| record.position(&entry.key).is_some()).count();
+    name.map_or_else(|| known(Playlist::RECORD) > known(Scene::RECORD), |name| name == Playlist::RECORD.name)
 }
 
 impl Playlist {
-    fn problems(&self, root: &Node) -> Vec<Problem> {
+    pub(super) fn errors(&self) -> Vec<Finding> {
         let is_pin = |pin: &String| (4..=12).contains(&pin.len()) && pin.bytes().all(|digit| digit.is_ascii_digit());
         let is_time = |pick: fn(&Hours) -> &str| self.hours.as_ref().is_none_or(|hours| minutes(pick(hours)).is_some());
         let rules = [
             ("entries", !self.entries.is_empty(), "list at least one scene"),
             ("pin", self.pin.as_ref().is_none_or(is_pin), "expected four to twelve digits"),
-            ("hours.open", is_time(|hours| &hours.open), "expected a time such as \"09:30\""),
-            ("hours.close", is_time(|hours| &hours.close), "expected a time such as \"17:30\""),
+            (
+                "hours.open",
+                is_time(|hours| &hours.open),
+                "expected a time such as \"09:30\", in plain digits and colon",
+            ),
+            (
+                "hours.close",
+                is_time(|hours| &hours.close),
+                "expected a time such as \"17:30\", in plain digits and colon",
+            ),
         ];
-        let problem = |(field, _, message): (&str, bool, &str)| {
-            let path = Path::default().then(field);
-            Problem::new(root.nearest(&path.0).span.start, path.prefixed(message))
-        };
-        rules.into_iter().filter(|rule| !rule.1).map(problem).collect()
+        let broken = rules.into_iter().filter(|rule| !rule.1);
+        broken.map(|(field, _, message)| Finding::new(Path::default().then(field), message)).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_entry_of_the_built_in_playlist_loads() {
-        let programme = Programme::open(FilePath::new(BUILT_IN_NAME)).unwrap();
-        assert!(
-            programme
-                .playlist
-                .entries
-                .iter()
-                .all(|entry| programme.load(entry).inspect_err(|refusal| println!("{refusal}")).is_ok())
-        );
-    }
 
     #[test]
     fn a_night_belongs_to_the_day_that_opened_it() {

@@ -1,9 +1,11 @@
 //! What is wrong with some input, and where.
 
-use std::fmt;
+use std::{fmt, fs, io, path::Path};
 
 /// More problems than this are counted and not listed.
 const MOST_LISTED: usize = 10;
+/// The search for problems ends at this many, so that a large file that is wrong throughout is refused quickly.
+pub const MOST_FOUND: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
@@ -20,8 +22,8 @@ impl Problem {
     /// The message, after `FILE:LINE:COLUMN`.
     pub fn located(&self, file: &str, text: &str) -> String {
         let before = &text[..text.floor_char_boundary(self.at)];
-        let line = before.matches('\n').count() + 1;
-        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        let line = before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1;
+        let column = before.chars().rev().take_while(|c| !matches!(c, '\n' | '\r')).count() + 1;
         format!("{file}:{line}:{column}: {}", self.message)
     }
 }
@@ -33,7 +35,8 @@ pub struct Refusal(pub String);
 impl Refusal {
     pub fn listing(lines: impl ExactSizeIterator<Item = String>) -> Self {
         let rest = lines.len().saturating_sub(MOST_LISTED);
-        let more = (rest > 0).then(|| format!("and {rest} more"));
+        let more =
+            (rest > 0).then(|| format!("and {}{rest} more", if lines.len() < MOST_FOUND { "" } else { "at least " }));
         Self(lines.take(MOST_LISTED).chain(more).collect::<Vec<_>>().join("\n"))
     }
 
@@ -60,22 +63,47 @@ pub fn excerpt(text: &str) -> String {
     if start.len() < text.len() { format!("{start}...") } else { start }
 }
 
+/// Why a file cannot be read. For one that is missing, the nearest name beside it is suggested.
+pub fn unreadable(path: &Path, error: &io::Error) -> String {
+    const MOST_NEIGHBOURS: usize = 5000;
+    if error.kind() != io::ErrorKind::NotFound {
+        return format!("cannot read it: {error}");
+    }
+    let path = Path::new(".").join(path);
+    let hint = path.ancestors().zip(path.ancestors().skip(1)).find_map(|(missing, folder)| {
+        let entries = fs::read_dir(folder).ok()?.flatten().take(MOST_NEIGHBOURS);
+        let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
+        names.sort();
+        let wrong = missing.file_name().unwrap_or_default().to_string_lossy();
+        Some(nearest(&wrong, names.iter().map(String::as_str).filter(|name| *name != wrong), 0.7))
+    });
+    format!(
+        "cannot read it: there is no such file{}",
+        hint.flatten().map(|hint| format!("; {hint}")).unwrap_or_default()
+    )
+}
+
+/// A question about the one of `names` that is most like `wrong`, if its likeness is at least `least`, from 0 to 1.
+fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>, least: f64) -> Option<String> {
+    let wrong = excerpt(wrong).to_lowercase();
+    let likeness = |name: &str| {
+        let name = excerpt(name).to_lowercase();
+        let is_part = wrong.len() > 3 && (name.contains(&wrong) || name.len() > 3 && wrong.contains(&name));
+        strsim::normalized_damerau_levenshtein(&wrong, &name) + if is_part { 0.5 } else { 0.0 }
+    };
+    let (likeness, name) = names.map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness >= least).then(|| format!("did you mean `{}`?", excerpt(name)))
+}
+
 /// A hint at what `wrong` should have been: the nearest of `names`, or else the first few.
 pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_NAMES: usize = 30;
     let names: Vec<&str> = names.into_iter().collect();
-    let wrong = excerpt(wrong).to_lowercase();
-    let likeness = |name: &str| {
-        let name = name.to_lowercase();
-        let is_part = wrong.len() > 3 && (name.contains(&wrong) || name.len() > 3 && wrong.contains(&name));
-        strsim::normalized_damerau_levenshtein(&wrong, &name) + if is_part { 0.5 } else { 0.0 }
-    };
-    match names.iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        None => "there are none".into(),
-        Some((likeness, name)) if likeness >= 0.55 => format!("did you mean `{}`?", excerpt(name)),
-        Some(_) => {
-            let shown: Vec<String> = names.iter().take(MOST_NAMES).map(|name| excerpt(name)).collect();
-            format!("there are: {}{}", shown.join(", "), if names.len() > MOST_NAMES { ", ..." } else { "" })
-        }
+    if names.is_empty() {
+        return "there are none".into();
     }
+    nearest(wrong, names.iter().copied(), 0.55).unwrap_or_else(|| {
+        let shown: Vec<String> = names.iter().take(MOST_NAMES).map(|name| excerpt(name)).collect();
+        format!("there are: {}{}", shown.join(", "), if names.len() > MOST_NAMES { ", ..." } else { "" })
+    })
 }

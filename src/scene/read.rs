@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{
     Color,
     path::Path,
-    problem::{Problem, Refusal, excerpt, suggest},
+    problem::{MOST_FOUND, Problem, Refusal, excerpt, suggest},
     schema::{AXES, Kind, Record, Slot},
     syntax::{self, Entry, Form, Node},
     value::Value,
@@ -50,6 +50,9 @@ impl Reader<'_> {
     }
 
     fn child(&mut self, key: &str, node: &Node, slot: Slot) -> Value {
+        if self.problems.len() >= MOST_FOUND {
+            return Value::Nothing;
+        }
         self.path.0.push(key.to_owned());
         let value = self.value(node, slot);
         self.path.0.pop();
@@ -88,7 +91,10 @@ impl Reader<'_> {
             }
             _ => None,
         };
-        value.unwrap_or_else(|| self.refuse(at, format!("expected {}, not `{}`", declared.describe(), excerpt(token))))
+        value.unwrap_or_else(|| {
+            let hint = likely_fix(slot.kind, &node.form, token);
+            self.refuse(at, format!("expected {}, not `{}`{hint}", declared.describe(), excerpt(token)))
+        })
     }
 
     fn has_allowed_length(&mut self, at: usize, length: usize, slot: Slot) -> bool {
@@ -141,6 +147,7 @@ impl Reader<'_> {
         let mut given: Vec<Option<Value>> = vec![None; record.fields.len()];
         for Entry { key, at, node } in entries {
             match record.position(key) {
+                _ if self.problems.len() >= MOST_FOUND => break,
                 Some(position) if given[position].is_some() => {
                     drop(self.refuse(*at, format!("`{key}` is given twice")))
                 }
@@ -150,6 +157,19 @@ impl Reader<'_> {
         }
         let values = given.into_iter().zip(record.fields).map(|(value, field)| value.unwrap_or_else(field.default));
         Value::Record(record, values.collect())
+    }
+}
+
+/// What to add to the message about a `token` that is not of the `wanted` kind.
+fn likely_fix(wanted: Kind, form: &Form, token: &str) -> &'static str {
+    match (wanted, form) {
+        (Kind::Vector { len, .. }, Form::Tuple(_, items) | Form::List(items))
+            if items.len() > len && syntax::has_decimal_comma(token) =>
+        {
+            syntax::DECIMAL_COMMA
+        }
+        (Kind::Number { .. } | Kind::Bool | Kind::Choice(_), Form::String) => "; leave the quotes out",
+        _ => "",
     }
 }
 

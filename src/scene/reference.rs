@@ -11,7 +11,7 @@ const HEAD: &str = "# Scene reference
 
 Every field, with its default and what it allows. [scenes.md](scenes.md) explains the format.
 
-<!-- Generated from src/scene/settings. To refresh: UPDATE_DOCS=1 scripts/test reference -->
+<!-- Generated from src/scene/settings. To refresh: UPDATE_DOCS=1 scripts/test scene:: -->
 ";
 
 fn reference() -> String {
@@ -65,5 +65,5 @@ fn the_reference_is_current() {
         std::fs::write(path, reference()).unwrap();
     }
     let saved = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(saved == reference(), "the reference is out of date: run UPDATE_DOCS=1 scripts/test reference");
+    assert!(saved == reference(), "the reference is out of date: run UPDATE_DOCS=1 scripts/test scene::");
 }

@@ -11,6 +11,11 @@ use super::problem::Problem;
 
 /// The deepest nesting of brackets. No valid scene comes near it.
 const MOST_DEPTH: usize = 48;
+/// The most values in a file, which bounds the memory of its tree. They are counted by commas and brackets.
+const MOST_VALUES: usize = 3_000_000;
+
+pub const DECIMAL_COMMA: &str = "; a decimal number takes a point, not a comma";
+pub const NO_BREAK_SPACE: char = '\u{a0}';
 
 #[derive(Debug)]
 pub struct Node {
@@ -72,10 +77,11 @@ pub fn unquote(token: &str, is_file_name: bool) -> Result<String, String> {
         let (share, rest) = inside.strip_prefix(r"\\").map_or(("", inside), |rest| ("//", rest));
         return Ok(format!("{share}{}", rest.replace(r"\\", "/").replace('\\', "/")));
     }
+    // Web pages put these in for plain spaces. One that is meant is written as an escape.
     if token.starts_with('r') {
-        return Ok(inside.into());
+        return Ok(inside.replace(NO_BREAK_SPACE, " "));
     }
-    match ast::parse_document(token).map(|document| document.value) {
+    match ast::parse_document(&token.replace(NO_BREAK_SPACE, " ")).map(|document| document.value) {
         Ok(Some(Expr::String(string))) => Ok(string.value),
         _ => Err(r"this text has an unknown escape; write \\ for a backslash".into()),
     }
@@ -85,7 +91,7 @@ pub fn unquote(token: &str, is_file_name: bool) -> Result<String, String> {
 /// That lets file names keep their backslashes, and catches the marks that input methods and word processors put in.
 pub fn mask(text: &str) -> Result<String, Problem> {
     let mut masked = String::with_capacity(text.len());
-    let mut open: Vec<(usize, char)> = Vec::new();
+    let (mut open, mut values) = (Vec::<(usize, char)>::new(), 0);
     while let Some(next) = text[masked.len()..].chars().next() {
         let (at, rest) = (masked.len(), &text[masked.len()..]);
         let mut fill = |with: char, bytes: usize| masked.extend(std::iter::repeat_n(with, bytes));
@@ -96,12 +102,20 @@ pub fn mask(text: &str) -> Result<String, Problem> {
             fill('"', 1);
             fill('_', length - 2);
             fill('"', 1);
-        } else if next.is_whitespace() || matches!(next, '\u{200b}' | '\u{2060}' | '\u{feff}') {
+        } else if next.is_whitespace() || matches!(next, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+        {
             fill(' ', next.len_utf8());
         } else if let Some(advice) = lookalike(next) {
             return Err(Problem::new(at, advice));
         } else {
+            values += usize::from(matches!(next, ',' | '(' | '[' | '{'));
             match next {
+                _ if values > MOST_VALUES => {
+                    return Err(Problem::new(
+                        at,
+                        format!("the limit is {MOST_VALUES} values in a file; use fewer cues"),
+                    ));
+                }
                 '(' | '[' | '{' if open.len() == MOST_DEPTH => {
                     return Err(Problem::new(at, format!("brackets are nested more than {MOST_DEPTH} deep")));
                 }
@@ -165,7 +179,8 @@ fn lookalike(mark: char) -> Option<String> {
         '。' => ("full-width", '.'),
         '【' => ("full-width", '['),
         '】' => ("full-width", ']'),
-        '“' | '”' | '„' | '‘' | '’' => ("a curly quote", '"'),
+        '「' | '」' | '『' | '』' => ("a full-width quote", '"'),
+        '“' | '”' | '„' | '‘' | '’' | '«' | '»' => ("a curly quote", '"'),
         '\'' => ("a single quote", '"'),
         '−' | '–' | '—' => ("a typographic dash", '-'),
         _ => return None,
@@ -173,15 +188,18 @@ fn lookalike(mark: char) -> Option<String> {
     Some(format!("`{mark}` is {what}; type a plain `{plain}`"))
 }
 
+/// Whether a comma stands between two digits.
+pub fn has_decimal_comma(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|marks| matches!(marks, [b'0'..=b'9', b',', b'0'..=b'9']))
+}
+
 fn explain(error: &ron2::Error, masked: &str) -> Problem {
     let at = masked.floor_char_boundary(error.span().start_offset);
     let (before, after) = masked.split_at(at);
-    let starts_with_digit = after.starts_with(|c: char| c.is_ascii_digit());
     let ends_a_value = before.trim_end().ends_with(|c: char| c.is_alphanumeric() || "\")]}".contains(c));
-    let hint = if starts_with_digit
-        && before.strip_suffix(',').is_some_and(|b| b.ends_with(|c: char| c.is_ascii_digit()))
-    {
-        "; a decimal number takes a point, not a comma"
+    let around = &masked[masked.floor_char_boundary(at.saturating_sub(2))..masked.ceil_char_boundary(at + 2)];
+    let hint = if has_decimal_comma(around) {
+        DECIMAL_COMMA
     } else if ends_a_value && after.starts_with(|c: char| c.is_alphanumeric() || c == '"' || c == '(') {
         if before.ends_with(' ') { "; is a comma missing before this?" } else { "; numbers are written without units" }
     } else if after.starts_with('#') {

@@ -2,6 +2,7 @@
 
 use super::{
     schema::{Kind, Slot},
+    syntax::NO_BREAK_SPACE,
     value::Value,
 };
 
@@ -58,7 +59,7 @@ pub fn quote(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         '\n' => "\\n".into(),
-        c if c.is_control() => c.escape_unicode().to_string(),
+        c if c.is_control() || c == NO_BREAK_SPACE => c.escape_unicode().to_string(),
         c => c.into(),
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())

@@ -23,10 +23,7 @@ use visitor::Visitor;
 use crate::{
     failure::{Failure, tell},
     osc::{Listener, Switch},
-    scene::{
-        Scene,
-        playlist::{Entry, Programme},
-    },
+    scene::{Programme, Scene, playlist::Entry},
     sound::speakers::Speakers,
     ui::{self, transport::Transport},
     view::{self, Exhibit},
@@ -108,9 +105,9 @@ impl Show {
     /// Loads the entry whose turn it is. It is read anew each time, so a file can be mended while the show runs.
     fn load(&mut self, exhibit: &mut Exhibit) {
         self.visitor.let_go();
-        match self.programme.load(self.entry()) {
-            Ok(source) => {
-                *exhibit = Exhibit::new(source.scene);
+        match self.programme.load(self.turns.index) {
+            Ok(scene) => {
+                *exhibit = Exhibit::new(scene);
                 self.swaps += 1;
                 self.turns.begin();
             }
@@ -123,9 +120,11 @@ impl Show {
 }
 
 fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMut<Speakers>, real: Res<Time<Real>>) {
-    let (show, now) = (&mut *show, jiff::Zoned::now());
-    let (day, minute) = (now.weekday().to_monday_one_offset() as u32, 60 * now.hour() as u32 + now.minute() as u32);
-    show.is_open = show.programme.playlist.hours.as_ref().is_none_or(|hours| hours.hold(day, minute));
+    let show = &mut *show;
+    show.is_open = show.programme.playlist.hours.as_ref().is_none_or(|hours| {
+        let now = jiff::Zoned::now();
+        hours.hold(now.weekday().to_monday_one_offset() as u32, 60 * now.hour() as u32 + now.minute() as u32)
+    });
     let untouched = show.visitor.untouched_for(real.elapsed_secs_f64());
     if show.turns.run(&show.programme.playlist, real.delta_secs_f64(), untouched, show.is_open) {
         show.load(&mut exhibit);

@@ -9,7 +9,10 @@ use bevy_egui::{
 use super::{Show, visitor::Layout};
 use crate::{
     scene::{self, Content, Ease, Mark, Place, value::Value},
-    ui::overlay::{Overlay, paint_picture},
+    ui::{
+        overlay::{Overlay, paint_picture},
+        scripts::arranged,
+    },
     view::{Exhibit, Picture},
 };
 
@@ -32,19 +35,11 @@ pub(super) fn paint(
     paint_picture(&painter, whole, texture, &mut picture);
 
     let ink = scene::Color::hex(if exhibit.background().linear().luminance() > 0.25 { 0x1a1e28 } else { 0xf0f2f8 });
-    let caption = entry.caption.as_ref().filter(|_| show.turns.is_playing()).map(|text| {
-        // Small enough for its longest line, at about half a height for each Latin letter.
-        let longest = text
-            .lines()
-            .map(|line| line.chars().map(|letter| if letter.len_utf8() > 2 { 1.0 } else { 0.45 }).sum())
-            .fold(1.0, f64::max);
-        let size = CAPTION_SIZE.min(0.9 * f64::from(whole.width() / unit) / longest);
-        Mark {
-            content: Content::Text { text: text.clone(), font: None, color: ink },
-            anchor: Place::Top,
-            size,
-            ..Mark::default()
-        }
+    let caption = entry.caption.as_ref().filter(|_| show.turns.is_playing()).map(|text| Mark {
+        content: Content::Text { text: text.clone(), font: None, color: ink },
+        anchor: Place::Top,
+        size: CAPTION_SIZE,
+        ..Mark::default()
     });
     let marks: Vec<Mark> = scene.branding.iter().cloned().chain(caption).collect();
     overlay.paint(&painter, whole, picture.size, &marks, &scene.library);
@@ -70,7 +65,7 @@ pub(super) fn paint(
         painter.text(
             at(track.center()) - egui::Vec2::Y * 0.035 * unit,
             Align2::CENTER_BOTTOM,
-            &slider.label,
+            arranged(&slider.label),
             FontId::proportional(0.03 * unit),
             ink,
         );

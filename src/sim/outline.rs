@@ -30,6 +30,7 @@ impl Outline {
             {
                 add(after, path.object_name());
             }
+            true
         });
         if points.is_empty() {
             points = vec![DVec3::new(-1.0, 0.0, -1.0), DVec3::ONE];

@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, VecDeque};
 use bevy::math::Vec3;
 
 use super::{Point, clock::Clock};
-use crate::scene::Trail;
+use crate::scene::{
+    Trail,
+    limits::{LEAST_TRAIL_SAMPLES, TRAIL_BUDGET},
+};
 
-/// The samples that one object's trails share: 6 MiB.
-pub const BUDGET: usize = 1 << 18;
-/// What each point keeps however many there are: the default trail at the default tick rate.
-const LEAST_PER_POINT: usize = 80;
 /// How far a thinned trail may stray from the true path, in trail widths.
 const TOLERANCE: f32 = 0.02;
 /// A permanent trail that is reached by a leap is drawn from this many seconds before.
@@ -52,8 +51,8 @@ impl Trails {
 
     pub fn sample(&mut self, points: &[Point], trail: &Trail, clock: &Clock) {
         let (time, step) = (clock.time(), clock.step());
-        let room = (BUDGET / self.0.len().max(points.iter().filter(|point| point.has_trail).count()).max(1))
-            .max(LEAST_PER_POINT);
+        let room = (TRAIL_BUDGET / self.0.len().max(points.iter().filter(|point| point.has_trail).count()).max(1))
+            .max(LEAST_TRAIL_SAMPLES);
         // Only a trail that would not fit is thinned, so a short one is the same however its moment was reached.
         let thinned = trail.permanent || trail.seconds / step + 4.0 > room as f64;
         for point in points.iter().filter(|point| point.has_trail) {
@@ -77,7 +76,7 @@ impl Trails {
             }
             line.samples.back().is_some_and(|newest| newest.time >= faded)
         });
-        while self.0.len() > points.len().max(BUDGET / LEAST_PER_POINT) {
+        while self.0.len() > points.len().max(TRAIL_BUDGET / LEAST_TRAIL_SAMPLES) {
             let ended = self.0.iter().find(|(_, line)| line.samples.back().is_some_and(|newest| newest.time < time));
             let Some((&index, _)) = ended else { break };
             self.0.remove(&index);

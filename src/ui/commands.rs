@@ -8,11 +8,7 @@ use bevy::{
     window::{PrimaryWindow, WindowMode},
 };
 
-use super::{
-    Session,
-    dialogs::{Errand, Question},
-    transport::SPEEDS,
-};
+use super::{Session, dialogs::Errand, document::Document, questions::Question, transport::SPEEDS};
 use crate::{
     files,
     osc::{self, Switch},
@@ -91,10 +87,11 @@ pub fn run(
                 session.dialogs.question = Some(Question::SaveBefore(command));
             }
             Command::OpenFile(path) => open(session, &mut exhibit, Source::open(&path)),
-            Command::OpenPreset(preset) => {
-                open(session, &mut exhibit, Source::from_text(Origin::Preset(preset.name), preset.text.into()));
+            Command::OpenPreset(preset) => open(session, &mut exhibit, Source::of_preset(preset)),
+            Command::Quit => {
+                session.recovery.close();
+                commands.write_message(AppExit::Success);
             }
-            Command::Quit => drop(commands.write_message(AppExit::Success)),
             Command::Open => session.dialogs.browse(Errand::Open, &session.document),
             Command::Save if session.document.is_behind_disk() => session.dialogs.question = Some(Question::Overwrite),
             Command::Save | Command::SaveAs => {
@@ -171,7 +168,7 @@ pub fn run(
 
 fn open(session: &mut Session, exhibit: &mut Exhibit, source: Result<Source, crate::scene::Refusal>) {
     match source {
-        Ok(source) => session.open(source, exhibit),
+        Ok(source) => session.open(Document::new(source.clone(), source.scene), exhibit),
         Err(refusal) => session.error = Some(refusal.0),
     }
 }
@@ -179,6 +176,9 @@ fn open(session: &mut Session, exhibit: &mut Exhibit, source: Result<Source, cra
 fn save(session: &mut Session, path: &Path) {
     let outcome = session.document.save_to(path);
     session.error = None;
+    if outcome.is_ok() {
+        session.recovery.clear();
+    }
     let next = session.dialogs.after_saving.take();
     session.queue.extend(next.filter(|_| outcome.is_ok()));
     session.report(outcome.map(|()| format!("Saved {}", path.display())));

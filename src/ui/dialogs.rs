@@ -1,10 +1,17 @@
-//! The file browser, the questions that guard against losing work, and the list of keys.
+//! What opens over the panels: the file browser, a question, and the list of keys.
 
 use bevy_egui::egui;
 use egui_file_dialog::{DialogState, FileDialog};
 
-use super::{Session, commands::Command, document::Document, keys::KEYS, probe::Marked};
-use crate::files;
+use super::{
+    Session,
+    commands::Command,
+    document::Document,
+    inspector,
+    keys::KEYS,
+    questions::{self, Question},
+};
+use crate::{files, scene::Path, view::Exhibit};
 
 #[derive(Default)]
 pub struct Dialogs {
@@ -16,19 +23,19 @@ pub struct Dialogs {
 }
 
 /// What the file browser is open for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub enum Errand {
     Open,
     Save,
-}
-
-pub enum Question {
-    SaveBefore(Command),
-    /// The file has changed on disk.
-    Overwrite,
+    /// To name a file in this field.
+    Pick(Path),
 }
 
 impl Dialogs {
+    pub fn asking(question: Option<Question>) -> Self {
+        Self { question, ..Self::default() }
+    }
+
     pub fn is_open(&self) -> bool {
         self.browser.is_some() || self.question.is_some()
     }
@@ -39,25 +46,24 @@ impl Dialogs {
             .anchor(egui::Align2::CENTER_CENTER, egui::Vec2::ZERO)
             .initial_directory(suggestion.parent().unwrap_or(&suggestion).into())
             .default_file_name(&suggestion.file_name().unwrap_or_default().to_string_lossy())
-            .add_file_filter(
-                "Scenes",
-                egui_file_dialog::Filter::new(|path: &std::path::Path| files::extension(path) == "ron"),
-            )
-            .default_file_filter("Scenes")
             .add_save_extension("Scenes", "ron")
             .default_save_extension("Scenes");
-        if errand == Errand::Open {
-            browser.pick_file()
-        } else {
+        if !matches!(errand, Errand::Pick(_)) {
+            let scenes = egui_file_dialog::Filter::new(|path: &std::path::Path| files::extension(path) == "ron");
+            browser = browser.add_file_filter("Scenes", scenes).default_file_filter("Scenes");
+        }
+        if errand == Errand::Save {
             browser.save_file()
+        } else {
+            browser.pick_file()
         }
         self.browser = Some((errand, browser));
     }
 }
 
-pub fn show(context: &egui::Context, session: &mut Session) {
+pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
     show_browser(context, session);
-    show_question(context, session);
+    questions::show(context, session, exhibit);
     session.dialogs.shows_keys &= !context.input(|input| input.key_pressed(egui::Key::Escape));
     egui::Window::new("Keys")
         .open(&mut session.dialogs.shows_keys)
@@ -82,55 +88,15 @@ pub fn show(context: &egui::Context, session: &mut Session) {
 }
 
 fn show_browser(context: &egui::Context, session: &mut Session) {
-    let Some((errand, browser)) = &mut session.dialogs.browser else { return };
+    let Some((errand, mut browser)) = session.dialogs.browser.take() else { return };
     browser.update(context);
-    match browser.state() {
-        DialogState::Open => return,
-        DialogState::Picked(path) if *errand == Errand::Open => session.queue.push(Command::OpenFile(path.clone())),
-        DialogState::Picked(path) => session.queue.push(Command::SaveTo(path.clone())),
+    match (browser.state().clone(), errand) {
+        (DialogState::Open, errand) => session.dialogs.browser = Some((errand, browser)),
+        (DialogState::Picked(file), Errand::Open) => session.queue.push(Command::OpenFile(file)),
+        (DialogState::Picked(file), Errand::Save) => session.queue.push(Command::SaveTo(file)),
+        (DialogState::Picked(file), Errand::Pick(field)) => {
+            inspector::offer_file(context, field, session.document.scene().library.name_of(&file));
+        }
         _ => session.dialogs.after_saving = None,
-    }
-    session.dialogs.browser = None;
-}
-
-fn show_question(context: &egui::Context, session: &mut Session) {
-    let Some(question) = &session.dialogs.question else { return };
-    let name = session.document.stem();
-    let (text, answers, after_saving) = match question {
-        Question::SaveBefore(next) => (
-            format!("Save the changes to {name}?"),
-            [("Save", Command::Save), ("Don't save", Command::Discarding(Box::new(next.clone())))],
-            Some(next.clone()),
-        ),
-        Question::Overwrite => (
-            format!("{name} has changed on disk. Replace it with what is here?"),
-            [
-                ("Save as…", Command::SaveAs),
-                ("Replace", Command::SaveTo(session.document.file().unwrap_or("".as_ref()).into())),
-            ],
-            session.dialogs.after_saving.clone(),
-        ),
-    };
-    let modal = egui::Modal::new("question".into()).show(context, |ui| {
-        ui.heading(text);
-        ui.add_space(10.0);
-        ui.horizontal(|ui| {
-            let mut chosen = None;
-            for (label, command) in answers {
-                if ui.button(label).marked(label).clicked() {
-                    chosen = Some(command);
-                }
-            }
-            if ui.button("Cancel").marked("Cancel").clicked() {
-                ui.close();
-            }
-            chosen
-        })
-        .inner
-    });
-    if modal.inner.is_some() || modal.should_close() {
-        let saves = matches!(modal.inner, Some(Command::Save | Command::SaveAs | Command::SaveTo(_)));
-        (session.dialogs.question, session.dialogs.after_saving) = (None, after_saving.filter(|_| saves));
-        session.queue.extend(modal.inner);
     }
 }

@@ -10,7 +10,7 @@ use std::{
 use crate::{
     failure::Failure,
     files,
-    scene::{self, Origin, Refusal, Scene, Source, validate},
+    scene::{self, Encoding, Origin, Refusal, Scene, Source, validate},
 };
 
 const MOST_UNDOS: usize = 200;
@@ -41,6 +41,10 @@ impl Document {
         &self.scene
     }
 
+    pub fn saved(&self) -> &Source {
+        &self.saved
+    }
+
     pub fn origin(&self) -> &Origin {
         &self.saved.origin
     }
@@ -49,9 +53,8 @@ impl Document {
         if let Origin::File(path) = self.origin() { Some(path) } else { None }
     }
 
-    /// A short name: the preset's, or the file's without its extension.
     pub fn stem(&self) -> String {
-        self.file().and_then(Path::file_stem).map_or_else(|| self.origin().name(), |stem| stem.to_string_lossy().into())
+        self.origin().stem()
     }
 
     /// Where something made from this scene goes: beside its file, or for a preset in the working folder.
@@ -112,7 +115,7 @@ impl Document {
     pub fn save_to(&mut self, path: &Path) -> Result<(), Failure> {
         let origin = Origin::File(path.into());
         let text = scene::patched(&self.saved.text, &self.scene.moved_to(origin.folder()));
-        files::write_whole(path, text.as_bytes())?;
+        files::write_whole(path, &self.file().map(Encoding::of_file).unwrap_or_default().encode(&text))?;
         for scene in self.undos.iter_mut().chain(&mut self.redos).chain([&mut self.scene]) {
             *scene = scene.moved_to(origin.folder());
         }
@@ -121,28 +124,36 @@ impl Document {
         Ok(())
     }
 
-    /// Takes in what was changed in the file, and keeps the unsaved changes that it does not touch.
-    /// Returns whether there was anything.
-    pub fn follow_disk(&mut self) -> bool {
-        let Some(path) = self.file().map(Path::to_owned) else { return false };
+    /// The file's scene, if it has changed since the last look and is not the one that was saved.
+    pub fn look_at_disk(&mut self) -> Option<Source> {
+        let path = self.file()?.to_owned();
         let stamp = fs::metadata(&path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
         if std::mem::replace(&mut self.stamp, stamp) == stamp {
-            return false;
+            return None;
         }
         let read = scene::read_text(&path).and_then(|text| Source::from_text(Origin::File(path), text));
         self.disk_error = read.as_ref().err().cloned();
-        let Some(source) = read.ok().filter(|source| source.text != self.saved.text) else { return false };
+        read.ok().filter(|source| source.text != self.saved.text)
+    }
 
-        let merge = |mut scene: Scene| {
-            let fits = self.saved.scene.edits_to(&source.scene).into_iter().all(|edit| scene.apply(edit).is_ok());
-            if fits && validate::errors(&scene).is_empty() { scene } else { source.scene.clone() }
-        };
-        let (scene, safe) = (merge(self.scene.clone()), merge(self.safe.clone()));
+    /// This scene with the changes that were made in the file, if they fit together. The file wins on the same value.
+    pub fn merged_with(&self, source: &Source) -> Option<Scene> {
+        self.merged(self.scene.clone(), source)
+    }
+
+    fn merged(&self, mut scene: Scene, source: &Source) -> Option<Scene> {
+        let fits = self.saved.scene.edits_to(&source.scene).into_iter().all(|edit| scene.apply(edit).is_ok());
+        Some(scene).filter(|scene| fits && validate::errors(scene).is_empty())
+    }
+
+    /// Takes in the changed file as one step to undo, with the unsaved changes on top or without them.
+    pub fn take_in(&mut self, source: Source, keeps_changes: bool) {
+        let safe = self.merged(self.safe.clone(), &source).unwrap_or_else(|| source.scene.clone());
+        let scene = keeps_changes.then(|| self.merged_with(&source)).flatten().unwrap_or_else(|| safe.clone());
         self.end_gesture();
         self.disk_error = self.change(scene).err();
         self.end_gesture();
         (self.saved, self.safe) = (source, safe);
-        true
     }
 }
 
@@ -183,12 +194,35 @@ mod tests {
         set_rate(&mut document, 90);
 
         fs::write(&path, r#"(title: "two"#).unwrap();
-        assert!(!document.follow_disk() && document.is_behind_disk());
+        assert!(document.look_at_disk().is_none() && document.is_behind_disk());
         assert!(document.disk_error.as_ref().unwrap().0.contains("a.ron:1:9"));
         assert_eq!(document.scene().title, "one");
 
         fs::write(&path, r#"(title: "three")"#).unwrap();
-        assert!(document.follow_disk() && document.disk_error.is_none() && document.has_changes());
+        let source = document.look_at_disk().unwrap();
+        assert!(document.disk_error.is_none() && document.is_behind_disk());
+        document.take_in(source.clone(), true);
+        assert!(document.has_changes() && !document.is_behind_disk());
         assert_eq!((document.scene().title.as_str(), document.scene().tick_rate), ("three", 90));
+
+        document.take_in(source, false);
+        assert!(!document.has_changes() && document.scene().tick_rate == 60);
+        document.undo();
+        assert_eq!(document.scene().tick_rate, 90);
+    }
+
+    #[test]
+    fn saving_keeps_the_encoding() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, text) = (folder.path().join("a.ron"), "\u{feff}// 摆\r\n(tick_rate: 70)\r\n");
+        let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+        for encode in [utf16, |text: &str| text.into()] {
+            fs::write(&path, encode(text)).unwrap();
+            let source = Source::open(&path).unwrap();
+            let mut document = Document::new(source.clone(), source.scene);
+            set_rate(&mut document, 90);
+            document.save_to(&path).unwrap();
+            assert_eq!(fs::read(&path).unwrap(), encode(&text.replace("70", "90")));
+        }
     }
 }

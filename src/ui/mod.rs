@@ -11,8 +11,11 @@ mod outliner;
 pub mod overlay;
 mod panels;
 mod probe;
+mod questions;
 mod record_form;
 mod recorder;
+mod recovery;
+pub mod scripts;
 mod session;
 mod steering;
 mod theme;
@@ -26,7 +29,7 @@ use bevy::{
     prelude::*,
     window::{CursorOptions, WindowCloseRequested, WindowResolution},
 };
-use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext};
+use bevy_egui::{EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext};
 use commands::Command;
 use session::Session;
 
@@ -43,7 +46,10 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::
     check_screen()?;
     let mut app = windowed_app(Window { resolution: WindowResolution::new(1440, 860), ..default() }, true, osc);
     app.insert_resource(session::rewindable(scene.clone()))
-        .insert_resource(Session::new(document::Document::new(opened, scene)))
+        .insert_resource(Session::new(
+            document::Document::new(opened, scene),
+            recovery::Recovery::new(recovery::home()),
+        ))
         .add_systems(
             Update,
             (
@@ -115,7 +121,9 @@ fn display_answers() -> bool {
 fn spawn_panel_camera(mut commands: Commands, mut settings: ResMut<EguiGlobalSettings>) {
     // Left to itself, egui would take the first camera, which draws the scene.
     settings.auto_create_primary_context = false;
-    commands.spawn((PrimaryEguiContext, Camera2d, Msaa::Off, Tonemapping::None, RenderLayers::none()));
+    let mut context = EguiContext::default();
+    context.get_mut().add_plugin(scripts::FontFallback::default());
+    commands.spawn((PrimaryEguiContext, context, Camera2d, Msaa::Off, Tonemapping::None, RenderLayers::none()));
 }
 
 fn hear_window(

@@ -9,6 +9,7 @@ use super::{
     commands::Command,
     inspector::{self, Inspector},
     probe::Marked,
+    scripts::arranged,
     theme,
 };
 use crate::scene::{
@@ -39,7 +40,7 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session) {
             }
             for (name, action) in session.document.scene().actions.iter() {
                 if ui
-                    .add(egui::Button::new(name).shortcut_text(action.key.as_deref().unwrap_or_default()))
+                    .add(egui::Button::new(arranged(name)).shortcut_text(action.key.as_deref().unwrap_or_default()))
                     .marked(format!("act {name}"))
                     .clicked()
                 {
@@ -58,7 +59,11 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session) {
 }
 
 fn entry(ui: &mut egui::Ui, label: &str, path: Path, session: &mut Session) {
-    if ui.selectable_label(session.inspector.subject == path, label).marked(format!("select {label}")).clicked() {
+    if ui
+        .selectable_label(session.inspector.subject == path, arranged(label))
+        .marked(format!("select {label}"))
+        .clicked()
+    {
         session.inspector = Inspector::on(path);
     }
 }

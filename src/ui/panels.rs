@@ -56,7 +56,7 @@ pub fn show(
         .inner;
     messages(context, area, session, &exhibit);
     recorder::show(context, session, &mut exhibit);
-    dialogs::show(context, session);
+    dialogs::show(context, session, &mut exhibit);
     session.is_typing = context.egui_wants_keyboard_input();
     if !context.input(|input| input.pointer.any_down()) && !session.is_typing {
         session.rest();

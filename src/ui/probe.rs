@@ -57,6 +57,7 @@ pub fn report(
         "entities": drawn.count(),
         "meshes": meshes.len(),
         "error": session.error.as_ref().or(session.document.disk_error.as_ref().map(|refusal| &refusal.0)),
+        "draft": session.inspector.refusal(),
         "note": session.note(),
     });
     Ok(files::write_whole(file, report.to_string().as_bytes()).map_err(|failure| failure.to_string())?)

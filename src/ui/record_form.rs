@@ -90,7 +90,7 @@ impl Form {
             show_picture(ui, options, &suits);
         });
         let exists = Path::new(&self.output).exists();
-        ui.checkbox(&mut self.keeps_preview, "Keep this frame's shape in the window");
+        ui.checkbox(&mut self.keeps_preview, "Keep this frame's shape in the window").marked("Keep shape");
         ui.checkbox(&mut self.options.force, "Replace what is there");
         if exists && !self.options.force {
             ui.colored_label(theme::WARNING, "That file exists.");

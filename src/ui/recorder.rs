@@ -118,7 +118,8 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibi
             None => starts = recorder.form.show(ui),
         }
     });
-    recorder.is_open = is_open;
+    let escapes = recorder.run.is_none() && context.input(|input| input.key_pressed(egui::Key::Escape));
+    recorder.is_open = is_open && !escapes;
     if starts && session.end_performance(exhibit) {
         let mut scene = session.document.scene().clone();
         scene.camera = exhibit.free_camera.clone().unwrap_or(scene.camera);

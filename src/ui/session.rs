@@ -6,7 +6,7 @@ use bevy::{prelude::*, window::PrimaryWindow};
 
 use super::{
     commands::Command, dialogs::Dialogs, document::Document, hands::Hands, inspector::Inspector,
-    instruments::Instruments, recorder::Recorder, transport::Transport,
+    instruments::Instruments, questions::Question, recorder::Recorder, recovery::Recovery, transport::Transport,
 };
 use crate::{
     scene::{self, Finding, Path, Scene},
@@ -19,6 +19,8 @@ use crate::{
 
 /// How often the scene's file is looked at.
 const DISK_INTERVAL: Duration = Duration::from_millis(300);
+/// How often unsaved work is copied to disk.
+const RECOVERY_INTERVAL: Duration = Duration::from_secs(2);
 /// How long good news stays in view. Bad news stays until it is dismissed.
 const NOTE_TIME: Duration = Duration::from_secs(6);
 
@@ -31,6 +33,7 @@ pub struct Session {
     pub inspector: Inspector,
     pub dialogs: Dialogs,
     pub recorder: Recorder,
+    pub recovery: Recovery,
     pub hands: Hands,
     pub instruments: Instruments,
     /// The scene as it was when a performance began.
@@ -45,17 +48,19 @@ pub struct Session {
     /// The document as the running scene knows it.
     running: Scene,
     looked_at_disk: Instant,
+    kept_work: Instant,
 }
 
 impl Session {
-    pub fn new(document: Document) -> Self {
+    pub fn new(document: Document, recovery: Recovery) -> Self {
         Self {
             running: document.scene().clone(),
             inspector: Inspector::on(first_object(document.scene())),
             document,
             queue: Vec::new(),
             transport: Transport::default(),
-            dialogs: Dialogs::default(),
+            dialogs: Dialogs::asking(recovery.left_work().map(Question::Restore)),
+            recovery,
             recorder: Recorder::default(),
             hands: Hands::default(),
             instruments: Instruments::default(),
@@ -66,12 +71,13 @@ impl Session {
             note: None,
             warnings: None,
             looked_at_disk: Instant::now(),
+            kept_work: Instant::now(),
         }
     }
 
-    pub fn open(&mut self, source: scene::Source, exhibit: &mut Exhibit) {
-        self.inspector = Inspector::on(first_object(&source.scene));
-        self.document = Document::new(source.clone(), source.scene);
+    pub fn open(&mut self, document: Document, exhibit: &mut Exhibit) {
+        self.inspector = Inspector::on(first_object(document.scene()));
+        self.document = document;
         (self.error, self.warnings, self.transport.paused, exhibit.free_camera) = (None, None, false, None);
         self.restart(exhibit);
     }
@@ -107,6 +113,38 @@ impl Session {
     pub fn rest(&mut self) {
         self.document.end_gesture();
         self.warnings.get_or_insert_with(|| sim::warnings(self.document.scene()));
+    }
+
+    pub fn take_in(&mut self, source: scene::Source, keeps_changes: bool) {
+        self.document.take_in(source, keeps_changes);
+        self.inspector.drop_draft();
+        self.report(Ok::<_, String>("Reloaded from disk".into()));
+    }
+
+    /// Takes in a file that has changed, or asks first where there are unsaved changes.
+    fn follow_disk(&mut self) {
+        // A newer change takes the place of the one that is being asked about. Other questions come first.
+        if self.dialogs.is_open() && !matches!(self.dialogs.question, Some(Question::Reload { .. })) {
+            return;
+        }
+        match self.document.look_at_disk() {
+            Some(source) if self.document.has_changes() => {
+                let can_merge = self.document.merged_with(&source).is_some();
+                self.dialogs.question = Some(Question::Reload { source: Box::new(source), can_merge });
+            }
+            Some(source) => self.take_in(source, false),
+            None => {}
+        }
+    }
+
+    /// Keeps a copy of what is unsaved, with a performance as far as it has come.
+    fn keep_work(&mut self, exhibit: &Exhibit) {
+        let history = exhibit.playback.history.as_ref().filter(|history| history.edit_count() > 0);
+        let performed = self.performing.as_ref().zip(history).map(|(start, history)| history.performance(start));
+        match performed.as_ref().or(self.document.has_changes().then(|| self.document.scene())) {
+            Some(scene) => self.error = self.recovery.keep(self.document.saved(), scene).err().or(self.error.take()),
+            None => self.recovery.clear(),
+        }
     }
 
     fn send_edits(&mut self, exhibit: &mut Exhibit) {
@@ -152,10 +190,11 @@ pub fn keep_up(
 ) {
     if session.looked_at_disk.elapsed() > DISK_INTERVAL {
         session.looked_at_disk = Instant::now();
-        if session.document.follow_disk() {
-            session.inspector.drop_draft();
-            session.report(Ok::<_, String>("Reloaded from disk".into()));
-        }
+        session.follow_disk();
+    }
+    if session.kept_work.elapsed() > RECOVERY_INTERVAL {
+        session.kept_work = Instant::now();
+        session.keep_work(&exhibit);
     }
     session.send_edits(&mut exhibit);
     if let Some(notice) = exhibit.playback.take_notices().pop() {

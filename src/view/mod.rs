@@ -7,8 +7,11 @@ mod camera;
 mod canvas;
 mod dots;
 mod finish;
+pub mod fonts;
 mod forms;
 pub mod gpu;
+mod layer;
+pub mod lettering;
 mod liquid;
 mod objects;
 mod ribbons;
@@ -94,27 +97,34 @@ impl Exhibit {
 pub struct Draw;
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((solids::plugin, ribbons::plugin, dots::plugin, liquid::plugin, stage::plugin, finish::plugin))
-        .init_resource::<canvas::Canvas>()
-        .add_systems(Startup, (camera::spawn, stage::spawn).chain())
-        .add_systems(
-            Update,
-            (
-                follow,
-                camera::aim,
-                canvas::begin,
-                stage::arrange,
-                objects::draw,
-                solids::show,
-                sheets::show,
-                ribbons::show,
-                dots::show,
-                liquid::show,
-                canvas::end,
-            )
-                .chain()
-                .in_set(Draw),
-        );
+    app.add_plugins((
+        solids::plugin,
+        layer::plugin::<ribbons::Strip>,
+        layer::plugin::<dots::Dots>,
+        liquid::plugin,
+        stage::plugin,
+        finish::plugin,
+    ))
+    .init_resource::<canvas::Canvas>()
+    .add_systems(Startup, (camera::spawn, stage::spawn).chain())
+    .add_systems(
+        Update,
+        (
+            follow,
+            camera::aim,
+            canvas::begin,
+            stage::arrange,
+            objects::draw,
+            solids::show,
+            sheets::show,
+            layer::show::<ribbons::Strip>,
+            layer::show::<dots::Dots>,
+            liquid::show,
+            canvas::end,
+        )
+            .chain()
+            .in_set(Draw),
+    );
 }
 
 /// Moves the view and the stage along with the object that the camera follows.

@@ -2,74 +2,14 @@
 
 use bevy::{
     asset::RenderAssetUsages,
-    camera::visibility::NoFrustumCulling,
-    mesh::{MeshVertexAttribute, MeshVertexBufferLayoutRef, PrimitiveTopology, VertexFormat},
-    pbr::{MaterialPipeline, MaterialPipelineKey},
+    mesh::{MeshVertexAttribute, PrimitiveTopology, VertexFormat},
     prelude::*,
-    render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError},
-    shader::ShaderRef,
 };
 
-use super::{Program, canvas::Canvas, program};
+use super::{Program, canvas::Canvas, layer::Layer, program};
 
-const PROGRAM: Program = program!("ribbon.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0003);
 /// The direction of travel, and the signed distance to this edge.
 const EDGE: MeshVertexAttribute = MeshVertexAttribute::new("Ribbon_Edge", 0x6b69_6e65, VertexFormat::Float32x4);
-
-#[derive(Asset, TypePath, AsBindGroup, Clone)]
-pub struct RibbonMaterial {}
-
-impl Material for RibbonMaterial {
-    fn vertex_shader() -> ShaderRef {
-        PROGRAM.handle().into()
-    }
-
-    fn fragment_shader() -> ShaderRef {
-        PROGRAM.handle().into()
-    }
-
-    fn alpha_mode(&self) -> AlphaMode {
-        AlphaMode::Premultiplied
-    }
-
-    fn enable_prepass() -> bool {
-        false
-    }
-
-    fn enable_shadows() -> bool {
-        false
-    }
-
-    fn specialize(
-        _: &MaterialPipeline,
-        descriptor: &mut RenderPipelineDescriptor,
-        layout: &MeshVertexBufferLayoutRef,
-        _: MaterialPipelineKey<Self>,
-    ) -> Result<(), SpecializedMeshPipelineError> {
-        let attributes = [(Mesh::ATTRIBUTE_POSITION, 0), (EDGE, 1), (Mesh::ATTRIBUTE_COLOR, 2)];
-        descriptor.vertex.buffers = vec![layout.0.get_layout(&attributes.map(|(a, at)| a.at_shader_location(at)))?];
-        descriptor.primitive.cull_mode = None;
-        Ok(())
-    }
-}
-
-#[derive(Resource)]
-pub struct RibbonMesh(Handle<Mesh>);
-
-pub fn plugin(app: &mut App) {
-    PROGRAM.install(app);
-    app.add_plugins(MaterialPlugin::<RibbonMaterial>::default()).add_systems(Startup, spawn);
-}
-
-fn spawn(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>, mut materials: ResMut<Assets<RibbonMaterial>>) {
-    let mesh = meshes.add(Strip::default().into_mesh());
-    commands.spawn((Mesh3d(mesh.clone()), MeshMaterial3d(materials.add(RibbonMaterial {})), NoFrustumCulling));
-    commands.insert_resource(RibbonMesh(mesh));
-}
-
-pub fn show(mut canvas: ResMut<Canvas>, ribbons: Res<RibbonMesh>, mut meshes: ResMut<Assets<Mesh>>) -> Result {
-    Ok(meshes.insert(&ribbons.0, std::mem::take(&mut canvas.strip).into_mesh())?)
-}
 
 /// A place on a ribbon's centre line.
 #[derive(Clone, Copy)]
@@ -80,7 +20,7 @@ pub struct Knot {
     pub color: Vec4,
 }
 
-#[derive(Default)]
+#[derive(Default, TypePath)]
 pub struct Strip {
     positions: Vec<[f32; 3]>,
     edges: Vec<[f32; 4]>,
@@ -111,6 +51,16 @@ impl Strip {
             let sides = [(place == 0).then_some(-1.0), Some(-1.0), Some(1.0), (place == last).then_some(1.0)];
             sides.into_iter().flatten().for_each(|side| self.vertex(knot, direction, side));
         }
+    }
+}
+
+impl Layer for Strip {
+    const PROGRAM: Program = program!("ribbon.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0003);
+    const ALPHA: AlphaMode = AlphaMode::Premultiplied;
+    const ATTRIBUTES: &[MeshVertexAttribute] = &[Mesh::ATTRIBUTE_POSITION, EDGE, Mesh::ATTRIBUTE_COLOR];
+
+    fn on(canvas: &mut Canvas) -> &mut Self {
+        &mut canvas.strip
     }
 
     fn into_mesh(mut self) -> Mesh {

@@ -4,10 +4,10 @@ use bevy::prelude::*;
 
 use super::ribbons::{Knot, Strip};
 use crate::{
-    scene::Trail,
+    scene::{Trail, limits::TRAIL_BUDGET},
     sim::{
         Shown,
-        trails::{BUDGET, Line, Sample},
+        trails::{Line, Sample},
     },
 };
 
@@ -20,7 +20,8 @@ pub fn draw(shown: &Shown, time: f64, strip: &mut Strip) {
     let Some(trail) = shown.object.trail() else { return };
     let samples: usize = shown.trails.0.values().map(|line| line.samples.len()).sum();
     // A crowd's trails get fewer knots, and a few get as many as smoothness needs.
-    let (stride, most_splits) = (samples.div_ceil(BUDGET + BUDGET / 8).max(1), (BUDGET / 2 / samples.max(1)).min(8));
+    let (stride, most_splits) =
+        (samples.div_ceil(TRAIL_BUDGET + TRAIL_BUDGET / 8).max(1), (TRAIL_BUDGET / 2 / samples.max(1)).min(8));
     let (mut path, mut knots) = (Vec::new(), Vec::new());
     for (index, line) in &shown.trails.0 {
         let head = shown.points.binary_search_by_key(index, |point| point.index).ok();

@@ -47,6 +47,20 @@ fn wrong_input_ends_with_2_and_names_the_cause() {
     assert_eq!(std::fs::read_dir(bench.path("")).unwrap().count(), 1);
 }
 
+#[cfg(unix)]
+#[test]
+fn bash_completes_commands_flags_and_presets() {
+    let bench = Bench::new();
+    bench.write("script", &bench.run("completions bash", 0).output);
+    let cases = [("rec", "record"), ("record pendulum-", "pendulum-wave"), ("record a --su", "--supersample")];
+    for (typed, wanted) in cases {
+        let ask = r#". ./script; COMP_WORDS=(kinetarium $0); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+            _kinetarium kinetarium "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"; echo "${COMPREPLY[@]}""#;
+        let mut bash = std::process::Command::new("bash");
+        assert_eq!(crate::end(bash.args(["-c", ask, typed]).current_dir(bench.path("")), 0).output.trim(), wanted);
+    }
+}
+
 #[test]
 fn a_trace_has_the_start_every_nth_tick_and_the_end() {
     let bench = Bench::new();

@@ -5,6 +5,7 @@ mod commands;
 mod display;
 mod outputs;
 mod recording;
+mod released;
 #[cfg(target_os = "linux")]
 mod show;
 #[cfg(target_os = "linux")]
@@ -44,6 +45,7 @@ impl Bench {
         command
             .args(arguments.split_whitespace())
             .current_dir(self.0.path())
+            .env("XDG_STATE_HOME", self.path("state"))
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY");
         command

@@ -117,6 +117,34 @@ fn a_user_tunes_saves_and_swaps_scenes() {
 }
 
 #[test]
+fn unsaved_work_outlives_a_crash_and_a_change_on_disk() {
+    let bench = Bench::new();
+    let original = "// mine\n(title: \"one\", objects: {\"גל כחול\": PendulumWave(count: 3, amplitude_deg: 22)})";
+    bench.write("piece.ron", original);
+    let copies = || std::fs::read_dir(bench.path("state/kinetarium/recovery")).into_iter().flatten().flatten();
+    let window = Window::open(&bench, "piece.ron");
+    window.drag(("גל כחול.amplitude_deg", [0.5, 0.5]), ("picture", [0.5, 0.5]));
+    let kept = || copies().filter_map(|copy| std::fs::read_to_string(copy.path().join("unsaved.json")).ok()).collect();
+    until("a copy of the work", kept, |kept: &String| kept.contains("amplitude_deg: 0)"));
+    drop(window);
+
+    bench.write("piece.ron", &original.replace("one", "two"));
+    let window = Window::open(&bench, "harvard");
+    window.click("Restore");
+    window.click("Keep mine");
+    window.input("key ctrl+s");
+    window.click("Cancel");
+    assert_eq!(bench.read("piece.ron"), original.replace("one", "two"));
+
+    bench.write("piece.ron", &original.replace("one", "three"));
+    window.click("Keep both");
+    window.input("key ctrl+s");
+    window.until("the save", |state| state["has_changes"] == false);
+    assert_eq!(bench.read("piece.ron"), original.replace("one", "three").replace("22", "0"));
+    assert_eq!(copies().count(), 0);
+}
+
+#[test]
 fn a_user_selects_grabs_shoots_and_reads_the_instruments() {
     let bench = Bench::new();
     let objects = r#"{"other": Wind, "ball": Body(position: (0, 0, 0), shape: Sphere(radius: 0.3))}"#;

@@ -5,10 +5,8 @@ use std::f32::consts::PI;
 use glam::{DVec4, Vec3, Vec3A};
 
 use super::{Fluid, Membrane, Particles, RANGE, cells::bounds, walls::CLEARANCE};
-use crate::obstacle::Obstacle;
+use crate::{GOLDEN_ANGLE, obstacle::Obstacle};
 
-/// The turn between a sunflower's seeds, which spreads any number of them evenly over a disc.
-const GOLDEN_ANGLE: f32 = 2.399_963;
 /// A particle at this density is trapped between things that cannot give way, and is taken out.
 const CRUSHED: f32 = 6.0;
 const GONE: u32 = u32::MAX;

@@ -8,10 +8,20 @@ use std::{
 };
 
 use bevy::math::Vec2;
-use symphonia::core::{audio::SampleBuffer, errors::Error, io::MediaSourceStream, probe::Hint};
+use symphonia::core::{
+    audio::SampleBuffer,
+    codecs::CODEC_TYPE_OPUS,
+    errors::Error,
+    formats::{FormatOptions, FormatReader, Track},
+    io::MediaSourceStream,
+    probe::Hint,
+};
+
+use crate::curve::catmull_rom;
 
 /// The most samples in each channel: an hour at 48 kHz.
 const LONGEST: usize = 3600 * 48_000;
+const TOO_LONG: Error = Error::LimitError("it is longer than the limit, an hour at 48 kHz; shorten it");
 /// A band's loudness is kept this many times a second, and for this many bands.
 const LOUDNESS_RATE: f64 = 200.0;
 const MOST_BANDS: usize = 256;
@@ -29,20 +39,33 @@ pub struct Audio {
 impl Audio {
     pub fn decode(bytes: Vec<u8>) -> Result<Self, String> {
         // The decoders panic on a few damaged files.
-        let decoded =
-            std::panic::catch_unwind(|| Self::try_to_decode(bytes)).unwrap_or(Err(Error::DecodeError("it is damaged")));
-        decoded.map_err(|error| {
-            format!("it is not whole WAV, FLAC, MP3, Ogg Vorbis or AAC sound of up to an hour: {error}")
+        let decoded = std::panic::catch_unwind(|| Self::try_to_decode(bytes.into()));
+        decoded.unwrap_or(Err(Error::DecodeError("it is damaged"))).map_err(|error| match error {
+            Error::LimitError(message) => message.into(),
+            _ => format!("it is not whole WAV, FLAC, MP3, Ogg Vorbis or AAC sound: {error}"),
         })
     }
 
-    fn try_to_decode(bytes: Vec<u8>) -> Result<Self, Error> {
+    fn open(bytes: Arc<[u8]>) -> Result<(Box<dyn FormatReader>, Track), Error> {
         let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
-        let options = symphonia::core::formats::FormatOptions { enable_gapless: true, ..Default::default() };
-        let mut file =
-            symphonia::default::get_probe().format(&Hint::new(), stream, &options, &Default::default())?.format;
+        let options = FormatOptions { enable_gapless: true, ..Default::default() };
+        let file = symphonia::default::get_probe().format(&Hint::new(), stream, &options, &Default::default())?.format;
         let track = file.tracks().iter().find(|track| track.codec_params.sample_rate.is_some());
         let track = track.ok_or(Error::Unsupported("it has no sound"))?.clone();
+        if track.codec_params.codec == CODEC_TYPE_OPUS {
+            return Err(Error::Unsupported("Opus"));
+        }
+        Ok((file, track))
+    }
+
+    fn try_to_decode(bytes: Arc<[u8]>) -> Result<Self, Error> {
+        // Packets say how long they are, so a file that is too long is refused before any is decoded.
+        let (mut file, track) = Self::open(bytes.clone())?;
+        let packets = std::iter::from_fn(|| file.next_packet().ok()).filter(|packet| packet.track_id() == track.id);
+        if packets.fold(0u64, |length, packet| length.saturating_add(packet.dur)) > LONGEST as u64 {
+            return Err(TOO_LONG);
+        }
+        let (mut file, track) = Self::open(bytes)?;
         let mut decoder = symphonia::default::get_codecs().make(&track.codec_params, &Default::default())?;
         let (mut rate, mut frames) = (0.0, Vec::new());
         loop {
@@ -63,7 +86,7 @@ impl Audio {
                 );
             }
             if frames.len() > LONGEST {
-                return Err(Error::LimitError("it is too long"));
+                return Err(TOO_LONG);
             }
         }
         // A file that was written as a stream claims more than any that is read here.
@@ -78,13 +101,11 @@ impl Audio {
     /// Left and right at a time, as it plays over and over, from −1 to 1.
     pub fn at(&self, time: f64) -> Vec2 {
         let (place, count) = (time * self.rate, self.frames.len() as i64);
-        let [a, b, c, d] = [-1, 0, 1, 2].map(|offset| {
+        let samples = [-1, 0, 1, 2].map(|offset| {
             Vec2::from(self.frames[(place.floor() as i64 + offset).rem_euclid(count) as usize].map(f32::from))
                 / 32_768.0
         });
-        // Catmull-Rom.
-        let share = (place - place.floor()) as f32;
-        b + 0.5 * share * (c - a + share * (2.0 * a - 5.0 * b + 4.0 * c - d + share * (3.0 * (b - c) + d - a)))
+        catmull_rom(samples, (place - place.floor()) as f32)
     }
 
     /// From 0 to 1.

@@ -1,6 +1,9 @@
 //! A glTF, GLB or VRM file with its buffers, checked so that reading from it cannot go out of bounds.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use base64::Engine;
 use bevy::math::{Mat4, Vec3};
@@ -10,13 +13,16 @@ use gltf::{
     mesh::Mode,
 };
 
-use super::read_bytes;
+use super::{mesh::refuse_excess, read_bytes};
 
-/// Extensions without which the geometry cannot be read.
-const COMPRESSIONS: [(&str, &str); 3] = [
+/// Extensions that a file cannot be read without, where it requires them.
+const UNSUPPORTED: [(&str, &str); 6] = [
     ("KHR_draco_mesh_compression", "Draco compression"),
     ("EXT_meshopt_compression", "meshopt compression"),
+    ("KHR_meshopt_compression", "meshopt compression"),
     ("KHR_mesh_quantization", "quantised vertices"),
+    ("KHR_texture_basisu", "KTX2 textures"),
+    ("EXT_texture_webp", "WebP textures"),
 ];
 
 pub struct GltfFile {
@@ -40,9 +46,10 @@ impl GltfFile {
             gltf::Gltf::from_slice_without_validation(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
                 .map_err(broken)?;
         let mut json = document.into_json();
-        if let Some((_, what)) =
-            COMPRESSIONS.iter().find(|(name, _)| json.extensions_required.iter().any(|needed| needed == name))
-        {
+        // Some exporters only say that they use Draco, and leave out the plain data all the same.
+        let lacks_data = json.accessors.iter().any(|data| data.buffer_view.is_none() && data.sparse.is_none());
+        let mut needed = json.extensions_required.iter().chain(json.extensions_used.iter().filter(|_| lacks_data));
+        if let Some((_, what)) = needed.find_map(|needed| UNSUPPORTED.iter().find(|(name, _)| name == needed)) {
             return Err(format!("it uses {what}, which is not supported; export it without"));
         }
         // The others only change how materials look.
@@ -64,20 +71,37 @@ impl GltfFile {
             }
             file.buffers.push(data);
         }
-        match file.document.accessors().find(|accessor| !file.holds(accessor)) {
-            Some(accessor) => Err(format!("accessor {} reaches outside its data", accessor.index())),
-            None => Ok(file),
+        if let Some(accessor) = file.document.accessors().find(|accessor| !file.holds(accessor)) {
+            return Err(format!("accessor {} reaches outside its data", accessor.index()));
         }
+        refuse_excess(file.triangle_count()).map(|()| file)
+    }
+
+    /// A mesh counts once for each node that shows it.
+    fn triangle_count(&self) -> usize {
+        let count = |primitive: Primitive| {
+            let vertices = primitive.get(&gltf::Semantic::Positions).map_or(0, |positions| positions.count());
+            let corners = primitive.indices().map_or(vertices, |indices| indices.count());
+            (if primitive.mode() == Mode::Triangles { corners / 3 } else { corners }).max(vertices / 3)
+        };
+        let counts: Vec<usize> = self.document.meshes().map(|mesh| mesh.primitives().map(count).sum()).collect();
+        self.placed_nodes().iter().filter_map(|(node, _)| Some(counts[node.mesh()?.index()])).sum()
     }
 
     fn holds(&self, accessor: &gltf::Accessor) -> bool {
-        let Some(view) = accessor.view() else { return accessor.count() < 1 << 24 };
-        let stride = view.stride().unwrap_or(accessor.size());
-        let end = accessor
-            .count()
-            .checked_sub(1)
-            .and_then(|last| last.checked_mul(stride)?.checked_add(accessor.size())?.checked_add(accessor.offset()));
-        stride >= accessor.size() && self.view(&view).zip(end).is_some_and(|(data, end)| end <= data.len())
+        let fits = |view: gltf::buffer::View, offset: usize, count: usize, size: usize| {
+            let stride = view.stride().unwrap_or(size);
+            let end =
+                count.checked_sub(1).and_then(|last| last.checked_mul(stride)?.checked_add(size)?.checked_add(offset));
+            stride >= size && self.view(&view).zip(end).is_some_and(|(data, end)| end <= data.len())
+        };
+        let (count, size) = (accessor.count(), accessor.size());
+        let changes_fit = accessor.sparse().is_none_or(|sparse| {
+            let (places, values) = (sparse.indices(), sparse.values());
+            fits(places.view(), places.offset(), sparse.count(), places.index_type().size())
+                && fits(values.view(), values.offset(), sparse.count(), size)
+        });
+        changes_fit && accessor.view().map_or(count < 1 << 24, |view| fits(view, accessor.offset(), count, size))
     }
 
     fn view(&self, view: &gltf::buffer::View) -> Option<&[u8]> {
@@ -117,10 +141,10 @@ impl GltfFile {
         let document = &self.document;
         let roots: Vec<Node> = match document.default_scene().or_else(|| document.scenes().next()) {
             Some(scene) => scene.nodes().collect(),
-            None => document
-                .nodes()
-                .filter(|node| !document.nodes().flat_map(|n| n.children()).any(|child| child.index() == node.index()))
-                .collect(),
+            None => {
+                let children: HashSet<usize> = document.nodes().flat_map(|n| n.children()).map(|n| n.index()).collect();
+                document.nodes().filter(|node| !children.contains(&node.index())).collect()
+            }
         };
         let mut waiting: Vec<(Node, Mat4)> = roots.into_iter().rev().map(|node| (node, Mat4::IDENTITY)).collect();
         let (mut placed, mut seen) = (Vec::new(), vec![false; document.nodes().len()]);

@@ -1,10 +1,8 @@
-//! OBJ, STL and glTF files as plain triangles.
+//! A surface of triangles.
 
-use std::{collections::HashMap, io::Cursor, path::Path};
+use std::collections::HashMap;
 
-use bevy::math::{Mat4, Vec3};
-
-use super::{gltf_file::GltfFile, read_bytes};
+use bevy::math::Vec3;
 
 const MOST_TRIANGLES: usize = 4_000_000;
 /// Faces of a model that meet at more than this many radians keep a sharp edge.
@@ -56,9 +54,6 @@ impl Triangles {
     }
 
     pub fn weld(corners: &[[Vec3; 3]]) -> Result<Self, String> {
-        if corners.len() > MOST_TRIANGLES {
-            return Err(format!("it has {} triangles and the limit is {MOST_TRIANGLES}; simplify it", corners.len()));
-        }
         if !corners.as_flattened().iter().all(|corner| corner.abs().cmplt(Vec3::splat(1e12)).all()) {
             return Err("it has a vertex that is not a finite number".into());
         }
@@ -78,66 +73,9 @@ impl Triangles {
     }
 }
 
-pub fn read(path: &Path) -> Result<Triangles, String> {
-    Triangles::weld(&match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "obj" => obj(&read_bytes(path)?)?,
-        "stl" => stl(&read_bytes(path)?)?,
-        "gltf" | "glb" | "vrm" => gltf(&GltfFile::open(path)?)?,
-        _ => return Err("a mesh must be an .obj, .stl, .gltf or .glb file".into()),
-    })
-}
-
-fn corners(positions: &[Vec3], indices: &[u32]) -> Result<Vec<[Vec3; 3]>, String> {
-    let corner = |index: u32| positions.get(index as usize).copied().ok_or("a face names a vertex that does not exist");
-    indices.as_chunks::<3>().0.iter().map(|&[a, b, c]| Ok([corner(a)?, corner(b)?, corner(c)?])).collect()
-}
-
-fn obj(bytes: &[u8]) -> Result<Vec<[Vec3; 3]>, String> {
-    // Comments and material names come in any encoding, and the numbers in none.
-    let text = crate::scene::text::decode("", bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into());
-    let options =
-        tobj::LoadOptions { triangulate: true, ignore_points: true, ignore_lines: true, ..Default::default() };
-    let (models, _) = tobj::load_obj_buf(&mut text.as_bytes(), &options, |_| Ok(Default::default()))
-        .map_err(|error| format!("it is not a whole OBJ file: {error}"))?;
-    let part = |model: &tobj::Model| {
-        let positions: Vec<Vec3> = model.mesh.positions.as_chunks::<3>().0.iter().map(|&xyz| xyz.into()).collect();
-        corners(&positions, &model.mesh.indices)
-    };
-    Ok(models.iter().map(part).collect::<Result<Vec<_>, _>>()?.concat())
-}
-
-fn stl(bytes: &[u8]) -> Result<Vec<[Vec3; 3]>, String> {
-    let broken = |error: std::io::Error| format!("it is not a whole STL file: {error}");
-    let mut bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).to_vec();
-    // Many binary files begin with `solid`, as a text one does. Their length gives them away.
-    let count = bytes.get(80..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count) as usize);
-    if count.is_some_and(|count| bytes.len() == 84 + 50 * count) {
-        bytes[0] = 0;
+pub fn refuse_excess(triangles: usize) -> Result<(), String> {
+    if triangles > MOST_TRIANGLES {
+        return Err(format!("it has more than {MOST_TRIANGLES} triangles, which is the limit; simplify it"));
     }
-    let mut cursor = Cursor::new(bytes);
-    let triangles = stl_io::create_stl_reader(&mut cursor).map_err(broken)?;
-    triangles.map(|triangle| Ok(triangle.map_err(broken)?.vertices.map(|vertex| vertex.0.into()))).collect()
-}
-
-fn gltf(file: &GltfFile) -> Result<Vec<[Vec3; 3]>, String> {
-    let mut all = Vec::new();
-    for (node, placed) in file.placed_nodes() {
-        // A skinned mesh ignores its node's place.
-        let placed = if node.skin().is_some() { Mat4::IDENTITY } else { placed };
-        for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
-            let (positions, indices) = file.triangles(&primitive)?;
-            let positions: Vec<Vec3> =
-                positions.into_iter().map(|position| placed.transform_point3(position)).collect();
-            let mirrored = placed.determinant() < 0.0;
-            all.extend(
-                corners(&positions, &indices)?
-                    .into_iter()
-                    .map(|[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] }),
-            );
-            if all.len() > MOST_TRIANGLES {
-                return Ok(all);
-            }
-        }
-    }
-    Ok(all)
+    Ok(())
 }

@@ -3,8 +3,12 @@
 mod audio;
 mod gltf_file;
 mod mesh;
+mod mesh_file;
+mod moving;
 mod picture;
 pub mod rig;
+#[cfg(test)]
+mod tests;
 mod track;
 
 use std::{
@@ -22,14 +26,7 @@ pub use picture::Bitmap;
 pub use rig::Rig;
 pub use track::Track;
 
-use super::{
-    Scene,
-    declare::{FileName, Setting},
-    read::read_literal,
-    schema::{Kind, Slot},
-    value::Value,
-    write,
-};
+use super::{declare::FileName, problem::unreadable, syntax::NO_BREAK_SPACE};
 
 /// The largest model or picture file, in bytes.
 const MOST_BYTES: u64 = 512 << 20;
@@ -61,7 +58,7 @@ impl Library {
     }
 
     pub fn mesh(&self, name: &FileName) -> Result<Arc<Triangles>, String> {
-        self.get(name, mesh::read)
+        self.get(name, mesh_file::read)
     }
 
     /// A model's rig, or with no name the mannequin's.
@@ -78,8 +75,8 @@ impl Library {
     }
 
     pub fn font(&self, name: &FileName) -> Result<Arc<ab_glyph::FontVec>, String> {
-        let unreadable = |_| "it is not a whole TrueType or OpenType font".into();
-        self.get(name, |path| ab_glyph::FontVec::try_from_vec(read_bytes(path)?).map_err(unreadable))
+        let broken = |_| "it is not a whole TrueType or OpenType font".into();
+        self.get(name, |path| ab_glyph::FontVec::try_from_vec(read_bytes(path)?).map_err(broken))
     }
 
     pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {
@@ -95,7 +92,11 @@ impl Library {
         if name.0.is_empty() {
             return Err("name a file".into());
         }
-        let path = self.folder.join(name.0.replace('\\', "/"));
+        let mut path = self.folder.join(name.0.replace('\\', "/"));
+        // A name that was pasted from a web page has these for its spaces.
+        if name.0.contains(NO_BREAK_SPACE) && !path.exists() {
+            path = self.folder.join(name.0.replace('\\', "/").replace(NO_BREAK_SPACE, " "));
+        }
         let key = (path.clone(), TypeId::of::<T>());
         let shelf = || self.shelf.lock().unwrap_or_else(PoisonError::into_inner);
         let changed = fs::metadata(&path).and_then(|file| file.modified()).ok();
@@ -115,57 +116,12 @@ impl Library {
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
-    let unreadable = |error: std::io::Error| format!("cannot read it: {error}");
+    let unreadable = |error: std::io::Error| unreadable(path, &error);
     match fs::metadata(path).map_err(unreadable)? {
         file if !file.is_file() => Err("it is not a plain file".into()),
-        file if file.len() > MOST_BYTES => Err(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20)),
+        file if file.len() > MOST_BYTES => {
+            Err(format!("it is larger than the limit of {} MiB; export it smaller", MOST_BYTES >> 20))
+        }
         _ => fs::read(path).map_err(unreadable),
-    }
-}
-
-impl Scene {
-    /// This scene as it must be written in `folder` to name the same files.
-    pub fn moved_to(&self, folder: &Path) -> Self {
-        let full = |folder: &Path| fs::canonicalize(Path::new(".").join(folder)).unwrap_or_else(|_| folder.into());
-        let (from, to) = (full(&self.library.folder), full(folder));
-        if from == to {
-            return self.clone();
-        }
-        let rename = |name: &str| {
-            let path = from.join(name);
-            let path = path.strip_prefix(&to).unwrap_or(&path).to_string_lossy();
-            path.trim_start_matches(r"\\?\").replace('\\', "/")
-        };
-        let mut value = self.to_value();
-        rename_files(&mut value, Self::slot(), &rename);
-        let mut moved = Self { library: Library::in_folder(folder), ..Self::from_value(&value) };
-        for cue in &mut moved.cues {
-            if let Ok(path) = self.path(&cue.path)
-                && let Ok((_, slot)) = self.get(&path)
-                && let Ok(mut value) = read_literal(&cue.to.0, slot, &path)
-                && rename_files(&mut value, slot, &rename)
-            {
-                cue.to.0 = write(&value, slot, "");
-            }
-        }
-        moved
-    }
-}
-
-/// Returns whether `value` names any file by a relative name.
-fn rename_files(value: &mut Value, slot: Slot, rename: &dyn Fn(&str) -> String) -> bool {
-    let slot = slot.required();
-    let any = |found: bool, (value, slot): (&mut Value, Slot)| rename_files(value, slot, rename) | found;
-    match value {
-        Value::Text(name) if matches!(slot.kind, Kind::File) && !name.is_empty() && Path::new(name).is_relative() => {
-            *name = rename(name);
-            true
-        }
-        Value::List(items) => items.iter_mut().map(|item| (item, slot.inner())).fold(false, any),
-        Value::Map(entries) => entries.iter_mut().map(|(_, item)| (item, slot.inner())).fold(false, any),
-        Value::Record(record, items) => {
-            items.iter_mut().zip(record.fields.iter().map(|field| field.slot())).fold(false, any)
-        }
-        _ => false,
     }
 }

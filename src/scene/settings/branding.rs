@@ -14,7 +14,7 @@ settings! {
         content: Content = Content::default();
         /// Where in the frame it is.
         anchor: Place = Place::BottomRight;
-        /// The height of a logo, or of one line of text.
+        /// The height of a logo, or of one line of text. Words too wide for the frame are made smaller.
         size: f64 = 0.05, range(0.002, 1.0).slider(0.01, 0.3).log();
         /// Its distance from the frame's edges.
         margin: f64 = 0.04, range(0.0, 1.0).slider(0.0, 0.3);

@@ -15,8 +15,6 @@ const ITERATIONS: Limits = range(1.0, 50.0).slider(1.0, 10.0);
 const MEMBRANE: Limits = range(0.1, 1e9).slider(1.0, 1e6).log().unit("N/m").example(2000.0);
 const FACTOR: Limits = range(0.001, 1000.0).log();
 const COEFFICIENT: Limits = range(0.0, 10.0).slider(0.0, 2.0).example(1.0);
-/// The most cells in the grid that a soft body is cut from.
-const MOST_CELLS: f64 = 200_000.0;
 
 settings! {
     /// A sheet, or with a closed shape a shell that can be inflated. Its points are its vertices; a tear adds more.
@@ -256,16 +254,9 @@ impl Cloth {
 }
 
 impl SoftBody {
-    pub(in crate::scene) fn errors(&self, path: &Path, library: &Library) -> Vec<Finding> {
-        let mut findings = self.shape.errors(&path.then("shape"), library);
+    /// The cells in the grid that it is cut from.
+    pub fn cell_count(&self, library: &Library) -> u64 {
         let Region { min, max } = self.shape.bounds(DVec3::ZERO, Default::default(), library);
-        let cells = ((max - min) / self.cell_size).round().max(DVec3::ONE).element_product();
-        if cells > MOST_CELLS {
-            let message = format!(
-                "this makes {cells:.0} cells and the limit is {MOST_CELLS}; raise it, or give a mesh in other units a `fit`"
-            );
-            findings.push(Finding::new(path.then("cell_size"), message));
-        }
-        findings
+        ((max - min) / self.cell_size).round().max(DVec3::ONE).element_product() as u64
     }
 }

@@ -195,7 +195,7 @@ impl Object {
         );
         match self {
             Self::Cloth(cloth) => cloth.errors(path, library).into_iter().chain(pins).collect(),
-            Self::SoftBody(soft) => soft.errors(path, library).into_iter().chain(pins).collect(),
+            Self::SoftBody(soft) => soft.shape.errors(&path.then("shape"), library).into_iter().chain(pins).collect(),
             Self::Chain(chain) => {
                 let end =
                     chain.end.iter().filter_map(|end| scene.bone_error(&path.then("end"), &end.attach_to, &end.bone));

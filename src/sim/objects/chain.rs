@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use bevy::math::{DVec3, Quat, Vec2, Vec3};
+use kinetarium_solvers::GOLDEN_ANGLE;
 
 use super::strands::{Mount, Strands, arc};
 use crate::{
@@ -14,8 +15,6 @@ use crate::{
         world::{Owner, World},
     },
 };
-
-const GOLDEN_ANGLE: f32 = 2.399_963;
 
 #[derive(Clone)]
 pub struct ChainActor {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::sim::trails::BUDGET;
+use crate::scene::limits::TRAIL_BUDGET;
 
 fn wave(fields: &str, cues: &str) -> Scene {
     scene(&format!(r#"objects: {{"wave": PendulumWave({fields})}}, cues: [{cues}]"#))
@@ -113,7 +113,7 @@ fn a_permanent_trail_stays_within_its_memory() {
     let mut playback = Playback::new(wave("count: 2000, trail: (permanent: true)", ""));
     playback.advance_to(20.0, None);
     let lines = &playback.objects().next().unwrap().trails.0;
-    assert!((BUDGET / 2..=BUDGET).contains(&lines.values().map(|line| line.samples.len()).sum()));
+    assert!((TRAIL_BUDGET / 2..=TRAIL_BUDGET).contains(&lines.values().map(|line| line.samples.len()).sum()));
 }
 
 #[test]

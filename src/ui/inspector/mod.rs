@@ -1,12 +1,15 @@
 //! The right panel. It is made from the declarations, so no kind of object has a panel of its own.
 
 mod choices;
+mod file_field;
+mod numbers;
 mod widgets;
 
 use bevy_egui::egui;
+pub use file_field::offer_file;
 pub use widgets::label;
 
-use super::{Session, probe::Marked, theme};
+use super::{Session, dialogs::Errand, probe::Marked, theme};
 use crate::{
     scene::{Path, Refusal, Scene, declare::Fields, name_fault, schema::plain_doc, value::Value},
     view::Exhibit,
@@ -29,6 +32,11 @@ impl Inspector {
         Self { subject, draft: None, name: None }
     }
 
+    /// Why the change in the fields is not applied yet.
+    pub fn refusal(&self) -> Option<&str> {
+        self.draft.as_ref().map(|(.., refusal)| refusal.0.as_str())
+    }
+
     pub fn drop_draft(&mut self) {
         self.draft = None;
     }
@@ -44,7 +52,7 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         None => drop(ui.heading(subject.0.first().map_or("General".into(), |field| label(field)))),
     }
     choices::offer(ui.ctx(), session.document.scene(), &subject);
-    if let Some((.., refusal)) = &session.inspector.draft {
+    if let Some(refusal) = session.inspector.refusal() {
         // At the foot, so that the fields hold still under the pointer.
         egui::Panel::bottom("refusal")
             .show(ui, |ui| ui.colored_label(theme::WARNING, format!("Not applied yet. {refusal}")));
@@ -68,6 +76,12 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             readings(ui, name, exhibit);
         }
     });
+    if let Some(field) = file_field::take_request(ui.ctx()) {
+        session.dialogs.browse(Errand::Pick(field), &session.document);
+    }
+    if let Some(note) = numbers::take_note(ui.ctx()) {
+        session.report(Ok::<_, String>(note));
+    }
 }
 
 /// Lets `widgets` change the value at `path`, and passes any change to the document.

@@ -1,10 +1,11 @@
 //! A widget for each kind of value.
 
-use bevy_egui::egui::{self, SliderClamping, Ui, collapsing_header::CollapsingState};
+use bevy_egui::egui::{self, Ui, collapsing_header::CollapsingState};
 
+use super::numbers::{number_box, slider};
 use crate::{
     scene::{
-        Color, Path,
+        Color, Path, name_fault,
         schema::{AXES, Field, Kind, Record, Slot, plain_doc},
         value::Value,
         write,
@@ -139,8 +140,13 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         }
         Value::Map(entries) => {
             let count = entries.len();
-            for (place, (name, value)) in entries.iter_mut().enumerate() {
+            for place in 0..count {
+                let (name, value) = &mut entries[place];
                 item(ui, place, count, name, value);
+                let is_free = |new: &String| name_fault(new).is_none() && entries.iter().all(|entry| entry.0 != *new);
+                if let Some(new) = new_name(ui, &entries[place].0, path).filter(is_free) {
+                    entries[place].0 = new;
+                }
             }
             if adds(ui, count) {
                 let name = (1..)
@@ -152,6 +158,22 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         }
         _ => {}
     }
+}
+
+/// A field for the name of an entry of the map at `path`. Returns what was typed, when the field is left.
+fn new_name(ui: &mut Ui, name: &str, path: &Path) -> Option<String> {
+    let id = egui::Id::new((path, name, "name"));
+    let mut typed = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| name.to_owned());
+    let field = ui.indent(id, |ui| {
+        ui.horizontal(|ui| {
+            ui.label("Name");
+            ui.add(egui::TextEdit::singleline(&mut typed).id(id)).marked(format!("name {}", path.then(name)))
+        })
+    });
+    if field.inner.inner.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, typed.clone()));
+    }
+    field.inner.inner.lost_focus().then_some(typed)
 }
 
 fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
@@ -182,62 +204,13 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         }
         (Value::List(items), _) => drop(ui.weak(format!("{} in the list", items.len()))),
         (Value::Text(text), _) if let Some(names) = slot.limits.names => super::choices::picker(ui, text, names, path),
+        (Value::Text(name), Kind::File) => super::file_field::show(ui, name, path),
         (Value::Text(text), _) => {
             drop(ui.add(egui::TextEdit::singleline(text).desired_width(ui.available_width() - 8.0)).marked(path))
         }
         (Value::Color(color), _) => color_picker(ui, color, path),
         (Value::Record(..), Kind::Choice(variants)) => variant_picker(ui, value, variants, path),
         _ => {}
-    }
-}
-
-fn slider(ui: &mut Ui, number: &mut f64, slot: Slot) -> egui::Response {
-    let (low, high) = slot.limits.slider;
-    let mut moved = *number;
-    let slider = egui::Slider::new(&mut moved, low..=high).logarithmic(slot.limits.logarithmic);
-    let response = ui.add(slider.show_value(false).clamping(SliderClamping::Edits));
-    accept(number, moved, slot);
-    response
-}
-
-fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, width: f32) -> egui::Response {
-    let (limits, mut typed) = (slot.limits, *number);
-    let speed = if limits.logarithmic {
-        number.abs().max(limits.slider.0) / 100.0
-    } else {
-        (limits.slider.1 - limits.slider.0) / 400.0
-    };
-    let unit = if with_unit { limits.unit } else { "" };
-    let field = egui::DragValue::new(&mut typed)
-        .speed(speed)
-        .suffix(if matches!(unit, "" | "°") { unit.into() } else { format!(" {unit}") })
-        .custom_formatter(|number, _| short(number))
-        .custom_parser(|text| {
-            text.trim().trim_end_matches(limits.unit).trim().replace('−', "-").replace(',', ".").parse().ok()
-        })
-        .update_while_editing(false);
-    let response = ui.scope(|ui| {
-        ui.spacing_mut().button_padding.x = 2.0;
-        ui.add_sized([width, ui.spacing().interact_size.y], field)
-    });
-    // Leaving the box untouched hands back the rounded text, which is no change.
-    if short(typed) != short(*number) || typed != short(typed).parse().unwrap_or(typed) {
-        accept(number, typed, slot);
-    }
-    response.inner
-}
-
-/// `number` to five significant digits.
-fn short(number: f64) -> String {
-    let rounded: f64 = if number.fract() == 0.0 { number } else { format!("{number:.4e}").parse().unwrap_or(number) };
-    if rounded != 0.0 && rounded.abs() < 1e-4 { format!("{rounded:e}") } else { rounded.to_string() }
-}
-
-/// Takes `new` as far as the declaration allows.
-fn accept(number: &mut f64, new: f64, slot: Slot) {
-    if new != *number && new.is_finite() {
-        let new = if matches!(slot.kind, Kind::Number { whole: true }) { new.round() } else { new };
-        *number = new.clamp(slot.limits.min, slot.limits.max);
     }
 }
 

@@ -1,5 +1,7 @@
+mod events;
+mod members;
+
 use std::{
-    any::Any,
     collections::BTreeMap,
     time::{Duration, Instant},
 };
@@ -15,15 +17,10 @@ use super::{
     energy::Energy,
     hash::StateHash,
     modulation::modulate,
-    objects::{
-        self,
-        character::CharacterActor,
-        launcher::{self, LauncherActor},
-    },
     rigid::Rigid,
-    world::{Blast, Hand, Happening, Owner, World},
+    world::{Happening, Owner, World},
 };
-use crate::scene::{DebugView, Edit, Event, Object, Path, SHOTS, Scene};
+use crate::scene::{DebugView, Edit, Object, Path, Scene};
 
 /// Notices that nobody takes are dropped past this many.
 const MOST_NOTICES: usize = 16;
@@ -253,117 +250,6 @@ impl Simulation {
         events.into_iter().for_each(|event| self.fire(event));
     }
 
-    fn fire(&mut self, event: Event) {
-        match event {
-            Event::Blast { position, radius, speed } => {
-                self.world.blasts.push(Blast {
-                    position: position.as_vec3(),
-                    radius: radius as f32,
-                    speed: speed as f32,
-                });
-            }
-            Event::Shoot { position, velocity, radius } => {
-                if self.member(SHOTS).is_none() {
-                    let member = self.build(SHOTS, Object::Launcher(launcher::for_events()));
-                    self.members.push(member);
-                }
-                if let Some(shots) = actor_named::<LauncherActor>(&mut self.members, SHOTS) {
-                    shots.shoot(position, velocity, radius, &mut self.world);
-                }
-            }
-            Event::Grab { object, index, position, pull } => {
-                let grip = |member: &Member| match member.object {
-                    Object::Fluid(_) => Some(Vec3::ZERO),
-                    _ => member
-                        .point(index.into())
-                        .map(|point| point.rotation.inverse() * (position - point.position).as_vec3()),
-                };
-                self.world.hand = self.member(&object).and_then(grip).map(|grip| Hand {
-                    holds: (Owner::named(&object), index.into()),
-                    grip,
-                    position: position.as_vec3(),
-                    liquid_pull: pull as f32,
-                });
-            }
-            Event::Drag { position } => self.world.hand.iter_mut().for_each(|hand| hand.position = position.as_vec3()),
-            Event::Cut { apex, from, to } => self.world.cuts.push([apex, from, to]),
-            Event::Release => self.world.hand = None,
-            Event::Perform { object, r#move } => {
-                actor_named::<CharacterActor>(&mut self.members, &object)
-                    .into_iter()
-                    .for_each(|character| character.perform(r#move.clone()));
-            }
-            Event::Action { name } => {
-                if self.cues.begin_action(&name, &self.live, &self.world.clock) {
-                    self.play_cues(Vec::new());
-                }
-            }
-        }
-    }
-
-    fn build(&mut self, name: &str, object: Object) -> Member {
-        self.builds += 1;
-        let actor = objects::build(&object, Owner::named(name), &mut self.world);
-        Member { name: name.into(), build: self.builds, object, actor, given_energy: 0.0 }
-    }
-
-    /// Brings the objects into line with the live scene, which has changed at these paths.
-    fn follow(&mut self, changed: &[Path]) {
-        let is_physical = |path: &Path| {
-            [
-                "camera",
-                "look",
-                "cues",
-                "actions",
-                "do",
-                "title",
-                "description",
-                "modulations",
-                "music",
-                "notes",
-                "branding",
-            ]
-            .iter()
-            .all(|field| !path.is_under(field))
-        };
-        if !changed.iter().any(is_physical) {
-            return;
-        }
-        // What an edit does to the energy is no error of the solver's.
-        for member in &mut self.members {
-            member.given_energy -= member.surplus(&self.world);
-        }
-        self.world.follow(&self.live);
-
-        let touches = |name: &str| {
-            changed.iter().any(|path| is_physical(path) && path.object_name().is_none_or(|other| other == name))
-        };
-        for mut member in std::mem::take(&mut self.members) {
-            if member.name != SHOTS && touches(&member.name) {
-                let object = self.live.objects.get(&member.name).cloned();
-                let is_kept = object.as_ref().is_some_and(|object| member.actor.retune(object, &mut self.world));
-                if !is_kept {
-                    member.actor.remove(&mut self.world);
-                    self.world.forget(Owner::named(&member.name));
-                }
-                let Some(object) = object else { continue };
-                member = if is_kept { Member { object, ..member } } else { self.build(&member.name, object) };
-            }
-            self.members.push(member);
-        }
-        for place in 0..self.live.objects.0.len() {
-            let (name, object) = &self.live.objects.0[place];
-            if touches(name) && self.member(name).is_none() {
-                let member = self.build(&name.clone(), object.clone());
-                self.members.push(member);
-            }
-        }
-        self.each(|actor, world| actor.link(world));
-        for member in &mut self.members {
-            member.given_energy += member.surplus(&self.world);
-        }
-    }
-
     pub fn state_hash(&self) -> String {
         let mut hash = StateHash::new();
         hash.whole(self.world.clock.tick);
@@ -378,8 +264,4 @@ impl Simulation {
         }
         format!("{:016x}", hash.0)
     }
-}
-
-fn actor_named<'a, T: Actor>(members: &'a mut [Member], name: &str) -> Option<&'a mut T> {
-    (members.iter_mut().find(|member| member.name == name)?.actor.as_mut() as &mut dyn Any).downcast_mut()
 }

@@ -1,3 +1,8 @@
+mod limits;
+mod playlists;
+mod released;
+mod saving;
+
 use kinetarium_solvers::random::Random;
 
 use super::{
@@ -11,7 +16,7 @@ use super::{
 
 const CLEAN: &str = r#"// The lobby
 Scene(
-    title: "蛇形摆",
+    title: "蛇形 摆",
     objects: {
         "wave": PendulumWave(
             count: 15, // was 12
@@ -67,6 +72,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
         CLEAN.replace('\n', "\r\n").replace("    ", "\t").into_bytes(),
+        CLEAN.replace(' ', "\u{a0}").into_bytes(),
         CLEAN.replace("    ", "\u{a0}\u{3000}").into_bytes(),
         CLEAN.replace("Scene(", "(version: 1,").replace(".0", "").into_bytes(),
         CLEAN.replace("15,", "15.0 /* a /* nested */ \" note */,").into_bytes(),
@@ -96,6 +102,14 @@ fn a_mistake_is_located_and_named() {
         ("15,", "15，", "s.ron:6:22: `，` is full-width"),
         ("22.0", "NaN", "s.ron:7:28: wave.amplitude_deg: expected a number from 0 to 175°"),
         ("22.0", "22,5", "a decimal number takes a point"),
+        ("title:", "gravity: (0, -9,81, 0), title:", "a decimal number takes a point"),
+        ("22.0", "\"22\"", "leave the quotes out"),
+        ("\"wave\"", "「wave」", "full-width quote"),
+        (
+            "\"wave\":",
+            r#""a": Chain(attach_to: "b"), "b": Chain(attach_to: "a"), "wave":"#,
+            "s.ron:5:31: a.attach_to: objects are attached in a circle, a → b → a; attach this to a Body or Character",
+        ),
         ("22.0,", "22.0", "is a comma missing"),
         ("1.0", "-1.0", "wave.tuning.first: expected a number from 0.05 to 600 s, not `-1.0`"),
         ("15,", "1.5,", "wave.count: expected a whole number from 1 to 10000"),
@@ -125,6 +139,9 @@ fn a_mistake_is_located_and_named() {
         assert!(message.contains(wanted), "{new}: {message}");
     }
     assert_eq!(load(&CLEAN.replace("15,", "0,").replace("22.0", "999")).unwrap_err().0.lines().count(), 2);
+    assert!(load(&CLEAN.replace("22.0", "x").replace('\n', "\r")).unwrap_err().0.starts_with("s.ron:7:28"));
+    let flags = changed(CLEAN, &["wave.count=0", "wave.glow=1", "wave.amplitude_deg=2,5"]).unwrap_err().0;
+    assert!(flags.lines().count() == 2 && flags.contains("takes a point"), "{flags}");
     assert!(load(&"[".repeat(100_000)).unwrap_err().0.contains("nested"));
 }
 
@@ -151,82 +168,6 @@ fn an_object_wins_over_a_scene_field() {
         (scene.get(&Path::object("gravity").then("count")).unwrap().0, scene.gravity.x),
         (Value::Number(2.0), 1.0)
     );
-}
-
-#[test]
-fn saving_changes_only_what_was_edited() {
-    let scene = changed(CLEAN, &["wave.count=20", "wave.tuning.last=3", "wave.glow=0"]).unwrap();
-    let wanted = CLEAN.replace("15,", "20,").replace("2.2),\n", "3),\n            glow: 0,\n");
-    assert_eq!(patched(CLEAN, &scene), wanted);
-    assert_eq!(patched(&CLEAN.replace('\n', "\r\n"), &scene), wanted.replace('\n', "\r\n"));
-
-    let mut scene = load(CLEAN).unwrap().scene;
-    scene.rename_object("wave", "row");
-    assert_eq!(patched(CLEAN, &scene), CLEAN.replace("\"wave\"", "\"row\""));
-}
-
-/// A random value that fits `slot`, near to `like` where that is given.
-fn random_value(slot: Slot, like: Option<&Value>, depth: usize, random: &mut Random) -> Value {
-    if let Some(like) = like.filter(|_| random.unit() < 0.4 && depth > 0) {
-        return like.clone();
-    }
-    let part = |place: usize| like.and_then(|like| like.items().get(place));
-    let record = |record: &'static schema::Record, random: &mut Random| {
-        let like = |place| part(place).filter(|_| like.is_some_and(|like| like.variant() == record.name));
-        let fields = record.fields.iter().enumerate();
-        Value::Record(
-            record,
-            fields.map(|(place, field)| random_value(field.slot(), like(place), depth + 1, random)).collect(),
-        )
-    };
-    let count = |random: &mut Random| {
-        (slot.limits.items.0 + if depth < 5 { random.below(4) } else { 0 }).min(slot.limits.items.1)
-    };
-    match slot.kind {
-        Kind::Bool => Value::Bool(random.unit() < 0.5),
-        Kind::Number { whole } => {
-            let number = random.between(slot.limits.min, slot.limits.max);
-            Value::Number(if whole { number.round() } else { number })
-        }
-        Kind::Text => Value::Text(["", "a \"b\"\\\n", "摆，// (", "\u{7}'"][random.below(4)].into()),
-        Kind::File => Value::Text(["模型/a b.obj", "it's \"x\".stl"][random.below(2)].into()),
-        Kind::Literal => Value::Text(["(1, 2, 3)", "Loop(seconds: 3)", "\"#fff\""][random.below(3)].into()),
-        Kind::Color => Value::Color(Color::hex(random.bits() as u32)),
-        Kind::Record(declared) => record(declared, random),
-        Kind::Choice(variants) => record(variants[random.below(variants.len())], random),
-        Kind::Optional(_) if random.unit() < 0.4 => Value::Nothing,
-        Kind::Optional(_) => random_value(slot.inner(), like, depth, random),
-        Kind::Vector { len, .. } => {
-            Value::List((0..len).map(|i| random_value(slot.inner(), part(i), depth, random)).collect())
-        }
-        Kind::List(_) => {
-            Value::List((0..count(random)).map(|i| random_value(slot.inner(), part(i), depth + 1, random)).collect())
-        }
-        Kind::Map(_) => {
-            let mut entries = if let Some(Value::Map(entries)) = like { entries.clone() } else { Vec::new() };
-            entries.retain(|_| random.unit() < 0.7);
-            entries.extend((0..count(random)).map(|i| (format!("新 {i}"), Value::Nothing)));
-            let entry = |(name, like): (String, Value)| {
-                (name, random_value(slot.inner(), Some(&like).filter(|v| **v != Value::Nothing), depth + 1, random))
-            };
-            Value::Map(entries.into_iter().map(entry).collect())
-        }
-    }
-}
-
-#[test]
-fn any_scene_survives_saving_over_any_preset_and_being_reached_by_edits() {
-    let mut random = Random::new(5);
-    for preset in PRESETS.iter().cycle().take(300) {
-        let mut old = parse_scene(preset.text).unwrap().0;
-        let new = Scene::from_value(&random_value(Scene::slot(), Some(&old.to_value()), 0, &mut random));
-        let text = patched(preset.text, &new);
-        assert_eq!(parse_scene(&text).unwrap().0, new, "{text}");
-        assert!(text.starts_with("//"), "the comments are gone: {text}");
-
-        old.edits_to(&new).into_iter().for_each(|edit| old.apply(edit).unwrap());
-        assert_eq!(old, new);
-    }
 }
 
 #[test]

@@ -1,0 +1,144 @@
+//! How much a scene may hold, over all of its objects. It is counted from the settings, before any memory is taken.
+
+use super::{Chain, Finding, Object, Path, Scene, Shape, Trail, library::Library};
+
+/// The samples that one object's trails share: 6 MiB.
+pub const TRAIL_BUDGET: usize = 1 << 18;
+/// What each point's trail keeps however many there are: the default trail at the default tick rate.
+pub const LEAST_TRAIL_SAMPLES: usize = 80;
+
+struct Limit {
+    what: &'static str,
+    count: fn(&Object, &Scene) -> u64,
+    most: u64,
+    advice: &'static str,
+}
+
+const LIMITS: [Limit; 11] = [
+    Limit { what: "pendulums", count: pendulums, most: 500_000, advice: "lower its count" },
+    Limit { what: "rigid bodies", count: bodies, most: 100_000, advice: "lower its counts" },
+    Limit { what: "shapes in rigid bodies", count: shapes, most: 1_000_000, advice: "lower its counts or parts" },
+    Limit { what: "loose particles", count: loose_particles, most: 1_000_000, advice: "lower its budget" },
+    Limit { what: "chain segments", count: segments, most: 200_000, advice: "lower its segments or branches" },
+    Limit { what: "cloth points", count: cloth_points, most: 500_000, advice: "lower its resolution" },
+    Limit {
+        what: "soft-body cells",
+        count: cells,
+        most: 400_000,
+        advice: "raise its cell_size, or give a mesh in other units a `fit`",
+    },
+    Limit {
+        what: "liquid particles",
+        count: liquid_particles,
+        most: 2_000_000,
+        advice: "raise its spacing, or lower its blocks or budget",
+    },
+    Limit { what: "bones", count: bones, most: 200_000, advice: "use fewer characters, or a simpler model" },
+    Limit { what: "triangles of models", count: triangles, most: 20_000_000, advice: "simplify its model" },
+    Limit {
+        what: "samples of trails",
+        count: trail_samples,
+        most: 50_000_000,
+        advice: "shorten its trail, or give it fewer points",
+    },
+];
+
+/// The limits that the scene is past. With `changed`, only those that this object counts toward.
+pub fn excesses(scene: &Scene, changed: Option<&Object>) -> Vec<Finding> {
+    let excess = |&Limit { what, count, most, advice }: &Limit| {
+        let counts = || scene.objects.iter().map(|(name, object)| (name, count(object, scene)));
+        let total = counts().fold(0u64, |total, (_, own)| total.saturating_add(own));
+        let (largest, own) = (total > most).then(|| counts().max_by_key(|(_, own)| *own))??;
+        let message =
+            format!("the scene would have {total} {what} and the limit is {most}; this object has {own}, so {advice}");
+        Some(Finding::new(Path::object(largest), message))
+    };
+    let is_touched = |limit: &&Limit| changed.is_none_or(|object| (limit.count)(object, scene) > 0);
+    let mut findings: Vec<Finding> = LIMITS.iter().filter(is_touched).filter_map(excess).collect();
+    // An object that is far too large is past several limits, and the first says what to do.
+    findings.dedup_by(|next, first| next.path == first.path);
+    findings
+}
+
+fn pendulums(object: &Object, _: &Scene) -> u64 {
+    match object {
+        Object::PendulumWave(wave) => wave.count.into(),
+        Object::DoublePendulum(pendulums) => pendulums.count.into(),
+        _ => 0,
+    }
+}
+
+fn bodies(object: &Object, _: &Scene) -> u64 {
+    object.body_count()
+}
+
+fn shape_of(object: &Object) -> Option<&Shape> {
+    match object {
+        Object::Body(body) => Some(&body.shape),
+        Object::Stack(stack) => Some(&stack.shape),
+        Object::SoftBody(soft) => Some(&soft.shape),
+        _ => None,
+    }
+}
+
+/// `count` summed over the parts of the object's shape.
+fn over_parts(object: &Object, count: impl Fn(&Shape) -> u64) -> u64 {
+    let mut total = 0;
+    if let Some(shape) = shape_of(object) {
+        shape.for_each_part(Default::default(), Default::default(), &mut |part, _, _| total += count(part));
+    }
+    total
+}
+
+fn shapes(object: &Object, _: &Scene) -> u64 {
+    over_parts(object, |_| 1).saturating_mul(object.body_count())
+}
+
+fn loose_particles(object: &Object, _: &Scene) -> u64 {
+    if let Object::Particles(particles) = object { particles.budget.into() } else { 0 }
+}
+
+fn segments(object: &Object, _: &Scene) -> u64 {
+    if let Object::Chain(chain @ Chain { segments, .. }) = object { u64::from(segments * chain.strands()) } else { 0 }
+}
+
+fn cloth_points(object: &Object, scene: &Scene) -> u64 {
+    if let Object::Cloth(cloth) = object { cloth.point_count(&scene.library) } else { 0 }
+}
+
+fn cells(object: &Object, scene: &Scene) -> u64 {
+    if let Object::SoftBody(soft) = object { soft.cell_count(&scene.library) } else { 0 }
+}
+
+fn liquid_particles(object: &Object, _: &Scene) -> u64 {
+    if let Object::Fluid(fluid) = object { fluid.most_particles() } else { 0 }
+}
+
+fn over_rig(object: &Object, library: &Library, count: impl Fn(&super::library::Rig) -> usize) -> u64 {
+    let Object::Character(character) = object else { return 0 };
+    library.rig(character.model.as_ref()).map_or(0, |rig| count(&rig) as u64)
+}
+
+fn bones(object: &Object, scene: &Scene) -> u64 {
+    over_rig(object, &scene.library, |rig| rig.bones.len())
+}
+
+/// Each object has a copy of its own, which the bodies of a stack share.
+fn triangles(object: &Object, Scene { library, .. }: &Scene) -> u64 {
+    let in_part = |part: &Shape| match part {
+        Shape::Mesh { path, .. } => library.mesh(path).map_or(0, |mesh| mesh.indices.len() as u64),
+        _ => 0,
+    };
+    over_parts(object, in_part) + over_rig(object, library, |rig| rig.skins.iter().map(|s| s.indices.len() / 3).sum())
+}
+
+fn trail_samples(object: &Object, scene: &Scene) -> u64 {
+    let Some(&Trail { seconds, permanent, .. }) = object.trail() else { return 0 };
+    let points = match object {
+        Object::Fluid(fluid) => (fluid.most_particles() as f64 * fluid.trail_share) as u64,
+        Object::Chain(chain) => chain.strands().into(),
+        _ => [pendulums, bodies, loose_particles].map(|count| count(object, scene)).into_iter().fold(1, u64::max),
+    };
+    let room = (TRAIL_BUDGET as u64 / points.max(1)).max(LEAST_TRAIL_SAMPLES as u64);
+    points.saturating_mul(if permanent { room } else { room.min((seconds * f64::from(scene.tick_rate)) as u64 + 2) })
+}

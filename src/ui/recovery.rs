@@ -1,0 +1,228 @@
+//! Unsaved work, kept on disk so that it outlives a crash.
+//!
+//! Each window has a folder of its own, and holds a lock in it. A folder whose lock is free was left behind.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    thread::{self, JoinHandle},
+    time::SystemTime,
+};
+
+use serde_json::{Value, json};
+
+use super::document::Document;
+use crate::{
+    files,
+    scene::{self, Origin, Refusal, Scene, Source, presets},
+};
+
+const LOCK: &str = "lock";
+const WORK: &str = "unsaved.json";
+
+/// Where this user's windows keep their folders.
+pub fn home() -> Option<PathBuf> {
+    let folders = directories::ProjectDirs::from("", "", "Kinetarium")?;
+    Some(folders.state_dir().unwrap_or(folders.data_local_dir()).join("recovery"))
+}
+
+/// A window's folder, with its lock held.
+struct Folder {
+    path: PathBuf,
+    lock: File,
+}
+
+impl Folder {
+    fn create(home: &Path) -> io::Result<Self> {
+        fs::create_dir_all(home)?;
+        Self::take(tempfile::Builder::new().prefix("window-").tempdir_in(home)?.keep())
+    }
+
+    fn take(path: PathBuf) -> io::Result<Self> {
+        let lock = File::options().create(true).append(true).open(path.join(LOCK))?;
+        lock.try_lock()?;
+        Ok(Self { path, lock })
+    }
+
+    fn remove(self) {
+        // The work goes first, so that no other window offers it. What cannot be removed is offered again.
+        let _ = fs::remove_file(self.path.join(WORK));
+        drop(self.lock);
+        let _ = fs::remove_dir_all(self.path);
+    }
+}
+
+/// This window's copy of its unsaved work.
+#[derive(Default)]
+pub struct Recovery {
+    home: Option<PathBuf>,
+    folder: Option<Folder>,
+    /// The scene in the copy, and the text that it is a change to.
+    kept: Option<(Scene, String)>,
+    /// A long performance takes a while to write, so that is done on another thread.
+    writing: Option<JoinHandle<Result<(), String>>>,
+    has_failed: bool,
+}
+
+impl Recovery {
+    pub fn new(home: Option<PathBuf>) -> Self {
+        Self { home, ..Self::default() }
+    }
+
+    /// Makes the copy hold `scene`, a change to `saved`. Only the first of a run of failures is returned.
+    pub fn keep(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
+        if self.writing.as_ref().is_some_and(|writing| !writing.is_finished()) {
+            return Ok(());
+        }
+        let outcome = self.wait().and_then(|()| self.begin(saved, scene));
+        match outcome {
+            Err(cause) if !std::mem::replace(&mut self.has_failed, true) => {
+                Err(format!("Unsaved work would not survive a crash: {cause}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn begin(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
+        if self.kept.as_ref().is_some_and(|(kept, text)| kept == scene && *text == saved.text) {
+            return Ok(());
+        }
+        let home = self.home.as_deref().ok_or("there is no home folder")?;
+        let folder = self.folder.take().map_or_else(|| Folder::create(home), Ok);
+        let folder = folder.map_err(|error| format!("cannot write in {}: {error}", home.display()))?;
+        let path = self.folder.insert(folder).path.join(WORK);
+        let (origin, text, scene) = (saved.origin.clone(), saved.text.clone(), scene.clone());
+        self.kept = Some((scene.clone(), text.clone()));
+        self.writing = Some(thread::spawn(move || {
+            let (kind, name) = match origin {
+                Origin::Preset(name) => ("preset", name.into()),
+                Origin::File(file) => ("file", std::path::absolute(&file).unwrap_or(file).display().to_string()),
+            };
+            // A preset's file names start at the working folder, which may be another next time.
+            let scene = if kind == "preset" { scene.moved_to(&path) } else { scene };
+            let work = json!({ kind: name, "unsaved": scene::patched(&text, &scene), "saved": text });
+            files::write_whole(&path, work.to_string().as_bytes()).map_err(|failure| failure.to_string())
+        }));
+        Ok(())
+    }
+
+    /// Waits until the copy is on disk.
+    pub fn wait(&mut self) -> Result<(), String> {
+        let Some(writing) = self.writing.take() else { return Ok(()) };
+        let outcome = writing.join().unwrap_or_else(|_| Err("it could not be written".into()));
+        self.has_failed &= outcome.is_err();
+        self.kept.take_if(|_| outcome.is_err());
+        outcome
+    }
+
+    /// Removes the copy, now that the work is saved or given up.
+    pub fn clear(&mut self) {
+        let _ = self.wait();
+        self.kept = None;
+        self.folder.take().into_iter().for_each(Folder::remove);
+    }
+
+    /// Removes the copy and makes no more, since the window is closing at the user's word.
+    pub fn close(&mut self) {
+        self.clear();
+        (self.home, self.has_failed) = (None, true);
+    }
+
+    /// Takes up work that was left behind. Its copy becomes this window's.
+    pub fn adopt(&mut self, left: LeftWork) {
+        self.clear();
+        self.folder = Some(left.folder);
+    }
+
+    /// The latest work that a window has left behind.
+    pub fn left_work(&self) -> Option<LeftWork> {
+        let entries = fs::read_dir(self.home.as_ref()?).ok()?.flatten();
+        let with_work = entries.filter_map(|entry| {
+            let kept_at = fs::metadata(entry.path().join(WORK)).and_then(|work| work.modified()).ok()?;
+            Some((kept_at, entry.path()))
+        });
+        let mut folders: Vec<(SystemTime, PathBuf)> = with_work.collect();
+        folders.sort();
+        folders.into_iter().rev().find_map(|(kept_at, path)| {
+            let folder = Folder::take(path).ok()?;
+            let work = serde_json::from_slice(&fs::read(folder.path.join(WORK)).ok()?).ok()?;
+            Some(LeftWork { folder, work, kept_at })
+        })
+    }
+}
+
+/// No other window offers it while this lives. Dropped, it stays on disk for the next start.
+pub struct LeftWork {
+    folder: Folder,
+    work: Value,
+    pub kept_at: SystemTime,
+}
+
+impl LeftWork {
+    pub fn origin(&self) -> Origin {
+        match self.work["file"].as_str() {
+            Some(file) => Origin::File(file.into()),
+            None => {
+                Origin::Preset(self.work["preset"].as_str().and_then(presets::find).map_or("scene", |own| own.name))
+            }
+        }
+    }
+
+    /// The document as it was saved, with the unsaved work as one step to undo.
+    pub fn restore(&self) -> Result<Document, Refusal> {
+        let text = |key: &str| self.work[key].as_str().unwrap_or_default().to_owned();
+        let unsaved = Source::from_text(self.origin(), text("unsaved"))?.scene;
+        // The saved scene may name a file that the unsaved one has given up, and that is gone.
+        let saved = Source::from_text(self.origin(), text("saved"))
+            .or_else(|_| Source::from_text(self.origin(), "()".into()))?;
+        let mut document = Document::new(saved.clone(), saved.scene);
+        document.change(unsaved)?;
+        document.end_gesture();
+        Ok(document)
+    }
+
+    pub fn discard(self) {
+        self.folder.remove();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_is_offered_once_its_window_is_gone_and_until_it_is_settled() {
+        let home = tempfile::tempdir().unwrap();
+        let window = || Recovery::new(Some(home.path().into()));
+        let saved =
+            Source::from_text(Origin::File(home.path().join("摆.ron")), "// mine\n(title: \"a\")".into()).unwrap();
+        let unsaved = Scene { tick_rate: 90, ..saved.scene.clone() };
+
+        let mut crashing = window();
+        crashing.keep(&saved, &unsaved).and_then(|()| crashing.wait()).unwrap();
+        assert!(window().left_work().is_none());
+        drop(crashing);
+
+        let mut next = window();
+        let left = next.left_work().unwrap();
+        assert!(window().left_work().is_none());
+        let mut document = left.restore().unwrap();
+        assert!(document.has_changes() && *document.scene() == unsaved && *document.origin() == saved.origin);
+        document.undo();
+        assert!(!document.has_changes());
+
+        next.adopt(left);
+        next.clear();
+        assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_copy_that_cannot_be_written_is_reported_once() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let (mut recovery, saved) =
+            (Recovery::new(Some(file.path().into())), Source::open("harvard".as_ref()).unwrap());
+        assert!(recovery.keep(&saved, &saved.scene).unwrap_err().contains("would not survive"));
+        assert!(recovery.keep(&saved, &saved.scene).is_ok());
+    }
+}
