@@ -7,7 +7,7 @@ use ron2::{
     ast::{self, Expr, StructBody},
 };
 
-use super::problem::Problem;
+use super::{MOST_CUES, problem::Problem};
 
 /// The deepest nesting of brackets. No valid scene comes near it.
 const MOST_DEPTH: usize = 48;
@@ -91,7 +91,8 @@ pub fn unquote(token: &str, is_file_name: bool) -> Result<String, String> {
 /// That lets file names keep their backslashes, and catches the marks that input methods and word processors put in.
 pub fn mask(text: &str) -> Result<String, Problem> {
     let mut masked = String::with_capacity(text.len());
-    let (mut open, mut values) = (Vec::<(usize, char)>::new(), 0);
+    // Each open bracket has its place, and the commas inside it so far.
+    let (mut open, mut values) = (Vec::<(usize, char, usize)>::new(), 0);
     while let Some(next) = text[masked.len()..].chars().next() {
         let (at, rest) = (masked.len(), &text[masked.len()..]);
         let mut fill = |with: char, bytes: usize| masked.extend(std::iter::repeat_n(with, bytes));
@@ -119,7 +120,16 @@ pub fn mask(text: &str) -> Result<String, Problem> {
                 '(' | '[' | '{' if open.len() == MOST_DEPTH => {
                     return Err(Problem::new(at, format!("brackets are nested more than {MOST_DEPTH} deep")));
                 }
-                '(' | '[' | '{' => open.push((at, next)),
+                '(' | '[' | '{' => open.push((at, next, 0)),
+                ',' if let Some((start, _, commas)) = open.last_mut() => {
+                    *commas += 1;
+                    if *commas > MOST_CUES {
+                        return Err(Problem::new(
+                            *start,
+                            format!("no list has more than {MOST_CUES} items; shorten this one"),
+                        ));
+                    }
+                }
                 ')' | ']' | '}' => drop(open.pop()),
                 _ => {}
             }
@@ -127,7 +137,7 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         }
     }
     match open.pop() {
-        Some((at, bracket)) if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) => {
+        Some((at, bracket, _)) if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) => {
             Err(Problem::new(at, format!("this `{bracket}` is never closed; is the file cut short?")))
         }
         _ => Ok(masked),

@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use super::problem::{Problem, Refusal, unreadable};
 
 /// The largest text file, in bytes.
-const MOST_BYTES: u64 = 32 << 20;
+const MOST_BYTES: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// How a file holds its text.
@@ -33,13 +33,16 @@ impl Encoding {
         read_start(path, 3).map(|start| Self::of(&start)).unwrap_or_default()
     }
 
-    pub fn encode(self, text: &str) -> Vec<u8> {
+    /// The bytes to write for some RON, unless they are too many to be read again.
+    pub fn encode(self, name: &str, text: &str) -> Result<Vec<u8>, Refusal> {
+        super::syntax::mask(text).map_err(|problem| Refusal(format!("{name}: {}", problem.message)))?;
         let text = [if self.has_mark { BYTE_ORDER_MARK } else { "" }, text].concat();
-        match self.utf16 {
+        let bytes = match self.utf16 {
             Some(true) => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             Some(false) => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             None => text.into_bytes(),
-        }
+        };
+        refuse_excess(name, &bytes).map(|()| bytes)
     }
 }
 
@@ -52,11 +55,16 @@ pub fn read_text(path: &Path) -> Result<String, Refusal> {
     let name = path.display().to_string();
     let bytes =
         read_start(path, MOST_BYTES + 1).map_err(|error| Refusal(format!("{name}: {}", unreadable(path, &error))))?;
+    refuse_excess(&name, &bytes)?;
+    decode(&name, &bytes)
+}
+
+fn refuse_excess(name: &str, bytes: &[u8]) -> Result<(), Refusal> {
     if bytes.len() as u64 > MOST_BYTES {
         let most = MOST_BYTES >> 20;
         return Err(Refusal(format!("{name}: it is larger than {most} MiB, the limit for a text file; shorten it")));
     }
-    decode(&name, &bytes)
+    Ok(())
 }
 
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark.

@@ -115,7 +115,10 @@ impl Document {
     pub fn save_to(&mut self, path: &Path) -> Result<(), Failure> {
         let origin = Origin::File(path.into());
         let text = scene::patched(&self.saved.text, &self.scene.moved_to(origin.folder()));
-        files::write_whole(path, &self.file().map(Encoding::of_file).unwrap_or_default().encode(&text))?;
+        files::write_whole(
+            path,
+            &self.file().map(Encoding::of_file).unwrap_or_default().encode(&origin.name(), &text)?,
+        )?;
         for scene in self.undos.iter_mut().chain(&mut self.redos).chain([&mut self.scene]) {
             *scene = scene.moved_to(origin.folder());
         }

@@ -24,12 +24,15 @@ pub mod transport;
 mod viewport;
 
 use bevy::{
+    asset::AssetEventSystems,
     camera::visibility::RenderLayers,
     core_pipeline::tonemapping::Tonemapping,
     prelude::*,
     window::{CursorOptions, WindowCloseRequested, WindowResolution},
 };
-use bevy_egui::{EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext};
+use bevy_egui::{
+    EguiContext, EguiGlobalSettings, EguiPlugin, EguiPostUpdateSet, EguiPrimaryContextPass, PrimaryEguiContext,
+};
 use commands::Command;
 use session::Session;
 
@@ -79,6 +82,8 @@ pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listene
     }));
     let picture = Picture::new(UVec2::splat(64), app.world_mut());
     app.add_plugins((view::plugin, EguiPlugin::default()))
+        // Otherwise a new letter reaches the GPU a frame late, and the panels blink when their glyph atlas grows.
+        .configure_sets(PostUpdate, EguiPostUpdateSet::PostProcessOutput.before(AssetEventSystems))
         .insert_resource(picture)
         .init_resource::<speakers::Speakers>()
         .add_systems(Startup, spawn_panel_camera)

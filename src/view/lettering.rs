@@ -20,7 +20,11 @@ struct Face<'a> {
     outlines: FontRef<'a>,
 }
 
-impl Face<'_> {
+impl<'a> Face<'a> {
+    fn new(bytes: &'a [u8]) -> Option<Self> {
+        Some(Self { bytes, index: 0, outlines: FontRef::try_from_slice(bytes).ok()? })
+    }
+
     fn is(&self, other: &Face) -> bool {
         std::ptr::eq(self.bytes, other.bytes)
     }
@@ -43,8 +47,7 @@ pub struct Lettering<'a> {
 impl<'a> Lettering<'a> {
     /// With no `font`, in the one that is built in.
     pub fn new(text: &str, font: Option<&'a [u8]>) -> Option<Self> {
-        let bytes = font.unwrap_or(epaint_default_fonts::UBUNTU_LIGHT);
-        let own = Face { bytes, index: 0, outlines: FontRef::try_from_slice(bytes).ok()? };
+        let own = Face::new(font.unwrap_or(epaint_default_fonts::UBUNTU_LIGHT))?;
         let lines = text.lines().map(|line| set_line(&line.replace(char::is_control, ""), &own)).collect();
         Some(Self { lines, ascent: own.outlines.as_scaled(1.0).ascent() })
     }
@@ -122,7 +125,8 @@ fn face_for<'a>(letter: char, last: Option<&Face<'a>>, own: &Face<'a>) -> Face<'
     let near = candidates.into_iter().flatten().find(|face| is_invisible || draws(&face.outlines, letter));
     let installed =
         || system_font_with(letter).map(|font| Face { bytes: font.bytes, index: font.index, outlines: font.outlines });
-    near.cloned().or_else(installed).unwrap_or_else(|| own.clone())
+    let emoji = || Face::new(epaint_default_fonts::NOTO_EMOJI_REGULAR).filter(|face| draws(&face.outlines, letter));
+    near.cloned().or_else(emoji).or_else(installed).unwrap_or_else(|| own.clone())
 }
 
 /// Adds a run of one face and one direction to the right of `line`, with the same em as the `own` face has.

@@ -10,7 +10,7 @@ use std::{
 use bevy::math::Vec2;
 use symphonia::core::{
     audio::SampleBuffer,
-    codecs::CODEC_TYPE_OPUS,
+    codecs::{CODEC_TYPE_AAC, CODEC_TYPE_MP3, CODEC_TYPE_OPUS},
     errors::Error,
     formats::{FormatOptions, FormatReader, Track},
     io::MediaSourceStream,
@@ -21,6 +21,7 @@ use crate::curve::catmull_rom;
 
 /// The most samples in each channel: an hour at 48 kHz.
 const LONGEST: usize = 3600 * 48_000;
+const ENDS_EARLY: Error = Error::DecodeError("it ends early");
 const TOO_LONG: Error = Error::LimitError("it is longer than the limit, an hour at 48 kHz; shorten it");
 /// A band's loudness is kept this many times a second, and for this many bands.
 const LOUDNESS_RATE: f64 = 200.0;
@@ -59,6 +60,9 @@ impl Audio {
     }
 
     fn try_to_decode(bytes: Arc<[u8]>) -> Result<Self, Error> {
+        if is_unfinished_ogg(&bytes) {
+            return Err(ENDS_EARLY);
+        }
         // Packets say how long they are, so a file that is too long is refused before any is decoded.
         let (mut file, track) = Self::open(bytes.clone())?;
         let packets = std::iter::from_fn(|| file.next_packet().ok()).filter(|packet| packet.track_id() == track.id);
@@ -91,9 +95,11 @@ impl Audio {
         }
         // A file that was written as a stream claims more than any that is read here.
         let claimed = track.codec_params.n_frames.map_or(0, |count| count as usize);
-        if frames.is_empty() || rate < 1000.0 || claimed <= LONGEST && claimed > frames.len() + frames.len() / 20 + 4096
-        {
-            return Err(Error::DecodeError("it ends early"));
+        // The length of an MP3 or of bare AAC may be a guess from its bit rate.
+        let is_guess = [CODEC_TYPE_MP3, CODEC_TYPE_AAC].contains(&track.codec_params.codec);
+        let slack = 4096 + if is_guess { frames.len() / 20 } else { 0 };
+        if frames.is_empty() || rate < 1000.0 || claimed <= LONGEST && claimed > frames.len() + slack {
+            return Err(ENDS_EARLY);
         }
         Ok(Self { rate, frames, bands: Mutex::default() })
     }
@@ -146,6 +152,18 @@ impl Audio {
     }
 }
 
+/// Whether the last whole page lacks the flag that ends a stream (RFC 3533, section 6).
+fn is_unfinished_ogg(bytes: &[u8]) -> bool {
+    let (mut rest, mut has_ended) = (bytes, !bytes.starts_with(b"OggS"));
+    while let Some((head @ [b'O', b'g', b'g', b'S', ..], after)) = rest.split_first_chunk::<27>()
+        && let Some((lengths, after)) = after.split_at_checked(head[26].into())
+        && let Some(after) = after.get(lengths.iter().map(|&length| usize::from(length)).sum()..)
+    {
+        (rest, has_ended) = (after, head[5] & 4 != 0);
+    }
+    !has_ended
+}
+
 /// A Butterworth section, from Bristow-Johnson's formulas.
 struct Biquad {
     forward: [f64; 3],
@@ -171,4 +189,11 @@ impl Biquad {
         ];
         out
     }
+}
+
+#[test]
+fn an_ogg_file_is_finished_by_a_whole_page_with_the_end_flag() {
+    let page = |flags: u8| [b"OggS\0", &[flags][..], &[0; 20], &[1, 3, 7, 7, 7]].concat();
+    let whole = [page(2), page(4)].concat();
+    assert_eq!([62, 61, 31].map(|length| is_unfinished_ogg(&whole[..length])), [false, true, true]);
 }

@@ -53,6 +53,7 @@ fn obj(bytes: &[u8]) -> Result<Corners, String> {
                     return Err(damaged());
                 }
                 triangles += corners.len() - 2;
+                refuse_excess(triangles)?;
                 geometry.push('f');
                 geometry.extend(corners.iter().flat_map(|corner| [" ", corner.split('/').next().unwrap_or_default()]));
                 geometry.push('\n');
@@ -63,7 +64,6 @@ fn obj(bytes: &[u8]) -> Result<Corners, String> {
             _ => {}
         }
     }
-    refuse_excess(triangles)?;
     let (models, _) = tobj::load_obj_buf(&mut geometry.as_bytes(), &Default::default(), |_| Ok(Default::default()))
         .map_err(|error| format!("it is not a whole OBJ file: {error}"))?;
 

@@ -75,8 +75,16 @@ impl Library {
     }
 
     pub fn font(&self, name: &FileName) -> Result<Arc<ab_glyph::FontVec>, String> {
-        let broken = |_| "it is not a whole TrueType or OpenType font".into();
-        self.get(name, |path| ab_glyph::FontVec::try_from_vec(read_bytes(path)?).map_err(broken))
+        let is_whole = |bytes: &Vec<u8>| {
+            harfrust::FontRef::from_index(bytes, 0).is_ok_and(|font| {
+                font.table_directory.table_records().iter().all(|table| font.table_data(table.tag()).is_some())
+            })
+        };
+        self.get(name, |path| {
+            let font =
+                Some(read_bytes(path)?).filter(is_whole).and_then(|bytes| ab_glyph::FontVec::try_from_vec(bytes).ok());
+            font.ok_or_else(|| "it is not a whole TrueType or OpenType font".into())
+        })
     }
 
     pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {

@@ -16,7 +16,10 @@ impl Bitmap {
         let format = match image::guess_format(bytes) {
             Ok(ImageFormat::Jpeg) if !has_jpeg_end(bytes) => return Err("it is cut short".into()),
             Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => format,
-            Ok(other) => return Err(format!("it is a {other:?} picture, which is not supported; save it as PNG")),
+            Ok(other) => {
+                let name = format!("{other:?}").to_uppercase();
+                return Err(format!("{name} pictures are not supported; save it as PNG or JPEG"));
+            }
             Err(_) => return Err("it is not a PNG or JPEG picture; save it as one".into()),
         };
         let broken = |error| format!("it is not a whole PNG or JPEG picture: {error}");

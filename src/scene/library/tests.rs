@@ -121,6 +121,9 @@ fn a_file_that_is_cut_short_is_refused() {
     let jpeg = picture(ImageFormat::Jpeg);
     is_refused("a.jpg", &jpeg, Library::bitmap);
     assert!(through("a.jpg", &jpeg[..jpeg.len() - 40], Library::bitmap).is_err());
+    let font = epaint_default_fonts::UBUNTU_LIGHT;
+    is_refused("a.ttf", font, Library::font);
+    assert!(through("a.ttf", &font[..font.len() - 40], Library::font).is_err());
     assert!(through("a.obj", &ELL[..ELL.len() - 5], Library::mesh).unwrap_err().contains("line 7"));
     assert!(through("a.stl", text_stl(0) + &text_stl(4)[..90], Library::mesh).is_err());
 }
@@ -131,7 +134,7 @@ fn what_is_unsupported_or_too_large_is_named() {
     draco["extensionsUsed"] = json!(["KHR_draco_mesh_compression"]);
     draco["accessors"][4].as_object_mut().unwrap().remove("bufferView");
     assert!(through("a.gltf", draco.to_string(), Library::mesh).unwrap_err().contains("Draco"));
-    assert!(through("a.png", b"RIFF\0\0\0\0WEBPVP8 ", Library::bitmap).unwrap_err().contains("WebP"));
+    assert!(through("a.png", b"RIFF\0\0\0\0WEBPVP8 ", Library::bitmap).unwrap_err().contains("WEBP"));
 
     let mut crowd = gltf();
     crowd["meshes"][0]["primitives"] = json!(vec![&gltf()["meshes"][0]["primitives"][0]; 2001]);

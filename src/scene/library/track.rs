@@ -37,7 +37,7 @@ fn parse(text: &str) -> Result<Track, (usize, String)> {
         let row = row.map_err(|error| (1, error.to_string()))?;
         let line = row.position().map_or(1, |position| position.line() as usize);
         let cells: Vec<&str> = row.iter().map(str::trim).filter(|cell| delimiter != b' ' || !cell.is_empty()).collect();
-        if cells.iter().all(|cell| cell.is_empty()) || cells[0].starts_with('#') {
+        if cells.iter().all(|cell| cell.is_empty()) || is_comment(cells[0]) {
             continue;
         }
         if samples.is_empty() && cells.iter().filter(|cell| number(cell).is_some()).count() < 2 {
@@ -91,6 +91,13 @@ fn header(cells: &[&str]) -> Result<Option<[Option<usize>; 4]>, String> {
     }
 }
 
+/// A spreadsheet's errors, such as `#DIV/0!` and `#N/A`, start with the same mark.
+fn is_comment(cell: &str) -> bool {
+    let is_error =
+        |rest: &str| !rest.contains(' ') && (rest.ends_with(['!', '?']) || ["N/A", "NV", "N/D"].contains(&rest));
+    cell.strip_prefix('#').is_some_and(|rest| !is_error(rest))
+}
+
 fn number(cell: &str) -> Option<f64> {
     cell.replace(',', ".").replace('−', "-").parse().ok().filter(|number: &f64| number.abs() < 1e12)
 }
@@ -123,6 +130,7 @@ mod tests {
     fn what_cannot_be_read_is_named_with_its_line() {
         let forms = [
             ("t,x,y\n0,1,2\n1,?,3", 3, "x should be"),
+            ("t,x,y\n# a note\n0,1,2\n#DIV/0!,1,3\n2,1,4", 4, "t should be"),
             ("0,1,2\n0,1,3", 2, "must rise"),
             ("t,x (cm),y\n0,1,2", 1, "metres"),
         ];

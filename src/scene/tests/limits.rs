@@ -49,7 +49,10 @@ fn a_cue_cannot_take_a_scene_past_a_limit() {
 
 #[test]
 fn a_file_that_is_vast_or_wrong_throughout_gets_a_short_answer() {
-    assert!(load(&format!("(cues: [{}])", "0,".repeat(3_000_000))).unwrap_err().0.contains("3000000 values"));
+    assert!(load(&format!("(cues: [{}])", "(),".repeat(200_001))).unwrap_err().0.starts_with("s.ron:1:8: no list"));
+    let vast = format!("(cues: [{}])", format!("({}),", "0,".repeat(30)).repeat(100_000));
+    assert!(load(&vast).unwrap_err().0.contains("3000000 values"));
+    assert!(crate::scene::Encoding::default().encode("s.ron", &vast).is_err(), "it could be saved and not opened");
     for cue in ["(when: 1),", r#"(path: "nowhere", to: 1),"#] {
         let message = load(&format!("(cues: [{}])", cue.repeat(5000))).unwrap_err().0;
         assert!(message.lines().count() == 11 && message.ends_with("and at least 190 more"), "{message}");

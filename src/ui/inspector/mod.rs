@@ -65,10 +65,9 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             }
         } else {
             edit(session, subject.clone(), |value, slot, path| {
-                if let Value::Record(record, _) = value {
-                    ui.weak(plain_doc(record.doc));
-                    ui.add_space(4.0);
-                }
+                let field = Scene::RECORD.position(&path.0[0]).map_or("", |place| Scene::RECORD.fields[place].doc);
+                ui.weak(plain_doc(if let Value::Record(record, _) = value { record.doc } else { field }));
+                ui.add_space(4.0);
                 widgets::contents(ui, value, slot, path);
             });
         }
@@ -118,9 +117,12 @@ fn name_field(ui: &mut egui::Ui, name: &str, session: &mut Session) {
 fn readings(ui: &mut egui::Ui, name: &str, exhibit: &Exhibit) {
     let simulation = exhibit.playback.simulation();
     let Some(member) = simulation.members().iter().find(|member| member.name == name) else { return };
-    theme::section(ui, "Readings, in SI units");
+    let metrics = simulation.metrics(member);
+    if !metrics.is_empty() {
+        theme::section(ui, "Readings, in SI units");
+    }
     egui::Grid::new("readings").show(ui, |ui| {
-        for (what, figure) in simulation.metrics(member) {
+        for (what, figure) in metrics {
             ui.label(label(what));
             ui.monospace(if what.ends_with("energy_error") { reading(100.0 * figure) + " %" } else { reading(figure) });
             ui.end_row();

@@ -24,7 +24,9 @@ const MOST_ITEMS_SHOWN: usize = 200;
 pub fn label(name: &str) -> String {
     let mut words = name
         .trim_end_matches("_deg")
+        .trim_end_matches("_hz")
         .replace('_', " ")
+        .replace("fov", "field of view")
         .replace("euler", "Euler")
         .replace("rk4", "RK4")
         .replace("rms ", "RMS ");
@@ -47,7 +49,9 @@ pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
     } else {
         String::new()
     };
-    row(ui, &(label(field.name()) + &unit), tooltip, value, slot, path, |ui, value| {
+    let title =
+        |ui: &mut Ui| drop(ui.add(egui::Label::new(label(field.name()) + &unit).truncate()).on_hover_ui(tooltip));
+    row(ui, title, value, slot, path, |ui, value| {
         let reset = ui.add_visible(*value != default, egui::Button::new("⟲").frame(false));
         let hint = |ui: &mut Ui| drop(ui.label(format!("Reset to {}", write(&default, slot, ""))));
         if reset.on_hover_ui(hint).marked(format!("reset {path}")).clicked() {
@@ -56,11 +60,10 @@ pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
     });
 }
 
-/// A label, the value's own widget and a button, with the value's parts below.
+/// A title, the value's own widget and a button, with the value's parts below.
 fn row(
     ui: &mut Ui,
-    name: &str,
-    tooltip: impl FnOnce(&mut Ui),
+    title: impl FnOnce(&mut Ui),
     value: &mut Value,
     slot: Slot,
     path: &Path,
@@ -79,7 +82,7 @@ fn row(
             );
             ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
                 ui.set_min_size(size);
-                ui.add(egui::Label::new(name).truncate()).on_hover_ui(tooltip);
+                title(ui);
                 if is_group {
                     fold.show_toggle_button(ui, egui::collapsing_header::paint_default_icon);
                 }
@@ -102,23 +105,15 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
     let slot = slot.required();
     let (least, most) = slot.limits.items;
     let mut removed = None;
-    let mut item = |ui: &mut Ui, place: usize, count: usize, key: &str, value: &mut Value| {
-        let path = path.then(key);
-        row(
-            ui,
-            key,
-            |ui| drop(ui.monospace(path.to_string())),
-            value,
-            slot.inner(),
-            &path,
-            |ui, _| {
+    let mut item =
+        |ui: &mut Ui, (place, count): (usize, usize), path: Path, title: &mut dyn FnMut(&mut Ui), value: &mut Value| {
+            row(ui, title, value, slot.inner(), &path, |ui, _| {
                 let remove = ui.add_enabled(count > least, egui::Button::new("🗙").frame(false));
                 if remove.on_hover_text("Remove").marked(format!("remove {path}")).clicked() {
                     removed = Some(place);
                 }
-            },
-        );
-    };
+            });
+        };
     let adds = |ui: &mut Ui, count: usize| count < most && ui.button("Add").marked(format!("add to {path}")).clicked();
     match value {
         Value::Record(record, values) => {
@@ -129,7 +124,9 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         Value::List(items) => {
             let count = items.len();
             for (place, value) in items.iter_mut().enumerate().take(MOST_ITEMS_SHOWN) {
-                item(ui, place, count, &place.to_string(), value);
+                let mut title =
+                    |ui: &mut Ui| drop(ui.label(place.to_string()).on_hover_text(path.then(place).to_string()));
+                item(ui, (place, count), path.then(place), &mut title, value);
             }
             if count > MOST_ITEMS_SHOWN {
                 ui.weak(format!("and {} more in the file", count - MOST_ITEMS_SHOWN));
@@ -141,10 +138,10 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         Value::Map(entries) => {
             let count = entries.len();
             for place in 0..count {
-                let (name, value) = &mut entries[place];
-                item(ui, place, count, name, value);
+                let ((name, value), mut typed) = (&mut entries[place], None);
+                item(ui, (place, count), path.then(&*name), &mut |ui| typed = new_name(ui, name, path), value);
                 let is_free = |new: &String| name_fault(new).is_none() && entries.iter().all(|entry| entry.0 != *new);
-                if let Some(new) = new_name(ui, &entries[place].0, path).filter(is_free) {
+                if let Some(new) = typed.filter(is_free) {
                     entries[place].0 = new;
                 }
             }
@@ -164,16 +161,12 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
 fn new_name(ui: &mut Ui, name: &str, path: &Path) -> Option<String> {
     let id = egui::Id::new((path, name, "name"));
     let mut typed = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| name.to_owned());
-    let field = ui.indent(id, |ui| {
-        ui.horizontal(|ui| {
-            ui.label("Name");
-            ui.add(egui::TextEdit::singleline(&mut typed).id(id)).marked(format!("name {}", path.then(name)))
-        })
-    });
-    if field.inner.inner.has_focus() {
+    let field = egui::TextEdit::singleline(&mut typed).id(id).desired_width(ui.available_width() - 2.0 * END_WIDTH);
+    let field = ui.add(field).on_hover_text("Its name").marked(format!("name {}", path.then(name)));
+    if field.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, typed.clone()));
     }
-    field.inner.inner.lost_focus().then_some(typed)
+    field.lost_focus().then_some(typed)
 }
 
 fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
