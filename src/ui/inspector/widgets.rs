@@ -199,7 +199,8 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         (Value::Text(text), _) if let Some(names) = slot.limits.names => super::choices::picker(ui, text, names, path),
         (Value::Text(name), Kind::File) => super::file_field::show(ui, name, path),
         (Value::Text(text), _) => {
-            drop(ui.add(egui::TextEdit::singleline(text).desired_width(ui.available_width() - 8.0)).marked(path))
+            let field = if text.contains('\n') { egui::TextEdit::multiline } else { egui::TextEdit::singleline };
+            ui.add(field(text).desired_rows(1).desired_width(ui.available_width() - 8.0)).marked(path);
         }
         (Value::Color(color), _) => color_picker(ui, color, path),
         (Value::Record(..), Kind::Choice(variants)) => variant_picker(ui, value, variants, path),
