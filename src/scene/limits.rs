@@ -1,11 +1,16 @@
 //! How much a scene may hold, over all of its objects. It is counted from the settings, before any memory is taken.
 
-use super::{Chain, Finding, Object, Path, Scene, Shape, Trail, library::Library};
+use std::collections::HashMap;
+
+use super::{Chain, Finding, Motion, Object, Path, Scene, Shape, Stack, StackLayout, Trail, library::Library};
 
 /// The samples that one object's trails share: 6 MiB.
 pub const TRAIL_BUDGET: usize = 1 << 18;
 /// What each point's trail keeps however many there are: the default trail at the default tick rate.
 pub const LEAST_TRAIL_SAMPLES: usize = 80;
+
+/// Each pair of bodies that overlap is a contact, and they touch several times as many as they burst apart.
+const MOST_OVERLAPS: u64 = 100_000;
 
 struct Limit {
     what: &'static str,
@@ -14,10 +19,16 @@ struct Limit {
     advice: &'static str,
 }
 
-const LIMITS: [Limit; 11] = [
+const LIMITS: [Limit; 12] = [
     Limit { what: "pendulums", count: pendulums, most: 500_000, advice: "lower its count" },
     Limit { what: "rigid bodies", count: bodies, most: 100_000, advice: "lower its counts" },
     Limit { what: "shapes in rigid bodies", count: shapes, most: 1_000_000, advice: "lower its counts or parts" },
+    Limit {
+        what: "pairs of bodies that start inside each other",
+        count: overlaps,
+        most: MOST_OVERLAPS,
+        advice: "give them room: lower its turn_deg or radius, or raise its interval or spacing",
+    },
     Limit { what: "loose particles", count: loose_particles, most: 1_000_000, advice: "lower its budget" },
     Limit { what: "chain segments", count: segments, most: 200_000, advice: "lower its segments or branches" },
     Limit { what: "cloth points", count: cloth_points, most: 500_000, advice: "lower its resolution" },
@@ -55,6 +66,7 @@ pub fn excesses(scene: &Scene, changed: Option<&Object>) -> Vec<Finding> {
     };
     let is_touched = |limit: &&Limit| changed.is_none_or(|object| (limit.count)(object, scene) > 0);
     let mut findings: Vec<Finding> = LIMITS.iter().filter(is_touched).filter_map(excess).collect();
+    findings.extend(changed.is_none().then(|| heap(scene)).flatten());
     // An object that is far too large is past several limits, and the first says what to do.
     findings.dedup_by(|next, first| next.path == first.path);
     findings
@@ -70,6 +82,42 @@ fn pendulums(object: &Object, _: &Scene) -> u64 {
 
 fn bodies(object: &Object, _: &Scene) -> u64 {
     object.body_count()
+}
+
+/// Roughly: each body overlaps those of the other laps of a run, or those that have not cleared the muzzle or its pivot.
+fn overlaps(object: &Object, _: &Scene) -> u64 {
+    let (neighbours, count) = match object {
+        Object::Stack(Stack { layout: StackLayout::Dominoes { count, turn_deg, .. }, .. }) => {
+            (f64::from(*count) * turn_deg.abs() / 360.0, object.body_count())
+        }
+        Object::Launcher(gun) => {
+            let each_way = 2.0 * gun.radius / (gun.aimed_velocity().length().max(1.0) * gun.interval);
+            (2.0 * each_way.floor().min((gun.most_shots() / u64::from(gun.salvo)) as f64), gun.most_shots())
+        }
+        Object::PendulumWave(wave) => (2.0 * (2.0 * wave.bob_radius / wave.spacing).floor(), object.body_count()),
+        _ => return 0,
+    };
+    (neighbours as u64).min(count.saturating_sub(1)).saturating_mul(count) / 2
+}
+
+/// Too many bodies and stacks in one place, as a script leaves them that forgets their positions.
+fn heap(scene: &Scene) -> Option<Finding> {
+    let (mut places, mut pairs) = (HashMap::new(), 0u64);
+    scene.objects.iter().find_map(|(name, object)| {
+        let position = match object {
+            Object::Body(body) if body.motion == Motion::Free => body.position,
+            Object::Stack(stack) => stack.position,
+            _ => return None,
+        };
+        let others: &mut u64 = places.entry(position.to_array().map(f64::to_bits)).or_default();
+        pairs = pairs.saturating_add(others.saturating_mul(object.body_count()));
+        *others += 1;
+        (pairs > MOST_OVERLAPS).then(|| {
+            let message =
+                format!("{others} objects start at this place, inside each other; give each its own position");
+            Finding::new(Path::object(name).then("position"), message)
+        })
+    })
 }
 
 fn shape_of(object: &Object) -> Option<&Shape> {

@@ -82,6 +82,13 @@ impl Source {
     }
 
     pub fn from_text(origin: Origin, text: String) -> Result<Self, Refusal> {
+        let source = Self::unvalidated(origin, text)?;
+        source.refuse_any(&errors(&source.scene))?;
+        Ok(source)
+    }
+
+    /// The scene as it is written, which may not be fit to run.
+    pub fn unvalidated(origin: Origin, text: String) -> Result<Self, Refusal> {
         let refuse = |problems: Vec<Problem>| match playlist::is_playlist(&text) {
             true => {
                 Refusal(format!("{}:1:1: this is a playlist, not a scene; `kinetarium show` plays it", origin.name()))
@@ -90,9 +97,7 @@ impl Source {
         };
         let (mut scene, _) = parse_scene(&text).map_err(refuse)?;
         scene.library = Library::in_folder(origin.folder());
-        let source = Self { origin, text, scene };
-        source.refuse_any(&errors(&source.scene))?;
-        Ok(source)
+        Ok(Self { origin, text, scene })
     }
 
     /// Applies `--set` arguments, each `PATH=VALUE`.

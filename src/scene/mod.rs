@@ -17,6 +17,7 @@ mod read;
 mod reference;
 pub mod schema;
 mod settings;
+mod slips;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -36,6 +36,11 @@ fn patch(text: &str, scene: &Scene) -> Option<String> {
     Some(result + &text[copied..])
 }
 
+/// How many parts two values of one kind have in common.
+fn likeness(a: &Value, b: &Value) -> Option<usize> {
+    (a.variant() == b.variant()).then(|| a.items().iter().zip(b.items()).filter(|(a, b)| a == b).count())
+}
+
 struct Patcher<'a> {
     text: &'a str,
     /// The text with its comments blanked.
@@ -70,8 +75,14 @@ impl Patcher<'_> {
             (Form::Map(entries), Value::Map(old), Value::Map(new)) if !entries.is_empty() => {
                 // What has kept its order stays, renamed or not; the rest is written anew at the end.
                 let (mut new_entries, mut last) = (new.iter().peekable(), None);
-                for (entry, (name, was)) in entries.iter().zip(old) {
-                    let is_renamed = |key: &String, now: &Value| now == was && old.iter().all(|(name, _)| name != key);
+                for (place, (entry, (name, was))) in entries.iter().zip(old).enumerate() {
+                    let is_renamed = |key: &String, now: &Value| {
+                        let has = |map: &[(String, Value)], name: &String| map.iter().any(|entry| entry.0 == *name);
+                        let mut gone = old[place..].iter().take_while(|(name, _)| !has(new, name));
+                        !has(old, key)
+                            && !has(new, name)
+                            && gone.all(|(_, other)| likeness(other, now) <= likeness(was, now))
+                    };
                     let Some((key, now)) = new_entries.next_if(|(key, now)| key == name || is_renamed(key, now)) else {
                         self.remove(entry.at..entry.node.span.end);
                         continue;

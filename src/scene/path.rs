@@ -8,6 +8,7 @@ use super::{
     problem::{Refusal, excerpt, suggest},
     read::{no_such_field, read_literal},
     schema::{ANY, AXES, Kind, Slot},
+    slips::lookalike,
     value::Value,
 };
 
@@ -116,7 +117,10 @@ impl Scene {
 
     /// Makes a change that is written `PATH=VALUE`.
     pub fn assign(&mut self, change: &str) -> Result<(), Refusal> {
-        let (path, value) = change.split_once('=').ok_or_else(|| Refusal("expected PATH=VALUE".into()))?;
+        let (path, value) = change.split_once('=').ok_or_else(|| {
+            let hint = lookalike('＝').filter(|_| change.contains('＝')).map(|hint| format!("; {hint}"));
+            Refusal(format!("expected PATH=VALUE{}", hint.unwrap_or_default()))
+        })?;
         let (path, value) = self.assignment(path.trim(), value)?;
         self.set(&path, value)
     }

@@ -98,7 +98,12 @@ impl Hours {
 pub fn is_playlist(text: &str) -> bool {
     let Ok(Form::Fields(name, entries)) = syntax::parse(text).map(|root| root.form) else { return false };
     let known = |record: &Record| entries.iter().filter(|entry| record.position(&entry.key).is_some()).count();
-    name.map_or_else(|| known(Playlist::RECORD) > known(Scene::RECORD), |name| name == Playlist::RECORD.name)
+    let lists_scenes =
+        entries.iter().any(|entry| entry.node.child("0").is_some_and(|item| item.child("scene").is_some()));
+    match name {
+        Some(name) if name == Playlist::RECORD.name || name == Scene::RECORD.name => name == Playlist::RECORD.name,
+        _ => lists_scenes || known(Playlist::RECORD) > known(Scene::RECORD),
+    }
 }
 
 impl Playlist {

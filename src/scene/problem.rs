@@ -2,6 +2,8 @@
 
 use std::{fmt, fs, io, path::Path};
 
+use super::slips::lookalike;
+
 /// More problems than this are counted and not listed.
 const MOST_LISTED: usize = 10;
 /// The search for problems ends at this many, so that a large file that is wrong throughout is refused quickly.
@@ -95,14 +97,16 @@ fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>, least: f64) ->
     (likeness >= least).then(|| format!("did you mean `{}`?", excerpt(name)))
 }
 
-/// A hint at what `wrong` should have been: the nearest of `names`, or else the first few.
+/// A hint at what `wrong` should have been: a plain mark, the nearest of `names`, or else the first few.
 pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_NAMES: usize = 30;
     let names: Vec<&str> = names.into_iter().collect();
     if names.is_empty() {
         return "there are none".into();
     }
-    nearest(wrong, names.iter().copied(), 0.55).unwrap_or_else(|| {
+    let odd_mark =
+        wrong.chars().find_map(|mark| lookalike(mark).filter(|_| names.iter().all(|name| !name.contains(mark))));
+    odd_mark.or_else(|| nearest(wrong, names.iter().copied(), 0.55)).unwrap_or_else(|| {
         let shown: Vec<String> = names.iter().take(MOST_NAMES).map(|name| excerpt(name)).collect();
         format!("there are: {}{}", shown.join(", "), if names.len() > MOST_NAMES { ", ..." } else { "" })
     })

@@ -7,6 +7,7 @@ use super::{
     path::Path,
     problem::{MOST_FOUND, Problem, Refusal, excerpt, suggest},
     schema::{AXES, Kind, Record, Slot},
+    slips,
     syntax::{self, Entry, Form, Node},
     value::Value,
 };
@@ -78,9 +79,9 @@ impl Reader<'_> {
             (Kind::Color, Form::String) => {
                 syntax::unquote(token, false).ok().and_then(|text| Color::parse(&text)).map(Value::Color)
             }
-            (Kind::Vector { len, .. }, Form::Tuple(None, items) | Form::List(items)) if items.len() == len => Some(
-                Value::List(items.iter().zip(AXES).map(|(item, axis)| self.child(axis, item, slot.inner())).collect()),
-            ),
+            (Kind::Vector { len, .. }, Form::Tuple(None, items) | Form::List(items)) if items.len() == len => {
+                Some(self.vector(at, items, slot.inner()))
+            }
             (Kind::List(_), Form::List(items)) => Some(self.list(at, items, slot)),
             (Kind::Map(_), Form::Map(entries)) => Some(self.map(at, entries, slot)),
             (Kind::Record(record), Form::Fields(name, entries)) if name.as_ref().is_none_or(|n| n == record.name) => {
@@ -92,7 +93,7 @@ impl Reader<'_> {
             _ => None,
         };
         value.unwrap_or_else(|| {
-            let hint = likely_fix(slot.kind, &node.form, token);
+            let hint = slips::likely_fix(slot.kind, &node.form, token);
             self.refuse(at, format!("expected {}, not `{}`{hint}", declared.describe(), excerpt(token)))
         })
     }
@@ -104,6 +105,13 @@ impl Reader<'_> {
             self.refuse(at, format!("expected {least} to {most} items, not {length}"));
         }
         allowed
+    }
+
+    fn vector(&mut self, at: usize, items: &[Node], each: Slot) -> Value {
+        match slips::unclear_vector(self.text, items) {
+            Some(message) if matches!(each.kind, Kind::Number { whole: false }) => self.refuse(at, message),
+            _ => Value::List(items.iter().zip(AXES).map(|(item, axis)| self.child(axis, item, each)).collect()),
+        }
     }
 
     fn list(&mut self, at: usize, items: &[Node], slot: Slot) -> Value {
@@ -157,19 +165,6 @@ impl Reader<'_> {
         }
         let values = given.into_iter().zip(record.fields).map(|(value, field)| value.unwrap_or_else(field.default));
         Value::Record(record, values.collect())
-    }
-}
-
-/// What to add to the message about a `token` that is not of the `wanted` kind.
-fn likely_fix(wanted: Kind, form: &Form, token: &str) -> &'static str {
-    match (wanted, form) {
-        (Kind::Vector { len, .. }, Form::Tuple(_, items) | Form::List(items))
-            if items.len() > len && syntax::has_decimal_comma(token) =>
-        {
-            syntax::DECIMAL_COMMA
-        }
-        (Kind::Number { .. } | Kind::Bool | Kind::Choice(_), Form::String) => "; leave the quotes out",
-        _ => "",
     }
 }
 

@@ -7,14 +7,13 @@ use ron2::{
     ast::{self, Expr, StructBody},
 };
 
-use super::{MOST_CUES, problem::Problem};
+use super::{MOST_CUES, problem::Problem, slips};
 
 /// The deepest nesting of brackets. No valid scene comes near it.
 const MOST_DEPTH: usize = 48;
 /// The most values in a file, which bounds the memory of its tree. They are counted by commas and brackets.
 const MOST_VALUES: usize = 3_000_000;
 
-pub const DECIMAL_COMMA: &str = "; a decimal number takes a point, not a comma";
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 
 #[derive(Debug)]
@@ -64,8 +63,9 @@ impl Node {
 }
 
 pub fn parse(text: &str) -> Result<Node, Problem> {
-    let masked = mask(text)?;
-    let document = ast::parse_document(&masked).map_err(|error| explain(&error, &masked))?;
+    let blame = |problem: Problem| slips::curly_closing_quote(text).unwrap_or(problem);
+    let masked = mask(text).map_err(blame)?;
+    let document = ast::parse_document(&masked).map_err(|error| blame(slips::explain(&error, &masked)))?;
     let root = document.value.ok_or_else(|| Problem::new(0, "there is nothing here to read"))?;
     convert(&root, text)
 }
@@ -106,8 +106,11 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         } else if next.is_whitespace() || matches!(next, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
         {
             fill(' ', next.len_utf8());
-        } else if let Some(advice) = lookalike(next) {
+        } else if let Some(advice) = slips::lookalike(next) {
             return Err(Problem::new(at, advice));
+        } else if next == '.' && is_bare_point(&text[..at], &rest[1..]) {
+            // The parser refuses `.5` and `5.`, and a number's value comes from the text itself.
+            fill('1', 1);
         } else {
             values += usize::from(matches!(next, ',' | '(' | '[' | '{'));
             match next {
@@ -142,6 +145,12 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         }
         _ => Ok(masked),
     }
+}
+
+/// Whether a point has a digit on one side, and no digit or letter on the other.
+fn is_bare_point(before: &str, after: &str) -> bool {
+    let (digit, word) = (|c: char| c.is_ascii_digit(), char::is_alphanumeric);
+    before.ends_with(digit) && !after.starts_with(word) || after.starts_with(digit) && !before.ends_with(word)
 }
 
 fn is_at_end(error: &ron2::Error, masked: &str) -> bool {
@@ -180,46 +189,6 @@ fn string_length(rest: &str) -> Option<Option<usize>> {
         closes
     });
     Some(end.map(|end| end + 2))
-}
-
-fn lookalike(mark: char) -> Option<String> {
-    let (what, plain) = match mark {
-        '\u{ff01}'..='\u{ff5e}' => ("full-width", char::from_u32(mark as u32 - 0xfee0)?),
-        '、' => ("full-width", ','),
-        '。' => ("full-width", '.'),
-        '【' => ("full-width", '['),
-        '】' => ("full-width", ']'),
-        '「' | '」' | '『' | '』' => ("a full-width quote", '"'),
-        '“' | '”' | '„' | '‘' | '’' | '«' | '»' => ("a curly quote", '"'),
-        '\'' => ("a single quote", '"'),
-        '−' | '–' | '—' => ("a typographic dash", '-'),
-        _ => return None,
-    };
-    Some(format!("`{mark}` is {what}; type a plain `{plain}`"))
-}
-
-/// Whether a comma stands between two digits.
-pub fn has_decimal_comma(text: &str) -> bool {
-    text.as_bytes().windows(3).any(|marks| matches!(marks, [b'0'..=b'9', b',', b'0'..=b'9']))
-}
-
-fn explain(error: &ron2::Error, masked: &str) -> Problem {
-    let at = masked.floor_char_boundary(error.span().start_offset);
-    let (before, after) = masked.split_at(at);
-    let ends_a_value = before.trim_end().ends_with(|c: char| c.is_alphanumeric() || "\")]}".contains(c));
-    let around = &masked[masked.floor_char_boundary(at.saturating_sub(2))..masked.ceil_char_boundary(at + 2)];
-    let hint = if has_decimal_comma(around) {
-        DECIMAL_COMMA
-    } else if ends_a_value && after.starts_with(|c: char| c.is_alphanumeric() || c == '"' || c == '(') {
-        if before.ends_with(' ') { "; is a comma missing before this?" } else { "; numbers are written without units" }
-    } else if after.starts_with('#') {
-        "; a colour goes in double quotes"
-    } else if after.starts_with('=') {
-        "; a field is written `name: value`"
-    } else {
-        ""
-    };
-    Problem::new(at, format!("{}{hint}", super::problem::excerpt(&error.kind().to_string())))
 }
 
 fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {

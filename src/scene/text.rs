@@ -52,11 +52,22 @@ fn read_start(path: &Path, most: u64) -> std::io::Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, Refusal> {
+    decode(&path.display().to_string(), &read_undecoded(path)?)
+}
+
+pub fn read_undecoded(path: &Path) -> Result<Vec<u8>, Refusal> {
     let name = path.display().to_string();
     let bytes =
         read_start(path, MOST_BYTES + 1).map_err(|error| Refusal(format!("{name}: {}", unreadable(path, &error))))?;
-    refuse_excess(&name, &bytes)?;
-    decode(&name, &bytes)
+    refuse_excess(&name, &bytes).map(|()| bytes)
+}
+
+/// The lines of a file of numbers, whose titles and comments may be in any encoding.
+pub fn decode_figures(bytes: &[u8]) -> String {
+    decode("", bytes)
+        .unwrap_or_else(|_| String::from_utf8_lossy(bytes).into())
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
 }
 
 fn refuse_excess(name: &str, bytes: &[u8]) -> Result<(), Refusal> {

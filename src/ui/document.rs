@@ -37,6 +37,13 @@ impl Document {
         Self { saved, scene, safe, undos, redos, in_gesture: false, stamp: None, disk_error: None }
     }
 
+    /// With `unsaved` as one step to undo, unless the saved scene cannot run: a file that only it names may be gone.
+    pub fn restored(saved: Source, unsaved: Scene) -> Self {
+        let before = saved.scene.clone();
+        let undos = validate::errors(&before).is_empty().then(|| before.clone()).into_iter().collect();
+        Self { scene: unsaved, undos, ..Self::new(saved, before) }
+    }
+
     pub fn scene(&self) -> &Scene {
         &self.scene
     }

@@ -173,13 +173,7 @@ impl LeftWork {
     pub fn restore(&self) -> Result<Document, Refusal> {
         let text = |key: &str| self.work[key].as_str().unwrap_or_default().to_owned();
         let unsaved = Source::from_text(self.origin(), text("unsaved"))?.scene;
-        // The saved scene may name a file that the unsaved one has given up, and that is gone.
-        let saved = Source::from_text(self.origin(), text("saved"))
-            .or_else(|_| Source::from_text(self.origin(), "()".into()))?;
-        let mut document = Document::new(saved.clone(), saved.scene);
-        document.change(unsaved)?;
-        document.end_gesture();
-        Ok(document)
+        Ok(Document::restored(Source::unvalidated(self.origin(), text("saved"))?, unsaved))
     }
 
     pub fn discard(self) {
@@ -215,6 +209,22 @@ mod tests {
         next.adopt(left);
         next.clear();
         assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn restored_work_keeps_its_comments_though_the_saved_scene_names_a_lost_file() {
+        let home = tempfile::tempdir().unwrap();
+        let (path, text) = (home.path().join("a.ron"), "// mine\n(music: (path: \"lost.wav\"))");
+        fs::write(&path, text).unwrap();
+        let saved = Source::unvalidated(Origin::File(path.clone()), text.into()).unwrap();
+        let mut crashing = Recovery::new(Some(home.path().into()));
+        crashing.keep(&saved, &Scene::default()).and_then(|()| crashing.wait()).unwrap();
+        drop(crashing);
+
+        let mut document = Recovery::new(Some(home.path().into())).left_work().unwrap().restore().unwrap();
+        assert!(document.has_changes() && !document.is_behind_disk() && !document.can_undo());
+        document.save_to(&path).unwrap();
+        assert_eq!(fs::read_to_string(path).unwrap(), "// mine\n(music: None)");
     }
 
     #[test]

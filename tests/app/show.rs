@@ -37,10 +37,11 @@ fn beat(bench: &Bench, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
 #[test]
 fn a_playlist_s_mistakes_are_named() {
     let bench = bench();
-    assert!(bench.run("check list.ron", 2).messages.contains("entry 0: broken.ron:1"));
-    for (from, to, message) in
-        [("\"1590\"", "\"12\"", "list.ron:1:51: pin"), ("right: 40", "right: 400", "the slider `Swing`")]
-    {
+    assert!(bench.run("check list.ron", 2).messages.contains("list.ron:2:13: entries.0.scene: broken.ron:1"));
+    for (from, to, message) in [
+        ("\"1590\"", "\"12\"", "list.ron:1:51: pin"),
+        ("right: 40", "right: 400", "entries.1.sliders.0: wave.amplitude_deg"),
+    ] {
         bench.write("list.ron", &PLAYLIST.replace(from, to));
         let messages = bench.run("check list.ron", 2).messages;
         assert!(messages.contains(message), "{messages}");
@@ -56,7 +57,8 @@ fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
     let (mut show, port) = with_osc(&bench, command(&bench, &display));
     let first = beat(&bench, "the first good scene", |beat| beat["scene"] == "harvard");
     assert!(
-        first["memory_bytes"].as_u64() > Some(1 << 20) && bench.read("log").contains("entry 0: skipped: broken.ron:1")
+        first["memory_bytes"].as_u64() > Some(1 << 20)
+            && bench.read("log").contains("skipped: list.ron:2:13: entries.0.scene")
     );
 
     display.work("mousemove 160 184 mousedown 1 sleep 1 mouseup 1");

@@ -16,6 +16,8 @@ struct Window<'a> {
 
 impl<'a> Window<'a> {
     fn open(bench: &'a Bench, arguments: &str) -> Self {
+        // An earlier window's last frame must not pass for this one's first.
+        bench.write("probe.json", "");
         let (display, mut app) = (Display::new(), bench.command(arguments));
         app.env("DISPLAY", &display.name).env("KINETARIUM_PROBE", bench.path("probe.json"));
         let (app, port) = with_osc(bench, app);

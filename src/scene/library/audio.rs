@@ -1,28 +1,16 @@
-//! Music files, and the loudness of their bands.
+//! Music, and the loudness of their bands.
 
 use std::{
     collections::VecDeque,
     f64::consts::{FRAC_1_SQRT_2, TAU},
-    io::{Cursor, ErrorKind},
     sync::{Arc, Mutex, PoisonError},
 };
 
 use bevy::math::Vec2;
-use symphonia::core::{
-    audio::SampleBuffer,
-    codecs::{CODEC_TYPE_AAC, CODEC_TYPE_MP3, CODEC_TYPE_OPUS},
-    errors::Error,
-    formats::{FormatOptions, FormatReader, Track},
-    io::MediaSourceStream,
-    probe::Hint,
-};
 
+use super::audio_file;
 use crate::curve::catmull_rom;
 
-/// The most samples in each channel: an hour at 48 kHz.
-const LONGEST: usize = 3600 * 48_000;
-const ENDS_EARLY: Error = Error::DecodeError("it ends early");
-const TOO_LONG: Error = Error::LimitError("it is longer than the limit, an hour at 48 kHz; shorten it");
 /// A band's loudness is kept this many times a second, and for this many bands.
 const LOUDNESS_RATE: f64 = 200.0;
 const MOST_BANDS: usize = 256;
@@ -39,69 +27,7 @@ pub struct Audio {
 
 impl Audio {
     pub fn decode(bytes: Vec<u8>) -> Result<Self, String> {
-        // The decoders panic on a few damaged files.
-        let decoded = std::panic::catch_unwind(|| Self::try_to_decode(bytes.into()));
-        decoded.unwrap_or(Err(Error::DecodeError("it is damaged"))).map_err(|error| match error {
-            Error::LimitError(message) => message.into(),
-            _ => format!("it is not whole WAV, FLAC, MP3, Ogg Vorbis or AAC sound: {error}"),
-        })
-    }
-
-    fn open(bytes: Arc<[u8]>) -> Result<(Box<dyn FormatReader>, Track), Error> {
-        let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
-        let options = FormatOptions { enable_gapless: true, ..Default::default() };
-        let file = symphonia::default::get_probe().format(&Hint::new(), stream, &options, &Default::default())?.format;
-        let track = file.tracks().iter().find(|track| track.codec_params.sample_rate.is_some());
-        let track = track.ok_or(Error::Unsupported("it has no sound"))?.clone();
-        if track.codec_params.codec == CODEC_TYPE_OPUS {
-            return Err(Error::Unsupported("Opus"));
-        }
-        Ok((file, track))
-    }
-
-    fn try_to_decode(bytes: Arc<[u8]>) -> Result<Self, Error> {
-        if is_unfinished_ogg(&bytes) {
-            return Err(ENDS_EARLY);
-        }
-        // Packets say how long they are, so a file that is too long is refused before any is decoded.
-        let (mut file, track) = Self::open(bytes.clone())?;
-        let packets = std::iter::from_fn(|| file.next_packet().ok()).filter(|packet| packet.track_id() == track.id);
-        if packets.fold(0u64, |length, packet| length.saturating_add(packet.dur)) > LONGEST as u64 {
-            return Err(TOO_LONG);
-        }
-        let (mut file, track) = Self::open(bytes)?;
-        let mut decoder = symphonia::default::get_codecs().make(&track.codec_params, &Default::default())?;
-        let (mut rate, mut frames) = (0.0, Vec::new());
-        loop {
-            let packet = match file.next_packet() {
-                Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => break,
-                packet => packet?,
-            };
-            if packet.track_id() == track.id {
-                let decoded = decoder.decode(&packet)?;
-                let (channels, mut samples) = (
-                    decoded.spec().channels.count(),
-                    SampleBuffer::<i16>::new(decoded.capacity() as u64, *decoded.spec()),
-                );
-                rate = decoded.spec().rate.into();
-                samples.copy_interleaved_ref(decoded);
-                frames.extend(
-                    samples.samples().chunks_exact(channels).map(|frame| [frame[0], frame[1.min(channels - 1)]]),
-                );
-            }
-            if frames.len() > LONGEST {
-                return Err(TOO_LONG);
-            }
-        }
-        // A file that was written as a stream claims more than any that is read here.
-        let claimed = track.codec_params.n_frames.map_or(0, |count| count as usize);
-        // The length of an MP3 or of bare AAC may be a guess from its bit rate.
-        let is_guess = [CODEC_TYPE_MP3, CODEC_TYPE_AAC].contains(&track.codec_params.codec);
-        let slack = 4096 + if is_guess { frames.len() / 20 } else { 0 };
-        if frames.is_empty() || rate < 1000.0 || claimed <= LONGEST && claimed > frames.len() + slack {
-            return Err(ENDS_EARLY);
-        }
-        Ok(Self { rate, frames, bands: Mutex::default() })
+        audio_file::decode(bytes).map(|(rate, frames)| Self { rate, frames, bands: Mutex::default() })
     }
 
     /// Left and right at a time, as it plays over and over, from −1 to 1.
@@ -152,18 +78,6 @@ impl Audio {
     }
 }
 
-/// Whether the last whole page lacks the flag that ends a stream (RFC 3533, section 6).
-fn is_unfinished_ogg(bytes: &[u8]) -> bool {
-    let (mut rest, mut has_ended) = (bytes, !bytes.starts_with(b"OggS"));
-    while let Some((head @ [b'O', b'g', b'g', b'S', ..], after)) = rest.split_first_chunk::<27>()
-        && let Some((lengths, after)) = after.split_at_checked(head[26].into())
-        && let Some(after) = after.get(lengths.iter().map(|&length| usize::from(length)).sum()..)
-    {
-        (rest, has_ended) = (after, head[5] & 4 != 0);
-    }
-    !has_ended
-}
-
 /// A Butterworth section, from Bristow-Johnson's formulas.
 struct Biquad {
     forward: [f64; 3],
@@ -189,11 +103,4 @@ impl Biquad {
         ];
         out
     }
-}
-
-#[test]
-fn an_ogg_file_is_finished_by_a_whole_page_with_the_end_flag() {
-    let page = |flags: u8| [b"OggS\0", &[flags][..], &[0; 20], &[1, 3, 7, 7, 7]].concat();
-    let whole = [page(2), page(4)].concat();
-    assert_eq!([62, 61, 31].map(|length| is_unfinished_ogg(&whole[..length])), [false, true, true]);
 }

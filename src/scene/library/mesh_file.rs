@@ -7,7 +7,7 @@ use bevy::math::{Mat4, Vec3};
 use super::{Triangles, gltf_file::GltfFile, mesh::refuse_excess, read_bytes};
 use crate::{
     files,
-    scene::{problem::excerpt, text},
+    scene::{problem::excerpt, text::decode_figures},
 };
 
 /// In a binary STL file: the bytes before the triangles, and those of each.
@@ -25,20 +25,23 @@ pub fn read(path: &Path) -> Result<Triangles, String> {
     })
 }
 
-/// Comments and names come in any encoding, and the numbers in none.
-fn model_text(bytes: &[u8]) -> String {
-    text::decode("", bytes)
-        .unwrap_or_else(|_| String::from_utf8_lossy(bytes).into())
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-}
-
 fn obj(bytes: &[u8]) -> Result<Corners, String> {
-    let text = model_text(bytes).replace("\\\n", " ");
-    let (mut geometry, mut triangles) = (String::new(), 0);
+    fn words_of(line: &str) -> impl Iterator<Item = &str> {
+        line.split('#').next().unwrap_or_default().split_whitespace()
+    }
+    let text = decode_figures(bytes);
+    let (mut lines, mut geometry, mut triangles) = ((1..).zip(text.lines()), String::new(), 0);
     // Only places and faces go to the parser, so that missing normals, textures and materials do not matter.
-    for (number, line) in (1..).zip(text.lines()) {
-        let words: Vec<&str> = line.split('#').next().unwrap_or_default().split_whitespace().collect();
+    while let Some((number, mut line)) = lines.next() {
+        let mut words: Vec<&str> = words_of(line).collect();
+        // A backslash carries a line on. After a name or in a comment it is more likely the end of a folder.
+        while let ["v" | "f", .., last] = words[..]
+            && let Some(last) = last.strip_suffix('\\')
+        {
+            (_, line) = lines.next().ok_or_else(|| format!("line {number} is cut short"))?;
+            words.pop();
+            words.extend(words_of(last).chain(words_of(line)));
+        }
         let damaged = || format!("line {number} is damaged or cut short: `{}`", excerpt(line));
         match words[..] {
             ["v", x, y, z, ..] => {
@@ -106,7 +109,7 @@ fn stl(mut bytes: Vec<u8>) -> Result<Corners, String> {
     let count = bytes.get(STL_HEAD - 4..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count));
     let count = count.map(|count| count as usize).filter(|count| STL_HEAD + STL_TRIANGLE * count <= bytes.len());
     // Many binary files begin with `solid`, as a text one does. Text in the count's place claims more than it has.
-    let Some(count) = count else { return text_stl(&model_text(&bytes)) };
+    let Some(count) = count else { return text_stl(&decode_figures(&bytes)) };
     refuse_excess(count)?;
     bytes[0] = 0;
     let broken = |error: std::io::Error| format!("it is not a whole STL file: {error}");

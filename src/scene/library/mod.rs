@@ -1,6 +1,7 @@
 //! The files that a scene names, each read once.
 
 mod audio;
+mod audio_file;
 mod gltf_file;
 mod mesh;
 mod mesh_file;
@@ -10,6 +11,7 @@ pub mod rig;
 #[cfg(test)]
 mod tests;
 mod track;
+mod track_header;
 
 use std::{
     any::{Any, TypeId},
@@ -99,6 +101,11 @@ impl Library {
     ) -> Result<Arc<T>, String> {
         if name.0.is_empty() {
             return Err("name a file".into());
+        }
+        if name.0.contains(char::is_control) {
+            return Err(
+                r"this file name has a line break or a tab, perhaps from `\n` or `\t`; separate folders with /".into(),
+            );
         }
         let mut path = self.folder.join(name.0.replace('\\', "/"));
         // A name that was pasted from a web page has these for its spaces.

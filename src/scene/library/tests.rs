@@ -88,11 +88,12 @@ fn wav() -> Vec<u8> {
 #[test]
 fn a_mesh_has_its_area_however_it_was_exported() {
     let parts = format!("mtllib gone.mtl\no a\nusemtl x\n{ELL}o b\nv 5 0 0 1 1 1\nf -1 -1 -1 # empty\nf 1 2\nl 1 2\n");
-    let forms: [(&str, Vec<u8>); 9] = [
+    let forms: [(&str, Vec<u8>); 10] = [
         ("a.obj", ELL.into()),
         ("A.OBJ", parts.replace('\n', "\r\n").into()),
         ("b.obj", [b"# caf\xe9\r", ELL.replace('\n', "\r").as_bytes()].concat()),
         ("c.obj", ELL.replace(" 4/", " \\\n4/").trim_end().into()),
+        ("d.obj", format!("# from C:\\models\\\n{}", ELL.replace("f ", "g part\\\nf ")).into()),
         ("a.stl", (text_stl(0) + &text_stl(4)).into()),
         ("B.STL", format!("\u{feff}{}{}", text_stl(0), text_stl(4)).to_uppercase().replace('.', ",").into()),
         ("c.stl", binary_stl()),
@@ -129,12 +130,28 @@ fn a_file_that_is_cut_short_is_refused() {
 }
 
 #[test]
+fn an_mp3_file_need_only_be_as_long_as_it_says() {
+    // Silent mono frames of 1,152 samples at 48 kHz, at 32 or 320 kbit/s (ISO/IEC 11172-3, section 2.4.2.3).
+    let frame = |rate: u8, length: usize| [vec![0xff, 0xfb, rate << 4 | 4, 0xc0], vec![0; length - 4]].concat();
+    let varying = [frame(1, 96).repeat(40), frame(14, 960).repeat(40)].concat();
+    assert!(through("a.mp3", &varying, Library::audio).is_ok());
+
+    let mut stating = frame(14, 960);
+    stating[21..33].copy_from_slice(b"Xing\0\0\0\x01\0\0\0\x50");
+    let whole = [b"ID3\x04\0\0\0\0\x02\0", &[0; 256][..], &stating, &varying].concat();
+    assert!(through("a.mp3", &whole, Library::audio).is_ok());
+    assert!(through("a.mp3", &whole[..whole.len() - 9600], Library::audio).is_err());
+}
+
+#[test]
 fn what_is_unsupported_or_too_large_is_named() {
     let mut draco = gltf();
     draco["extensionsUsed"] = json!(["KHR_draco_mesh_compression"]);
     draco["accessors"][4].as_object_mut().unwrap().remove("bufferView");
     assert!(through("a.gltf", draco.to_string(), Library::mesh).unwrap_err().contains("Draco"));
     assert!(through("a.png", b"RIFF\0\0\0\0WEBPVP8 ", Library::bitmap).unwrap_err().contains("WEBP"));
+
+    assert!(through("a.aif", b"FORM\0\0\0\x04AIFF", Library::audio).is_err_and(|cause| cause.contains("it is AIFF")));
 
     let mut crowd = gltf();
     crowd["meshes"][0]["primitives"] = json!(vec![&gltf()["meshes"][0]["primitives"][0]; 2001]);

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use bevy::math::DVec3;
 
-use crate::scene::{problem::excerpt, read_text};
+use super::track_header::{Fault, Head, NAMES, lay_out};
+use crate::scene::{problem::excerpt, text};
 
 /// At least two positions, at rising times.
 #[derive(Debug, PartialEq)]
@@ -20,37 +21,32 @@ impl Track {
 }
 
 pub fn read(path: &Path) -> Result<Track, String> {
-    let text = read_text(path).map_err(|refusal| refusal.0)?;
-    parse(&text).map_err(|(line, cause)| format!("{}:{line}:1: {cause}", path.display()))
+    let bytes = text::read_undecoded(path).map_err(|refusal| refusal.0)?;
+    parse(&text::decode_figures(&bytes)).map_err(|(line, cause)| format!("{}:{line}:1: {cause}", path.display()))
 }
 
-/// The error is a line's number and what is wrong there.
-fn parse(text: &str) -> Result<Track, (usize, String)> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let last = text.lines().rfind(|line| line.contains(|c: char| c.is_ascii_digit())).unwrap_or_default();
-    let delimiter = b";\t,".iter().copied().find(|&mark| last.contains(char::from(mark))).unwrap_or(b' ');
+fn parse(text: &str) -> Result<Track, Fault> {
+    let delimiter = delimiter(text);
     let mut reader =
         csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
 
-    let (mut columns, mut samples) = (None, Vec::<(f64, DVec3)>::new());
+    let (mut heads, mut layout, mut samples) = (Vec::new(), None, Vec::<(f64, DVec3)>::new());
     for row in reader.records() {
         let row = row.map_err(|error| (1, error.to_string()))?;
         let line = row.position().map_or(1, |position| position.line() as usize);
         let cells: Vec<&str> = row.iter().map(str::trim).filter(|cell| delimiter != b' ' || !cell.is_empty()).collect();
-        if cells.iter().all(|cell| cell.is_empty()) || is_comment(cells[0]) {
+        let Some(width) = cells.iter().rposition(|cell| !cell.is_empty()).map(|last| last + 1) else { continue };
+        if is_comment(cells[0]) || layout.is_none() && cells.iter().filter_map(|cell| number(cell)).count() < 2 {
+            heads.extend(layout.is_none().then(|| Head::new(line, &cells, delimiter == b' ', is_comment(cells[0]))));
             continue;
         }
-        if samples.is_empty() && cells.iter().filter(|cell| number(cell).is_some()).count() < 2 {
-            columns = header(&cells).map_err(|cause| (line, cause))?.or(columns);
-            continue;
+        let (places, columns) = *layout.insert(layout.map_or_else(|| lay_out(&heads, line, width), Ok)?);
+        if width > columns {
+            let hint = if delimiter == b',' { "; with decimal commas, put semicolons between the columns" } else { "" };
+            return Err((line, format!("this row has {width} columns, and those above it {columns}{hint}")));
         }
-        let width = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        if columns.is_none() && width > 4 {
-            return Err((line, "there are more than four columns, so name t, x, y and z in a header".into()));
-        }
-        let places = *columns.get_or_insert([Some(0), Some(1), Some(2), (width == 4).then_some(3)]);
         let mut values = [0.0; 4];
-        for ((value, place), name) in values.iter_mut().zip(places).zip(["t", "x", "y", "z"]) {
+        for ((value, place), name) in values.iter_mut().zip(places).zip(NAMES) {
             let cell = place.map_or("0", |place| cells.get(place).copied().unwrap_or_default());
             *value =
                 number(cell).ok_or_else(|| (line, format!("{name} should be a number, not `{}`", excerpt(cell))))?;
@@ -67,28 +63,16 @@ fn parse(text: &str) -> Result<Track, (usize, String)> {
     }
 }
 
-/// Where t, x, y and z are, if this row names them. A name may be followed by its unit.
-fn header(cells: &[&str]) -> Result<Option<[Option<usize>; 4]>, String> {
-    let words: Vec<Vec<String>> = cells
+/// What separates the cells of the last row of figures.
+fn delimiter(text: &str) -> u8 {
+    let has_figures = |line: &&str| line.contains(|c: char| c.is_ascii_digit()) && !is_comment(line.trim_start());
+    let last = text.lines().rfind(has_figures).unwrap_or_default();
+    let is_spaced = last.split_whitespace().all(|word| number(word).is_some() && word.trim_matches(',') == word);
+    b";\t,"
         .iter()
-        .map(|cell| {
-            cell.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).map(str::to_lowercase).collect()
-        })
-        .collect();
-    let find = |names: &[&str]| {
-        words.iter().position(|words| words.first().is_some_and(|word| names.contains(&word.as_str())))
-    };
-    let places = [find(&["t", "time"]), find(&["x"]), find(&["y"]), find(&["z"])];
-    if places[..3].contains(&None) {
-        return Ok(None);
-    }
-    let is_foreign = |place: &&usize| {
-        words[**place].get(1).is_some_and(|unit| ["ms", "mm", "cm", "km", "px", "in", "ft"].contains(&unit.as_str()))
-    };
-    match places.iter().flatten().find(is_foreign) {
-        Some(&place) => Err(format!("`{}` is not in seconds or metres; convert it", excerpt(cells[place]))),
-        None => Ok(Some(places)),
-    }
+        .copied()
+        .find(|&mark| last.contains(char::from(mark)) && !(mark == b',' && is_spaced))
+        .unwrap_or(b' ')
 }
 
 /// A spreadsheet's errors, such as `#DIV/0!` and `#N/A`, start with the same mark.
@@ -111,10 +95,17 @@ mod tests {
         let forms = [
             "t,x,y,z\n0,1.5,2,0\n0.5,3,4,0\n",
             "0,1.5,2\n0.5,3,4",
-            "mass A;;\r\n\r\nt (s);x (m);y (m)\r\n0;1,5;2\r\n0,5;3;4\r\n;;\r\n",
+            "mass A;;\n\nt (s);x (m);y (m)\n0;1,5;2\n0,5;3;4\n;;\n",
             "frame\tY\tX\tTime\tvx\n1\t2\t1.5E0\t0\t\n2\t4\t3\t5E-1\t3\n",
             "t,x,y\n0,\"1,5\",2\n\"0,5\",3,4\n",
             "0  1.5 2\n0.5 3   4\n",
+            "0, 1.5, 2\n0.5, 3, 4\n# taken in 2024; by hand\n",
+            "x marks the spot\ny (m) t (s) x (m)\n2 0 1,5\n4 0,5 3\n",
+            "Time of flight\n0 1.5 2\n0.5 3 4\n",
+            "Ball,30 frames,,\nt,x,y,\n0,1.5,2,a note\n0.5,3,4,\n",
+            "# frame t x y\n1 0 1.5 2\n2 0.5 3 4\n",
+            "Frame;Zeit in s;x in m;y in m\n1;0;1,5;2\n2;0,5;3;4\n",
+            "\u{fffd}\u{fffd}\n帧,时间,Ball: Position X,pos_y\n,s,m,m\n1,0,1.5,2\n2,0.5,3,4\n",
         ];
         for form in forms {
             assert_eq!(
@@ -133,6 +124,13 @@ mod tests {
             ("t,x,y\n# a note\n0,1,2\n#DIV/0!,1,3\n2,1,4", 4, "t should be"),
             ("0,1,2\n0,1,3", 2, "must rise"),
             ("t,x (cm),y\n0,1,2", 1, "metres"),
+            ("t,x,y\ns,pixels,pixels\n0,1,2", 2, "metres"),
+            ("when,across (cm),up (cm)\n0,1,2", 1, "metres"),
+            ("t,x (\u{fffd}),y\n0,1,2", 1, "UTF-8"),
+            ("t,y,vy,ay\n0,1,2,3", 1, "no column `x`"),
+            ("frame,x,y\n0,1,2", 1, "no column `t`"),
+            ("t,x,y\n0,1,5,2,5\n1,2,5,3,5", 2, "decimal commas"),
+            ("0,1,2\n1,2,5,3", 2, "decimal commas"),
         ];
         for (form, line, cause) in forms {
             assert!(parse(form).is_err_and(|error| error.0 == line && error.1.contains(cause)), "{form}");

@@ -73,7 +73,7 @@ choice! {
             /// The time until all meet again.
             seconds: f64 = 60.0, range(0.1, 1e6).slider(5.0, 240.0).log().unit("s");
             /// The first pendulum's swings in that time.
-            base_cycles: u32 = 30, range(1.0, 1e6).slider(1.0, 120.0);
+            base_cycles: u32 = 30, range(1.0, 1e6).slider(10.0, 120.0);
         },
         /// Evenly spaced periods.
         Periods {

@@ -1,8 +1,9 @@
 use super::load;
 
-/// A scene with so many copies of one object.
+/// A scene with so many copies of one object, in which `#` stands for the copy's number.
 fn crowd(copies: usize, object: &str) -> String {
-    format!("(objects: {{{}}})", (0..copies).map(|copy| format!("\"o{copy}\": {object},\n")).collect::<String>())
+    let entry = |copy: usize| format!("\"o#\": {object},\n").replace('#', &copy.to_string());
+    format!("(objects: {{{}}})", (0..copies).map(entry).collect::<String>())
 }
 
 #[test]
@@ -12,7 +13,7 @@ fn what_people_bring_is_within_the_limits() {
         crowd(1, "Fluid(spacing: 0.01, blocks: [(min: (0, 0, 0), max: (1, 1, 1))], trail: ())"),
         crowd(1, "Cloth(shape: Rect(resolution: (500, 500)))"),
         crowd(1, "Stack(layout: Grid(counts: (50, 20, 50)), trail: ())"),
-        crowd(5000, "Body(trail: (seconds: 20))"),
+        crowd(5000, "Body(position: (0, 1, #), trail: (seconds: 20))"),
         format!("(cues: [{cues}])"),
     ];
     for scene in scenes {
@@ -38,6 +39,20 @@ fn objects_that_are_too_much_together_are_refused_with_what_to_lower() {
         assert_eq!(load(&crowd(1, object)).err(), None);
         let message = load(&crowd(copies, object)).unwrap_err().0;
         assert!(message.contains(total) && message.rsplit(", so ").next().unwrap().contains(advice), "{message}");
+    }
+}
+
+#[test]
+fn crowds_that_start_inside_each_other_are_refused() {
+    let crowds = [
+        (1, "Stack(layout: Dominoes(count: 3000, turn_deg: 10))", "Stack(layout: Dominoes(count: 300, turn_deg: 15))"),
+        (1, "Launcher(interval: 0.001, salvo: 100, lifetime: 0.5)", "Launcher(interval: 0.02, salvo: 100)"),
+        (1, "PendulumWave(count: 5000, spacing: 0, motion: Jointed)", "PendulumWave(count: 5000, spacing: 0)"),
+        (500, "Body", "Body(position: (#, 1, 0))"),
+    ];
+    for (copies, heaped, spread) in crowds {
+        assert!(load(&crowd(copies, heaped)).unwrap_err().0.contains("inside each other"), "{heaped}");
+        assert_eq!(load(&crowd(copies, spread)).err(), None);
     }
 }
 

@@ -75,6 +75,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
         CLEAN.replace(' ', "\u{a0}").into_bytes(),
         CLEAN.replace("    ", "\u{a0}\u{3000}").into_bytes(),
         CLEAN.replace("Scene(", "(version: 1,").replace(".0", "").into_bytes(),
+        CLEAN.replace(".0", ".").replace("2.2", ".22e1").into_bytes(),
+        CLEAN.replace("title:", "gravity: (0,-9.81, 0), title:").into_bytes(),
         CLEAN.replace("15,", "15.0 /* a /* nested */ \" note */,").into_bytes(),
         format!("#![enable(implicit_some)]\n{CLEAN}").into_bytes(),
     ];
@@ -103,6 +105,15 @@ fn a_mistake_is_located_and_named() {
         ("22.0", "NaN", "s.ron:7:28: wave.amplitude_deg: expected a number from 0 to 175°"),
         ("22.0", "22,5", "a decimal number takes a point"),
         ("title:", "gravity: (0, -9,81, 0), title:", "a decimal number takes a point"),
+        ("title:", "gravity: (0, -9,81), title:", "gravity: `0, -9,81` can be read two ways"),
+        ("摆\",", "摆”,", "s.ron:3:17: `”` is a curly quote"),
+        ("\"wave\"", "\"wave”", "s.ron:5:14: `”` is a curly quote"),
+        ("22.0", "22°", "without units"),
+        ("22.0,", "22.0;", "not a semicolon"),
+        ("// was", "# was", "a comment starts with //"),
+        ("15,", "15, rod_color: #ff8800,", "a colour goes in double quotes"),
+        ("Scene(", "scene(", "write `Scene` in place of `scene`"),
+        ("title:", "cues: [(path: \"wave。count\", to: 3)], title:", "`。` is full-width"),
         ("22.0", "\"22\"", "leave the quotes out"),
         ("\"wave\"", "「wave」", "full-width quote"),
         (
@@ -142,6 +153,7 @@ fn a_mistake_is_located_and_named() {
     assert!(load(&CLEAN.replace("22.0", "x").replace('\n', "\r")).unwrap_err().0.starts_with("s.ron:7:28"));
     let flags = changed(CLEAN, &["wave.count=0", "wave.glow=1", "wave.amplitude_deg=2,5"]).unwrap_err().0;
     assert!(flags.lines().count() == 2 && flags.contains("takes a point"), "{flags}");
+    assert!(changed(CLEAN, &["wave.count＝3"]).unwrap_err().0.contains("`＝` is full-width"));
     assert!(load(&"[".repeat(100_000)).unwrap_err().0.contains("nested"));
 }
 

@@ -12,6 +12,19 @@ fn saving_changes_only_what_was_edited() {
     assert_eq!(patched(CLEAN, &scene), CLEAN.replace("\"wave\"", "\"row\""));
 }
 
+#[test]
+fn an_object_keeps_its_comments_when_it_is_renamed_and_changed_at_once() {
+    let object =
+        |name: &str, count: u32| format!("  \"{name}\": PendulumWave(/* {count} */ count: {count}, glow: 1),\n");
+    let text = format!("(objects: {{\n{}{}{}}})", object("a", 1), object("b", 2), object("c", 3));
+    let mut scene = changed(&text, &["b.glow=5"]).unwrap();
+    scene.rename_object("b", "row");
+    let wanted = text.replace("\"b\"", "\"row\"").replace("2, glow: 1", "2, glow: 5");
+    assert_eq!(patched(&text, &scene), wanted);
+    scene.remove_object("a");
+    assert_eq!(patched(&text, &scene), wanted.replace(&object("a", 1), ""));
+}
+
 /// A random value that fits `slot`, near to `like` where that is given.
 fn random_value(slot: Slot, like: Option<&Value>, depth: usize, random: &mut Random) -> Value {
     if let Some(like) = like.filter(|_| random.unit() < 0.4 && depth > 0) {

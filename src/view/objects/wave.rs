@@ -1,6 +1,7 @@
 use bevy::math::DVec3;
 
 use crate::{
+    curve::catmull_rom,
     scene::{PendulumWave, Surface, WaveLayout},
     sim::{Shown, objects::wave::WaveActor},
     view::{canvas::Canvas, solids::Paint},
@@ -10,6 +11,8 @@ use crate::{
 const BEAM_THICKNESS: f64 = 6.0;
 /// The cables that hold the beam reach this many metres up, out of most views.
 const CABLE_LENGTH: f64 = 40.0;
+/// A beam that bends has at least this many lengths.
+const BEAM_LENGTHS: usize = 72;
 
 pub fn draw(settings: &PendulumWave, shown: &Shown, canvas: &mut Canvas) {
     let Some(actor) = shown.actor.downcast_ref::<WaveActor>() else { return };
@@ -34,8 +37,8 @@ fn draw_beam(settings: &PendulumWave, mut path: Vec<DVec3>, metal: Paint, canvas
             hangers = vec![first - overhang, last + overhang];
             path = vec![first - overhang * 1.5, last + overhang * 1.5];
         }
-        WaveLayout::Ring => path.push(first),
-        WaveLayout::Spiral { .. } => {}
+        WaveLayout::Ring => path = rounded(&path, true),
+        WaveLayout::Spiral { .. } => path = rounded(&path, false),
     }
     for pair in path.windows(2) {
         // Each length runs a little into the next, so that bends show no gap.
@@ -45,4 +48,15 @@ fn draw_beam(settings: &PendulumWave, mut path: Vec<DVec3>, metal: Paint, canvas
     for hanger in hangers {
         canvas.rod(hanger, hanger + DVec3::Y * CABLE_LENGTH, settings.rod_radius * 0.7, metal);
     }
+}
+
+/// A smooth line through the pivots.
+fn rounded(pivots: &[DVec3], is_closed: bool) -> Vec<DVec3> {
+    let (count, steps) = (pivots.len(), BEAM_LENGTHS.div_ceil(pivots.len()));
+    let pivot = |after: usize| pivots[if is_closed { (after + count - 1) % count } else { after.clamp(1, count) - 1 }];
+    let place = |step: usize| {
+        let around = [0, 1, 2, 3].map(|offset| (pivot(step / steps + offset) - pivots[0]).as_vec3());
+        pivots[0] + catmull_rom(around, (step % steps) as f32 / steps as f32).as_dvec3()
+    };
+    (0..=steps * (count - usize::from(!is_closed))).map(place).collect()
 }
