@@ -50,7 +50,10 @@ impl<'a> Window<'a> {
 
     /// Moves to a place in a widget, given as shares of its width and height.
     fn point(&self, widget: &str, [across, down]: [f64; 2]) {
-        let state = self.until(widget, |state| state["widgets"][widget].is_array());
+        // A dialog takes a frame or two to find its size and place.
+        let first = self.until(widget, |state| state["widgets"][widget].is_array())["frame"].as_u64().unwrap();
+        let state = self
+            .until(widget, |state| state["frame"].as_u64() > Some(first + 1) && state["widgets"][widget].is_array());
         let side = |side: usize| state["widgets"][widget][side].as_f64().unwrap();
         let (x, y) = (side(0) + (side(2) - side(0)) * across, side(1) + (side(3) - side(1)) * down);
         self.input(&format!("mousemove {x:.0} {y:.0}"));
