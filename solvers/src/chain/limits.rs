@@ -19,9 +19,24 @@ impl Limits {
         let back = side.cross(rest);
         let (toward, sine) = Vec2::new(now.dot(side), now.dot(back)).normalize_and_length();
         let reach = Vec2::new(self.side, if toward.y > 0.0 { self.back } else { self.forward }).max(Vec2::splat(1e-3));
-        let most = (toward / reach).length_recip();
-        (sine.atan2(now.dot(rest)) > most).then(|| rest * most.cos() + (side * toward.x + back * toward.y) * most.sin())
+        let (toward, most) = nearest_on_ellipse(reach, toward * sine.atan2(now.dot(rest)))?.normalize_and_length();
+        Some(rest * most.cos() + (side * toward.x + back * toward.y) * most.sin())
     }
+}
+
+/// For a point outside it. The way toward the centre would drag a joint along a thin ellipse, and so feed its motion.
+fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
+    if (point / radii).length_squared() <= 1.0 {
+        return None;
+    }
+    // Newton's method on the Lagrange multiplier, from below (Moré and Sorensen, 1983).
+    let (squares, scaled) = (radii * radii, radii * point);
+    let mut multiplier = (scaled.abs() - squares).max_element().max(0.0);
+    for _ in 0..6 {
+        let unit = scaled / (squares + multiplier);
+        multiplier += (unit.length() - 1.0) * unit.length_squared() / unit.dot(unit / (squares + multiplier));
+    }
+    Some(radii * (scaled / (squares + multiplier)).normalize())
 }
 
 impl Chain {
@@ -29,11 +44,11 @@ impl Chain {
         for index in 0..self.nodes.len() - 1 {
             let (rest, now) =
                 (self.segment(&self.shape, index), self.segment(&self.positions, index).normalize_or_zero());
-            let allowed = limits.clamp(turn * rest, turn * Vec3::X, now);
-            if let Some(allowed) = allowed {
+            if let Some(allowed) = limits.clamp(turn * rest, turn * Vec3::X, now) {
                 self.turn_joint(index, allowed - now, 0.0);
             }
-            turn = align(turn, rest, allowed.unwrap_or(now));
+            // The segment before took a share of that turn, so the next joint is measured from where this one now lies.
+            turn = align(turn, rest, self.segment(&self.positions, index));
         }
     }
 }

@@ -90,7 +90,7 @@ choice! {
             /// Its velocity.
             velocity: DVec3 = DVec3::new(0.0, 0.0, -20.0), VELOCITY;
             /// Its radius.
-            radius: f64 = 0.05, SIZE;
+            radius: f64 = 0.05, SIZE.slider(0.005, 0.5);
         },
         /// Cuts any cloth in the wedge between two rays from one place.
         Cut {

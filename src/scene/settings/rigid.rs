@@ -265,7 +265,7 @@ rigid_settings! {
         /// Aims by speed and angle, in place of `velocity`.
         aim: Option<Aim> = None;
         /// The radius of a shot.
-        radius: f64 = 0.05, SIZE;
+        radius: f64 = 0.05, SIZE.slider(0.005, 0.5);
         /// The time between firings.
         interval: f64 = 0.5, range(0.001, 1e6).slider(0.02, 10.0).log().unit("s");
         /// How many times it fires. With none it never stops.

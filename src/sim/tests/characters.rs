@@ -201,3 +201,14 @@ fn the_springs_and_colliders_of_both_vrm_versions_are_picked_up() {
         );
     }
 }
+
+#[test]
+fn hair_comes_to_rest_within_limits_however_narrow() {
+    let narrow = ["side_deg: 0", "back_deg: 0", "forward_deg: 0", "side_deg: 5, back_deg: 5, forward_deg: 5"];
+    for (limits, segments) in narrow.into_iter().flat_map(|limits| [(limits, 10), (limits, 30)]) {
+        let hair = format!("hair: (segments: {segments}, wind_strength: 0, limits: ({limits}))");
+        let mut simulation = mannequin(&hair, &format!("cues: [{}]", perform("Turn", 0.2)));
+        run(&mut simulation, 4.0);
+        at_most(&format!("speed with {hair}, m/s"), fastest(&mut simulation, "her", 0.5), 0.1);
+    }
+}
