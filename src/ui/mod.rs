@@ -47,7 +47,10 @@ use crate::{
 /// `opened` is the scene as its file has it, and `scene` is that with the command line's changes.
 pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::Listener>) -> Result<(), Failure> {
     check_screen()?;
-    let mut app = windowed_app(Window { resolution: WindowResolution::new(1440, 860), ..default() }, true, osc);
+    let Vec2 { x: min_width, y: min_height } = panels::SMALLEST_WINDOW;
+    let resize_constraints = WindowResizeConstraints { min_width, min_height, ..default() };
+    let window = Window { resolution: WindowResolution::new(1440, 860), resize_constraints, ..default() };
+    let mut app = windowed_app(window, true, osc);
     app.insert_resource(session::rewindable(scene.clone()))
         .insert_resource(Session::new(
             document::Document::new(opened, scene),

@@ -11,6 +11,8 @@ use crate::view::{Exhibit, Picture, Viewpoint};
 
 /// A machine that falls short of the chosen speed by more than this share says so.
 const NOTICEABLE_SHORTFALL: f64 = 0.05;
+/// In points. The top bar and the timeline just fit, and so does the window on half of a full HD screen.
+pub const SMALLEST_WINDOW: Vec2 = Vec2::new(950.0, 480.0);
 
 pub fn show(
     mut contexts: EguiContexts,
@@ -134,10 +136,12 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             button(ui, "⏺ Record", Record, true, session);
             let readings = &session.transport.readings;
             if readings.shortfall > NOTICEABLE_SHORTFALL {
-                ui.colored_label(theme::WARNING, format!("running at {:.0}%", 100.0 * (1.0 - readings.shortfall)))
+                let lead = if ui.available_width() > 100.0 { "running at " } else { "" };
+                ui.colored_label(theme::WARNING, format!("{lead}{:.0}%", 100.0 * (1.0 - readings.shortfall)))
                     .on_hover_text(
                         "This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.",
-                    );
+                    )
+                    .marked("shortfall");
             }
             // A narrow window leaves this out.
             if ui.available_width() > 170.0 {

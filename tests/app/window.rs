@@ -168,6 +168,20 @@ fn a_user_selects_grabs_shoots_and_reads_the_instruments() {
 }
 
 #[test]
+fn the_bars_fit_the_smallest_window() {
+    let bench = Bench::new();
+    let window = Window::open(&bench, "dam-break");
+    window.input("search --name Kinetarium windowsize 950 480");
+    let state = window.until("the new size", |state| state["widgets"]["⏺ Record"][2].as_f64() < Some(950.0));
+    // Only a machine that cannot keep up shows the shortfall.
+    for bar in [["Instruments", "shortfall", "⏺ Record"], ["Step", "timeline", "Keyframe"]] {
+        let sides = bar.iter().flat_map(|widget| [0, 2].map(|side| state["widgets"][widget][side].as_f64()));
+        let sides: Vec<f64> = sides.flatten().collect();
+        assert!(sides.len() >= 4 && sides.is_sorted(), "{bar:?} overlap: {sides:?}");
+    }
+}
+
+#[test]
 fn a_cancelled_recording_leaves_a_playable_video() {
     let bench = Bench::new();
     let window = Window::open(&bench, "harvard");
