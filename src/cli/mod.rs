@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod list;
+mod mistakes;
 mod new;
 mod record;
 mod show;
@@ -92,8 +93,18 @@ fn use_threads(count: Option<u16>) {
 
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
-    let outcome = match arguments.command {
+    let arguments = Arguments::try_parse().map_err(|error| mistakes::explain(&error).unwrap_or_else(|| error.exit()));
+    arguments.map_err(Failure::Input).and_then(carry_out).map_or_else(
+        |failure| {
+            tell(&failure);
+            failure.exit_status().into()
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn carry_out(arguments: Arguments) -> Result<(), Failure> {
+    match arguments.command {
         None => open_window(&arguments),
         Some(Command::List) => list::run(),
         Some(Command::New(arguments)) => new::run(arguments),
@@ -102,14 +113,7 @@ pub fn run() -> ExitCode {
         Some(Command::Record(arguments)) => record::run(arguments),
         Some(Command::Show(arguments)) => show::run(arguments),
         Some(Command::Completions(arguments)) => completions::run(arguments),
-    };
-    outcome.map_or_else(
-        |failure| {
-            tell(&failure);
-            failure.exit_status().into()
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    }
 }
 
 fn open_window(arguments: &Arguments) -> Result<(), Failure> {

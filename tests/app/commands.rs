@@ -30,6 +30,13 @@ fn wrong_input_ends_with_2_and_names_the_cause() {
     let cases = [
         ("check harvard bad.ron", "bad.ron:2:3: Scene has no field `gravty`; did you mean `gravity`?"),
         ("check harvrd", "did you mean `harvard`?"),
+        ("recrod harvard", "did you mean `record`?"),
+        ("recrod -o a.mp4 harvard", "did you mean `record`?"),
+        ("run bad.ron", "there is no command, file or preset `run`; there are: list, new"),
+        ("harvard record", "as in `kinetarium record ...`"),
+        ("--threads 2 sim harvard", "as in `kinetarium sim ...`"),
+        ("harvard spiral", "one scene at a time"),
+        ("harvard --threads 0", "--threads"),
         ("check gone.ron", "gone.ron: cannot read it"),
         ("check harvard --set wave.count=0", "wave.count: expected a whole number from 1 to 10000"),
         ("new harvard bad.ron", "--force"),

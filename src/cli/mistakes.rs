@@ -1,0 +1,30 @@
+//! The first word is a command or a scene, so the parser takes a wrong command for a scene and blames what follows.
+
+use std::path::Path;
+
+use clap::{CommandFactory, error::ContextKind};
+
+use super::Arguments;
+use crate::scene::{presets::PRESETS, suggest};
+
+/// The cause of `error`, where the parser's own message would miss it.
+pub fn explain(error: &clap::Error) -> Option<String> {
+    if !error.use_stderr() {
+        return None;
+    }
+    let mut parser = Arguments::command();
+    // This adds `help`.
+    parser.build();
+    let commands: Vec<&str> = parser.get_subcommands().map(clap::Command::get_name).collect();
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    let first = words.first().filter(|first| !commands.contains(&first.as_str()))?;
+    let is_scene = Path::new(first).is_file() || PRESETS.iter().any(|preset| preset.name == first);
+    if !is_scene && !first.starts_with('-') {
+        return Some(format!("there is no command, file or preset `{first}`; {}", suggest(first, commands)));
+    }
+    error.get(ContextKind::InvalidSubcommand)?;
+    Some(match words.iter().find(|word| commands.contains(&word.as_str())) {
+        Some(command) => format!("the command comes first, as in `kinetarium {command} ...`"),
+        None => "the window opens one scene at a time; put a name that has spaces in quotes".into(),
+    })
+}
