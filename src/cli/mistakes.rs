@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::{CommandFactory, error::ContextKind};
 
 use super::Arguments;
-use crate::scene::{presets::PRESETS, suggest};
+use crate::scene::{presets, suggest};
 
 /// The cause of `error`, where the parser's own message would miss it.
 pub fn explain(error: &clap::Error) -> Option<String> {
@@ -18,7 +18,7 @@ pub fn explain(error: &clap::Error) -> Option<String> {
     let commands: Vec<&str> = parser.get_subcommands().map(clap::Command::get_name).collect();
     let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let first = words.first().filter(|first| !commands.contains(&first.as_str()))?;
-    let is_scene = Path::new(first).is_file() || PRESETS.iter().any(|preset| preset.name == first);
+    let is_scene = Path::new(first).is_file() || presets::find(first).is_some();
     if !is_scene && !first.starts_with('-') {
         return Some(format!("there is no command, file or preset `{first}`; {}", suggest(first, commands)));
     }
