@@ -21,7 +21,7 @@ use crate::{
 const LARGEST_PACKET: usize = 4096;
 /// How many messages may wait, and how many are answered in a frame. The rest of a flood is dropped.
 const QUEUE: usize = 512;
-const MOST_IN_A_FRAME: usize = 24;
+const MAX_IN_A_FRAME: usize = 24;
 /// A refusal is logged no more often than this.
 const QUIET_TIME: Duration = Duration::from_secs(10);
 
@@ -81,7 +81,7 @@ impl Listener {
             self.waiting.push_back(message);
         }
         self.waiting.drain(..self.waiting.len().saturating_sub(QUEUE));
-        for _ in 0..MOST_IN_A_FRAME {
+        for _ in 0..MAX_IN_A_FRAME {
             match interpret(&self.waiting.pop_front()?, playback.simulation().scene()) {
                 Ok(Request::Edit(edit)) => playback.edit(vec![edit]),
                 Ok(Request::Switch(switch)) => return Some(switch),

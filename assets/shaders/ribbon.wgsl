@@ -3,7 +3,7 @@
 #import bevy_pbr::mesh_view_bindings::view
 
 // A thinner ribbon would break up, so it is drawn this wide and fainter.
-const LEAST_HALF_PIXELS: f32 = 1.0;
+const MIN_HALF_PIXELS: f32 = 1.0;
 
 struct Vertex {
     @location(0) centre: vec3<f32>,
@@ -23,7 +23,7 @@ struct Fragment {
 fn vertex(in: Vertex) -> Fragment {
     let depth = (view.clip_from_world * vec4(in.centre, 1.0)).w;
     let pixel = 2.0 * abs(depth) / (view.clip_from_view[1][1] * view.viewport.w);
-    let half_width = max(abs(in.edge.w), LEAST_HALF_PIXELS * pixel);
+    let half_width = max(abs(in.edge.w), MIN_HALF_PIXELS * pixel);
     let sideways = cross(in.edge.xyz, normalize(view.world_position - in.centre));
 
     var out: Fragment;

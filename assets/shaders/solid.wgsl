@@ -8,7 +8,7 @@
     pbr_types::pbr_input_new,
 }
 
-const MOST_GLOW: f32 = 16.0;
+const MAX_GLOW: f32 = 16.0;
 
 // Roughness, metalness, reflectance and opacity.
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> surface: vec4<f32>;
@@ -41,7 +41,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
 
     // Brightest where it faces the eye, like a lamp in opal glass, so that a glowing ball stays round.
     let facing = saturate(dot(pbr.N, pbr.V));
-    let glow = tag.a * tag.a * MOST_GLOW * (0.08 + 0.92 * facing * facing * facing);
+    let glow = tag.a * tag.a * MAX_GLOW * (0.08 + 0.92 * facing * facing * facing);
     // Glass hides more where it is seen at a slant.
     let opacity = mix(surface.w, 1.0, pow(1.0 - facing, 4.0));
     return vec4(apply_pbr_lighting(pbr).rgb + color * glow, opacity);

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The most places that are kept, before and after they are smoothed.
-const MOST_PLACES: usize = 20_000_000;
+const MAX_PLACES: usize = 20_000_000;
 /// How far a line may stray from the curve, in pixels.
 const TOLERANCE: f32 = 0.08;
 /// A line is this share of its trail's width at the head.
@@ -73,9 +73,9 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
             }
         }
         watcher.progress(tick, ticks);
-        if count > MOST_PLACES {
+        if count > MAX_PLACES {
             return Err(Failure::Input(format!(
-                "the trails pass {MOST_PLACES} places after {:.0} s; record less, or fewer trails",
+                "the trails pass {MAX_PLACES} places after {:.0} s; record less, or fewer trails",
                 time - timing.start
             )));
         }
@@ -89,7 +89,7 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
             .strokes
             .iter()
             .filter(|stroke| stroke.len() > 1)
-            .map(|stroke| smoothed(stroke, MOST_PLACES / count.max(1)))
+            .map(|stroke| smoothed(stroke, MAX_PLACES / count.max(1)))
             .collect();
     }
     lines.retain(|line| !line.strokes.is_empty());

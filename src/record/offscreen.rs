@@ -33,7 +33,7 @@ use crate::{
 /// Bevy takes this many updates to get a new camera, its targets and their shaders ready.
 const WARM_UP: usize = 3;
 /// A frame that still waits for shaders after this many tries never will be whole.
-const MOST_TRIES: usize = 200;
+const MAX_TRIES: usize = 200;
 
 pub struct Offscreen {
     app: App,
@@ -99,7 +99,7 @@ impl Offscreen {
     /// The present moment, with its colours premultiplied. While the graphics driver draws it,
     /// the scene moves on toward `next`.
     pub fn render(&mut self, next: Option<f64>) -> Result<RgbaImage, Failure> {
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let known = self.pipelines().pipelines().count();
             self.app.update();
             if let Some(DriverError(error)) = self.app.world().get_resource() {

@@ -7,10 +7,10 @@ use super::{Chain, Finding, Motion, Object, Path, Scene, Shape, Stack, StackLayo
 /// The samples that one object's trails share: 6 MiB.
 pub const TRAIL_BUDGET: usize = 1 << 18;
 /// What each point's trail keeps however many there are: the default trail at the default tick rate.
-pub const LEAST_TRAIL_SAMPLES: usize = 80;
+pub const MIN_TRAIL_SAMPLES: usize = 80;
 
 /// Each pair of bodies that overlap is a contact, and they touch several times as many as they burst apart.
-const MOST_OVERLAPS: u64 = 100_000;
+const MAX_OVERLAPS: u64 = 100_000;
 
 struct Limit {
     what: &'static str,
@@ -26,7 +26,7 @@ const LIMITS: [Limit; 12] = [
     Limit {
         what: "pairs of bodies that start inside each other",
         count: overlaps,
-        most: MOST_OVERLAPS,
+        most: MAX_OVERLAPS,
         advice: "give them room: lower its turn_deg or radius, or raise its interval or spacing",
     },
     Limit { what: "loose particles", count: loose_particles, most: 1_000_000, advice: "lower its budget" },
@@ -112,7 +112,7 @@ fn heap(scene: &Scene) -> Option<Finding> {
         let others: &mut u64 = places.entry(position.to_array().map(f64::to_bits)).or_default();
         pairs = pairs.saturating_add(others.saturating_mul(object.body_count()));
         *others += 1;
-        (pairs > MOST_OVERLAPS).then(|| {
+        (pairs > MAX_OVERLAPS).then(|| {
             let message =
                 format!("{others} objects start at this place, inside each other; give each its own position");
             Finding::new(Path::object(name).then("position"), message)
@@ -187,6 +187,6 @@ fn trail_samples(object: &Object, scene: &Scene) -> u64 {
         Object::Chain(chain) => chain.strands().into(),
         _ => [pendulums, bodies, loose_particles].map(|count| count(object, scene)).into_iter().fold(1, u64::max),
     };
-    let room = (TRAIL_BUDGET as u64 / points.max(1)).max(LEAST_TRAIL_SAMPLES as u64);
+    let room = (TRAIL_BUDGET as u64 / points.max(1)).max(MIN_TRAIL_SAMPLES as u64);
     points.saturating_mul(if permanent { room } else { room.min((seconds * f64::from(scene.tick_rate)) as u64 + 2) })
 }

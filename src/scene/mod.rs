@@ -17,11 +17,11 @@ mod read;
 mod reference;
 pub mod schema;
 mod settings;
-mod slips;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod text;
+mod typos;
 pub mod validate;
 pub mod value;
 mod write;

@@ -7,7 +7,7 @@ use super::{
     declare::Setting,
     load::parse_scene,
     schema::Slot,
-    syntax::{self, Form, Node},
+    syntax::{self, Node, NodeKind},
     value::Value,
     write::{INDENT, quote, write},
 };
@@ -52,9 +52,9 @@ impl Patcher<'_> {
     fn value(&mut self, node: &Node, old: &Value, new: &Value, slot: Slot) {
         let slot = slot.required();
         let indent = self.item_indent(node);
-        match (&node.form, old, new) {
+        match (&node.kind, old, new) {
             _ if old == new => {}
-            (Form::Fields(_, entries), Value::Record(was, old), Value::Record(record, new))
+            (NodeKind::Fields(_, entries), Value::Record(was, old), Value::Record(record, new))
                 if was == record && !entries.is_empty() =>
             {
                 let (mut added, mut cleared) = (Vec::new(), None);
@@ -72,7 +72,7 @@ impl Patcher<'_> {
                 let last = entries.iter().enumerate().rfind(|(place, _)| Some(*place) != cleared);
                 self.append(node, last.map(|(_, entry)| entry.node.span.end), &added);
             }
-            (Form::Map(entries), Value::Map(old), Value::Map(new)) if !entries.is_empty() => {
+            (NodeKind::Map(entries), Value::Map(old), Value::Map(new)) if !entries.is_empty() => {
                 // What has kept its order stays, renamed or not; the rest is written anew at the end.
                 let (mut new_entries, mut last) = (new.iter().peekable(), None);
                 for (place, (entry, (name, was))) in entries.iter().zip(old).enumerate() {
@@ -98,7 +98,9 @@ impl Patcher<'_> {
                     |(key, item): &(String, Value)| format!("{}: {}", quote(key), write(item, slot.inner(), &indent));
                 self.append(node, last, &new_entries.map(written).collect::<Vec<_>>());
             }
-            (Form::List(nodes) | Form::Tuple(None, nodes), Value::List(old), Value::List(new)) if !nodes.is_empty() => {
+            (NodeKind::List(nodes) | NodeKind::Tuple(None, nodes), Value::List(old), Value::List(new))
+                if !nodes.is_empty() =>
+            {
                 let (mut surplus, mut next, mut last) = (old.len().saturating_sub(new.len()), 0, None);
                 for (item, was) in nodes.iter().zip(old) {
                     if surplus > 0 && new.get(next) != Some(was) {
@@ -127,9 +129,9 @@ impl Patcher<'_> {
 
     /// The indent of the items inside `node`.
     fn item_indent(&self, node: &Node) -> String {
-        let last = match &node.form {
-            Form::Fields(_, entries) | Form::Map(entries) => entries.last().map(|entry| entry.at),
-            Form::List(items) => items.last().map(|item| item.span.start),
+        let last = match &node.kind {
+            NodeKind::Fields(_, entries) | NodeKind::Map(entries) => entries.last().map(|entry| entry.at),
+            NodeKind::List(items) => items.last().map(|item| item.span.start),
             _ => None,
         };
         match last.filter(|&last| self.line_start(last) > node.span.start) {

@@ -8,7 +8,7 @@ use super::{
     problem::{Refusal, excerpt, suggest},
     read::{no_such_field, read_literal},
     schema::{ANY, AXES, Kind, Slot},
-    slips::lookalike,
+    typos::lookalike,
     value::Value,
 };
 

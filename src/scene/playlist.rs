@@ -4,7 +4,7 @@ use super::{
     Finding, Path, Scene,
     declare::{Fields, FileName, settings},
     schema::{ANY, Record, range},
-    syntax::{self, Form},
+    syntax::{self, NodeKind},
 };
 
 pub const BUILT_IN: &str = include_str!("../../scenes/playlists/tour.ron");
@@ -96,7 +96,7 @@ impl Hours {
 
 /// Whether the text is more like a playlist than like a scene, mistakes and all.
 pub fn is_playlist(text: &str) -> bool {
-    let Ok(Form::Fields(name, entries)) = syntax::parse(text).map(|root| root.form) else { return false };
+    let Ok(NodeKind::Fields(name, entries)) = syntax::parse(text).map(|root| root.kind) else { return false };
     let known = |record: &Record| entries.iter().filter(|entry| record.position(&entry.key).is_some()).count();
     let lists_scenes =
         entries.iter().any(|entry| entry.node.child("0").is_some_and(|item| item.child("scene").is_some()));

@@ -2,12 +2,12 @@
 
 use std::{fmt, fs, io, path::Path};
 
-use super::slips::lookalike;
+use super::typos::lookalike;
 
 /// More problems than this are counted and not listed.
-const MOST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 /// The search for problems ends at this many, so that a large file that is wrong throughout is refused quickly.
-pub const MOST_FOUND: usize = 200;
+pub const MAX_FOUND: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
@@ -36,10 +36,10 @@ pub struct Refusal(pub String);
 
 impl Refusal {
     pub fn listing(lines: impl ExactSizeIterator<Item = String>) -> Self {
-        let rest = lines.len().saturating_sub(MOST_LISTED);
+        let rest = lines.len().saturating_sub(MAX_LISTED);
         let more =
-            (rest > 0).then(|| format!("and {}{rest} more", if lines.len() < MOST_FOUND { "" } else { "at least " }));
-        Self(lines.take(MOST_LISTED).chain(more).collect::<Vec<_>>().join("\n"))
+            (rest > 0).then(|| format!("and {}{rest} more", if lines.len() < MAX_FOUND { "" } else { "at least " }));
+        Self(lines.take(MAX_LISTED).chain(more).collect::<Vec<_>>().join("\n"))
     }
 
     pub fn in_file(problems: &[Problem], file: &str, text: &str) -> Self {
@@ -67,13 +67,13 @@ pub fn excerpt(text: &str) -> String {
 
 /// Why a file cannot be read. For one that is missing, the nearest name beside it is suggested.
 pub fn unreadable(path: &Path, error: &io::Error) -> String {
-    const MOST_NEIGHBOURS: usize = 5000;
+    const MAX_NEIGHBOURS: usize = 5000;
     if error.kind() != io::ErrorKind::NotFound {
         return format!("cannot read it: {error}");
     }
     let path = Path::new(".").join(path);
     let hint = path.ancestors().zip(path.ancestors().skip(1)).find_map(|(missing, folder)| {
-        let entries = fs::read_dir(folder).ok()?.flatten().take(MOST_NEIGHBOURS);
+        let entries = fs::read_dir(folder).ok()?.flatten().take(MAX_NEIGHBOURS);
         let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
         names.sort();
         let wrong = missing.file_name().unwrap_or_default().to_string_lossy();
@@ -99,7 +99,7 @@ fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>, least: f64) ->
 
 /// A hint at what `wrong` should have been: a plain mark, the nearest of `names`, or else the first few.
 pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_NAMES: usize = 30;
+    const MAX_NAMES: usize = 30;
     let names: Vec<&str> = names.into_iter().collect();
     if names.is_empty() {
         return "there are none".into();
@@ -107,7 +107,7 @@ pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Str
     let odd_mark =
         wrong.chars().find_map(|mark| lookalike(mark).filter(|_| names.iter().all(|name| !name.contains(mark))));
     odd_mark.or_else(|| nearest(wrong, names.iter().copied(), 0.55)).unwrap_or_else(|| {
-        let shown: Vec<String> = names.iter().take(MOST_NAMES).map(|name| excerpt(name)).collect();
-        format!("there are: {}{}", shown.join(", "), if names.len() > MOST_NAMES { ", ..." } else { "" })
+        let shown: Vec<String> = names.iter().take(MAX_NAMES).map(|name| excerpt(name)).collect();
+        format!("there are: {}{}", shown.join(", "), if names.len() > MAX_NAMES { ", ..." } else { "" })
     })
 }

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use super::{
     Color,
     path::Path,
-    problem::{MOST_FOUND, Problem, Refusal, excerpt, suggest},
+    problem::{MAX_FOUND, Problem, Refusal, excerpt, suggest},
     schema::{AXES, Kind, Record, Slot},
-    slips,
-    syntax::{self, Entry, Form, Node},
+    syntax::{self, Entry, Node, NodeKind},
+    typos,
     value::Value,
 };
 
@@ -51,7 +51,7 @@ impl Reader<'_> {
     }
 
     fn child(&mut self, key: &str, node: &Node, slot: Slot) -> Value {
-        if self.problems.len() >= MOST_FOUND {
+        if self.problems.len() >= MAX_FOUND {
             return Value::Nothing;
         }
         self.path.0.push(key.to_owned());
@@ -62,38 +62,40 @@ impl Reader<'_> {
 
     fn value(&mut self, node: &Node, declared: Slot) -> Value {
         let (at, token) = (node.span.start, &self.text[node.span.clone()]);
-        if matches!((declared.kind, &node.form), (Kind::Optional(_), Form::None)) {
+        if matches!((declared.kind, &node.kind), (Kind::Optional(_), NodeKind::None)) {
             return Value::Nothing;
         }
         let slot = declared.required();
-        let value = match (slot.kind, &node.form) {
+        let value = match (slot.kind, &node.kind) {
             (Kind::Literal, _) => Some(Value::Text(token.into())),
-            (Kind::Bool, Form::Bool(flag)) => Some(Value::Bool(*flag)),
-            (Kind::Number { whole }, Form::Number) => number(token)
+            (Kind::Bool, NodeKind::Bool(flag)) => Some(Value::Bool(*flag)),
+            (Kind::Number { whole }, NodeKind::Number) => number(token)
                 .filter(|n| (slot.limits.min..=slot.limits.max).contains(n) && (!whole || n.fract() == 0.0))
                 .map(Value::Number),
-            (Kind::Text | Kind::File, Form::String) => {
+            (Kind::Text | Kind::File, NodeKind::String) => {
                 let text = syntax::unquote(token, matches!(slot.kind, Kind::File));
                 Some(text.map_or_else(|message| self.refuse(at, message), Value::Text))
             }
-            (Kind::Color, Form::String) => {
+            (Kind::Color, NodeKind::String) => {
                 syntax::unquote(token, false).ok().and_then(|text| Color::parse(&text)).map(Value::Color)
             }
-            (Kind::Vector { len, .. }, Form::Tuple(None, items) | Form::List(items)) if items.len() == len => {
+            (Kind::Vector { len, .. }, NodeKind::Tuple(None, items) | NodeKind::List(items)) if items.len() == len => {
                 Some(self.vector(at, items, slot.inner()))
             }
-            (Kind::List(_), Form::List(items)) => Some(self.list(at, items, slot)),
-            (Kind::Map(_), Form::Map(entries)) => Some(self.map(at, entries, slot)),
-            (Kind::Record(record), Form::Fields(name, entries)) if name.as_ref().is_none_or(|n| n == record.name) => {
+            (Kind::List(_), NodeKind::List(items)) => Some(self.list(at, items, slot)),
+            (Kind::Map(_), NodeKind::Map(entries)) => Some(self.map(at, entries, slot)),
+            (Kind::Record(record), NodeKind::Fields(name, entries))
+                if name.as_ref().is_none_or(|n| n == record.name) =>
+            {
                 Some(self.record(record, entries))
             }
-            (Kind::Choice(variants), Form::Fields(Some(name), _) | Form::Tuple(Some(name), _)) => {
+            (Kind::Choice(variants), NodeKind::Fields(Some(name), _) | NodeKind::Tuple(Some(name), _)) => {
                 Some(self.variant(variants, name, node))
             }
             _ => None,
         };
         value.unwrap_or_else(|| {
-            let hint = slips::likely_fix(slot.kind, &node.form, token);
+            let hint = typos::likely_fix(slot.kind, &node.kind, token);
             self.refuse(at, format!("expected {}, not `{}`{hint}", declared.describe(), excerpt(token)))
         })
     }
@@ -108,7 +110,7 @@ impl Reader<'_> {
     }
 
     fn vector(&mut self, at: usize, items: &[Node], each: Slot) -> Value {
-        match slips::unclear_vector(self.text, items) {
+        match typos::unclear_vector(self.text, items) {
             Some(message) if matches!(each.kind, Kind::Number { whole: false }) => self.refuse(at, message),
             _ => Value::List(items.iter().zip(AXES).map(|(item, axis)| self.child(axis, item, each)).collect()),
         }
@@ -138,8 +140,8 @@ impl Reader<'_> {
 
     fn variant(&mut self, variants: &'static [&'static Record], name: &str, node: &Node) -> Value {
         let at = node.span.start;
-        match (variants.iter().find(|variant| variant.name == name), &node.form) {
-            (Some(record), Form::Fields(_, entries)) => self.record(record, entries),
+        match (variants.iter().find(|variant| variant.name == name), &node.kind) {
+            (Some(record), NodeKind::Fields(_, entries)) => self.record(record, entries),
             (Some(record), _) => match record.fields.first() {
                 Some(first) => self.refuse(at, format!("fields are named, as in {name}({}: ...)", first.name())),
                 None => self.refuse(at, format!("{name} has no fields")),
@@ -155,7 +157,7 @@ impl Reader<'_> {
         let mut given: Vec<Option<Value>> = vec![None; record.fields.len()];
         for Entry { key, at, node } in entries {
             match record.position(key) {
-                _ if self.problems.len() >= MOST_FOUND => break,
+                _ if self.problems.len() >= MAX_FOUND => break,
                 Some(position) if given[position].is_some() => {
                     drop(self.refuse(*at, format!("`{key}` is given twice")))
                 }

@@ -7,23 +7,23 @@ use ron2::{
     ast::{self, Expr, StructBody},
 };
 
-use super::{MOST_CUES, problem::Problem, slips};
+use super::{MAX_CUES, problem::Problem, typos};
 
 /// The deepest nesting of brackets. No valid scene comes near it.
-const MOST_DEPTH: usize = 48;
+const MAX_DEPTH: usize = 48;
 /// The most values in a file, which bounds the memory of its tree. They are counted by commas and brackets.
-const MOST_VALUES: usize = 3_000_000;
+const MAX_VALUES: usize = 3_000_000;
 
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 
 #[derive(Debug)]
 pub struct Node {
     pub span: Range<usize>,
-    pub form: Form,
+    pub kind: NodeKind,
 }
 
 #[derive(Debug)]
-pub enum Form {
+pub enum NodeKind {
     Bool(bool),
     /// Numbers and strings are read from the text under the span, once their kind is known.
     Number,
@@ -47,11 +47,11 @@ pub struct Entry {
 
 impl Node {
     pub fn child(&self, key: &str) -> Option<&Node> {
-        match &self.form {
-            Form::Fields(_, entries) | Form::Map(entries) => {
+        match &self.kind {
+            NodeKind::Fields(_, entries) | NodeKind::Map(entries) => {
                 entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
             }
-            Form::List(items) => items.get(key.parse::<usize>().ok()?),
+            NodeKind::List(items) => items.get(key.parse::<usize>().ok()?),
             _ => None,
         }
     }
@@ -63,9 +63,9 @@ impl Node {
 }
 
 pub fn parse(text: &str) -> Result<Node, Problem> {
-    let blame = |problem: Problem| slips::curly_closing_quote(text).unwrap_or(problem);
+    let blame = |problem: Problem| typos::curly_closing_quote(text).unwrap_or(problem);
     let masked = mask(text).map_err(blame)?;
-    let document = ast::parse_document(&masked).map_err(|error| blame(slips::explain(&error, &masked)))?;
+    let document = ast::parse_document(&masked).map_err(|error| blame(typos::explain(&error, &masked)))?;
     let root = document.value.ok_or_else(|| Problem::new(0, "there is nothing here to read"))?;
     convert(&root, text)
 }
@@ -106,7 +106,7 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         } else if next.is_whitespace() || matches!(next, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
         {
             fill(' ', next.len_utf8());
-        } else if let Some(advice) = slips::lookalike(next) {
+        } else if let Some(advice) = typos::lookalike(next) {
             return Err(Problem::new(at, advice));
         } else if next == '.' && is_bare_point(&text[..at], &rest[1..]) {
             // The parser refuses `.5` and `5.`, and a number's value comes from the text itself.
@@ -114,22 +114,22 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         } else {
             values += usize::from(matches!(next, ',' | '(' | '[' | '{'));
             match next {
-                _ if values > MOST_VALUES => {
+                _ if values > MAX_VALUES => {
                     return Err(Problem::new(
                         at,
-                        format!("the limit is {MOST_VALUES} values in a file; use fewer cues"),
+                        format!("the limit is {MAX_VALUES} values in a file; use fewer cues"),
                     ));
                 }
-                '(' | '[' | '{' if open.len() == MOST_DEPTH => {
-                    return Err(Problem::new(at, format!("brackets are nested more than {MOST_DEPTH} deep")));
+                '(' | '[' | '{' if open.len() == MAX_DEPTH => {
+                    return Err(Problem::new(at, format!("brackets are nested more than {MAX_DEPTH} deep")));
                 }
                 '(' | '[' | '{' => open.push((at, next, 0)),
                 ',' if let Some((start, _, commas)) = open.last_mut() => {
                     *commas += 1;
-                    if *commas > MOST_CUES {
+                    if *commas > MAX_CUES {
                         return Err(Problem::new(
                             *start,
-                            format!("no list has more than {MOST_CUES} items; shorten this one"),
+                            format!("no list has more than {MAX_CUES} items; shorten this one"),
                         ));
                     }
                 }
@@ -203,43 +203,43 @@ fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {
     let elements = |elements: &[ast::TupleElement]| {
         elements.iter().map(|element| convert(&element.expr, text)).collect::<Result<Vec<Node>, Problem>>()
     };
-    let form = match expr {
-        Expr::Bool(flag) => Form::Bool(flag.value),
-        Expr::Number(_) => Form::Number,
-        Expr::String(_) => Form::String,
-        Expr::Unit(_) => Form::Fields(None, Vec::new()),
+    let kind = match expr {
+        Expr::Bool(flag) => NodeKind::Bool(flag.value),
+        Expr::Number(_) => NodeKind::Number,
+        Expr::String(_) => NodeKind::String,
+        Expr::Unit(_) => NodeKind::Fields(None, Vec::new()),
         Expr::Option(option) => match &option.value {
             Some(some) => return convert(&some.expr, text),
-            None => Form::None,
+            None => NodeKind::None,
         },
-        Expr::AnonStruct(record) => Form::Fields(None, fields(&record.fields)?),
-        Expr::Tuple(tuple) => Form::Tuple(None, elements(&tuple.elements)?),
+        Expr::AnonStruct(record) => NodeKind::Fields(None, fields(&record.fields)?),
+        Expr::Tuple(tuple) => NodeKind::Tuple(None, elements(&tuple.elements)?),
         Expr::Struct(record) => {
             let name = Some(record.name.name.to_string());
             match &record.body {
-                Some(StructBody::Fields(body)) => Form::Fields(name, fields(&body.fields)?),
+                Some(StructBody::Fields(body)) => NodeKind::Fields(name, fields(&body.fields)?),
                 Some(StructBody::Tuple(body)) if !body.elements.is_empty() => {
-                    Form::Tuple(name, elements(&body.elements)?)
+                    NodeKind::Tuple(name, elements(&body.elements)?)
                 }
-                _ => Form::Fields(name, Vec::new()),
+                _ => NodeKind::Fields(name, Vec::new()),
             }
         }
         Expr::Seq(list) => {
-            Form::List(list.items.iter().map(|item| convert(&item.expr, text)).collect::<Result<_, _>>()?)
+            NodeKind::List(list.items.iter().map(|item| convert(&item.expr, text)).collect::<Result<_, _>>()?)
         }
         Expr::Map(map) => {
             let entry = |entry: &ast::MapEntry| {
                 let key = convert(&entry.key, text)?;
                 let at = key.span.start;
-                let key = match key.form {
-                    Form::String => unquote(&text[key.span], false).map_err(|message| Problem::new(at, message))?,
+                let key = match key.kind {
+                    NodeKind::String => unquote(&text[key.span], false).map_err(|message| Problem::new(at, message))?,
                     _ => return Err(Problem::new(at, "a name goes in double quotes")),
                 };
                 Ok(Entry { key, at, node: convert(&entry.value, text)? })
             };
-            Form::Map(map.entries.iter().map(entry).collect::<Result<_, _>>()?)
+            NodeKind::Map(map.entries.iter().map(entry).collect::<Result<_, _>>()?)
         }
-        _ => Form::Other,
+        _ => NodeKind::Other,
     };
-    Ok(Node { span, form })
+    Ok(Node { span, kind })
 }

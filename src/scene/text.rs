@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use super::problem::{Problem, Refusal, unreadable};
 
 /// The largest text file, in bytes.
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// How a file holds its text.
@@ -58,7 +58,7 @@ pub fn read_text(path: &Path) -> Result<String, Refusal> {
 pub fn read_undecoded(path: &Path) -> Result<Vec<u8>, Refusal> {
     let name = path.display().to_string();
     let bytes =
-        read_start(path, MOST_BYTES + 1).map_err(|error| Refusal(format!("{name}: {}", unreadable(path, &error))))?;
+        read_start(path, MAX_BYTES + 1).map_err(|error| Refusal(format!("{name}: {}", unreadable(path, &error))))?;
     refuse_excess(&name, &bytes).map(|()| bytes)
 }
 
@@ -71,8 +71,8 @@ pub fn decode_figures(bytes: &[u8]) -> String {
 }
 
 fn refuse_excess(name: &str, bytes: &[u8]) -> Result<(), Refusal> {
-    if bytes.len() as u64 > MOST_BYTES {
-        let most = MOST_BYTES >> 20;
+    if bytes.len() as u64 > MAX_BYTES {
+        let most = MAX_BYTES >> 20;
         return Err(Refusal(format!("{name}: it is larger than {most} MiB, the limit for a text file; shorten it")));
     }
     Ok(())

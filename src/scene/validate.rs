@@ -7,7 +7,7 @@ use super::{
     declare::Setting,
     limits::excesses,
     path::Path,
-    problem::{MOST_FOUND, Refusal, excerpt},
+    problem::{MAX_FOUND, Refusal, excerpt},
     schema::Kind,
     value::Value,
 };
@@ -53,7 +53,7 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
                 }
                 Err(refusal) => findings.push(Finding::new(list.then(index), refusal.0)),
             }
-            findings.len() < MOST_FOUND
+            findings.len() < MAX_FOUND
         });
     }
     findings
@@ -112,7 +112,7 @@ fn state_errors(scene: &Scene) -> Vec<Finding> {
         .objects
         .names()
         .flat_map(|name| object_errors(scene, name))
-        .take(MOST_FOUND)
+        .take(MAX_FOUND)
         .chain(excesses(scene, None))
         .chain(keys)
         .chain(staging_errors(scene))

@@ -4,7 +4,7 @@ use bevy::math::{DVec3, Quat, Vec3};
 use bevy_rapier3d::rapier::prelude::RigidBodyHandle;
 use kinetarium_solvers::{
     chain::align,
-    obstacle::{Form, Obstacle, Pose},
+    obstacle::{Obstacle, ObstacleShape, Pose},
 };
 
 use super::world::{Owner, World};
@@ -64,15 +64,15 @@ impl Anchor {
 
 /// One of a character's colliders, over the tick.
 #[derive(Clone)]
-pub struct Guard {
-    pub form: Form,
+pub struct CharacterCollider {
+    pub shape: ObstacleShape,
     pub path: [Frame; 2],
 }
 
-impl Guard {
+impl CharacterCollider {
     /// Three loops round it, as short lines.
     pub fn outline(&self, mut draw: impl FnMut([Vec3; 2])) {
-        let Form::Capsule { half_length, radius } = self.form else { return };
+        let ObstacleShape::Capsule { half_length, radius } = self.shape else { return };
         for (across, up) in [(Vec3::X, Vec3::Y), (Vec3::Z, Vec3::Y), (Vec3::X, Vec3::Z)] {
             let place = |step: u8| {
                 let (sin, cos) = ((f32::from(step) + 0.5) * 15f32.to_radians()).sin_cos();
@@ -91,7 +91,10 @@ impl Guard {
             rotation = align(rotation, Vec3::Y, (to - from).as_vec3());
             Frame { position: from.midpoint(to), rotation }
         });
-        Self { form: Form::Capsule { half_length: ends[1][0].distance(ends[1][1]) as f32 / 2.0, radius }, path }
+        Self {
+            shape: ObstacleShape::Capsule { half_length: ends[1][0].distance(ends[1][1]) as f32 / 2.0, radius },
+            path,
+        }
     }
 }
 
@@ -127,10 +130,10 @@ impl World {
         let seconds = self.clock.step() as f32;
         let guards = self.guards.values().flatten().map(|guard| {
             let [from, to] = guard.path.map(|frame| frame.relative_to(origin));
-            Obstacle::driven(guard.form.clone(), from, to, seconds, SKIN_FRICTION)
+            Obstacle::driven(guard.shape.clone(), from, to, seconds, SKIN_FRICTION)
         });
         let is_near = |guard: &Obstacle| {
-            guard.pose.position.distance(centre) < radius + guard.form.reach() + guard.velocity.length() * seconds
+            guard.pose.position.distance(centre) < radius + guard.shape.reach() + guard.velocity.length() * seconds
         };
         obstacles.extend(self.rigid.obstacles(origin, centre, radius, seconds, needed).chain(guards.filter(is_near)));
     }

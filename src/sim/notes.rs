@@ -7,12 +7,12 @@ use bevy::math::DVec3;
 use super::{
     Simulation,
     objects::wave::WaveActor,
-    world::{HappeningKind, Owner},
+    world::{Owner, TickEventKind},
 };
 use crate::scene::{Notes, PitchBy, Trigger};
 
 /// Only the loudest this many of each kind in a tick are heard. More would be noise.
-const MOST_IN_A_TICK: usize = 12;
+const MAX_IN_A_TICK: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Note {
@@ -48,7 +48,7 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
                 }
             }
             Trigger::Impacts { min_speed } => {
-                for impact in simulation.happenings().iter().filter(|own| own.kind == HappeningKind::Impact) {
+                for impact in simulation.events().iter().filter(|own| own.kind == TickEventKind::Impact) {
                     let (place, speed) = (impact.position.as_dvec3(), f64::from(impact.speed));
                     if speed >= min_speed && wanted.is_none_or(|name| impact.owners.contains(&Owner::named(name))) {
                         add(now - step / 2.0, place, speed, 0.5 + across(place) / 2.0);
@@ -57,7 +57,7 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
             }
         }
         notes[first..].sort_by(|a, b| b.volume.total_cmp(&a.volume));
-        notes.truncate(first + MOST_IN_A_TICK);
+        notes.truncate(first + MAX_IN_A_TICK);
     }
 }
 

@@ -4,7 +4,7 @@ use super::objects;
 use crate::scene::{Scene, validate::play_cues};
 
 /// Only this many cues are followed, to keep an edit quick.
-const MOST_CUES: usize = 64;
+const MAX_CUES: usize = 64;
 
 /// Where a scene's action will be, for the camera and the stage. It comes from the settings, so it holds still.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ impl Outline {
             }
         };
         add(scene, None);
-        play_cues(scene, &scene.cues[..scene.cues.len().min(MOST_CUES)], |_, outcome| {
+        play_cues(scene, &scene.cues[..scene.cues.len().min(MAX_CUES)], |_, outcome| {
             if let Ok((after, path)) = outcome
                 && (path.object_name().is_some() || path.is_under("gravity"))
             {

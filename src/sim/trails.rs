@@ -7,7 +7,7 @@ use bevy::math::Vec3;
 use super::{Point, clock::Clock};
 use crate::scene::{
     Trail,
-    limits::{LEAST_TRAIL_SAMPLES, TRAIL_BUDGET},
+    limits::{MIN_TRAIL_SAMPLES, TRAIL_BUDGET},
 };
 
 /// How far a thinned trail may stray from the true path, in trail widths.
@@ -52,7 +52,7 @@ impl Trails {
     pub fn sample(&mut self, points: &[Point], trail: &Trail, clock: &Clock) {
         let (time, step) = (clock.time(), clock.step());
         let room = (TRAIL_BUDGET / self.0.len().max(points.iter().filter(|point| point.has_trail).count()).max(1))
-            .max(LEAST_TRAIL_SAMPLES);
+            .max(MIN_TRAIL_SAMPLES);
         // Only a trail that would not fit is thinned, so a short one is the same however its moment was reached.
         let thinned = trail.permanent || trail.seconds / step + 4.0 > room as f64;
         for point in points.iter().filter(|point| point.has_trail) {
@@ -76,7 +76,7 @@ impl Trails {
             }
             line.samples.back().is_some_and(|newest| newest.time >= faded)
         });
-        while self.0.len() > points.len().max(TRAIL_BUDGET / LEAST_TRAIL_SAMPLES) {
+        while self.0.len() > points.len().max(TRAIL_BUDGET / MIN_TRAIL_SAMPLES) {
             let ended = self.0.iter().find(|(_, line)| line.samples.back().is_some_and(|newest| newest.time < time));
             let Some((&index, _)) = ended else { break };
             self.0.remove(&index);

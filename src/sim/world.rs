@@ -6,7 +6,7 @@ use bevy::math::{DVec3, Vec3};
 use kinetarium_solvers::field::{Basin, Breeze, Fields, Push, Turbulence};
 
 use super::{
-    anchors::{Anchor, AnchorKey, Guard},
+    anchors::{Anchor, AnchorKey, CharacterCollider},
     clock::Clock,
     deformables::Deformables,
     hash::StateHash,
@@ -24,7 +24,7 @@ pub struct World {
     pub deformables: Deformables,
     pub anchors: HashMap<AnchorKey, Anchor>,
     /// The characters' colliders.
-    pub guards: BTreeMap<Owner, Vec<Guard>>,
+    pub guards: BTreeMap<Owner, Vec<CharacterCollider>>,
     pub epochs: u64,
     pub hand: Option<Hand>,
     /// Set off since the last tick. Each solver applies them as it starts the next.
@@ -34,7 +34,7 @@ pub struct World {
     /// What the user should be told about an object.
     pub mishaps: Vec<(Owner, &'static str)>,
     /// What happened in this tick.
-    pub happenings: Vec<Happening>,
+    pub events: Vec<TickEvent>,
 }
 
 /// Stands for an object's name.
@@ -90,8 +90,8 @@ impl Blast {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Happening {
-    pub kind: HappeningKind,
+pub struct TickEvent {
+    pub kind: TickEventKind,
     /// Who took part. One that was alone stands twice.
     pub owners: [Owner; 2],
     pub position: Vec3,
@@ -101,7 +101,7 @@ pub struct Happening {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum HappeningKind {
+pub enum TickEventKind {
     Impact,
     BobAtBottom,
     /// A body of this radius enters the basin of this index.
@@ -127,7 +127,7 @@ impl World {
             epochs: 0,
             hand: None,
             blasts: Vec::new(),
-            happenings: Vec::new(),
+            events: Vec::new(),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::{
 /// Samples a second.
 pub const RATE: u32 = 48_000;
 /// Past this many notes at once, the faintest gives way.
-const MOST_VOICES: usize = 96;
+const MAX_VOICES: usize = 96;
 /// Each partial's pitch, strength and haste in dying, against the first's.
 const PARTIALS: [(f64, f32, f64); 3] = [(1.0, 0.72, 1.0), (2.0, 0.18, 1.8), (4.2, 0.1, 4.0)];
 /// In samples. It takes the click off a note's start.
@@ -42,7 +42,7 @@ impl Bells {
             let turn = Vec2::from_angle((TAU * cycles) as f32) * 1e-3f64.powf(haste / life) as f32;
             (Vec2::X * strength * note.volume * f32::from(cycles < 0.45), turn)
         });
-        if self.0.len() >= MOST_VOICES {
+        if self.0.len() >= MAX_VOICES {
             let loudness = |place: &usize| self.0[*place].partials[0].0.length_squared().to_bits();
             self.0.swap_remove((0..self.0.len()).min_by_key(loudness).unwrap_or(0));
         }

@@ -13,7 +13,7 @@ use crate::{
     scene::{self, Encoding, Origin, Refusal, Scene, Source, validate},
 };
 
-const MOST_UNDOS: usize = 200;
+const MAX_UNDOS: usize = 200;
 
 pub struct Document {
     /// The scene as it was last read or written.
@@ -86,7 +86,7 @@ impl Document {
         let old = std::mem::replace(&mut self.scene, scene);
         if !std::mem::replace(&mut self.in_gesture, true) {
             self.undos.push_back(old);
-            self.undos.drain(..self.undos.len().saturating_sub(MOST_UNDOS));
+            self.undos.drain(..self.undos.len().saturating_sub(MAX_UNDOS));
         }
         self.redos.clear();
         Ok(())

@@ -4,7 +4,7 @@ use bevy_egui::egui;
 
 use super::{Session, commands::Command, panels::button, probe::Marked, theme};
 use crate::{
-    scene::{Edit, Keyframe, MOST_CUES, Scene},
+    scene::{Edit, Keyframe, MAX_CUES, Scene},
     view::{Exhibit, Viewpoint},
 };
 
@@ -84,7 +84,7 @@ impl Session {
         let fits =
             |edit: &Edit| matches!(edit, Edit::Set(path, _) if path.is_live() && exhibit.scene().get(path).is_ok());
         let count = exhibit.playback.history.as_ref().map_or(0, |history| history.edit_count());
-        let has_room = count + exhibit.scene().cues.len() + 1000 < MOST_CUES;
+        let has_room = count + exhibit.scene().cues.len() + 1000 < MAX_CUES;
         if self.performing.is_none() || edits.iter().all(fits) && has_room {
             return false;
         }

@@ -7,9 +7,9 @@ use bevy::{math::DVec3, prelude::*};
 use super::{
     Exhibit, Picture, Viewpoint,
     dots::Dots,
-    forms::Form,
     liquid::{Level, Liquid},
     ribbons::{Knot, Strip},
+    shapes::MeshShape,
     sheets::Sheet,
     solids::{Paint, Solids},
 };
@@ -26,7 +26,7 @@ const WIRE_SHADE: f32 = 0.5;
 /// The width of a line that is no object, and the length of its dashes, as shares of the picture's height.
 const GUIDE_WIDTH: f32 = 0.0028;
 const DASH_LENGTH: f32 = 0.012;
-const MOST_DASHES: f32 = 2000.0;
+const MAX_DASHES: f32 = 2000.0;
 
 #[derive(Resource, Default)]
 pub struct Canvas {
@@ -74,7 +74,7 @@ impl Canvas {
     pub fn dashes(&mut self, path: &[Vec3], color: Color) {
         let (scale, color) = (self.height * self.depth, color.linear().to_vec3().lerp(Vec3::ONE, 0.35).extend(0.8));
         let whole: f32 = path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-        let (dash, mut travelled) = ((DASH_LENGTH * scale).max(whole / MOST_DASHES), 0.0);
+        let (dash, mut travelled) = ((DASH_LENGTH * scale).max(whole / MAX_DASHES), 0.0);
         for pair in path.windows(2) {
             let (start, end) = (travelled, travelled + pair[0].distance(pair[1]) / dash);
             for number in (start as u32..=end as u32).filter(|number| number % 2 == 0 && end > start) {
@@ -104,7 +104,7 @@ impl Canvas {
 
     pub fn ball(&mut self, centre: DVec3, radius: f64, paint: Paint) {
         let transform = Transform::from_translation(centre.as_vec3()).with_scale(Vec3::splat(2.0 * radius as f32));
-        self.solids.add(Form::Sphere, transform, paint);
+        self.solids.add(MeshShape::Sphere, transform, paint);
     }
 
     pub fn rod(&mut self, from: DVec3, to: DVec3, radius: f64, paint: Paint) {
@@ -120,7 +120,7 @@ impl Canvas {
             rotation: Quat::from_rotation_arc(Vec3::Y, direction),
             scale: Vec3::new(2.0 * radius as f32, length, 2.0 * radius as f32),
         };
-        self.solids.add(Form::Cylinder, transform, paint);
+        self.solids.add(MeshShape::Cylinder, transform, paint);
     }
 
     /// An unlit line. `color` is linear, with its opacity last.

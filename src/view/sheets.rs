@@ -13,7 +13,7 @@ use image::imageops::{self, FilterType};
 
 use super::{
     canvas::Canvas,
-    forms::triangle_mesh,
+    shapes::triangle_mesh,
     solids::{Paint, SolidMaterial},
 };
 use crate::scene::{self, Surface, library::Bitmap};

@@ -11,12 +11,12 @@ use bevy::{
     shader::ShaderRef,
 };
 
-use super::{Program, canvas::Canvas, forms::Form, program};
+use super::{Program, canvas::Canvas, program, shapes::MeshShape};
 use crate::scene::{Color, Surface};
 
 const PROGRAM: Program = program!("solid.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0002);
 /// The glow that the top of an instance's tag stands for; solid.wgsl has the same number.
-const MOST_GLOW: f64 = 16.0;
+const MAX_GLOW: f64 = 16.0;
 /// Past this many of one kind, each is small on the screen and gets a coarser mesh.
 const CROWD: usize = 1500;
 
@@ -34,7 +34,7 @@ impl Paint {
 
     pub fn tag(self) -> MeshTag {
         let [red, green, blue] = self.color.0;
-        MeshTag(u32::from_le_bytes([red, green, blue, ((self.glow / MOST_GLOW).sqrt() * 255.0).round() as u8]))
+        MeshTag(u32::from_le_bytes([red, green, blue, ((self.glow / MAX_GLOW).sqrt() * 255.0).round() as u8]))
     }
 }
 
@@ -85,7 +85,7 @@ impl Material for SolidMaterial {
 }
 
 #[derive(Default)]
-pub struct Solids(HashMap<(Form, Surface), Batch>);
+pub struct Solids(HashMap<(MeshShape, Surface), Batch>);
 
 #[derive(Default)]
 struct Batch {
@@ -96,7 +96,7 @@ struct Batch {
 }
 
 impl Solids {
-    pub fn add(&mut self, form: Form, transform: Transform, paint: Paint) {
+    pub fn add(&mut self, form: MeshShape, transform: Transform, paint: Paint) {
         if transform.is_finite() && transform.scale.min_element() > 0.0 {
             self.0.entry((form, paint.surface)).or_default().wanted.push((transform, paint.tag()));
         }

@@ -16,8 +16,8 @@ use super::{
     Exhibit, Picture, Program, Viewpoint,
     camera::{self, MainCamera},
     canvas::Canvas,
-    forms::Form,
     program,
+    shapes::MeshShape,
     solids::Paint,
     studio,
 };
@@ -199,7 +199,7 @@ pub fn arrange(
         .insert((Transform::from_translation(centre).with_scale(Vec3::splat(radius)), visibility));
     if let Some(centre) = reference_cube(&exhibit).filter(|_| shows_stage) {
         let paint = Paint::plain(scene::Color::hex(0xbcc8dc), Surface::Matte);
-        canvas.solids.add(Form::Box(Vec3::ONE), Transform::from_translation(centre.as_vec3()), paint);
+        canvas.solids.add(MeshShape::Box(Vec3::ONE), Transform::from_translation(centre.as_vec3()), paint);
     }
 
     let turn = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{Mat3, Quat, Vec3};
 
 /// A shape that the solvers have no formula for.
-pub trait Solid: Send + Sync {
+pub trait DistanceField: Send + Sync {
     /// The distance from the surface, negative inside, and the way out.
     fn distance(&self, point: Vec3) -> (f32, Vec3);
 
@@ -19,7 +19,7 @@ pub trait Solid: Send + Sync {
 }
 
 #[derive(Clone)]
-pub enum Form {
+pub enum ObstacleShape {
     /// Along y. With no length it is a sphere.
     Capsule {
         half_length: f32,
@@ -31,10 +31,10 @@ pub enum Form {
     /// Everything below y = 0.
     Plane,
     /// With the radius of a sphere that holds it.
-    Other(Arc<dyn Solid>, f32),
+    Other(Arc<dyn DistanceField>, f32),
 }
 
-impl Form {
+impl ObstacleShape {
     #[inline]
     pub fn distance(&self, point: Vec3) -> (f32, Vec3) {
         match *self {
@@ -101,7 +101,7 @@ impl Pose {
 pub struct Obstacle {
     /// Tells the caller which body this is.
     pub id: u64,
-    pub form: Form,
+    pub shape: ObstacleShape,
     pub pose: Pose,
     /// The pose at the start of the substep.
     pub before: Pose,
@@ -136,12 +136,12 @@ pub struct Touch {
 
 impl Obstacle {
     /// One that goes from pose to pose in `seconds`, whatever it meets.
-    pub fn driven(form: Form, from: Pose, to: Pose, seconds: f32, friction: f32) -> Self {
+    pub fn driven(shape: ObstacleShape, from: Pose, to: Pose, seconds: f32, friction: f32) -> Self {
         let turn = to.rotation * from.rotation.conjugate();
         let spin = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis() / seconds;
         Self {
             id: u64::MAX,
-            form,
+            shape,
             pose: from,
             before: from,
             velocity: (to.position - from.position) / seconds,
@@ -213,15 +213,15 @@ impl Obstacle {
     /// The way is followed in steps as long as the distance to the surface, so that nothing thin is crossed.
     #[inline]
     pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, slack: f32) -> Option<Touch> {
-        const MOST_STEPS: usize = 8;
+        const MAX_STEPS: usize = 8;
         let (mut place, end) = (self.before.to_local(from), self.pose.to_local(to));
         let (direction, mut left) = (end - place).normalize_and_length();
-        if place.length() > self.form.reach() + left + radius + slack {
+        if place.length() > self.shape.reach() + left + radius + slack {
             return None;
         }
         let mut touch = None;
-        for _ in 0..MOST_STEPS {
-            let (distance, normal) = self.form.distance(place);
+        for _ in 0..MAX_STEPS {
+            let (distance, normal) = self.shape.distance(place);
             let gap = distance - radius;
             if gap > left + slack {
                 return None;
@@ -273,7 +273,7 @@ mod tests {
     fn no_path_crosses_a_thin_plate_unnoticed() {
         let mut random = Random::new(10);
         let plate = Obstacle::driven(
-            Form::Box { half: Vec3::new(5.0, 0.001, 5.0) },
+            ObstacleShape::Box { half: Vec3::new(5.0, 0.001, 5.0) },
             Pose::default(),
             Pose::default(),
             1.0,
@@ -293,7 +293,7 @@ mod tests {
         let mut ball = Obstacle {
             body: Some(body),
             ..Obstacle::driven(
-                Form::Capsule { half_length: 0.0, radius: 1.0 },
+                ObstacleShape::Capsule { half_length: 0.0, radius: 1.0 },
                 Pose::default(),
                 Pose::default(),
                 1.0,

@@ -5,7 +5,7 @@
 
 use glam::Vec3;
 
-use crate::{field::kept_after, obstacle::Form};
+use crate::{field::kept_after, obstacle::ObstacleShape};
 
 const REFERENCE_RATE: f32 = 60.0;
 
@@ -43,9 +43,9 @@ impl Tail {
     }
 }
 
-/// Moves a ball at `position`, in the form's own frame, out of the form, or with `inside` into it.
-pub fn separate(form: &Form, position: Vec3, radius: f32, inside: bool) -> Vec3 {
-    let (distance, normal) = form.distance(position);
+/// Moves a ball at `position`, in the shape's own frame, out of the shape, or with `inside` into it.
+pub fn separate(shape: &ObstacleShape, position: Vec3, radius: f32, inside: bool) -> Vec3 {
+    let (distance, normal) = shape.distance(position);
     position + normal * if inside { (-distance - radius).min(0.0) } else { (radius - distance).max(0.0) }
 }
 

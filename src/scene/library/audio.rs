@@ -13,7 +13,7 @@ use crate::curve::catmull_rom;
 
 /// A band's loudness is kept this many times a second, and for this many bands.
 const LOUDNESS_RATE: f64 = 200.0;
-const MOST_BANDS: usize = 256;
+const MAX_BANDS: usize = 256;
 
 /// Its two frequencies, and how long it takes to fall.
 type Band = [f64; 3];
@@ -45,7 +45,7 @@ impl Audio {
         let mut bands = self.bands.lock().unwrap_or_else(PoisonError::into_inner);
         let known = bands.iter().find(|known| known.0 == band).map(|known| known.1.clone());
         let levels = known.unwrap_or_else(|| {
-            bands.truncate(MOST_BANDS);
+            bands.truncate(MAX_BANDS);
             bands.push_front((band, self.measure(band)));
             bands[0].1.clone()
         });

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bevy::math::Vec3;
 
-const MOST_TRIANGLES: usize = 4_000_000;
+const MAX_TRIANGLES: usize = 4_000_000;
 /// Faces of a model that meet at more than this many radians keep a sharp edge.
 const CREASE: f32 = 0.7;
 
@@ -74,8 +74,8 @@ impl Triangles {
 }
 
 pub fn refuse_excess(triangles: usize) -> Result<(), String> {
-    if triangles > MOST_TRIANGLES {
-        return Err(format!("it has more than {MOST_TRIANGLES} triangles, which is the limit; simplify it"));
+    if triangles > MAX_TRIANGLES {
+        return Err(format!("it has more than {MAX_TRIANGLES} triangles, which is the limit; simplify it"));
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ pub use track::Track;
 use super::{declare::FileName, problem::unreadable, syntax::NO_BREAK_SPACE};
 
 /// The largest model or picture file, in bytes.
-const MOST_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
 
 type Shelf = HashMap<(PathBuf, TypeId), (SystemTime, Arc<dyn Any + Send + Sync>)>;
 
@@ -134,8 +134,8 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error: std::io::Error| unreadable(path, &error);
     match fs::metadata(path).map_err(unreadable)? {
         file if !file.is_file() => Err("it is not a plain file".into()),
-        file if file.len() > MOST_BYTES => {
-            Err(format!("it is larger than the limit of {} MiB; export it smaller", MOST_BYTES >> 20))
+        file if file.len() > MAX_BYTES => {
+            Err(format!("it is larger than the limit of {} MiB; export it smaller", MAX_BYTES >> 20))
         }
         _ => fs::read(path).map_err(unreadable),
     }

@@ -6,7 +6,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage, ima
 
 /// A longer side than this is scaled down, since not every driver takes it.
 const LONGEST_SIDE: u32 = 4096;
-const MOST_MEGAPIXELS: u64 = 128;
+const MAX_MEGAPIXELS: u64 = 128;
 
 #[derive(Debug)]
 pub struct Bitmap(pub RgbaImage);
@@ -25,8 +25,8 @@ impl Bitmap {
         let broken = |error| format!("it is not a whole PNG or JPEG picture: {error}");
         let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(broken)?;
         let (width, height) = decoder.dimensions();
-        if u64::from(width) * u64::from(height) > MOST_MEGAPIXELS * 1_000_000 {
-            return Err(format!("it is {width}x{height} and the limit is {MOST_MEGAPIXELS} megapixels; scale it down"));
+        if u64::from(width) * u64::from(height) > MAX_MEGAPIXELS * 1_000_000 {
+            return Err(format!("it is {width}x{height} and the limit is {MAX_MEGAPIXELS} megapixels; scale it down"));
         }
         // A camera that is held upright notes that, and stores the picture on its side.
         let orientation = decoder.orientation().map_err(broken)?;

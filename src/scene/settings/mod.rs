@@ -46,7 +46,7 @@ use super::{
 
 /// The newest scene format that this build reads.
 pub const VERSION: u32 = 1;
-pub const MOST_CUES: usize = 200_000;
+pub const MAX_CUES: usize = 200_000;
 
 const POSITION: Limits = range(-100_000.0, 100_000.0).slider(-5.0, 5.0).unit("m");
 const ANGLE: Limits = range(-36_000.0, 36_000.0).slider(-180.0, 180.0).unit("°");
@@ -90,7 +90,7 @@ settings! {
         /// Lists of cues, by name, that a key, a button or a cue sets off.
         actions: Named<Action> = Named(Vec::new()), ANY.items(0, 1000);
         /// Changes that happen at set times.
-        cues: Vec<Cue> = Vec::new(), ANY.items(0, MOST_CUES);
+        cues: Vec<Cue> = Vec::new(), ANY.items(0, MAX_CUES);
         /// Parameters that follow the music, or swing or wander by themselves.
         modulations: Vec<Modulation> = Vec::new(), ANY.items(0, 200);
         /// The sound track.

@@ -30,7 +30,7 @@ use super::{
 use crate::scene::{Finding, Matter, MeshCollider, Motion, Object, Path, Scene, Shape};
 
 /// Past this ratio of masses, an iterative solver lets the light body be crushed or jitter.
-const MOST_MASS_RATIO: f64 = 100.0;
+const MAX_MASS_RATIO: f64 = 100.0;
 
 pub fn build(object: &Object, owner: Owner, world: &mut World) -> Box<dyn Actor> {
     match object {
@@ -129,10 +129,10 @@ fn mass_ratio_warning(scene: &Scene) -> Option<Finding> {
     masses.sort_by(|a, b| a.1.total_cmp(&b.1));
     let (&(light, least), &(heavy, most)) = (masses.first()?, masses.last()?);
     let message = format!(
-        "it is {} times as heavy as `{light}`; past {MOST_MASS_RATIO}:1, contacts and joints between them jitter",
+        "it is {} times as heavy as `{light}`; past {MAX_MASS_RATIO}:1, contacts and joints between them jitter",
         if most < 1e6 * least { format!("{:.0}", most / least) } else { "over a million".into() }
     );
-    (most > MOST_MASS_RATIO * least).then(|| Finding::new(Path::object(heavy), message))
+    (most > MAX_MASS_RATIO * least).then(|| Finding::new(Path::object(heavy), message))
 }
 
 /// A mesh counts as its hull, which is quick to find.

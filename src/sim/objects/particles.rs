@@ -11,7 +11,7 @@ use crate::{
     sim::{
         actor::{Actor, Point},
         hash::StateHash,
-        world::{HappeningKind, Owner, World},
+        world::{Owner, TickEventKind, World},
     },
 };
 
@@ -71,14 +71,14 @@ impl Actor for ParticlesActor {
                 None
             }
             ParticleSource::Impacts { object, min_speed, count } => {
-                Some((HappeningKind::Impact, object.as_deref().map(Owner::named), *min_speed, *count))
+                Some((TickEventKind::Impact, object.as_deref().map(Owner::named), *min_speed, *count))
             }
             ParticleSource::BobsAtBottom { object, count } => {
-                Some((HappeningKind::BobAtBottom, object.as_deref().map(Owner::named), 0.0, *count))
+                Some((TickEventKind::BobAtBottom, object.as_deref().map(Owner::named), 0.0, *count))
             }
         };
         if let Some((kind, owner, min_speed, count)) = burst {
-            let causes = world.happenings.iter().filter(|happening| {
+            let causes = world.events.iter().filter(|happening| {
                 happening.kind == kind
                     && f64::from(happening.speed) >= min_speed
                     && owner.is_none_or(|owner| happening.owners.contains(&owner))

@@ -11,7 +11,7 @@ use crate::{
     sim::{
         actor::{Actor, Point},
         hash::StateHash,
-        world::{HappeningKind, World, basin},
+        world::{TickEventKind, World, basin},
     },
 };
 
@@ -48,8 +48,8 @@ impl Actor for PoolActor {
     fn advance(&mut self, _: &mut World) {}
 
     fn react(&mut self, world: &World, _: Option<DVec3>) {
-        for entry in &world.happenings {
-            let HappeningKind::Splash { basin: index, radius } = entry.kind else { continue };
+        for entry in &world.events {
+            let TickEventKind::Splash { basin: index, radius } = entry.kind else { continue };
             if world.fields.basins[index] != basin(&self.settings) || self.sparks.all.len() > self.drops.budget as usize
             {
                 continue;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The most surfaces that one meets in a tick. After that it waits for the next.
-const MOST_BOUNCES: usize = 3;
+const MAX_BOUNCES: usize = 3;
 /// In water they behave as if they had this density.
 const DENSITY: f32 = 1500.0;
 /// How many one thread takes at a time.
@@ -87,7 +87,7 @@ impl Spark {
 
     fn sweep(&mut self, mut velocity: Vec3, mut seconds: f32, settings: &Particles, bodies: &QueryPipeline) {
         let radius = settings.radius as f32;
-        for _ in 0..MOST_BOUNCES {
+        for _ in 0..MAX_BOUNCES {
             let (direction, distance) = (velocity * seconds).normalize_and_length();
             let Some((collider, hit)) =
                 bodies.cast_ray_and_get_normal(&Ray::new(self.position, direction), distance + radius, true)

@@ -2,7 +2,7 @@
 
 use bevy::math::{DVec3, Mat3, Quat, Vec3};
 use kinetarium_solvers::{
-    chain::{Chain, Feel, Flock, Hold, Limits, Surroundings, Tuning},
+    chain::{Chain, ChainBatch, Hold, Limits, PointTuning, Surroundings, Tuning},
     field::{Breeze, Turbulence},
     obstacle::{Obstacle, Pose},
     scratch::Scratch,
@@ -27,7 +27,7 @@ const GUST_SECONDS: f64 = 0.45;
 /// Settling takes this many seconds for a chain of one metre, with this damping.
 const SETTLING: (f32, f32) = (3.0, 0.15);
 /// How many strands one thread takes at a time.
-const BATCH: usize = 4 * Flock::SIZE;
+const BATCH: usize = 4 * ChainBatch::SIZE;
 
 /// An anchor, and a frame on it.
 #[derive(Clone, Copy)]
@@ -66,14 +66,14 @@ pub struct Strands {
     pub airspeed: Vec3,
     obstacles: Scratch<Vec<Obstacle>>,
     /// For each batch: its own copies of the obstacles, and room for a flock.
-    work: Scratch<Vec<(Vec<Obstacle>, Flock)>>,
+    work: Scratch<Vec<(Vec<Obstacle>, ChainBatch)>>,
 }
 
 fn tuning(dynamics: &Dynamics, scale: f64) -> Tuning {
     let feel = |is_tip: bool| {
         let pick = |root: f64, tip: Option<f64>| tip.filter(|_| is_tip).unwrap_or(root) as f32;
         let tip = &dynamics.at_tip;
-        Feel {
+        PointTuning {
             stiffness: pick(dynamics.stiffness, tip.stiffness),
             damping: pick(dynamics.damping, tip.damping),
             gravity_scale: pick(dynamics.gravity_scale, tip.gravity_scale),
@@ -263,8 +263,10 @@ impl Strands {
         } else {
             let batches = self.chains.par_chunks_mut(BATCH).zip(&mut *self.work).enumerate();
             batches.for_each(|(batch, (chains, (copies, flock)))| {
-                for (chains, first) in chains.chunks_mut(Flock::SIZE).zip((batch * BATCH..).step_by(Flock::SIZE)) {
-                    if Flock::serves(chains, &self.tuning, &seen_by(first, chains.len()), obstacles) {
+                for (chains, first) in
+                    chains.chunks_mut(ChainBatch::SIZE).zip((batch * BATCH..).step_by(ChainBatch::SIZE))
+                {
+                    if ChainBatch::serves(chains, &self.tuning, &seen_by(first, chains.len()), obstacles) {
                         copies.clone_from(obstacles);
                         flock.step(chains, &self.tuning, &surroundings, copies);
                     } else {

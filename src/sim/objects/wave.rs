@@ -16,7 +16,7 @@ use crate::sim::{
     actor::{Actor, Metrics, Point},
     energy::Energy,
     hash::StateHash,
-    world::{Happening, HappeningKind, Owner, World},
+    world::{Owner, TickEvent, TickEventKind, World},
 };
 
 #[derive(Clone)]
@@ -114,13 +114,7 @@ impl Actor for WaveActor {
             if (bob.angle < 0.0) != (earlier.angle < 0.0) && (bob.angle - earlier.angle).abs() < FRAC_PI_2 {
                 let (direction, speed) = bob.velocity.as_vec3().normalize_and_length();
                 let (owners, position) = ([self.owner; 2], bob.position.as_vec3());
-                world.happenings.push(Happening {
-                    kind: HappeningKind::BobAtBottom,
-                    owners,
-                    position,
-                    direction,
-                    speed,
-                });
+                world.events.push(TickEvent { kind: TickEventKind::BobAtBottom, owners, position, direction, speed });
             }
         }
     }
@@ -229,10 +223,10 @@ fn place(settings: &PendulumWave, index: u32) -> (DVec3, f64) {
 
 pub fn outline(settings: &PendulumWave, gravity: DVec3, points: &mut Vec<DVec3>) {
     /// This many pendulums show the shape of any wave.
-    const MOST_SAMPLED: usize = 200;
+    const MAX_SAMPLED: usize = 200;
     let apparatus = apparatus(settings, gravity);
     let drift = settings.trail.as_ref().map_or(DVec3::ZERO, |trail| trail.drift * trail.seconds * 0.6);
-    let stride = apparatus.pendulums.len().div_ceil(MOST_SAMPLED);
+    let stride = apparatus.pendulums.len().div_ceil(MAX_SAMPLED);
     let rest = Wave::new(Apparatus { amplitude: 0.0, ..apparatus.clone() });
     let rest: Vec<Bob> = rest.bobs(0.0).collect();
     for bob in rest.iter().step_by(stride).chain(rest.last()) {

@@ -6,7 +6,7 @@ use bevy::math::Vec3;
 use bevy_rapier3d::rapier::prelude::*;
 
 use super::Rigid;
-use crate::sim::world::{Happening, HappeningKind};
+use crate::sim::world::{TickEvent, TickEventKind};
 
 /// A contact that closes slower than this, in m/s, is no impact.
 const SOFTEST_IMPACT: f32 = 0.05;
@@ -119,7 +119,7 @@ impl EventHandler for Listener {
 }
 
 impl Rigid {
-    pub(super) fn hear(&mut self, listener: Listener, time: f64, happenings: &mut Vec<Happening>) {
+    pub(super) fn hear(&mut self, listener: Listener, time: f64, events: &mut Vec<TickEvent>) {
         let mut meetings = listener.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         // Threads report in any order.
         meetings.sort_by_key(|meeting| meeting.bodies.map(RigidBodyHandle::into_raw_parts));
@@ -135,8 +135,8 @@ impl Rigid {
                 Some(tag.0)
             });
             if let ([Some(first), Some(second)], true) = (owners, speed > SOFTEST_IMPACT) {
-                happenings.push(Happening {
-                    kind: HappeningKind::Impact,
+                events.push(TickEvent {
+                    kind: TickEventKind::Impact,
                     owners: [first, second],
                     position,
                     direction: normal,

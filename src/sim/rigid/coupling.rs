@@ -26,7 +26,7 @@ impl Rigid {
                 .plan
                 .map_or(body.linvel().length() * seconds, |plan| plan.translation.distance(body.translation()));
             let distance = (DVec3::from(body.translation()) - origin).as_vec3().distance(centre);
-            distance < radius + record.geometry.form.reach() + travel || needed.contains(&Some(record.handle))
+            distance < radius + record.geometry.obstacle_shape.reach() + travel || needed.contains(&Some(record.handle))
         };
         self.records().filter(is_near).map(move |record| self.obstacle(record, origin, seconds))
     }
@@ -50,7 +50,7 @@ impl Rigid {
         let [now, next] = [*body.position(), record.plan.unwrap_or(*body.position())]
             .map(|pose| Pose { position: (DVec3::from(pose.translation) - origin).as_vec3(), rotation: pose.rotation });
         let mut obstacle =
-            Obstacle::driven(record.geometry.form.clone(), now, next, seconds, record.matter.friction as f32);
+            Obstacle::driven(record.geometry.obstacle_shape.clone(), now, next, seconds, record.matter.friction as f32);
         obstacle.id = obstacle_id(record.handle);
         if body.is_dynamic() {
             let (masses, inverse_mass) = (body.mass_properties(), body.mass().recip());

@@ -5,7 +5,7 @@ use bevy_rapier3d::rapier::prelude::*;
 use kinetarium_solvers::field::{Basin, Fields};
 
 use super::{Record, Rigid};
-use crate::sim::world::{Blast, Hand, Happening, HappeningKind};
+use crate::sim::world::{Blast, Hand, TickEvent, TickEventKind};
 
 /// The rate in 1/s at which the hand stills the spin of what it holds.
 const GRIP_DAMPING: f32 = 6.0;
@@ -18,7 +18,7 @@ impl Rigid {
         time: f64,
         fields: &Fields,
         hand: Option<&Hand>,
-        happenings: &mut Vec<Happening>,
+        events: &mut Vec<TickEvent>,
     ) {
         let step = self.physics.integration_parameters.dt;
         for record in self.records.iter_mut().flatten() {
@@ -39,8 +39,8 @@ impl Rigid {
                 let Some((lift, turn)) = immersion(record, body, basin, fields.gravity, step) else { continue };
                 (force, torque, record.is_wet, record.was_touched) = (force + lift, torque + turn, true, true);
                 if !was_wet && -body.linvel().y > SOFTEST_SPLASH {
-                    happenings.push(Happening {
-                        kind: HappeningKind::Splash { basin: index, radius: record.geometry.frontal_area.sqrt() / 1.8 },
+                    events.push(TickEvent {
+                        kind: TickEventKind::Splash { basin: index, radius: record.geometry.frontal_area.sqrt() / 1.8 },
                         owners: [record.tag.0; 2],
                         position: centre.with_y(basin.high.y),
                         direction: Vec3::Y,

@@ -8,9 +8,9 @@ use bevy_rapier3d::{
     rapier::prelude::{MassProperties, Pose, SharedShape, TriMeshFlags},
 };
 
-use kinetarium_solvers::obstacle::Form;
+use kinetarium_solvers::obstacle::ObstacleShape;
 
-use super::{forms::form, pose};
+use super::{obstacle_shapes::obstacle_shape, pose};
 use crate::scene::{
     MeshCollider, Shape,
     declare::FileName,
@@ -31,7 +31,7 @@ pub struct Geometry {
     /// What it shows to the air, averaged over all directions.
     pub frontal_area: f32,
     /// The shape as the particle solvers take it.
-    pub form: Form,
+    pub obstacle_shape: ObstacleShape,
     cells: OnceLock<(Vec<Vec3>, Vec3)>,
 }
 
@@ -65,7 +65,7 @@ impl Geometry {
             if matches!(shape, Shape::Box { .. }) { box_area } else { box_area * std::f32::consts::FRAC_PI_6 };
         let unit_mass = if is_free { solid.mass_properties(1.0) } else { MassProperties::default() };
         Arc::new(Self {
-            form: form(&solid),
+            obstacle_shape: obstacle_shape(&solid),
             shape: solid,
             unit_mass,
             thickness: size.min_element() / 2.0,
@@ -77,7 +77,7 @@ impl Geometry {
     pub fn ground() -> Arc<Self> {
         let (unit_mass, cells) = Default::default();
         Arc::new(Self {
-            form: Form::Plane,
+            obstacle_shape: ObstacleShape::Plane,
             shape: SharedShape::halfspace(Vec3::Y),
             unit_mass,
             thickness: f32::MAX,
@@ -93,7 +93,7 @@ impl Geometry {
             MassProperties::new(Vec3::ZERO, ball.unit_mass.mass(), ball.unit_mass.principal_inertia() * 0.01);
         Arc::new(Self {
             shape: ball.shape.clone(),
-            form: ball.form.clone(),
+            obstacle_shape: ball.obstacle_shape.clone(),
             unit_mass,
             cells: OnceLock::new(),
             ..*ball

@@ -8,9 +8,9 @@ mod coupling;
 mod debug;
 mod detail;
 mod forces;
-mod forms;
 mod geometry;
-mod magnifier;
+mod obstacle_shapes;
+mod small_shapes;
 mod sweep;
 mod tuning;
 
@@ -26,7 +26,7 @@ use super::{
     Point,
     energy::Energy,
     hash::StateHash,
-    world::{Blast, Hand, Happening, Owner, Tag},
+    world::{Blast, Hand, Owner, Tag, TickEvent},
 };
 use crate::scene::{Matter, Object, Physics, Scene};
 
@@ -79,7 +79,7 @@ pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
 impl Default for Rigid {
     fn default() -> Self {
         let mut physics = PhysicsWorld::new();
-        physics.narrow_phase = NarrowPhase::with_query_dispatcher(magnifier::Magnifier);
+        physics.narrow_phase = NarrowPhase::with_query_dispatcher(small_shapes::SmallShapeDispatcher);
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
         let (records, handles, settings, sweeps) = Default::default();
         Self { physics, anchor, records, handles, settings, capacity: 0, substeps: 1, sweeps, bounces: Vec::new() }
@@ -293,8 +293,8 @@ impl Rigid {
         Some(self.substeps)
     }
 
-    pub fn step(&mut self, time: f64, fields: &Fields, hand: Option<&Hand>, happenings: &mut Vec<Happening>) {
-        self.apply_forces(time, fields, hand, happenings);
+    pub fn step(&mut self, time: f64, fields: &Fields, hand: Option<&Hand>, events: &mut Vec<TickEvent>) {
+        self.apply_forces(time, fields, hand, events);
         self.sweep();
         let listener = contacts::Listener::default();
         self.physics.step_with_events(
@@ -305,7 +305,7 @@ impl Rigid {
             },
             &listener,
         );
-        self.hear(listener, time, happenings);
+        self.hear(listener, time, events);
         self.audit_sweeps();
     }
 

@@ -18,12 +18,12 @@ use super::{
     hash::StateHash,
     modulation::modulate,
     rigid::Rigid,
-    world::{Happening, Owner, World},
+    world::{Owner, TickEvent, World},
 };
 use crate::scene::{DebugView, Edit, Object, Path, Scene};
 
 /// Notices that nobody takes are dropped past this many.
-const MOST_NOTICES: usize = 16;
+const MAX_NOTICES: usize = 16;
 
 /// A running scene. The window, `sim` and `record` all drive this one type.
 #[derive(Clone)]
@@ -107,8 +107,8 @@ impl Simulation {
         &mut self.world.deformables.all.get_mut(&Owner::named(name)).unwrap().body
     }
 
-    pub fn happenings(&self) -> &[Happening] {
-        &self.world.happenings
+    pub fn events(&self) -> &[TickEvent] {
+        &self.world.events
     }
 
     pub fn members(&self) -> &[Member] {
@@ -182,7 +182,7 @@ impl Simulation {
 
     fn move_to(&mut self, tick: u64) {
         self.world.clock.tick = tick;
-        self.world.happenings.clear();
+        self.world.events.clear();
         self.each(|actor, world| actor.prepare(world));
         self.each(|actor, world| actor.solve(world));
         if !self.world.deformables.all.is_empty() {
@@ -237,7 +237,7 @@ impl Simulation {
         for left in (1..=substeps).rev() {
             let time = world.clock.time() - step * f64::from(left);
             self.members.iter_mut().for_each(|member| member.actor.substep(world, time, step));
-            world.rigid.step(time, &world.fields, world.hand.as_ref(), &mut world.happenings);
+            world.rigid.step(time, &world.fields, world.hand.as_ref(), &mut world.events);
         }
         world.rigid.end_tick();
         *self.spent.entry(Rigid::SOLVER).or_default() += began.elapsed();
@@ -245,7 +245,7 @@ impl Simulation {
 
     fn play_cues(&mut self, mut changed: Vec<Path>) {
         let events = self.cues.play(&mut self.live, &self.world.clock, &mut changed, &mut self.notices);
-        self.notices.truncate(MOST_NOTICES);
+        self.notices.truncate(MAX_NOTICES);
         self.follow(&changed);
         events.into_iter().for_each(|event| self.fire(event));
     }

@@ -18,7 +18,7 @@ const LABEL_WIDTH: f32 = 126.0;
 const NUMBER_WIDTH: f32 = 68.0;
 const END_WIDTH: f32 = 22.0;
 /// A longer list is edited in its file.
-const MOST_ITEMS_SHOWN: usize = 200;
+const MAX_ITEMS_SHOWN: usize = 200;
 
 /// A field's name as words. The unit is shown with the number.
 pub fn label(name: &str) -> String {
@@ -123,13 +123,13 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         }
         Value::List(items) => {
             let count = items.len();
-            for (place, value) in items.iter_mut().enumerate().take(MOST_ITEMS_SHOWN) {
+            for (place, value) in items.iter_mut().enumerate().take(MAX_ITEMS_SHOWN) {
                 let mut title =
                     |ui: &mut Ui| drop(ui.label(place.to_string()).on_hover_text(path.then(place).to_string()));
                 item(ui, (place, count), path.then(place), &mut title, value);
             }
-            if count > MOST_ITEMS_SHOWN {
-                ui.weak(format!("and {} more in the file", count - MOST_ITEMS_SHOWN));
+            if count > MAX_ITEMS_SHOWN {
+                ui.weak(format!("and {} more in the file", count - MAX_ITEMS_SHOWN));
             } else if adds(ui, count) {
                 items.push(items.last().cloned().unwrap_or_else(|| slot.inner().example()));
             }

@@ -12,7 +12,7 @@ pub const SURFACE: f32 = 0.3;
 /// Free cells round the liquid, which hold its blur.
 const MARGIN: f32 = 3.0;
 /// Past this many cells, or this many for each particle if that is more, the cells grow.
-const MOST_CELLS: (f32, f32) = (1.5e6, 12.0);
+const MAX_CELLS: (f32, f32) = (1.5e6, 12.0);
 const LONGEST_SIDE: f32 = 2000.0;
 
 /// The values sit in the cells' middles. One layer of empty cells surrounds the box.
@@ -63,7 +63,7 @@ impl Level {
             particles.clone().map(|particle| self.to_local(particle.0)).filter(is_within).inspect(|_| count += 1.0);
         let (low, high) = places.fold((half, -half), |(low, high), place| (low.min(place), high.max(place)));
         let extent = (high - low).max(Vec3::ZERO) / spacing + 2.0 * MARGIN;
-        let growth = (extent.element_product() / MOST_CELLS.0.max(MOST_CELLS.1 * count)).cbrt();
+        let growth = (extent.element_product() / MAX_CELLS.0.max(MAX_CELLS.1 * count)).cbrt();
         // The cells stay put from frame to frame, or a still surface would shimmer.
         let growth = (growth.max(extent.max_element() / LONGEST_SIDE).max(1.0) * 4.0).ceil() / 4.0;
         let whole = (2.0 * half / (spacing * growth)).round().max(Vec3::ONE);

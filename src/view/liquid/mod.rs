@@ -13,7 +13,7 @@ use bevy::{
 };
 pub use level::{Level, SURFACE, Skin};
 
-use super::{Exhibit, Program, camera::MainCamera, canvas::Canvas, forms::triangle_mesh, program};
+use super::{Exhibit, Program, camera::MainCamera, canvas::Canvas, program, shapes::triangle_mesh};
 use crate::scene::{Fluid, Stage};
 
 const PROGRAM: Program = program!("liquid.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0005);

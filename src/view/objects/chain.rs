@@ -8,7 +8,7 @@ use kinetarium_solvers::{chain::align, random::Random};
 use crate::{
     scene::{ChainStyle, Palette, Surface},
     sim::Point,
-    view::{canvas::Canvas, forms::spline, sheets::Sheet, solids::Paint},
+    view::{canvas::Canvas, shapes::spline, sheets::Sheet, solids::Paint},
 };
 
 /// About how many vertices one object's chains may take. Past it they are drawn more coarsely.

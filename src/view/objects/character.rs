@@ -14,7 +14,7 @@ use crate::{
         Shown,
         objects::character::{CharacterActor, TIE, TIE_DIRECTION},
     },
-    view::{canvas::Canvas, forms::Form, sheets::Sheet, solids::Paint},
+    view::{canvas::Canvas, shapes::MeshShape, sheets::Sheet, solids::Paint},
 };
 
 /// A piece of the mannequin: its bone, its outline as radii and heights from the bottom up, its width and depth as
@@ -72,7 +72,7 @@ pub fn draw(settings: &Character, shown: &Shown, canvas: &mut Canvas) {
 }
 
 fn draw_mannequin(settings: &Character, rig: &Rig, bones: &[Affine3A], shown: &Shown, canvas: &mut Canvas) {
-    let mut add = |name: &str, form: Form, part: Transform, paint: Paint| {
+    let mut add = |name: &str, form: MeshShape, part: Transform, paint: Paint| {
         for (_, bone) in rig.bones.iter().zip(bones).filter(|(bone, _)| bone.name.starts_with(name)) {
             canvas.solids.add(form.clone(), Transform::from_matrix((*bone).into()) * part, paint);
         }
@@ -81,26 +81,26 @@ fn draw_mannequin(settings: &Character, rig: &Rig, bones: &[Affine3A], shown: &S
     for (bone, outline, [width, depth], shift) in PIECES {
         add(
             bone,
-            Form::Lathe(outline),
+            MeshShape::Lathe(outline),
             Transform::from_xyz(0.0, 0.0, shift).with_scale(Vec3::new(width, 1.0, depth)),
             skin,
         );
     }
     let lying = Transform::from_xyz(0.0, -0.034, 0.0).with_rotation(Quat::from_rotation_x(1.63));
-    add("foot.", Form::Lathe(FOOT), lying.with_scale(Vec3::new(1.2, 1.0, 0.9)), skin);
+    add("foot.", MeshShape::Lathe(FOOT), lying.with_scale(Vec3::new(1.2, 1.0, 0.9)), skin);
     for (bone, radius) in JOINTS {
-        add(bone, Form::Sphere, Transform::from_scale(Vec3::splat(2.0 * radius)), JOINT_PAINT);
+        add(bone, MeshShape::Sphere, Transform::from_scale(Vec3::splat(2.0 * radius)), JOINT_PAINT);
     }
     let Some(hair) = &settings.hair else { return };
     let cap = Transform::from_xyz(0.0, 0.119, -0.003)
         .with_rotation(Quat::from_rotation_x(-0.6))
         .with_scale(Vec3::new(0.162, 0.17, 0.196));
-    add("head", Form::Sphere, cap, Paint { color: hair.colors.at(0.0), glow: hair.glow, surface: Surface::Matte });
+    add("head", MeshShape::Sphere, cap, Paint { color: hair.colors.at(0.0), glow: hair.glow, surface: Surface::Matte });
     let band = Transform::from_translation(TIE + TIE_DIRECTION * 0.02)
         .with_rotation(Quat::from_rotation_arc(Vec3::Y, TIE_DIRECTION));
     add(
         "head",
-        Form::Sphere,
+        MeshShape::Sphere,
         band.with_scale(Vec3::new(1.9 * hair.radius as f32, 0.024, 1.9 * hair.radius as f32)),
         BAND_PAINT,
     );

@@ -12,7 +12,7 @@ use crate::{
 const ROD: Paint = Paint { color: Color::hex(0x5b6274), glow: 0.0, surface: Surface::Metal };
 const SUN: Paint = Paint { color: Color::hex(0xffd9a0), glow: 8.0, surface: Surface::Matte };
 /// A longer measured path is drawn from this many of its rows.
-const MOST_ROWS: usize = 5000;
+const MAX_ROWS: usize = 5000;
 
 pub fn draw_double_pendulums(settings: &DoublePendulum, shown: &Shown, canvas: &mut Canvas) {
     let Some(actor) = shown.actor.downcast_ref::<DoublePendulumActor>() else { return };
@@ -46,7 +46,7 @@ pub fn draw_measured(settings: &MeasuredPath, shown: &Shown, canvas: &mut Canvas
     let Some(track) = shown.actor.downcast_ref::<MeasuredActor>().and_then(|actor| actor.track.as_ref()) else {
         return;
     };
-    let rows = track.0.iter().step_by(track.0.len().div_ceil(MOST_ROWS));
+    let rows = track.0.iter().step_by(track.0.len().div_ceil(MAX_ROWS));
     canvas.dashes(&rows.map(|row| (row.1 + settings.position).as_vec3()).collect::<Vec<Vec3>>(), settings.color);
     canvas.points(shown, Surface::Matte, 1.0);
 }

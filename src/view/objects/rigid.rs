@@ -11,7 +11,7 @@ use crate::{
         Playback, Point, Shown,
         objects::{body::BodyActor, joint::JointActor, launcher::LauncherActor},
     },
-    view::{canvas::Canvas, forms::Form, solids::Paint},
+    view::{canvas::Canvas, shapes::MeshShape, solids::Paint},
 };
 
 /// A spring is drawn with this many turns, of this many wire radii.
@@ -19,7 +19,7 @@ const COILS: u32 = 12;
 const COIL_RADIUS: f64 = 7.0;
 
 /// The solids that make up a shape, each with its place in it.
-fn forms(shape: &Shape, library: &Library) -> Vec<(Form, Transform)> {
+fn forms(shape: &Shape, library: &Library) -> Vec<(MeshShape, Transform)> {
     let mut forms = Vec::new();
     shape.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, position, turn| {
         let place = Transform::from_translation(position.as_vec3()).with_rotation(turn.as_quat());
@@ -28,19 +28,19 @@ fn forms(shape: &Shape, library: &Library) -> Vec<(Form, Transform)> {
         };
         let rod = |radius: f64, length: f64| DVec3::new(2.0 * radius, length, 2.0 * radius).as_vec3();
         match *part {
-            Shape::Sphere { radius } => add(Form::Sphere, Vec3::ZERO, Vec3::splat(2.0 * radius as f32)),
-            Shape::Box { size } => add(Form::Box(size.as_vec3()), Vec3::ZERO, Vec3::ONE),
-            Shape::Cylinder { radius, length } => add(Form::Cylinder, Vec3::ZERO, rod(radius, length)),
+            Shape::Sphere { radius } => add(MeshShape::Sphere, Vec3::ZERO, Vec3::splat(2.0 * radius as f32)),
+            Shape::Box { size } => add(MeshShape::Box(size.as_vec3()), Vec3::ZERO, Vec3::ONE),
+            Shape::Cylinder { radius, length } => add(MeshShape::Cylinder, Vec3::ZERO, rod(radius, length)),
             Shape::Capsule { radius, length } => {
-                add(Form::Cylinder, Vec3::ZERO, rod(radius, length));
+                add(MeshShape::Cylinder, Vec3::ZERO, rod(radius, length));
                 for end in [-0.5, 0.5] {
-                    add(Form::Sphere, Vec3::Y * end * length as f32, Vec3::splat(2.0 * radius as f32));
+                    add(MeshShape::Sphere, Vec3::Y * end * length as f32, Vec3::splat(2.0 * radius as f32));
                 }
             }
             Shape::Mesh { ref path, fit, .. } => {
                 if let Ok(mesh) = library.mesh(path) {
                     let (centre, scale) = mesh.fitting(fit);
-                    add(Form::Model(mesh), -centre * scale, Vec3::splat(scale));
+                    add(MeshShape::Model(mesh), -centre * scale, Vec3::splat(scale));
                 }
             }
             Shape::Compound { .. } => {}

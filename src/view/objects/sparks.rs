@@ -8,8 +8,8 @@ use crate::{
     },
     view::{
         canvas::{Canvas, Shades},
-        forms::Form,
         ribbons::Knot,
+        shapes::MeshShape,
         solids::Paint,
     },
 };
@@ -27,7 +27,7 @@ pub fn draw_pool(settings: &Pool, shown: &Shown, canvas: &mut Canvas) {
     let (min, max) = (settings.region.min.as_vec3(), settings.region.max.as_vec3());
     let paint = Paint { color: settings.color, glow: 0.15, surface: Surface::Glass };
     canvas.solids.add(
-        Form::Box((max - min).max(Vec3::splat(1e-3))),
+        MeshShape::Box((max - min).max(Vec3::splat(1e-3))),
         Transform::from_translation(min.midpoint(max)),
         paint,
     );

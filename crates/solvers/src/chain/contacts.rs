@@ -19,7 +19,7 @@ impl Chain {
     pub(super) fn find_contacts(&mut self, obstacles: &[Obstacle], is_tip_held: bool) {
         let last = self.nodes.len() - 1;
         for (index, obstacle) in obstacles.iter().enumerate() {
-            let distance = |place: Vec3| obstacle.form.distance(obstacle.before.to_local(place));
+            let distance = |place: Vec3| obstacle.shape.distance(obstacle.before.to_local(place));
             // An end may be held inside a body, as hair is in a head. The chain is given room to come out.
             let ends = [distance(self.before[0]).0, if is_tip_held { distance(self.before[last]).0 } else { f32::MAX }];
             for point in 1..=last {

@@ -7,7 +7,7 @@ use crate::obstacle::Obstacle;
 
 /// A segment is the right length once it is this near, as a share of it.
 pub const TOLERANCE: f32 = 1e-3;
-pub const MOST_PASSES: usize = 4;
+pub const MAX_PASSES: usize = 4;
 /// Keeps the system solvable where the chain is taut between two held points.
 pub const SLACK: f32 = 1e-5;
 
@@ -32,7 +32,7 @@ impl Chain {
         let tip = if let Some(Hold::Body(index, point)) = world.tip { Some((index, point)) } else { None };
         let root = world.carrier.map(|(index, frame)| (index, frame.to_world(self.shape[0])));
         let mut pulled = 0.0;
-        for pass in 0..MOST_PASSES {
+        for pass in 0..MAX_PASSES {
             let mut end_gives = [0.0; 2];
             for (give, (hold, end, next)) in end_gives.iter_mut().zip([(root, 0, 1), (tip, last, last - 1)]) {
                 if let Some((index, point)) = hold {

@@ -4,12 +4,12 @@
 //! pose, into the angle limits, out of obstacles, and last to their lengths. The lengths are solved for the whole chain
 //! at once, so it does not stretch under any load. The new velocity is the way that each point has come.
 
+mod batch;
 mod contacts;
-mod flock;
 mod lengths;
 mod limits;
 
-pub use flock::Flock;
+pub use batch::ChainBatch;
 use glam::{Quat, Vec3};
 pub use limits::Limits;
 
@@ -21,10 +21,10 @@ use crate::{
 /// Stiffness, target weight and wind are measured against this gravity, whatever the scene's.
 const STANDARD_GRAVITY: f32 = 9.81;
 /// Substeps a second, for a chain that is calm.
-const LEAST_RATE: f32 = 240.0;
-const MOST_RATE: f32 = 15_360.0;
+const MIN_RATE: f32 = 240.0;
+const MAX_RATE: f32 = 15_360.0;
 /// The most that a segment turns in a substep, in radians.
-const MOST_TURN: f32 = 0.12;
+const MAX_TURN: f32 = 0.12;
 /// Its length over the gap between its ends is at least this. Quite straight, it would need an endless pull.
 const TAUTEST: f32 = 1.0005;
 /// In water it behaves as if it had this density.
@@ -32,7 +32,7 @@ const DENSITY: f32 = 1300.0;
 
 /// What may vary from the root to the tip.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Feel {
+pub struct PointTuning {
     pub stiffness: f32,
     /// The share of velocity lost in 1/60 s.
     pub damping: f32,
@@ -47,8 +47,8 @@ pub struct Feel {
 
 #[derive(Clone, Debug)]
 pub struct Tuning {
-    pub root: Feel,
-    pub tip: Feel,
+    pub root: PointTuning,
+    pub tip: PointTuning,
     /// In kg/m.
     pub density: f32,
     /// The acceleration in a crosswind of 1 m/s.
@@ -112,7 +112,7 @@ pub struct Chain {
 /// One point's share of the tuning, worked out for a tick.
 #[derive(Clone, Copy)]
 struct Node {
-    feel: Feel,
+    feel: PointTuning,
     /// From the root, along the chain.
     arc: f32,
     inverse_mass: f32,
@@ -129,18 +129,18 @@ struct Node {
 impl Node {
     /// The substeps a second that a wave along the segment before it, and the ringing of its joint, call for.
     fn rate(&self, tension: f32, length: f32) -> f32 {
-        let ringing = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * LEAST_RATE);
+        let ringing = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * MIN_RATE);
         (2.0 * (tension * self.inverse_mass / length).sqrt()).max(ringing / 2.0)
     }
 }
 
 /// Doubling keeps the step steady, and the same at every usual tick rate.
 fn substeps_at(rate: f32, seconds: f32) -> u32 {
-    let doublings = (rate.min(MOST_RATE) / LEAST_RATE).log2().ceil();
-    (LEAST_RATE * doublings.exp2() * seconds - 1e-3).ceil().max(1.0) as u32
+    let doublings = (rate.min(MAX_RATE) / MIN_RATE).log2().ceil();
+    (MIN_RATE * doublings.exp2() * seconds - 1e-3).ceil().max(1.0) as u32
 }
 
-impl Feel {
+impl PointTuning {
     fn toward(self, tip: Self, share: f32) -> Self {
         let mix = |root: f32, tip: f32| root + (tip - root) * share;
         Self {
@@ -316,9 +316,9 @@ impl Chain {
             let (node, length) = (&self.nodes[index], self.nodes[index].arc - self.nodes[index - 1].arc);
             let shear =
                 self.velocities[index].distance(if index == 1 { root_velocity } else { self.velocities[index - 1] });
-            (shear / length / MOST_TURN).max(node.rate(self.lengths.tension.max(hung), length))
+            (shear / length / MAX_TURN).max(node.rate(self.lengths.tension.max(hung), length))
         });
-        substeps_at(rate.fold(LEAST_RATE, f32::max), world.seconds)
+        substeps_at(rate.fold(MIN_RATE, f32::max), world.seconds)
     }
 
     fn predict(

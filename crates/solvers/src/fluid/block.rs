@@ -24,9 +24,9 @@ const LONGEST_SHIFT: f32 = 0.1;
 /// The flow is stopped at this much under the rest density, so that the two pressures seldom act at once.
 const SLACK: f32 = 0.005;
 /// The most compression that one substep undoes.
-const MOST_UNDONE: f32 = 0.1;
+const MAX_UNDONE: f32 = 0.1;
 /// What a particle in a lattice has. With less in its place, or with this in a crowd, the sweeps would diverge.
-const LEAST_STIFFNESS: f32 = 0.45;
+const MIN_STIFFNESS: f32 = 0.45;
 /// Under this density a particle is a lone drop.
 pub const SPRAY: f32 = 0.5;
 /// Under this density, a particle on a wall stands for a film far thinner than itself. Such a film clings, at this rate
@@ -174,11 +174,11 @@ impl Block {
         self.tally = Tally::default();
         for row in &mut self.rows {
             let compression = row.density - 1.0;
-            row.excess += Vec2::new((compression + SLACK).min(0.0), compression.min(MOST_UNDONE));
+            row.excess += Vec2::new((compression + SLACK).min(0.0), compression.min(MAX_UNDONE));
             // Only at the surface can air be beaten in.
             row.foam = (row.foam + row.churn * (FOAMING_DENSITY - row.density).clamp(0.0, 0.25)).min(1.0);
             row.stiffness =
-                (row.stiffness + row.slope.length_squared()).max(LEAST_STIFFNESS * row.density.max(0.6).powi(3));
+                (row.stiffness + row.slope.length_squared()).max(MIN_STIFFNESS * row.density.max(0.6).powi(3));
             self.tally.speed += row.motion.length();
             row.relaxation = Vec2::splat(super::pressure::RELAXATION / row.stiffness);
             self.tally.compression += compression.max(0.0);

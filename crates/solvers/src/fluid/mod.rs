@@ -26,7 +26,7 @@ use walls::Walls;
 use crate::{
     field::Surroundings,
     lanes::{LANES, Lanes, with_simd},
-    obstacle::{Form, Obstacle},
+    obstacle::{Obstacle, ObstacleShape},
     scratch::Scratch,
 };
 
@@ -39,15 +39,15 @@ const WALL_SHARE: f32 = 0.3;
 /// The most viscosity that is stepped explicitly, in spacings squared a substep.
 const THIN: f32 = 0.15;
 /// Gravity counts as at least this, in m/s², wherever it only sets a scale.
-const LEAST_GRAVITY: f32 = 1.0;
+const MIN_GRAVITY: f32 = 1.0;
 /// In spacings a substep: how far a particle may go, and a sound wave in a liquid of the pressure's own stiffness.
 const LONGEST_FLOW: f32 = 1.0;
 const LONGEST_ECHO: f32 = 0.45;
 /// Past this mean compression the steps shorten, to half at most.
 const WARY_COMPRESSION: f32 = 0.005;
 /// The most substeps a second, and the most that a passing body calls for.
-const MOST_RATE: f32 = 30_000.0;
-const MOST_RATE_FOR_BODIES: f32 = 2000.0;
+const MAX_RATE: f32 = 30_000.0;
+const MAX_RATE_FOR_BODIES: f32 = 2000.0;
 
 /// In kg/m³, Pa·s and N/m.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -168,7 +168,7 @@ impl Fluid {
 
     /// The kinematic viscosity in m²/s that it has under this gravity.
     pub fn viscosity(&self, gravity: f32) -> f32 {
-        let floor = VISCOSITY_FLOOR * self.spacing * (gravity.max(LEAST_GRAVITY) * self.spacing).sqrt();
+        let floor = VISCOSITY_FLOOR * self.spacing * (gravity.max(MIN_GRAVITY) * self.spacing).sqrt();
         floor.max(self.liquid.viscosity / self.liquid.density)
     }
 
@@ -193,17 +193,18 @@ impl Fluid {
     /// The substeps a second that all but its own flow and pressure call for.
     fn least_rate(&self, obstacles: &[Obstacle], membranes: &[Membrane], world: &Surroundings) -> f32 {
         let (low, high, speed) = self.extent();
-        let fall = world.fields.gravity.length().max(LEAST_GRAVITY) / self.spacing;
+        let fall = world.fields.gravity.length().max(MIN_GRAVITY) / self.spacing;
         // With no last substep to go by, it may be about to bear its whole height.
         let unknown =
             (speed / self.spacing / LONGEST_FLOW).max((fall * (high.y - low.y) / self.spacing).sqrt() / LONGEST_ECHO);
         let approach = |obstacle: &Obstacle| {
             let nearest = Vec3A::from(obstacle.pose.position).clamp(low, high);
-            let lever = obstacle.form.reach().min(nearest.distance(obstacle.pose.position.into()) + low.distance(high));
+            let lever =
+                obstacle.shape.reach().min(nearest.distance(obstacle.pose.position.into()) + low.distance(high));
             let speed = (obstacle.velocity.length() + obstacle.spin.length() * lever) / self.spacing;
-            if matches!(obstacle.form, Form::Plane) { speed } else { speed.min(MOST_RATE_FOR_BODIES) }
+            if matches!(obstacle.shape, ObstacleShape::Plane) { speed } else { speed.min(MAX_RATE_FOR_BODIES) }
         };
-        let flapping = membranes.iter().map(|own| (own.top_speed / world.seconds).min(MOST_RATE_FOR_BODIES));
+        let flapping = membranes.iter().map(|own| (own.top_speed / world.seconds).min(MAX_RATE_FOR_BODIES));
         let pouring = self.emitters.iter().map(|emitter| emitter.velocity.length() / self.spacing);
         let ripples = (self.liquid.surface_tension / self.mass()).sqrt();
         [3.0 * fall.sqrt(), 5.0 * ripples]
@@ -226,7 +227,7 @@ impl Fluid {
         // On one of the pool's own threads, handing out work costs least.
         rayon::scope(|_| {
             while left > 0.0 {
-                let rate = least_rate.max(self.pace.unwrap_or_default()).min(MOST_RATE);
+                let rate = least_rate.max(self.pace.unwrap_or_default()).min(MAX_RATE);
                 let seconds = left / (left * rate - 0.05).ceil().max(1.0);
                 let shares = [left, left - seconds].map(|left| 1.0 - left / world.seconds);
                 left -= seconds;
@@ -250,7 +251,7 @@ impl Fluid {
             spacing,
             density: self.liquid.density,
             gravity: Vec3A::from(gravity) * seconds * seconds / spacing,
-            fall: gravity.length().max(LEAST_GRAVITY) * seconds * seconds / spacing,
+            fall: gravity.length().max(MIN_GRAVITY) * seconds * seconds / spacing,
             viscosity,
             thin_viscosity: if viscosity > THIN { 0.0 } else { viscosity },
             tension: self.liquid.surface_tension / self.mass() * seconds * seconds,
@@ -284,7 +285,7 @@ impl Fluid {
         let before = self.pace.map_or(walls.seconds.recip(), |pace| pace * (1.0 - 4.0 * walls.seconds));
         self.pace = Some(
             (tallies().map(pace).fold(0.0, f32::max) * (compression / WARY_COMPRESSION).clamp(1.0, 2.0))
-                .clamp(before.min(MOST_RATE), MOST_RATE),
+                .clamp(before.min(MAX_RATE), MAX_RATE),
         );
         self.report.compression = self.report.compression.max(compression);
         self.report.substeps += 1;

@@ -26,7 +26,7 @@ const TOLERANCE: Vec2 = Vec2::new(0.001, 0.004);
 const TOLERANCE_BY_SPEED: f32 = 0.01;
 const SWEEPS: std::ops::RangeInclusive<u32> = 2..=40;
 /// In spacings squared. Only what is being crushed reaches the first. A stronger shift would overshoot.
-const MOST_PRESSURE: Vec2 = Vec2::new(2.0, 0.1);
+const MAX_PRESSURE: Vec2 = Vec2::new(2.0, 0.1);
 
 #[inline(always)]
 fn load(row: &Row) -> Lanes {
@@ -59,7 +59,7 @@ impl Block {
             let (place, slope) = (row.position.extend(-1.0), row.slope.extend(0.0));
             let growth = |lane: usize| Vec4::element_sum(place * sums[lane] - slope * own[lane]);
             let compression = row.excess + Vec2::new(growth(0) + row.rebound, growth(1));
-            let pressure = (row.trial + compression * row.relaxation).max(Vec2::ZERO).min(MOST_PRESSURE);
+            let pressure = (row.trial + compression * row.relaxation).max(Vec2::ZERO).min(MAX_PRESSURE);
             errors += (pressure - row.trial).abs() / row.relaxation;
             row.trial = (pressure + (pressure - row.pressure) * momentum).max(Vec2::ZERO);
             row.pressure = pressure;

@@ -36,7 +36,7 @@ impl<'a> Room<'a> {
     fn is_clear_of_bodies(&self, place: Vec3A) -> bool {
         self.obstacles
             .iter()
-            .all(|obstacle| !obstacle.form.is_within(obstacle.pose.to_local(place.into()), self.clearance))
+            .all(|obstacle| !obstacle.shape.is_within(obstacle.pose.to_local(place.into()), self.clearance))
     }
 }
 

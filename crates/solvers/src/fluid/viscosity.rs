@@ -16,7 +16,7 @@ use crate::lanes::Lanes;
 
 /// The share of the first error that may be left.
 const TOLERANCE: f32 = 0.02;
-const MOST_SWEEPS: u32 = 80;
+const MAX_SWEEPS: u32 = 80;
 /// 2 / ∫ g x² y² dV, which makes the pairs' sum the Laplacian.
 const PAIR_GRIP: f32 = 2.0 / 0.3;
 /// A spout holds what is in its mouth as firmly as a few walls would, so that a thread can hang from it.
@@ -102,7 +102,7 @@ impl Work {
         self.blocks.par_iter_mut().for_each(|block| block.begin_viscosity(viscosity, &self.states, &self.motions));
         let (mut error, mut kept) = (self.total().x, 0.0);
         let enough = (error * TOLERANCE * TOLERANCE).max(1e-14 * self.states.len() as f32);
-        for _ in 0..MOST_SWEEPS {
+        for _ in 0..MAX_SWEEPS {
             if error <= enough {
                 break;
             }

@@ -11,12 +11,12 @@ use super::{
     kernel,
     membrane::{Membrane, NOTICE, Spot},
 };
-use crate::obstacle::{Form, Obstacle};
+use crate::obstacle::{Obstacle, ObstacleShape};
 
 /// No particle comes nearer to a wall than this many spacings. At rest it keeps half of one.
 pub const CLEARANCE: f32 = 0.25;
 /// The most times that a particle's way past a body is measured in a substep.
-const MOST_STRIDES: usize = 10;
+const MAX_STRIDES: usize = 10;
 
 /// Obstacles are in metres.
 pub struct Walls<'a> {
@@ -72,7 +72,7 @@ impl Walls<'_> {
     /// From the start of the substep, in spacings.
     #[inline]
     fn distance(&self, obstacle: &Obstacle, place: Vec3A) -> (f32, Vec3A) {
-        let (distance, normal) = obstacle.form.distance(obstacle.before.to_local((place * self.spacing).into()));
+        let (distance, normal) = obstacle.shape.distance(obstacle.before.to_local((place * self.spacing).into()));
         (distance / self.spacing, obstacle.before.rotation * Vec3A::from(normal))
     }
 
@@ -85,7 +85,7 @@ impl Walls<'_> {
     fn is_near(&self, obstacle: &Obstacle, middle: Vec3A, radius: f32, travel: f32) -> bool {
         let own_travel = self.motion(obstacle, middle).length() + obstacle.spin.length() * self.seconds * radius;
         let margin = radius + (travel + own_travel + CLEARANCE).max(1.0);
-        let apart = (middle * self.spacing).distance(obstacle.before.position.into()) - obstacle.form.reach();
+        let apart = (middle * self.spacing).distance(obstacle.before.position.into()) - obstacle.shape.reach();
         apart < margin * self.spacing && self.distance(obstacle, middle).0 < margin
     }
 }
@@ -116,7 +116,7 @@ impl Nearby {
         // A block is long and thin, so its box rules out much that its ball does not.
         let may_meet = |obstacle: &Obstacle| {
             let (centre, reach) =
-                (Vec3A::from(obstacle.before.position) / walls.spacing, obstacle.form.reach() / walls.spacing);
+                (Vec3A::from(obstacle.before.position) / walls.spacing, obstacle.shape.reach() / walls.spacing);
             let own_travel =
                 (obstacle.velocity.length() / walls.spacing + obstacle.spin.length() * reach) * walls.seconds;
             let is_beside =
@@ -131,13 +131,16 @@ impl Nearby {
             let (middle, radius, travel) = extent(&rows[group.clone()]);
             for (number, obstacle) in self.obstacles.iter().map(|&number| (number, &walls.obstacles[number as usize])) {
                 // Every particle is held by a plane anyway, so only those that feel it matter.
-                let is_plane = matches!(obstacle.form, Form::Plane);
+                let is_plane = matches!(obstacle.shape, ObstacleShape::Plane);
                 if !walls.is_near(obstacle, middle, radius, if is_plane { 0.0 } else { travel }) {
                     continue;
                 }
                 let wall = if obstacle.body.is_some() { Wall::Free(number) } else { Wall::Driven };
-                let girth =
-                    if let Form::Capsule { radius, .. } = obstacle.form { radius } else { obstacle.form.reach() };
+                let girth = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
+                    radius
+                } else {
+                    obstacle.shape.reach()
+                };
                 for (member, row) in members() {
                     let (distance, normal) = walls.distance(obstacle, member.position);
                     if !is_plane {
@@ -222,7 +225,7 @@ impl Block {
                 }
             }
         }
-        for obstacle in walls.obstacles.iter().filter(|obstacle| matches!(obstacle.form, Form::Plane)) {
+        for obstacle in walls.obstacles.iter().filter(|obstacle| matches!(obstacle.shape, ObstacleShape::Plane)) {
             let normal = obstacle.pose.rotation * Vec3A::Y;
             let least = normal.dot(obstacle.pose.position.into()) / walls.spacing + CLEARANCE;
             for ((place, motion), row) in places.iter_mut().zip(motions.iter_mut()).zip(&self.rows) {
@@ -247,8 +250,8 @@ fn slide(obstacle: &Obstacle, (start, distance): (Vec3A, f32), place: &mut Vec3A
         return None;
     }
     let mut met = None;
-    for _ in 0..MOST_STRIDES {
-        let (distance, normal) = obstacle.form.distance(at);
+    for _ in 0..MAX_STRIDES {
+        let (distance, normal) = obstacle.shape.distance(at);
         if distance < clearance {
             at += normal * (clearance - distance).min(LONGEST_MOVE * spacing);
             left -= normal * left.dot(normal).min(0.0);

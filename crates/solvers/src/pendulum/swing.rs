@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 /// Enough odd harmonics for 1e-12 rad at an amplitude of 175°.
-const MOST_HARMONICS: usize = 32;
+const MAX_HARMONICS: usize = 32;
 
 /// The shape of a swing, as a sum of odd harmonics.
 ///
@@ -13,14 +13,14 @@ const MOST_HARMONICS: usize = 32;
 /// The small-angle swing is the same sum with one term, so the two can be blended.
 #[derive(Clone, Debug)]
 pub struct Swing {
-    harmonics: [f64; MOST_HARMONICS],
+    harmonics: [f64; MAX_HARMONICS],
     used: usize,
 }
 
 impl Swing {
     /// `exactness` is 0 for a cosine and 1 for the large-angle solution. `amplitude` is in radians.
     pub fn new(amplitude: f64, exactness: f64) -> Self {
-        let mut swing = Self { harmonics: [0.0; MOST_HARMONICS], used: 1 };
+        let mut swing = Self { harmonics: [0.0; MAX_HARMONICS], used: 1 };
         swing.harmonics[0] = amplitude * (1.0 - exactness);
         if exactness == 0.0 || amplitude <= 0.0 {
             return swing;

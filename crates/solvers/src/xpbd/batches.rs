@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::lanes::{LANES, Lanes};
 
 /// Seams with fewer bundles than this are not worth handing to other threads.
-const LEAST_SHARED: usize = 600;
+const MIN_SHARED: usize = 600;
 
 /// Eight constraints on `N` points each, with `V` numbers each. One that is not full repeats its last.
 #[derive(Clone)]
@@ -80,7 +80,7 @@ impl<const N: usize, const V: usize> Batches<N, V> {
     /// Solves all that lie in no one band.
     pub fn solve_across(&mut self, positions: &mut [Vec3A], solve: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]) + Sync) {
         let (shifted, is_shared) =
-            (&mut positions[self.width / 2..], self.seams.iter().map(Vec::len).sum::<usize>() > LEAST_SHARED);
+            (&mut positions[self.width / 2..], self.seams.iter().map(Vec::len).sum::<usize>() > MIN_SHARED);
         if is_shared {
             self.seams.par_iter_mut().zip(shifted.par_chunks_mut(self.width)).for_each(|(seam, own)| solve(seam, own));
         } else {

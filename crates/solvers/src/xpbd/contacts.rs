@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Deformable, Matter, lattice::nearest_weights};
 use crate::{
     grid::Grid,
-    obstacle::{Form, Obstacle, Touch},
+    obstacle::{Obstacle, ObstacleShape, Touch},
 };
 
 /// Things that already overlap part no faster than this, in m/s.
@@ -97,16 +97,19 @@ impl Contacts {
         let (points, spacing) = (&body.points, body.spacing());
         for (index, obstacle) in obstacles.iter().enumerate() {
             // Something slimmer than the gaps between points is padded, so that it cannot slip through.
-            let girth =
-                if let Form::Capsule { radius, .. } = obstacle.form { radius } else { obstacle.form.reach() / 1.8 };
+            let girth = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
+                radius
+            } else {
+                obstacle.shape.reach() / 1.8
+            };
             // A shot opens the gaps in a sheet as it drives into it.
             let can_open = obstacle.body.is_some() && matches!(body.matter, Matter::Cloth(_));
             let radius = body.radius().max(spacing * if can_open { 1.2 } else { 0.8 } - girth);
             let turning =
-                if obstacle.spin == Vec3::ZERO { 0.0 } else { obstacle.spin.length() * obstacle.form.reach() };
+                if obstacle.spin == Vec3::ZERO { 0.0 } else { obstacle.spin.length() * obstacle.shape.reach() };
             let margin = radius + spacing + (obstacle.velocity.length() + turning) * slice;
             let centre = Vec3A::from(obstacle.pose.position);
-            if centre.distance(centre.clamp(low, high)) > obstacle.form.reach() + margin {
+            if centre.distance(centre.clamp(low, high)) > obstacle.shape.reach() + margin {
                 continue;
             }
             // A pin that starts to move may yank any point along.
@@ -116,8 +119,8 @@ impl Contacts {
             {
                 let (position, margin) =
                     (points.positions[point], margin + 1.5 * points.velocities[point].length() * slice);
-                let is_near = position.distance_squared(centre) < (obstacle.form.reach() + margin).powi(2);
-                if is_near && obstacle.form.distance(obstacle.pose.to_local(position.into())).0 < margin {
+                let is_near = position.distance_squared(centre) < (obstacle.shape.reach() + margin).powi(2);
+                if is_near && obstacle.shape.distance(obstacle.pose.to_local(position.into())).0 < margin {
                     self.on_obstacles.push(OnObstacle { spot: (number, point), obstacle: index, radius, known: None });
                 }
             }
@@ -237,7 +240,7 @@ impl Contacts {
             let (spacing, friction) = (bodies[*body].spacing(), bodies[*body].tuning.friction);
             let (points, obstacle) = (&mut bodies[*body].points, &mut obstacles[*obstacle]);
             let (from, to) = (points.before[*point].into(), points.positions[*point].into());
-            let touch = if let Form::Other(..) = obstacle.form {
+            let touch = if let ObstacleShape::Other(..) = obstacle.shape {
                 let place = obstacle.pose.to_local(to);
                 known.take_if(|known| known.1.distance(place) > 0.2 * spacing);
                 known.get_or_insert_with(|| (obstacle.sweep(from, to, *radius, 0.25 * spacing), place)).0

@@ -16,7 +16,7 @@ use super::{
 use crate::lanes::{LANES, Lanes};
 
 /// A band with fewer points is not worth a thread.
-const LEAST_BAND: usize = 1000;
+const MIN_BAND: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Spring {
@@ -127,7 +127,7 @@ impl Fabric {
 
     fn lay_out(&mut self, triangles: &[[u32; 3]]) {
         let count = self.areas.len();
-        self.band_width = band_width(self.hinges.iter().map(|hinge| hinge.0), count, LEAST_BAND);
+        self.band_width = band_width(self.hinges.iter().map(|hinge| hinge.0), count, MIN_BAND);
         let springs = self.springs.iter().map(|&(points, Spring { length, weight, is_diagonal })| {
             (points, if is_diagonal { [length, 0.0, weight, 0.0] } else { [length, weight, 0.0, 0.0] })
         });

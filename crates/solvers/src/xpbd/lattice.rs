@@ -10,7 +10,7 @@ use super::solid::{edges, outer_faces};
 use crate::grid::Grid;
 
 /// The least share of its volume that a tetrahedron keeps while corners are moved.
-const LEAST_VOLUME: f32 = 0.3;
+const MIN_VOLUME: f32 = 0.3;
 /// A cube's five tetrahedra. Bit 0 of a corner is x, bit 1 is y and bit 2 is z. Every other cube is mirrored.
 const TETRAHEDRA: [[usize; 4]; 5] = [[0, 1, 2, 4], [3, 2, 1, 7], [5, 1, 4, 7], [6, 4, 2, 7], [1, 2, 4, 7]];
 
@@ -179,7 +179,7 @@ impl Lattice {
             for &(node, goal) in &goals {
                 let before = self.nodes[node];
                 self.nodes[node] = before.lerp(goal, share);
-                if around[node].iter().any(|&(corners, whole)| volume(&self.nodes, corners) < LEAST_VOLUME * whole) {
+                if around[node].iter().any(|&(corners, whole)| volume(&self.nodes, corners) < MIN_VOLUME * whole) {
                     self.nodes[node] = before;
                 }
             }

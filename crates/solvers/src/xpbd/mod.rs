@@ -32,9 +32,9 @@ use crate::{field::Surroundings, obstacle::Obstacle, scratch::Scratch};
 /// Slices a second.
 const SLICE_RATE: f32 = 240.0;
 /// The most substeps a second that are chosen.
-const MOST_RATE: f32 = 7680.0;
+const MAX_RATE: f32 = 7680.0;
 /// Bodies with fewer points than this in all are not worth handing to other threads.
-const LEAST_SHARED: usize = 400;
+const MIN_SHARED: usize = 400;
 
 /// What a step needs besides the bodies. It is kept so that its memory is reused.
 #[derive(Clone, Default)]
@@ -69,7 +69,7 @@ impl Solver {
         bodies.iter_mut().for_each(|body| body.begin_tick(world));
         let wanted = |body: &&mut Deformable| {
             let chosen = || {
-                (body.longest_step(is_loaded).recip().clamp(2.0 * SLICE_RATE, MOST_RATE) * world.seconds - 1e-3).ceil()
+                (body.longest_step(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE) * world.seconds - 1e-3).ceil()
                     as u32
             };
             body.tuning.substeps.unwrap_or_else(chosen)
@@ -78,7 +78,7 @@ impl Solver {
         let step = world.seconds / substeps as f32;
         let per_slice = substeps.div_ceil((SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32);
         let passes = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
-        let is_shared = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= LEAST_SHARED;
+        let is_shared = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= MIN_SHARED;
         let share = if is_shared { 1 } else { usize::MAX };
 
         for first in (0..substeps).step_by(per_slice as usize) {

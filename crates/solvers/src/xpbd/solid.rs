@@ -19,7 +19,7 @@ use super::{
 use crate::lanes::with_simd;
 
 /// A band with fewer points is not worth a thread.
-const LEAST_BAND: usize = 300;
+const MIN_BAND: usize = 300;
 /// Stiffness · step² / mass for the shear modulus: what is aimed at, and the most that one sweep can follow.
 const SOFTENING: f32 = 0.1;
 const STIFFEST: f32 = 0.4;
@@ -96,7 +96,7 @@ impl Solid {
             (corners, Tetrahedron { inverse_edges: edges.inverse(), volume })
         };
         let elements: Vec<([u32; 4], Tetrahedron)> = tetrahedra.iter().map(element).collect();
-        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), LEAST_BAND);
+        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND);
         let values = |&(corners, Tetrahedron { inverse_edges, volume }): &([u32; 4], Tetrahedron)| {
             let mut values = [0.0; 12];
             inverse_edges.write_cols_to_slice(&mut values);

@@ -5,7 +5,7 @@ use glam::Vec3A;
 use super::{Deformable, Matter};
 
 /// The most points that tear in one slice. The most strained go first, and may relieve the rest.
-const MOST_TEARS: usize = 64;
+const MAX_TEARS: usize = 64;
 
 /// The wedge between two rays from one place, as a stroke across the screen sweeps it.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +30,7 @@ impl Deformable {
             .collect();
         let mut touched: Vec<usize> = Vec::new();
         for ([a, b], _) in strained {
-            if touched.len() < 2 * MOST_TEARS && !touched.contains(&a) && !touched.contains(&b) {
+            if touched.len() < 2 * MAX_TEARS && !touched.contains(&a) && !touched.contains(&b) {
                 let across = |[from, to]: [usize; 2]| {
                     self.split(from, |cloth, corner| {
                         (cloth.threads[corner].rest - rest[from]).dot(rest[to] - rest[from])

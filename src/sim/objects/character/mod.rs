@@ -23,7 +23,7 @@ use crate::{
     },
     sim::{
         actor::{Actor, Metrics, Point},
-        anchors::{Anchor, Frame, Guard},
+        anchors::{Anchor, CharacterCollider, Frame},
         hash::StateHash,
         world::{Owner, World},
     },
@@ -169,7 +169,7 @@ impl CharacterActor {
                 position: place + DVec3::from(pose.position),
                 rotation: pose.rotation,
             };
-            Guard { path: [frame(&from), frame(&to)], form: to.0.0 }
+            CharacterCollider { path: [frame(&from), frame(&to)], shape: to.0.0 }
         });
         let added = self.settings.colliders.iter().filter_map(|collider| {
             let bones =
@@ -178,7 +178,7 @@ impl CharacterActor {
                 .stances
                 .each_ref()
                 .map(|stance| bones.map(|bone| stance.frame(bone).to_world(collider.offset.as_vec3())));
-            bones[0].map(|_| Guard::capsule(ends, collider.radius as f32))
+            bones[0].map(|_| CharacterCollider::capsule(ends, collider.radius as f32))
         });
         let guards = world.guards.entry(self.owner).or_default();
         guards.clear();

@@ -2,7 +2,7 @@
 
 use bevy::math::{Affine3A, Quat, Vec3};
 use kinetarium_solvers::{
-    obstacle::{Form, Obstacle, Pose},
+    obstacle::{Obstacle, ObstacleShape, Pose},
     spring_bone::{Spring, Tail, separate},
 };
 
@@ -25,15 +25,15 @@ pub fn swing(head: Vec3, rest: Vec3, tail: Vec3) -> Affine3A {
     Affine3A::from_rotation_translation(turn, head - turn * head)
 }
 
-/// A collider as a form with a pose, on a bone with this transform.
-pub fn placed(collider: &RigCollider, bone: &Affine3A) -> (Form, Pose) {
+/// A collider as a shape with a pose, on a bone with this transform.
+pub fn placed(collider: &RigCollider, bone: &Affine3A) -> (ObstacleShape, Pose) {
     let ([from, to], (scale, turn, _)) = (collider.ends, bone.to_scale_rotation_translation());
     let rotation = (turn * Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y))).normalize();
     let scale = scale.abs().max_element();
     match collider.kind {
-        ColliderKind::Plane => (Form::Plane, Pose { position: bone.transform_point3(from), rotation }),
+        ColliderKind::Plane => (ObstacleShape::Plane, Pose { position: bone.transform_point3(from), rotation }),
         _ => (
-            Form::Capsule { half_length: from.distance(to) / 2.0 * scale, radius: collider.radius * scale },
+            ObstacleShape::Capsule { half_length: from.distance(to) / 2.0 * scale, radius: collider.radius * scale },
             Pose { position: bone.transform_point3(from.midpoint(to)), rotation },
         ),
     }
@@ -61,7 +61,7 @@ pub fn step(
     settings: &Springs,
     stride: &Stride,
     obstacles: &mut [Obstacle],
-    (swings, colliders): (&mut [Affine3A], &mut Vec<(Form, Pose)>),
+    (swings, colliders): (&mut [Affine3A], &mut Vec<(ObstacleShape, Pose)>),
     world: &World,
 ) {
     let Stride { rig, bones: [before, after], origin, scale } = *stride;
@@ -101,11 +101,11 @@ pub fn step(
                 (&colliders[index].0, colliders[index].1, rig.colliders[index].kind == ColliderKind::Inside)
             });
             let all = own
-                .chain(obstacles.iter().map(|obstacle| (&obstacle.form, obstacle.pose, false)))
+                .chain(obstacles.iter().map(|obstacle| (&obstacle.shape, obstacle.pose, false)))
                 .filter(|_| settings.collide);
             let collide = |position| {
-                all.clone().fold(position, |at, (form, pose, inside)| {
-                    pose.to_world(separate(form, pose.to_local(at), spring.radius, inside))
+                all.clone().fold(position, |at, (shape, pose, inside)| {
+                    pose.to_world(separate(shape, pose.to_local(at), spring.radius, inside))
                 })
             };
             tail.step(&spring, head, rest - head, acceleration, seconds, collide);
@@ -130,5 +130,5 @@ pub struct Work {
     pub earlier: Vec<Affine3A>,
     pub obstacles: Vec<Obstacle>,
     pub swings: Vec<Affine3A>,
-    pub poses: Vec<(Form, Pose)>,
+    pub poses: Vec<(ObstacleShape, Pose)>,
 }

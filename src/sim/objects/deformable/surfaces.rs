@@ -14,7 +14,7 @@ use crate::scene::{
 };
 
 /// The most vertices that refining makes.
-const MOST_VERTICES: usize = 150_000;
+const MAX_VERTICES: usize = 150_000;
 
 /// A surface of one material. Where it has a sharp edge, its vertices are doubled.
 #[derive(Clone, Default)]
@@ -61,7 +61,7 @@ impl Surface {
                 .into_iter()
                 .fold([a, b, c], |best, other| if length(&other) > length(&best) { other } else { best });
             let side = [a.min(b), a.max(b)];
-            if length(&turned) <= longest || self.positions.len() > MOST_VERTICES && !middles.contains_key(&side) {
+            if length(&turned) <= longest || self.positions.len() > MAX_VERTICES && !middles.contains_key(&side) {
                 self.triangles.push(turned);
                 continue;
             }

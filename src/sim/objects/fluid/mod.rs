@@ -8,7 +8,7 @@ use bevy::math::{DVec3, Vec3, Vec3A};
 use kinetarium_solvers::{
     field::Surroundings,
     fluid::{self, Emitter, Hand, Liquid, Room},
-    obstacle::{Form, Obstacle},
+    obstacle::{Obstacle, ObstacleShape},
     scratch::Scratch,
 };
 pub use survey::{outline, warnings};
@@ -108,7 +108,8 @@ impl FluidActor {
         world.add_obstacles(self.origin, low.midpoint(high).into(), low.distance(high) / 2.0, &[], &mut self.obstacles);
         if let Some(tank) = &self.tank {
             // A tank may be sunk in the ground.
-            self.obstacles.retain(|own| !matches!(own.form, Form::Plane) && !world.rigid.is_owned_by(own, self.owner));
+            self.obstacles
+                .retain(|own| !matches!(own.shape, ObstacleShape::Plane) && !world.rigid.is_owned_by(own, self.owner));
             self.obstacles.extend(tank.planes(self.origin, world.clock.step() as f32));
         }
         self.membranes.borrow(world, self.origin, (self.origin + low.as_dvec3(), self.origin + high.as_dvec3()));

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use bevy::math::{DQuat, DVec3, Quat, Vec3};
 use bevy_rapier3d::rapier::prelude::{RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
-use kinetarium_solvers::obstacle::{Form, Obstacle, Pose};
+use kinetarium_solvers::obstacle::{Obstacle, ObstacleShape, Pose};
 
 use crate::{
     scene::{Body, Fluid, Region, Shape, rotation},
@@ -146,7 +146,7 @@ impl Tank {
                 position: (tank.side(inward, 0.0) - origin).as_vec3(),
                 rotation: (tank.turn.as_quat() * Quat::from_rotation_arc(Vec3::Y, inward.as_vec3())).normalize(),
             });
-            let mut plane = Obstacle::driven(Form::Plane, from, to, seconds, 0.0);
+            let mut plane = Obstacle::driven(ObstacleShape::Plane, from, to, seconds, 0.0);
             // Rounding must not make a still tank turn.
             if from.rotation == to.rotation {
                 plane.spin = Vec3::ZERO;

@@ -1,9 +1,9 @@
-//! The slips that people make in typing RON, and what to tell them.
+//! The typos that people make in typing RON, and what to tell them.
 
 use super::{
     problem::{Problem, excerpt},
     schema::Kind,
-    syntax::{Form, Node},
+    syntax::{Node, NodeKind},
 };
 
 const DECIMAL_COMMA: &str = "; a decimal number takes a point, not a comma";
@@ -78,15 +78,15 @@ fn is_hex(text: &str) -> bool {
 }
 
 /// What to add to the message about a `token` that is not of the `wanted` kind.
-pub fn likely_fix(wanted: Kind, form: &Form, token: &str) -> String {
-    match (wanted, form) {
-        (Kind::Vector { len, .. }, Form::Tuple(_, items) | Form::List(items))
+pub fn likely_fix(wanted: Kind, kind: &NodeKind, token: &str) -> String {
+    match (wanted, kind) {
+        (Kind::Vector { len, .. }, NodeKind::Tuple(_, items) | NodeKind::List(items))
             if items.len() > len && has_decimal_comma(token) =>
         {
             DECIMAL_COMMA.into()
         }
-        (Kind::Number { .. } | Kind::Bool | Kind::Choice(_), Form::String) => "; leave the quotes out".into(),
-        (Kind::Record(record), Form::Fields(Some(name), _)) => {
+        (Kind::Number { .. } | Kind::Bool | Kind::Choice(_), NodeKind::String) => "; leave the quotes out".into(),
+        (Kind::Record(record), NodeKind::Fields(Some(name), _)) => {
             format!("; write `{}` in place of `{}`, or no name", record.name, excerpt(name))
         }
         _ => String::new(),

@@ -6,11 +6,11 @@ mod contacts;
 use fearless_simd::{f32x8, prelude::*};
 use glam::{Mat3, Vec3};
 
-use super::{Chain, LEAST_RATE, MOST_TURN, Node, Surroundings, Tuning, lengths};
+use super::{Chain, MAX_TURN, MIN_RATE, Node, Surroundings, Tuning, lengths};
 use crate::{
     field::kept_after,
     lanes::{Columns, LANES, Lanes, with_simd},
-    obstacle::{Form, Obstacle, Pose},
+    obstacle::{Obstacle, ObstacleShape, Pose},
 };
 
 type Stored = [Lanes; 3];
@@ -35,7 +35,7 @@ struct Rank {
 
 /// Working memory.
 #[derive(Default)]
-pub struct Flock {
+pub struct ChainBatch {
     ranks: Vec<Rank>,
     nodes: Vec<Node>,
     contacts: Vec<contacts::Contact>,
@@ -69,13 +69,13 @@ fn carrying(from: Pose, to: Pose) -> (Mat3, Vec3) {
     (turn, to.position - from.position - turn * from.position)
 }
 
-impl Flock {
+impl ChainBatch {
     pub const SIZE: usize = LANES;
 
     /// Whether it can step these chains, whose segments must be alike in number and length.
     pub fn serves(chains: &[Chain], tuning: &Tuning, world: &Surroundings, obstacles: &[Obstacle]) -> bool {
         let is_simple = |obstacle: &Obstacle| {
-            obstacle.body.is_none() && matches!(obstacle.form, Form::Capsule { .. } | Form::Plane)
+            obstacle.body.is_none() && matches!(obstacle.shape, ObstacleShape::Capsule { .. } | ObstacleShape::Plane)
         };
         let is_held = world.tip.is_some() || world.carrier.is_some() || world.hand.is_some();
         chains.len() > 2
@@ -187,11 +187,11 @@ impl Flock {
         let (root, end) = (&self.ranks[0], world.frame[1]);
         let going = transform(simd, &Mat3::from_quat(end.rotation), Columns::load(simd, &root.shape), end.position);
         let mut last = (going - Columns::load(simd, &root.position)) * world.seconds.recip();
-        let (tension, mut rate) = (self.tension.load(simd).reduce_max(), LEAST_RATE);
+        let (tension, mut rate) = (self.tension.load(simd).reduce_max(), MIN_RATE);
         for point in 1..self.ranks.len() {
             let (velocity, length) = (Columns::load(simd, &self.ranks[point].velocity), self.rest(point));
             let shear = (velocity - std::mem::replace(&mut last, velocity)).length().reduce_max();
-            rate = rate.max(shear / length / MOST_TURN).max(self.nodes[point].rate(tension, length));
+            rate = rate.max(shear / length / MAX_TURN).max(self.nodes[point].rate(tension, length));
         }
         rate
     }
@@ -261,7 +261,7 @@ impl Flock {
     #[inline(always)]
     fn keep_lengths<S: Simd>(&mut self, simd: S, step: f32) {
         let (zero, mut pulled) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
-        for pass in 0..lengths::MOST_PASSES {
+        for pass in 0..lengths::MAX_PASSES {
             if pass > 0 && self.has_its_lengths(simd) {
                 break;
             }
@@ -288,7 +288,7 @@ impl Flock {
                 self.shift(simd, point, std::mem::replace(&mut next_push, push) - push, self.nodes[point].inverse_mass);
             }
             pulled += next_pull;
-            if pass + 1 == lengths::MOST_PASSES {
+            if pass + 1 == lengths::MAX_PASSES {
                 self.follow_the_leader(simd);
             }
         }
@@ -328,13 +328,13 @@ mod tests {
 
     use super::*;
     use crate::{
-        chain::Feel,
+        chain::PointTuning,
         field::{Breeze, Fields, Turbulence},
     };
 
     #[test]
     fn it_moves_as_chains_stepped_one_by_one_do() {
-        let feel = Feel {
+        let feel = PointTuning {
             stiffness: 0.5,
             damping: 0.05,
             gravity_scale: 1.0,
@@ -343,7 +343,7 @@ mod tests {
             target_weight: 0.2,
             radius: 0.01,
         };
-        let tip = Feel { damping: 0.1, ..feel };
+        let tip = PointTuning { damping: 0.1, ..feel };
         let tuning = Tuning {
             root: feel,
             tip,
@@ -367,7 +367,7 @@ mod tests {
             rotation: Quat::from_rotation_y(f32::from(tick) / 200.0),
         };
         let mut plain: Vec<Chain> = (0..7).map(|number| Chain::new(strand(number), strand(number))).collect();
-        let (mut tuned, mut flock, seconds) = (plain.clone(), Flock::default(), 1.0 / 60.0);
+        let (mut tuned, mut flock, seconds) = (plain.clone(), ChainBatch::default(), 1.0 / 60.0);
         for tick in 0..60 {
             let frame = [pose(tick), pose(tick + 1)];
             let world = Surroundings {
@@ -388,14 +388,14 @@ mod tests {
             });
             let floor = Pose { position: Vec3::NEG_Y * 0.26, ..Pose::default() };
             let obstacles = [
-                Obstacle::driven(Form::Capsule { half_length: 0.3, radius: 0.06 }, from, to, seconds, 0.3),
-                Obstacle::driven(Form::Plane, floor, floor, seconds, 0.3),
+                Obstacle::driven(ObstacleShape::Capsule { half_length: 0.3, radius: 0.06 }, from, to, seconds, 0.3),
+                Obstacle::driven(ObstacleShape::Plane, floor, floor, seconds, 0.3),
             ];
             plain.iter_mut().for_each(|chain| chain.step(&tuning, &world, &mut obstacles.clone()));
             if tick == 0 {
                 tuned.clone_from(&plain);
             } else {
-                assert!(Flock::serves(&tuned, &tuning, &world, &obstacles));
+                assert!(ChainBatch::serves(&tuned, &tuning, &world, &obstacles));
                 flock.step(&mut tuned, &tuning, &world, &mut obstacles.clone());
             }
             let pairs =

@@ -7,7 +7,7 @@ use bevy_rapier3d::{
     parry::query::RayCast,
     rapier::prelude::{Pose as RapierPose, Ray, SharedShape},
 };
-use kinetarium_solvers::obstacle::{Form, Pose, Solid};
+use kinetarium_solvers::obstacle::{DistanceField, ObstacleShape, Pose};
 
 /// Up to this many parts, trying each is quicker than a tree.
 const FEW_PARTS: usize = 24;
@@ -15,19 +15,20 @@ const FEW_PARTS: usize = 24;
 /// Its radius, and half its length along y.
 struct Cylinder(Vec2);
 
-impl Solid for Cylinder {
+impl DistanceField for Cylinder {
     fn distance(&self, point: Vec3) -> (f32, Vec3) {
         let (outward, radius) = point.with_y(0.0).normalize_and_length();
-        let (distance, way) = Form::Box { half: self.0.extend(f32::MAX) }.distance(Vec3::new(radius, point.y, 0.0));
+        let (distance, way) =
+            ObstacleShape::Box { half: self.0.extend(f32::MAX) }.distance(Vec3::new(radius, point.y, 0.0));
         (distance, outward * way.x + Vec3::Y * way.y)
     }
 }
 
-struct Parts(Vec<(Pose, Form)>);
+struct Parts(Vec<(Pose, ObstacleShape)>);
 
-impl Solid for Parts {
+impl DistanceField for Parts {
     fn distance(&self, point: Vec3) -> (f32, Vec3) {
-        let all = self.0.iter().map(|(pose, form)| (form.distance(pose.to_local(point)), pose));
+        let all = self.0.iter().map(|(pose, shape)| (shape.distance(pose.to_local(point)), pose));
         let nearest = all.reduce(|best, next| if next.0.0 < best.0.0 { next } else { best });
         nearest.map_or((f32::MAX, Vec3::Y), |((distance, normal), pose)| (distance, pose.rotation * normal))
     }
@@ -35,7 +36,7 @@ impl Solid for Parts {
 
 struct Outline(SharedShape);
 
-impl Solid for Outline {
+impl DistanceField for Outline {
     fn distance(&self, point: Vec3) -> (f32, Vec3) {
         let nearest = self.0.project_local_point(point, false);
         let (away, distance) = (point - nearest.point).normalize_and_length();
@@ -60,21 +61,21 @@ impl Solid for Outline {
     }
 }
 
-pub fn form(shape: &SharedShape) -> Form {
+pub fn obstacle_shape(shape: &SharedShape) -> ObstacleShape {
     if let Some(ball) = shape.as_ball() {
-        Form::Capsule { half_length: 0.0, radius: ball.radius }
+        ObstacleShape::Capsule { half_length: 0.0, radius: ball.radius }
     } else if let Some(capsule) = shape.as_capsule() {
-        Form::Capsule { half_length: capsule.half_height(), radius: capsule.radius }
+        ObstacleShape::Capsule { half_length: capsule.half_height(), radius: capsule.radius }
     } else if let Some(cuboid) = shape.as_cuboid() {
-        Form::Box { half: cuboid.half_extents }
+        ObstacleShape::Box { half: cuboid.half_extents }
     } else if shape.as_halfspace().is_some() {
-        Form::Plane
+        ObstacleShape::Plane
     } else {
         let parts = shape.as_compound().map(|compound| compound.shapes()).filter(|parts| parts.len() <= FEW_PARTS);
         let part = |(pose, shape): &(RapierPose, SharedShape)| {
-            (Pose { position: pose.translation, rotation: pose.rotation }, form(shape))
+            (Pose { position: pose.translation, rotation: pose.rotation }, obstacle_shape(shape))
         };
-        let solid: Arc<dyn Solid> = match (shape.as_cylinder(), parts) {
+        let solid: Arc<dyn DistanceField> = match (shape.as_cylinder(), parts) {
             (Some(cylinder), _) => Arc::new(Cylinder(Vec2::new(cylinder.radius, cylinder.half_height))),
             (_, Some(parts)) if parts.iter().all(|part| part.1.as_convex_polyhedron().is_none()) => {
                 Arc::new(Parts(parts.iter().map(part).collect()))
@@ -82,6 +83,6 @@ pub fn form(shape: &SharedShape) -> Form {
             _ => Arc::new(Outline(shape.clone())),
         };
         let bounds = shape.compute_local_aabb();
-        Form::Other(solid, bounds.mins.abs().max(bounds.maxs.abs()).length())
+        ObstacleShape::Other(solid, bounds.mins.abs().max(bounds.maxs.abs()).length())
     }
 }

@@ -3,10 +3,10 @@
 use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
 
-use super::{Flock, Stored, carrying, lengths, transform};
+use super::{ChainBatch, Stored, carrying, lengths, transform};
 use crate::{
     lanes::{Columns, Lanes},
-    obstacle::{Form, Obstacle},
+    obstacle::{Obstacle, ObstacleShape},
 };
 
 /// A contact is kept while it is this near, as a share of a segment, since the other corrections may close the gap.
@@ -24,7 +24,7 @@ pub struct Contact {
     gap: Lanes,
 }
 
-impl Flock {
+impl ChainBatch {
     /// Each contact is the tangent plane at the start of the substep, which for a convex shape lets nothing through.
     #[inline(always)]
     pub(super) fn find_contacts<S: Simd>(&mut self, simd: S, obstacle: &Obstacle, friction: f32) {
@@ -114,7 +114,7 @@ impl<S: Simd> Core<S> {
         Self {
             centre: Columns::splat(simd, obstacle.before.position),
             axis: Columns::splat(simd, obstacle.before.rotation * Vec3::Y),
-            capsule: if let Form::Capsule { half_length, radius } = obstacle.form {
+            capsule: if let ObstacleShape::Capsule { half_length, radius } = obstacle.shape {
                 Some((half_length, radius))
             } else {
                 None

@@ -18,7 +18,7 @@ const SMALL: f32 = 0.04;
 /// A power of two, so that scaling there and back is exact.
 const ZOOM: f32 = 32.0;
 
-pub struct Magnifier;
+pub struct SmallShapeDispatcher;
 
 fn scale(manifold: &mut ContactManifold, by: f32) {
     for point in &mut manifold.points {
@@ -26,7 +26,7 @@ fn scale(manifold: &mut ContactManifold, by: f32) {
     }
 }
 
-impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Magnifier {
+impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for SmallShapeDispatcher {
     fn contact_manifolds(
         &self,
         pose: &Pose,
@@ -123,7 +123,7 @@ macro_rules! as_usual {
     )*};
 }
 
-impl QueryDispatcher for Magnifier {
+impl QueryDispatcher for SmallShapeDispatcher {
     as_usual! {
         intersection_test(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> bool;
         distance(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> f32;

@@ -20,7 +20,7 @@ const BEVEL: f32 = 0.05;
 const WIDEST_BEVEL: f32 = 0.015;
 
 #[derive(Clone)]
-pub enum Form {
+pub enum MeshShape {
     /// One unit across.
     Sphere,
     /// One unit across and long, along y.
@@ -32,7 +32,7 @@ pub enum Form {
     Lathe(&'static [[f32; 2]]),
 }
 
-impl Form {
+impl MeshShape {
     fn identity(&self) -> (u8, [u32; 3], usize) {
         match self {
             Self::Sphere => (0, [0; 3], 0),
@@ -57,15 +57,15 @@ impl Form {
     }
 }
 
-impl PartialEq for Form {
+impl PartialEq for MeshShape {
     fn eq(&self, other: &Self) -> bool {
         self.identity() == other.identity()
     }
 }
 
-impl Eq for Form {}
+impl Eq for MeshShape {}
 
-impl Hash for Form {
+impl Hash for MeshShape {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.identity().hash(state);
     }
