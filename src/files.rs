@@ -28,12 +28,20 @@ impl Draft {
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(io::Error::new(io::ErrorKind::IsADirectory, "it is not a plain file"));
         }
-        let folder = destination.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+        let folder = destination
+            .parent()
+            .filter(|folder| *folder != "")
+            .unwrap_or(Path::new("."));
         if !folder.is_dir() {
-            return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no folder {}", folder.display())));
+            return Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                format!("there is no folder {}", folder.display()),
+            ));
         }
         // Opened as any new file is, and not with a temporary file's private permissions.
-        let file = tempfile::Builder::new().prefix(".kinetarium-").make_in(folder, |path| File::create_new(path))?;
+        let file = tempfile::Builder::new()
+            .prefix(".kinetarium-")
+            .make_in(folder, |path| File::create_new(path))?;
         if let Some(existing) = existing {
             if existing.permissions().readonly() {
                 return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
@@ -60,19 +68,28 @@ impl Draft {
     pub fn finish_as(self, destination: &Path) -> Result<(), Failure> {
         let failed = |error| Failure::writing(destination, error);
         self.file().sync_all().map_err(failed)?;
-        self.file.persist(destination).map(drop).map_err(|error| failed(error.error))
+        self.file
+            .persist(destination)
+            .map(drop)
+            .map_err(|error| failed(error.error))
     }
 }
 
 pub fn write_whole(path: &Path, content: &[u8]) -> Result<(), Failure> {
     let draft = Draft::new(path)?;
-    draft.file().write_all(content).map_err(|error| Failure::writing(path, error))?;
+    draft
+        .file()
+        .write_all(content)
+        .map_err(|error| Failure::writing(path, error))?;
     draft.finish()
 }
 
 pub fn refuse_existing(path: &Path, force: bool) -> Result<(), Failure> {
     if path.exists() && !force {
-        return Err(Failure::Input(format!("{} exists; pass --force to replace it", path.display())));
+        return Err(Failure::Input(format!(
+            "{} exists; pass --force to replace it",
+            path.display()
+        )));
     }
     Ok(())
 }
@@ -85,7 +102,10 @@ pub fn free_name(path: &Path) -> PathBuf {
         name.push(path.extension().unwrap_or_default());
         path.with_file_name(name)
     };
-    std::iter::once(path.into()).chain((2..).map(numbered)).find(|path: &PathBuf| !path.exists()).unwrap_or_default()
+    std::iter::once(path.into())
+        .chain((2..).map(numbered))
+        .find(|path: &PathBuf| !path.exists())
+        .unwrap_or_default()
 }
 
 /// The extension of `path` in lower case.

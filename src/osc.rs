@@ -27,7 +27,9 @@ const QUIET_TIME: Duration = Duration::from_secs(10);
 
 /// Reads `PORT` or `ADDRESS:PORT`.
 pub fn address(text: &str) -> Result<SocketAddr, String> {
-    let address = text.parse().or_else(|_| text.parse::<u16>().map(|port| (Ipv4Addr::LOCALHOST, port).into()));
+    let address = text
+        .parse()
+        .or_else(|_| text.parse::<u16>().map(|port| (Ipv4Addr::LOCALHOST, port).into()));
     address.map_err(|_| "expected a port such as 9000, or an address and a port such as 0.0.0.0:9000".into())
 }
 
@@ -58,26 +60,34 @@ impl Listener {
     pub fn open(address: SocketAddr) -> Result<Self, Failure> {
         let failed = |error| Failure::System(format!("cannot listen for OSC on {address}: {error}"));
         let (socket, (sender, messages)) = (UdpSocket::bind(address).map_err(failed)?, mpsc::sync_channel(QUEUE));
-        tell(format_args!("listening for OSC on {}", socket.local_addr().map_err(failed)?));
+        tell(format_args!(
+            "listening for OSC on {}",
+            socket.local_addr().map_err(failed)?
+        ));
         thread::spawn(move || {
             let mut bytes = [0; LARGEST_PACKET + 1];
             loop {
                 match socket.recv(&mut bytes) {
-                    Ok(length) => {
-                        unpack(&bytes[..length]).into_iter().for_each(|message| drop(sender.try_send(message)))
-                    }
+                    Ok(length) => unpack(&bytes[..length])
+                        .into_iter()
+                        .for_each(|message| drop(sender.try_send(message))),
                     Err(_) => thread::sleep(Duration::from_millis(10)),
                 }
             }
         });
-        Ok(Self { messages: Mutex::new(messages), waiting: VecDeque::new(), complained: None })
+        Ok(Self {
+            messages: Mutex::new(messages),
+            waiting: VecDeque::new(),
+            complained: None,
+        })
     }
 
     /// Makes the edits that have come, up to a change of scene, which it returns. The rest wait for the next call.
     pub fn answer(&mut self, playback: &mut Playback) -> Option<Switch> {
         for message in self.messages.get_mut().ok()?.try_iter().take(QUEUE) {
             // Of a fader's messages only the last counts.
-            self.waiting.retain(|earlier| earlier.addr != message.addr || message.addr.starts_with("/do/"));
+            self.waiting
+                .retain(|earlier| earlier.addr != message.addr || message.addr.starts_with("/do/"));
             self.waiting.push_back(message);
         }
         self.waiting.drain(..self.waiting.len().saturating_sub(QUEUE));
@@ -107,8 +117,10 @@ impl Listener {
 fn unpack(bytes: &[u8]) -> Vec<OscMessage> {
     let decoded = (bytes.len() <= LARGEST_PACKET)
         .then(|| std::panic::catch_unwind(|| rosc::decoder::decode_udp(bytes).ok()).ok());
-    let (mut packets, mut messages) =
-        (Vec::from_iter(decoded.flatten().flatten().map(|decoded| decoded.1)), Vec::new());
+    let (mut packets, mut messages) = (
+        Vec::from_iter(decoded.flatten().flatten().map(|decoded| decoded.1)),
+        Vec::new(),
+    );
     while let Some(packet) = packets.pop() {
         match packet {
             OscPacket::Message(message) => messages.push(message),
@@ -128,10 +140,19 @@ fn interpret(message: &OscMessage, scene: &Scene) -> Result<Request, Refusal> {
         OscType::String(text) => Ok(text.clone()),
         _ => Err(Refusal("its arguments must be numbers, words or true and false".into())),
     };
-    let words = message.args.iter().map(word).collect::<Result<Vec<String>, Refusal>>()?;
+    let words = message
+        .args
+        .iter()
+        .map(word)
+        .collect::<Result<Vec<String>, Refusal>>()?;
     let keys: Vec<&str> = message.addr.split('/').skip(1).collect();
     let act = |name: &str| {
-        Cue { r#do: Some(Event::Action { name: name.into() }), ..Cue::default() }.edit(scene).map(Request::Edit)
+        Cue {
+            r#do: Some(Event::Action { name: name.into() }),
+            ..Cue::default()
+        }
+        .edit(scene)
+        .map(Request::Edit)
     };
     match (&keys[..], &words[..]) {
         (["do", "action"], [name]) => act(name),
@@ -148,7 +169,10 @@ fn interpret(message: &OscMessage, scene: &Scene) -> Result<Request, Refusal> {
 
 /// Only plain values can be set, and each is built here from words that can hold nothing else.
 fn setting(path: &str, words: &[String], scene: &Scene) -> Result<Edit, Refusal> {
-    let is_plain = |word: &String| word.chars().all(|letter| letter.is_ascii_alphanumeric() || "#.-".contains(letter));
+    let is_plain = |word: &String| {
+        word.chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "#.-".contains(letter))
+    };
     let to = match (scene.get(&scene.path(path)?)?.1.required().kind, words) {
         _ if !words.iter().all(is_plain) => None,
         (Kind::Bool, [level]) => level.parse::<f64>().ok().map(|level| (level >= 0.5).to_string()),
@@ -158,12 +182,24 @@ fn setting(path: &str, words: &[String], scene: &Scene) -> Result<Edit, Refusal>
         (Kind::Vector { .. }, _) => Some(format!("({})", words.join(", "))),
         _ => None,
     };
-    let to =
-        to.ok_or_else(|| Refusal(format!("{path}: only one number, switch, vector, colour or choice can be set")))?;
-    let (edit, mut after) =
-        (Cue { path: path.into(), to: Literal(to), ..Cue::default() }.edit(scene)?, scene.without_cues());
+    let to = to.ok_or_else(|| {
+        Refusal(format!(
+            "{path}: only one number, switch, vector, colour or choice can be set"
+        ))
+    })?;
+    let (edit, mut after) = (
+        Cue {
+            path: path.into(),
+            to: Literal(to),
+            ..Cue::default()
+        }
+        .edit(scene)?,
+        scene.without_cues(),
+    );
     after.apply(edit.clone())?;
-    change_errors(&after, &edit.path()).first().map_or(Ok(edit), |error| Err(Refusal(error.to_string())))
+    change_errors(&after, &edit.path())
+        .first()
+        .map_or(Ok(edit), |error| Err(Refusal(error.to_string())))
 }
 
 #[cfg(test)]
@@ -179,23 +215,47 @@ mod tests {
     }
 
     fn ask(address: &str, arguments: &[OscType]) -> Result<Request, Refusal> {
-        interpret(&OscMessage { addr: address.into(), args: arguments.into() }, &scene())
+        interpret(
+            &OscMessage {
+                addr: address.into(),
+                args: arguments.into(),
+            },
+            &scene(),
+        )
     }
 
     #[test]
     fn plain_values_are_set_as_the_command_line_would() {
         for (address, arguments, path, value) in [
-            ("/wave/amplitude_deg", vec![15.1f32.into()], "wave.amplitude_deg", "15.1"),
+            (
+                "/wave/amplitude_deg",
+                vec![15.1f32.into()],
+                "wave.amplitude_deg",
+                "15.1",
+            ),
             ("/wave/count", vec![7.8f32.into()], "wave.count", "8"),
             ("/wave/show_rods", vec![0.into()], "wave.show_rods", "false"),
             ("/wave/motion", vec!["Exact".into()], "wave.motion", "Exact"),
-            ("/gravity", vec![0.into(), (-2.5).into(), 1i64.into()], "gravity", "(0, -2.5, 1)"),
-            ("/look/background", vec!["#102030".into()], "look.background", "\"#102030\""),
+            (
+                "/gravity",
+                vec![0.into(), (-2.5).into(), 1i64.into()],
+                "gravity",
+                "(0, -2.5, 1)",
+            ),
+            (
+                "/look/background",
+                vec!["#102030".into()],
+                "look.background",
+                "\"#102030\"",
+            ),
         ] {
             let (path, value) = scene().assignment(path, value).unwrap();
             assert_eq!(ask(address, &arguments).unwrap(), Request::Edit(Edit::Set(path, value)));
         }
-        assert_eq!(ask("/do/action/go", &[1.into()]).unwrap(), ask("/do/action", &["go".into()]).unwrap());
+        assert_eq!(
+            ask("/do/action/go", &[1.into()]).unwrap(),
+            ask("/do/action", &["go".into()]).unwrap()
+        );
         assert_eq!(ask("/do/next", &[0f32.into()]).unwrap(), Request::Nothing);
         assert_eq!(address("9000").unwrap().ip(), Ipv4Addr::LOCALHOST);
     }
@@ -222,16 +282,28 @@ mod tests {
 
     #[test]
     fn a_damaged_packet_is_dropped_or_understood() {
-        let message = OscMessage { addr: "/wave/glow".into(), args: vec![2f32.into()] };
-        let bundle = rosc::OscBundle { timetag: (0, 1).into(), content: vec![OscPacket::Message(message.clone()); 2] };
-        let (whole, mut random, scene) =
-            (rosc::encoder::encode(&OscPacket::Bundle(bundle)).unwrap(), Random::new(60), scene());
+        let message = OscMessage {
+            addr: "/wave/glow".into(),
+            args: vec![2f32.into()],
+        };
+        let bundle = rosc::OscBundle {
+            timetag: (0, 1).into(),
+            content: vec![OscPacket::Message(message.clone()); 2],
+        };
+        let (whole, mut random, scene) = (
+            rosc::encoder::encode(&OscPacket::Bundle(bundle)).unwrap(),
+            Random::new(60),
+            scene(),
+        );
         assert_eq!(unpack(&whole), [message.clone(), message]);
         for _ in 0..3000 {
             let mut bytes = whole[..=random.below(whole.len())].to_vec();
             let place = random.below(bytes.len());
             bytes[place] = random.bits() as u8;
-            for request in unpack(&bytes).iter().filter_map(|message| interpret(message, &scene).ok()) {
+            for request in unpack(&bytes)
+                .iter()
+                .filter_map(|message| interpret(message, &scene).ok())
+            {
                 assert!(matches!(request, Request::Edit(edit) if edit.path().to_string() == "wave.glow"));
             }
         }

@@ -31,12 +31,22 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
             Err(failure) => refusals.push(failure.to_string()),
         }
     }
-    if refusals.is_empty() { Ok(()) } else { Err(Failure::Input(refusals.join("\n"))) }
+    if refusals.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::Input(refusals.join("\n")))
+    }
 }
 
 fn check_playlist(name: &Path) -> Result<(), Failure> {
     let programme = Programme::open(name)?;
     let entries = 0..programme.playlist.entries.len();
-    let refusals: Vec<String> = entries.filter_map(|index| Some(programme.load(index).err()?.0)).collect();
-    if refusals.is_empty() { Ok(()) } else { Err(Refusal::listing(refusals.into_iter()).into()) }
+    let refusals: Vec<String> = entries
+        .filter_map(|index| Some(programme.load(index).err()?.0))
+        .collect();
+    if refusals.is_empty() {
+        Ok(())
+    } else {
+        Err(Refusal::listing(refusals.into_iter()).into())
+    }
 }

@@ -24,7 +24,10 @@ pub fn run(Arguments { shell }: Arguments) -> Result<(), Failure> {
     super::print(&match shell {
         Shell::Zsh => script
             .replace(&format!(":({names})'"), &format!(":{{compadd {names}; _files}}'"))
-            .replace(":: :_kinetarium_commands", &format!(":: :{{_kinetarium_commands; compadd {names}; _files}}")),
+            .replace(
+                ":: :_kinetarium_commands",
+                &format!(":: :{{_kinetarium_commands; compadd {names}; _files}}"),
+            ),
         // The generator leaves out the values of positional arguments here.
         Shell::Fish => format!("{script}complete -c kinetarium -a '{names}'"),
         _ => script.into(),
@@ -35,12 +38,23 @@ pub fn run(Arguments { shell }: Arguments) -> Result<(), Failure> {
 fn offering(command: &Command, names: &[&'static str], shell: Shell) -> Command {
     // Zsh would take a subcommand for the window's scene.
     let is_in_the_way = |own: &Arg| shell == Shell::Zsh && own.is_positional() && command.has_subcommands();
-    let shown = command.get_arguments().filter(|own| !own.is_hide_set() && !is_in_the_way(own)).map(|argument| {
-        let is_scene = matches!(argument.get_id().as_str(), "scene" | "scenes" | "preset" | "playlist");
-        let argument = argument.clone().group(Resettable::Reset);
-        if is_scene { argument.value_parser(PossibleValuesParser::new(names)) } else { argument }
-    });
-    let subcommands = command.get_subcommands().map(|subcommand| offering(subcommand, names, shell));
+    let shown = command
+        .get_arguments()
+        .filter(|own| !own.is_hide_set() && !is_in_the_way(own))
+        .map(|argument| {
+            let is_scene = matches!(argument.get_id().as_str(), "scene" | "scenes" | "preset" | "playlist");
+            let argument = argument.clone().group(Resettable::Reset);
+            if is_scene {
+                argument.value_parser(PossibleValuesParser::new(names))
+            } else {
+                argument
+            }
+        });
+    let subcommands = command
+        .get_subcommands()
+        .map(|subcommand| offering(subcommand, names, shell));
     let bare = Command::new(&*command.get_name().to_owned().leak());
-    bare.about(command.get_about().cloned().unwrap_or_default()).args(shown).subcommands(subcommands)
+    bare.about(command.get_about().cloned().unwrap_or_default())
+        .args(shown)
+        .subcommands(subcommands)
 }

@@ -16,11 +16,17 @@ pub fn explain(error: &clap::Error) -> Option<String> {
     // This adds `help`.
     parser.build();
     let commands: Vec<&str> = parser.get_subcommands().map(clap::Command::get_name).collect();
-    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    let words: Vec<String> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into())
+        .collect();
     let first = words.first().filter(|first| !commands.contains(&first.as_str()))?;
     let is_scene = Path::new(first).is_file() || presets::find(first).is_some();
     if !is_scene && !first.starts_with('-') {
-        return Some(format!("there is no command, file or preset `{first}`; {}", suggest(first, commands)));
+        return Some(format!(
+            "there is no command, file or preset `{first}`; {}",
+            suggest(first, commands)
+        ));
     }
     error.get(ContextKind::InvalidSubcommand)?;
     Some(match words.iter().find(|word| commands.contains(&word.as_str())) {

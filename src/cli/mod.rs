@@ -79,7 +79,9 @@ impl SceneOptions {
     fn apply(&self, source: Source) -> Result<Source, Failure> {
         use_threads(self.threads);
         let source = source.with_overrides(&self.overrides)?;
-        source.locate(&crate::sim::warnings(&source.scene)).for_each(|line| tell(format_args!("warning: {line}")));
+        source
+            .locate(&crate::sim::warnings(&source.scene))
+            .for_each(|line| tell(format_args!("warning: {line}")));
         Ok(source)
     }
 }

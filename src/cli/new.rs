@@ -18,7 +18,12 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { preset, file, force }: Arguments) -> Result<(), Failure> {
-    let missing = || Failure::Input(format!("there is no preset `{preset}`; {}", suggest(&preset, presets::names())));
+    let missing = || {
+        Failure::Input(format!(
+            "there is no preset `{preset}`; {}",
+            suggest(&preset, presets::names())
+        ))
+    };
     let text = presets::find(&preset)
         .map(|own| own.text)
         .or((preset == playlist::BUILT_IN_NAME).then_some(playlist::BUILT_IN))

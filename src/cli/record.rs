@@ -36,7 +36,11 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let scene = arguments.options.open(&arguments.scene)?.scene;
-    let job = Job { scene, output: arguments.output, options: arguments.recording };
+    let job = Job {
+        scene,
+        output: arguments.output,
+        options: arguments.recording,
+    };
     // Without the handler, Ctrl-C still stops the recording; it only loses the frames so far.
     let _ = ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed));
     let mut progress = if arguments.supervised {
@@ -80,7 +84,11 @@ impl Watcher for Progress {
 
     fn notice(&mut self, message: &str) {
         let warn = || tell(format_args!("warning: {message}"));
-        if let Self::Bar(bar) = self { bar.suspend(warn) } else { warn() }
+        if let Self::Bar(bar) = self {
+            bar.suspend(warn)
+        } else {
+            warn()
+        }
     }
 
     fn wants_to_stop(&self) -> bool {

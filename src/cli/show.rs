@@ -39,9 +39,18 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let programme = Programme::open(&arguments.playlist)?;
     ui::check_screen()?;
-    let Some(first) = arguments.player else { return keeper::keep(arguments.heartbeat.as_deref()) };
+    let Some(first) = arguments.player else {
+        return keeper::keep(arguments.heartbeat.as_deref());
+    };
     super::use_threads(arguments.threads);
     super::when_input_closes(|| std::process::exit(0));
-    let screen = arguments.window.map_or(Screen::Monitor(arguments.monitor), Screen::Window);
-    show::play(programme, first, screen, arguments.osc.map(osc::Listener::open).transpose()?)
+    let screen = arguments
+        .window
+        .map_or(Screen::Monitor(arguments.monitor), Screen::Window);
+    show::play(
+        programme,
+        first,
+        screen,
+        arguments.osc.map(osc::Listener::open).transpose()?,
+    )
 }

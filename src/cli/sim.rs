@@ -38,7 +38,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let draft = arguments.trace.as_deref().map(open).transpose()?;
     let unwritten =
         |error: csv::Error| Failure::writing(arguments.trace.as_deref().unwrap_or(Path::new("")), error.into());
-    let mut trace = draft.as_ref().map(|draft| Trace::new(draft.file())).transpose().map_err(unwritten)?;
+    let mut trace = draft
+        .as_ref()
+        .map(|draft| Trace::new(draft.file()))
+        .transpose()
+        .map_err(unwritten)?;
 
     let mut simulation = Simulation::new(source.scene);
     let first = simulation.clock().nearest_tick(arguments.start);
@@ -47,12 +51,16 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut stepping = Duration::ZERO;
     loop {
         let tick = simulation.clock().tick;
-        if let Some(trace) =
-            trace.as_mut().filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into()))
+        if let Some(trace) = trace
+            .as_mut()
+            .filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into()))
         {
             trace.add(&simulation).map_err(unwritten)?;
         }
-        simulation.take_notices().iter().for_each(|notice| tell(format_args!("warning: {notice}")));
+        simulation
+            .take_notices()
+            .iter()
+            .for_each(|notice| tell(format_args!("warning: {notice}")));
         if tick == last {
             break;
         }
@@ -60,7 +68,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         simulation.tick();
         stepping += began.elapsed();
     }
-    trace.map(|mut trace| trace.0.flush()).transpose().map_err(|error| unwritten(error.into()))?;
+    trace
+        .map(|mut trace| trace.0.flush())
+        .transpose()
+        .map_err(|error| unwritten(error.into()))?;
     draft.map(files::Draft::finish).transpose()?;
     super::print(&format!("{:#}", report(&simulation, last - first, stepping)))
 }
@@ -68,15 +79,25 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 fn report(simulation: &Simulation, ticks: u64, stepping: Duration) -> Value {
     let objects: Map<String, Value> = (simulation.members().iter())
         .map(|member| {
-            let metrics = simulation.metrics(member).into_iter().map(|(name, figure)| (name, json!(figure)));
+            let metrics = simulation
+                .metrics(member)
+                .into_iter()
+                .map(|(name, figure)| (name, json!(figure)));
             let points = ("points", json!(member.actor.points().len()));
             (member.name.clone(), [points].into_iter().chain(metrics).collect())
         })
         .collect();
-    let figures =
-        |metrics: &[(&str, f64)]| metrics.iter().map(|&(name, figure)| (name, json!(figure))).collect::<Value>();
-    let solver_seconds: Vec<(&str, f64)> =
-        simulation.time_spent().iter().map(|(name, spent)| (*name, spent.as_secs_f64())).collect();
+    let figures = |metrics: &[(&str, f64)]| {
+        metrics
+            .iter()
+            .map(|&(name, figure)| (name, json!(figure)))
+            .collect::<Value>()
+    };
+    let solver_seconds: Vec<(&str, f64)> = simulation
+        .time_spent()
+        .iter()
+        .map(|(name, spent)| (*name, spent.as_secs_f64()))
+        .collect();
     json!({
         "ticks": ticks,
         "time": simulation.clock().time(),
@@ -101,10 +122,21 @@ impl<'a> Trace<'a> {
         let time = simulation.clock().time();
         for member in simulation.members() {
             // A spreadsheet would run such a name as a formula.
-            let guard = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+            let guard = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+                "'"
+            } else {
+                ""
+            };
             let name = format!("{guard}{}", member.name);
             for point in member.actor.points() {
-                self.0.serialize((time, &name, point.index, point.position.x, point.position.y, point.position.z))?;
+                self.0.serialize((
+                    time,
+                    &name,
+                    point.index,
+                    point.position.x,
+                    point.position.y,
+                    point.position.z,
+                ))?;
             }
         }
         Ok(())

@@ -45,11 +45,14 @@ impl Container {
             )
         };
         let (alpha, keyframes) = (if options.transparent { "a" } else { "" }, (2.0 * options.fps).ceil());
-        let constant =
-            options.bitrate.map(|rate| format!("-b:v {rate}M -minrate {rate}M -maxrate {rate}M -bufsize {rate}M"));
+        let constant = options
+            .bitrate
+            .map(|rate| format!("-b:v {rate}M -minrate {rate}M -maxrate {rate}M -bufsize {rate}M"));
         let (level, most) = level(size, options);
         let capped = |quality: u8| {
-            constant.clone().unwrap_or(format!("-crf {quality} -maxrate {most}M -bufsize {}M", 2.0 * most))
+            constant
+                .clone()
+                .unwrap_or(format!("-crf {quality} -maxrate {most}M -bufsize {}M", 2.0 * most))
         };
         match self {
             Self::Mp4 if options.hevc => format!(
@@ -99,6 +102,15 @@ fn each_size_and_rate_gets_the_lowest_level_that_holds_it() {
         (5760, 360, 30.0),
         (7680, 4320, 30.0),
     ];
-    let levels = sizes.map(|(x, y, fps)| level(UVec2::new(x, y), &Options { fps, ..Options::default() }).0);
+    let levels = sizes.map(|(x, y, fps)| {
+        level(
+            UVec2::new(x, y),
+            &Options {
+                fps,
+                ..Options::default()
+            },
+        )
+        .0
+    });
     assert_eq!(levels, ["4.1", "4.2", "5.1", "5.2", "5.1", "6.2"]);
 }

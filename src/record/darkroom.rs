@@ -20,33 +20,46 @@ pub struct Plate {
 
 impl Plate {
     pub fn new(size: UVec2) -> Self {
-        Self { size, sums: vec![[0.0; 4]; size.x as usize * size.y as usize] }
+        Self {
+            size,
+            sums: vec![[0.0; 4]; size.x as usize * size.y as usize],
+        }
     }
 
     /// Adds the part of `picture` from `corner` on. It has `scale` pixels each way for each of the plate's.
     pub fn expose(&mut self, picture: &RgbaImage, corner: UVec2, scale: u32, weight: f32) {
         let (light, weight) = (&*LIGHT, weight / (scale * scale) as f32);
-        self.sums.par_chunks_mut(self.size.x as usize).enumerate().for_each(|(y, row)| {
-            for (sum, x) in row.iter_mut().zip(corner.x..) {
-                for part in 0..scale * scale {
-                    let [red, green, blue, alpha] =
-                        picture[(x * scale + part % scale, (corner.y + y as u32) * scale + part / scale)].0;
-                    let own =
-                        [light[red as usize], light[green as usize], light[blue as usize], f32::from(alpha) / 255.0];
-                    *sum = std::array::from_fn(|channel| sum[channel] + own[channel] * weight);
+        self.sums
+            .par_chunks_mut(self.size.x as usize)
+            .enumerate()
+            .for_each(|(y, row)| {
+                for (sum, x) in row.iter_mut().zip(corner.x..) {
+                    for part in 0..scale * scale {
+                        let [red, green, blue, alpha] =
+                            picture[(x * scale + part % scale, (corner.y + y as u32) * scale + part / scale)].0;
+                        let own = [
+                            light[red as usize],
+                            light[green as usize],
+                            light[blue as usize],
+                            f32::from(alpha) / 255.0,
+                        ];
+                        *sum = std::array::from_fn(|channel| sum[channel] + own[channel] * weight);
+                    }
                 }
-            }
-        });
+            });
     }
 
     pub fn develop(&self) -> RgbaImage {
         let mut picture = RgbaImage::new(self.size.x, self.size.y);
-        picture.par_chunks_mut(4).zip(&self.sums).for_each(|(pixel, &[red, green, blue, alpha])| {
-            let [red, green, blue] = [red, green, blue].map(Srgba::gamma_function_inverse);
-            pixel.copy_from_slice(
-                &[red, green, blue, alpha.max(red).max(green).max(blue)].map(|level| (level * 255.0).round() as u8),
-            );
-        });
+        picture
+            .par_chunks_mut(4)
+            .zip(&self.sums)
+            .for_each(|(pixel, &[red, green, blue, alpha])| {
+                let [red, green, blue] = [red, green, blue].map(Srgba::gamma_function_inverse);
+                pixel.copy_from_slice(
+                    &[red, green, blue, alpha.max(red).max(green).max(blue)].map(|level| (level * 255.0).round() as u8),
+                );
+            });
         picture
     }
 }

@@ -66,8 +66,10 @@ pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watc
         GLOW.1,
     );
 
-    let (background, stamps) =
-        (drawing.background.linear().to_vec3(), stamps(&job.scene.branding, &job.scene.library, size));
+    let (background, stamps) = (
+        drawing.background.linear().to_vec3(),
+        stamps(&job.scene.branding, &job.scene.library, size),
+    );
     let strip = |top: u32| {
         let own = size.with_y(STRIP.min(size.y - top));
         let light = draw(drawing, 1.0, top, own);
@@ -82,30 +84,50 @@ pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watc
             let seen = if is_transparent {
                 (ink.map(Srgba::gamma_function_inverse) * cover).extend(cover)
             } else {
-                background.lerp(ink, cover).map(Srgba::gamma_function_inverse).extend(1.0)
+                background
+                    .lerp(ink, cover)
+                    .map(Srgba::gamma_function_inverse)
+                    .extend(1.0)
             };
             Rgba(seen.to_array().map(|level| (level * 255.0).round() as u8))
         });
         press(&stamps, &mut picture, IVec2::Y * top as i32);
         straighten(&mut picture);
-        if is_transparent { picture.into_raw() } else { super::output::opaque(&picture) }
+        if is_transparent {
+            picture.into_raw()
+        } else {
+            super::output::opaque(&picture)
+        }
     };
 
     let unwritten = |error: io::Error| Failure::writing(&job.output, error);
     let mut file = BufWriter::new(draft.file());
     let mut encoder = png::Encoder::new(&mut file, size.x, size.y);
-    encoder.set_color(if is_transparent { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    encoder.set_color(if is_transparent {
+        png::ColorType::Rgba
+    } else {
+        png::ColorType::Rgb
+    });
     let mut picture = encoder.write_header().map_err(|error| unwritten(error.into()))?;
     let mut rows = picture.stream_writer().map_err(|error| unwritten(error.into()))?;
-    for tops in (0..size.y).step_by(STRIP as usize).collect::<Vec<u32>>().chunks(rayon::current_num_threads()) {
+    for tops in (0..size.y)
+        .step_by(STRIP as usize)
+        .collect::<Vec<u32>>()
+        .chunks(rayon::current_num_threads())
+    {
         let strips: Vec<Vec<u8>> = tops.par_iter().map(|&top| strip(top)).collect();
-        strips.iter().try_for_each(|strip| rows.write_all(strip)).map_err(unwritten)?;
+        strips
+            .iter()
+            .try_for_each(|strip| rows.write_all(strip))
+            .map_err(unwritten)?;
         watcher.progress(tops[0].into(), size.y.into());
         if watcher.wants_to_stop() {
             return Err(stopped());
         }
     }
-    rows.finish().and_then(|()| picture.finish()).map_err(|error| unwritten(error.into()))?;
+    rows.finish()
+        .and_then(|()| picture.finish())
+        .map_err(|error| unwritten(error.into()))?;
     file.flush().map_err(unwritten)
 }
 
@@ -114,5 +136,7 @@ fn between(picture: &Rgba32FImage, place: Vec2) -> Vec4 {
     let last = UVec2::from(picture.dimensions()) - 1;
     let (cell, share) = (place.as_uvec2().min(last), place.max(Vec2::ZERO).fract());
     let at = |offset: [u32; 2]| Vec4::from(picture[<(u32, u32)>::from((cell + UVec2::from(offset)).min(last))].0);
-    at([0, 0]).lerp(at([1, 0]), share.x).lerp(at([0, 1]).lerp(at([1, 1]), share.x), share.y)
+    at([0, 0])
+        .lerp(at([1, 0]), share.x)
+        .lerp(at([0, 1]).lerp(at([1, 1]), share.x), share.y)
 }

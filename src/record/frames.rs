@@ -42,9 +42,18 @@ pub fn record(job: &Job, format: Format, timing: &Timing, watcher: &mut dyn Watc
     let (options, has_sound) = (&job.options, job.scene.has_sound() && format.takes_sound());
     let mut sink = Sink::open(job, format, timing)?;
     let offscreen = Offscreen::new(job.scene.clone(), options)?;
-    let opening = (timing.faded > 0).then(tempfile::tempfile).transpose().map_err(in_temporary)?;
-    let mut shoot =
-        Shoot { offscreen, options, timing, window: options.window()?, opening, branding: Default::default() };
+    let opening = (timing.faded > 0)
+        .then(tempfile::tempfile)
+        .transpose()
+        .map_err(in_temporary)?;
+    let mut shoot = Shoot {
+        offscreen,
+        options,
+        timing,
+        window: options.window()?,
+        opening,
+        branding: Default::default(),
+    };
     if has_sound {
         // What rings on into the first frame is heard too.
         let tail = job.scene.notes.iter().map(|notes| notes.seconds).fold(0.0, f64::max);
@@ -52,18 +61,25 @@ pub fn record(job: &Job, format: Format, timing: &Timing, watcher: &mut dyn Watc
         shoot.offscreen.listen();
     }
 
-    let (count, began, before) =
-        (timing.frames.end - timing.frames.start, Instant::now(), shoot.offscreen.time_spent());
+    let (count, began, before) = (
+        timing.frames.end - timing.frames.start,
+        Instant::now(),
+        shoot.offscreen.time_spent(),
+    );
     let written = thread::scope(|scope| {
         // One frame is encoded while the next is drawn.
         let (frames, queue) = mpsc::sync_channel::<(u64, RgbaImage)>(1);
         let sink = &mut sink;
         let encoder = scope.spawn(move || {
-            queue.iter().try_fold(0, |done, (frame, picture)| sink.write(frame, &picture).map(|()| done + 1))
+            queue.iter().try_fold(0, |done, (frame, picture)| {
+                sink.write(frame, &picture).map(|()| done + 1)
+            })
         });
         for frame in timing.frames.start..timing.frames.end + timing.faded {
             watcher.progress(frame - timing.frames.start, count + timing.faded);
-            let Some(picture) = shoot.expose(frame, watcher)? else { break };
+            let Some(picture) = shoot.expose(frame, watcher)? else {
+                break;
+            };
             if let Some(picture) = shoot.fade(frame, picture).map_err(in_temporary)?
                 && frames.send((frame - timing.faded, shoot.finish(picture))).is_err()
             {
@@ -71,7 +87,9 @@ pub fn record(job: &Job, format: Format, timing: &Timing, watcher: &mut dyn Watc
             }
         }
         drop(frames);
-        encoder.join().unwrap_or_else(|_| Err(Failure::System("the encoder stopped".into())))
+        encoder
+            .join()
+            .unwrap_or_else(|_| Err(Failure::System("the encoder stopped".into())))
     })?;
     watcher.progress(written + timing.faded, count + timing.faded);
     let ([simulating, preparing], frames) = (shoot.offscreen.time_spent(), written.max(1) as u32);
@@ -97,7 +115,10 @@ impl Shoot<'_> {
     /// Returns whether it got there before it was asked to stop.
     fn run_to(&mut self, time: f64, watcher: &mut dyn Watcher) -> bool {
         let has_arrived = self.offscreen.run_to(time.max(0.0), &|| watcher.wants_to_stop());
-        self.offscreen.take_notices().iter().for_each(|notice| watcher.notice(notice));
+        self.offscreen
+            .take_notices()
+            .iter()
+            .for_each(|notice| watcher.notice(notice));
         has_arrived
     }
 
@@ -118,7 +139,11 @@ impl Shoot<'_> {
             match &mut plate {
                 Some(plate) => plate.expose(&whole, corner, supersample, (blur as f32).recip()),
                 None if whole.dimensions() == size.into() => return Ok(Some(whole)),
-                None => return Ok(Some(imageops::crop_imm(&whole, corner.x, corner.y, size.x, size.y).to_image())),
+                None => {
+                    return Ok(Some(
+                        imageops::crop_imm(&whole, corner.x, corner.y, size.x, size.y).to_image(),
+                    ));
+                }
             }
         }
         Ok(plate.map(|plate| plate.develop()))
@@ -132,7 +157,9 @@ impl Shoot<'_> {
         if frame < *faded {
             return opening.write_all(&picture).map(|()| None);
         }
-        let Some(number) = frame.checked_sub(frames.end) else { return Ok(Some(picture)) };
+        let Some(number) = frame.checked_sub(frames.end) else {
+            return Ok(Some(picture));
+        };
         if number == 0 {
             opening.rewind()?;
         }
@@ -147,7 +174,10 @@ impl Shoot<'_> {
     fn finish(&mut self, picture: RgbaImage) -> RgbaImage {
         let marks = &self.offscreen.branding;
         if self.branding.0 != *marks {
-            self.branding = (marks.clone(), stamps(marks, &self.offscreen.scene().library, self.options.size));
+            self.branding = (
+                marks.clone(),
+                stamps(marks, &self.offscreen.scene().library, self.options.size),
+            );
         }
         darkroom::finish(picture, self.window.0, &self.branding.1, self.options)
     }

@@ -42,8 +42,11 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
     if !exhibit.playback.run_to(timing.start, &|| watcher.wants_to_stop()) {
         return Err(stopped());
     }
-    let (viewpoint, step, end) =
-        (exhibit.viewpoint(size), exhibit.playback.simulation().clock().step(), timing.time(timing.frames.end));
+    let (viewpoint, step, end) = (
+        exhibit.viewpoint(size),
+        exhibit.playback.simulation().clock().step(),
+        timing.time(timing.frames.end),
+    );
     let (ticks, mut count) = (((end - timing.start) / step).round().max(1.0) as u64, 0);
     let mut lines: BTreeMap<(usize, u64), Line> = BTreeMap::new();
     for tick in 0..=ticks {
@@ -53,7 +56,9 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
             let Some(trail) = shown.object.trail() else { continue };
             for point in shown.points.iter().filter(|point| point.has_trail) {
                 let line = lines.entry((number, point.index)).or_insert_with(|| {
-                    let depth = viewpoint.project(point.position).map_or(viewpoint.distance, |seen| seen.1);
+                    let depth = viewpoint
+                        .project(point.position)
+                        .map_or(viewpoint.distance, |seen| seen.1);
                     let width = WIDTH_SHARE * trail.width / depth / viewpoint.spread.y * f64::from(size.y) / 2.0;
                     Line {
                         strokes: vec![Vec::new()],
@@ -93,12 +98,17 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
             .collect();
     }
     lines.retain(|line| !line.strokes.is_empty());
-    Ok(Drawing { lines, background: exhibit.background() })
+    Ok(Drawing {
+        lines,
+        background: exhibit.background(),
+    })
 }
 
 /// There is none for a place that is far outside the picture.
 fn on_picture(viewpoint: &Viewpoint, point: DVec3, size: UVec2) -> Option<Vec2> {
-    let (place, _) = viewpoint.project(point).filter(|seen| seen.0.abs().max_element() < 4.0)?;
+    let (place, _) = viewpoint
+        .project(point)
+        .filter(|seen| seen.0.abs().max_element() < 4.0)?;
     Some(((place * DVec2::new(0.5, -0.5) + 0.5) * size.as_dvec2()).as_vec2())
 }
 
@@ -106,8 +116,13 @@ fn on_picture(viewpoint: &Viewpoint, point: DVec3, size: UVec2) -> Option<Vec2> 
 fn smoothed(places: &[Vec2], most: usize) -> Vec<Vec2> {
     let mut curve = vec![places[0]];
     for start in 0..places.len() - 1 {
-        let [a, b, c, d] =
-            [start.saturating_sub(1), start, start + 1, (start + 2).min(places.len() - 1)].map(|place| places[place]);
+        let [a, b, c, d] = [
+            start.saturating_sub(1),
+            start,
+            start + 1,
+            (start + 2).min(places.len() - 1),
+        ]
+        .map(|place| places[place]);
         let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
         let pieces = ((bend / 8.0 / TOLERANCE).sqrt().ceil() as usize).clamp(1, most.clamp(1, 16));
         curve.extend((1..=pieces).map(|piece| catmull_rom([a, b, c, d], piece as f32 / pieces as f32)));
@@ -125,7 +140,11 @@ impl Drawing {
             _ if letter.is_control() => " ".into(),
             _ => letter.into(),
         };
-        let style = if is_transparent { String::new() } else { format!(" style=\"background:{}\"", self.background) };
+        let style = if is_transparent {
+            String::new()
+        } else {
+            format!(" style=\"background:{}\"", self.background)
+        };
         let (UVec2 { x, y }, title) = (size, title.chars().map(escape).collect::<String>());
         let mut svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{x}\" height=\"{y}\" viewBox=\"0 0 {x} {y}\"{style}>\n<title>{title}</title>\n\
@@ -133,9 +152,19 @@ impl Drawing {
         );
         // Writing to a string cannot fail.
         for Line { strokes, color, width } in &self.lines {
-            let _ = write!(svg, "<path stroke=\"{color}\" stroke-width=\"{:.2}\" d=\"", width.max(0.25));
+            let _ = write!(
+                svg,
+                "<path stroke=\"{color}\" stroke-width=\"{:.2}\" d=\"",
+                width.max(0.25)
+            );
             for (number, place) in strokes.iter().flat_map(|stroke| stroke.iter().enumerate()) {
-                let _ = write!(svg, "{}{:.2},{:.2}", if number == 0 { 'M' } else { ' ' }, place.x, place.y);
+                let _ = write!(
+                    svg,
+                    "{}{:.2},{:.2}",
+                    if number == 0 { 'M' } else { ' ' },
+                    place.x,
+                    place.y
+                );
             }
             svg += "\"/>\n";
         }

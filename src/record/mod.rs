@@ -88,7 +88,12 @@ impl Timing {
         if faded > all {
             return refuse("--crossfade cannot be longer than --seconds");
         }
-        Ok(Self { start, frames, faded, rate })
+        Ok(Self {
+            start,
+            frames,
+            faded,
+            rate,
+        })
     }
 
     fn time(&self, frame: u64) -> f64 {
@@ -108,11 +113,16 @@ pub fn record(job: &Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
     let (draft, drawing) = (Draft::new(&job.output)?, lines::trace(job, &timing, watcher)?);
     if format == Format::Svg {
         let svg = drawing.to_svg(&job.scene.title, options.size, options.transparent);
-        draft.file().write_all(svg.as_bytes()).map_err(|error| Failure::writing(&job.output, error))?;
+        draft
+            .file()
+            .write_all(svg.as_bytes())
+            .map_err(|error| Failure::writing(&job.output, error))?;
     } else {
         exposure::write(job, &drawing, &draft, watcher)?;
     }
-    draft.finish().map(|()| format!("wrote {}, {} trails", job.output.display(), drawing.lines.len()))
+    draft
+        .finish()
+        .map(|()| format!("wrote {}, {} trails", job.output.display(), drawing.lines.len()))
 }
 
 fn stopped() -> Failure {

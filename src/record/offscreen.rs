@@ -57,13 +57,22 @@ impl Offscreen {
         let mut app = App::new();
         app.add_plugins(
             gpu::engine()
-                .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
-                .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
+                .set(WindowPlugin {
+                    primary_window: None,
+                    exit_condition: ExitCondition::DontExit,
+                    ..default()
+                })
+                .set(RenderPlugin {
+                    synchronous_pipeline_compilation: true,
+                    ..default()
+                })
                 .disable::<WinitPlugin>()
                 .disable::<PipelinedRenderingPlugin>(),
         );
         let picture = Picture::new(size, app.world_mut());
-        app.add_plugins(view::plugin).insert_resource(picture).insert_resource(exhibit);
+        app.add_plugins(view::plugin)
+            .insert_resource(picture)
+            .insert_resource(exhibit);
         app.insert_resource(RenderErrorHandler(|error, main_world, _| {
             main_world.insert_resource(DriverError(format!("{:?}: {}", error.ty, error.description)));
             RenderErrorPolicy::StopRendering
@@ -71,11 +80,18 @@ impl Offscreen {
         app.finish();
         app.cleanup();
         (0..WARM_UP).for_each(|_| app.update());
-        Ok(Self { app, branding: Vec::new() })
+        Ok(Self {
+            app,
+            branding: Vec::new(),
+        })
     }
 
     pub fn run_to(&mut self, time: f64, wants_to_stop: &dyn Fn() -> bool) -> bool {
-        self.app.world_mut().resource_mut::<Exhibit>().playback.run_to(time, wants_to_stop)
+        self.app
+            .world_mut()
+            .resource_mut::<Exhibit>()
+            .playback
+            .run_to(time, wants_to_stop)
     }
 
     pub fn scene(&self) -> &Scene {
@@ -89,7 +105,14 @@ impl Offscreen {
     }
 
     pub fn take_notes(&mut self) -> Vec<Note> {
-        self.app.world_mut().resource_mut::<Exhibit>().playback.ear.take().map(|ear| ear.notes).unwrap_or_default()
+        self.app
+            .world_mut()
+            .resource_mut::<Exhibit>()
+            .playback
+            .ear
+            .take()
+            .map(|ear| ear.notes)
+            .unwrap_or_default()
     }
 
     pub fn take_notices(&mut self) -> Vec<String> {
@@ -122,7 +145,9 @@ impl Offscreen {
     }
 
     fn read_back_while_advancing(&mut self, next: Option<f64>) -> Result<RgbaImage, Failure> {
-        let Some(mut exhibit) = self.app.world_mut().remove_resource::<Exhibit>() else { return self.read_back() };
+        let Some(mut exhibit) = self.app.world_mut().remove_resource::<Exhibit>() else {
+            return self.read_back();
+        };
         self.branding.clone_from(&exhibit.scene().branding);
         if let Some(ear) = &mut exhibit.playback.ear {
             *ear = crate::sim::Ear {
@@ -144,11 +169,17 @@ impl Offscreen {
     /// The wall time so far in the solvers, and in making what is drawn.
     pub fn time_spent(&self) -> [Duration; 2] {
         let exhibit = self.app.world().resource::<Exhibit>();
-        [exhibit.playback.simulation().time_spent().values().sum(), exhibit.preparing]
+        [
+            exhibit.playback.simulation().time_spent().values().sum(),
+            exhibit.preparing,
+        ]
     }
 
     fn read_back(&self) -> Result<RgbaImage, Failure> {
-        let (picture, world) = (self.app.world().resource::<Picture>(), self.app.sub_app(RenderApp).world());
+        let (picture, world) = (
+            self.app.world().resource::<Picture>(),
+            self.app.sub_app(RenderApp).world(),
+        );
         let image = world
             .resource::<RenderAssets<GpuImage>>()
             .get(&picture.image)
@@ -163,23 +194,36 @@ impl Offscreen {
             mapped_at_creation: false,
         });
         let mut commands = device.create_command_encoder(&default());
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(padded_row), ..default() };
-        let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(padded_row),
+            ..default()
+        };
+        let destination = wgpu::TexelCopyBufferInfo {
+            buffer: &buffer,
+            layout,
+        };
         commands.copy_texture_to_buffer(image.texture.as_image_copy(), destination, image.texture.size());
         world.resource::<RenderQueue>().submit([commands.finish()]);
 
         let (sender, mapped) = mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
-        device.poll(wgpu::PollType::wait_indefinitely()).map_err(driver_failure)?;
+        device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map_err(driver_failure)?;
         mapped.recv().map_err(driver_failure)?.map_err(driver_failure)?;
         let rows = buffer.get_mapped_range(..);
-        let pixels =
-            rows.chunks(padded_row as usize).map(|padded| &padded[..row as usize]).collect::<Vec<_>>().concat();
+        let pixels = rows
+            .chunks(padded_row as usize)
+            .map(|padded| &padded[..row as usize])
+            .collect::<Vec<_>>()
+            .concat();
         RgbaImage::from_raw(picture.size.x, picture.size.y, pixels)
             .ok_or_else(|| driver_failure("a picture came back short"))
     }
 }
 
 fn driver_failure(cause: impl std::fmt::Display) -> Failure {
-    Failure::System(format!("the graphics driver failed ({cause}); try a smaller --size, or update the driver"))
+    Failure::System(format!(
+        "the graphics driver failed ({cause}); try a smaller --size, or update the driver"
+    ))
 }

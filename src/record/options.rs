@@ -113,8 +113,15 @@ impl Options {
             ("exposure", self.exposure),
             ("force", self.force),
         ];
-        let switches = switches.into_iter().filter(|switch| switch.1).map(|(name, _)| format!("--{name}"));
-        valued.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))).chain(switches).collect()
+        let switches = switches
+            .into_iter()
+            .filter(|switch| switch.1)
+            .map(|(name, _)| format!("--{name}"));
+        valued
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
+            .chain(switches)
+            .collect()
     }
 
     /// The top left corner and the size of the part of the picture that is written.
@@ -137,7 +144,13 @@ impl Options {
     }
 
     pub fn written_size(&self) -> Result<UVec2, Failure> {
-        self.window().map(|(_, size)| if self.rotate.is_multiple_of(180) { size } else { UVec2::new(size.y, size.x) })
+        self.window().map(|(_, size)| {
+            if self.rotate.is_multiple_of(180) {
+                size
+            } else {
+                UVec2::new(size.y, size.x)
+            }
+        })
     }
 }
 
@@ -153,7 +166,9 @@ fn number_in(text: &str, least: f64, most: f64) -> Result<f64, String> {
 
 fn pair(text: &str, between: &[char], allowed: Range<u32>, form: &str) -> Result<UVec2, String> {
     let side = |text: &str| text.trim().parse().ok().filter(|side| allowed.contains(side));
-    let sides = text.split_once(between).and_then(|(first, second)| Some(UVec2::new(side(first)?, side(second)?)));
+    let sides = text
+        .split_once(between)
+        .and_then(|(first, second)| Some(UVec2::new(side(first)?, side(second)?)));
     sides.ok_or_else(|| format!("expected {form}, each from {} to {}", allowed.start, allowed.end - 1))
 }
 
@@ -162,8 +177,12 @@ pub fn size(text: &str) -> Result<UVec2, String> {
 }
 
 fn frames(text: &str) -> Result<Range<u64>, String> {
-    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-    range.filter(|range| !range.is_empty()).ok_or_else(|| "expected A..B with A below B, such as 0..600".into())
+    let range = text
+        .split_once("..")
+        .and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    range
+        .filter(|range| !range.is_empty())
+        .ok_or_else(|| "expected A..B with A below B, such as 0..600".into())
 }
 
 fn quarter_turns(text: &str) -> Result<u16, String> {

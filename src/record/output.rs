@@ -32,13 +32,26 @@ impl Numbering {
     fn find(name: &str) -> Option<Self> {
         name.match_indices('%').find_map(|(at, _)| {
             let (width, after) = name[at + 1..].split_once('d')?;
-            let digits = if width.is_empty() { 0 } else { width.strip_prefix('0')?.parse::<u8>().ok()?.into() };
-            Some(Self { before: name[..at].into(), digits, after: after.into() })
+            let digits = if width.is_empty() {
+                0
+            } else {
+                width.strip_prefix('0')?.parse::<u8>().ok()?.into()
+            };
+            Some(Self {
+                before: name[..at].into(),
+                digits,
+                after: after.into(),
+            })
         })
     }
 
     fn path(&self, pattern: &Path, frame: u64) -> PathBuf {
-        pattern.with_file_name(format!("{}{frame:0digits$}{}", self.before, self.after, digits = self.digits))
+        pattern.with_file_name(format!(
+            "{}{frame:0digits$}{}",
+            self.before,
+            self.after,
+            digits = self.digits
+        ))
     }
 }
 
@@ -90,7 +103,10 @@ impl Format {
                 "a picture of trails takes none of --frames, --wall, --crossfade, --rotate, --blur and --supersample",
             ),
         ];
-        misfits.into_iter().find(|misfit| misfit.0).map_or(Ok(()), |(_, message)| Err(Failure::Input(message.into())))
+        misfits
+            .into_iter()
+            .find(|misfit| misfit.0)
+            .map_or(Ok(()), |(_, message)| Err(Failure::Input(message.into())))
     }
 }
 
@@ -124,7 +140,12 @@ impl Sink {
                     .try_for_each(|frame| files::refuse_existing(&numbering.path(output, frame), options.force))?;
             }
         }
-        Ok(Self { output: output.clone(), is_transparent: options.transparent, format, video })
+        Ok(Self {
+            output: output.clone(),
+            is_transparent: options.transparent,
+            format,
+            video,
+        })
     }
 
     pub fn write(&mut self, frame: u64, picture: &RgbaImage) -> Result<(), Failure> {
@@ -153,9 +174,9 @@ impl Sink {
         }
         let output = self.output.display();
         match self.format {
-            _ if written < frames => {
-                Err(Failure::System(format!("stopped; {output} has {written} of {frames} frames")))
-            }
+            _ if written < frames => Err(Failure::System(format!(
+                "stopped; {output} has {written} of {frames} frames"
+            ))),
             Format::Still => Ok(format!("wrote {output}")),
             _ => Ok(format!("wrote {output}, {frames} frames")),
         }
@@ -164,7 +185,10 @@ impl Sink {
 
 /// Red, green and blue, with the alpha dropped.
 pub fn opaque(picture: &RgbaImage) -> Vec<u8> {
-    picture.pixels().flat_map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect()
+    picture
+        .pixels()
+        .flat_map(|pixel| [pixel[0], pixel[1], pixel[2]])
+        .collect()
 }
 
 pub fn save_png(path: &Path, picture: &RgbaImage, keeps_alpha: bool) -> Result<(), Failure> {
@@ -187,7 +211,9 @@ mod tests {
     #[test]
     fn only_a_number_pattern_makes_frames() {
         let pattern = Path::new("50%d/100% red-%04d.PNG");
-        let Ok(Format::Frames(numbering)) = Format::of(pattern) else { panic!() };
+        let Ok(Format::Frames(numbering)) = Format::of(pattern) else {
+            panic!()
+        };
         assert_eq!(numbering.path(pattern, 7), Path::new("50%d/100% red-0007.PNG"));
         assert_eq!(Format::of(Path::new("100% red.png")).unwrap(), Format::Still);
         assert!(Format::of(Path::new("clip.avi")).is_err());

@@ -25,13 +25,19 @@ pub fn write(
     written: u64,
     options: &Options,
 ) -> Result<NamedTempFile, Failure> {
-    let (first, length) = (timing.time(timing.frames.start + timing.faded), written as f64 / timing.rate);
+    let (first, length) = (
+        timing.time(timing.frames.start + timing.faded),
+        written as f64 / timing.rate,
+    );
     let is_loop = (options.one_loop || timing.faded > 0) && options.frames.is_none() && written == timing.frames.end;
     if is_loop {
         notes.retain(|note| (first..first + length).contains(&note.time));
         let earlier = |&note: &Note| {
             let rounds = 1..=(f64::from(note.seconds) / length).ceil() as u32;
-            rounds.map(move |rounds| Note { time: note.time - f64::from(rounds) * length, ..note })
+            rounds.map(move |rounds| Note {
+                time: note.time - f64::from(rounds) * length,
+                ..note
+            })
         };
         notes.extend(
             notes
@@ -44,24 +50,46 @@ pub fn write(
     notes.sort_by(|a, b| a.time.total_cmp(&b.time));
 
     // A loop that was stretched to whole frames takes its sound along.
-    let (per_second, count) =
-        (f64::from(RATE) * timing.rate / options.fps, (written as f64 / options.fps * f64::from(RATE)).round() as i64);
-    let (music, fade) = (music_of(scene), (timing.faded as f64 / timing.rate).max(SHORTEST_FADE).min(length));
+    let (per_second, count) = (
+        f64::from(RATE) * timing.rate / options.fps,
+        (written as f64 / options.fps * f64::from(RATE)).round() as i64,
+    );
+    let (music, fade) = (
+        music_of(scene),
+        (timing.faded as f64 / timing.rate).max(SHORTEST_FADE).min(length),
+    );
     let music_at = |sample: i64| {
-        let (Some((audio, volume)), time) = (&music, first + sample as f64 / per_second) else { return Vec2::ZERO };
-        let share = if is_loop { ((time - first - length) / fade + 1.0).max(0.0) as f32 } else { 0.0 };
+        let (Some((audio, volume)), time) = (&music, first + sample as f64 / per_second) else {
+            return Vec2::ZERO;
+        };
+        let share = if is_loop {
+            ((time - first - length) / fade + 1.0).max(0.0) as f32
+        } else {
+            0.0
+        };
         (audio.at(time) * (1.0 - share).sqrt()
-            + if share > 0.0 { audio.at(time - length) * share.sqrt() } else { Vec2::ZERO })
+            + if share > 0.0 {
+                audio.at(time - length) * share.sqrt()
+            } else {
+                Vec2::ZERO
+            })
             * volume
     };
     let sample_of = |note: &Note| ((note.time - first) * per_second).round() as i64;
 
     let file = NamedTempFile::new().map_err(in_temporary)?;
-    let spec =
-        hound::WavSpec { channels: 2, sample_rate: RATE, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let spec = hound::WavSpec {
+        channels: 2,
+        sample_rate: RATE,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
     let mix = || {
-        let (mut wave, mut bells, mut due) =
-            (hound::WavWriter::new(BufWriter::new(file.as_file()), spec)?, Bells::default(), notes.iter().peekable());
+        let (mut wave, mut bells, mut due) = (
+            hound::WavWriter::new(BufWriter::new(file.as_file()), spec)?,
+            Bells::default(),
+            notes.iter().peekable(),
+        );
         for start in (notes.first().map_or(0, sample_of).min(0)..count).step_by(BLOCK) {
             while let Some(note) = due.next_if(|note| sample_of(note) < start + BLOCK as i64) {
                 bells.strike(note, sample_of(note) - start);

@@ -40,25 +40,50 @@ impl Video {
             )));
         }
         let (draft, mut command) = (Draft::new(output)?, Ffmpeg::command());
-        command.args(["-f", "rawvideo", "-pix_fmt", "rgba", "-s", &format!("{}x{}", size.x, size.y)]);
-        command.args(["-r", &options.fps.to_string(), "-i", "-"]).args(container.picture(size, options).split(' '));
-        Ok(Self { ffmpeg: Ffmpeg::start(command.arg(file_name(draft.path())))?, draft, container })
+        command.args([
+            "-f",
+            "rawvideo",
+            "-pix_fmt",
+            "rgba",
+            "-s",
+            &format!("{}x{}", size.x, size.y),
+        ]);
+        command
+            .args(["-r", &options.fps.to_string(), "-i", "-"])
+            .args(container.picture(size, options).split(' '));
+        Ok(Self {
+            ffmpeg: Ffmpeg::start(command.arg(file_name(draft.path())))?,
+            draft,
+            container,
+        })
     }
 
     pub fn write(&mut self, pixels: &[u8]) -> Result<(), Failure> {
         match self.ffmpeg.process.stdin.as_mut().map(|input| input.write_all(pixels)) {
             Some(Ok(())) => Ok(()),
-            _ => self.ffmpeg.wait().and(Err(Failure::System("ffmpeg ended before the last frame".into()))),
+            _ => self
+                .ffmpeg
+                .wait()
+                .and(Err(Failure::System("ffmpeg ended before the last frame".into()))),
         }
     }
 
     /// Ends the picture, and puts the sound of a WAV file with it.
     pub fn finish(mut self, output: &Path, sound: Option<&Path>) -> Result<Draft, Failure> {
         self.ffmpeg.wait()?;
-        let Some((sound, encoding)) = sound.zip(self.container.sound()) else { return Ok(self.draft) };
+        let Some((sound, encoding)) = sound.zip(self.container.sound()) else {
+            return Ok(self.draft);
+        };
         let (whole, mut command) = (Draft::new(output)?, Ffmpeg::command());
-        command.arg("-i").arg(file_name(self.draft.path())).arg("-i").arg(file_name(sound)).args(["-c:v", "copy"]);
-        Ffmpeg::start(command.args(encoding.split(' ')).arg(file_name(whole.path())))?.wait().map(|()| whole)
+        command
+            .arg("-i")
+            .arg(file_name(self.draft.path()))
+            .arg("-i")
+            .arg(file_name(sound))
+            .args(["-c:v", "copy"]);
+        Ffmpeg::start(command.args(encoding.split(' ')).arg(file_name(whole.path())))?
+            .wait()
+            .map(|()| whole)
     }
 }
 
@@ -76,8 +101,9 @@ impl Ffmpeg {
 
     fn start(command: &mut Command) -> Result<Self, Failure> {
         let log = tempfile::tempfile().map_err(in_temporary)?;
-        let process =
-            log.try_clone().and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());
+        let process = log
+            .try_clone()
+            .and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());
         let process = process.map_err(|error| {
             Failure::System(match error.kind() {
                 io::ErrorKind::NotFound => {
@@ -92,14 +118,23 @@ impl Ffmpeg {
     }
 
     fn wait(&mut self) -> Result<(), Failure> {
-        let status = self.process.wait().map_err(|error| Failure::System(format!("lost ffmpeg: {error}")))?;
+        let status = self
+            .process
+            .wait()
+            .map_err(|error| Failure::System(format!("lost ffmpeg: {error}")))?;
         let mut log = Vec::new();
-        let _ = self.log.rewind().and_then(|()| (&self.log).take(2000).read_to_end(&mut log));
+        let _ = self
+            .log
+            .rewind()
+            .and_then(|()| (&self.log).take(2000).read_to_end(&mut log));
         // Some versions report a full disk and still end with success.
         if status.success() && log.is_empty() {
             return Ok(());
         }
-        Err(Failure::System(format!("ffmpeg failed ({status}): {}", String::from_utf8_lossy(&log).trim())))
+        Err(Failure::System(format!(
+            "ffmpeg failed ({status}): {}",
+            String::from_utf8_lossy(&log).trim()
+        )))
     }
 }
 

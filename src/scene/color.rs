@@ -30,7 +30,11 @@ impl Color {
 
 impl From<Srgba> for Color {
     fn from(color: Srgba) -> Self {
-        Self(color.to_f32_array_no_alpha().map(|channel| (channel * 255.0).round() as u8))
+        Self(
+            color
+                .to_f32_array_no_alpha()
+                .map(|channel| (channel * 255.0).round() as u8),
+        )
     }
 }
 

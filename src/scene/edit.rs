@@ -40,9 +40,16 @@ impl Scene {
 
     /// A copy that is quick to make, however long its performance.
     pub fn without_cues(&self) -> Self {
-        let mut copy = Self { objects: self.objects.clone(), library: self.library.clone(), ..Self::default() };
-        let kept =
-            Self::RECORD.fields.iter().enumerate().filter(|(_, field)| !["cues", "objects"].contains(&field.name()));
+        let mut copy = Self {
+            objects: self.objects.clone(),
+            library: self.library.clone(),
+            ..Self::default()
+        };
+        let kept = Self::RECORD
+            .fields
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| !["cues", "objects"].contains(&field.name()));
         kept.for_each(|(position, _)| copy.set_field(position, &self.field(position)));
         copy
     }
@@ -51,30 +58,54 @@ impl Scene {
     pub fn remove_object(&mut self, name: &str) {
         self.objects.remove(name);
         self.camera.follow.take_if(|followed| followed == name);
-        self.modulations.retain(|modulation| modulation.path.split('.').next() != Some(name));
+        self.modulations
+            .retain(|modulation| modulation.path.split('.').next() != Some(name));
         self.notes.retain(|notes| notes.object.as_deref() != Some(name));
         let names_it = |cue: &Cue| matches!(&cue.r#do, Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == name);
-        self.cue_lists().for_each(|cues| cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue)));
+        self.cue_lists()
+            .for_each(|cues| cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue)));
     }
 
     pub(super) fn cue_lists(&mut self) -> impl Iterator<Item = &mut Vec<Cue>> {
-        self.actions.0.iter_mut().map(|(_, action)| &mut action.cues).chain([&mut self.cues])
+        self.actions
+            .0
+            .iter_mut()
+            .map(|(_, action)| &mut action.cues)
+            .chain([&mut self.cues])
     }
 
     /// The fields of objects that hold this object's name.
     pub fn references_to(&self, name: &str) -> Vec<Path> {
         let fields = self.objects.iter().flat_map(|(user, object)| {
-            object.references().into_iter().map(move |(field, _)| Path::object(user).then(field))
+            object
+                .references()
+                .into_iter()
+                .map(move |(field, _)| Path::object(user).then(field))
         });
-        fields.filter(|path| self.get(path).is_ok_and(|(value, _)| value.text() == name)).collect()
+        fields
+            .filter(|path| self.get(path).is_ok_and(|(value, _)| value.text() == name))
+            .collect()
     }
 
     /// Renames an object, also where cues and other objects name it.
     pub fn rename_object(&mut self, old: &str, new: &str) {
-        self.objects.0.iter_mut().filter(|(name, _)| name == old).for_each(|(name, _)| *name = new.into());
-        let namings = self.notes.iter_mut().map(|notes| &mut notes.object).chain([&mut self.camera.follow]).flatten();
+        self.objects
+            .0
+            .iter_mut()
+            .filter(|(name, _)| name == old)
+            .for_each(|(name, _)| *name = new.into());
+        let namings = self
+            .notes
+            .iter_mut()
+            .map(|notes| &mut notes.object)
+            .chain([&mut self.camera.follow])
+            .flatten();
         namings.filter(|name| *name == old).for_each(|name| *name = new.into());
-        for modulation in self.modulations.iter_mut().filter(|own| own.path.split('.').next() == Some(old)) {
+        for modulation in self
+            .modulations
+            .iter_mut()
+            .filter(|own| own.path.split('.').next() == Some(old))
+        {
             modulation.path.replace_range(..old.len(), new);
         }
         for cue in self.cue_lists().flatten() {
@@ -95,20 +126,35 @@ impl Scene {
     /// Whether `edit` would change no more than rounding does, or turn an angle by whole circles.
     pub fn holds_nearly(&self, edit: &Edit) -> bool {
         let Edit::Set(path, new) = edit else { return false };
-        self.get(path).is_ok_and(|(old, slot)| nearly_equal(&old, new, slot.limits.unit == "°"))
+        self.get(path)
+            .is_ok_and(|(old, slot)| nearly_equal(&old, new, slot.limits.unit == "°"))
     }
 
     /// The smallest edits that turn this scene into `new`.
     pub fn edits_to(&self, new: &Self) -> Vec<Edit> {
         let gone = self.objects.names().filter(|name| new.objects.get(name).is_none());
         let mut edits: Vec<Edit> = gone.map(|name| Edit::Remove(name.into())).collect();
-        for (position, field) in Self::RECORD.fields.iter().enumerate().filter(|(_, field)| field.name() != "objects") {
+        for (position, field) in Self::RECORD
+            .fields
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| field.name() != "objects")
+        {
             // The window asks at each frame, and a performance has many cues.
             if field.name() != "cues" || self.cues != new.cues {
-                compare(&self.field(position), &new.field(position), Path::default().then(field.name()), &mut edits);
+                compare(
+                    &self.field(position),
+                    &new.field(position),
+                    Path::default().then(field.name()),
+                    &mut edits,
+                );
             }
         }
-        for (name, object) in new.objects.iter().filter(|(name, object)| self.objects.get(name) != Some(object)) {
+        for (name, object) in new
+            .objects
+            .iter()
+            .filter(|(name, object)| self.objects.get(name) != Some(object))
+        {
             let was = self.objects.get(name).map_or(Value::Nothing, Setting::to_value);
             compare(&was, &object.to_value(), Path::object(name), &mut edits);
         }

@@ -34,7 +34,11 @@ impl Origin {
 
     /// A short name: the preset's, or the file's without its extension.
     pub fn stem(&self) -> String {
-        FilePath::new(&self.name()).file_stem().unwrap_or_default().to_string_lossy().into()
+        FilePath::new(&self.name())
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
     }
 
     /// Where the scene's relative file names start.
@@ -69,9 +73,15 @@ impl Source {
                 let with_extension = Some(format!("{word}.ron")).filter(|name| folder.join(name).is_file());
                 let hint = suggest(
                     &word,
-                    with_extension.as_deref().into_iter().chain(presets::PRESETS.iter().map(|own| own.name)),
+                    with_extension
+                        .as_deref()
+                        .into_iter()
+                        .chain(presets::PRESETS.iter().map(|own| own.name)),
                 );
-                Err(Refusal(format!("there is no file or preset `{}`; {hint}", excerpt(&word))))
+                Err(Refusal(format!(
+                    "there is no file or preset `{}`; {hint}",
+                    excerpt(&word)
+                )))
             }
             _ => Self::from_text(Origin::File(file.clone()), read_text(&file)?),
         }
@@ -90,9 +100,10 @@ impl Source {
     /// The scene as it is written, which may not be fit to run.
     pub fn unvalidated(origin: Origin, text: String) -> Result<Self, Refusal> {
         let refuse = |problems: Vec<Problem>| match playlist::is_playlist(&text) {
-            true => {
-                Refusal(format!("{}:1:1: this is a playlist, not a scene; `kinetarium show` plays it", origin.name()))
-            }
+            true => Refusal(format!(
+                "{}:1:1: this is a playlist, not a scene; `kinetarium show` plays it",
+                origin.name()
+            )),
             false => Refusal::in_file(&problems, &origin.name(), &text),
         };
         let (mut scene, _) = parse_scene(&text).map_err(refuse)?;
@@ -103,7 +114,10 @@ impl Source {
     /// Applies `--set` arguments, each `PATH=VALUE`.
     pub fn with_overrides(mut self, overrides: &[String]) -> Result<Self, Refusal> {
         let refused = |argument: &String| {
-            self.scene.assign(argument).err().map(|refusal| format!("--set {}: {refusal}", excerpt(argument)))
+            self.scene
+                .assign(argument)
+                .err()
+                .map(|refusal| format!("--set {}: {refusal}", excerpt(argument)))
         };
         let refusals: Vec<String> = overrides.iter().filter_map(refused).collect();
         if !refusals.is_empty() {
@@ -121,7 +135,11 @@ impl Source {
     }
 
     pub fn refuse_any(&self, findings: &[Finding]) -> Result<(), Refusal> {
-        if findings.is_empty() { Ok(()) } else { Err(Refusal::listing(self.locate(findings))) }
+        if findings.is_empty() {
+            Ok(())
+        } else {
+            Err(Refusal::listing(self.locate(findings)))
+        }
     }
 }
 
@@ -158,6 +176,9 @@ pub(super) fn parse_as(text: &str, slot: Slot) -> Result<(Value, Node), Vec<Prob
 
 impl Scene {
     pub fn slot() -> Slot {
-        Slot { kind: Self::kind(), limits: ANY }
+        Slot {
+            kind: Self::kind(),
+            limits: ANY,
+        }
     }
 }

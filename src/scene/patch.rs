@@ -22,7 +22,11 @@ pub fn patched(text: &str, scene: &Scene) -> String {
 
 fn patch(text: &str, scene: &Scene) -> Option<String> {
     let (old, root) = parse_scene(text).ok()?;
-    let mut patcher = Patcher { text, code: syntax::mask(text).ok()?, changes: Vec::new() };
+    let mut patcher = Patcher {
+        text,
+        code: syntax::mask(text).ok()?,
+        changes: Vec::new(),
+    };
     patcher.value(&root, &old.to_value(), &scene.to_value(), Scene::slot());
 
     patcher.changes.sort_by_key(|(range, _)| (range.start, range.end));
@@ -58,7 +62,13 @@ impl Patcher<'_> {
                 if was == record && !entries.is_empty() =>
             {
                 let (mut added, mut cleared) = (Vec::new(), None);
-                for ((field, old), new) in record.fields.iter().zip(old).zip(new).filter(|((_, old), new)| old != new) {
+                for ((field, old), new) in record
+                    .fields
+                    .iter()
+                    .zip(old)
+                    .zip(new)
+                    .filter(|((_, old), new)| old != new)
+                {
                     match node.child(field.name()) {
                         // A cue's value that was cleared cannot be written, only left out.
                         Some(_) if write(new, field.slot(), "").is_empty() => {
@@ -68,7 +78,9 @@ impl Patcher<'_> {
                         None => added.push(format!("{}: {}", field.name(), write(new, field.slot(), &indent))),
                     }
                 }
-                cleared.into_iter().for_each(|place| self.remove(entries[place].at..entries[place].node.span.end));
+                cleared
+                    .into_iter()
+                    .for_each(|place| self.remove(entries[place].at..entries[place].node.span.end));
                 let last = entries.iter().enumerate().rfind(|(place, _)| Some(*place) != cleared);
                 self.append(node, last.map(|(_, entry)| entry.node.span.end), &added);
             }
@@ -111,10 +123,15 @@ impl Patcher<'_> {
                         (next, last) = (next + 1, Some(item.span.end));
                     }
                 }
-                let added: Vec<String> = new[next..].iter().map(|item| write(item, slot.inner(), &indent)).collect();
+                let added: Vec<String> = new[next..]
+                    .iter()
+                    .map(|item| write(item, slot.inner(), &indent))
+                    .collect();
                 self.append(node, last, &added);
             }
-            _ => self.changes.push((node.span.clone(), write(new, slot, self.indent_at(node.span.start)))),
+            _ => self
+                .changes
+                .push((node.span.clone(), write(new, slot, self.indent_at(node.span.start)))),
         }
     }
 
@@ -142,7 +159,10 @@ impl Patcher<'_> {
 
     /// The offset past the comma that follows `at`, if one does.
     fn past_comma(&self, at: usize) -> Option<usize> {
-        self.code[at..].trim_start().strip_prefix(',').map(|rest| self.code.len() - rest.len())
+        self.code[at..]
+            .trim_start()
+            .strip_prefix(',')
+            .map(|rest| self.code.len() - rest.len())
     }
 
     /// Adds `items` at the end of `node`, whose last remaining item ends at `last`.
@@ -156,7 +176,10 @@ impl Patcher<'_> {
         let close = node.span.end - 1;
         let (line, indent) = (self.line_start(close), self.item_indent(node));
         self.changes.push(if self.text[line..close].trim().is_empty() {
-            (line..line, items.iter().map(|item| format!("{indent}{item},\n")).collect())
+            (
+                line..line,
+                items.iter().map(|item| format!("{indent}{item},\n")).collect(),
+            )
         } else {
             (close..close, format!(" {}", items.join(", ")))
         });
@@ -164,9 +187,15 @@ impl Patcher<'_> {
 
     /// Removes an item with its comma, and its line where nothing else is on it.
     fn remove(&mut self, item: Range<usize>) {
-        let (line, end) = (self.line_start(item.start), self.past_comma(item.end).unwrap_or(item.end));
+        let (line, end) = (
+            self.line_start(item.start),
+            self.past_comma(item.end).unwrap_or(item.end),
+        );
         let rest = self.text[end..].split_inclusive('\n').next().unwrap_or_default();
         let alone = self.text[line..item.start].trim().is_empty() && rest.trim().is_empty();
-        self.changes.push((if alone { line..end + rest.len() } else { item.start..end }, String::new()));
+        self.changes.push((
+            if alone { line..end + rest.len() } else { item.start..end },
+            String::new(),
+        ));
     }
 }

@@ -25,7 +25,13 @@ impl Path {
 
     /// This path, continued by the keys that `dotted` lists.
     pub fn then(&self, dotted: impl ToString) -> Self {
-        Self(self.0.iter().cloned().chain(dotted.to_string().split('.').map(String::from)).collect())
+        Self(
+            self.0
+                .iter()
+                .cloned()
+                .chain(dotted.to_string().split('.').map(String::from))
+                .collect(),
+        )
     }
 
     pub fn object_name(&self) -> Option<&str> {
@@ -48,7 +54,11 @@ impl Path {
     }
 
     pub fn prefixed(&self, message: &str) -> String {
-        if self.0.is_empty() { message.into() } else { format!("{self}: {message}") }
+        if self.0.is_empty() {
+            message.into()
+        } else {
+            format!("{self}: {message}")
+        }
     }
 }
 
@@ -71,8 +81,15 @@ impl Scene {
         } else if Self::RECORD.position(first).is_some() {
             Ok(Path(keys))
         } else {
-            let names = self.objects.names().chain(Self::RECORD.fields.iter().map(|field| field.name()));
-            Err(Refusal(format!("there is no object or scene field `{}`; {}", excerpt(first), suggest(first, names))))
+            let names = self
+                .objects
+                .names()
+                .chain(Self::RECORD.fields.iter().map(|field| field.name()));
+            Err(Refusal(format!(
+                "there is no object or scene field `{}`; {}",
+                excerpt(first),
+                suggest(first, names)
+            )))
         }
     }
 
@@ -118,7 +135,9 @@ impl Scene {
     /// Makes a change that is written `PATH=VALUE`.
     pub fn assign(&mut self, change: &str) -> Result<(), Refusal> {
         let (path, value) = change.split_once('=').ok_or_else(|| {
-            let hint = lookalike('＝').filter(|_| change.contains('＝')).map(|hint| format!("; {hint}"));
+            let hint = lookalike('＝')
+                .filter(|_| change.contains('＝'))
+                .map(|hint| format!("; {hint}"));
             Refusal(format!("expected PATH=VALUE{}", hint.unwrap_or_default()))
         })?;
         let (path, value) = self.assignment(path.trim(), value)?;
@@ -128,13 +147,27 @@ impl Scene {
     /// The object or scene field that `path` is in, and how many keys lead to it.
     fn top(&self, path: &Path) -> Result<(Value, Slot, usize), Refusal> {
         if let Some(name) = path.object_name() {
-            let missing =
-                || Refusal(format!("there is no object `{}`; {}", excerpt(name), suggest(name, self.objects.names())));
+            let missing = || {
+                Refusal(format!(
+                    "there is no object `{}`; {}",
+                    excerpt(name),
+                    suggest(name, self.objects.names())
+                ))
+            };
             let object = self.objects.get(name).ok_or_else(missing)?;
-            return Ok((object.to_value(), Slot { kind: Object::kind(), limits: ANY }, 2));
+            return Ok((
+                object.to_value(),
+                Slot {
+                    kind: Object::kind(),
+                    limits: ANY,
+                },
+                2,
+            ));
         }
         let key = path.0.first().map_or("", String::as_str);
-        let position = Self::RECORD.position(key).ok_or_else(|| Refusal(no_such_field(Self::RECORD, key)))?;
+        let position = Self::RECORD
+            .position(key)
+            .ok_or_else(|| Refusal(no_such_field(Self::RECORD, key)))?;
         Ok((self.field(position), Self::RECORD.fields[position].slot(), 1))
     }
 }
@@ -168,7 +201,10 @@ fn descend<'a>(
             (Value::List(items), _) => {
                 let count = items.len();
                 let item = key.parse::<usize>().ok().and_then(|index| items.get_mut(index));
-                (item.ok_or_else(|| no_part(format!("it has {count} items, numbered from 0")))?, slot.inner())
+                (
+                    item.ok_or_else(|| no_part(format!("it has {count} items, numbered from 0")))?,
+                    slot.inner(),
+                )
             }
             (Value::Map(entries), _) => {
                 let position = entries.iter().position(|(name, _)| name == key);

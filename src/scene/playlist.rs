@@ -77,7 +77,10 @@ settings! {
 /// Minutes from midnight.
 fn minutes(time: &str) -> Option<u32> {
     let (hour, minute) = time.split_once(':').filter(|(_, minute)| minute.len() == 2)?;
-    let (hour, minute) = (u32::from(hour.parse::<u8>().ok()?), u32::from(minute.parse::<u8>().ok()?));
+    let (hour, minute) = (
+        u32::from(hour.parse::<u8>().ok()?),
+        u32::from(minute.parse::<u8>().ok()?),
+    );
     Some(60 * hour + minute).filter(|&total| minute < 60 && total <= 1440)
 }
 
@@ -96,10 +99,18 @@ impl Hours {
 
 /// Whether the text is more like a playlist than like a scene, mistakes and all.
 pub fn is_playlist(text: &str) -> bool {
-    let Ok(NodeKind::Fields(name, entries)) = syntax::parse(text).map(|root| root.kind) else { return false };
-    let known = |record: &Record| entries.iter().filter(|entry| record.position(&entry.key).is_some()).count();
-    let lists_scenes =
-        entries.iter().any(|entry| entry.node.child("0").is_some_and(|item| item.child("scene").is_some()));
+    let Ok(NodeKind::Fields(name, entries)) = syntax::parse(text).map(|root| root.kind) else {
+        return false;
+    };
+    let known = |record: &Record| {
+        entries
+            .iter()
+            .filter(|entry| record.position(&entry.key).is_some())
+            .count()
+    };
+    let lists_scenes = entries
+        .iter()
+        .any(|entry| entry.node.child("0").is_some_and(|item| item.child("scene").is_some()));
     match name {
         Some(name) if name == Playlist::RECORD.name || name == Scene::RECORD.name => name == Playlist::RECORD.name,
         _ => lists_scenes || known(Playlist::RECORD) > known(Scene::RECORD),
@@ -112,7 +123,11 @@ impl Playlist {
         let is_time = |pick: fn(&Hours) -> &str| self.hours.as_ref().is_none_or(|hours| minutes(pick(hours)).is_some());
         let rules = [
             ("entries", !self.entries.is_empty(), "list at least one scene"),
-            ("pin", self.pin.as_ref().is_none_or(is_pin), "expected four to twelve digits"),
+            (
+                "pin",
+                self.pin.as_ref().is_none_or(is_pin),
+                "expected four to twelve digits",
+            ),
             (
                 "hours.open",
                 is_time(|hours| &hours.open),
@@ -125,7 +140,9 @@ impl Playlist {
             ),
         ];
         let broken = rules.into_iter().filter(|rule| !rule.1);
-        broken.map(|(field, _, message)| Finding::new(Path::default().then(field), message)).collect()
+        broken
+            .map(|(field, _, message)| Finding::new(Path::default().then(field), message))
+            .collect()
     }
 }
 
@@ -135,10 +152,17 @@ mod tests {
 
     #[test]
     fn a_night_belongs_to_the_day_that_opened_it() {
-        let hours = Hours { open: "20:00".into(), close: "2:30".into(), closed_days: vec![7] };
+        let hours = Hours {
+            open: "20:00".into(),
+            close: "2:30".into(),
+            closed_days: vec![7],
+        };
         let open =
             [(6, 1200), (7, 149), (7, 150), (7, 1300), (1, 60), (1, 1199)].map(|(day, minute)| hours.hold(day, minute));
         assert_eq!(open, [true, true, false, false, false, false]);
-        assert_eq!(["24:00", "24:01", "9:5", "9.30"].map(minutes), [Some(1440), None, None, None]);
+        assert_eq!(
+            ["24:00", "24:01", "9:5", "9.30"].map(minutes),
+            [Some(1440), None, None, None]
+        );
     }
 }

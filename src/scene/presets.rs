@@ -44,7 +44,9 @@ pub const PRESETS: &[Preset] = presets![
 
 impl Preset {
     pub fn description(&self) -> String {
-        super::load::parse_scene(self.text).map(|(scene, _)| scene.description).unwrap_or_default()
+        super::load::parse_scene(self.text)
+            .map(|(scene, _)| scene.description)
+            .unwrap_or_default()
     }
 }
 

@@ -18,7 +18,10 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(at: usize, message: impl Into<String>) -> Self {
-        Self { at, message: message.into() }
+        Self {
+            at,
+            message: message.into(),
+        }
     }
 
     /// The message, after `FILE:LINE:COLUMN`.
@@ -37,8 +40,12 @@ pub struct Refusal(pub String);
 impl Refusal {
     pub fn listing(lines: impl ExactSizeIterator<Item = String>) -> Self {
         let rest = lines.len().saturating_sub(MAX_LISTED);
-        let more =
-            (rest > 0).then(|| format!("and {}{rest} more", if lines.len() < MAX_FOUND { "" } else { "at least " }));
+        let more = (rest > 0).then(|| {
+            format!(
+                "and {}{rest} more",
+                if lines.len() < MAX_FOUND { "" } else { "at least " }
+            )
+        });
         Self(lines.take(MAX_LISTED).chain(more).collect::<Vec<_>>().join("\n"))
     }
 
@@ -62,7 +69,11 @@ impl fmt::Display for Refusal {
 pub fn excerpt(text: &str) -> String {
     let line = text.lines().next().unwrap_or_default();
     let start: String = line.chars().take(60).collect();
-    if start.len() < text.len() { format!("{start}...") } else { start }
+    if start.len() < text.len() {
+        format!("{start}...")
+    } else {
+        start
+    }
 }
 
 /// Why a file cannot be read. For one that is missing, the nearest name beside it is suggested.
@@ -72,13 +83,22 @@ pub fn unreadable(path: &Path, error: &io::Error) -> String {
         return format!("cannot read it: {error}");
     }
     let path = Path::new(".").join(path);
-    let hint = path.ancestors().zip(path.ancestors().skip(1)).find_map(|(missing, folder)| {
-        let entries = fs::read_dir(folder).ok()?.flatten().take(MAX_NEIGHBOURS);
-        let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
-        names.sort();
-        let wrong = missing.file_name().unwrap_or_default().to_string_lossy();
-        Some(nearest(&wrong, names.iter().map(String::as_str).filter(|name| *name != wrong), 0.7))
-    });
+    let hint = path
+        .ancestors()
+        .zip(path.ancestors().skip(1))
+        .find_map(|(missing, folder)| {
+            let entries = fs::read_dir(folder).ok()?.flatten().take(MAX_NEIGHBOURS);
+            let mut names: Vec<String> = entries
+                .map(|entry| entry.file_name().to_string_lossy().into())
+                .collect();
+            names.sort();
+            let wrong = missing.file_name().unwrap_or_default().to_string_lossy();
+            Some(nearest(
+                &wrong,
+                names.iter().map(String::as_str).filter(|name| *name != wrong),
+                0.7,
+            ))
+        });
     format!(
         "cannot read it: there is no such file{}",
         hint.flatten().map(|hint| format!("; {hint}")).unwrap_or_default()
@@ -93,7 +113,9 @@ fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>, least: f64) ->
         let is_part = wrong.len() > 3 && (name.contains(&wrong) || name.len() > 3 && wrong.contains(&name));
         strsim::normalized_damerau_levenshtein(&wrong, &name) + if is_part { 0.5 } else { 0.0 }
     };
-    let (likeness, name) = names.map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (likeness, name) = names
+        .map(|name| (likeness(name), name))
+        .max_by(|a, b| a.0.total_cmp(&b.0))?;
     (likeness >= least).then(|| format!("did you mean `{}`?", excerpt(name)))
 }
 
@@ -104,10 +126,17 @@ pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Str
     if names.is_empty() {
         return "there are none".into();
     }
-    let odd_mark =
-        wrong.chars().find_map(|mark| lookalike(mark).filter(|_| names.iter().all(|name| !name.contains(mark))));
-    odd_mark.or_else(|| nearest(wrong, names.iter().copied(), 0.55)).unwrap_or_else(|| {
-        let shown: Vec<String> = names.iter().take(MAX_NAMES).map(|name| excerpt(name)).collect();
-        format!("there are: {}{}", shown.join(", "), if names.len() > MAX_NAMES { ", ..." } else { "" })
-    })
+    let odd_mark = wrong
+        .chars()
+        .find_map(|mark| lookalike(mark).filter(|_| names.iter().all(|name| !name.contains(mark))));
+    odd_mark
+        .or_else(|| nearest(wrong, names.iter().copied(), 0.55))
+        .unwrap_or_else(|| {
+            let shown: Vec<String> = names.iter().take(MAX_NAMES).map(|name| excerpt(name)).collect();
+            format!(
+                "there are: {}{}",
+                shown.join(", "),
+                if names.len() > MAX_NAMES { ", ..." } else { "" }
+            )
+        })
 }

@@ -30,40 +30,87 @@ impl Programme {
             true => (Origin::File(name.into()), read_text(name)?),
             false => (Origin::Preset(BUILT_IN_NAME), BUILT_IN.into()),
         };
-        let (value, _) = parse_as(&text, Slot { kind: Playlist::kind(), limits: ANY })
-            .map_err(|problems| Refusal::in_file(&problems, &origin.name(), &text))?;
-        let programme = Self { origin, text, playlist: Playlist::from_value(&value) };
+        let (value, _) = parse_as(
+            &text,
+            Slot {
+                kind: Playlist::kind(),
+                limits: ANY,
+            },
+        )
+        .map_err(|problems| Refusal::in_file(&problems, &origin.name(), &text))?;
+        let programme = Self {
+            origin,
+            text,
+            playlist: Playlist::from_value(&value),
+        };
         let findings = programme.playlist.errors();
-        if findings.is_empty() { Ok(programme) } else { Err(programme.refusal(&findings)) }
+        if findings.is_empty() {
+            Ok(programme)
+        } else {
+            Err(programme.refusal(&findings))
+        }
     }
 
     fn of_scene(Source { origin, .. }: Source) -> Self {
         let name = origin.name();
-        let scene = FileName(FilePath::new(&name).file_name().unwrap_or_default().to_string_lossy().into());
-        let entries = vec![Entry { scene, seconds: LONGEST_TURN, ..Entry::default() }];
-        Self { origin, text: String::new(), playlist: Playlist { entries, ..Playlist::default() } }
+        let scene = FileName(
+            FilePath::new(&name)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+        );
+        let entries = vec![Entry {
+            scene,
+            seconds: LONGEST_TURN,
+            ..Entry::default()
+        }];
+        Self {
+            origin,
+            text: String::new(),
+            playlist: Playlist {
+                entries,
+                ..Playlist::default()
+            },
+        }
     }
 
     /// Whether this names a playlist and not a scene.
     pub fn is_named_by(name: &FilePath) -> bool {
-        if name.is_file() { read_text(name).is_ok_and(|text| is_playlist(&text)) } else { name == BUILT_IN_NAME }
+        if name.is_file() {
+            read_text(name).is_ok_and(|text| is_playlist(&text))
+        } else {
+            name == BUILT_IN_NAME
+        }
     }
 
     /// The scene of the entry at `index`, with its changes made and its sliders found to fit.
     pub fn load(&self, index: usize) -> Result<Scene, Refusal> {
-        let (entry, path) = (&self.playlist.entries[index], Path::default().then("entries").then(index));
+        let (entry, path) = (
+            &self.playlist.entries[index],
+            Path::default().then("entries").then(index),
+        );
         let opened = match presets::find(&entry.scene.0) {
             Some(preset) if matches!(self.origin, Origin::Preset(_)) => Source::of_preset(preset),
             _ => Source::open_in(self.origin.folder(), FilePath::new(&entry.scene.0)),
         };
-        let mut scene = opened.map_err(|refusal| self.refusal(&[Finding::new(path.then("scene"), refusal.0)]))?.scene;
+        let mut scene = opened
+            .map_err(|refusal| self.refusal(&[Finding::new(path.then("scene"), refusal.0)]))?
+            .scene;
 
         let refused = |(place, change): (usize, &String)| {
-            Some(Finding::new(path.then("set").then(place), scene.assign(change).err()?.0))
+            Some(Finding::new(
+                path.then("set").then(place),
+                scene.assign(change).err()?.0,
+            ))
         };
         let mut findings: Vec<Finding> = entry.set.iter().enumerate().filter_map(refused).collect();
         if findings.is_empty() && !entry.set.is_empty() {
-            findings.extend(errors(&scene).iter().map(|error| Finding::new(path.then("set"), error.to_string())));
+            findings.extend(
+                errors(&scene)
+                    .iter()
+                    .map(|error| Finding::new(path.then("set"), error.to_string())),
+            );
         }
         if findings.is_empty() {
             let misfit = |(place, slider): (usize, &Slider)| {
@@ -72,7 +119,11 @@ impl Programme {
             };
             findings.extend(entry.sliders.iter().enumerate().filter_map(misfit));
         }
-        if findings.is_empty() { Ok(scene) } else { Err(self.refusal(&findings)) }
+        if findings.is_empty() {
+            Ok(scene)
+        } else {
+            Err(self.refusal(&findings))
+        }
     }
 
     fn refusal(&self, findings: &[Finding]) -> Refusal {

@@ -14,9 +14,17 @@ use super::{
 
 /// Reads `node`, which was parsed from `text`, as the value at `path`.
 pub fn read(text: &str, node: &Node, slot: Slot, path: &Path) -> Result<Value, Vec<Problem>> {
-    let mut reader = Reader { text, path: path.clone(), problems: Vec::new() };
+    let mut reader = Reader {
+        text,
+        path: path.clone(),
+        problems: Vec::new(),
+    };
     let value = reader.value(node, slot);
-    if reader.problems.is_empty() { Ok(value) } else { Err(reader.problems) }
+    if reader.problems.is_empty() {
+        Ok(value)
+    } else {
+        Err(reader.problems)
+    }
 }
 
 /// Reads one value on its own, as `--set` and cues give it.
@@ -46,7 +54,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn refuse(&mut self, at: usize, message: impl AsRef<str>) -> Value {
-        self.problems.push(Problem::new(at, self.path.prefixed(message.as_ref())));
+        self.problems
+            .push(Problem::new(at, self.path.prefixed(message.as_ref())));
         Value::Nothing
     }
 
@@ -76,9 +85,10 @@ impl Reader<'_> {
                 let text = syntax::unquote(token, matches!(slot.kind, Kind::File));
                 Some(text.map_or_else(|message| self.refuse(at, message), Value::Text))
             }
-            (Kind::Color, NodeKind::String) => {
-                syntax::unquote(token, false).ok().and_then(|text| Color::parse(&text)).map(Value::Color)
-            }
+            (Kind::Color, NodeKind::String) => syntax::unquote(token, false)
+                .ok()
+                .and_then(|text| Color::parse(&text))
+                .map(Value::Color),
             (Kind::Vector { len, .. }, NodeKind::Tuple(None, items) | NodeKind::List(items)) if items.len() == len => {
                 Some(self.vector(at, items, slot.inner()))
             }
@@ -96,7 +106,10 @@ impl Reader<'_> {
         };
         value.unwrap_or_else(|| {
             let hint = typos::likely_fix(slot.kind, &node.kind, token);
-            self.refuse(at, format!("expected {}, not `{}`{hint}", declared.describe(), excerpt(token)))
+            self.refuse(
+                at,
+                format!("expected {}, not `{}`{hint}", declared.describe(), excerpt(token)),
+            )
         })
     }
 
@@ -112,7 +125,13 @@ impl Reader<'_> {
     fn vector(&mut self, at: usize, items: &[Node], each: Slot) -> Value {
         match typos::unclear_vector(self.text, items) {
             Some(message) if matches!(each.kind, Kind::Number { whole: false }) => self.refuse(at, message),
-            _ => Value::List(items.iter().zip(AXES).map(|(item, axis)| self.child(axis, item, each)).collect()),
+            _ => Value::List(
+                items
+                    .iter()
+                    .zip(AXES)
+                    .map(|(item, axis)| self.child(axis, item, each))
+                    .collect(),
+            ),
         }
     }
 
@@ -120,7 +139,13 @@ impl Reader<'_> {
         if !self.has_allowed_length(at, items.len(), slot) {
             return Value::Nothing;
         }
-        Value::List(items.iter().enumerate().map(|(i, item)| self.child(&i.to_string(), item, slot.inner())).collect())
+        Value::List(
+            items
+                .iter()
+                .enumerate()
+                .map(|(i, item)| self.child(&i.to_string(), item, slot.inner()))
+                .collect(),
+        )
     }
 
     fn map(&mut self, at: usize, entries: &[Entry], slot: Slot) -> Value {
@@ -165,7 +190,10 @@ impl Reader<'_> {
                 None => drop(self.refuse(*at, no_such_field(record, key))),
             }
         }
-        let values = given.into_iter().zip(record.fields).map(|(value, field)| value.unwrap_or_else(field.default));
+        let values = given
+            .into_iter()
+            .zip(record.fields)
+            .map(|(value, field)| value.unwrap_or_else(field.default));
         Value::Record(record, values.collect())
     }
 }

@@ -23,9 +23,17 @@ fn reference() -> String {
         page += "| Field | Default | Allowed | Meaning |\n|---|---|---|---|\n";
         for field in record.fields {
             let default = plain_doc(&write(&(field.default)(), field.slot(), ""));
-            let default = if default.is_empty() { default } else { format!("`{default}`") };
+            let default = if default.is_empty() {
+                default
+            } else {
+                format!("`{default}`")
+            };
             let allowed = allowed(field.slot(), &mut records);
-            page += &format!("| `{}` | {default} | {allowed} | {} |\n", field.name(), plain_doc(field.doc));
+            page += &format!(
+                "| `{}` | {default} | {allowed} | {} |\n",
+                field.name(),
+                plain_doc(field.doc)
+            );
         }
         next += 1;
     }
@@ -44,16 +52,35 @@ fn allowed(slot: Slot, records: &mut Vec<&'static Record>) -> String {
             records.len() - 1
         });
         // Markdown numbers the anchors of repeated headings.
-        let repeats = records[..position].iter().filter(|known| known.name == record.name).count();
-        let suffix = if repeats > 0 { format!("-{repeats}") } else { String::new() };
+        let repeats = records[..position]
+            .iter()
+            .filter(|known| known.name == record.name)
+            .count();
+        let suffix = if repeats > 0 {
+            format!("-{repeats}")
+        } else {
+            String::new()
+        };
         format!("[{}](#{}{suffix})", record.name, record.name.to_lowercase())
     };
     match slot.kind {
         Kind::Record(record) => link(record),
-        Kind::Choice(variants) => variants.iter().map(|variant| link(variant)).collect::<Vec<_>>().join("<br>"),
+        Kind::Choice(variants) => variants
+            .iter()
+            .map(|variant| link(variant))
+            .collect::<Vec<_>>()
+            .join("<br>"),
         Kind::Optional(_) => format!("`None`, or {}", allowed(slot.inner(), records)),
-        Kind::List(_) => format!("a list of up to {}: {}", slot.limits.items.1, allowed(slot.inner(), records)),
-        Kind::Map(_) => format!("up to {}, by name:<br>{}", slot.limits.items.1, allowed(slot.inner(), records)),
+        Kind::List(_) => format!(
+            "a list of up to {}: {}",
+            slot.limits.items.1,
+            allowed(slot.inner(), records)
+        ),
+        Kind::Map(_) => format!(
+            "up to {}, by name:<br>{}",
+            slot.limits.items.1,
+            allowed(slot.inner(), records)
+        ),
         _ => slot.describe(),
     }
 }
@@ -65,5 +92,8 @@ fn the_reference_is_current() {
         std::fs::write(path, reference()).unwrap();
     }
     let saved = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(saved == reference(), "the reference is out of date: run UPDATE_DOCS=1 scripts/test scene::");
+    assert!(
+        saved == reference(),
+        "the reference is out of date: run UPDATE_DOCS=1 scripts/test scene::"
+    );
 }

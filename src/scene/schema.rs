@@ -64,7 +64,10 @@ impl Field {
     }
 
     pub fn slot(&self) -> Slot {
-        Slot { kind: (self.kind)(), limits: self.limits }
+        Slot {
+            kind: (self.kind)(),
+            limits: self.limits,
+        }
     }
 }
 
@@ -94,7 +97,10 @@ pub enum Names {
 }
 
 pub const fn name_of(names: Names) -> Limits {
-    Limits { names: Some(names), ..ANY }
+    Limits {
+        names: Some(names),
+        ..ANY
+    }
 }
 
 pub const fn range(min: f64, max: f64) -> Limits {
@@ -114,11 +120,17 @@ pub const ANY: Limits = range(f64::MIN, f64::MAX);
 
 impl Limits {
     pub const fn slider(self, low: f64, high: f64) -> Self {
-        Self { slider: (low, high), ..self }
+        Self {
+            slider: (low, high),
+            ..self
+        }
     }
 
     pub const fn log(self) -> Self {
-        Self { logarithmic: true, ..self }
+        Self {
+            logarithmic: true,
+            ..self
+        }
     }
 
     pub const fn unit(self, unit: &'static str) -> Self {
@@ -126,11 +138,17 @@ impl Limits {
     }
 
     pub const fn items(self, least: usize, most: usize) -> Self {
-        Self { items: (least, most), ..self }
+        Self {
+            items: (least, most),
+            ..self
+        }
     }
 
     pub const fn example(self, example: f64) -> Self {
-        Self { example: Some(example), ..self }
+        Self {
+            example: Some(example),
+            ..self
+        }
     }
 
     pub fn describe(&self) -> String {
@@ -139,7 +157,11 @@ impl Limits {
 }
 
 pub fn with_unit(number: f64, unit: &str) -> String {
-    if matches!(unit, "" | "°") { format!("{number}{unit}") } else { format!("{number} {unit}") }
+    if matches!(unit, "" | "°") {
+        format!("{number}{unit}")
+    } else {
+        format!("{number} {unit}")
+    }
 }
 
 /// A place in a scene: what fits there.
@@ -162,16 +184,23 @@ impl Slot {
 
     /// This slot without its option.
     pub fn required(self) -> Self {
-        if matches!(self.kind, Kind::Optional(_)) { self.inner() } else { self }
+        if matches!(self.kind, Kind::Optional(_)) {
+            self.inner()
+        } else {
+            self
+        }
     }
 
     /// A valid value to start from.
     pub fn example(self) -> Value {
         match self.kind {
             Kind::Bool => Value::Bool(false),
-            Kind::Number { .. } => {
-                Value::Number(self.limits.example.unwrap_or(0.0).clamp(self.limits.min, self.limits.max))
-            }
+            Kind::Number { .. } => Value::Number(
+                self.limits
+                    .example
+                    .unwrap_or(0.0)
+                    .clamp(self.limits.min, self.limits.max),
+            ),
             Kind::Vector { len, .. } => Value::List(vec![self.inner().example(); len]),
             Kind::Text | Kind::File | Kind::Literal => Value::Text(String::new()),
             Kind::Color => Value::Color(super::Color::hex(0x808080)),
@@ -190,17 +219,32 @@ impl Slot {
             Kind::Bool => "true or false".into(),
             Kind::Number { whole } => format!("a {} from {}", noun(whole), self.limits.describe()),
             Kind::Vector { len, whole } => {
-                format!("({}), each a {} from {}", AXES[..len].join(", "), noun(whole), self.limits.describe())
+                format!(
+                    "({}), each a {} from {}",
+                    AXES[..len].join(", "),
+                    noun(whole),
+                    self.limits.describe()
+                )
             }
             Kind::Text => "text in double quotes".into(),
             Kind::File => "a file name in double quotes".into(),
             Kind::Literal => "a value".into(),
             Kind::Color => "a colour such as \"#ff8800\"".into(),
             Kind::Record(record) => {
-                format!("named fields in round brackets, such as ({}: ...)", record.fields[0].name())
+                format!(
+                    "named fields in round brackets, such as ({}: ...)",
+                    record.fields[0].name()
+                )
             }
             Kind::Choice(variants) => {
-                format!("one of {}", variants.iter().map(|variant| variant.name).collect::<Vec<_>>().join(", "))
+                format!(
+                    "one of {}",
+                    variants
+                        .iter()
+                        .map(|variant| variant.name)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             Kind::Optional(_) => format!("None, or {}", self.inner().describe()),
             Kind::List(_) => "a list in square brackets".into(),

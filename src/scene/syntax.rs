@@ -58,7 +58,9 @@ impl Node {
 
     /// The node at `keys`, or the nearest one above it that the text has.
     pub fn nearest(&self, keys: &[String]) -> &Node {
-        keys.split_first().and_then(|(key, rest)| Some(self.child(key)?.nearest(rest))).unwrap_or(self)
+        keys.split_first()
+            .and_then(|(key, rest)| Some(self.child(key)?.nearest(rest)))
+            .unwrap_or(self)
     }
 }
 
@@ -66,7 +68,9 @@ pub fn parse(text: &str) -> Result<Node, Problem> {
     let blame = |problem: Problem| typos::curly_closing_quote(text).unwrap_or(problem);
     let masked = mask(text).map_err(blame)?;
     let document = ast::parse_document(&masked).map_err(|error| blame(typos::explain(&error, &masked)))?;
-    let root = document.value.ok_or_else(|| Problem::new(0, "there is nothing here to read"))?;
+    let root = document
+        .value
+        .ok_or_else(|| Problem::new(0, "there is nothing here to read"))?;
     convert(&root, text)
 }
 
@@ -97,7 +101,10 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         let (at, rest) = (masked.len(), &text[masked.len()..]);
         let mut fill = |with: char, bytes: usize| masked.extend(std::iter::repeat_n(with, bytes));
         if let Some(length) = comment_length(rest) {
-            fill(' ', length.ok_or_else(|| Problem::new(at, "this comment is never closed with */"))?);
+            fill(
+                ' ',
+                length.ok_or_else(|| Problem::new(at, "this comment is never closed with */"))?,
+            );
         } else if let Some(length) = string_length(rest) {
             let length = length.ok_or_else(|| Problem::new(at, "this text has no closing \""))?;
             fill('"', 1);
@@ -121,7 +128,10 @@ pub fn mask(text: &str) -> Result<String, Problem> {
                     ));
                 }
                 '(' | '[' | '{' if open.len() == MAX_DEPTH => {
-                    return Err(Problem::new(at, format!("brackets are nested more than {MAX_DEPTH} deep")));
+                    return Err(Problem::new(
+                        at,
+                        format!("brackets are nested more than {MAX_DEPTH} deep"),
+                    ));
                 }
                 '(' | '[' | '{' => open.push((at, next, 0)),
                 ',' if let Some((start, _, commas)) = open.last_mut() => {
@@ -140,9 +150,9 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         }
     }
     match open.pop() {
-        Some((at, bracket, _)) if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) => {
-            Err(Problem::new(at, format!("this `{bracket}` is never closed; is the file cut short?")))
-        }
+        Some((at, bracket, _)) if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) => Err(
+            Problem::new(at, format!("this `{bracket}` is never closed; is the file cut short?")),
+        ),
         _ => Ok(masked),
     }
 }
@@ -180,7 +190,11 @@ fn string_length(rest: &str) -> Option<Option<usize>> {
     if let Some(raw) = rest.strip_prefix('r') {
         let inside = raw.trim_start_matches('#').strip_prefix('"')?;
         let close = format!("\"{}", &raw[..raw.len() - inside.len() - 1]);
-        return Some(inside.find(&close).map(|end| rest.len() - inside.len() + end + close.len()));
+        return Some(
+            inside
+                .find(&close)
+                .map(|end| rest.len() - inside.len() + end + close.len()),
+        );
     }
     let mut escaped = false;
     let end = rest.strip_prefix('"')?.bytes().position(|byte| {
@@ -196,12 +210,19 @@ fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {
     let fields = |fields: &[ast::StructField]| {
         let entry = |field: &ast::StructField| {
             let key = field.name.name.trim_start_matches("r#").to_owned();
-            Ok(Entry { key, at: field.name.span.start_offset, node: convert(&field.value, text)? })
+            Ok(Entry {
+                key,
+                at: field.name.span.start_offset,
+                node: convert(&field.value, text)?,
+            })
         };
         fields.iter().map(entry).collect::<Result<Vec<Entry>, Problem>>()
     };
     let elements = |elements: &[ast::TupleElement]| {
-        elements.iter().map(|element| convert(&element.expr, text)).collect::<Result<Vec<Node>, Problem>>()
+        elements
+            .iter()
+            .map(|element| convert(&element.expr, text))
+            .collect::<Result<Vec<Node>, Problem>>()
     };
     let kind = match expr {
         Expr::Bool(flag) => NodeKind::Bool(flag.value),
@@ -224,9 +245,12 @@ fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {
                 _ => NodeKind::Fields(name, Vec::new()),
             }
         }
-        Expr::Seq(list) => {
-            NodeKind::List(list.items.iter().map(|item| convert(&item.expr, text)).collect::<Result<_, _>>()?)
-        }
+        Expr::Seq(list) => NodeKind::List(
+            list.items
+                .iter()
+                .map(|item| convert(&item.expr, text))
+                .collect::<Result<_, _>>()?,
+        ),
         Expr::Map(map) => {
             let entry = |entry: &ast::MapEntry| {
                 let key = convert(&entry.key, text)?;
@@ -235,7 +259,11 @@ fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {
                     NodeKind::String => unquote(&text[key.span], false).map_err(|message| Problem::new(at, message))?,
                     _ => return Err(Problem::new(at, "a name goes in double quotes")),
                 };
-                Ok(Entry { key, at, node: convert(&entry.value, text)? })
+                Ok(Entry {
+                    key,
+                    at,
+                    node: convert(&entry.value, text)?,
+                })
             };
             NodeKind::Map(map.entries.iter().map(entry).collect::<Result<_, _>>()?)
         }

@@ -73,7 +73,9 @@ pub fn decode_figures(bytes: &[u8]) -> String {
 fn refuse_excess(name: &str, bytes: &[u8]) -> Result<(), Refusal> {
     if bytes.len() as u64 > MAX_BYTES {
         let most = MAX_BYTES >> 20;
-        return Err(Refusal(format!("{name}: it is larger than {most} MiB, the limit for a text file; shorten it")));
+        return Err(Refusal(format!(
+            "{name}: it is larger than {most} MiB, the limit for a text file; shorten it"
+        )));
     }
     Ok(())
 }
@@ -91,7 +93,11 @@ pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Refusal> {
     let mut text = String::new();
     if let Some(is_big_endian) = Encoding::of(bytes).utf16 {
         let (pairs, rest) = bytes.as_chunks::<2>();
-        let unit = if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
+        let unit = if is_big_endian {
+            u16::from_be_bytes
+        } else {
+            u16::from_le_bytes
+        };
         for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
             text.push(decoded.map_err(|_| refuse(&text, "whole UTF-16"))?);
         }

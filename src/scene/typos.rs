@@ -32,7 +32,10 @@ pub fn curly_closing_quote(text: &str) -> Option<Problem> {
     let mut end = 0;
     text.split_inclusive(['\n', '\r']).find_map(|line| {
         end += line.len();
-        let code = line.split("//").next().filter(|code| is_odd(code, &['"']) && is_odd(code, &CURLY_QUOTES))?;
+        let code = line
+            .split("//")
+            .next()
+            .filter(|code| is_odd(code, &['"']) && is_odd(code, &CURLY_QUOTES))?;
         let (at, mark) = code.char_indices().rfind(|(_, mark)| CURLY_QUOTES.contains(mark))?;
         Some(Problem::new(end - line.len() + at, lookalike(mark)?))
     })
@@ -40,15 +43,23 @@ pub fn curly_closing_quote(text: &str) -> Option<Problem> {
 
 /// Whether a comma stands between two digits.
 fn has_decimal_comma(text: &str) -> bool {
-    text.as_bytes().windows(3).any(|marks| matches!(marks, [b'0'..=b'9', b',', b'0'..=b'9']))
+    text.as_bytes()
+        .windows(3)
+        .any(|marks| matches!(marks, [b'0'..=b'9', b',', b'0'..=b'9']))
 }
 
 /// Why a vector such as `(0, -9,81)` is refused, though it has as many `items` as it should.
 pub fn unclear_vector(text: &str, items: &[Node]) -> Option<String> {
     let token = &text[items.first()?.span.start..items.last()?.span.end];
-    let is_spaced = items.windows(2).any(|pair| &text[pair[0].span.end..pair[1].span.start] != ",");
-    (is_spaced && has_decimal_comma(token) && !token.contains('.'))
-        .then(|| format!("`{}` can be read two ways{DECIMAL_COMMA}; or put a space after each comma", excerpt(token)))
+    let is_spaced = items
+        .windows(2)
+        .any(|pair| &text[pair[0].span.end..pair[1].span.start] != ",");
+    (is_spaced && has_decimal_comma(token) && !token.contains('.')).then(|| {
+        format!(
+            "`{}` can be read two ways{DECIMAL_COMMA}; or put a space after each comma",
+            excerpt(token)
+        )
+    })
 }
 
 /// The parser's complaint, with the likely fix.
@@ -56,12 +67,18 @@ pub fn explain(error: &ron2::Error, masked: &str) -> Problem {
     const NO_UNITS: &str = "; numbers are written without units";
     let at = masked.floor_char_boundary(error.span().start_offset);
     let (before, after) = masked.split_at(at);
-    let ends_a_value = before.trim_end().ends_with(|c: char| c.is_alphanumeric() || "\")]}".contains(c));
+    let ends_a_value = before
+        .trim_end()
+        .ends_with(|c: char| c.is_alphanumeric() || "\")]}".contains(c));
     let around = &masked[masked.floor_char_boundary(at.saturating_sub(2))..masked.ceil_char_boundary(at + 2)];
     let hint = match after.chars().next() {
         _ if has_decimal_comma(around) => DECIMAL_COMMA,
         Some(next) if ends_a_value && (next.is_alphanumeric() || next == '"' || next == '(') => {
-            if before.ends_with(' ') { "; is a comma missing before this?" } else { NO_UNITS }
+            if before.ends_with(' ') {
+                "; is a comma missing before this?"
+            } else {
+                NO_UNITS
+            }
         }
         Some('°' | '%') => NO_UNITS,
         Some('#') if is_hex(&after[1..]) => "; a colour goes in double quotes",

@@ -24,7 +24,10 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(path: Path, message: impl Into<String>) -> Self {
-        Self { path, message: message.into() }
+        Self {
+            path,
+            message: message.into(),
+        }
     }
 }
 
@@ -44,7 +47,11 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
         findings.extend((0..scene.modulations.len()).filter_map(|index| modulation_error(scene, index)));
     }
     let is_sound = findings.is_empty();
-    for (list, cues) in [(Path::default().then("cues"), &scene.cues)].into_iter().chain(actions).filter(|_| is_sound) {
+    for (list, cues) in [(Path::default().then("cues"), &scene.cues)]
+        .into_iter()
+        .chain(actions)
+        .filter(|_| is_sound)
+    {
         play_cues(scene, cues, |index, outcome| {
             match outcome {
                 Ok((after, changed)) => {
@@ -81,10 +88,14 @@ pub fn live_number_error(scene: &Scene, path: &str, ends: [f64; 2]) -> Option<Re
     let try_value = |number: f64| {
         let (keys, mut after) = (scene.path(path)?, scene.without_cues());
         if !keys.is_live() || !matches!(scene.get(&keys)?.1.required().kind, Kind::Number { .. }) {
-            return Err(Refusal(format!("`{keys}` is no number that can change while the scene runs")));
+            return Err(Refusal(format!(
+                "`{keys}` is no number that can change while the scene runs"
+            )));
         }
         after.set(&keys, scene.assignment(path, &number.to_string())?.1)?;
-        change_errors(&after, &keys).first().map_or(Ok(()), |error| Err(Refusal(format!("at {number}, {error}"))))
+        change_errors(&after, &keys)
+            .first()
+            .map_or(Ok(()), |error| Err(Refusal(format!("at {number}, {error}"))))
     };
     ends.into_iter().try_for_each(try_value).err()
 }
@@ -106,7 +117,10 @@ fn staging_errors(scene: &Scene) -> Vec<Finding> {
 fn state_errors(scene: &Scene) -> Vec<Finding> {
     let root = Path::default();
     let keys = scene.actions.iter().filter_map(|(name, action)| {
-        Some(Finding::new(root.then("actions").then(name).then("key"), action.key_fault()?))
+        Some(Finding::new(
+            root.then("actions").then(name).then("key"),
+            action.key_fault()?,
+        ))
     });
     scene
         .objects
@@ -120,17 +134,24 @@ fn state_errors(scene: &Scene) -> Vec<Finding> {
 }
 
 fn object_errors(scene: &Scene, name: &str) -> Vec<Finding> {
-    let (path, Some(object)) = (Path::object(name), scene.objects.get(name)) else { return Vec::new() };
+    let (path, Some(object)) = (Path::object(name), scene.objects.get(name)) else {
+        return Vec::new();
+    };
     let mut findings = object.errors(&path, scene);
     findings.extend(object.references().iter().filter_map(|(field, kinds)| {
         let path = path.then(field);
-        let Ok((Value::Text(other), _)) = scene.get(&path) else { return None };
+        let Ok((Value::Text(other), _)) = scene.get(&path) else {
+            return None;
+        };
         let message = match scene.objects.get(&other).map(|object| object.to_value().variant()) {
             _ if other.is_empty() => return None,
             _ if other == name && !field.ends_with("attach_to") => "an object cannot name itself".into(),
             Some(kind) if kinds.is_empty() || kinds.contains(&kind) => return None,
             Some(_) if let Some(circle) = circle_from(scene, name) => {
-                format!("objects are attached in a circle, {circle}; attach this to a {}", kinds.join(" or "))
+                format!(
+                    "objects are attached in a circle, {circle}; attach this to a {}",
+                    kinds.join(" or ")
+                )
             }
             Some(kind) => format!("`{other}` is a {kind}, and this must name a {}", kinds.join(" or ")),
             None => scene.get(&Path::object(&other)).err()?.0,
@@ -146,9 +167,15 @@ fn circle_from(scene: &Scene, name: &str) -> Option<String> {
         Object::Chain(chain) => chain.attach_to.as_deref(),
         object => object.pins().iter().find_map(|pin| pin.attach_to.as_deref()),
     };
-    let holders: Vec<&str> = std::iter::successors(holder(name), |name| holder(name)).take(LONGEST_CIRCLE).collect();
+    let holders: Vec<&str> = std::iter::successors(holder(name), |name| holder(name))
+        .take(LONGEST_CIRCLE)
+        .collect();
     let circle = &holders[..=holders.iter().position(|holder| *holder == name)?];
-    Some(circle.iter().fold(excerpt(name), |names, next| format!("{names} → {}", excerpt(next))))
+    Some(
+        circle
+            .iter()
+            .fold(excerpt(name), |names, next| format!("{names} → {}", excerpt(next))),
+    )
 }
 
 /// Applies each cue once, in the order of time, since one may change what the next one's path means.
@@ -162,7 +189,10 @@ pub fn play_cues(scene: &Scene, cues: &[Cue], mut visit: impl FnMut(usize, Resul
             let path = edit.path();
             live.apply(edit).map(|()| path)
         });
-        if !visit(index, changed.as_ref().map(|path| (&live, path)).map_err(Refusal::clone)) {
+        if !visit(
+            index,
+            changed.as_ref().map(|path| (&live, path)).map_err(Refusal::clone),
+        ) {
             return;
         }
     }

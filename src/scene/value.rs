@@ -34,7 +34,11 @@ impl Value {
     }
 
     pub fn variant(&self) -> &'static str {
-        if let Self::Record(record, _) = self { record.name } else { "" }
+        if let Self::Record(record, _) = self {
+            record.name
+        } else {
+            ""
+        }
     }
 
     /// Whether [`Self::toward`] has anything to ease.

@@ -36,8 +36,16 @@ pub fn write(value: &Value, slot: Slot, indent: &str) -> String {
             _ => quote(text),
         },
         Value::List(items) => {
-            let (open, close) = if matches!(slot.kind, Kind::Vector { .. }) { ("(", ")") } else { ("[", "]") };
-            enclose(open, items.iter().map(|item| write(item, slot.inner(), &deeper)).collect(), close)
+            let (open, close) = if matches!(slot.kind, Kind::Vector { .. }) {
+                ("(", ")")
+            } else {
+                ("[", "]")
+            };
+            enclose(
+                open,
+                items.iter().map(|item| write(item, slot.inner(), &deeper)).collect(),
+                close,
+            )
         }
         Value::Map(entries) => {
             let entry =
@@ -45,12 +53,24 @@ pub fn write(value: &Value, slot: Slot, indent: &str) -> String {
             enclose("{", entries.iter().map(entry).collect(), "}")
         }
         Value::Record(record, values) => {
-            let name = if matches!(slot.kind, Kind::Choice(_)) { record.name } else { "" };
-            let given = record.fields.iter().zip(values).filter(|(field, value)| (field.default)() != **value);
+            let name = if matches!(slot.kind, Kind::Choice(_)) {
+                record.name
+            } else {
+                ""
+            };
+            let given = record
+                .fields
+                .iter()
+                .zip(values)
+                .filter(|(field, value)| (field.default)() != **value);
             let items: Vec<String> = given
                 .map(|(field, value)| format!("{}: {}", field.name(), write(value, field.slot(), &deeper)))
                 .collect();
-            if items.is_empty() && !name.is_empty() { name.into() } else { enclose(&format!("{name}("), items, ")") }
+            if items.is_empty() && !name.is_empty() {
+                name.into()
+            } else {
+                enclose(&format!("{name}("), items, ")")
+            }
         }
     }
 }

@@ -14,7 +14,11 @@ pub(super) fn keep(show: Res<Show>, real: Res<Time<Real>>, mut next: Local<f64>)
         *next = real.elapsed_secs_f64() + INTERVAL;
         // With no X server, as on some Wayland desktops, there is nobody to tell.
         if let Ok((server, _)) = x11rb::connect(None) {
-            drop(server.force_screen_saver(ScreenSaver::RESET).map(|request| request.check()));
+            drop(
+                server
+                    .force_screen_saver(ScreenSaver::RESET)
+                    .map(|request| request.check()),
+            );
         }
     }
 }
@@ -26,8 +30,10 @@ pub(super) fn keep(show: Res<Show>, _main_thread: bevy::ecs::system::NonSendMark
     }
     HOLD.with_borrow_mut(|hold| {
         if show.is_open != hold.is_some() {
-            *hold =
-                show.is_open.then(|| keepawake::Builder::default().display(true).idle(true).create().ok()).flatten();
+            *hold = show
+                .is_open
+                .then(|| keepawake::Builder::default().display(true).idle(true).create().ok())
+                .flatten();
         }
     });
 }

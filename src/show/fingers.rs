@@ -40,7 +40,12 @@ impl Fingers {
         self.stuck.retain(|id| down.iter().any(|finger| finger.0 == *id));
         let Some(finger) = &mut self.active else {
             let &(id, place) = down.iter().find(|finger| !self.stuck.contains(&finger.0))?;
-            self.active = Some(Finger { id, place, rest: (place, now), began: now });
+            self.active = Some(Finger {
+                id,
+                place,
+                rest: (place, now),
+                began: now,
+            });
             return Some(Stroke::Began(place));
         };
         if let Some(&(id, place)) = down.iter().find(|own| own.0 == finger.id) {
@@ -49,7 +54,11 @@ impl Fingers {
             }
             if now - finger.rest.1 < STUCK.1 && now - finger.began < LONGEST {
                 let by = place - std::mem::replace(&mut finger.place, place);
-                return Some(Stroke::Held { place, by, still_for: now - finger.rest.1 });
+                return Some(Stroke::Held {
+                    place,
+                    by,
+                    still_for: now - finger.rest.1,
+                });
             }
             self.stuck.push(id);
         }
@@ -62,9 +71,18 @@ impl Fingers {
 fn a_stuck_touch_is_passed_over_and_others_work_beside_it() {
     let (mut fingers, drop, finger) = (Fingers::default(), (1, Vec2::splat(0.3)), (2, Vec2::splat(0.6)));
     assert_eq!(fingers.follow(0.0, &[drop]), Some(Stroke::Began(drop.1)));
-    assert!(matches!(fingers.follow(14.0, &[(1, drop.1 + 0.002)]), Some(Stroke::Held { still_for: 14.0, .. })));
-    assert_eq!([16.0, 17.0].map(|now| fingers.follow(now, &[drop])), [Some(Stroke::Ended), None]);
+    assert!(matches!(
+        fingers.follow(14.0, &[(1, drop.1 + 0.002)]),
+        Some(Stroke::Held { still_for: 14.0, .. })
+    ));
+    assert_eq!(
+        [16.0, 17.0].map(|now| fingers.follow(now, &[drop])),
+        [Some(Stroke::Ended), None]
+    );
     assert_eq!(fingers.follow(18.0, &[drop, finger]), Some(Stroke::Began(finger.1)));
-    assert_eq!([19.0, 20.0].map(|now| fingers.follow(now, &[])), [Some(Stroke::Ended), None]);
+    assert_eq!(
+        [19.0, 20.0].map(|now| fingers.follow(now, &[])),
+        [Some(Stroke::Ended), None]
+    );
     assert_eq!(fingers.follow(21.0, &[drop]), Some(Stroke::Began(drop.1)));
 }

@@ -38,7 +38,13 @@ pub fn keep(heartbeat: Option<&Path>) -> Result<(), Failure> {
     // Asked for now, since an update that replaces the binary changes the answer.
     let program =
         std::env::current_exe().map_err(|error| Failure::System(format!("cannot find this program: {error}")))?;
-    let mut keeper = Keeper { heartbeat, began: Instant::now(), restarts: 0, entry: None, is_heartbeat_failing: false };
+    let mut keeper = Keeper {
+        heartbeat,
+        began: Instant::now(),
+        restarts: 0,
+        entry: None,
+        is_heartbeat_failing: false,
+    };
     let (mut first, mut pause) = (0, PAUSES.0);
     loop {
         let started = Instant::now();
@@ -51,8 +57,14 @@ pub fn keep(heartbeat: Option<&Path>) -> Result<(), Failure> {
         if keeper.restarts == 0 && keeper.entry.is_none() {
             return Err(Failure::System(format!("the show could not start: {cause}")));
         }
-        pause = if started.elapsed() > PAUSES.1 { PAUSES.0 } else { (2 * pause).min(PAUSES.1) };
-        tell(format_args!("warning: the player stopped ({cause}); it starts again in {pause:?}"));
+        pause = if started.elapsed() > PAUSES.1 {
+            PAUSES.0
+        } else {
+            (2 * pause).min(PAUSES.1)
+        };
+        tell(format_args!(
+            "warning: the player stopped ({cause}); it starts again in {pause:?}"
+        ));
         (first, keeper.restarts) = (keeper.entry.take().unwrap_or(first) + 1, keeper.restarts + 1);
         thread::sleep(pause);
     }
@@ -62,7 +74,9 @@ impl Keeper<'_> {
     /// Runs one player, and returns why it stopped, unless it was asked to.
     fn watch(&mut self, program: &Path, first: u64) -> io::Result<Option<String>> {
         let mut command = Command::new(program);
-        command.args(["show", &format!("--player={first}")]).args(std::env::args_os().skip(2));
+        command
+            .args(["show", &format!("--player={first}")])
+            .args(std::env::args_os().skip(2));
         // Its input is a lifeline: it ends when that closes.
         let mut player = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let ((sender, lines), output) = (mpsc::sync_channel(16), player.stdout.take());
@@ -75,30 +89,47 @@ impl Keeper<'_> {
         let silence = loop {
             match lines.recv_timeout(SILENCE) {
                 Ok(line) if line == FAREWELL => break None,
-                Ok(line) => serde_json::from_str(&line).into_iter().for_each(|report| self.beat(report)),
+                Ok(line) => serde_json::from_str(&line)
+                    .into_iter()
+                    .for_each(|report| self.beat(report)),
                 Err(silence) => break Some(silence),
             }
         };
         // This fails only if it has ended.
         let _ = player.kill();
         let status = player.wait()?;
-        Ok(silence.map(
-            |silence| if silence == mpsc::RecvTimeoutError::Timeout { "it hung".into() } else { status.to_string() },
-        ))
+        Ok(silence.map(|silence| {
+            if silence == mpsc::RecvTimeoutError::Timeout {
+                "it hung".into()
+            } else {
+                status.to_string()
+            }
+        }))
     }
 
     fn beat(&mut self, mut report: Value) {
         self.entry = report["entry"].as_u64();
         #[cfg(all(unix, not(target_os = "macos")))]
-        drop(sd_notify::notify(false, &[sd_notify::NotifyState::Ready, sd_notify::NotifyState::Watchdog]));
-        let (Some(path), Some(fields)) = (self.heartbeat, report.as_object_mut()) else { return };
+        drop(sd_notify::notify(
+            false,
+            &[sd_notify::NotifyState::Ready, sd_notify::NotifyState::Watchdog],
+        ));
+        let (Some(path), Some(fields)) = (self.heartbeat, report.as_object_mut()) else {
+            return;
+        };
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let own = [("unix_time", now), ("uptime_seconds", self.began.elapsed().as_secs()), ("restarts", self.restarts)];
+        let own = [
+            ("unix_time", now),
+            ("uptime_seconds", self.began.elapsed().as_secs()),
+            ("restarts", self.restarts),
+        ];
         fields.extend(own.map(|(name, figure)| (name.to_owned(), json!(figure))));
         // A full disk is said once, and does not stop the show.
         let failure = files::write_whole(path, format!("{report:#}\n").as_bytes()).err();
         if !std::mem::replace(&mut self.is_heartbeat_failing, failure.is_some()) {
-            failure.into_iter().for_each(|failure| tell(format_args!("warning: {failure}")));
+            failure
+                .into_iter()
+                .for_each(|failure| tell(format_args!("warning: {failure}")));
         }
     }
 }

@@ -58,10 +58,14 @@ struct Show {
 pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<Listener>) -> Result<(), Failure> {
     let window = match screen {
         // Exclusive full screen can panic in Bevy; borderless does not.
-        Screen::Monitor(number) => {
-            Window { mode: WindowMode::BorderlessFullscreen(MonitorSelection::Index(number)), ..default() }
-        }
-        Screen::Window(size) => Window { resolution: WindowResolution::new(size.x, size.y), ..default() },
+        Screen::Monitor(number) => Window {
+            mode: WindowMode::BorderlessFullscreen(MonitorSelection::Index(number)),
+            ..default()
+        },
+        Screen::Window(size) => Window {
+            resolution: WindowResolution::new(size.x, size.y),
+            ..default()
+        },
     };
     let count = programme.playlist.entries.len();
     let (visitor, transport) = Default::default();
@@ -82,7 +86,13 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
         .insert_resource(bevy::winit::WinitSettings::continuous())
         .add_systems(
             Update,
-            (report, visitor::hear, hear_osc.run_if(resource_exists::<Listener>), run, awake::keep)
+            (
+                report,
+                visitor::hear,
+                hear_osc.run_if(resource_exists::<Listener>),
+                run,
+                awake::keep,
+            )
                 .chain()
                 .before(view::Draw),
         )
@@ -123,23 +133,36 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
     let show = &mut *show;
     show.is_open = show.programme.playlist.hours.as_ref().is_none_or(|hours| {
         let now = jiff::Zoned::now();
-        hours.hold(now.weekday().to_monday_one_offset() as u32, 60 * now.hour() as u32 + now.minute() as u32)
+        hours.hold(
+            now.weekday().to_monday_one_offset() as u32,
+            60 * now.hour() as u32 + now.minute() as u32,
+        )
     });
     let untouched = show.visitor.untouched_for(real.elapsed_secs_f64());
-    if show.turns.run(&show.programme.playlist, real.delta_secs_f64(), untouched, show.is_open) {
+    if show
+        .turns
+        .run(&show.programme.playlist, real.delta_secs_f64(), untouched, show.is_open)
+    {
         show.load(&mut exhibit);
     }
     if show.turns.is_playing() {
         show.transport.play(&mut exhibit.playback, real.delta_secs_f64());
-        exhibit.playback.take_notices().into_iter().take(1).for_each(|notice| show.log(notice));
+        exhibit
+            .playback
+            .take_notices()
+            .into_iter()
+            .take(1)
+            .for_each(|notice| show.log(notice));
     } else {
         if !exhibit.scene().objects.0.is_empty() {
             *exhibit = Exhibit::new(Scene::default());
         }
         std::thread::sleep(DOZE);
     }
-    (speakers.volume, speakers.is_in_time) =
-        (show.turns.light as f32, show.turns.is_playing() && show.transport.is_in_time());
+    (speakers.volume, speakers.is_in_time) = (
+        show.turns.light as f32,
+        show.turns.is_playing() && show.transport.is_in_time(),
+    );
 }
 
 fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
@@ -155,7 +178,10 @@ fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit:
             let is_named = |entry: &Entry| {
                 entry.scene.0 == name || std::path::Path::new(&entry.scene.0).file_stem() == Some(name.as_ref())
             };
-            entries.iter().position(is_named).or(name.parse().ok().filter(|&index| index < entries.len()))
+            entries
+                .iter()
+                .position(is_named)
+                .or(name.parse().ok().filter(|&index| index < entries.len()))
         }
     };
     match index {

@@ -28,24 +28,46 @@ pub(super) fn paint(
 ) -> Result {
     let texture = contexts.add_image(EguiTextureHandle::Weak(picture.image.id()));
     let context = &*contexts.ctx_mut()?;
-    let (painter, whole, scene) =
-        (context.layer_painter(egui::LayerId::background()), context.viewport_rect(), exhibit.scene());
+    let (painter, whole, scene) = (
+        context.layer_painter(egui::LayerId::background()),
+        context.viewport_rect(),
+        exhibit.scene(),
+    );
     let (layout, entry) = (Layout(whole.aspect_ratio()), show.entry());
-    let (unit, at) = (layout.unit() * whole.height(), |place: Vec2| egui::pos2(place.x, place.y) * whole.height());
+    let (unit, at) = (layout.unit() * whole.height(), |place: Vec2| {
+        egui::pos2(place.x, place.y) * whole.height()
+    });
     paint_picture(&painter, whole, texture, &mut picture);
 
-    let ink = scene::Color::hex(if exhibit.background().linear().luminance() > 0.25 { 0x1a1e28 } else { 0xf0f2f8 });
-    let caption = entry.caption.as_ref().filter(|_| show.turns.is_playing()).map(|text| Mark {
-        content: Content::Text { text: text.clone(), font: None, color: ink },
-        anchor: Place::Top,
-        size: CAPTION_SIZE,
-        ..Mark::default()
+    let ink = scene::Color::hex(if exhibit.background().linear().luminance() > 0.25 {
+        0x1a1e28
+    } else {
+        0xf0f2f8
     });
+    let caption = entry
+        .caption
+        .as_ref()
+        .filter(|_| show.turns.is_playing())
+        .map(|text| Mark {
+            content: Content::Text {
+                text: text.clone(),
+                font: None,
+                color: ink,
+            },
+            anchor: Place::Top,
+            size: CAPTION_SIZE,
+            ..Mark::default()
+        });
     let marks: Vec<Mark> = scene.branding.iter().cloned().chain(caption).collect();
     overlay.paint(&painter, whole, picture.size, &marks, &scene.library);
 
     let ink = Color32::from_rgb(ink.0[0], ink.0[1], ink.0[2]);
-    for (index, slider) in entry.sliders.iter().enumerate().filter(|_| show.programme.playlist.touch) {
+    for (index, slider) in entry
+        .sliders
+        .iter()
+        .enumerate()
+        .filter(|_| show.programme.playlist.touch)
+    {
         let track = layout.slider(index, entry.sliders.len());
         let value = scene.path(&slider.path).and_then(|path| scene.get(&path)).ok();
         let share = if let Some((Value::Number(value), _)) = value {
@@ -53,7 +75,9 @@ pub(super) fn paint(
         } else {
             0.0
         };
-        let knob = at(track.min.lerp(track.max, if share > 0.0 { share.min(1.0) as f32 } else { 0.0 }));
+        let knob = at(track
+            .min
+            .lerp(track.max, if share > 0.0 { share.min(1.0) as f32 } else { 0.0 }));
         for (end, strength) in [(at(track.max), 0.25), (knob, 0.8)] {
             painter.rect_filled(
                 egui::Rect::from_min_max(at(track.min), end).expand(0.005 * unit),
@@ -71,7 +95,11 @@ pub(super) fn paint(
         );
     }
 
-    painter.rect_filled(whole, 0.0, Color32::BLACK.gamma_multiply(1.0 - Ease::Smooth.at(show.turns.light) as f32));
+    painter.rect_filled(
+        whole,
+        0.0,
+        Color32::BLACK.gamma_multiply(1.0 - Ease::Smooth.at(show.turns.light) as f32),
+    );
     if let Some((entered, _)) = &show.visitor.keypad {
         let font = FontId::proportional(0.07 * unit);
         painter.rect_filled(whole, 0.0, Color32::BLACK.gamma_multiply(0.8));
@@ -88,7 +116,13 @@ pub(super) fn paint(
                 0.02 * unit,
                 Color32::from_gray(50),
             );
-            painter.text(at(key.center()), Align2::CENTER_CENTER, digit, font.clone(), Color32::WHITE);
+            painter.text(
+                at(key.center()),
+                Align2::CENTER_CENTER,
+                digit,
+                font.clone(),
+                Color32::WHITE,
+            );
         }
     }
     Ok(())

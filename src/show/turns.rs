@@ -26,7 +26,13 @@ enum State {
 
 impl Turns {
     pub fn new(index: usize) -> Self {
-        Self { index, wanted: None, light: 0.0, state: State::Dark(0.0), failures: 0 }
+        Self {
+            index,
+            wanted: None,
+            light: 0.0,
+            state: State::Dark(0.0),
+            failures: 0,
+        }
     }
 
     pub fn is_playing(&self) -> bool {
@@ -47,14 +53,18 @@ impl Turns {
                 *played += seconds;
                 let is_over = *played >= playlist.entries[self.index].seconds - fade;
                 let is_idle = untouched.is_some_and(|untouched| untouched >= playlist.idle_seconds);
-                let next = self.wanted.or(is_over.then_some((self.index + 1) % playlist.entries.len()));
+                let next = self
+                    .wanted
+                    .or(is_over.then_some((self.index + 1) % playlist.entries.len()));
                 next.or((is_idle || !is_open).then_some(self.index))
             }
         };
         let next = next.filter(|_| untouched.is_none_or(|untouched| untouched >= GRACE.min(playlist.idle_seconds)));
         let change = seconds / fade.max(1e-9);
         self.light = (self.light + if next.is_some() { -change } else { change }).clamp(0.0, 1.0);
-        let Some(next) = next.filter(|_| self.light == 0.0) else { return false };
+        let Some(next) = next.filter(|_| self.light == 0.0) else {
+            return false;
+        };
         (self.index, self.wanted, self.state) = (next, None, State::Dark(0.0));
         is_open
     }
@@ -81,9 +91,21 @@ mod tests {
         is_broken: impl Fn(usize) -> bool,
         is_open: impl Fn(f64) -> bool,
     ) -> Vec<(u32, usize)> {
-        let entries = [20.0, 15.0, 10.0].map(|seconds| Entry { seconds, ..Entry::default() }).into();
-        let (playlist, mut turns, mut loads) =
-            (Playlist { entries, idle_seconds: 8.0, ..Playlist::default() }, Turns::new(0), Vec::new());
+        let entries = [20.0, 15.0, 10.0]
+            .map(|seconds| Entry {
+                seconds,
+                ..Entry::default()
+            })
+            .into();
+        let (playlist, mut turns, mut loads) = (
+            Playlist {
+                entries,
+                idle_seconds: 8.0,
+                ..Playlist::default()
+            },
+            Turns::new(0),
+            Vec::new(),
+        );
         let mut touched: Option<f64> = None;
         for now in (0..3000).map(|frame| f64::from(frame) / 50.0) {
             touched = touches.contains(&now).then_some(now).or(touched);
@@ -91,7 +113,11 @@ mod tests {
                 assert_eq!(turns.light, 0.0);
                 loads.push((now.round() as u32, turns.index));
                 touched = None;
-                if is_broken(turns.index) { turns.skip(3) } else { turns.begin() }
+                if is_broken(turns.index) {
+                    turns.skip(3)
+                } else {
+                    turns.begin()
+                }
             }
         }
         loads
@@ -99,14 +125,23 @@ mod tests {
 
     #[test]
     fn scenes_take_turns_but_never_change_under_a_finger() {
-        assert_eq!(loads(0.0..0.0, |_| false, |_| true), [(0, 0), (20, 1), (35, 2), (45, 0)]);
+        assert_eq!(
+            loads(0.0..0.0, |_| false, |_| true),
+            [(0, 0), (20, 1), (35, 2), (45, 0)]
+        );
         assert_eq!(loads(19.5..40.0, |_| false, |_| true)[..2], [(0, 0), (45, 1)]);
         assert_eq!(loads(1.0..2.0, |_| false, |_| true)[..3], [(0, 0), (11, 0), (31, 1)]);
     }
 
     #[test]
     fn an_entry_shorter_than_its_fades_is_still_seen() {
-        let playlist = Playlist { entries: vec![Entry { seconds: 1.0, ..Entry::default() }], ..Playlist::default() };
+        let playlist = Playlist {
+            entries: vec![Entry {
+                seconds: 1.0,
+                ..Entry::default()
+            }],
+            ..Playlist::default()
+        };
         let mut turns = Turns::new(0);
         turns.begin();
         assert!((0..24).all(|_| !turns.run(&playlist, 0.02, None, true)) && turns.light > 0.9);
@@ -114,8 +149,14 @@ mod tests {
 
     #[test]
     fn broken_entries_are_skipped_and_closed_hours_are_dark() {
-        assert_eq!(loads(0.0..0.0, |index| index == 1, |_| true)[..4], [(0, 0), (20, 1), (20, 2), (30, 0)]);
+        assert_eq!(
+            loads(0.0..0.0, |index| index == 1, |_| true)[..4],
+            [(0, 0), (20, 1), (20, 2), (30, 0)]
+        );
         assert_eq!(loads(0.0..0.0, |_| true, |_| true).len(), 18);
-        assert_eq!(loads(0.0..0.0, |_| false, |now| !(5.0..50.0).contains(&now)), [(0, 0), (50, 0)]);
+        assert_eq!(
+            loads(0.0..0.0, |_| false, |now| !(5.0..50.0).contains(&now)),
+            [(0, 0), (50, 0)]
+        );
     }
 }

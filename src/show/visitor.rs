@@ -14,7 +14,10 @@ use crate::{
 };
 
 /// A finger is wider than a pointer.
-const AIM: Aim = Aim { least_angle: 0.025, prefers_liquid: false };
+const AIM: Aim = Aim {
+    least_angle: 0.025,
+    prefers_liquid: false,
+};
 const DEGREES_PER_HEIGHT: f32 = 120.0;
 /// The side of a corner, and the seconds for which it must be held.
 const CORNER: (f32, f64) = (0.1, 3.0);
@@ -68,7 +71,9 @@ impl Layout {
 
     /// The keypad's digits, as on a telephone.
     pub fn keys(self) -> impl Iterator<Item = (char, Rect)> {
-        let places = (0..9u8).map(|key| Vec2::new((key % 3).into(), (key / 3).into())).chain([Vec2::new(1.0, 3.0)]);
+        let places = (0..9u8)
+            .map(|key| Vec2::new((key % 3).into(), (key / 3).into()))
+            .chain([Vec2::new(1.0, 3.0)]);
         let area = move |place: Vec2| {
             Rect::from_center_size(
                 Vec2::new(self.0 / 2.0, 0.5) + (place - Vec2::new(1.0, 1.2)) * 0.16 * self.unit(),
@@ -95,9 +100,16 @@ impl Visitor {
     /// Returns whether the PIN is now entered.
     fn press_key(&mut self, place: Vec2, layout: Layout, pin: &str, now: f64) -> bool {
         let digit = layout.keys().find(|key| key.1.contains(place)).map(|key| key.0);
-        let entered = self.keypad.take().zip(digit).map(|((entered, _), digit)| format!("{entered}{digit}"));
+        let entered = self
+            .keypad
+            .take()
+            .zip(digit)
+            .map(|((entered, _), digit)| format!("{entered}{digit}"));
         // A wrong one closes the keypad, so each try costs a long press.
-        self.keypad = entered.clone().filter(|entered| entered.len() < pin.len()).map(|entered| (entered, now));
+        self.keypad = entered
+            .clone()
+            .filter(|entered| entered.len() < pin.len())
+            .map(|entered| (entered, now));
         entered.as_deref() == Some(pin)
     }
 
@@ -109,13 +121,23 @@ impl Visitor {
         viewpoint: &Viewpoint,
     ) {
         let sight = |place: Vec2| {
-            viewpoint.sight(DVec2::new((2.0 * place.x / layout.0 - 1.0).into(), (1.0 - 2.0 * place.y).into()))
+            viewpoint.sight(DVec2::new(
+                (2.0 * place.x / layout.0 - 1.0).into(),
+                (1.0 - 2.0 * place.y).into(),
+            ))
         };
         let edit = match (stroke, self.role) {
             (Stroke::Began(place), _) => {
-                let is_on =
-                    |&index: &usize| layout.slider(index, sliders.len()).inflate(0.06 * layout.unit()).contains(place);
-                let pick = exhibit.playback.pick(viewpoint.eye(), sight(place), AIM).filter(|pick| pick.can_be_held);
+                let is_on = |&index: &usize| {
+                    layout
+                        .slider(index, sliders.len())
+                        .inflate(0.06 * layout.unit())
+                        .contains(place)
+                };
+                let pick = exhibit
+                    .playback
+                    .pick(viewpoint.eye(), sight(place), AIM)
+                    .filter(|pick| pick.can_be_held);
                 if let Some(index) = (0..sliders.len()).find(is_on) {
                     self.role = Role::Slider(index);
                     slide(&sliders[index], layout.slider(index, sliders.len()), place, exhibit)
@@ -123,17 +145,22 @@ impl Visitor {
                     self.role = pick.as_ref().map_or(Role::Orbit, |pick| Role::Hand(pick.depth));
                     pick.map(|pick| {
                         let position = viewpoint.eye() + sight(place) * pick.depth;
-                        Edit::Do(Event::Grab { object: pick.object, index: pick.index as u32, position, pull: 0.0 })
+                        Edit::Do(Event::Grab {
+                            object: pick.object,
+                            index: pick.index as u32,
+                            position,
+                            pull: 0.0,
+                        })
                     })
                 }
             }
             (Stroke::Held { by: Vec2::ZERO, .. }, _) => None,
-            (Stroke::Held { place, .. }, Role::Slider(index)) => {
-                sliders.get(index).and_then(|slider| slide(slider, layout.slider(index, sliders.len()), place, exhibit))
-            }
-            (Stroke::Held { place, .. }, Role::Hand(depth)) => {
-                Some(Edit::Do(Event::Drag { position: viewpoint.eye() + sight(place) * depth }))
-            }
+            (Stroke::Held { place, .. }, Role::Slider(index)) => sliders
+                .get(index)
+                .and_then(|slider| slide(slider, layout.slider(index, sliders.len()), place, exhibit)),
+            (Stroke::Held { place, .. }, Role::Hand(depth)) => Some(Edit::Do(Event::Drag {
+                position: viewpoint.eye() + sight(place) * depth,
+            })),
             (Stroke::Held { by, .. }, Role::Orbit) => {
                 let mut camera = exhibit.camera();
                 camera.azimuth_deg -= f64::from(by.x * DEGREES_PER_HEIGHT);
@@ -170,19 +197,33 @@ pub(super) fn hear(
     use KeyCode::*;
     // On a slow machine, a press can be over within one frame.
     let is_down = |codes: &[KeyCode]| {
-        codes.iter().any(|&code| keys.pressed(code) || keys.just_pressed(code) || keys.just_released(code))
+        codes
+            .iter()
+            .any(|&code| keys.pressed(code) || keys.just_pressed(code) || keys.just_released(code))
     };
     let mut leaves =
         keys.just_pressed(KeyQ) && is_down(&[ControlLeft, ControlRight]) && is_down(&[ShiftLeft, ShiftRight]);
-    let pointer =
-        window.cursor_position().filter(|_| mouse.pressed(MouseButton::Left) || mouse.just_pressed(MouseButton::Left));
-    let fingers = touches.iter().chain(touches.iter_just_pressed()).map(|touch| (touch.id(), touch.position()));
+    let pointer = window
+        .cursor_position()
+        .filter(|_| mouse.pressed(MouseButton::Left) || mouse.just_pressed(MouseButton::Left));
+    let fingers = touches
+        .iter()
+        .chain(touches.iter_just_pressed())
+        .map(|touch| (touch.id(), touch.position()));
     let down: Vec<(u64, Vec2)> = fingers
         .chain(pointer.map(|place| (u64::MAX, place)))
         .map(|(id, place)| (id, place / window.height()))
         .collect();
 
-    let (Show { visitor, programme, turns, .. }, now) = (&mut *show, real.elapsed_secs_f64());
+    let (
+        Show {
+            visitor,
+            programme,
+            turns,
+            ..
+        },
+        now,
+    ) = (&mut *show, real.elapsed_secs_f64());
     let (playlist, layout) = (&programme.playlist, Layout(window.width() / window.height()));
     let is_in_corner = |place: Vec2| place.y.max(place.x.min(layout.0 - place.x)) < CORNER.0 * layout.unit();
     visitor.keypad.take_if(|keypad| now - keypad.1 > KEYPAD_TIME);
@@ -200,7 +241,12 @@ pub(super) fn hear(
         (Some(Stroke::Held { .. } | Stroke::Ended), Role::Corner | Role::None, _) => {}
         (Some(stroke), ..) if playlist.touch && turns.is_playing() => {
             visitor.touched = Some(now);
-            visitor.touch(stroke, (layout, &playlist.entries[turns.index].sliders), &mut exhibit, &viewpoint);
+            visitor.touch(
+                stroke,
+                (layout, &playlist.entries[turns.index].sliders),
+                &mut exhibit,
+                &viewpoint,
+            );
         }
         _ => visitor.role = Role::None,
     }

@@ -40,7 +40,14 @@ pub struct Point {
 
 impl Point {
     pub fn new(index: u64, position: DVec3, radius: f64, shade: f32) -> Self {
-        Self { index, position, rotation: Quat::IDENTITY, radius: radius as f32, shade, has_trail: true }
+        Self {
+            index,
+            position,
+            rotation: Quat::IDENTITY,
+            radius: radius as f32,
+            shade,
+            has_trail: true,
+        }
     }
 }
 

@@ -21,7 +21,10 @@ pub struct Frame {
 
 impl Frame {
     pub fn relative_to(self, origin: DVec3) -> Pose {
-        Pose { position: (self.position - origin).as_vec3(), rotation: self.rotation }
+        Pose {
+            position: (self.position - origin).as_vec3(),
+            rotation: self.rotation,
+        }
     }
 
     pub fn to_world(self, local: Vec3) -> DVec3 {
@@ -58,7 +61,11 @@ pub fn anchor_key(object: &str, bone: Option<&str>) -> AnchorKey {
 
 impl Anchor {
     pub fn still(frame: Frame) -> Self {
-        Self { path: [frame; 2], home: frame, ..Self::default() }
+        Self {
+            path: [frame; 2],
+            home: frame,
+            ..Self::default()
+        }
     }
 }
 
@@ -72,7 +79,9 @@ pub struct CharacterCollider {
 impl CharacterCollider {
     /// Three loops round it, as short lines.
     pub fn outline(&self, mut draw: impl FnMut([Vec3; 2])) {
-        let ObstacleShape::Capsule { half_length, radius } = self.shape else { return };
+        let ObstacleShape::Capsule { half_length, radius } = self.shape else {
+            return;
+        };
         for (across, up) in [(Vec3::X, Vec3::Y), (Vec3::Z, Vec3::Y), (Vec3::X, Vec3::Z)] {
             let place = |step: u8| {
                 let (sin, cos) = ((f32::from(step) + 0.5) * 15f32.to_radians()).sin_cos();
@@ -89,10 +98,16 @@ impl CharacterCollider {
         let mut rotation = Quat::IDENTITY;
         let path = ends.map(|[from, to]| {
             rotation = align(rotation, Vec3::Y, (to - from).as_vec3());
-            Frame { position: from.midpoint(to), rotation }
+            Frame {
+                position: from.midpoint(to),
+                rotation,
+            }
         });
         Self {
-            shape: ObstacleShape::Capsule { half_length: ends[1][0].distance(ends[1][1]) as f32 / 2.0, radius },
+            shape: ObstacleShape::Capsule {
+                half_length: ends[1][0].distance(ends[1][1]) as f32 / 2.0,
+                radius,
+            },
             path,
         }
     }
@@ -115,7 +130,12 @@ impl World {
     /// The anchor that a scene means, or without one the world at `position`.
     pub fn anchor(&self, object: Option<&str>, bone: Option<&str>, position: DVec3) -> Anchor {
         let named = object.and_then(|object| self.anchors.get(&anchor_key(object, bone)));
-        named.copied().unwrap_or_else(|| Anchor::still(Frame { position, rotation: Quat::IDENTITY }))
+        named.copied().unwrap_or_else(|| {
+            Anchor::still(Frame {
+                position,
+                rotation: Quat::IDENTITY,
+            })
+        })
     }
 
     /// Adds copies of all that may come within `radius` of `centre` in this tick, with positions relative to `origin`.
@@ -135,6 +155,10 @@ impl World {
         let is_near = |guard: &Obstacle| {
             guard.pose.position.distance(centre) < radius + guard.shape.reach() + guard.velocity.length() * seconds
         };
-        obstacles.extend(self.rigid.obstacles(origin, centre, radius, seconds, needed).chain(guards.filter(is_near)));
+        obstacles.extend(
+            self.rigid
+                .obstacles(origin, centre, radius, seconds, needed)
+                .chain(guards.filter(is_near)),
+        );
     }
 }

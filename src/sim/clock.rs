@@ -9,7 +9,11 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(rate: u32) -> Self {
-        Self { tick: 0, rate: rate.into(), origin: (0, 0.0) }
+        Self {
+            tick: 0,
+            rate: rate.into(),
+            origin: (0, 0.0),
+        }
     }
 
     pub fn set_rate(&mut self, rate: u32) {
@@ -28,6 +32,8 @@ impl Clock {
     }
 
     pub fn nearest_tick(&self, time: f64) -> u64 {
-        self.origin.0.saturating_add_signed(((time - self.origin.1) * self.rate).round() as i64)
+        self.origin
+            .0
+            .saturating_add_signed(((time - self.origin.1) * self.rate).round() as i64)
     }
 }

@@ -39,9 +39,20 @@ impl CuePlayer {
 
     /// The next tick at which a cue has something to do.
     pub fn next_busy_tick(&self, clock: &Clock) -> u64 {
-        let coming = self.acting.iter().map(|acting| acting.1).chain(self.pulses.iter().map(|pulse| pulse.2));
-        let next = coming.chain(self.due.peek().map(|due| due.0.0)).min().unwrap_or(u64::MAX);
-        if self.easings.is_empty() { next.max(clock.tick + 1) } else { clock.tick + 1 }
+        let coming = self
+            .acting
+            .iter()
+            .map(|acting| acting.1)
+            .chain(self.pulses.iter().map(|pulse| pulse.2));
+        let next = coming
+            .chain(self.due.peek().map(|due| due.0.0))
+            .min()
+            .unwrap_or(u64::MAX);
+        if self.easings.is_empty() {
+            next.max(clock.tick + 1)
+        } else {
+            clock.tick + 1
+        }
     }
 
     /// Queues an action's cues from now, and returns whether it did.
@@ -49,12 +60,19 @@ impl CuePlayer {
         if self.begun.0 != clock.tick {
             self.begun = (clock.tick, Vec::new());
         }
-        let Some(action) = live.actions.get(name).filter(|_| self.begun.1.iter().all(|begun| begun != name)) else {
+        let Some(action) = live
+            .actions
+            .get(name)
+            .filter(|_| self.begun.1.iter().all(|begun| begun != name))
+        else {
             return false;
         };
         self.begun.1.push(name.into());
         self.acting.retain(|acting| acting.0 != name);
-        let from_now = action.cues.iter().map(|cue| Cue { at: cue.at + clock.time(), ..cue.clone() });
+        let from_now = action.cues.iter().map(|cue| Cue {
+            at: cue.at + clock.time(),
+            ..cue.clone()
+        });
         self.acting
             .extend(from_now.filter_map(|cue| Some((name.to_owned(), next_turn(&cue, clock, clock.tick)?, cue))));
         true
@@ -80,7 +98,9 @@ impl CuePlayer {
             // The margin lets a change that ends on a tick end on that tick, whatever the rounding.
             let share = ((clock.time() - easing.start + 1e-9) / easing.seconds).min(1.0);
             changed.push(easing.path.clone());
-            live.set(&easing.path, easing.from.toward(&easing.to, easing.ease.at(share))).is_ok() && share < 1.0
+            live.set(&easing.path, easing.from.toward(&easing.to, easing.ease.at(share)))
+                .is_ok()
+                && share < 1.0
         });
         for (path, value, _) in self.pulses.extract_if(.., |pulse| pulse.2 <= clock.tick) {
             // It fails only where an edit has taken the path away.
@@ -108,7 +128,8 @@ impl CuePlayer {
     fn take_due(&mut self, live: &Scene, clock: &Clock) -> Option<(String, Cue)> {
         if let Some(&Reverse((_, index))) = self.due.peek().filter(|due| due.0.0 <= clock.tick) {
             self.due.pop();
-            self.due.extend(next_turn(&live.cues[index], clock, clock.tick + 1).map(|tick| Reverse((tick, index))));
+            self.due
+                .extend(next_turn(&live.cues[index], clock, clock.tick + 1).map(|tick| Reverse((tick, index))));
             return Some((format!("cue {index}"), live.cues[index].clone()));
         }
         let place = self.acting.iter().position(|acting| acting.1 <= clock.tick)?;
@@ -121,11 +142,19 @@ impl CuePlayer {
 
     fn start(&mut self, cue: Cue, path: Path, to: Value, live: &mut Scene, clock: &Clock) -> Result<Path, Refusal> {
         // A pulse on top of another restores what was there before both.
-        let earlier = self.pulses.iter().find(|pulse| pulse.0 == path).map(|pulse| pulse.1.clone());
+        let earlier = self
+            .pulses
+            .iter()
+            .find(|pulse| pulse.0 == path)
+            .map(|pulse| pulse.1.clone());
         self.release(&path);
         if let Some(hold) = cue.hold {
             let end = clock.nearest_tick(clock.time() + cue.over + hold).max(clock.tick + 1);
-            self.pulses.push((path.clone(), earlier.map_or_else(|| live.get(&path).map(|found| found.0), Ok)?, end));
+            self.pulses.push((
+                path.clone(),
+                earlier.map_or_else(|| live.get(&path).map(|found| found.0), Ok)?,
+                end,
+            ));
         }
         if cue.over > 0.0 {
             let from = live.get(&path)?.0;

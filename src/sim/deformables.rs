@@ -50,7 +50,10 @@ impl Placed {
             + self.body.radius()
             + 20.0 * seconds * seconds
             + 0.05 * (high - low).max_element();
-        (self.origin + (low - margin).as_dvec3(), self.origin + (high + margin).as_dvec3())
+        (
+            self.origin + (low - margin).as_dvec3(),
+            self.origin + (high + margin).as_dvec3(),
+        )
     }
 }
 
@@ -59,8 +62,17 @@ impl World {
 
     pub fn step_deformables(&mut self) {
         let seconds = self.clock.step() as f32;
-        let Deformables { mut all, mut solver, mut work } = std::mem::take(&mut self.deformables);
-        let Work { islands, members, carriers, obstacles } = &mut *work;
+        let Deformables {
+            mut all,
+            mut solver,
+            mut work,
+        } = std::mem::take(&mut self.deformables);
+        let Work {
+            islands,
+            members,
+            carriers,
+            obstacles,
+        } = &mut *work;
         find_islands(all.values().map(|placed| placed.reach(seconds)), islands);
         for (island, &(_, (low, high))) in islands.iter().enumerate().filter(|(place, own)| own.0 == *place) {
             let (centre, radius) = (low.midpoint(high), low.distance(high) / 2.0);
@@ -70,8 +82,11 @@ impl World {
                 // It moves only now and then, and by steps that single precision holds exactly.
                 let grain = radius.log2().floor().exp2() / 4.0;
                 let is_near = placed.origin.distance(centre) < radius / 2.0;
-                let origin =
-                    *origin.get_or_insert(if is_near { placed.origin } else { (centre / grain).round() * grain });
+                let origin = *origin.get_or_insert(if is_near {
+                    placed.origin
+                } else {
+                    (centre / grain).round() * grain
+                });
                 if placed.origin != origin {
                     placed.body.carry(Quat::IDENTITY, (placed.origin - origin).as_vec3a());
                     placed.origin = origin;
@@ -83,8 +98,12 @@ impl World {
             let origin = origin.unwrap_or(centre);
             obstacles.clear();
             self.add_obstacles(origin, (centre - origin).as_vec3(), radius as f32, carriers, obstacles);
-            let surroundings =
-                Surroundings { seconds, time: self.clock.time(), origin: origin.as_vec3(), fields: &self.fields };
+            let surroundings = Surroundings {
+                seconds,
+                time: self.clock.time(),
+                origin: origin.as_vec3(),
+                fields: &self.fields,
+            };
             let substeps = solver.step(&mut bodies, obstacles, &surroundings);
             *members = recycle(bodies);
             all.values_mut()
@@ -108,11 +127,16 @@ fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<(
                 let (island, (other_low, other_high)) = islands[other];
                 island == other && other != own && other_low.cmple(high).all() && other_high.cmpge(low).all()
             };
-            let Some(met) = (0..islands.len()).find(meets) else { break };
+            let Some(met) = (0..islands.len()).find(meets) else {
+                break;
+            };
             let ((other_low, other_high), gone) = (islands[met].1, own.max(met));
             own = own.min(met);
             islands[own].1 = (low.min(other_low), high.max(other_high));
-            islands.iter_mut().filter(|member| member.0 == gone).for_each(|member| member.0 = own);
+            islands
+                .iter_mut()
+                .filter(|member| member.0 == gone)
+                .for_each(|member| member.0 = own);
         }
     }
 }

@@ -11,7 +11,11 @@ pub struct Energy {
 
 impl Energy {
     pub fn new(kinetic: f64, potential: f64) -> Self {
-        Self { kinetic, potential, initial: 0.0 }
+        Self {
+            kinetic,
+            potential,
+            initial: 0.0,
+        }
     }
 
     pub fn total(&self) -> f64 {
@@ -20,7 +24,11 @@ impl Energy {
 
     /// (E − E₀) / |E₀|. It is not a number where E₀ is zero.
     pub fn error(&self) -> f64 {
-        if self.initial.abs() < 1e-12 { f64::NAN } else { (self.total() - self.initial) / self.initial.abs() }
+        if self.initial.abs() < 1e-12 {
+            f64::NAN
+        } else {
+            (self.total() - self.initial) / self.initial.abs()
+        }
     }
 
     pub fn metrics(&self) -> [(&'static str, f64); 4] {

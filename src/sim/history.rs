@@ -42,8 +42,11 @@ pub(super) fn size_of(simulation: &Simulation) -> usize {
         };
         let skins =
             (member.actor.as_ref() as &dyn std::any::Any).downcast_ref::<super::objects::deformable::DeformableActor>();
-        let vertices: usize =
-            skins.iter().flat_map(|actor| &actor.skins).map(|skin| skin.surface.positions.len()).sum();
+        let vertices: usize = skins
+            .iter()
+            .flat_map(|actor| &actor.skins)
+            .map(|skin| skin.surface.positions.len())
+            .sum();
         20_000 + member.actor.points().len() * each + vertices * 300
     };
     let physics = &simulation.rigid().physics;
@@ -54,7 +57,14 @@ pub(super) fn size_of(simulation: &Simulation) -> usize {
 impl History {
     pub fn new(start: &Simulation, budget: usize) -> Self {
         let (copies, gestures) = Default::default();
-        let mut history = Self { budget, copies, gestures, made: 0, latest: 0.0, is_performing: false };
+        let mut history = Self {
+            budget,
+            copies,
+            gestures,
+            made: 0,
+            latest: 0.0,
+            is_performing: false,
+        };
         history.keep(start);
         history
     }
@@ -67,17 +77,23 @@ impl History {
     fn keep(&mut self, simulation: &Simulation) {
         let time = simulation.clock().time();
         self.latest = self.latest.max(time);
-        if self.copies.back().is_some_and(|last| time < last.0.clock().time() + INTERVAL - 1e-9) {
+        if self
+            .copies
+            .back()
+            .is_some_and(|last| time < last.0.clock().time() + INTERVAL - 1e-9)
+        {
             return;
         }
         let size = size_of(simulation);
         let mut total = size + self.copies.iter().map(|copy| copy.1).sum::<usize>();
-        while let Some((_, freed)) =
-            self.copies.pop_front_if(|copy| total > self.budget || copy.0.clock().time() < time - LONGEST)
+        while let Some((_, freed)) = self
+            .copies
+            .pop_front_if(|copy| total > self.budget || copy.0.clock().time() < time - LONGEST)
         {
             total -= freed;
         }
-        self.copies.extend((total <= self.budget).then(|| (simulation.clone(), size)));
+        self.copies
+            .extend((total <= self.budget).then(|| (simulation.clone(), size)));
         let earliest = self.earliest();
         while !self.is_performing
             && self.made > 0
@@ -90,7 +106,11 @@ impl History {
     /// Called after each tick. Where the tick has been run before, it makes the edits that followed it then.
     pub fn follow(&mut self, simulation: &mut Simulation) {
         self.keep(simulation);
-        while let Some(gesture) = self.gestures.get(self.made).filter(|next| next.tick <= simulation.clock().tick) {
+        while let Some(gesture) = self
+            .gestures
+            .get(self.made)
+            .filter(|next| next.tick <= simulation.clock().tick)
+        {
             simulation.edit(gesture.edits.clone());
             self.made += 1;
         }
@@ -118,23 +138,36 @@ impl History {
     pub fn before(&mut self, time: f64) -> Option<Simulation> {
         let place = self.copies.partition_point(|copy| copy.0.clock().time() <= time + 1e-9);
         let mut simulation = self.copies.get(place.saturating_sub(1))?.0.clone();
-        self.made = self.gestures.partition_point(|gesture| gesture.tick < simulation.clock().tick);
+        self.made = self
+            .gestures
+            .partition_point(|gesture| gesture.tick < simulation.clock().tick);
         self.follow(&mut simulation);
         Some(simulation)
     }
 
     pub fn edit_count(&self) -> usize {
-        self.gestures.range(..self.made).map(|gesture| gesture.edits.len()).sum()
+        self.gestures
+            .range(..self.made)
+            .map(|gesture| gesture.edits.len())
+            .sum()
     }
 
     /// `start` with the edits so far as cues.
     pub fn performance(&self, start: &Scene) -> Scene {
-        let first = start.cues.iter().filter_map(|cue| cue.gesture).max().map_or(0, |last| last + 1);
+        let first = start
+            .cues
+            .iter()
+            .filter_map(|cue| cue.gesture)
+            .max()
+            .map_or(0, |last| last + 1);
         let (mut live, mut performed) = (start.without_cues(), start.clone());
         for (gesture, number) in self.gestures.range(..self.made).zip(first..) {
-            performed
-                .cues
-                .extend(gesture.edits.iter().filter_map(|edit| Cue::performing(edit, &live, gesture.time, number)));
+            performed.cues.extend(
+                gesture
+                    .edits
+                    .iter()
+                    .filter_map(|edit| Cue::performing(edit, &live, gesture.time, number)),
+            );
             // An edit that does not fit here was given no cue either.
             gesture.edits.iter().for_each(|edit| drop(live.apply(edit.clone())));
         }

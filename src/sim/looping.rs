@@ -34,7 +34,11 @@ pub fn find(scene: &Scene, start: f64, wants_to_stop: &dyn Fn() -> bool) -> Resu
     if reasons.is_empty() {
         reasons = differences(&mut playback, start, seconds, wants_to_stop);
     }
-    if reasons.is_empty() && !wants_to_stop() { Ok(Loop { start, seconds }) } else { Err(reasons) }
+    if reasons.is_empty() && !wants_to_stop() {
+        Ok(Loop { start, seconds })
+    } else {
+        Err(reasons)
+    }
 }
 
 /// What repeats in the scene, each with its period.
@@ -47,12 +51,20 @@ fn periods(scene: &Scene) -> Vec<(String, f64)> {
                     periods.push((name.to_owned(), seconds));
                 }
                 let pendulums = wave::apparatus(settings, scene.gravity).pendulums.into_iter();
-                let free = pendulums.enumerate().filter(|(_, p)| p.swings_per_loop.is_none() && p.frequency > 0.0);
+                let free = pendulums
+                    .enumerate()
+                    .filter(|(_, p)| p.swings_per_loop.is_none() && p.frequency > 0.0);
                 periods.extend(free.map(|(index, p)| (format!("pendulum {index} of {name}"), p.frequency.recip())));
             }
             Object::Body(body) if body.motion != Motion::Free => {
-                let swings = if let Motion::Oscillate { frequency, .. } = body.motion { frequency } else { 0.0 };
-                let rates = [swings, body.spin_deg.length() / 360.0].into_iter().filter(|rate| *rate > 0.0);
+                let swings = if let Motion::Oscillate { frequency, .. } = body.motion {
+                    frequency
+                } else {
+                    0.0
+                };
+                let rates = [swings, body.spin_deg.length() / 360.0]
+                    .into_iter()
+                    .filter(|rate| *rate > 0.0);
                 periods.extend(rates.map(|rate| (name.to_owned(), rate.recip())));
             }
             Object::Launcher(launcher) if launcher.shots.is_none() => {
@@ -93,10 +105,16 @@ fn differences(playback: &mut Playback, start: f64, seconds: f64, wants_to_stop:
     let mut observe = |time: f64| {
         playback.run_to(time, wants_to_stop);
         let scene = playback.simulation().scene().without_cues();
-        let scene = Scene { camera: scene.camera.at(time), ..scene };
+        let scene = Scene {
+            camera: scene.camera.at(time),
+            ..scene
+        };
         let mut points: Vec<Vec<Point>> = playback.objects().map(|shown| shown.points.to_vec()).collect();
         playback.run_to(time + seconds.min(0.5) / 5.0, wants_to_stop);
-        points.iter_mut().zip(playback.objects()).for_each(|(points, shown)| points.extend(shown.points));
+        points
+            .iter_mut()
+            .zip(playback.objects())
+            .for_each(|(points, shown)| points.extend(shown.points));
         (scene, points)
     };
     let ((first_scene, first), (last_scene, last)) = (observe(start), observe(start + seconds));
@@ -106,9 +124,15 @@ fn differences(playback: &mut Playback, start: f64, seconds: f64, wants_to_stop:
         .map(|edit| format!("{}: it is left changed at the end of the loop", edit.path()))
         .collect();
     for (name, (first, last)) in playback.objects().map(|shown| shown.name).zip(first.iter().zip(&last)) {
-        let gap = first.iter().zip(last).map(|(a, b)| a.position.distance(b.position)).fold(0.0, f64::max);
+        let gap = first
+            .iter()
+            .zip(last)
+            .map(|(a, b)| a.position.distance(b.position))
+            .fold(0.0, f64::max);
         if first.len() != last.len() || gap > TOLERANCE {
-            reasons.push(format!("{name}: after {seconds} s it is {gap:.3} m from where it began"));
+            reasons.push(format!(
+                "{name}: after {seconds} s it is {gap:.3} m from where it began"
+            ));
         }
     }
     reasons

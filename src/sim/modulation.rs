@@ -16,9 +16,15 @@ fn level(signal: &Signal, scene: &Scene, time: f64) -> Option<f64> {
             let [from, to] = [0, 1].map(|next| Random::for_item(seed.into(), (time / seconds) as u64 + next).unit());
             from + (to - from) * Ease::Smooth.at((time / seconds).fract())
         }
-        Signal::Band { low_hz, high_hz, release } => {
-            scene.library.audio(&scene.music.as_ref()?.path).ok()?.loudness([low_hz, high_hz, release], time)
-        }
+        Signal::Band {
+            low_hz,
+            high_hz,
+            release,
+        } => scene
+            .library
+            .audio(&scene.music.as_ref()?.path)
+            .ok()?
+            .loudness([low_hz, high_hz, release], time),
     })
 }
 
@@ -26,7 +32,9 @@ fn level(signal: &Signal, scene: &Scene, time: f64) -> Option<f64> {
 pub fn modulate(live: &mut Scene, time: f64, changed: &mut Vec<Path>) {
     for index in 0..live.modulations.len() {
         let own = &live.modulations[index];
-        let Some((path, level)) = live.path(&own.path).ok().zip(level(&own.signal, live, time)) else { continue };
+        let Some((path, level)) = live.path(&own.path).ok().zip(level(&own.signal, live, time)) else {
+            continue;
+        };
         let value = Value::Number(own.low + (own.high - own.low) * level);
         if matches!(live.get(&path), Ok((Value::Number(_) | Value::Nothing, _))) && live.set(&path, value).is_ok() {
             changed.push(path);

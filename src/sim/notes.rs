@@ -34,21 +34,32 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
         };
         match settings.trigger {
             Trigger::Bobs { angle_deg } => {
-                let members =
-                    simulation.members().iter().filter(|member| wanted.is_none_or(|name| name == member.name));
+                let members = simulation
+                    .members()
+                    .iter()
+                    .filter(|member| wanted.is_none_or(|name| name == member.name));
                 for wave in members.filter_map(|member| (member.actor.as_ref() as &dyn Any).downcast_ref::<WaveActor>())
                 {
                     for (index, (bob, earlier)) in wave.bobs.iter().zip(&wave.earlier).enumerate() {
                         let [before, after] = [earlier.angle, bob.angle].map(|angle| angle - angle_deg.to_radians());
                         if (before < 0.0) != (after < 0.0) && (after - before).abs() < FRAC_PI_2 {
                             let rank = index as f64 / (wave.bobs.len().max(2) - 1) as f64;
-                            add(now - step * after / (after - before), bob.position, bob.velocity.length(), rank);
+                            add(
+                                now - step * after / (after - before),
+                                bob.position,
+                                bob.velocity.length(),
+                                rank,
+                            );
                         }
                     }
                 }
             }
             Trigger::Impacts { min_speed } => {
-                for impact in simulation.events().iter().filter(|own| own.kind == TickEventKind::Impact) {
+                for impact in simulation
+                    .events()
+                    .iter()
+                    .filter(|own| own.kind == TickEventKind::Impact)
+                {
                     let (place, speed) = (impact.position.as_dvec3(), f64::from(impact.speed));
                     if speed >= min_speed && wanted.is_none_or(|name| impact.owners.contains(&Owner::named(name))) {
                         add(now - step / 2.0, place, speed, 0.5 + across(place) / 2.0);
@@ -63,7 +74,11 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
 
 fn note(settings: &Notes, time: f64, pan: f64, speed: f64, rank: f64) -> Note {
     let strength = (speed / settings.full_speed).min(1.0);
-    let height = if settings.pitch_by == PitchBy::Speed { strength } else { rank };
+    let height = if settings.pitch_by == PitchBy::Speed {
+        strength
+    } else {
+        rank
+    };
     let hz = settings.root_hz * (settings.scale.nearest(12.0 * settings.octaves * height) / 12.0).exp2();
     Note {
         time,

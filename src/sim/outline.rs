@@ -19,7 +19,11 @@ impl Outline {
     pub fn of(scene: &Scene) -> Self {
         let mut points = Vec::new();
         let mut add = |scene: &Scene, only: Option<&str>| {
-            for (_, object) in scene.objects.iter().filter(|(name, _)| only.is_none_or(|only| only == *name)) {
+            for (_, object) in scene
+                .objects
+                .iter()
+                .filter(|(name, _)| only.is_none_or(|only| only == *name))
+            {
                 objects::outline(object, scene, &mut points);
             }
         };
@@ -35,12 +39,18 @@ impl Outline {
         if points.is_empty() {
             points = vec![DVec3::new(-1.0, 0.0, -1.0), DVec3::ONE];
         }
-        let (low, high) = points.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), &p| (low.min(p), high.max(p)));
+        let (low, high) = points
+            .iter()
+            .fold((DVec3::MAX, DVec3::MIN), |(low, high), &p| (low.min(p), high.max(p)));
         Self { points, low, high }
     }
 
     pub fn shifted(&self, by: DVec3) -> Self {
-        Self { points: self.points.iter().map(|point| point + by).collect(), low: self.low + by, high: self.high + by }
+        Self {
+            points: self.points.iter().map(|point| point + by).collect(),
+            low: self.low + by,
+            high: self.high + by,
+        }
     }
 
     pub fn centre(&self) -> DVec3 {

@@ -100,15 +100,19 @@ impl Playback {
     }
 
     pub fn objects(&self) -> impl Iterator<Item = Shown<'_>> {
-        self.simulation.members().iter().zip(&self.tracks).map(|(member, track)| Shown {
-            name: &member.name,
-            object: &member.object,
-            lag: self.lag(),
-            lag_share: (self.lag() / self.simulation.clock().step()).min(1.0),
-            actor: member.actor.as_ref(),
-            points: &track.shown,
-            trails: &track.trails,
-        })
+        self.simulation
+            .members()
+            .iter()
+            .zip(&self.tracks)
+            .map(|(member, track)| Shown {
+                name: &member.name,
+                object: &member.object,
+                lag: self.lag(),
+                lag_share: (self.lag() / self.simulation.clock().step()).min(1.0),
+                actor: member.actor.as_ref(),
+                points: &track.shown,
+                trails: &track.trails,
+            })
     }
 
     fn lag(&self) -> f64 {
@@ -116,7 +120,11 @@ impl Playback {
     }
 
     pub fn take_notices(&mut self) -> Vec<String> {
-        if self.errand.is_some() { Vec::new() } else { self.simulation.take_notices() }
+        if self.errand.is_some() {
+            Vec::new()
+        } else {
+            self.simulation.take_notices()
+        }
     }
 
     pub fn edit(&mut self, edits: Vec<Edit>) {
@@ -175,7 +183,10 @@ impl Playback {
                 simulation.tick();
                 drop(sender.send((simulation, began.elapsed())));
             });
-            self.errand = Some(Errand { result: Mutex::new(result), edits: Vec::new() });
+            self.errand = Some(Errand {
+                result: Mutex::new(result),
+                edits: Vec::new(),
+            });
         }
     }
 
@@ -200,7 +211,9 @@ impl Playback {
                 |place: DVec3| ((place - *middle).dot(*right) / right.length_squared().max(1e-12)).clamp(-1.0, 1.0);
             notes::strike(&self.simulation, across, notes);
         }
-        self.history.iter_mut().for_each(|history| history.follow(&mut self.simulation));
+        self.history
+            .iter_mut()
+            .for_each(|history| history.follow(&mut self.simulation));
         self.sample();
     }
 
@@ -232,7 +245,12 @@ impl Playback {
 
     /// How many seconds of the past the trails show.
     pub fn recall(&self) -> f64 {
-        let trails = self.simulation.scene().objects.iter().filter_map(|(_, object)| object.trail());
+        let trails = self
+            .simulation
+            .scene()
+            .objects
+            .iter()
+            .filter_map(|(_, object)| object.trail());
         trails.map(recall).fold(0.0, f64::max)
     }
 
@@ -240,7 +258,11 @@ impl Playback {
     fn leap_toward(&mut self, time: f64) {
         let clock = self.simulation.clock();
         let needed = (self.recall() / clock.step()) as u64 + 4;
-        let landing = self.simulation.farthest_leap().min(clock.nearest_tick(time)).saturating_sub(needed);
+        let landing = self
+            .simulation
+            .farthest_leap()
+            .min(clock.nearest_tick(time))
+            .saturating_sub(needed);
         // A leap would pass over notes, and over edits that are to be made again.
         let is_attended = self.history.is_some() || self.ear.is_some() && !self.simulation.scene().notes.is_empty();
         if landing > clock.tick && !is_attended {
@@ -252,17 +274,28 @@ impl Playback {
 
     fn sample(&mut self) {
         let members = self.simulation.members();
-        self.tracks.retain(|track| members.iter().any(|member| member.build == track.build));
+        self.tracks
+            .retain(|track| members.iter().any(|member| member.build == track.build));
         for (place, member) in members.iter().enumerate() {
             if self.tracks.get(place).is_none_or(|track| track.build != member.build) {
-                self.tracks.insert(place, Track { build: member.build, ..Track::default() });
+                self.tracks.insert(
+                    place,
+                    Track {
+                        build: member.build,
+                        ..Track::default()
+                    },
+                );
             }
             let trails = &mut self.tracks[place].trails;
             match member.object.trail() {
                 Some(trail) => {
                     let owner = Owner::named(&member.name);
-                    for &((_, index), position, time) in
-                        self.simulation.rigid().bounces.iter().filter(|bounce| bounce.0.0 == owner)
+                    for &((_, index), position, time) in self
+                        .simulation
+                        .rigid()
+                        .bounces
+                        .iter()
+                        .filter(|bounce| bounce.0.0 == owner)
                     {
                         trails.corner(index, Sample { position, time });
                     }

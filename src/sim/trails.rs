@@ -42,8 +42,10 @@ pub fn recall(trail: &Trail) -> f64 {
 impl Trails {
     /// Adds a place that a point passed between two ticks.
     pub fn corner(&mut self, index: u64, corner: Sample) {
-        if let Some(line) =
-            self.0.get_mut(&index).filter(|line| line.samples.back().is_some_and(|last| last.time < corner.time))
+        if let Some(line) = self
+            .0
+            .get_mut(&index)
+            .filter(|line| line.samples.back().is_some_and(|last| last.time < corner.time))
         {
             line.samples.push_back(corner);
         }
@@ -51,13 +53,21 @@ impl Trails {
 
     pub fn sample(&mut self, points: &[Point], trail: &Trail, clock: &Clock) {
         let (time, step) = (clock.time(), clock.step());
-        let room = (TRAIL_BUDGET / self.0.len().max(points.iter().filter(|point| point.has_trail).count()).max(1))
-            .max(MIN_TRAIL_SAMPLES);
+        let room = (TRAIL_BUDGET
+            / self
+                .0
+                .len()
+                .max(points.iter().filter(|point| point.has_trail).count())
+                .max(1))
+        .max(MIN_TRAIL_SAMPLES);
         // Only a trail that would not fit is thinned, so a short one is the same however its moment was reached.
         let thinned = trail.permanent || trail.seconds / step + 4.0 > room as f64;
         for point in points.iter().filter(|point| point.has_trail) {
             let line = self.0.entry(point.index).or_default();
-            let sample = Sample { position: point.position.as_vec3(), time };
+            let sample = Sample {
+                position: point.position.as_vec3(),
+                time,
+            };
             line.samples.pop_back_if(|last| last.time >= time);
             if thinned {
                 line.thin(sample, trail);
@@ -66,7 +76,11 @@ impl Trails {
             line.shade = point.shade;
         }
         // The view lags the newest tick by up to a step.
-        let faded = if trail.permanent { f64::MIN } else { time - trail.seconds - step };
+        let faded = if trail.permanent {
+            f64::MIN
+        } else {
+            time - trail.seconds - step
+        };
         self.0.retain(|_, line| {
             while line.samples.len() > room || line.samples.get(1).is_some_and(|second| second.time < faded) {
                 line.samples.pop_front();
@@ -77,7 +91,10 @@ impl Trails {
             line.samples.back().is_some_and(|newest| newest.time >= faded)
         });
         while self.0.len() > points.len().max(TRAIL_BUDGET / MIN_TRAIL_SAMPLES) {
-            let ended = self.0.iter().find(|(_, line)| line.samples.back().is_some_and(|newest| newest.time < time));
+            let ended = self
+                .0
+                .iter()
+                .find(|(_, line)| line.samples.back().is_some_and(|newest| newest.time < time));
             let Some((&index, _)) = ended else { break };
             self.0.remove(&index);
         }
@@ -87,7 +104,14 @@ impl Trails {
 impl Line {
     /// Drops the last sample where a straight line to `next` passes close enough to it.
     fn thin(&mut self, next: Sample, trail: &Trail) {
-        let Some(&before) = self.samples.len().checked_sub(2).and_then(|place| self.samples.get(place)) else { return };
+        let Some(&before) = self
+            .samples
+            .len()
+            .checked_sub(2)
+            .and_then(|place| self.samples.get(place))
+        else {
+            return;
+        };
         let last = self.samples[self.samples.len() - 1];
         // Positions as they are drawn, relative to the earliest of the three.
         let drawn = |s: Sample| s.position - before.position - (trail.drift * (s.time - before.time)).as_vec3();

@@ -143,8 +143,11 @@ impl World {
 }
 
 fn fields(scene: &Scene) -> Fields {
-    let mut fields =
-        Fields { gravity: scene.gravity.as_vec3(), air_density: scene.air_density as f32, ..Fields::default() };
+    let mut fields = Fields {
+        gravity: scene.gravity.as_vec3(),
+        air_density: scene.air_density as f32,
+        ..Fields::default()
+    };
     for (_, object) in scene.objects.iter() {
         match object {
             Object::Wind(wind) => fields.breezes.push(Breeze {

@@ -60,7 +60,10 @@ impl Bells {
             for sample in &mut *block {
                 if (0..voice.life).contains(&voice.age) {
                     let sum: f32 = voice.partials.iter().map(|partial| partial.0.y).sum();
-                    voice.partials.iter_mut().for_each(|(point, turn)| *point = turn.rotate(*point));
+                    voice
+                        .partials
+                        .iter_mut()
+                        .for_each(|(point, turn)| *point = turn.rotate(*point));
                     *sample += voice.sides * sum * (voice.age as f32 / ATTACK).min(1.0);
                 }
                 voice.age += 1;
@@ -89,13 +92,33 @@ pub fn music_of(scene: &Scene) -> Option<(Arc<Audio>, f32)> {
 #[test]
 fn a_note_has_its_pitch_its_side_and_its_length() {
     let (mut bells, mut block) = (Bells::default(), vec![Vec2::ZERO; RATE as usize]);
-    bells.strike(&Note { time: 0.0, hz: 440.0, volume: 1.0, seconds: 0.5, pan: -1.0 }, 4800);
+    bells.strike(
+        &Note {
+            time: 0.0,
+            hz: 440.0,
+            volume: 1.0,
+            seconds: 0.5,
+            pan: -1.0,
+        },
+        4800,
+    );
     bells.ring(&mut block);
-    let rises = block[14_400..24_000].windows(2).filter(|pair| pair[0].x < 0.0 && pair[1].x >= 0.0).count();
+    let rises = block[14_400..24_000]
+        .windows(2)
+        .filter(|pair| pair[0].x < 0.0 && pair[1].x >= 0.0)
+        .count();
     assert!((87..=89).contains(&rises), "{rises}");
-    assert!(block[..4800].iter().chain(&block[28_800..]).all(|sample| *sample == Vec2::ZERO) && bells.0.is_empty());
+    assert!(
+        block[..4800]
+            .iter()
+            .chain(&block[28_800..])
+            .all(|sample| *sample == Vec2::ZERO)
+            && bells.0.is_empty()
+    );
     assert!(
         block.iter().any(|sample| sample.x > 0.6)
-            && block.iter().all(|sample| sample.y.abs() < 1e-6 && limited(9.0 * sample.x).abs() <= 1.0)
+            && block
+                .iter()
+                .all(|sample| sample.y.abs() < 1e-6 && limited(9.0 * sample.x).abs() <= 1.0)
     );
 }

@@ -47,22 +47,40 @@ pub struct Speakers {
 
 impl Default for Speakers {
     fn default() -> Self {
-        Self { volume: 1.0, is_in_time: true, mix: None, last_time: 0.0 }
+        Self {
+            volume: 1.0,
+            is_in_time: true,
+            mix: None,
+            last_time: 0.0,
+        }
     }
 }
 
 pub fn play(mut speakers: ResMut<Speakers>, mut exhibit: ResMut<Exhibit>, viewpoint: Res<Viewpoint>) {
-    let (time, music) = (exhibit.playback.time(), music_of(exhibit.scene()).filter(|_| speakers.is_in_time));
+    let (time, music) = (
+        exhibit.playback.time(),
+        music_of(exhibit.scene()).filter(|_| speakers.is_in_time),
+    );
     let (since, volume) = (std::mem::replace(&mut speakers.last_time, time), speakers.volume);
-    let notes = exhibit.playback.ear.replace(viewpoint.ear()).map(|ear| ear.notes).unwrap_or_default();
+    let notes = exhibit
+        .playback
+        .ear
+        .replace(viewpoint.ear())
+        .map(|ear| ear.notes)
+        .unwrap_or_default();
     if speakers.mix.is_none() && !exhibit.scene().has_sound() {
         return;
     }
-    let mut mix = speakers.mix.get_or_insert_with(open).lock().unwrap_or_else(PoisonError::into_inner);
+    let mut mix = speakers
+        .mix
+        .get_or_insert_with(open)
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner);
     // A frame late, so that they keep their rhythm.
-    notes
-        .iter()
-        .for_each(|note| mix.bells.strike(note, ((note.time - since).clamp(0.0, LEEWAY) * f64::from(RATE)) as i64));
+    notes.iter().for_each(|note| {
+        mix.bells
+            .strike(note, ((note.time - since).clamp(0.0, LEEWAY) * f64::from(RATE)) as i64)
+    });
     (mix.music, mix.volume.0) = (music, volume);
     if (mix.playhead - time).abs() > LEEWAY {
         mix.playhead = time;
@@ -79,12 +97,17 @@ fn open() -> Arc<Mutex<Mix>> {
             let alarm = Arc::clone(&is_lost);
             let builder = rodio::DeviceSinkBuilder::from_default_device();
             let device = builder.and_then(|own| {
-                own.with_error_callback(move |_| alarm.store(true, Ordering::Relaxed)).open_sink_or_fallback()
+                own.with_error_callback(move |_| alarm.store(true, Ordering::Relaxed))
+                    .open_sink_or_fallback()
             });
             if let Ok(mut device) = device {
                 wait = RETRY.0;
                 device.log_on_drop(false);
-                device.mixer().add(Stream { mix: Arc::clone(&shared), block: [Vec2::ZERO; BLOCK], next: 2 * BLOCK });
+                device.mixer().add(Stream {
+                    mix: Arc::clone(&shared),
+                    block: [Vec2::ZERO; BLOCK],
+                    next: 2 * BLOCK,
+                });
                 while !is_lost.load(Ordering::Relaxed) {
                     thread::sleep(Duration::from_secs(1));
                 }
@@ -108,14 +131,22 @@ impl Iterator for Stream {
 
     fn next(&mut self) -> Option<f32> {
         if self.next == 2 * BLOCK {
-            let Mix { bells, music, playhead, volume } = &mut *self.mix.lock().unwrap_or_else(PoisonError::into_inner);
+            let Mix {
+                bells,
+                music,
+                playhead,
+                volume,
+            } = &mut *self.mix.lock().unwrap_or_else(PoisonError::into_inner);
             (self.block, self.next) = ([Vec2::ZERO; BLOCK], 0);
             bells.ring(&mut self.block);
             for sample in &mut self.block {
                 *playhead += f64::from(RATE).recip();
                 volume.1 += (volume.0 - volume.1).clamp(-1e-3, 1e-3);
-                *sample =
-                    (*sample + music.as_ref().map_or(Vec2::ZERO, |(audio, own)| audio.at(*playhead) * own)) * volume.1;
+                *sample = (*sample
+                    + music
+                        .as_ref()
+                        .map_or(Vec2::ZERO, |(audio, own)| audio.at(*playhead) * own))
+                    * volume.1;
             }
         }
         self.next += 1;

@@ -95,7 +95,12 @@ pub fn run(
             Command::Open => session.dialogs.browse(Errand::Open, &session.document),
             Command::Save if session.document.is_behind_disk() => session.dialogs.question = Some(Question::Overwrite),
             Command::Save | Command::SaveAs => {
-                match session.document.file().map(Path::to_owned).filter(|_| command == Command::Save) {
+                match session
+                    .document
+                    .file()
+                    .map(Path::to_owned)
+                    .filter(|_| command == Command::Save)
+                {
                     Some(path) => save(session, &path),
                     None => session.dialogs.browse(Errand::Save, &session.document),
                 }
@@ -114,7 +119,9 @@ pub fn run(
                 session.transport.paused = true;
                 let (clock, time) = (*exhibit.playback.simulation().clock(), exhibit.playback.time());
                 let between_ticks = time < clock.time() - 1e-6;
-                exhibit.playback.advance_to(clock.time() + if between_ticks { 0.0 } else { clock.step() }, None);
+                exhibit
+                    .playback
+                    .advance_to(clock.time() + if between_ticks { 0.0 } else { clock.step() }, None);
             }
             Command::StepBack => {
                 session.transport.paused = true;
@@ -137,7 +144,10 @@ pub fn run(
                     let camera = super::viewport::rounded(camera);
                     // A dolly would stand in for the view that is kept, so it goes.
                     session.change(|scene| {
-                        scene.camera = crate::scene::Camera { orbit_deg: scene.camera.orbit_deg, ..camera }
+                        scene.camera = crate::scene::Camera {
+                            orbit_deg: scene.camera.orbit_deg,
+                            ..camera
+                        }
                     });
                 }
             }
@@ -154,10 +164,16 @@ pub fn run(
             Command::ToggleFullScreen => {
                 // Exclusive full screen can panic in Bevy; borderless does not.
                 let full = WindowMode::BorderlessFullscreen(MonitorSelection::Current);
-                window.mode = if window.mode == WindowMode::Windowed { full } else { WindowMode::Windowed };
+                window.mode = if window.mode == WindowMode::Windowed {
+                    full
+                } else {
+                    WindowMode::Windowed
+                };
             }
             Command::Screenshot => {
-                commands.spawn(Screenshot::image(picture.image.clone())).observe(save_screenshot);
+                commands
+                    .spawn(Screenshot::image(picture.image.clone()))
+                    .observe(save_screenshot);
             }
             Command::Record => session.recorder.open(&session.document),
             Command::ListKeys => session.dialogs.shows_keys ^= true,
@@ -191,20 +207,26 @@ fn save_screenshot(captured: On<ScreenshotCaptured>, mut session: ResMut<Session
     else {
         return;
     };
-    branding::press(&branding::stamps(&scene.branding, &scene.library, size), &mut picture, IVec2::ZERO);
+    branding::press(
+        &branding::stamps(&scene.branding, &scene.library, size),
+        &mut picture,
+        IVec2::ZERO,
+    );
     let outcome = save_png(&path, &picture, false);
     session.report(outcome.map(|()| format!("Saved {}", path.display())));
 }
 
 /// Answers OSC. It changes scenes among the presets, and never at the cost of unsaved work.
 pub fn hear_osc(mut listener: ResMut<osc::Listener>, mut session: ResMut<Session>, mut exhibit: ResMut<Exhibit>) {
-    let now = PRESETS.iter().position(|preset| *session.document.origin() == Origin::Preset(preset.name));
+    let now = PRESETS
+        .iter()
+        .position(|preset| *session.document.origin() == Origin::Preset(preset.name));
     let preset = match listener.answer(&mut exhibit.playback) {
         None => return,
         Some(Switch::By(0)) => return session.queue.push(Command::Restart),
-        Some(Switch::By(steps)) => {
-            PRESETS.get(now.map_or(0, |now| (now as isize + steps).rem_euclid(PRESETS.len() as isize) as usize))
-        }
+        Some(Switch::By(steps)) => PRESETS.get(now.map_or(0, |now| {
+            (now as isize + steps).rem_euclid(PRESETS.len() as isize) as usize
+        })),
         Some(Switch::To(name)) => presets::find(&name).or_else(|| PRESETS.get(name.parse::<usize>().ok()?)),
     };
     match preset {

@@ -33,7 +33,10 @@ pub enum Errand {
 
 impl Dialogs {
     pub fn asking(question: Option<Question>) -> Self {
-        Self { question, ..Self::default() }
+        Self {
+            question,
+            ..Self::default()
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -77,18 +80,23 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibi
                 .into_iter()
                 .chain(super::steering::KEYS)
                 .map(|(what, how)| (what, how.to_owned()));
-            egui::Grid::new("keys").striped(true).spacing([28.0, 5.0]).show(ui, |ui| {
-                for (what, how) in pointer.chain(keys) {
-                    ui.label(what.trim_end_matches('…'));
-                    ui.strong(how);
-                    ui.end_row();
-                }
-            });
+            egui::Grid::new("keys")
+                .striped(true)
+                .spacing([28.0, 5.0])
+                .show(ui, |ui| {
+                    for (what, how) in pointer.chain(keys) {
+                        ui.label(what.trim_end_matches('…'));
+                        ui.strong(how);
+                        ui.end_row();
+                    }
+                });
         });
 }
 
 fn show_browser(context: &egui::Context, session: &mut Session) {
-    let Some((errand, mut browser)) = session.dialogs.browser.take() else { return };
+    let Some((errand, mut browser)) = session.dialogs.browser.take() else {
+        return;
+    };
     browser.update(context);
     match (browser.state().clone(), errand) {
         (DialogState::Open, errand) => session.dialogs.browser = Some((errand, browser)),

@@ -34,14 +34,31 @@ pub struct Document {
 impl Document {
     pub fn new(saved: Source, scene: Scene) -> Self {
         let (undos, redos, safe) = (VecDeque::new(), Vec::new(), scene.clone());
-        Self { saved, scene, safe, undos, redos, in_gesture: false, stamp: None, disk_error: None }
+        Self {
+            saved,
+            scene,
+            safe,
+            undos,
+            redos,
+            in_gesture: false,
+            stamp: None,
+            disk_error: None,
+        }
     }
 
     /// With `unsaved` as one step to undo, unless the saved scene cannot run: a file that only it names may be gone.
     pub fn restored(saved: Source, unsaved: Scene) -> Self {
         let before = saved.scene.clone();
-        let undos = validate::errors(&before).is_empty().then(|| before.clone()).into_iter().collect();
-        Self { scene: unsaved, undos, ..Self::new(saved, before) }
+        let undos = validate::errors(&before)
+            .is_empty()
+            .then(|| before.clone())
+            .into_iter()
+            .collect();
+        Self {
+            scene: unsaved,
+            undos,
+            ..Self::new(saved, before)
+        }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -57,7 +74,11 @@ impl Document {
     }
 
     pub fn file(&self) -> Option<&Path> {
-        if let Origin::File(path) = self.origin() { Some(path) } else { None }
+        if let Origin::File(path) = self.origin() {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     pub fn stem(&self) -> String {
@@ -106,17 +127,23 @@ impl Document {
 
     pub fn undo(&mut self) {
         self.end_gesture();
-        self.redos.extend(self.undos.pop_back().map(|scene| std::mem::replace(&mut self.scene, scene)));
+        self.redos.extend(
+            self.undos
+                .pop_back()
+                .map(|scene| std::mem::replace(&mut self.scene, scene)),
+        );
     }
 
     pub fn redo(&mut self) {
         self.end_gesture();
-        self.undos.extend(self.redos.pop().map(|scene| std::mem::replace(&mut self.scene, scene)));
+        self.undos
+            .extend(self.redos.pop().map(|scene| std::mem::replace(&mut self.scene, scene)));
     }
 
     /// Whether the file holds text that this document has not taken in, which saving would destroy.
     pub fn is_behind_disk(&self) -> bool {
-        self.file().is_some_and(|path| path.exists() && scene::read_text(path).ok().as_ref() != Some(&self.saved.text))
+        self.file()
+            .is_some_and(|path| path.exists() && scene::read_text(path).ok().as_ref() != Some(&self.saved.text))
     }
 
     pub fn save_to(&mut self, path: &Path) -> Result<(), Failure> {
@@ -124,12 +151,20 @@ impl Document {
         let text = scene::patched(&self.saved.text, &self.scene.moved_to(origin.folder()));
         files::write_whole(
             path,
-            &self.file().map(Encoding::of_file).unwrap_or_default().encode(&origin.name(), &text)?,
+            &self
+                .file()
+                .map(Encoding::of_file)
+                .unwrap_or_default()
+                .encode(&origin.name(), &text)?,
         )?;
         for scene in self.undos.iter_mut().chain(&mut self.redos).chain([&mut self.scene]) {
             *scene = scene.moved_to(origin.folder());
         }
-        self.saved = Source { origin, text, scene: self.scene.clone() };
+        self.saved = Source {
+            origin,
+            text,
+            scene: self.scene.clone(),
+        };
         (self.safe, self.disk_error) = (self.scene.clone(), None);
         Ok(())
     }
@@ -137,7 +172,9 @@ impl Document {
     /// The file's scene, if it has changed since the last look and is not the one that was saved.
     pub fn look_at_disk(&mut self) -> Option<Source> {
         let path = self.file()?.to_owned();
-        let stamp = fs::metadata(&path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
+        let stamp = fs::metadata(&path)
+            .and_then(|file| Ok((file.modified()?, file.len())))
+            .ok();
         if std::mem::replace(&mut self.stamp, stamp) == stamp {
             return None;
         }
@@ -152,14 +189,24 @@ impl Document {
     }
 
     fn merged(&self, mut scene: Scene, source: &Source) -> Option<Scene> {
-        let fits = self.saved.scene.edits_to(&source.scene).into_iter().all(|edit| scene.apply(edit).is_ok());
+        let fits = self
+            .saved
+            .scene
+            .edits_to(&source.scene)
+            .into_iter()
+            .all(|edit| scene.apply(edit).is_ok());
         Some(scene).filter(|scene| fits && validate::errors(scene).is_empty())
     }
 
     /// Takes in the changed file as one step to undo, with the unsaved changes on top or without them.
     pub fn take_in(&mut self, source: Source, keeps_changes: bool) {
-        let safe = self.merged(self.safe.clone(), &source).unwrap_or_else(|| source.scene.clone());
-        let scene = keeps_changes.then(|| self.merged_with(&source)).flatten().unwrap_or_else(|| safe.clone());
+        let safe = self
+            .merged(self.safe.clone(), &source)
+            .unwrap_or_else(|| source.scene.clone());
+        let scene = keeps_changes
+            .then(|| self.merged_with(&source))
+            .flatten()
+            .unwrap_or_else(|| safe.clone());
         self.end_gesture();
         self.disk_error = self.change(scene).err();
         self.end_gesture();
@@ -178,7 +225,12 @@ mod tests {
     }
 
     fn set_rate(document: &mut Document, tick_rate: u32) {
-        document.change(Scene { tick_rate, ..document.scene().clone() }).unwrap();
+        document
+            .change(Scene {
+                tick_rate,
+                ..document.scene().clone()
+            })
+            .unwrap();
     }
 
     #[test]
@@ -213,7 +265,10 @@ mod tests {
         assert!(document.disk_error.is_none() && document.is_behind_disk());
         document.take_in(source.clone(), true);
         assert!(document.has_changes() && !document.is_behind_disk());
-        assert_eq!((document.scene().title.as_str(), document.scene().tick_rate), ("three", 90));
+        assert_eq!(
+            (document.scene().title.as_str(), document.scene().tick_rate),
+            ("three", 90)
+        );
 
         document.take_in(source, false);
         assert!(!document.has_changes() && document.scene().tick_rate == 60);

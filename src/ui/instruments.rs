@@ -49,32 +49,42 @@ pub struct Instruments {
 
 impl Instruments {
     fn sample(&mut self, selected: Option<&str>, simulation: &Simulation) {
-        let member = selected.filter(|_| !self.shows_whole_scene).and_then(|name| simulation.member(name));
+        let member = selected
+            .filter(|_| !self.shows_whole_scene)
+            .and_then(|name| simulation.member(name));
         let own = member
             .map(|member| (member.name.clone(), simulation.metrics(member)))
             .filter(|(_, metrics)| !metrics.is_empty());
-        let (subject, metrics) =
-            own.map_or_else(|| (None, simulation.scene_metrics()), |(name, metrics)| (Some(name), metrics));
+        let (subject, metrics) = own.map_or_else(
+            || (None, simulation.scene_metrics()),
+            |(name, metrics)| (Some(name), metrics),
+        );
         let (time, tick) = (simulation.clock().time(), simulation.clock().tick);
         if std::mem::replace(&mut self.subject, subject) != self.subject
             || self.history.back().is_some_and(|last| last.0 > time)
         {
             self.history.clear();
         }
-        if self.history.back().is_none_or(|last| time - last.0 >= WINDOW / SAMPLES - 1e-9) {
+        if self
+            .history
+            .back()
+            .is_none_or(|last| time - last.0 >= WINDOW / SAMPLES - 1e-9)
+        {
             self.history.push_back((time, metrics));
         }
         self.history.retain(|sample| sample.0 >= time - WINDOW);
 
         if tick < self.counted.0 || tick >= self.counted.0 + TIMING_TICKS {
             let (then, before) = std::mem::replace(&mut self.counted, (tick, simulation.time_spent().clone()));
-            let spent = self
-                .counted
-                .1
-                .iter()
-                .map(|(name, total)| (*name, total.saturating_sub(before.get(name).copied().unwrap_or_default())));
-            self.timings =
-                spent.map(|(name, spent)| (name, spent.as_secs_f64() * 1000.0 / tick.abs_diff(then) as f64)).collect();
+            let spent = self.counted.1.iter().map(|(name, total)| {
+                (
+                    *name,
+                    total.saturating_sub(before.get(name).copied().unwrap_or_default()),
+                )
+            });
+            self.timings = spent
+                .map(|(name, spent)| (name, spent.as_secs_f64() * 1000.0 / tick.abs_diff(then) as f64))
+                .collect();
         }
     }
 
@@ -102,10 +112,21 @@ impl Instruments {
         plot.y_axis_min_width(36.0).show(ui, |plot| {
             for (name, color) in names.zip(COLORS) {
                 let point = |(time, metrics): &(f64, Metrics)| {
-                    Some([*time, metrics.iter().find(|(key, figure)| *key == name && figure.is_finite())?.1 * scale])
+                    Some([
+                        *time,
+                        metrics
+                            .iter()
+                            .find(|(key, figure)| *key == name && figure.is_finite())?
+                            .1
+                            * scale,
+                    ])
                 };
                 let points: PlotPoints = self.history.iter().filter_map(point).collect();
-                plot.line(Line::new(label(name.trim_end_matches("_energy_error")), points).color(color).width(1.5));
+                plot.line(
+                    Line::new(label(name.trim_end_matches("_energy_error")), points)
+                        .color(color)
+                        .width(1.5),
+                );
             }
         });
     }
@@ -116,36 +137,47 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
     instruments.sample(session.inspector.subject.object_name(), simulation);
     let is_energy = |name: &str| name.ends_with("_energy");
     let is_error = |name: &str| name.ends_with("energy_error");
-    let latest = instruments.history.back().map(|(_, metrics)| metrics.clone()).unwrap_or_default();
-    let others: Vec<&str> =
-        latest.iter().map(|(name, _)| *name).filter(|name| !is_energy(name) && !is_error(name)).collect();
+    let latest = instruments
+        .history
+        .back()
+        .map(|(_, metrics)| metrics.clone())
+        .unwrap_or_default();
+    let others: Vec<&str> = latest
+        .iter()
+        .map(|(name, _)| *name)
+        .filter(|name| !is_energy(name) && !is_error(name))
+        .collect();
     instruments.chosen = instruments.chosen.filter(|chosen| others.contains(chosen));
 
-    egui::Panel::right("figures").resizable(false).exact_size(235.0).show(ui, |ui| {
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.horizontal(|ui| {
-                ui.strong(instruments.subject.as_deref().unwrap_or("The scene")).marked("instruments");
-                ui.checkbox(&mut instruments.shows_whole_scene, "Whole scene");
-            });
-            egui::Grid::new("figures").spacing([6.0, 1.0]).show(ui, |ui| {
-                for &(name, figure) in latest.iter().filter(|(name, _)| others.contains(name)) {
-                    if ui
-                        .selectable_label(instruments.chosen == Some(name), label(name))
-                        .on_hover_text("Plot this")
-                        .clicked()
-                    {
-                        instruments.chosen = Some(name).filter(|_| instruments.chosen != Some(name));
+    egui::Panel::right("figures")
+        .resizable(false)
+        .exact_size(235.0)
+        .show(ui, |ui| {
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                ui.horizontal(|ui| {
+                    ui.strong(instruments.subject.as_deref().unwrap_or("The scene"))
+                        .marked("instruments");
+                    ui.checkbox(&mut instruments.shows_whole_scene, "Whole scene");
+                });
+                egui::Grid::new("figures").spacing([6.0, 1.0]).show(ui, |ui| {
+                    for &(name, figure) in latest.iter().filter(|(name, _)| others.contains(name)) {
+                        if ui
+                            .selectable_label(instruments.chosen == Some(name), label(name))
+                            .on_hover_text("Plot this")
+                            .clicked()
+                        {
+                            instruments.chosen = Some(name).filter(|_| instruments.chosen != Some(name));
+                        }
+                        ui.monospace(reading(figure));
+                        ui.end_row();
                     }
-                    ui.monospace(reading(figure));
-                    ui.end_row();
+                });
+                theme::section(ui, "Time in a tick");
+                for (solver, milliseconds) in &instruments.timings {
+                    ui.label(format!("{}  {milliseconds:.2} ms", label(solver)));
                 }
             });
-            theme::section(ui, "Time in a tick");
-            for (solver, milliseconds) in &instruments.timings {
-                ui.label(format!("{}  {milliseconds:.2} ms", label(solver)));
-            }
         });
-    });
     let chosen = instruments.chosen;
     let is_chosen = |name: &str| Some(name) == chosen;
     let plots: [(&str, f64, &dyn Fn(&str) -> bool); 3] = [
@@ -153,8 +185,10 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         ("Energy error in percent. Friction and impacts count", 100.0, &is_error),
         ("In SI units", 1.0, &is_chosen),
     ];
-    let plots: Vec<_> =
-        plots.into_iter().filter(|(.., includes)| latest.iter().any(|(name, _)| includes(name))).collect();
+    let plots: Vec<_> = plots
+        .into_iter()
+        .filter(|(.., includes)| latest.iter().any(|(name, _)| includes(name)))
+        .collect();
     ui.columns(plots.len().max(1), |columns| {
         columns
             .iter_mut()

@@ -18,17 +18,42 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
     (Command::TogglePause, "Play or pause", Modifiers::NONE, Key::Space),
     (Command::Step, "Step one tick", Modifiers::NONE, Key::Period),
     (Command::StepBack, "Step back one tick", Modifiers::NONE, Key::Comma),
-    (Command::Perform, "Begin or end a performance, kept as cues", Modifiers::COMMAND, Key::P),
-    (Command::AddKeyframe, "Add this view to the camera's dolly", Modifiers::COMMAND, Key::K),
+    (
+        Command::Perform,
+        "Begin or end a performance, kept as cues",
+        Modifiers::COMMAND,
+        Key::P,
+    ),
+    (
+        Command::AddKeyframe,
+        "Add this view to the camera's dolly",
+        Modifiers::COMMAND,
+        Key::K,
+    ),
     (Command::Restart, "Restart", Modifiers::NONE, Key::R),
     (Command::Slower, "Slower", Modifiers::NONE, Key::OpenBracket),
     (Command::Faster, "Faster", Modifiers::NONE, Key::CloseBracket),
     (Command::Reframe, "Back to the scene's view", Modifiers::NONE, Key::Home),
-    (Command::KeepView, "Keep this view in the scene", Modifiers::NONE, Key::K),
+    (
+        Command::KeepView,
+        "Keep this view in the scene",
+        Modifiers::NONE,
+        Key::K,
+    ),
     (Command::Shoot, "Shoot at the pointer", Modifiers::NONE, Key::F),
-    (Command::Blast, "Set off a blast at the pointer", Modifiers::NONE, Key::B),
+    (
+        Command::Blast,
+        "Set off a blast at the pointer",
+        Modifiers::NONE,
+        Key::B,
+    ),
     (Command::ToggleInstruments, "Instruments", Modifiers::NONE, Key::I),
-    (Command::TogglePanels, "Hide or show the panels", Modifiers::NONE, Key::H),
+    (
+        Command::TogglePanels,
+        "Hide or show the panels",
+        Modifiers::NONE,
+        Key::H,
+    ),
     (Command::ToggleFullScreen, "Full screen", Modifiers::NONE, Key::F11),
     (Command::Screenshot, "Take a screenshot", Modifiers::NONE, Key::F12),
     (Command::ListKeys, "List the keys", Modifiers::NONE, Key::F1),
@@ -44,7 +69,10 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
 impl Command {
     /// Whether holding its key does it again and again.
     fn repeats(&self) -> bool {
-        matches!(self, Self::Step | Self::StepBack | Self::Undo | Self::Redo | Self::Shoot)
+        matches!(
+            self,
+            Self::Step | Self::StepBack | Self::Undo | Self::Redo | Self::Shoot
+        )
     }
 
     /// Its name, and its key as this system writes it.
@@ -82,11 +110,24 @@ pub fn hear(
         // The place on the keyboard stands in where the layout has no Latin letters.
         let key = bevy_to_egui_key(&press.logical_key).or_else(|| bevy_to_egui_physical_key(&press.key_code));
         if let Some(key) = key.filter(|_| is_down && !session.dialogs.is_open()) {
-            let is_text = if held.command { key == Key::Z } else { !matches!(key, Key::F1 | Key::F11 | Key::F12) };
-            let is_its_key = |action: &Action| {
-                !held.command && action.key.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(key.name()))
+            let is_text = if held.command {
+                key == Key::Z
+            } else {
+                !matches!(key, Key::F1 | Key::F11 | Key::F12)
             };
-            let action = session.document.scene().actions.iter().find(|(_, action)| is_its_key(action));
+            let is_its_key = |action: &Action| {
+                !held.command
+                    && action
+                        .key
+                        .as_ref()
+                        .is_some_and(|own| own.eq_ignore_ascii_case(key.name()))
+            };
+            let action = session
+                .document
+                .scene()
+                .actions
+                .iter()
+                .find(|(_, action)| is_its_key(action));
             let command = command_for(key, *held)
                 .or(action.map(|(name, _)| Command::Act(name.into())))
                 .filter(|command| !press.repeat || command.repeats());
@@ -109,6 +150,13 @@ fn command_for(pressed: Key, held: Modifiers) -> Option<Command> {
 
 #[test]
 fn actions_cannot_take_the_window_s_letters() {
-    let letters = KEYS.iter().filter(|key| key.2.is_none() && key.3.name().len() == 1).map(|key| key.3.name());
-    assert!(letters.chain(["W", "A", "S", "D"]).all(|letter| crate::scene::TAKEN_KEYS.contains(letter)));
+    let letters = KEYS
+        .iter()
+        .filter(|key| key.2.is_none() && key.3.name().len() == 1)
+        .map(|key| key.3.name());
+    assert!(
+        letters
+            .chain(["W", "A", "S", "D"])
+            .all(|letter| crate::scene::TAKEN_KEYS.contains(letter))
+    );
 }

@@ -47,9 +47,20 @@ use crate::{
 /// `opened` is the scene as its file has it, and `scene` is that with the command line's changes.
 pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::Listener>) -> Result<(), Failure> {
     check_screen()?;
-    let Vec2 { x: min_width, y: min_height } = panels::SMALLEST_WINDOW;
-    let resize_constraints = WindowResizeConstraints { min_width, min_height, ..default() };
-    let window = Window { resolution: WindowResolution::new(1440, 860), resize_constraints, ..default() };
+    let Vec2 {
+        x: min_width,
+        y: min_height,
+    } = panels::SMALLEST_WINDOW;
+    let resize_constraints = WindowResizeConstraints {
+        min_width,
+        min_height,
+        ..default()
+    };
+    let window = Window {
+        resolution: WindowResolution::new(1440, 860),
+        resize_constraints,
+        ..default()
+    };
     let mut app = windowed_app(window, true, osc);
     app.insert_resource(session::rewindable(scene.clone()))
         .insert_resource(Session::new(
@@ -78,15 +89,24 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::
 pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listener>) -> App {
     let mut app = App::new();
     app.add_plugins(gpu::engine().set(WindowPlugin {
-        primary_window: Some(Window { title: "Kinetarium".into(), ..window }),
-        primary_cursor_options: Some(CursorOptions { visible: shows_cursor, ..default() }),
+        primary_window: Some(Window {
+            title: "Kinetarium".into(),
+            ..window
+        }),
+        primary_cursor_options: Some(CursorOptions {
+            visible: shows_cursor,
+            ..default()
+        }),
         close_when_requested: false,
         ..default()
     }));
     let picture = Picture::new(UVec2::splat(64), app.world_mut());
     app.add_plugins((view::plugin, EguiPlugin::default()))
         // Otherwise a new letter reaches the GPU a frame late, and the panels blink when their glyph atlas grows.
-        .configure_sets(PostUpdate, EguiPostUpdateSet::PostProcessOutput.before(AssetEventSystems))
+        .configure_sets(
+            PostUpdate,
+            EguiPostUpdateSet::PostProcessOutput.before(AssetEventSystems),
+        )
         .insert_resource(picture)
         .init_resource::<speakers::Speakers>()
         .add_systems(Startup, spawn_panel_camera)
@@ -100,13 +120,19 @@ pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listene
 pub fn run(mut app: App) -> Result<(), Failure> {
     match app.run() {
         AppExit::Success => Ok(()),
-        AppExit::Error(_) => Err(Failure::System("the window closed after a graphics error; update the driver".into())),
+        AppExit::Error(_) => Err(Failure::System(
+            "the window closed after a graphics error; update the driver".into(),
+        )),
     }
 }
 
 /// Bevy would panic where this returns an error.
 pub fn check_screen() -> Result<(), Failure> {
-    let opens = if cfg!(any(windows, target_os = "macos")) { true } else { display_answers() };
+    let opens = if cfg!(any(windows, target_os = "macos")) {
+        true
+    } else {
+        display_answers()
+    };
     if opens {
         return gpu::largest_picture().map(drop);
     }
@@ -131,7 +157,14 @@ fn spawn_panel_camera(mut commands: Commands, mut settings: ResMut<EguiGlobalSet
     settings.auto_create_primary_context = false;
     let mut context = EguiContext::default();
     context.get_mut().add_plugin(scripts::FontFallback::default());
-    commands.spawn((PrimaryEguiContext, context, Camera2d, Msaa::Off, Tonemapping::None, RenderLayers::none()));
+    commands.spawn((
+        PrimaryEguiContext,
+        context,
+        Camera2d,
+        Msaa::Off,
+        Tonemapping::None,
+        RenderLayers::none(),
+    ));
 }
 
 fn hear_window(

@@ -31,7 +31,14 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session) {
                 entry(ui, &inspector::label(field), Path::default().then(field), session);
             }
             theme::section(ui, "Objects");
-            for name in session.document.scene().objects.names().map(String::from).collect::<Vec<_>>() {
+            for name in session
+                .document
+                .scene()
+                .objects
+                .names()
+                .map(String::from)
+                .collect::<Vec<_>>()
+            {
                 entry(ui, &name, Path::object(&name), session);
             }
             ui.horizontal_wrapped(|ui| object_buttons(ui, session));
@@ -50,7 +57,12 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session) {
             theme::section(ui, "Presets");
             for (preset, description) in PRESETS.iter().zip(DESCRIPTIONS.iter()) {
                 let is_open = *session.document.origin() == Origin::Preset(preset.name);
-                if ui.selectable_label(is_open, preset.name).on_hover_text(description).marked(preset.name).clicked() {
+                if ui
+                    .selectable_label(is_open, preset.name)
+                    .on_hover_text(description)
+                    .marked(preset.name)
+                    .clicked()
+                {
                     session.queue.push(Command::OpenPreset(preset));
                 }
             }
@@ -74,7 +86,12 @@ fn object_buttons(ui: &mut egui::Ui, session: &mut Session) {
     let menu = ui.menu_button("Add", |ui| {
         let Kind::Choice(kinds) = Object::kind() else { return };
         for kind in kinds {
-            if ui.button(kind.name).on_hover_text(plain_doc(kind.doc)).marked(format!("add {}", kind.name)).clicked() {
+            if ui
+                .button(kind.name)
+                .on_hover_text(plain_doc(kind.doc))
+                .marked(format!("add {}", kind.name))
+                .clicked()
+            {
                 let object = match Object::from_value(&kind.default_value()) {
                     Object::Fluid(_) => Object::Fluid(crate::scene::Fluid::example()),
                     object => object,
@@ -89,12 +106,19 @@ fn object_buttons(ui: &mut egui::Ui, session: &mut Session) {
     let selected = session.document.scene().objects.get(&name).cloned();
     ui.add_enabled_ui(selected.is_some(), |ui| {
         if let (true, Some(object)) = (ui.button("Duplicate").marked("Duplicate").clicked(), selected) {
-            add(session, name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-'), object);
+            add(
+                session,
+                name.trim_end_matches(|c: char| c.is_ascii_digit())
+                    .trim_end_matches('-'),
+                object,
+            );
         }
         if ui.button("Remove").marked("Remove").clicked() {
             session.change(|scene| scene.remove_object(&name));
             if let Some(user) = session.document.scene().references_to(&name).first() {
-                session.error = Some(format!("`{name}` stays, because {user} names it. Change or remove that first."));
+                session.error = Some(format!(
+                    "`{name}` stays, because {user} names it. Change or remove that first."
+                ));
             }
         }
     });
@@ -107,12 +131,16 @@ fn add(session: &mut Session, stem: &str, object: Object) {
         .then(|| free_name(session.document.scene(), "ground"));
     session.change(|scene| {
         scene.objects.insert(&name, object);
-        ground.iter().for_each(|name| scene.objects.insert(name, Object::Ground(Ground::default())));
+        ground
+            .iter()
+            .for_each(|name| scene.objects.insert(name, Object::Ground(Ground::default())));
     });
     session.inspector = Inspector::on(Path::object(&name));
 }
 
 fn free_name(scene: &Scene, stem: &str) -> String {
     let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names.find(|name| scene.objects.get(name).is_none() && crate::scene::name_fault(name).is_none()).unwrap_or_default()
+    names
+        .find(|name| scene.objects.get(name).is_none() && crate::scene::name_fault(name).is_none())
+        .unwrap_or_default()
 }

@@ -32,15 +32,24 @@ impl Overlay {
             let upload = |stamp: crate::view::branding::Stamp| {
                 let sides = [stamp.picture.width() as usize, stamp.picture.height() as usize];
                 let picture = egui::ColorImage::from_rgba_premultiplied(sides, &stamp.picture);
-                let place =
-                    Rect::from_min_size(stamp.corner.as_vec2().to_array().into(), sides.map(|side| side as f32).into());
-                (place, painter.ctx().load_texture("mark", picture, egui::TextureOptions::LINEAR))
+                let place = Rect::from_min_size(
+                    stamp.corner.as_vec2().to_array().into(),
+                    sides.map(|side| side as f32).into(),
+                );
+                (
+                    place,
+                    painter
+                        .ctx()
+                        .load_texture("mark", picture, egui::TextureOptions::LINEAR),
+                )
             };
             self.stamps = stamps(marks, library, size).into_iter().map(upload).collect();
         }
         for (place, texture) in &self.stamps {
             let place = (*place / painter.pixels_per_point()).translate(area.min.to_vec2());
-            painter.with_clip_rect(area).image(texture.id(), place, WHOLE, Color32::WHITE);
+            painter
+                .with_clip_rect(area)
+                .image(texture.id(), place, WHOLE, Color32::WHITE);
         }
     }
 }

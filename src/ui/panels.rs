@@ -28,11 +28,15 @@ pub fn show(
     if !std::mem::replace(&mut *is_themed, true) {
         theme::apply(context);
     }
-    let whole = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.viewport_rect());
+    let whole = egui::UiBuilder::new()
+        .layer_id(egui::LayerId::background())
+        .max_rect(context.viewport_rect());
     let ui = &mut egui::Ui::new(context.clone(), "window".into(), whole);
     if session.shows_panels {
         let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::Margin::symmetric(10, 6));
-        egui::Panel::top("bar").frame(frame).show(ui, |ui| top_bar(ui, session, &exhibit));
+        egui::Panel::top("bar")
+            .frame(frame)
+            .show(ui, |ui| top_bar(ui, session, &exhibit));
         egui::Panel::left("outliner")
             .frame(frame)
             .default_size(200.0)
@@ -43,7 +47,9 @@ pub fn show(
             .default_size(370.0)
             .size_range(330.0..=640.0)
             .show(ui, |ui| inspector::show(ui, session, &exhibit));
-        egui::Panel::bottom("timeline").frame(frame).show(ui, |ui| timeline::show(ui, session, &mut exhibit));
+        egui::Panel::bottom("timeline")
+            .frame(frame)
+            .show(ui, |ui| timeline::show(ui, session, &mut exhibit));
         if session.instruments.is_open {
             let panel = egui::Panel::bottom("instruments")
                 .frame(frame)
@@ -54,7 +60,17 @@ pub fn show(
         }
     }
     let area = egui::CentralPanel::no_frame()
-        .show(ui, |ui| viewport::show(ui, texture, &mut picture, &mut exhibit, &viewpoint, session, &mut overlay))
+        .show(ui, |ui| {
+            viewport::show(
+                ui,
+                texture,
+                &mut picture,
+                &mut exhibit,
+                &viewpoint,
+                session,
+                &mut overlay,
+            )
+        })
         .inner;
     messages(context, area, session, &exhibit);
     recorder::show(context, session, &mut exhibit);
@@ -82,7 +98,11 @@ fn menu(ui: &mut egui::Ui, title: &str, commands: &[Command], session: &mut Sess
     let menu = ui.menu_button(title, |ui| {
         for command in commands {
             let (name, key) = command.describe(ui.ctx());
-            if ui.add(egui::Button::new(name).shortcut_text(key)).marked(name).clicked() {
+            if ui
+                .add(egui::Button::new(name).shortcut_text(key))
+                .marked(name)
+                .clicked()
+            {
                 session.queue.push(command.clone());
             }
         }
@@ -97,7 +117,15 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         menu(
             ui,
             "View",
-            &[Reframe, KeepView, AddKeyframe, ToggleInstruments, TogglePanels, ToggleFullScreen, ListKeys],
+            &[
+                Reframe,
+                KeepView,
+                AddKeyframe,
+                ToggleInstruments,
+                TogglePanels,
+                ToggleFullScreen,
+                ListKeys,
+            ],
             session,
         );
         button(ui, "Undo", Undo, session.document.can_undo(), session);
@@ -106,27 +134,47 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         ui.scope(|ui| {
             ui.spacing_mut().interact_size.x = 52.0;
             ui.set_min_width(52.0);
-            button(ui, if session.transport.paused { "Play" } else { "Pause" }, TogglePause, true, session);
+            button(
+                ui,
+                if session.transport.paused { "Play" } else { "Pause" },
+                TogglePause,
+                true,
+                session,
+            );
         });
         button(ui, "Restart", Restart, true, session);
-        ui.add(egui::Slider::new(&mut session.transport.speed, SPEEDS).logarithmic(true).max_decimals(2).suffix("×"))
-            .on_hover_text("Speed");
+        ui.add(
+            egui::Slider::new(&mut session.transport.speed, SPEEDS)
+                .logarithmic(true)
+                .max_decimals(2)
+                .suffix("×"),
+        )
+        .on_hover_text("Speed");
         ui.separator();
         let tools = [
-            (Tool::Grab, "Grab", "Click to select; drag to grab and throw, or to stir a liquid"),
+            (
+                Tool::Grab,
+                "Grab",
+                "Click to select; drag to grab and throw, or to stir a liquid",
+            ),
             (Tool::Push, "Push", "Drag through a liquid to push it aside"),
             (Tool::Pull, "Pull", "Drag from a liquid to lift a ball of it"),
             (Tool::Blast, "Blast", "Click to set off a blast"),
             (Tool::Cut, "Cut", "Drag across cloth to cut it"),
         ];
-        let has_liquid =
-            exhibit.scene().objects.iter().any(|(_, object)| matches!(object, crate::scene::Object::Fluid(_)));
+        let has_liquid = exhibit
+            .scene()
+            .objects
+            .iter()
+            .any(|(_, object)| matches!(object, crate::scene::Object::Fluid(_)));
         let is_offered = |tool: Tool| has_liquid || !matches!(tool, Tool::Push | Tool::Pull);
         if !is_offered(session.hands.tool) {
             session.hands.tool = Tool::Grab;
         }
         for (tool, name, hint) in tools.into_iter().filter(|tool| is_offered(tool.0)) {
-            ui.selectable_value(&mut session.hands.tool, tool, name).on_hover_text(hint).marked(name);
+            ui.selectable_value(&mut session.hands.tool, tool, name)
+                .on_hover_text(hint)
+                .marked(name);
         }
         ui.separator();
         ui.toggle_value(&mut session.instruments.is_open, "Instruments")
@@ -136,12 +184,19 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             button(ui, "⏺ Record", Record, true, session);
             let readings = &session.transport.readings;
             if readings.shortfall > NOTICEABLE_SHORTFALL {
-                let lead = if ui.available_width() > 100.0 { "running at " } else { "" };
-                ui.colored_label(theme::WARNING, format!("{lead}{:.0}%", 100.0 * (1.0 - readings.shortfall)))
-                    .on_hover_text(
-                        "This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.",
-                    )
-                    .marked("shortfall");
+                let lead = if ui.available_width() > 100.0 {
+                    "running at "
+                } else {
+                    ""
+                };
+                ui.colored_label(
+                    theme::WARNING,
+                    format!("{lead}{:.0}%", 100.0 * (1.0 - readings.shortfall)),
+                )
+                .on_hover_text(
+                    "This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.",
+                )
+                .marked("shortfall");
             }
             // A narrow window leaves this out.
             if ui.available_width() > 170.0 {
@@ -165,7 +220,10 @@ fn messages(context: &egui::Context, picture: egui::Rect, session: &mut Session,
         let card = egui::Frame::popup(ui.style());
         if let Some(refusal) = &session.document.disk_error {
             card.show(ui, |ui| {
-                ui.colored_label(theme::ERROR, format!("{refusal}\nThe last good version is still running."))
+                ui.colored_label(
+                    theme::ERROR,
+                    format!("{refusal}\nThe last good version is still running."),
+                )
             });
         }
         if let Some(error) = session.error.clone() {
@@ -176,7 +234,13 @@ fn messages(context: &egui::Context, picture: egui::Rect, session: &mut Session,
                 }
             });
         }
-        for warning in session.warnings.iter().flatten().filter(|_| session.shows_panels).take(4) {
+        for warning in session
+            .warnings
+            .iter()
+            .flatten()
+            .filter(|_| session.shows_panels)
+            .take(4)
+        {
             card.show(ui, |ui| ui.colored_label(theme::WARNING, warning.to_string()));
         }
         if let Some(note) = session.note() {

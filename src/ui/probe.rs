@@ -28,7 +28,8 @@ impl Marked for egui::Response {
             let area = self.rect * self.ctx.pixels_per_point();
             let area = json!([area.left(), area.top(), area.right(), area.bottom()]);
             self.ctx.data_mut(|data| {
-                data.get_temp_mut_or_default::<Widgets>(egui::Id::NULL).insert(name.to_string(), area)
+                data.get_temp_mut_or_default::<Widgets>(egui::Id::NULL)
+                    .insert(name.to_string(), area)
             });
         }
         self

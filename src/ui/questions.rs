@@ -31,9 +31,11 @@ impl Question {
     /// The question, what the answers lead to, and their buttons. One with no label is not offered.
     fn wording(&self, name: &str) -> (String, String, [&'static str; 3]) {
         match self {
-            Self::SaveBefore(_) => {
-                (format!("Save the changes to {name}?"), String::new(), ["Save", "Don't save", "Cancel"])
-            }
+            Self::SaveBefore(_) => (
+                format!("Save the changes to {name}?"),
+                String::new(),
+                ["Save", "Don't save", "Cancel"],
+            ),
             Self::Overwrite => (
                 format!("{name} has changed on disk"),
                 "Replacing it loses those changes.".into(),
@@ -63,7 +65,9 @@ impl Question {
 }
 
 pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
-    let Some(question) = session.dialogs.question.take() else { return };
+    let Some(question) = session.dialogs.question.take() else {
+        return;
+    };
     let (title, detail, labels) = question.wording(&arranged(&session.document.stem()));
     let modal = egui::Modal::new("question".into()).show(context, |ui| {
         ui.set_max_width(WIDTH);
@@ -95,7 +99,9 @@ fn settle(question: Question, answer: Answer, session: &mut Session, exhibit: &m
         (Question::SaveBefore(next), Answer::Second) => session.queue.push(Command::Discarding(Box::new(next))),
         (Question::Overwrite, Answer::First) => session.queue.push(Command::SaveAs),
         (Question::Overwrite, Answer::Second) => {
-            session.queue.extend(session.document.file().map(|file| Command::SaveTo(file.into())));
+            session
+                .queue
+                .extend(session.document.file().map(|file| Command::SaveTo(file.into())));
         }
         (Question::Reload { source, .. }, answer) => session.take_in(*source, matches!(answer, Answer::First)),
         (Question::Restore(left), Answer::First) => match left.restore() {

@@ -15,8 +15,14 @@ const SIZES: [(&str, [u32; 2]); 5] = [
     ("Portrait", [1080, 1920]),
     ("Square", [1080, 1080]),
 ];
-const KINDS: [(&str, &str); 6] =
-    [("MP4", "mp4"), ("WebM", "webm"), ("GIF", "gif"), ("ProRes", "mov"), ("PNG", "png"), ("SVG", "svg")];
+const KINDS: [(&str, &str); 6] = [
+    ("MP4", "mp4"),
+    ("WebM", "webm"),
+    ("GIF", "gif"),
+    ("ProRes", "mov"),
+    ("PNG", "png"),
+    ("SVG", "svg"),
+];
 
 pub struct Form {
     pub output: String,
@@ -28,7 +34,10 @@ impl Default for Form {
     fn default() -> Self {
         Self {
             output: String::new(),
-            options: Options { seconds: Some(10.0), ..Options::default() },
+            options: Options {
+                seconds: Some(10.0),
+                ..Options::default()
+            },
             keeps_preview: false,
         }
     }
@@ -47,8 +56,14 @@ struct Suits {
 impl Form {
     fn suits(&self) -> Suits {
         let format = Format::of(Path::new(&self.output)).unwrap_or(Format::Video(Container::Mp4));
-        let (container, is_still) =
-            (if let Format::Video(own) = format { Some(own) } else { None }, format == Format::Still);
+        let (container, is_still) = (
+            if let Format::Video(own) = format {
+                Some(own)
+            } else {
+                None
+            },
+            format == Format::Still,
+        );
         Suits {
             container,
             is_still,
@@ -69,7 +84,11 @@ impl Form {
             crossfade: framed.crossfade.filter(|_| suits.has_length && !own.one_loop),
             start: own.start,
             size: own.size,
-            fps: if suits.container == Some(Container::Gif) { own.fps.min(50.0) } else { own.fps },
+            fps: if suits.container == Some(Container::Gif) {
+                own.fps.min(50.0)
+            } else {
+                own.fps
+            },
             frames: None,
             tile: framed.wall.map(|wall| own.tile.unwrap_or_default().min(wall - 1)),
             transparent: own.transparent && suits.has_alpha,
@@ -83,14 +102,18 @@ impl Form {
 
     /// Returns whether the user asked to start.
     pub fn show(&mut self, ui: &mut egui::Ui) -> bool {
-        egui::Grid::new("record").num_columns(2).spacing([12.0, 7.0]).show(ui, |ui| {
-            self.show_output(ui);
-            let (suits, options) = (self.suits(), &mut self.options);
-            show_time(ui, options, &suits);
-            show_picture(ui, options, &suits);
-        });
+        egui::Grid::new("record")
+            .num_columns(2)
+            .spacing([12.0, 7.0])
+            .show(ui, |ui| {
+                self.show_output(ui);
+                let (suits, options) = (self.suits(), &mut self.options);
+                show_time(ui, options, &suits);
+                show_picture(ui, options, &suits);
+            });
         let exists = Path::new(&self.output).exists();
-        ui.checkbox(&mut self.keeps_preview, "Keep this frame's shape in the window").marked("Keep shape");
+        ui.checkbox(&mut self.keeps_preview, "Keep this frame's shape in the window")
+            .marked("Keep shape");
         ui.checkbox(&mut self.options.force, "Replace what is there");
         if exists && !self.options.force {
             ui.colored_label(theme::WARNING, "That file exists.");
@@ -103,7 +126,9 @@ impl Form {
     fn show_output(&mut self, ui: &mut egui::Ui) {
         row(ui, "Output", |ui| {
             let field = egui::TextEdit::singleline(&mut self.output).desired_width(290.0);
-            ui.add(field).on_hover_text("For numbered frames, write FOLDER/%04d.png").marked("output");
+            ui.add(field)
+                .on_hover_text("For numbered frames, write FOLDER/%04d.png")
+                .marked("output");
         });
         row(ui, "", |ui| {
             for (name, extension) in KINDS {
@@ -118,7 +143,8 @@ impl Form {
         });
         row(ui, "Size", |ui| {
             for (name, size) in SIZES {
-                ui.selectable_value(&mut self.options.size, size.into(), name).marked(name);
+                ui.selectable_value(&mut self.options.size, size.into(), name)
+                    .marked(name);
             }
         });
         row(ui, "", |ui| pair(ui, &mut self.options.size, 16..=65_536, " px"));
@@ -147,7 +173,12 @@ fn optional<'a, T>(ui: &mut egui::Ui, label: &str, value: &'a mut Option<T>, fir
 
 fn show_time(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
     row(ui, "Start at", |ui| {
-        ui.add(DragValue::new(&mut options.start).range(0.0..=1e9).speed(0.1).suffix(" s"));
+        ui.add(
+            DragValue::new(&mut options.start)
+                .range(0.0..=1e9)
+                .speed(0.1)
+                .suffix(" s"),
+        );
         if suits.is_still {
             ui.checkbox(&mut options.exposure, "Long exposure of the trails");
         } else if suits.has_frames {
@@ -190,8 +221,20 @@ fn show_picture(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
         return;
     }
     row(ui, "Quality", |ui| {
-        ui.add(DragValue::new(&mut options.supersample).range(1..=4).speed(0.05).prefix("Supersample ").suffix("×"));
-        ui.add(DragValue::new(&mut options.blur).range(1..=64).speed(0.1).prefix("Motion blur ").suffix("×"));
+        ui.add(
+            DragValue::new(&mut options.supersample)
+                .range(1..=4)
+                .speed(0.05)
+                .prefix("Supersample ")
+                .suffix("×"),
+        );
+        ui.add(
+            DragValue::new(&mut options.blur)
+                .range(1..=64)
+                .speed(0.1)
+                .prefix("Motion blur ")
+                .suffix("×"),
+        );
     });
     row(ui, "Turn", |ui| {
         for degrees in [0, 90, 180, 270] {

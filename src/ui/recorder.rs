@@ -44,9 +44,18 @@ impl Recorder {
     /// The recording's last words, once it has ended.
     pub fn take_outcome(&mut self) -> Option<Result<String, String>> {
         let run = self.run.take_if(|run| run.outcome.is_finished())?;
-        let outcome = run.outcome.join().unwrap_or_else(|_| Err("the recording was lost".into()));
+        let outcome = run
+            .outcome
+            .join()
+            .unwrap_or_else(|_| Err("the recording was lost".into()));
         let was_cancelled = |message: &String| run.lifeline.is_none() && message.starts_with("stopped");
-        let outcome = outcome.or_else(|message| if was_cancelled(&message) { Ok(message) } else { Err(message) });
+        let outcome = outcome.or_else(|message| {
+            if was_cancelled(&message) {
+                Ok(message)
+            } else {
+                Err(message)
+            }
+        });
         self.is_open &= outcome.is_err();
         Some(outcome)
     }
@@ -60,19 +69,31 @@ impl Recorder {
         let mut file = tempfile::Builder::new().suffix(".ron").tempfile()?;
         file.write_all(scene::patched("", &scene.moved_to(&std::env::temp_dir())).as_bytes())?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("record").arg(file.path()).args(["--supervised", "-o", &self.form.output]);
+        command
+            .arg("record")
+            .arg(file.path())
+            .args(["--supervised", "-o", &self.form.output]);
         command.args(self.form.fitting_options().to_arguments());
         let log = tempfile::NamedTempFile::new()?;
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.reopen()?).spawn()?;
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(log.reopen()?)
+            .spawn()?;
 
         let (lifeline, progress) = (process.stdin.take(), Arc::new(Mutex::new((0, 0))));
         let shared = Arc::clone(&progress);
         let outcome = thread::spawn(move || {
             let _scene_file = file;
-            for line in
-                process.stdout.take().into_iter().flat_map(|lines| BufReader::new(lines).lines().map_while(Result::ok))
+            for line in process
+                .stdout
+                .take()
+                .into_iter()
+                .flat_map(|lines| BufReader::new(lines).lines().map_while(Result::ok))
             {
-                let counts = line.split_once(' ').and_then(|(done, all)| Some((done.parse().ok()?, all.parse().ok()?)));
+                let counts = line
+                    .split_once(' ')
+                    .and_then(|(done, all)| Some((done.parse().ok()?, all.parse().ok()?)));
                 if let (Some(counts), Ok(mut progress)) = (counts, shared.lock()) {
                     *progress = counts;
                 }
@@ -87,15 +108,27 @@ impl Recorder {
                 false => Err(message),
             }
         });
-        Ok(Run { lifeline, progress, outcome })
+        Ok(Run {
+            lifeline,
+            progress,
+            outcome,
+        })
     }
 }
 
 impl Run {
     fn show(&mut self, ui: &mut egui::Ui) {
         let (done, all) = self.progress.lock().map_or((0, 0), |progress| *progress);
-        let text = if all == 0 { "Getting ready".into() } else { format!("{done} of {all} frames") };
-        ui.add(egui::ProgressBar::new(done as f32 / all.max(1) as f32).desired_width(400.0).text(text));
+        let text = if all == 0 {
+            "Getting ready".into()
+        } else {
+            format!("{done} of {all} frames")
+        };
+        ui.add(
+            egui::ProgressBar::new(done as f32 / all.max(1) as f32)
+                .desired_width(400.0)
+                .text(text),
+        );
         let cancel = ui.add_enabled(self.lifeline.is_some(), egui::Button::new("Cancel"));
         if cancel
             .on_hover_text("Stops, and keeps what is done")
@@ -110,14 +143,21 @@ impl Run {
 pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
     let recorder = &mut session.recorder;
     let (mut is_open, mut starts) = (recorder.is_open, false);
-    let window = egui::Window::new("Record").resizable(false).collapsible(false).pivot(egui::Align2::RIGHT_TOP);
-    let window = if recorder.run.is_some() { window } else { window.open(&mut is_open) };
-    window.default_pos(context.content_rect().right_top() + egui::vec2(-8.0, 44.0)).show(context, |ui| {
-        match &mut recorder.run {
+    let window = egui::Window::new("Record")
+        .resizable(false)
+        .collapsible(false)
+        .pivot(egui::Align2::RIGHT_TOP);
+    let window = if recorder.run.is_some() {
+        window
+    } else {
+        window.open(&mut is_open)
+    };
+    window
+        .default_pos(context.content_rect().right_top() + egui::vec2(-8.0, 44.0))
+        .show(context, |ui| match &mut recorder.run {
             Some(run) => run.show(ui),
             None => starts = recorder.form.show(ui),
-        }
-    });
+        });
     let escapes = recorder.run.is_none() && context.input(|input| input.key_pressed(egui::Key::Escape));
     recorder.is_open = is_open && !escapes;
     if starts && session.end_performance(exhibit) {

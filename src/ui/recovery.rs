@@ -67,7 +67,10 @@ pub struct Recovery {
 
 impl Recovery {
     pub fn new(home: Option<PathBuf>) -> Self {
-        Self { home, ..Self::default() }
+        Self {
+            home,
+            ..Self::default()
+        }
     }
 
     /// Makes the copy hold `scene`, a change to `saved`. Only the first of a run of failures is returned.
@@ -85,7 +88,11 @@ impl Recovery {
     }
 
     fn begin(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
-        if self.kept.as_ref().is_some_and(|(kept, text)| kept == scene && *text == saved.text) {
+        if self
+            .kept
+            .as_ref()
+            .is_some_and(|(kept, text)| kept == scene && *text == saved.text)
+        {
             return Ok(());
         }
         let home = self.home.as_deref().ok_or("there is no home folder")?;
@@ -109,7 +116,9 @@ impl Recovery {
 
     /// Waits until the copy is on disk.
     pub fn wait(&mut self) -> Result<(), String> {
-        let Some(writing) = self.writing.take() else { return Ok(()) };
+        let Some(writing) = self.writing.take() else {
+            return Ok(());
+        };
         let outcome = writing.join().unwrap_or_else(|_| Err("it could not be written".into()));
         self.has_failed &= outcome.is_err();
         self.kept.take_if(|_| outcome.is_err());
@@ -139,7 +148,9 @@ impl Recovery {
     pub fn left_work(&self) -> Option<LeftWork> {
         let entries = fs::read_dir(self.home.as_ref()?).ok()?.flatten();
         let with_work = entries.filter_map(|entry| {
-            let kept_at = fs::metadata(entry.path().join(WORK)).and_then(|work| work.modified()).ok()?;
+            let kept_at = fs::metadata(entry.path().join(WORK))
+                .and_then(|work| work.modified())
+                .ok()?;
             Some((kept_at, entry.path()))
         });
         let mut folders: Vec<(SystemTime, PathBuf)> = with_work.collect();
@@ -163,9 +174,12 @@ impl LeftWork {
     pub fn origin(&self) -> Origin {
         match self.work["file"].as_str() {
             Some(file) => Origin::File(file.into()),
-            None => {
-                Origin::Preset(self.work["preset"].as_str().and_then(presets::find).map_or("scene", |own| own.name))
-            }
+            None => Origin::Preset(
+                self.work["preset"]
+                    .as_str()
+                    .and_then(presets::find)
+                    .map_or("scene", |own| own.name),
+            ),
         }
     }
 
@@ -173,7 +187,10 @@ impl LeftWork {
     pub fn restore(&self) -> Result<Document, Refusal> {
         let text = |key: &str| self.work[key].as_str().unwrap_or_default().to_owned();
         let unsaved = Source::from_text(self.origin(), text("unsaved"))?.scene;
-        Ok(Document::restored(Source::unvalidated(self.origin(), text("saved"))?, unsaved))
+        Ok(Document::restored(
+            Source::unvalidated(self.origin(), text("saved"))?,
+            unsaved,
+        ))
     }
 
     pub fn discard(self) {
@@ -189,9 +206,15 @@ mod tests {
     fn work_is_offered_once_its_window_is_gone_and_until_it_is_settled() {
         let home = tempfile::tempdir().unwrap();
         let window = || Recovery::new(Some(home.path().into()));
-        let saved =
-            Source::from_text(Origin::File(home.path().join("摆.ron")), "// mine\n(title: \"a\")".into()).unwrap();
-        let unsaved = Scene { tick_rate: 90, ..saved.scene.clone() };
+        let saved = Source::from_text(
+            Origin::File(home.path().join("摆.ron")),
+            "// mine\n(title: \"a\")".into(),
+        )
+        .unwrap();
+        let unsaved = Scene {
+            tick_rate: 90,
+            ..saved.scene.clone()
+        };
 
         let mut crashing = window();
         crashing.keep(&saved, &unsaved).and_then(|()| crashing.wait()).unwrap();
@@ -218,10 +241,17 @@ mod tests {
         fs::write(&path, text).unwrap();
         let saved = Source::unvalidated(Origin::File(path.clone()), text.into()).unwrap();
         let mut crashing = Recovery::new(Some(home.path().into()));
-        crashing.keep(&saved, &Scene::default()).and_then(|()| crashing.wait()).unwrap();
+        crashing
+            .keep(&saved, &Scene::default())
+            .and_then(|()| crashing.wait())
+            .unwrap();
         drop(crashing);
 
-        let mut document = Recovery::new(Some(home.path().into())).left_work().unwrap().restore().unwrap();
+        let mut document = Recovery::new(Some(home.path().into()))
+            .left_work()
+            .unwrap()
+            .restore()
+            .unwrap();
         assert!(document.has_changes() && !document.is_behind_disk() && !document.can_undo());
         document.save_to(&path).unwrap();
         assert_eq!(fs::read_to_string(path).unwrap(), "// mine\n(music: None)");
@@ -230,9 +260,16 @@ mod tests {
     #[test]
     fn a_copy_that_cannot_be_written_is_reported_once() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let (mut recovery, saved) =
-            (Recovery::new(Some(file.path().into())), Source::open("harvard".as_ref()).unwrap());
-        assert!(recovery.keep(&saved, &saved.scene).unwrap_err().contains("would not survive"));
+        let (mut recovery, saved) = (
+            Recovery::new(Some(file.path().into())),
+            Source::open("harvard".as_ref()).unwrap(),
+        );
+        assert!(
+            recovery
+                .keep(&saved, &saved.scene)
+                .unwrap_err()
+                .contains("would not survive")
+        );
         assert!(recovery.keep(&saved, &saved.scene).is_ok());
     }
 }

@@ -36,9 +36,14 @@ impl egui::Plugin for FontFallback {
                 continue;
             }
             if let Some(font) = system_font_with(letter) {
-                let families = [FontFamily::Proportional, FontFamily::Monospace]
-                    .map(|family| InsertFontFamily { family, priority: FontPriority::Lowest });
-                let data = FontData { index: font.index, ..FontData::from_static(font.bytes) };
+                let families = [FontFamily::Proportional, FontFamily::Monospace].map(|family| InsertFontFamily {
+                    family,
+                    priority: FontPriority::Lowest,
+                });
+                let data = FontData {
+                    index: font.index,
+                    ..FontData::from_static(font.bytes)
+                };
                 ui.ctx().add_font(FontInsert::new(font.name, data, families.into()));
             }
         }
@@ -59,5 +64,8 @@ pub fn arranged(label: &str) -> String {
 
 #[test]
 fn words_that_read_from_the_right_change_places() {
-    assert_eq!(["גל כחול", "wave גל כחול", "蛇形 摆"].map(arranged), ["כחול גל", "wave כחול גל", "蛇形 摆"]);
+    assert_eq!(
+        ["גל כחול", "wave גל כחול", "蛇形 摆"].map(arranged),
+        ["כחול גל", "wave כחול גל", "蛇形 摆"]
+    );
 }

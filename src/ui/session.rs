@@ -106,13 +106,17 @@ impl Session {
     }
 
     pub fn note(&self) -> Option<&str> {
-        self.note.as_ref().filter(|(_, since)| since.elapsed() < NOTE_TIME).map(|(note, _)| note.as_str())
+        self.note
+            .as_ref()
+            .filter(|(_, since)| since.elapsed() < NOTE_TIME)
+            .map(|(note, _)| note.as_str())
     }
 
     /// Called while no drag or typing is going on.
     pub fn rest(&mut self) {
         self.document.end_gesture();
-        self.warnings.get_or_insert_with(|| sim::warnings(self.document.scene()));
+        self.warnings
+            .get_or_insert_with(|| sim::warnings(self.document.scene()));
     }
 
     pub fn take_in(&mut self, source: scene::Source, keeps_changes: bool) {
@@ -130,7 +134,10 @@ impl Session {
         match self.document.look_at_disk() {
             Some(source) if self.document.has_changes() => {
                 let can_merge = self.document.merged_with(&source).is_some();
-                self.dialogs.question = Some(Question::Reload { source: Box::new(source), can_merge });
+                self.dialogs.question = Some(Question::Reload {
+                    source: Box::new(source),
+                    can_merge,
+                });
             }
             Some(source) => self.take_in(source, false),
             None => {}
@@ -139,10 +146,27 @@ impl Session {
 
     /// Keeps a copy of what is unsaved, with a performance as far as it has come.
     fn keep_work(&mut self, exhibit: &Exhibit) {
-        let history = exhibit.playback.history.as_ref().filter(|history| history.edit_count() > 0);
-        let performed = self.performing.as_ref().zip(history).map(|(start, history)| history.performance(start));
-        match performed.as_ref().or(self.document.has_changes().then(|| self.document.scene())) {
-            Some(scene) => self.error = self.recovery.keep(self.document.saved(), scene).err().or(self.error.take()),
+        let history = exhibit
+            .playback
+            .history
+            .as_ref()
+            .filter(|history| history.edit_count() > 0);
+        let performed = self
+            .performing
+            .as_ref()
+            .zip(history)
+            .map(|(start, history)| history.performance(start));
+        match performed
+            .as_ref()
+            .or(self.document.has_changes().then(|| self.document.scene()))
+        {
+            Some(scene) => {
+                self.error = self
+                    .recovery
+                    .keep(self.document.saved(), scene)
+                    .err()
+                    .or(self.error.take())
+            }
             None => self.recovery.clear(),
         }
     }
@@ -203,8 +227,11 @@ pub fn keep_up(
     if let Some(outcome) = session.recorder.take_outcome() {
         session.report(outcome);
     }
-    let title =
-        format!("{}{} - Kinetarium", session.document.stem(), if session.document.has_changes() { "*" } else { "" });
+    let title = format!(
+        "{}{} - Kinetarium",
+        session.document.stem(),
+        if session.document.has_changes() { "*" } else { "" }
+    );
     if window.title != title {
         window.title = title;
     }

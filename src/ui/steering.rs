@@ -8,8 +8,10 @@ use crate::{
     view::Exhibit,
 };
 
-pub const KEYS: [(&str, &str); 2] =
-    [("Run, sprint or stop a character", "W, Shift+W, S"), ("Turn a character", "A, D")];
+pub const KEYS: [(&str, &str); 2] = [
+    ("Run, sprint or stop a character", "W, Shift+W, S"),
+    ("Turn a character", "A, D"),
+];
 
 /// In m/s, and degrees a second.
 const JOG: f64 = 3.0;
@@ -30,7 +32,10 @@ pub fn steer(
     let held = |codes: [KeyCode; 2]| is_free && keys.any_pressed(codes);
     let run = held([KeyW, ArrowUp]).then_some(if held([ShiftLeft, ShiftRight]) { SPRINT } else { JOG });
     let turn = f64::from(held([KeyA, ArrowLeft])) - f64::from(held([KeyD, ArrowRight]));
-    let wanted = [held([KeyS, ArrowDown]).then_some(0.0).or(run), (turn != 0.0).then_some(turn * TURNING)];
+    let wanted = [
+        held([KeyS, ArrowDown]).then_some(0.0).or(run),
+        (turn != 0.0).then_some(turn * TURNING),
+    ];
 
     let scene = session.document.scene();
     let character = |name: &str| {
@@ -40,15 +45,23 @@ pub fn steer(
             None
         }
     };
-    let Some((path, character)) =
-        session.inspector.subject.object_name().into_iter().chain(scene.objects.names()).find_map(character)
+    let Some((path, character)) = session
+        .inspector
+        .subject
+        .object_name()
+        .into_iter()
+        .chain(scene.objects.names())
+        .find_map(character)
     else {
         return;
     };
     let settings = [("speed", character.speed), ("turning_deg", character.turning_deg)];
     for ((field, setting), (wanted, asked)) in settings.into_iter().zip(wanted.into_iter().zip(asked.iter_mut())) {
         if std::mem::replace(asked, wanted) != wanted {
-            exhibit.playback.edit(vec![Edit::Set(path.then(field), Value::Number(wanted.unwrap_or(setting)))]);
+            exhibit.playback.edit(vec![Edit::Set(
+                path.then(field),
+                Value::Number(wanted.unwrap_or(setting)),
+            )]);
         }
     }
 }

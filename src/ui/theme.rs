@@ -17,7 +17,11 @@ pub fn apply(context: &egui::Context) {
         widgets.noninteractive.fg_stroke.color = grey(190);
         widgets.noninteractive.bg_stroke = Stroke::new(1.0, grey(38));
         widgets.inactive.fg_stroke.color = grey(212);
-        for (widget, level) in [(&mut widgets.inactive, 42), (&mut widgets.hovered, 60), (&mut widgets.active, 76)] {
+        for (widget, level) in [
+            (&mut widgets.inactive, 42),
+            (&mut widgets.hovered, 60),
+            (&mut widgets.active, 76),
+        ] {
             (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) =
                 (grey(level), grey(level), CornerRadius::same(4));
         }

@@ -9,7 +9,12 @@ use crate::{
 };
 
 pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &mut Exhibit) {
-    let Some(range) = exhibit.playback.history.as_ref().map(|history| history.earliest()..=history.latest) else {
+    let Some(range) = exhibit
+        .playback
+        .history
+        .as_ref()
+        .map(|history| history.earliest()..=history.latest)
+    else {
         return;
     };
     ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
@@ -19,15 +24,31 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &mut Exhibit) {
             }
             button(
                 ui,
-                if session.performing.is_some() { "End performance" } else { "Perform" },
+                if session.performing.is_some() {
+                    "End performance"
+                } else {
+                    "Perform"
+                },
                 Command::Perform,
                 true,
                 session,
             );
         });
-        button(ui, "Keyframe", Command::AddKeyframe, session.performing.is_none(), session);
+        button(
+            ui,
+            "Keyframe",
+            Command::AddKeyframe,
+            session.performing.is_none(),
+            session,
+        );
         ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-            button(ui, "Back", Command::StepBack, exhibit.playback.time() > *range.start(), session);
+            button(
+                ui,
+                "Back",
+                Command::StepBack,
+                exhibit.playback.time() > *range.start(),
+                session,
+            );
             button(ui, "Step", Command::Step, true, session);
             ui.monospace(format!("{:7.2} s", exhibit.playback.time()));
             ui.spacing_mut().slider_width = (ui.available_width() - 8.0).max(20.0);
@@ -36,7 +57,12 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &mut Exhibit) {
                 .show_value(false)
                 .smart_aim(false)
                 .clamping(egui::SliderClamping::Edits);
-            if ui.add(slider).on_hover_text("Drag to go back. Play goes on from there.").marked("timeline").changed() {
+            if ui
+                .add(slider)
+                .on_hover_text("Drag to go back. Play goes on from there.")
+                .marked("timeline")
+                .changed()
+            {
                 session.transport.paused = true;
                 let clock = *exhibit.playback.simulation().clock();
                 exhibit.playback.scrub_to((time / clock.step()).round() * clock.step());
@@ -51,7 +77,11 @@ impl Session {
         self.restart(exhibit);
         self.transport.paused = false;
         self.performing = Some(self.document.scene().clone());
-        exhibit.playback.history.iter_mut().for_each(|history| history.is_performing = true);
+        exhibit
+            .playback
+            .history
+            .iter_mut()
+            .for_each(|history| history.is_performing = true);
     }
 
     /// The scene goes back to how it was at the start, with what was done as cues.
@@ -62,7 +92,9 @@ impl Session {
         }
         // A tick that is under way on another thread has edits waiting on it.
         exhibit.playback.advance_to(exhibit.playback.time(), None);
-        let (Some(start), Some(history)) = (&self.performing, &exhibit.playback.history) else { return true };
+        let (Some(start), Some(history)) = (&self.performing, &exhibit.playback.history) else {
+            return true;
+        };
         let (performed, simulation) = (history.performance(start), exhibit.playback.simulation());
         let note = format!(
             "The performance is in the scene as {} cues. At {:.4} s its hash is {}",
@@ -83,7 +115,11 @@ impl Session {
     pub(super) fn end_performance_before(&mut self, edits: &[Edit], exhibit: &mut Exhibit) -> bool {
         let fits =
             |edit: &Edit| matches!(edit, Edit::Set(path, _) if path.is_live() && exhibit.scene().get(path).is_ok());
-        let count = exhibit.playback.history.as_ref().map_or(0, |history| history.edit_count());
+        let count = exhibit
+            .playback
+            .history
+            .as_ref()
+            .map_or(0, |history| history.edit_count());
         let has_room = count + exhibit.scene().cues.len() + 1000 < MAX_CUES;
         if self.performing.is_none() || edits.iter().all(fits) && has_room {
             return false;
@@ -115,16 +151,22 @@ impl Session {
 
     /// While a performance lasts, looking around is an edit too.
     pub(super) fn perform_camera(&self, exhibit: &mut Exhibit) {
-        let Some(free) = exhibit.free_camera.take_if(|_| self.performing.is_some()) else { return };
-        let [now, wanted] = [exhibit.scene().camera.clone(), super::viewport::rounded(free)]
-            .map(|camera| Scene { camera, ..Scene::default() });
+        let Some(free) = exhibit.free_camera.take_if(|_| self.performing.is_some()) else {
+            return;
+        };
+        let [now, wanted] = [exhibit.scene().camera.clone(), super::viewport::rounded(free)].map(|camera| Scene {
+            camera,
+            ..Scene::default()
+        });
         exhibit.playback.edit(now.edits_to(&wanted));
     }
 
     /// Adds the present view to the dolly, at the present time.
     pub fn add_keyframe(&mut self, exhibit: &Exhibit, viewpoint: &Viewpoint) {
-        let (view, time) =
-            (super::viewport::rounded(viewpoint.as_camera(exhibit)), (exhibit.playback.time() * 100.0).round() / 100.0);
+        let (view, time) = (
+            super::viewport::rounded(viewpoint.as_camera(exhibit)),
+            (exhibit.playback.time() * 100.0).round() / 100.0,
+        );
         self.change(|scene| {
             let dolly = &mut scene.camera.dolly;
             // With no time gone by, views are added five seconds apart.
@@ -141,6 +183,8 @@ impl Session {
             dolly.insert(dolly.partition_point(|own| own.at < at), keyframe);
         });
         let count = self.document.scene().camera.dolly.len();
-        self.report(Ok::<_, String>(format!("The dolly has {count} views. They are under Camera")));
+        self.report(Ok::<_, String>(format!(
+            "The dolly has {count} views. They are under Camera"
+        )));
     }
 }

@@ -28,7 +28,12 @@ pub struct Transport {
 
 impl Default for Transport {
     fn default() -> Self {
-        Self { paused: false, speed: 1.0, readings: Readings::default(), tally: Tally::default() }
+        Self {
+            paused: false,
+            speed: 1.0,
+            readings: Readings::default(),
+            tally: Tally::default(),
+        }
     }
 }
 
@@ -69,7 +74,12 @@ impl Transport {
 
     /// Runs a frame that comes `elapsed` seconds after the last.
     pub fn play(&mut self, playback: &mut Playback, elapsed: f64) {
-        let Self { paused, speed, readings, tally } = self;
+        let Self {
+            paused,
+            speed,
+            readings,
+            tally,
+        } = self;
         if !*paused {
             let (time, tick) = (playback.time(), playback.simulation().clock().tick);
             let wanted = time + elapsed.min(LONGEST_FRAME) * *speed;
@@ -90,8 +100,16 @@ impl Transport {
             let tally = std::mem::take(tally);
             *readings = Readings {
                 frames_per_second: f64::from(tally.frames) / tally.elapsed,
-                tick_seconds: if tally.ticks > 0 { tally.ticking / tally.ticks as f64 } else { readings.tick_seconds },
-                shortfall: if tally.wanted > 0.0 { 1.0 - tally.simulated / tally.wanted } else { 0.0 },
+                tick_seconds: if tally.ticks > 0 {
+                    tally.ticking / tally.ticks as f64
+                } else {
+                    readings.tick_seconds
+                },
+                shortfall: if tally.wanted > 0.0 {
+                    1.0 - tally.simulated / tally.wanted
+                } else {
+                    0.0
+                },
             };
         }
     }

@@ -36,12 +36,19 @@ pub fn show(
     let room = ui.available_rect_before_wrap();
     let area = session.recorder.previewed_size().map_or(room, |size| {
         let size = egui::vec2(size.x as f32, size.y as f32);
-        ui.painter().rect_filled(room, 0.0, ui.visuals().widgets.noninteractive.bg_stroke.color);
+        ui.painter()
+            .rect_filled(room, 0.0, ui.visuals().widgets.noninteractive.bg_stroke.color);
         egui::Rect::from_center_size(room.center(), size * (room.size() / size).min_elem())
     });
     let response = ui.allocate_rect(area, egui::Sense::click_and_drag());
     paint_picture(ui.painter(), area, texture, picture);
-    overlay.paint(ui.painter(), area, picture.size, &exhibit.scene().branding, &exhibit.scene().library);
+    overlay.paint(
+        ui.painter(),
+        area,
+        picture.size,
+        &exhibit.scene().branding,
+        &exhibit.scene().library,
+    );
     let response = response.marked("picture");
     if !hands::work(&response, session, exhibit, viewpoint) {
         steer(&response, exhibit, viewpoint);
@@ -50,9 +57,14 @@ pub fn show(
 }
 
 fn steer(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint) {
-    let (shift, scroll, pinch) =
-        response.ctx.input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.zoom_delta()));
-    let zoom = if response.hovered() { f64::from(pinch) * (f64::from(scroll) * ZOOM_PER_POINT).exp() } else { 1.0 };
+    let (shift, scroll, pinch) = response
+        .ctx
+        .input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.zoom_delta()));
+    let zoom = if response.hovered() {
+        f64::from(pinch) * (f64::from(scroll) * ZOOM_PER_POINT).exp()
+    } else {
+        1.0
+    };
     let drag = response.drag_delta();
     if drag == egui::Vec2::ZERO && zoom == 1.0 {
         return;

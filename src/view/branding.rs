@@ -18,7 +18,11 @@ pub struct Stamp {
 pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
     let unit = frame.min_element() as f32;
     let stamp = |mark: &Mark| {
-        let (height, opacity, anchor) = ((mark.size as f32 * unit).max(1.0), mark.opacity as f32, mark.anchor.shares());
+        let (height, opacity, anchor) = (
+            (mark.size as f32 * unit).max(1.0),
+            mark.opacity as f32,
+            mark.anchor.shares(),
+        );
         let picture = match &mark.content {
             Content::Logo { path } => logo(&library.bitmap(path).ok()?.0, height, frame.x),
             Content::Text { text, font, color } => {
@@ -35,7 +39,10 @@ pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
         });
         let margin = mark.margin as f32 * unit;
         let room = frame.as_vec2() - 2.0 * margin - UVec2::from(picture.dimensions()).as_vec2();
-        Some(Stamp { corner: (margin + room * anchor).round().as_ivec2(), picture })
+        Some(Stamp {
+            corner: (margin + room * anchor).round().as_ivec2(),
+            picture,
+        })
     };
     marks.iter().filter_map(stamp).collect()
 }
@@ -48,7 +55,10 @@ fn logo(picture: &RgbaImage, height: f32, widest: u32) -> Rgba32FImage {
         Rgba([red * alpha, green * alpha, blue * alpha, alpha])
     });
     let size = UVec2::from(picture.dimensions()).as_vec2();
-    let size = (size * (height / size.y).min(widest as f32 / size.x)).round().as_uvec2().max(UVec2::ONE);
+    let size = (size * (height / size.y).min(widest as f32 / size.x))
+        .round()
+        .as_uvec2()
+        .max(UVec2::ONE);
     imageops::resize(&premultiplied, size.x, size.y, FilterType::Triangle)
 }
 

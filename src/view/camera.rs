@@ -24,7 +24,12 @@ pub struct Picture {
 
 impl Picture {
     pub fn new(size: UVec2, world: &mut World) -> Self {
-        Self { image: world.resource_mut::<Assets<Image>>().add(target(size, TextureFormat::Rgba8UnormSrgb)), size }
+        Self {
+            image: world
+                .resource_mut::<Assets<Image>>()
+                .add(target(size, TextureFormat::Rgba8UnormSrgb)),
+            size,
+        }
     }
 }
 
@@ -46,13 +51,24 @@ impl Viewpoint {
         let slope = spread * FILL;
         let seen = || points.iter().map(|&point| rotation.inverse() * point);
         // How far each side of the view's pyramid must be pushed out to hold every point.
-        let reach = |sign: f64| seen().map(|p| p.truncate() * sign + slope * p.z).fold(DVec2::MIN, DVec2::max);
+        let reach = |sign: f64| {
+            seen()
+                .map(|p| p.truncate() * sign + slope * p.z)
+                .fold(DVec2::MIN, DVec2::max)
+        };
         let (upper, lower) = (reach(1.0), reach(-1.0));
         let depth = seen().map(|point| point.z).sum::<f64>() / points.len() as f64;
-        let aim = camera.target.map_or(((upper - lower) / 2.0).extend(depth), |target| rotation.inverse() * target);
+        let aim = camera.target.map_or(((upper - lower) / 2.0).extend(depth), |target| {
+            rotation.inverse() * target
+        });
         let fitting = ((upper - aim.truncate()).max(lower + aim.truncate()) / slope).max_element() - aim.z;
         let distance = camera.distance.unwrap_or(fitting.max(0.05)) / camera.zoom;
-        Self { target: rotation * aim, distance, rotation, spread }
+        Self {
+            target: rotation * aim,
+            distance,
+            rotation,
+            spread,
+        }
     }
 
     pub fn eye(&self) -> DVec3 {
@@ -71,7 +87,11 @@ impl Viewpoint {
     }
 
     pub fn ear(&self) -> Ear {
-        Ear { middle: self.target, right: self.rotation * DVec3::X * self.distance * self.spread.x, notes: Vec::new() }
+        Ear {
+            middle: self.target,
+            right: self.rotation * DVec3::X * self.distance * self.spread.x,
+            notes: Vec::new(),
+        }
     }
 
     /// A still camera with this view, to be moved by hand.
@@ -117,12 +137,19 @@ pub fn lens(target: &Handle<Image>) -> impl Bundle {
 pub fn target(size: UVec2, format: TextureFormat) -> Image {
     let mut image = Image::new_target_texture(size.x, size.y, format, None);
     image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
-    Image { data: None, copy_on_resize: false, ..image }
+    Image {
+        data: None,
+        copy_on_resize: false,
+        ..image
+    }
 }
 
 /// Gives the render target behind `handle` this size, and returns whether that changed it.
 pub fn resize(images: &mut Assets<Image>, handle: &Handle<Image>, size: UVec2) -> bool {
-    let format = images.get(handle).filter(|image| image.size() != size).map(|image| image.texture_descriptor.format);
+    let format = images
+        .get(handle)
+        .filter(|image| image.size() != size)
+        .map(|image| image.texture_descriptor.format);
     format.is_some_and(|format| images.insert(handle, target(size, format)).is_ok())
 }
 
@@ -163,8 +190,9 @@ mod tests {
     fn any_scene_fills_any_frame_without_leaving_it() {
         let mut random = Random::new(4);
         for _ in 0..200 {
-            let points: Vec<DVec3> =
-                (0..20).map(|_| random.in_cone(DVec3::X, 2.0) * random.between(1.0, 9.0)).collect();
+            let points: Vec<DVec3> = (0..20)
+                .map(|_| random.in_cone(DVec3::X, 2.0) * random.between(1.0, 9.0))
+                .collect();
             let size = UVec2::new(100 + random.below(4000) as u32, 100 + random.below(4000) as u32);
             let camera = scene::Camera {
                 azimuth_deg: random.between(-180.0, 180.0),
@@ -173,8 +201,12 @@ mod tests {
                 ..default()
             };
             let view = Viewpoint::frame(&camera, &points, size);
-            let seen = points.iter().map(|&point| view.rotation.inverse() * (point - view.eye()));
-            let filled = seen.map(|p| (p.truncate().abs() / -p.z / view.spread).max_element()).fold(0.0, f64::max);
+            let seen = points
+                .iter()
+                .map(|&point| view.rotation.inverse() * (point - view.eye()));
+            let filled = seen
+                .map(|p| (p.truncate().abs() / -p.z / view.spread).max_element())
+                .fold(0.0, f64::max);
             assert!((filled - FILL).abs() < 1e-9, "{filled}");
         }
     }

@@ -50,8 +50,10 @@ pub struct Canvas {
 pub fn begin(mut canvas: ResMut<Canvas>, viewpoint: Res<Viewpoint>, picture: Res<Picture>) {
     canvas.began = Some(Instant::now());
     (canvas.eye, canvas.depth) = (viewpoint.eye(), viewpoint.distance as f32);
-    (canvas.height, canvas.pixel) =
-        (2.0 * viewpoint.spread.y as f32, 2.0 * viewpoint.spread.y / f64::from(picture.size.y));
+    (canvas.height, canvas.pixel) = (
+        2.0 * viewpoint.spread.y as f32,
+        2.0 * viewpoint.spread.y / f64::from(picture.size.y),
+    );
 }
 
 pub fn end(canvas: Res<Canvas>, mut exhibit: ResMut<Exhibit>) {
@@ -65,21 +67,32 @@ impl Canvas {
             self.ball(
                 point.position,
                 point.radius.into(),
-                Paint { color: shown.object.color(point.shade), glow, surface },
+                Paint {
+                    color: shown.object.color(point.shade),
+                    glow,
+                    surface,
+                },
             );
         }
     }
 
     /// A thin dashed line along `path`.
     pub fn dashes(&mut self, path: &[Vec3], color: Color) {
-        let (scale, color) = (self.height * self.depth, color.linear().to_vec3().lerp(Vec3::ONE, 0.35).extend(0.8));
+        let (scale, color) = (
+            self.height * self.depth,
+            color.linear().to_vec3().lerp(Vec3::ONE, 0.35).extend(0.8),
+        );
         let whole: f32 = path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
         let (dash, mut travelled) = ((DASH_LENGTH * scale).max(whole / MAX_DASHES), 0.0);
         for pair in path.windows(2) {
             let (start, end) = (travelled, travelled + pair[0].distance(pair[1]) / dash);
             for number in (start as u32..=end as u32).filter(|number| number % 2 == 0 && end > start) {
                 let place = |along: f32| pair[0].lerp(pair[1], (along.clamp(start, end) - start) / (end - start));
-                self.line([place(number as f32), place(number as f32 + 1.0)], GUIDE_WIDTH * scale, color);
+                self.line(
+                    [place(number as f32), place(number as f32 + 1.0)],
+                    GUIDE_WIDTH * scale,
+                    color,
+                );
             }
             travelled = end;
         }
@@ -89,7 +102,11 @@ impl Canvas {
     pub fn overlay(&mut self, ends: [Vec3; 2], color: Vec4) {
         const SHRINK: f32 = 0.08;
         let eye = self.eye.as_vec3();
-        self.line(ends.map(|end| eye.lerp(end, SHRINK)), GUIDE_WIDTH * self.height * self.depth * SHRINK, color);
+        self.line(
+            ends.map(|end| eye.lerp(end, SHRINK)),
+            GUIDE_WIDTH * self.height * self.depth * SHRINK,
+            color,
+        );
     }
 
     pub fn toward_eye(&self, position: Vec3, distance: f32) -> Vec3 {
@@ -99,7 +116,10 @@ impl Canvas {
     /// The unit vector across the line of sight to `position` that is nearest to `direction`.
     pub fn across_view(&self, position: Vec3, direction: Vec3) -> Vec3 {
         let sight = (position - self.eye.as_vec3()).normalize_or(Vec3::Z);
-        direction.reject_from_normalized(sight).try_normalize().unwrap_or_else(|| sight.any_orthonormal_vector())
+        direction
+            .reject_from_normalized(sight)
+            .try_normalize()
+            .unwrap_or_else(|| sight.any_orthonormal_vector())
     }
 
     pub fn ball(&mut self, centre: DVec3, radius: f64, paint: Paint) {
@@ -112,7 +132,11 @@ impl Canvas {
         if radius < THINNEST_ROD * self.pixel * nearest {
             let color = paint.color.linear().to_vec3() * (WIRE_SHADE + paint.glow as f32);
             // A ribbon's soft edges take a third of its width.
-            return self.line([from, to].map(|end| end.as_vec3()), 3.0 * radius as f32, color.extend(1.0));
+            return self.line(
+                [from, to].map(|end| end.as_vec3()),
+                3.0 * radius as f32,
+                color.extend(1.0),
+            );
         }
         let (direction, length) = (to - from).as_vec3().normalize_and_length();
         let transform = Transform {
@@ -125,7 +149,11 @@ impl Canvas {
 
     /// An unlit line. `color` is linear, with its opacity last.
     pub fn line<const POINTS: usize>(&mut self, points: [Vec3; POINTS], width: f32, color: Vec4) {
-        self.strip.add(&points.map(|position| Knot { position, half_width: width / 2.0, color }));
+        self.strip.add(&points.map(|position| Knot {
+            position,
+            half_width: width / 2.0,
+            color,
+        }));
     }
 }
 

@@ -26,7 +26,10 @@ pub struct Finish {
 
 impl Default for Finish {
     fn default() -> Self {
-        Self { whitening: 0.55, transparency: 0.0 }
+        Self {
+            whitening: 0.55,
+            transparency: 0.0,
+        }
     }
 }
 

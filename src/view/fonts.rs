@@ -21,8 +21,9 @@ pub struct SystemFont {
 static INSTALLED: LazyLock<(fontdb::Database, Vec<fontdb::ID>)> = LazyLock::new(|| {
     let mut database = fontdb::Database::new();
     database.load_system_fonts();
-    let locale =
-        ["LC_ALL", "LC_CTYPE", "LANG"].iter().find_map(|name| std::env::var(name).ok().filter(|set| !set.is_empty()));
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok().filter(|set| !set.is_empty()));
     let region = han_region(&locale.unwrap_or_default());
     let mut faces: Vec<&fontdb::FaceInfo> = database.faces().collect();
     faces.sort_by_key(|face| {
@@ -30,7 +31,13 @@ static INSTALLED: LazyLock<(fontdb::Database, Vec<fontdb::ID>)> = LazyLock::new(
         let is_fancy =
             face.style != fontdb::Style::Normal || face.stretch != fontdb::Stretch::Normal || face.monospaced;
         let is_foreign = name.contains("CJK") && !name.contains(region);
-        (is_fancy || name.contains("Mono"), face.weight.0.abs_diff(400), !name.contains("Sans"), is_foreign, name)
+        (
+            is_fancy || name.contains("Mono"),
+            face.weight.0.abs_diff(400),
+            !name.contains("Sans"),
+            is_foreign,
+            name,
+        )
     });
     let order = faces.iter().map(|face| face.id).collect();
     (database, order)
@@ -39,7 +46,10 @@ static INSTALLED: LazyLock<(fontdb::Database, Vec<fontdb::ID>)> = LazyLock::new(
 /// The part of a font's name that says how it draws the characters that China, Japan and Korea share.
 fn han_region(locale: &str) -> &'static str {
     let regions = [("ja", "CJKjp"), ("ko", "CJKkr"), ("zh_TW", "CJKtc"), ("zh_HK", "CJKhk")];
-    regions.iter().find(|(language, _)| locale.starts_with(language)).map_or("CJKsc", |(_, region)| region)
+    regions
+        .iter()
+        .find(|(language, _)| locale.starts_with(language))
+        .map_or("CJKsc", |(_, region)| region)
 }
 
 /// Whether `font` can draw `letter`. One that has only a coloured picture of it cannot.
@@ -59,12 +69,19 @@ pub fn system_font_with(letter: char) -> Option<SystemFont> {
     let (database, order) = &*INSTALLED;
     let font = order.iter().find_map(|&id| {
         database.with_face_data(id, |bytes, index| {
-            FontRef::try_from_slice_and_index(bytes, index).ok().filter(|font| draws(font, letter))?;
+            FontRef::try_from_slice_and_index(bytes, index)
+                .ok()
+                .filter(|font| draws(font, letter))?;
             // The panels read fonts with this parser, and panic at one that it refuses.
             harfrust::FontRef::from_index(bytes, index).ok()?;
             let bytes: &'static [u8] = bytes.to_vec().leak();
             let outlines = FontRef::try_from_slice_and_index(bytes, index).ok()?;
-            Some(SystemFont { name: &database.face(id)?.post_script_name, bytes, index, outlines })
+            Some(SystemFont {
+                name: &database.face(id)?.post_script_name,
+                bytes,
+                index,
+                outlines,
+            })
         })?
     });
     found.extend(font.clone());

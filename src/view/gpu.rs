@@ -32,7 +32,11 @@ pub fn largest_picture() -> Result<u32, Failure> {
 /// Bevy's plugins, quiet unless `RUST_LOG` asks for more.
 pub fn engine() -> PluginGroupBuilder {
     DefaultPlugins
-        .set(LogPlugin { level: Level::ERROR, filter: "wgpu_hal=off".into(), ..default() })
+        .set(LogPlugin {
+            level: Level::ERROR,
+            filter: "wgpu_hal=off".into(),
+            ..default()
+        })
         .disable::<AudioPlugin>()
         .disable::<TerminalCtrlCHandlerPlugin>()
 }

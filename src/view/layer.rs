@@ -63,7 +63,11 @@ impl<L: Layer> Material for LayerMaterial<L> {
         layout: &MeshVertexBufferLayoutRef,
         _: MaterialPipelineKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
-        let attributes: Vec<_> = L::ATTRIBUTES.iter().zip(0..).map(|(own, at)| own.at_shader_location(at)).collect();
+        let attributes: Vec<_> = L::ATTRIBUTES
+            .iter()
+            .zip(0..)
+            .map(|(own, at)| own.at_shader_location(at))
+            .collect();
         descriptor.vertex.buffers = vec![layout.0.get_layout(&attributes)?];
         descriptor.primitive.cull_mode = None;
         Ok(())
@@ -75,7 +79,8 @@ pub(super) struct LayerMesh<L: Layer>(Handle<Mesh>, PhantomData<L>);
 
 pub(super) fn plugin<L: Layer>(app: &mut App) {
     L::PROGRAM.install(app);
-    app.add_plugins(MaterialPlugin::<LayerMaterial<L>>::default()).add_systems(Startup, spawn::<L>);
+    app.add_plugins(MaterialPlugin::<LayerMaterial<L>>::default())
+        .add_systems(Startup, spawn::<L>);
 }
 
 fn spawn<L: Layer>(
@@ -83,7 +88,10 @@ fn spawn<L: Layer>(
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<LayerMaterial<L>>>,
 ) {
-    let (mesh, material) = (meshes.add(L::default().into_mesh()), materials.add(LayerMaterial { layer: PhantomData }));
+    let (mesh, material) = (
+        meshes.add(L::default().into_mesh()),
+        materials.add(LayerMaterial { layer: PhantomData }),
+    );
     commands.spawn((Mesh3d(mesh.clone()), MeshMaterial3d(material), NoFrustumCulling));
     commands.insert_resource(LayerMesh::<L>(mesh, PhantomData));
 }

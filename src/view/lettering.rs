@@ -22,7 +22,11 @@ struct Face<'a> {
 
 impl<'a> Face<'a> {
     fn new(bytes: &'a [u8]) -> Option<Self> {
-        Some(Self { bytes, index: 0, outlines: FontRef::try_from_slice(bytes).ok()? })
+        Some(Self {
+            bytes,
+            index: 0,
+            outlines: FontRef::try_from_slice(bytes).ok()?,
+        })
     }
 
     fn is(&self, other: &Face) -> bool {
@@ -48,8 +52,14 @@ impl<'a> Lettering<'a> {
     /// With no `font`, in the one that is built in.
     pub fn new(text: &str, font: Option<&'a [u8]>) -> Option<Self> {
         let own = Face::new(font.unwrap_or(epaint_default_fonts::UBUNTU_LIGHT))?;
-        let lines = text.lines().map(|line| set_line(&line.replace(char::is_control, ""), &own)).collect();
-        Some(Self { lines, ascent: own.outlines.as_scaled(1.0).ascent() })
+        let lines = text
+            .lines()
+            .map(|line| set_line(&line.replace(char::is_control, ""), &own))
+            .collect();
+        Some(Self {
+            lines,
+            ascent: own.outlines.as_scaled(1.0).ascent(),
+        })
     }
 
     pub fn width(&self) -> f32 {
@@ -65,15 +75,27 @@ impl<'a> Lettering<'a> {
             line.glyphs.iter().filter_map(move |(face, glyph, scale, place)| {
                 let place = (start + *place) * height;
                 let glyph = glyph.with_scale_and_position(scale * height, point(place.x, place.y));
-                place.cmplt(frame.as_vec2() + height).all().then(|| face.outlines.outline_glyph(glyph))?
+                place
+                    .cmplt(frame.as_vec2() + height)
+                    .all()
+                    .then(|| face.outlines.outline_glyph(glyph))?
             })
         });
         let outlines: Vec<OutlinedGlyph> = outlines.collect();
         // The marks of some scripts reach above and below a Latin line.
-        let room = (Vec2::ZERO, Vec2::new(width, LINE_PITCH * (self.lines.len() as f32 - 1.0) + 1.0) * height);
-        let (low, high) = outlines.iter().map(OutlinedGlyph::px_bounds).fold(room, |(low, high), ink| {
-            (low.min(Vec2::new(ink.min.x, ink.min.y)), high.max(Vec2::new(ink.max.x, ink.max.y)))
-        });
+        let room = (
+            Vec2::ZERO,
+            Vec2::new(width, LINE_PITCH * (self.lines.len() as f32 - 1.0) + 1.0) * height,
+        );
+        let (low, high) = outlines
+            .iter()
+            .map(OutlinedGlyph::px_bounds)
+            .fold(room, |(low, high), ink| {
+                (
+                    low.min(Vec2::new(ink.min.x, ink.min.y)),
+                    high.max(Vec2::new(ink.max.x, ink.max.y)),
+                )
+            });
         let size = (high - low).ceil().as_uvec2().clamp(UVec2::ONE, frame);
         let mut picture = Rgba32FImage::new(size.x, size.y);
         for outline in outlines {
@@ -94,7 +116,8 @@ pub fn stretches(line: &str) -> Vec<(Range<usize>, bool)> {
     let of_paragraph = |paragraph| {
         let paragraph: &unicode_bidi::ParagraphInfo = paragraph;
         let (levels, runs) = directions.visual_runs(paragraph, paragraph.range.clone());
-        runs.into_iter().map(move |run| (run.clone(), levels[run.start].is_rtl()))
+        runs.into_iter()
+            .map(move |run| (run.clone(), levels[run.start].is_rtl()))
     };
     directions.paragraphs.iter().flat_map(of_paragraph).collect()
 }
@@ -113,7 +136,8 @@ fn set_line<'a>(text: &str, own: &Face<'a>) -> Line<'a> {
         if is_from_right {
             runs.reverse();
         }
-        runs.iter().for_each(|(run, face)| shape(run, is_from_right, face, own, &mut line));
+        runs.iter()
+            .for_each(|(run, face)| shape(run, is_from_right, face, own, &mut line));
     }
     line
 }
@@ -122,28 +146,53 @@ fn face_for<'a>(letter: char, last: Option<&Face<'a>>, own: &Face<'a>) -> Face<'
     // A joiner or a variation selector shapes its neighbours, and draws nothing.
     let is_invisible = matches!(letter, '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}');
     let candidates = [last.filter(|_| is_invisible), Some(own), last];
-    let near = candidates.into_iter().flatten().find(|face| is_invisible || draws(&face.outlines, letter));
-    let installed =
-        || system_font_with(letter).map(|font| Face { bytes: font.bytes, index: font.index, outlines: font.outlines });
+    let near = candidates
+        .into_iter()
+        .flatten()
+        .find(|face| is_invisible || draws(&face.outlines, letter));
+    let installed = || {
+        system_font_with(letter).map(|font| Face {
+            bytes: font.bytes,
+            index: font.index,
+            outlines: font.outlines,
+        })
+    };
     let emoji = || Face::new(epaint_default_fonts::NOTO_EMOJI_REGULAR).filter(|face| draws(&face.outlines, letter));
-    near.cloned().or_else(emoji).or_else(installed).unwrap_or_else(|| own.clone())
+    near.cloned()
+        .or_else(emoji)
+        .or_else(installed)
+        .unwrap_or_else(|| own.clone())
 }
 
 /// Adds a run of one face and one direction to the right of `line`, with the same em as the `own` face has.
 fn shape<'a>(run: &str, is_from_right: bool, face: &Face<'a>, own: &Face, line: &mut Line<'a>) {
-    let Ok(font) = harfrust::FontRef::from_index(face.bytes, face.index) else { return };
+    let Ok(font) = harfrust::FontRef::from_index(face.bytes, face.index) else {
+        return;
+    };
     let mut buffer = UnicodeBuffer::new();
     buffer.push_str(run);
-    buffer.set_direction(if is_from_right { Direction::RightToLeft } else { Direction::LeftToRight });
+    buffer.set_direction(if is_from_right {
+        Direction::RightToLeft
+    } else {
+        Direction::LeftToRight
+    });
     buffer.guess_segment_properties();
-    let shaped = ShaperData::new(&font).shaper(&font).build().shape(buffer, ShapeOptions::new());
+    let shaped = ShaperData::new(&font)
+        .shaper(&font)
+        .build()
+        .shape(buffer, ShapeOptions::new());
 
     let em = |face: &Face| face.outlines.units_per_em().unwrap_or(1000.0);
     let unit = em(own) / own.outlines.height_unscaled() / em(face);
     for (glyph, place) in shaped.glyph_infos().iter().zip(shaped.glyph_positions()) {
         let offset = Vec2::new(place.x_offset as f32, -place.y_offset as f32) * unit;
         let scale = unit * face.outlines.height_unscaled();
-        line.glyphs.push((face.clone(), GlyphId(glyph.glyph_id as u16), scale, Vec2::X * line.width + offset));
+        line.glyphs.push((
+            face.clone(),
+            GlyphId(glyph.glyph_id as u16),
+            scale,
+            Vec2::X * line.width + offset,
+        ));
         line.width += place.x_advance as f32 * unit;
     }
 }
@@ -154,14 +203,21 @@ mod tests {
 
     /// These need a font with Arabic and Hebrew, which `scripts/test` installs.
     fn glyphs(text: &str) -> Vec<GlyphId> {
-        let glyphs: Vec<GlyphId> = Lettering::new(text, None).unwrap().lines[0].glyphs.iter().map(|g| g.1).collect();
+        let glyphs: Vec<GlyphId> = Lettering::new(text, None).unwrap().lines[0]
+            .glyphs
+            .iter()
+            .map(|g| g.1)
+            .collect();
         assert!(!glyphs.contains(&GlyphId(0)), "no font has {text}");
         glyphs
     }
 
     #[test]
     fn hebrew_runs_from_the_right_and_numbers_in_it_from_the_left() {
-        assert_eq!(glyphs("אב 12"), ["1", "2", " ", "ב", "א"].map(|letter| glyphs(letter)[0]));
+        assert_eq!(
+            glyphs("אב 12"),
+            ["1", "2", " ", "ב", "א"].map(|letter| glyphs(letter)[0])
+        );
     }
 
     #[test]

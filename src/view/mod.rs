@@ -69,15 +69,27 @@ impl Exhibit {
 
     /// The still camera that sees it now.
     pub fn camera(&self) -> scene::Camera {
-        self.free_camera.as_ref().unwrap_or(&self.scene().camera).at(self.playback.time())
+        self.free_camera
+            .as_ref()
+            .unwrap_or(&self.scene().camera)
+            .at(self.playback.time())
     }
 
     /// The view that a picture of this size has of it now.
     pub fn viewpoint(&self, size: UVec2) -> Viewpoint {
-        let points: Vec<DVec3> = self.outline.points.iter().copied().chain(stage::fittings(self)).collect();
+        let points: Vec<DVec3> = self
+            .outline
+            .points
+            .iter()
+            .copied()
+            .chain(stage::fittings(self))
+            .collect();
         let camera = self.camera();
         Viewpoint::frame(
-            &scene::Camera { target: camera.target.map(|target| target + self.shift), ..camera },
+            &scene::Camera {
+                target: camera.target.map(|target| target + self.shift),
+                ..camera
+            },
             &points,
             size,
         )
@@ -129,18 +141,22 @@ pub fn plugin(app: &mut App) {
 
 /// Moves the view and the stage along with the object that the camera follows.
 fn follow(mut exhibit: ResMut<Exhibit>) {
-    let followed =
-        exhibit.playback.objects().find(|shown| Some(shown.name) == exhibit.scene().camera.follow.as_deref());
-    let shift = followed.and_then(|shown| match (shown.object, shown.actor.downcast_ref::<CharacterActor>()) {
-        (Object::Character(settings), Some(actor)) => {
-            Some(actor.stances[1].place.lerp(actor.stances[0].place, shown.lag_share) - settings.position)
-        }
-        (Object::Body(settings), _) => Some(shown.points.first()?.position - settings.position),
-        _ => {
-            let middle = shown.points.iter().map(|point| point.position).sum::<DVec3>() / shown.points.len() as f64;
-            Some(middle - exhibit.home_outline.centre()).filter(|shift| shift.is_finite())
-        }
-    });
+    let followed = exhibit
+        .playback
+        .objects()
+        .find(|shown| Some(shown.name) == exhibit.scene().camera.follow.as_deref());
+    let shift = followed.and_then(
+        |shown| match (shown.object, shown.actor.downcast_ref::<CharacterActor>()) {
+            (Object::Character(settings), Some(actor)) => {
+                Some(actor.stances[1].place.lerp(actor.stances[0].place, shown.lag_share) - settings.position)
+            }
+            (Object::Body(settings), _) => Some(shown.points.first()?.position - settings.position),
+            _ => {
+                let middle = shown.points.iter().map(|point| point.position).sum::<DVec3>() / shown.points.len() as f64;
+                Some(middle - exhibit.home_outline.centre()).filter(|shift| shift.is_finite())
+            }
+        },
+    );
     exhibit.shift = shift.unwrap_or_default().with_y(0.0);
     exhibit.outline = exhibit.home_outline.shifted(exhibit.shift);
 }
@@ -160,7 +176,10 @@ impl Program {
     fn install(&self, app: &mut App) {
         let shader = Shader::from_wgsl(self.source, self.name);
         // Only ids that the asset server gave out can be refused.
-        let _ = app.world_mut().resource_mut::<Assets<Shader>>().insert(&self.handle(), shader);
+        let _ = app
+            .world_mut()
+            .resource_mut::<Assets<Shader>>()
+            .insert(&self.handle(), shader);
     }
 }
 

@@ -30,7 +30,8 @@ pub struct Strip {
 impl Strip {
     fn vertex(&mut self, knot: Knot, direction: Vec3, side: f32) {
         self.positions.push(knot.position.into());
-        self.edges.push(direction.extend(side * knot.half_width.max(1e-9)).into());
+        self.edges
+            .push(direction.extend(side * knot.half_width.max(1e-9)).into());
         self.colors.push(knot.color.into());
     }
 
@@ -48,8 +49,16 @@ impl Strip {
             let aligned = chords.map(|chord| chord.normalize_or_zero() * chord.dot(direction).signum());
             direction = (aligned[0] + aligned[1]).normalize_or(Vec3::X);
             // A repeated vertex at each end joins ribbons with triangles of no area.
-            let sides = [(place == 0).then_some(-1.0), Some(-1.0), Some(1.0), (place == last).then_some(1.0)];
-            sides.into_iter().flatten().for_each(|side| self.vertex(knot, direction, side));
+            let sides = [
+                (place == 0).then_some(-1.0),
+                Some(-1.0),
+                Some(1.0),
+                (place == last).then_some(1.0),
+            ];
+            sides
+                .into_iter()
+                .flatten()
+                .for_each(|side| self.vertex(knot, direction, side));
         }
     }
 }
@@ -65,7 +74,15 @@ impl Layer for Strip {
 
     fn into_mesh(mut self) -> Mesh {
         while self.positions.len() < 3 {
-            self.vertex(Knot { position: Vec3::ZERO, half_width: 0.0, color: Vec4::ZERO }, Vec3::X, 1.0);
+            self.vertex(
+                Knot {
+                    position: Vec3::ZERO,
+                    half_width: 0.0,
+                    color: Vec4::ZERO,
+                },
+                Vec3::X,
+                1.0,
+            );
         }
         Mesh::new(PrimitiveTopology::TriangleStrip, RenderAssetUsages::RENDER_WORLD)
             .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, self.positions)

@@ -45,8 +45,13 @@ impl MeshShape {
 
     pub fn mesh(&self, coarse: bool) -> Mesh {
         match self {
-            Self::Sphere => Sphere::new(0.5).mesh().uv(if coarse { 12 } else { 40 }, if coarse { 8 } else { 24 }),
-            Self::Cylinder => Cylinder::new(0.5, 1.0).mesh().resolution(if coarse { 6 } else { 40 }).into(),
+            Self::Sphere => Sphere::new(0.5)
+                .mesh()
+                .uv(if coarse { 12 } else { 40 }, if coarse { 8 } else { 24 }),
+            Self::Cylinder => Cylinder::new(0.5, 1.0)
+                .mesh()
+                .resolution(if coarse { 6 } else { 40 })
+                .into(),
             Self::Box(size) => bevelled_box(*size),
             Self::Model(model) => {
                 let (positions, normals, indices) = model.creased();
@@ -83,11 +88,19 @@ fn bevelled_box(size: Vec3) -> Mesh {
     let bevel = (BEVEL * size.min_element()).min(WIDEST_BEVEL);
     let (mut positions, mut normals, mut indices) = (Vec::new(), Vec::new(), Vec::new());
     for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
-        let (out, across, up) =
-            (Vec3::AXES[axis] * sign, Vec3::AXES[(axis + 1) % 3] * sign, Vec3::AXES[(axis + 2) % 3]);
+        let (out, across, up) = (
+            Vec3::AXES[axis] * sign,
+            Vec3::AXES[(axis + 1) % 3] * sign,
+            Vec3::AXES[(axis + 2) % 3],
+        );
         let first = positions.len() as u32;
         // Which side of the middle each grid line is on, and how far it has bent.
-        let lines = [(-1.0, -FRAC_PI_4.tan()), (-1.0, 0.0), (1.0, 0.0), (1.0, FRAC_PI_4.tan())];
+        let lines = [
+            (-1.0, -FRAC_PI_4.tan()),
+            (-1.0, 0.0),
+            (1.0, 0.0),
+            (1.0, FRAC_PI_4.tan()),
+        ];
         for (row, column) in lines.into_iter().flat_map(|row| lines.map(|column| (row, column))) {
             let normal = (out + across * column.1 + up * row.1).normalize();
             positions.push((out + across * column.0 + up * row.0) * (size / 2.0 - bevel) + normal * bevel);
@@ -106,15 +119,25 @@ pub fn spline(controls: &[Vec4], share: f32) -> (Vec4, Vec4) {
     let slope = |at: usize| {
         (controls[last.min(at + 1)] - controls[at.saturating_sub(1)]) / if at == 0 || at == last { 1.0 } else { 2.0 }
     };
-    let (t, rise, start, end) =
-        (share * last as f32 - span as f32, controls[span + 1] - controls[span], slope(span), slope(span + 1));
+    let (t, rise, start, end) = (
+        share * last as f32 - span as f32,
+        controls[span + 1] - controls[span],
+        slope(span),
+        slope(span + 1),
+    );
     let (square, cube) = (3.0 * rise - 2.0 * start - end, start + end - 2.0 * rise);
-    (controls[span] + (start + (square + cube * t) * t) * t, start + (2.0 * square + 3.0 * cube * t) * t)
+    (
+        controls[span] + (start + (square + cube * t) * t) * t,
+        start + (2.0 * square + 3.0 * cube * t) * t,
+    )
 }
 
 fn lathe(outline: &[[f32; 2]]) -> Mesh {
     const STEPS: u32 = 32;
-    let controls: Vec<Vec4> = outline.iter().map(|&[radius, height]| Vec4::new(radius, height, 0.0, 0.0)).collect();
+    let controls: Vec<Vec4> = outline
+        .iter()
+        .map(|&[radius, height]| Vec4::new(radius, height, 0.0, 0.0))
+        .collect();
     let (mut positions, mut normals) = (Vec::new(), Vec::new());
     for (place, slope) in (0..=STEPS).map(|ring| spline(&controls, ring as f32 / STEPS as f32)) {
         for side in (0..=STEPS).map(|side| Vec2::from_angle(side as f32 / STEPS as f32 * TAU)) {
@@ -126,6 +149,8 @@ fn lathe(outline: &[[f32; 2]]) -> Mesh {
     triangle_mesh(
         positions,
         normals,
-        cells.flat_map(|cell| [0, STEPS + 1, 1, 1, STEPS + 1, STEPS + 2].map(|corner| cell + corner)).collect(),
+        cells
+            .flat_map(|cell| [0, STEPS + 1, 1, 1, STEPS + 1, STEPS + 2].map(|corner| cell + corner))
+            .collect(),
     )
 }

@@ -36,7 +36,16 @@ pub struct Sheet {
 impl Sheet {
     pub fn new(surface: Surface, glow: f64) -> Self {
         let (positions, normals, colors, uvs, indices) = Default::default();
-        Self { positions, normals, colors, uvs, indices, texture: None, surface, glow }
+        Self {
+            positions,
+            normals,
+            colors,
+            uvs,
+            indices,
+            texture: None,
+            surface,
+            glow,
+        }
     }
 
     /// Joins the last `rows` times `columns` vertices into a grid.
@@ -53,9 +62,13 @@ impl Sheet {
             self.normals = vec![Vec3::ZERO; self.positions.len()];
             for triangle in self.indices.as_chunks::<3>().0 {
                 let [a, b, c] = triangle.map(|index| self.positions[index as usize]);
-                triangle.iter().for_each(|&index| self.normals[index as usize] += (b - a).cross(c - a));
+                triangle
+                    .iter()
+                    .for_each(|&index| self.normals[index as usize] += (b - a).cross(c - a));
             }
-            self.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+            self.normals
+                .iter_mut()
+                .for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
         }
         self.uvs.resize(self.positions.len(), Vec2::ZERO);
         triangle_mesh(self.positions, self.normals, self.indices)
@@ -87,7 +100,9 @@ pub fn show(
             && slot.texture.as_ref().map(Arc::as_ptr) == sheet.texture.as_ref().map(Arc::as_ptr)
     };
     let kept = slots.iter().zip(&sheets).take_while(|&pair| serves(pair)).count();
-    slots.drain(kept..).for_each(|slot| commands.entity(slot.entity).despawn());
+    slots
+        .drain(kept..)
+        .for_each(|slot| commands.entity(slot.entity).despawn());
     for (place, sheet) in sheets.into_iter().enumerate() {
         if place >= kept {
             let material = materials.add(SolidMaterial::new(
@@ -95,12 +110,24 @@ pub fn show(
                 sheet.texture.as_deref().map(|bitmap| images.add(texture(bitmap))),
             ));
             let mesh = meshes.reserve_handle();
-            let entity = commands.spawn((Mesh3d(mesh.clone()), MeshMaterial3d(material), NoFrustumCulling)).id();
-            slots.push(Slot { entity, mesh, surface: sheet.surface, texture: sheet.texture.clone() });
+            let entity = commands
+                .spawn((Mesh3d(mesh.clone()), MeshMaterial3d(material), NoFrustumCulling))
+                .id();
+            slots.push(Slot {
+                entity,
+                mesh,
+                surface: sheet.surface,
+                texture: sheet.texture.clone(),
+            });
         }
-        commands
-            .entity(slots[place].entity)
-            .insert(Paint { color: scene::Color::hex(0xffffff), glow: sheet.glow, surface: sheet.surface }.tag());
+        commands.entity(slots[place].entity).insert(
+            Paint {
+                color: scene::Color::hex(0xffffff),
+                glow: sheet.glow,
+                surface: sheet.surface,
+            }
+            .tag(),
+        );
         meshes.insert(&slots[place].mesh, sheet.into_mesh())?;
     }
     Ok(())
@@ -110,16 +137,32 @@ pub fn show(
 fn texture(Bitmap(picture): &Bitmap) -> Image {
     let halved = |level: &image::RgbaImage| {
         (level.width().max(level.height()) > 1).then(|| {
-            imageops::resize(level, (level.width() / 2).max(1), (level.height() / 2).max(1), FilterType::Triangle)
+            imageops::resize(
+                level,
+                (level.width() / 2).max(1),
+                (level.height() / 2).max(1),
+                FilterType::Triangle,
+            )
         })
     };
     let levels: Vec<image::RgbaImage> = std::iter::successors(Some(picture.clone()), halved).collect();
-    let size = Extent3d { width: picture.width(), height: picture.height(), depth_or_array_layers: 1 };
-    let mut image =
-        Image::new_uninit(size, TextureDimension::D2, TextureFormat::Rgba8UnormSrgb, RenderAssetUsages::RENDER_WORLD);
+    let size = Extent3d {
+        width: picture.width(),
+        height: picture.height(),
+        depth_or_array_layers: 1,
+    };
+    let mut image = Image::new_uninit(
+        size,
+        TextureDimension::D2,
+        TextureFormat::Rgba8UnormSrgb,
+        RenderAssetUsages::RENDER_WORLD,
+    );
     image.texture_descriptor.mip_level_count = levels.len() as u32;
     image.data = Some(levels.into_iter().flat_map(image::RgbaImage::into_raw).collect());
     let mut sampler = ImageSamplerDescriptor::linear();
     sampler.set_address_mode(ImageAddressMode::Repeat);
-    Image { sampler: ImageSampler::Descriptor(sampler), ..image }
+    Image {
+        sampler: ImageSampler::Descriptor(sampler),
+        ..image
+    }
 }

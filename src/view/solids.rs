@@ -29,12 +29,21 @@ pub struct Paint {
 
 impl Paint {
     pub fn plain(color: Color, surface: Surface) -> Self {
-        Self { color, glow: 0.0, surface }
+        Self {
+            color,
+            glow: 0.0,
+            surface,
+        }
     }
 
     pub fn tag(self) -> MeshTag {
         let [red, green, blue] = self.color.0;
-        MeshTag(u32::from_le_bytes([red, green, blue, ((self.glow / MAX_GLOW).sqrt() * 255.0).round() as u8]))
+        MeshTag(u32::from_le_bytes([
+            red,
+            green,
+            blue,
+            ((self.glow / MAX_GLOW).sqrt() * 255.0).round() as u8,
+        ]))
     }
 }
 
@@ -80,7 +89,11 @@ impl Material for SolidMaterial {
     }
 
     fn alpha_mode(&self) -> AlphaMode {
-        if self.surface.w < 1.0 { AlphaMode::Premultiplied } else { AlphaMode::Opaque }
+        if self.surface.w < 1.0 {
+            AlphaMode::Premultiplied
+        } else {
+            AlphaMode::Opaque
+        }
     }
 }
 
@@ -98,7 +111,11 @@ struct Batch {
 impl Solids {
     pub fn add(&mut self, form: MeshShape, transform: Transform, paint: Paint) {
         if transform.is_finite() && transform.scale.min_element() > 0.0 {
-            self.0.entry((form, paint.surface)).or_default().wanted.push((transform, paint.tag()));
+            self.0
+                .entry((form, paint.surface))
+                .or_default()
+                .wanted
+                .push((transform, paint.tag()));
         }
     }
 }
@@ -119,23 +136,41 @@ pub fn show(
     canvas.solids.0.retain(|(form, surface), batch| {
         let coarse = batch.wanted.len() > CROWD;
         let outdated = batch.assets.take_if(|assets| assets.0 != coarse).is_some();
-        let kept = if outdated { 0 } else { batch.wanted.len().min(batch.entities.len()) };
-        batch.entities.drain(kept..).for_each(|entity| commands.entity(entity).despawn());
+        let kept = if outdated {
+            0
+        } else {
+            batch.wanted.len().min(batch.entities.len())
+        };
+        batch
+            .entities
+            .drain(kept..)
+            .for_each(|entity| commands.entity(entity).despawn());
 
         let (_, mesh, material) = batch.assets.get_or_insert_with(|| {
-            (coarse, meshes.add(form.mesh(coarse)), materials.add(SolidMaterial::new(*surface, None)))
+            (
+                coarse,
+                meshes.add(form.mesh(coarse)),
+                materials.add(SolidMaterial::new(*surface, None)),
+            )
         });
         for (place, (transform, tag)) in batch.wanted.drain(..).enumerate() {
-            match batch.entities.get(place).and_then(|&entity| instances.get_mut(entity).ok()) {
+            match batch
+                .entities
+                .get(place)
+                .and_then(|&entity| instances.get_mut(entity).ok())
+            {
                 Some((mut old_transform, mut old_tag)) => {
                     old_transform.set_if_neq(transform);
                     old_tag.set_if_neq(tag);
                 }
                 None => {
                     let parts = (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), transform, tag);
-                    batch
-                        .entities
-                        .push(commands.spawn(parts).insert_if(NotShadowCaster, || *surface == Surface::Glass).id());
+                    batch.entities.push(
+                        commands
+                            .spawn(parts)
+                            .insert_if(NotShadowCaster, || *surface == Surface::Glass)
+                            .id(),
+                    );
                 }
             }
         }

@@ -108,7 +108,8 @@ pub struct Set {
 
 pub fn plugin(app: &mut App) {
     PROGRAM.install(app);
-    app.add_plugins(MaterialPlugin::<FloorMaterial>::default()).insert_resource(GlobalAmbientLight::NONE);
+    app.add_plugins(MaterialPlugin::<FloorMaterial>::default())
+        .insert_resource(GlobalAmbientLight::NONE);
 }
 
 pub fn spawn(
@@ -118,14 +119,27 @@ pub fn spawn(
     mut materials: ResMut<Assets<FloorMaterial>>,
 ) {
     let mirror_image = images.add(camera::target(UVec2::ONE, TextureFormat::Rgba16Float));
-    let material = materials.add(FloorMaterial { parameters: default(), mirror: mirror_image.clone() });
+    let material = materials.add(FloorMaterial {
+        parameters: default(),
+        mirror: mirror_image.clone(),
+    });
     let plane = Mesh3d(meshes.add(Plane3d::new(Vec3::Y, Vec2::ONE)));
     let set = Set {
         floor: commands
-            .spawn((plane, MeshMaterial3d(material.clone()), NotShadowCaster, RenderLayers::layer(FLOOR_LAYER)))
+            .spawn((
+                plane,
+                MeshMaterial3d(material.clone()),
+                NotShadowCaster,
+                RenderLayers::layer(FLOOR_LAYER),
+            ))
             .id(),
         mirror: commands.spawn((camera::lens(&mirror_image), Msaa::Off)).id(),
-        light: commands.spawn((DirectionalLight::default(), RenderLayers::from_layers(&[0, FLOOR_LAYER]))).id(),
+        light: commands
+            .spawn((
+                DirectionalLight::default(),
+                RenderLayers::from_layers(&[0, FLOOR_LAYER]),
+            ))
+            .id(),
         material,
         mirror_image,
         dark_room: studio::environment(0.06, &mut images),
@@ -141,14 +155,23 @@ pub fn background(look: &Look) -> scene::Color {
 /// The floor is at y = 0, unless the scene reaches below that.
 fn floor_height(exhibit: &Exhibit) -> f64 {
     let low = exhibit.outline.low.y;
-    if low < -1e-6 && !exhibit.scene().has_ground() { low - 0.05 * exhibit.outline.radius() } else { 0.0 }
+    if low < -1e-6 && !exhibit.scene().has_ground() {
+        low - 0.05 * exhibit.outline.radius()
+    } else {
+        0.0
+    }
 }
 
 /// The centre of the laboratory's one-metre cube, which stands on the grid behind the scene.
 fn reference_cube(exhibit: &Exhibit) -> Option<DVec3> {
     let (look, low) = (&exhibit.scene().look, exhibit.outline.low - exhibit.shift);
-    (look.show_stage && look.stage == Stage::Laboratory)
-        .then(|| DVec3::new(low.x.round() - 0.5, floor_height(exhibit) + 0.5, (low.z - 0.05).floor() - 0.5))
+    (look.show_stage && look.stage == Stage::Laboratory).then(|| {
+        DVec3::new(
+            low.x.round() - 0.5,
+            floor_height(exhibit) + 0.5,
+            (low.z - 0.05).floor() - 0.5,
+        )
+    })
 }
 
 /// The stage's own points that the camera should keep in view.
@@ -188,27 +211,64 @@ pub fn arrange(
         radius,
         grid: f32::from(style.grid),
     };
-    let mirror_size = if mirrors { (picture.size / 2).max(UVec2::ONE) } else { UVec2::ONE };
+    let mirror_size = if mirrors {
+        (picture.size / 2).max(UVec2::ONE)
+    } else {
+        UVec2::ONE
+    };
     let resized = camera::resize(&mut images, &set.mirror_image, mirror_size);
-    if resized || materials.get(&set.material).is_none_or(|material| material.parameters != parameters) {
-        materials.insert(&set.material, FloorMaterial { parameters, mirror: set.mirror_image.clone() })?;
+    if resized
+        || materials
+            .get(&set.material)
+            .is_none_or(|material| material.parameters != parameters)
+    {
+        materials.insert(
+            &set.material,
+            FloorMaterial {
+                parameters,
+                mirror: set.mirror_image.clone(),
+            },
+        )?;
     }
-    let visibility = if shows_stage { Visibility::Visible } else { Visibility::Hidden };
-    commands
-        .entity(set.floor)
-        .insert((Transform::from_translation(centre).with_scale(Vec3::splat(radius)), visibility));
+    let visibility = if shows_stage {
+        Visibility::Visible
+    } else {
+        Visibility::Hidden
+    };
+    commands.entity(set.floor).insert((
+        Transform::from_translation(centre).with_scale(Vec3::splat(radius)),
+        visibility,
+    ));
     if let Some(centre) = reference_cube(&exhibit).filter(|_| shows_stage) {
         let paint = Paint::plain(scene::Color::hex(0xbcc8dc), Surface::Matte);
-        canvas.solids.add(MeshShape::Box(Vec3::ONE), Transform::from_translation(centre.as_vec3()), paint);
+        canvas.solids.add(
+            MeshShape::Box(Vec3::ONE),
+            Transform::from_translation(centre.as_vec3()),
+            paint,
+        );
     }
 
     let turn = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);
-    let room = if look.stage == Stage::Gallery { &set.dark_room } else { &set.bright_room };
-    let room = EnvironmentMapLight { intensity: 0.6 * look.brightness as f32, rotation: turn, ..room.clone() };
-    commands.entity(set.light).insert(main_light(look, turn, &viewpoint, &exhibit));
+    let room = if look.stage == Stage::Gallery {
+        &set.dark_room
+    } else {
+        &set.bright_room
+    };
+    let room = EnvironmentMapLight {
+        intensity: 0.6 * look.brightness as f32,
+        rotation: turn,
+        ..room.clone()
+    };
+    commands
+        .entity(set.light)
+        .insert(main_light(look, turn, &viewpoint, &exhibit));
 
-    cameras.get_mut(*main_camera)?.clear_color =
-        if exhibit.is_transparent { Color::NONE } else { style.background.linear().into() }.into();
+    cameras.get_mut(*main_camera)?.clear_color = if exhibit.is_transparent {
+        Color::NONE
+    } else {
+        style.background.linear().into()
+    }
+    .into();
     commands.entity(*main_camera).insert((room.clone(), bloom(look)));
 
     let mut mirror = cameras.get_mut(set.mirror)?;
@@ -253,7 +313,10 @@ fn bloom(look: &Look) -> Bloom {
     Bloom {
         intensity: 0.4 * look.bloom as f32,
         low_frequency_boost: 0.15 * look.bloom.min(1.0) as f32,
-        prefilter: BloomPrefilter { threshold: 1.0, threshold_softness: 0.0 },
+        prefilter: BloomPrefilter {
+            threshold: 1.0,
+            threshold_softness: 0.0,
+        },
         composite_mode: BloomCompositeMode::Additive,
         ..Bloom::NATURAL
     }

@@ -21,7 +21,11 @@ pub fn environment(walls: f32, images: &mut Assets<Image>) -> EnvironmentMapLigh
     let blurs = (0..SPECULAR_LEVELS).map(|level| 0.04 + (level as f32 / (SPECULAR_LEVELS - 1) as f32).powi(2));
     EnvironmentMapLight {
         diffuse_map: images.add(cube_map(16, &[1.0], walls)),
-        specular_map: images.add(cube_map(1 << (SPECULAR_LEVELS - 1), &blurs.collect::<Vec<f32>>(), walls)),
+        specular_map: images.add(cube_map(
+            1 << (SPECULAR_LEVELS - 1),
+            &blurs.collect::<Vec<f32>>(),
+            walls,
+        )),
         ..default()
     }
 }
@@ -43,20 +47,42 @@ fn cube_map(size: u32, blurs: &[f32], walls: f32) -> Image {
             let side = size >> level;
             for texel in 0..side * side {
                 let [u, v] = [texel % side, texel / side].map(|place| (2 * place + 1) as f32 / side as f32 - 1.0);
-                let faces = [[1.0, -v, -u], [-1.0, -v, u], [u, 1.0, v], [u, -1.0, -v], [u, -v, 1.0], [-u, -v, -1.0]];
+                let faces = [
+                    [1.0, -v, -u],
+                    [-1.0, -v, u],
+                    [u, 1.0, v],
+                    [u, -1.0, -v],
+                    [u, -v, 1.0],
+                    [-u, -v, -1.0],
+                ];
                 // Cube maps are left-handed.
                 let direction = (Vec3::from(faces[face]) * Vec3::new(1.0, 1.0, -1.0)).normalize();
                 let light = light_from(direction, blur, walls).extend(1.0);
-                data.extend(light.to_array().into_iter().flat_map(|channel| f16::from_f32(channel).to_le_bytes()));
+                data.extend(
+                    light
+                        .to_array()
+                        .into_iter()
+                        .flat_map(|channel| f16::from_f32(channel).to_le_bytes()),
+                );
             }
         }
     }
-    let extent = Extent3d { width: size, height: size, depth_or_array_layers: 6 };
-    let mut image =
-        Image::new_uninit(extent, TextureDimension::D2, TextureFormat::Rgba16Float, RenderAssetUsages::RENDER_WORLD);
+    let extent = Extent3d {
+        width: size,
+        height: size,
+        depth_or_array_layers: 6,
+    };
+    let mut image = Image::new_uninit(
+        extent,
+        TextureDimension::D2,
+        TextureFormat::Rgba16Float,
+        RenderAssetUsages::RENDER_WORLD,
+    );
     image.data = Some(data);
     image.texture_descriptor.mip_level_count = blurs.len() as u32;
-    image.texture_view_descriptor =
-        Some(TextureViewDescriptor { dimension: Some(TextureViewDimension::Cube), ..default() });
+    image.texture_view_descriptor = Some(TextureViewDescriptor {
+        dimension: Some(TextureViewDimension::Cube),
+        ..default()
+    });
     image
 }

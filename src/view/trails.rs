@@ -20,17 +20,26 @@ pub fn draw(shown: &Shown, time: f64, strip: &mut Strip) {
     let Some(trail) = shown.object.trail() else { return };
     let samples: usize = shown.trails.0.values().map(|line| line.samples.len()).sum();
     // A crowd's trails get fewer knots, and a few get as many as smoothness needs.
-    let (stride, most_splits) =
-        (samples.div_ceil(TRAIL_BUDGET + TRAIL_BUDGET / 8).max(1), (TRAIL_BUDGET / 2 / samples.max(1)).min(8));
+    let (stride, most_splits) = (
+        samples.div_ceil(TRAIL_BUDGET + TRAIL_BUDGET / 8).max(1),
+        (TRAIL_BUDGET / 2 / samples.max(1)).min(8),
+    );
     let (mut path, mut knots) = (Vec::new(), Vec::new());
     for (index, line) in &shown.trails.0 {
         let head = shown.points.binary_search_by_key(index, |point| point.index).ok();
-        let head = head.map(|place| Sample { position: shown.points[place].position.as_vec3(), time });
+        let head = head.map(|place| Sample {
+            position: shown.points[place].position.as_vec3(),
+            time,
+        });
         visible_path(line, head, trail, time, stride, &mut path);
         let color = shown.object.color(line.shade).linear().to_vec3();
         knots.clear();
         smooth(&path, most_splits, |sample| {
-            let life = if trail.permanent { 1.0 } else { (1.0 - (time - sample.time) / trail.seconds).max(0.0) };
+            let life = if trail.permanent {
+                1.0
+            } else {
+                (1.0 - (time - sample.time) / trail.seconds).max(0.0)
+            };
             knots.push(Knot {
                 position: sample.position,
                 half_width: (trail.width / 2.0 * (1.0 - trail.taper * (1.0 - life))) as f32,
@@ -44,7 +53,13 @@ pub fn draw(shown: &Shown, time: f64, strip: &mut Strip) {
 /// The samples before `time` and then the head, each where the drift has carried it.
 fn visible_path(line: &Line, head: Option<Sample>, trail: &Trail, time: f64, stride: usize, path: &mut Vec<Sample>) {
     path.clear();
-    for sample in line.samples.iter().step_by(stride).take_while(|sample| sample.time < time).chain(&head) {
+    for sample in line
+        .samples
+        .iter()
+        .step_by(stride)
+        .take_while(|sample| sample.time < time)
+        .chain(&head)
+    {
         let position = sample.position + (trail.drift * (time - sample.time)).as_vec3();
         // A segment of no length has no direction.
         path.pop_if(|last: &mut Sample| last.position.distance(position) < trail.width as f32 * 1e-3);
@@ -90,12 +105,18 @@ mod tests {
 
     #[test]
     fn a_coarsely_sampled_circle_is_drawn_round() {
-        let sample =
-            |step: u8| Sample { position: Vec2::from_angle(f32::from(step) * 0.5).extend(0.0), time: step.into() };
+        let sample = |step: u8| Sample {
+            position: Vec2::from_angle(f32::from(step) * 0.5).extend(0.0),
+            time: step.into(),
+        };
         let mut drawn = Vec::new();
         smooth(&(0..12).map(sample).collect::<Vec<_>>(), 8, |sample| drawn.push(sample));
         assert!(drawn.len() > 60);
         let inner = drawn.iter().filter(|sample| (1.0..10.0).contains(&sample.time));
-        assert!(inner.into_iter().all(|sample| (sample.position.length() - 1.0).abs() < 1e-3));
+        assert!(
+            inner
+                .into_iter()
+                .all(|sample| (sample.position.length() - 1.0).abs() < 1e-3)
+        );
     }
 }

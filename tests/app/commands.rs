@@ -28,24 +28,39 @@ fn wrong_input_ends_with_2_and_names_the_cause() {
     let bench = Bench::new();
     bench.write("bad.ron", "(\n  gravty: (0, 0, 0))");
     let cases = [
-        ("check harvard bad.ron", "bad.ron:2:3: Scene has no field `gravty`; did you mean `gravity`?"),
+        (
+            "check harvard bad.ron",
+            "bad.ron:2:3: Scene has no field `gravty`; did you mean `gravity`?",
+        ),
         ("check harvrd", "did you mean `harvard`?"),
         ("recrod harvard", "did you mean `record`?"),
         ("recrod -o a.mp4 harvard", "did you mean `record`?"),
-        ("run bad.ron", "there is no command, file or preset `run`; there are: list, new"),
+        (
+            "run bad.ron",
+            "there is no command, file or preset `run`; there are: list, new",
+        ),
         ("harvard record", "as in `kinetarium record ...`"),
         ("--threads 2 sim harvard", "as in `kinetarium sim ...`"),
         ("harvard spiral", "one scene at a time"),
         ("harvard --threads 0", "--threads"),
         ("check gone.ron", "gone.ron: cannot read it"),
-        ("check harvard --set wave.count=0", "wave.count: expected a whole number from 1 to 10000"),
+        (
+            "check harvard --set wave.count=0",
+            "wave.count: expected a whole number from 1 to 10000",
+        ),
         ("new harvard bad.ron", "--force"),
         ("sim harvard --seconds -1", "--seconds"),
-        ("sim harvard --seconds 1 --trace nowhere/t.csv", "there is no folder nowhere"),
+        (
+            "sim harvard --seconds 1 --trace nowhere/t.csv",
+            "there is no folder nowhere",
+        ),
         ("record harvard -o a.avi --seconds 1", "NAME.mp4"),
         ("record harvard -o a.mp4", "--seconds or --loop"),
         ("record harvard -o a.mp4 --seconds 1 --size 321x180", "even"),
-        ("record harvard -o a.mp4 --loop --set wave.tuning=Lengths", "would not loop"),
+        (
+            "record harvard -o a.mp4 --loop --set wave.tuning=Lengths",
+            "would not loop",
+        ),
     ];
     for (arguments, cause) in cases {
         let messages = bench.run(arguments, 2).messages;
@@ -59,12 +74,21 @@ fn wrong_input_ends_with_2_and_names_the_cause() {
 fn bash_completes_commands_flags_and_presets() {
     let bench = Bench::new();
     bench.write("script", &bench.run("completions bash", 0).output);
-    let cases = [("rec", "record"), ("record pendulum-", "pendulum-wave"), ("record a --su", "--supersample")];
+    let cases = [
+        ("rec", "record"),
+        ("record pendulum-", "pendulum-wave"),
+        ("record a --su", "--supersample"),
+    ];
     for (typed, wanted) in cases {
         let ask = r#". ./script; COMP_WORDS=(kinetarium $0); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
             _kinetarium kinetarium "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"; echo "${COMPREPLY[@]}""#;
         let mut bash = std::process::Command::new("bash");
-        assert_eq!(crate::end(bash.args(["-c", ask, typed]).current_dir(bench.path("")), 0).output.trim(), wanted);
+        assert_eq!(
+            crate::end(bash.args(["-c", ask, typed]).current_dir(bench.path("")), 0)
+                .output
+                .trim(),
+            wanted
+        );
     }
 }
 
@@ -73,7 +97,10 @@ fn a_trace_has_the_start_every_nth_tick_and_the_end() {
     let bench = Bench::new();
     bench.write("s.ron", r#"(objects: {"=a,\"b\"": PendulumWave(count: 1)})"#);
     let report = report(&bench, "s.ron --start 2592000 --seconds 1 --every 45 --trace t.csv");
-    assert_eq!((&report["ticks"], &report["objects"]["=a,\"b\""]["points"]), (&60.into(), &1.into()));
+    assert_eq!(
+        (&report["ticks"], &report["objects"]["=a,\"b\""]["points"]),
+        (&60.into(), &1.into())
+    );
     let trace = bench.read("t.csv");
     let rows: Vec<&str> = trace.lines().collect();
     assert_eq!((rows[0], rows.len()), ("t,object,index,x,y,z", 4));

@@ -19,7 +19,10 @@ pub struct Running(pub Child);
 impl Drop for Running {
     fn drop(&mut self) {
         // Asked politely, Xvfb removes its lock file.
-        let _ = Command::new("kill").arg(self.0.id().to_string()).status().map_err(|_| self.0.kill());
+        let _ = Command::new("kill")
+            .arg(self.0.id().to_string())
+            .status()
+            .map_err(|_| self.0.kill());
         let _ = self.0.wait();
     }
 }
@@ -32,15 +35,30 @@ pub struct Display {
 impl Display {
     pub fn new() -> Self {
         let mut server = Command::new("Xvfb");
-        server.args("-displayfd 1 -noreset -nolisten tcp -screen 0 1440x860x24".split(' ')).stdout(Stdio::piped());
+        server
+            .args("-displayfd 1 -noreset -nolisten tcp -screen 0 1440x860x24".split(' '))
+            .stdout(Stdio::piped());
         let mut server = Running(server.spawn().expect("Xvfb is missing; scripts/test installs it"));
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { name: format!(":{number}"), _server: server }
+        let number = BufReader::new(server.0.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
+        Self {
+            name: format!(":{number}"),
+            _server: server,
+        }
     }
 
     /// Runs xdotool, and returns what it printed.
     pub fn work(&self, commands: &str) -> String {
-        end(Command::new("xdotool").args(commands.split(' ')).env("DISPLAY", &self.name), 0).output
+        end(
+            Command::new("xdotool")
+                .args(commands.split(' '))
+                .env("DISPLAY", &self.name),
+            0,
+        )
+        .output
     }
 }
 
@@ -63,13 +81,32 @@ pub fn until<T: std::fmt::Debug>(what: &str, mut look: impl FnMut() -> T, holds:
 
 /// Starts the app with its messages going to `log`, and returns it with the port that it took for OSC.
 pub fn with_osc(bench: &Bench, mut app: Command) -> (Running, String) {
-    let app =
-        Running(app.args(["--osc", "0"]).stderr(std::fs::File::create(bench.path("log")).unwrap()).spawn().unwrap());
-    let port = || Some(bench.read("log").split_once("OSC on 127.0.0.1:")?.1.split_once('\n')?.0.to_owned());
+    let app = Running(
+        app.args(["--osc", "0"])
+            .stderr(std::fs::File::create(bench.path("log")).unwrap())
+            .spawn()
+            .unwrap(),
+    );
+    let port = || {
+        Some(
+            bench
+                .read("log")
+                .split_once("OSC on 127.0.0.1:")?
+                .1
+                .split_once('\n')?
+                .0
+                .to_owned(),
+        )
+    };
     (app, until("a port", port, Option::is_some).unwrap())
 }
 
 /// Sends a message with liblo's client.
 pub fn send(port: &str, message: &str) {
-    end(Command::new("oscsend").args(["127.0.0.1", port]).args(message.split(' ')), 0);
+    end(
+        Command::new("oscsend")
+            .args(["127.0.0.1", port])
+            .args(message.split(' ')),
+        0,
+    );
 }

@@ -61,8 +61,11 @@ impl Bench {
 fn end(command: &mut Command, status: i32) -> Ended {
     let ended = command.output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let ended =
-        Ended { status: ended.status.code().unwrap_or(-1), output: text(&ended.stdout), messages: text(&ended.stderr) };
+    let ended = Ended {
+        status: ended.status.code().unwrap_or(-1),
+        output: text(&ended.stdout),
+        messages: text(&ended.stderr),
+    };
     assert_eq!(ended.status, status, "{}", ended.messages);
     ended
 }

@@ -19,11 +19,21 @@ fn picture(bench: &Bench, name: &str) -> RgbaImage {
 }
 
 fn ffmpeg(bench: &Bench, arguments: &str) {
-    end(Command::new("ffmpeg").args(["-v", "error", "-y"]).args(arguments.split(' ')).current_dir(bench.path("")), 0);
+    end(
+        Command::new("ffmpeg")
+            .args(["-v", "error", "-y"])
+            .args(arguments.split(' '))
+            .current_dir(bench.path("")),
+        0,
+    );
 }
 
 fn difference(a: &RgbaImage, b: &RgbaImage) -> f64 {
-    a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / a.len() as f64
+    a.iter()
+        .zip(b.iter())
+        .map(|(a, b)| f64::from(a.abs_diff(*b)))
+        .sum::<f64>()
+        / a.len() as f64
 }
 
 #[test]
@@ -35,15 +45,24 @@ fn each_kind_of_video_has_its_codec_and_its_alpha() {
         ("a.webm --transparent", "vp9"),
         ("a.mov --transparent", "prores,yuva444"),
     ] {
-        bench.run(&format!("record s.ron --start 1 --seconds 0.2 --fps 10 --size 160x90 -o {output}"), 0);
-        assert!(video_facts(&bench, output.split(' ').next().unwrap()).starts_with(facts), "{output}");
+        bench.run(
+            &format!("record s.ron --start 1 --seconds 0.2 --fps 10 --size 160x90 -o {output}"),
+            0,
+        );
+        assert!(
+            video_facts(&bench, output.split(' ').next().unwrap()).starts_with(facts),
+            "{output}"
+        );
     }
     bench.run("record s.ron --start 1 --size 160x90 --transparent -o a.png", 0);
     ffmpeg(&bench, "-i a.mov -frames:v 1 -pix_fmt rgba mov.png");
     ffmpeg(&bench, "-c:v libvpx-vp9 -i a.webm -frames:v 1 -pix_fmt rgba webm.png");
     for name in ["a.png", "mov.png", "webm.png"] {
         let picture = picture(&bench, name);
-        assert!(picture[(0, 89)][3] < 8 && picture.pixels().any(|pixel| pixel[3] > 245), "{name}");
+        assert!(
+            picture[(0, 89)][3] < 8 && picture.pixels().any(|pixel| pixel[3] > 245),
+            "{name}"
+        );
     }
     for (flags, word) in [
         ("b.mp4 --transparent", "--transparent"),
@@ -51,7 +70,13 @@ fn each_kind_of_video_has_its_codec_and_its_alpha() {
         ("b.mp4 --wall 7x1 --tile 0,0", "divide"),
         ("b.svg --blur 2", "trails"),
     ] {
-        assert!(bench.run(&format!("record s.ron --seconds 1 -o {flags}"), 2).messages.contains(word), "{flags}");
+        assert!(
+            bench
+                .run(&format!("record s.ron --seconds 1 -o {flags}"), 2)
+                .messages
+                .contains(word),
+            "{flags}"
+        );
     }
 }
 
@@ -64,35 +89,58 @@ fn a_brand_s_colours_come_out_of_an_mp4_as_they_went_in() {
         objects: {{"pen": Body(position: (-9, 0, 0), velocity: (18, 0, 0), color: "#e4002b", trail: {trail})}},
         branding: [(content: Logo(path: "logo.png"), anchor: TopLeft, size: 0.25), (content: Text(text: "Museum"), size: 0.15)]"##
     ));
-    RgbaImage::from_pixel(8, 8, Rgba([0xff, 0xb8, 0x1c, 255])).save(bench.path("logo.png")).unwrap();
-    bench.run("record s.ron --start 1 --seconds 1 --fps 10 --size 320x180 --bitrate 2 -o a.mp4", 0);
-    ffmpeg(&bench, "-i a.mp4 -frames:v 1 -sws_flags accurate_rnd+full_chroma_int a.png");
+    RgbaImage::from_pixel(8, 8, Rgba([0xff, 0xb8, 0x1c, 255]))
+        .save(bench.path("logo.png"))
+        .unwrap();
+    bench.run(
+        "record s.ron --start 1 --seconds 1 --fps 10 --size 320x180 --bitrate 2 -o a.mp4",
+        0,
+    );
+    ffmpeg(
+        &bench,
+        "-i a.mp4 -frames:v 1 -sws_flags accurate_rnd+full_chroma_int a.png",
+    );
     let frame = picture(&bench, "a.png");
-    for (place, wanted) in
-        [((160, 20), [0x0b, 0x5c, 0xad]), ((160, 90), [0xe4, 0x00, 0x2b]), ((30, 30), [0xff, 0xb8, 0x1c])]
-    {
+    for (place, wanted) in [
+        ((160, 20), [0x0b, 0x5c, 0xad]),
+        ((160, 90), [0xe4, 0x00, 0x2b]),
+        ((30, 30), [0xff, 0xb8, 0x1c]),
+    ] {
         assert!(
-            frame[place].0.iter().zip(wanted).all(|(level, wanted)| level.abs_diff(wanted) <= 2),
+            frame[place]
+                .0
+                .iter()
+                .zip(wanted)
+                .all(|(level, wanted)| level.abs_diff(wanted) <= 2),
             "{:?}",
             frame[place]
         );
     }
     assert!(
-        imageops::crop_imm(&frame, 200, 140, 120, 40).to_image().pixels().filter(|pixel| pixel[0] > 150).count() > 100
+        imageops::crop_imm(&frame, 200, 140, 120, 40)
+            .to_image()
+            .pixels()
+            .filter(|pixel| pixel[0] > 150)
+            .count()
+            > 100
     );
     assert!((150_000..350_000).contains(&std::fs::metadata(bench.path("a.mp4")).unwrap().len()));
 }
 
 #[test]
 fn parts_turns_and_samples_agree_with_the_whole() {
-    let bench =
-        bench(&format!("{WAVE}, branding: [(content: Text(text: \"Across the seam\"), anchor: Centre, size: 0.2)]"));
+    let bench = bench(&format!(
+        "{WAVE}, branding: [(content: Text(text: \"Across the seam\"), anchor: Centre, size: 0.2)]"
+    ));
     let record = |flags: &str| bench.run(&format!("record s.ron --size 160x90 --fps 4 --start 1 {flags}"), 0);
     record("--seconds 1 -o whole/%d.png");
     record("--seconds 1 --frames 2..3 --wall 2x2 --tile 1,0 --rotate 90 -o part/%d.png");
     let tile = imageops::rotate90(&imageops::crop_imm(&picture(&bench, "whole/2.png"), 80, 0, 80, 45).to_image());
     assert_eq!(
-        (picture(&bench, "part/2.png") == tile, std::fs::read_dir(bench.path("part")).unwrap().count()),
+        (
+            picture(&bench, "part/2.png") == tile,
+            std::fs::read_dir(bench.path("part")).unwrap().count()
+        ),
         (true, 1)
     );
     record("--supersample 2 -o fine.png");
@@ -107,8 +155,13 @@ fn a_cross_fade_closes_a_scene_that_never_repeats() {
     let bench = bench(
         r##"look: (show_stage: false, background: "#000000"), cues: [(path: "look.background", to: "#ffffff", over: 3, ease: Linear)]"##,
     );
-    bench.run("record s.ron --size 32x32 --fps 10 --seconds 2 --crossfade 1 -o f/%d.png", 0);
-    let levels: Vec<u8> = (0..=20).map(|frame| picture(&bench, &format!("f/{}.png", frame % 20))[(5, 5)][0]).collect();
+    bench.run(
+        "record s.ron --size 32x32 --fps 10 --seconds 2 --crossfade 1 -o f/%d.png",
+        0,
+    );
+    let levels: Vec<u8> = (0..=20)
+        .map(|frame| picture(&bench, &format!("f/{}.png", frame % 20))[(5, 5)][0])
+        .collect();
     assert!(
         levels.windows(2).all(|pair| pair[0].abs_diff(pair[1]) < 32) && levels[19].abs_diff(levels[20]) < 15,
         "{levels:?}"
@@ -119,9 +172,19 @@ fn a_cross_fade_closes_a_scene_that_never_repeats() {
 #[test]
 fn a_camera_s_orbit_closes_with_the_loop() {
     let bench = bench(&format!("{WAVE}, camera: (orbit_deg: 60)"));
-    assert!(bench.run("record s.ron --size 32x32 --fps 1 --loop -o f/%d.png", 0).messages.contains("6 frames"));
+    assert!(
+        bench
+            .run("record s.ron --size 32x32 --fps 1 --loop -o f/%d.png", 0)
+            .messages
+            .contains("6 frames")
+    );
     let dolly = "camera.dolly=[(at:0),(at:100,distance:9)]";
-    assert!(bench.run(&format!("record s.ron --loop -o a.mp4 --set {dolly}"), 2).messages.contains("camera.distance"));
+    assert!(
+        bench
+            .run(&format!("record s.ron --loop -o a.mp4 --set {dolly}"), 2)
+            .messages
+            .contains("camera.distance")
+    );
 }
 
 #[test]
@@ -129,9 +192,15 @@ fn trails_make_an_svg_and_a_print() {
     let bench = bench(&format!("{WAVE}, title: \"<b> & \\u{{1}}\""));
     bench.run("record s.ron --seconds 2 -o a.svg", 0);
     let svg = bench.read("a.svg");
-    assert!(svg.matches("<path").count() == 5 && svg.contains("<title>&#60;b&#62; &#38;  </title>"), "{svg}");
+    assert!(
+        svg.matches("<path").count() == 5 && svg.contains("<title>&#60;b&#62; &#38;  </title>"),
+        "{svg}"
+    );
     let means = ["1600x900", "400x225"].map(|size| {
-        bench.run(&format!("record s.ron --seconds 2 --exposure --size {size} --force -o a.png"), 0);
+        bench.run(
+            &format!("record s.ron --seconds 2 --exposure --size {size} --force -o a.png"),
+            0,
+        );
         let print = picture(&bench, "a.png");
         assert!(print.pixels().any(|pixel| pixel[0] > 120) && print[(0, 0)].0 == [5, 6, 11, 255]);
         print.pixels().map(|pixel| f64::from(pixel[0])).sum::<f64>() / f64::from(print.width() * print.height())
@@ -142,7 +211,12 @@ fn trails_make_an_svg_and_a_print() {
 /// The left channel of a video's sound.
 fn sound(bench: &Bench, name: &str) -> Vec<i16> {
     ffmpeg(bench, &format!("-i {name} sound.wav"));
-    hound::WavReader::open(bench.path("sound.wav")).unwrap().samples().step_by(2).map(Result::unwrap).collect()
+    hound::WavReader::open(bench.path("sound.wav"))
+        .unwrap()
+        .samples()
+        .step_by(2)
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[test]
@@ -151,7 +225,10 @@ fn notes_are_in_sync_and_their_tail_wraps_round_a_loop() {
         r#"objects: {"wave": PendulumWave(count: 1, tuning: Loop(seconds: 2, base_cycles: 1))}, notes: [(seconds: 3)]"#,
     );
     bench.run("record s.ron --size 32x32 --fps 2 --seconds 1 -o a.mp4", 0);
-    let onset = sound(&bench, "a.mp4").iter().position(|sample| sample.abs() > 300).unwrap();
+    let onset = sound(&bench, "a.mp4")
+        .iter()
+        .position(|sample| sample.abs() > 300)
+        .unwrap();
     assert!(onset.abs_diff(24_000) < 150, "{onset}");
     bench.run("record s.ron --size 32x32 --fps 2 --loop -o a.mov", 0);
     let round = sound(&bench, "a.mov");
@@ -167,8 +244,14 @@ fn music_of_any_common_kind_becomes_the_sound_track() {
         ffmpeg(&bench, &format!("-f lavfi -i sine=440:d=1,adelay=500 m.{kind}"));
         bench.run(&format!("check s.ron --set music.path=\"m.{kind}\""), 0);
     }
-    bench.run("record s.ron --size 32x32 --fps 2 --start 0.25 --seconds 1 --set music.path=\"m.mp3\" -o a.webm", 0);
-    let onset = sound(&bench, "a.webm").iter().position(|sample| sample.abs() > 1000).unwrap();
+    bench.run(
+        "record s.ron --size 32x32 --fps 2 --start 0.25 --seconds 1 --set music.path=\"m.mp3\" -o a.webm",
+        0,
+    );
+    let onset = sound(&bench, "a.webm")
+        .iter()
+        .position(|sample| sample.abs() > 1000)
+        .unwrap();
     assert!(onset.abs_diff(12_000) < 400, "{onset}");
 }
 

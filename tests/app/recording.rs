@@ -18,13 +18,19 @@ fn picture(bench: &Bench, name: &str) -> RgbImage {
 
 /// The mean difference, in levels.
 fn difference(a: &RgbImage, b: &RgbImage) -> f64 {
-    a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / a.len() as f64
+    a.iter()
+        .zip(b.iter())
+        .map(|(a, b)| f64::from(a.abs_diff(*b)))
+        .sum::<f64>()
+        / a.len() as f64
 }
 
 pub fn video_facts(bench: &Bench, name: &str) -> String {
     let facts = "stream=codec_name,pix_fmt,color_space,color_primaries,r_frame_rate,nb_frames";
     end(
-        Command::new("ffprobe").args(["-v", "error", "-of", "csv=p=0", "-show_entries", facts]).arg(bench.path(name)),
+        Command::new("ffprobe")
+            .args(["-v", "error", "-of", "csv=p=0", "-show_entries", facts])
+            .arg(bench.path(name)),
         0,
     )
     .output
@@ -34,7 +40,10 @@ pub fn video_facts(bench: &Bench, name: &str) -> String {
 fn a_video_is_tagged_h264_that_starts_fast() {
     let bench = bench();
     bench.run("record s.ron -o -大厅:#1.mp4 --seconds 1 --size 160x90 --fps 10", 0);
-    assert_eq!(video_facts(&bench, "-大厅:#1.mp4").trim(), "h264,yuv420p,bt709,bt709,10/1,10");
+    assert_eq!(
+        video_facts(&bench, "-大厅:#1.mp4").trim(),
+        "h264,yuv420p,bt709,bt709,10/1,10"
+    );
     let bytes = std::fs::read(bench.path("-大厅:#1.mp4")).unwrap();
     let place = |name: &[u8]| bytes.windows(4).position(|window| window == name).unwrap();
     assert!(place(b"moov") < place(b"mdat"));
@@ -56,8 +65,15 @@ fn a_bare_background_is_exactly_its_hex_colour() {
     let bench = bench();
     let hidden =
         "--set look.show_stage=false --set wave.show_bobs=false --set wave.show_rods=false --set wave.show_beam=false";
-    bench.run(&format!("record s.ron -o a.png --size 90x160 --set look.background=\"#e20a74\" {hidden}"), 0);
-    assert!(picture(&bench, "a.png").pixels().all(|pixel| pixel.0 == [0xe2, 0x0a, 0x74]));
+    bench.run(
+        &format!("record s.ron -o a.png --size 90x160 --set look.background=\"#e20a74\" {hidden}"),
+        0,
+    );
+    assert!(
+        picture(&bench, "a.png")
+            .pixels()
+            .all(|pixel| pixel.0 == [0xe2, 0x0a, 0x74])
+    );
 }
 
 #[cfg(unix)]
@@ -69,7 +85,11 @@ fn a_dying_ffmpeg_never_replaces_a_good_file() {
     bench.write("ffmpeg", "#!/bin/sh\necho No space left on device >&2\nexit 1\n");
     std::fs::set_permissions(bench.path("ffmpeg"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut record = bench.command("record s.ron -o a.mp4 --seconds 1 --size 160x90 --force");
-    assert!(end(record.env("PATH", bench.path("")), 1).messages.contains("No space left"));
+    assert!(
+        end(record.env("PATH", bench.path("")), 1)
+            .messages
+            .contains("No space left")
+    );
     assert_eq!(bench.read("a.mp4"), "last night's render");
     assert_eq!(std::fs::read_dir(bench.path("")).unwrap().count(), 3);
 }

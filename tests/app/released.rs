@@ -35,9 +35,15 @@ fn version_1_scenes_run_as_they_did_and_report_the_same_fields() {
             let rows = trace.lines().map(|row| row.split(',').collect::<Vec<_>>());
             let rows: Vec<_> = rows.filter(|row| row[1] == object).collect();
             for axis in 0..3 {
-                let mean =
-                    rows.iter().map(|row| row[3 + axis].parse::<f64>().unwrap()).sum::<f64>() / rows.len() as f64;
-                assert!((mean - centre[axis].as_f64().unwrap()).abs() < 0.02, "{name}: {object} is at {mean}");
+                let mean = rows
+                    .iter()
+                    .map(|row| row[3 + axis].parse::<f64>().unwrap())
+                    .sum::<f64>()
+                    / rows.len() as f64;
+                assert!(
+                    (mean - centre[axis].as_f64().unwrap()).abs() < 0.02,
+                    "{name}: {object} is at {mean}"
+                );
             }
         }
     }
@@ -48,7 +54,10 @@ fn every_released_command_flag_and_preset_is_there() {
     for (command, words) in released("commands.json").as_object().unwrap() {
         let printed = Bench::new().run(command, 0).output;
         for word in words.as_str().unwrap().split(' ') {
-            assert!(printed.split([' ', ',', '\n']).any(|own| own == word), "`{command}` has no {word}");
+            assert!(
+                printed.split([' ', ',', '\n']).any(|own| own == word),
+                "`{command}` has no {word}"
+            );
         }
     }
 }

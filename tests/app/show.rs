@@ -31,13 +31,22 @@ fn command(bench: &Bench, display: &Display) -> Command {
 
 #[track_caller]
 fn beat(bench: &Bench, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
-    until(what, || read_json(bench, "beat.json"), |beat| beat["state"] == "playing" && holds(beat))
+    until(
+        what,
+        || read_json(bench, "beat.json"),
+        |beat| beat["state"] == "playing" && holds(beat),
+    )
 }
 
 #[test]
 fn a_playlist_s_mistakes_are_named() {
     let bench = bench();
-    assert!(bench.run("check list.ron", 2).messages.contains("list.ron:2:13: entries.0.scene: broken.ron:1"));
+    assert!(
+        bench
+            .run("check list.ron", 2)
+            .messages
+            .contains("list.ron:2:13: entries.0.scene: broken.ron:1")
+    );
     for (from, to, message) in [
         ("\"1590\"", "\"12\"", "list.ron:1:51: pin"),
         ("right: 40", "right: 400", "entries.1.sliders.0: wave.amplitude_deg"),
@@ -62,16 +71,24 @@ fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
     );
 
     display.work("mousemove 160 184 mousedown 1 sleep 1 mouseup 1");
-    beat(&bench, "a reset after the touch", |beat| beat["swaps"] == 2 && beat["scene"] == "harvard");
+    beat(&bench, "a reset after the touch", |beat| {
+        beat["swaps"] == 2 && beat["scene"] == "harvard"
+    });
     send(&port, "/do/next");
     beat(&bench, "the next scene", |beat| beat["scene"] == "interleaved");
 
     // As when a monitor goes, or a driver takes the player down.
     let player = display.work("search --name Kinetarium getwindowpid");
     end(Command::new("kill").args(["-9", player.trim()]), 0);
-    beat(&bench, "a new player", |beat| beat["restarts"] == 1 && beat["scene"] == "harvard");
+    beat(&bench, "a new player", |beat| {
+        beat["restarts"] == 1 && beat["scene"] == "harvard"
+    });
     display.work("search --name Kinetarium windowfocus sleep 1 key Escape key ctrl+q sleep 1 key ctrl+shift+q");
-    assert!(until("the end", || show.0.try_wait().unwrap(), Option::is_some).unwrap().success());
+    assert!(
+        until("the end", || show.0.try_wait().unwrap(), Option::is_some)
+            .unwrap()
+            .success()
+    );
 }
 
 #[test]

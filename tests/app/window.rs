@@ -19,9 +19,15 @@ impl<'a> Window<'a> {
         // An earlier window's last frame must not pass for this one's first.
         bench.write("probe.json", "");
         let (display, mut app) = (Display::new(), bench.command(arguments));
-        app.env("DISPLAY", &display.name).env("KINETARIUM_PROBE", bench.path("probe.json"));
+        app.env("DISPLAY", &display.name)
+            .env("KINETARIUM_PROBE", bench.path("probe.json"));
         let (app, port) = with_osc(bench, app);
-        let window = Self { bench, port, _app: app, display };
+        let window = Self {
+            bench,
+            port,
+            _app: app,
+            display,
+        };
         window.until("the first frames", |state| state["frame"].as_u64() > Some(3));
         window.input("search --name Kinetarium windowsize 1000 640 windowfocus");
         window
@@ -38,7 +44,9 @@ impl<'a> Window<'a> {
 
     #[track_caller]
     fn until_live(&self, text: &str) -> Value {
-        self.until(text, |state| state["live"].as_str().is_some_and(|live| live.contains(text)))
+        self.until(text, |state| {
+            state["live"].as_str().is_some_and(|live| live.contains(text))
+        })
     }
 
     /// Runs xdotool, and waits until the app has taken the input in.
@@ -51,11 +59,17 @@ impl<'a> Window<'a> {
     /// Moves to a place in a widget, given as shares of its width and height.
     fn point(&self, widget: &str, [across, down]: [f64; 2]) {
         // A dialog takes a frame or two to find its size and place.
-        let first = self.until(widget, |state| state["widgets"][widget].is_array())["frame"].as_u64().unwrap();
-        let state = self
-            .until(widget, |state| state["frame"].as_u64() > Some(first + 1) && state["widgets"][widget].is_array());
+        let first = self.until(widget, |state| state["widgets"][widget].is_array())["frame"]
+            .as_u64()
+            .unwrap();
+        let state = self.until(widget, |state| {
+            state["frame"].as_u64() > Some(first + 1) && state["widgets"][widget].is_array()
+        });
         let side = |side: usize| state["widgets"][widget][side].as_f64().unwrap();
-        let (x, y) = (side(0) + (side(2) - side(0)) * across, side(1) + (side(3) - side(1)) * down);
+        let (x, y) = (
+            side(0) + (side(2) - side(0)) * across,
+            side(1) + (side(3) - side(1)) * down,
+        );
         self.input(&format!("mousemove {x:.0} {y:.0}"));
     }
 
@@ -76,7 +90,9 @@ impl<'a> Window<'a> {
 fn a_user_tunes_saves_and_swaps_scenes() {
     let bench = Bench::new();
     bench.run("new harvard piece.ron", 0);
-    let original = bench.read("piece.ron").replace("fov_deg: 40", "fov_deg: 40, target: (0, 0, 0), distance: 4");
+    let original = bench
+        .read("piece.ron")
+        .replace("fov_deg: 40", "fov_deg: 40, target: (0, 0, 0), distance: 4");
     bench.write("piece.ron", &original);
     let window = Window::open(&bench, "piece.ron");
     let start = window.state();
@@ -88,19 +104,27 @@ fn a_user_tunes_saves_and_swaps_scenes() {
     assert!(state["time"].as_f64() > start["time"].as_f64());
 
     window.input("key ctrl+z");
-    window
-        .until("the whole drag to be undone", |state| state["has_changes"] == false && state["live"] == start["live"]);
+    window.until("the whole drag to be undone", |state| {
+        state["has_changes"] == false && state["live"] == start["live"]
+    });
     window.input("key ctrl+shift+z");
     window.input("key ctrl+s");
-    window.until("the save", |state| state["has_changes"] == false && state["note"].is_string());
-    assert_eq!(bench.read("piece.ron"), original.replace("amplitude_deg: 22", "amplitude_deg: 0"));
+    window.until("the save", |state| {
+        state["has_changes"] == false && state["note"].is_string()
+    });
+    assert_eq!(
+        bench.read("piece.ron"),
+        original.replace("amplitude_deg: 22", "amplitude_deg: 0")
+    );
 
     window.drag(("picture", [0.5, 0.3]), ("picture", [0.8, 0.3]));
     assert_ne!(window.state()["eye"], start["eye"]);
 
     bench.write("piece.ron", &original.replace("count: 15", "cuont: 9"));
     window.until("the error", |state| {
-        state["error"].as_str().is_some_and(|error| error.contains("did you mean `count`"))
+        state["error"]
+            .as_str()
+            .is_some_and(|error| error.contains("did you mean `count`"))
     });
     bench.write("piece.ron", &original.replace("count: 15", "count: 9"));
     assert!(window.until_live("count: 9,")["error"].is_null());
@@ -109,7 +133,9 @@ fn a_user_tunes_saves_and_swaps_scenes() {
     window.until_live("\"wave-2\"");
     window.click("spiral");
     window.click("Don't save");
-    window.until("the spiral", |state| state["name"] == "spiral" && state["entities"].as_u64() > Some(400));
+    window.until("the spiral", |state| {
+        state["name"] == "spiral" && state["entities"].as_u64() > Some(400)
+    });
     assert!(!bench.read("piece.ron").contains("wave-2"));
 
     window.click("harvard");
@@ -126,11 +152,22 @@ fn unsaved_work_outlives_a_crash_and_a_change_on_disk() {
     let bench = Bench::new();
     let original = "// mine\n(title: \"one\", objects: {\"גל כחול\": PendulumWave(count: 3, amplitude_deg: 22)})";
     bench.write("piece.ron", original);
-    let copies = || std::fs::read_dir(bench.path("state/kinetarium/recovery")).into_iter().flatten().flatten();
+    let copies = || {
+        std::fs::read_dir(bench.path("state/kinetarium/recovery"))
+            .into_iter()
+            .flatten()
+            .flatten()
+    };
     let window = Window::open(&bench, "piece.ron");
     window.drag(("גל כחול.amplitude_deg", [0.5, 0.5]), ("picture", [0.5, 0.5]));
-    let kept = || copies().filter_map(|copy| std::fs::read_to_string(copy.path().join("unsaved.json")).ok()).collect();
-    until("a copy of the work", kept, |kept: &String| kept.contains("amplitude_deg: 0)"));
+    let kept = || {
+        copies()
+            .filter_map(|copy| std::fs::read_to_string(copy.path().join("unsaved.json")).ok())
+            .collect()
+    };
+    until("a copy of the work", kept, |kept: &String| {
+        kept.contains("amplitude_deg: 0)")
+    });
     drop(window);
 
     bench.write("piece.ron", &original.replace("one", "two"));
@@ -145,7 +182,10 @@ fn unsaved_work_outlives_a_crash_and_a_change_on_disk() {
     window.click("Keep both");
     window.input("key ctrl+s");
     window.until("the save", |state| state["has_changes"] == false);
-    assert_eq!(bench.read("piece.ron"), original.replace("one", "three").replace("22", "0"));
+    assert_eq!(
+        bench.read("piece.ron"),
+        original.replace("one", "three").replace("22", "0")
+    );
     assert_eq!(copies().count(), 0);
 }
 
@@ -157,9 +197,13 @@ fn a_user_selects_grabs_shoots_and_reads_the_instruments() {
     let window = Window::open(&bench, "s.ron");
     let eye = window.state()["eye"].clone();
     window.click("picture");
-    window.until("the ball's sliders", |state| state["widgets"]["ball.shape.radius"].is_array());
+    window.until("the ball's sliders", |state| {
+        state["widgets"]["ball.shape.radius"].is_array()
+    });
     window.drag(("picture", [0.5, 0.5]), ("picture", [0.8, 0.5]));
-    let state = window.until("the ball to follow", |state| state["points"]["ball"][0].as_f64() > Some(0.5));
+    let state = window.until("the ball to follow", |state| {
+        state["points"]["ball"][0].as_f64() > Some(0.5)
+    });
     assert_eq!((&state["eye"], &state["has_changes"]), (&eye, &false.into()));
     window.input("key f");
     window.until("a shot", |state| state["points"]["/shots"].is_array());
@@ -172,10 +216,17 @@ fn the_bars_fit_the_smallest_window() {
     let bench = Bench::new();
     let window = Window::open(&bench, "dam-break");
     window.input("search --name Kinetarium windowsize 950 480");
-    let state = window.until("the new size", |state| state["widgets"]["⏺ Record"][2].as_f64() < Some(950.0));
+    let state = window.until("the new size", |state| {
+        state["widgets"]["⏺ Record"][2].as_f64() < Some(950.0)
+    });
     // Only a machine that cannot keep up shows the shortfall.
-    for bar in [["Instruments", "shortfall", "⏺ Record"], ["Step", "timeline", "Keyframe"]] {
-        let sides = bar.iter().flat_map(|widget| [0, 2].map(|side| state["widgets"][widget][side].as_f64()));
+    for bar in [
+        ["Instruments", "shortfall", "⏺ Record"],
+        ["Step", "timeline", "Keyframe"],
+    ] {
+        let sides = bar
+            .iter()
+            .flat_map(|widget| [0, 2].map(|side| state["widgets"][widget][side].as_f64()));
         let sides: Vec<f64> = sides.flatten().collect();
         assert!(sides.len() >= 4 && sides.is_sorted(), "{bar:?} overlap: {sides:?}");
     }
@@ -214,14 +265,19 @@ fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     window.drag(("picture", [0.1, 0.1]), ("picture", [0.3, 0.2]));
     let flood = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
     (0..5000).for_each(|number| {
-        drop(flood.send_to(&b"/hair/damping\0\0\0,f\0\0"[..number % 20], format!("127.0.0.1:{}", window.port)))
+        drop(flood.send_to(
+            &b"/hair/damping\0\0\0,f\0\0"[..number % 20],
+            format!("127.0.0.1:{}", window.port),
+        ))
     });
     window.input("key comma");
     window.input("key space");
     send(&window.port, "/hair/damping f 0.25");
     window.until_live("damping: 0.25");
     window.click("End performance");
-    let state = window.until("the note", |state| state["note"].as_str().is_some_and(|note| note.contains("hash")));
+    let state = window.until("the note", |state| {
+        state["note"].as_str().is_some_and(|note| note.contains("hash"))
+    });
     window.input("key ctrl+s");
     window.until("the save", |state| state["has_changes"] == false);
 
@@ -239,9 +295,20 @@ fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     ] {
         assert!(saved.contains(part), "{part} is not in {saved}");
     }
-    let (seconds, hash) =
-        state["note"].as_str().unwrap().split_once("At ").unwrap().1.split_once(" s its hash is ").unwrap();
-    assert!(bench.run(&format!("sim s.ron --seconds {seconds}"), 0).output.contains(hash));
+    let (seconds, hash) = state["note"]
+        .as_str()
+        .unwrap()
+        .split_once("At ")
+        .unwrap()
+        .1
+        .split_once(" s its hash is ")
+        .unwrap();
+    assert!(
+        bench
+            .run(&format!("sim s.ron --seconds {seconds}"), 0)
+            .output
+            .contains(hash)
+    );
 
     window.input("key ctrl+k");
     window.until_live("dolly: [");

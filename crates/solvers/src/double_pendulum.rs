@@ -41,7 +41,9 @@ impl Arms {
 
     pub fn advance(&self, mut state: State, seconds: f64) -> State {
         let pace = state.1.abs().max_element() + (self.gravity.length() / self.upper.min(self.lower)).sqrt();
-        let steps = (seconds * pace * (1.0 + self.tip_mass).sqrt() / STEP_TURN).ceil().clamp(1.0, 4000.0);
+        let steps = (seconds * pace * (1.0 + self.tip_mass).sqrt() / STEP_TURN)
+            .ceil()
+            .clamp(1.0, 4000.0);
         for _ in 0..steps as u32 {
             state = Method::RungeKutta4.step(state, seconds / steps, |angles, rates| self.acceleration(angles, rates));
         }
@@ -53,7 +55,11 @@ impl Arms {
         let (kinetic, potential) = self.energy(state);
         // Near a standstill, a tiny error would call for a large scale.
         let scale = ((total - potential) / kinetic).sqrt();
-        if (scale - 1.0).abs() < 0.01 { (state.0, state.1 * scale) } else { state }
+        if (scale - 1.0).abs() < 0.01 {
+            (state.0, state.1 * scale)
+        } else {
+            state
+        }
     }
 
     fn acceleration(&self, angles: DVec2, rates: DVec2) -> DVec2 {
@@ -62,8 +68,10 @@ impl Arms {
         let (mass, both) = (self.tip_mass, 1.0 + self.tip_mass);
         let first = both * self.gravity.dot(upper.perp()) - mass * self.lower * rates.y * rates.y * sin;
         let second = self.gravity.dot(lower.perp()) + self.upper * rates.x * rates.x * sin;
-        DVec2::new((first - mass * cos * second) / self.upper, (both * second - cos * first) / self.lower)
-            / (both - mass * cos * cos)
+        DVec2::new(
+            (first - mass * cos * second) / self.upper,
+            (both * second - cos * first) / self.lower,
+        ) / (both - mass * cos * cos)
     }
 }
 
@@ -77,7 +85,12 @@ mod tests {
     use super::*;
     use crate::random::Random;
 
-    const EQUAL: Arms = Arms { upper: 1.0, lower: 1.0, tip_mass: 1.0, gravity: DVec2::new(0.0, -9.81) };
+    const EQUAL: Arms = Arms {
+        upper: 1.0,
+        lower: 1.0,
+        tip_mass: 1.0,
+        gravity: DVec2::new(0.0, -9.81),
+    };
 
     #[test]
     fn small_swings_have_the_two_normal_modes() {
@@ -92,8 +105,15 @@ mod tests {
     fn any_chaotic_swing_keeps_its_energy_unaided() {
         let mut random = Random::new(9);
         for _ in 0..30 {
-            let arms = Arms { upper: random.log_between(0.05, 3.0), tip_mass: random.log_between(0.01, 20.0), ..EQUAL };
-            let start = (DVec2::new(random.between(-3.0, 3.0), random.between(-3.0, 3.0)), DVec2::ZERO);
+            let arms = Arms {
+                upper: random.log_between(0.05, 3.0),
+                tip_mass: random.log_between(0.01, 20.0),
+                ..EQUAL
+            };
+            let start = (
+                DVec2::new(random.between(-3.0, 3.0), random.between(-3.0, 3.0)),
+                DVec2::ZERO,
+            );
             let end = (0..600).fold(start, |state, _| arms.advance(state, 1.0 / 60.0));
             let (kinetic, potential) = arms.energy(end);
             assert!(

@@ -27,7 +27,10 @@ impl Turbulence {
         let mut random = Random::for_item(seed, 0);
         Self(std::array::from_fn(|index| {
             let along = random.in_cone(DVec3::Y, TAU / 2.0);
-            let across = along.cross(random.in_cone(DVec3::AXES[index % 3], 0.6)).cross(along).normalize_or_zero();
+            let across = along
+                .cross(random.in_cone(DVec3::AXES[index % 3], 0.6))
+                .cross(along)
+                .normalize_or_zero();
             Ripple {
                 wave: along * random.log_between(0.3, 1.0) / size,
                 rate: random.log_between(0.25, 1.0) / seconds,
@@ -40,7 +43,10 @@ impl Turbulence {
     pub fn at(&self, position: Vec3, time: f64) -> Vec3 {
         // The phase is reduced in double precision, so that the field stays smooth after months.
         let cycles = |ripple: &Ripple| ripple.wave.dot(position.as_dvec3()) - ripple.rate * time + ripple.phase;
-        self.0.iter().map(|ripple| ripple.push * sine_of_cycles(cycles(ripple))).sum()
+        self.0
+            .iter()
+            .map(|ripple| ripple.push * sine_of_cycles(cycles(ripple)))
+            .sum()
     }
 }
 
@@ -68,20 +74,45 @@ impl Breeze {
 /// Accelerates everything alike, as gravity does. Strengths are in m/s².
 #[derive(Clone, Debug, PartialEq)]
 pub enum Push {
-    Vortex { centre: Vec3, axis: Vec3, radius: f32, swirl: f32, pull: f32, lift: f32 },
-    Radial { centre: Vec3, radius: f32, strength: f32 },
-    Noise { strength: f32, swirls: Box<Turbulence> },
+    Vortex {
+        centre: Vec3,
+        axis: Vec3,
+        radius: f32,
+        swirl: f32,
+        pull: f32,
+        lift: f32,
+    },
+    Radial {
+        centre: Vec3,
+        radius: f32,
+        strength: f32,
+    },
+    Noise {
+        strength: f32,
+        swirls: Box<Turbulence>,
+    },
 }
 
 impl Push {
     fn at(&self, position: Vec3, time: f64) -> Vec3 {
         match *self {
-            Self::Vortex { centre, axis, radius, swirl, pull, lift } => {
+            Self::Vortex {
+                centre,
+                axis,
+                radius,
+                swirl,
+                pull,
+                lift,
+            } => {
                 let out = (position - centre).reject_from_normalized(axis) / radius;
                 (axis.cross(out) * swirl - out * pull + axis * lift) * 2.0 / (1.0 + out.length_squared())
             }
             // As in and around a uniform planet.
-            Self::Radial { centre, radius, strength } => {
+            Self::Radial {
+                centre,
+                radius,
+                strength,
+            } => {
                 let out = (position - centre) / radius;
                 out * strength / out.length().max(1.0).powi(3)
             }
@@ -104,7 +135,11 @@ impl Basin {
     /// The share of a cell of this height that is under the surface.
     pub fn immersion(&self, centre: Vec3, height: f32) -> f32 {
         let is_within = centre.cmpge(self.low).all() && centre.x <= self.high.x && centre.z <= self.high.z;
-        if is_within { ((self.high.y - centre.y) / height + 0.5).clamp(0.0, 1.0) } else { 0.0 }
+        if is_within {
+            ((self.high.y - centre.y) / height + 0.5).clamp(0.0, 1.0)
+        } else {
+            0.0
+        }
     }
 }
 
@@ -159,7 +194,10 @@ mod tests {
         let (field, mut random) = (Turbulence::new(7, 1.0, 2.0), Random::new(8));
         let mut power = 0.0;
         for _ in 0..4000 {
-            let (place, time) = (random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0, 3e7 + random.between(0.0, 1e3));
+            let (place, time) = (
+                random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0,
+                3e7 + random.between(0.0, 1e3),
+            );
             power += field.at(place, time).length_squared() / 4000.0;
             let slope = |axis: Vec3| {
                 (field.at(place + axis * 0.01, time) - field.at(place - axis * 0.01, time)).dot(axis) / 0.02
@@ -172,9 +210,23 @@ mod tests {
 
     #[test]
     fn pushes_have_their_strength_at_their_radius() {
-        let radial = Push::Radial { centre: Vec3::ZERO, radius: 2.0, strength: -8.0 };
-        assert_eq!([0.0, 2.0, 4.0].map(|x| radial.at(Vec3::X * x, 0.0).x), [0.0, -8.0, -2.0]);
-        let vortex = Push::Vortex { centre: Vec3::ZERO, axis: Vec3::Y, radius: 2.0, swirl: 3.0, pull: 1.0, lift: 0.5 };
+        let radial = Push::Radial {
+            centre: Vec3::ZERO,
+            radius: 2.0,
+            strength: -8.0,
+        };
+        assert_eq!(
+            [0.0, 2.0, 4.0].map(|x| radial.at(Vec3::X * x, 0.0).x),
+            [0.0, -8.0, -2.0]
+        );
+        let vortex = Push::Vortex {
+            centre: Vec3::ZERO,
+            axis: Vec3::Y,
+            radius: 2.0,
+            swirl: 3.0,
+            pull: 1.0,
+            lift: 0.5,
+        };
         assert_eq!(vortex.at(Vec3::new(2.0, 9.0, 0.0), 0.0), Vec3::new(-1.0, 0.5, -3.0));
     }
 }

@@ -95,12 +95,19 @@ mod tests {
     fn it_finds_what_trying_every_point_finds() {
         let (mut random, mut grid) = (Random::new(12), Grid::default());
         for count in [0, 1, 7, 40, 900] {
-            let points: Vec<Vec3A> =
-                (0..count).map(|_| Vec3A::from([(); 3].map(|()| random.between(-1.0, 1.0) as f32))).collect();
+            let points: Vec<Vec3A> = (0..count)
+                .map(|_| Vec3A::from([(); 3].map(|()| random.between(-1.0, 1.0) as f32)))
+                .collect();
             grid.fill(points.iter().copied().zip(0..), 0.3);
             let (mut pairs, mut both_ways) = (0, 0);
-            points.iter().copied().zip(0..).for_each(|point| grid.for_each_after(point, |_| pairs += 1));
-            points.iter().for_each(|&point| grid.for_each_near(point, |_, _| both_ways += 1));
+            points
+                .iter()
+                .copied()
+                .zip(0..)
+                .for_each(|point| grid.for_each_after(point, |_| pairs += 1));
+            points
+                .iter()
+                .for_each(|&point| grid.for_each_near(point, |_, _| both_ways += 1));
             assert_eq!(2 * pairs + count, both_ways);
             for &centre in &points {
                 let mut found = Vec::new();
@@ -108,7 +115,9 @@ mod tests {
                 found.sort_unstable();
                 assert_eq!(
                     found,
-                    (0..count).filter(|&number| points[number as usize].distance(centre) <= 0.3).collect::<Vec<u32>>()
+                    (0..count)
+                        .filter(|&number| points[number as usize].distance(centre) <= 0.3)
+                        .collect::<Vec<u32>>()
                 );
             }
         }

@@ -12,7 +12,12 @@ pub enum Method {
 }
 
 impl Method {
-    pub const ALL: [Self; 4] = [Self::ExplicitEuler, Self::SemiImplicitEuler, Self::Verlet, Self::RungeKutta4];
+    pub const ALL: [Self; 4] = [
+        Self::ExplicitEuler,
+        Self::SemiImplicitEuler,
+        Self::Verlet,
+        Self::RungeKutta4,
+    ];
 
     /// The position and velocity a time `h` later.
     pub fn step<V>(self, (x, v): (V, V), h: f64, acceleration: impl Fn(V, V) -> V) -> (V, V)
@@ -46,7 +51,9 @@ mod tests {
     use super::*;
 
     fn spring_after(method: Method, steps: u32, seconds: f64) -> (f64, f64) {
-        (0..steps).fold((1.0, 0.0), |state, _| method.step(state, seconds / f64::from(steps), |x, _| -x))
+        (0..steps).fold((1.0, 0.0), |state, _| {
+            method.step(state, seconds / f64::from(steps), |x, _| -x)
+        })
     }
 
     #[test]

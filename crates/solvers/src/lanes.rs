@@ -59,7 +59,10 @@ fn pick<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S>
     let (simd, a, b) = (a.simd, a.to_array(), b.to_array());
     let low = [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]];
     let high = [a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]];
-    f32x8::load_array(simd, [low[i], low[j], low[k], low[l], high[i], high[j], high[k], high[l]])
+    f32x8::load_array(
+        simd,
+        [low[i], low[j], low[k], low[l], high[i], high[j], high[k], high[l]],
+    )
 }
 
 #[inline(always)]
@@ -67,7 +70,12 @@ fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
     let (ab, cd) = (pick(a, b, [0, 4, 1, 5]), pick(c, d, [0, 4, 1, 5]));
     let (far_ab, far_cd) = (pick(a, b, [2, 6, 3, 7]), pick(c, d, [2, 6, 3, 7]));
     let (near, far) = ([0, 1, 4, 5], [2, 3, 6, 7]);
-    [pick(ab, cd, near), pick(ab, cd, far), pick(far_ab, far_cd, near), pick(far_ab, far_cd, far)]
+    [
+        pick(ab, cd, near),
+        pick(ab, cd, far),
+        pick(far_ab, far_cd, near),
+        pick(far_ab, far_cd, far),
+    ]
 }
 
 impl<S: Simd> Rows<S> {
@@ -127,12 +135,20 @@ impl<S: Simd> Sub for Rows<S> {
 impl<S: Simd> Columns<S> {
     #[inline(always)]
     pub fn splat(simd: S, value: Vec3) -> Self {
-        Self { x: f32x8::splat(simd, value.x), y: f32x8::splat(simd, value.y), z: f32x8::splat(simd, value.z) }
+        Self {
+            x: f32x8::splat(simd, value.x),
+            y: f32x8::splat(simd, value.y),
+            z: f32x8::splat(simd, value.z),
+        }
     }
 
     #[inline(always)]
     pub fn load(simd: S, axes: &[Lanes]) -> Self {
-        Self { x: axes[0].load(simd), y: axes[1].load(simd), z: axes[2].load(simd) }
+        Self {
+            x: axes[0].load(simd),
+            y: axes[1].load(simd),
+            z: axes[2].load(simd),
+        }
     }
 
     #[inline(always)]
@@ -175,7 +191,11 @@ impl<S: Simd> Columns<S> {
     #[inline(always)]
     pub fn moved(self, way: Self, factor: impl SimdInto<f32x8<S>, S>) -> Self {
         let factor = factor.simd_into(self.x.simd);
-        Self { x: way.x.mul_add(factor, self.x), y: way.y.mul_add(factor, self.y), z: way.z.mul_add(factor, self.z) }
+        Self {
+            x: way.x.mul_add(factor, self.x),
+            y: way.y.mul_add(factor, self.y),
+            z: way.z.mul_add(factor, self.z),
+        }
     }
 }
 
@@ -184,7 +204,11 @@ impl<S: Simd> Add for Columns<S> {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+        Self {
+            x: self.x + other.x,
+            y: self.y + other.y,
+            z: self.z + other.z,
+        }
     }
 }
 
@@ -193,7 +217,11 @@ impl<S: Simd> Sub for Columns<S> {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+        Self {
+            x: self.x - other.x,
+            y: self.y - other.y,
+            z: self.z - other.z,
+        }
     }
 }
 
@@ -203,6 +231,10 @@ impl<S: Simd, F: SimdInto<f32x8<S>, S>> Mul<F> for Columns<S> {
     #[inline(always)]
     fn mul(self, factor: F) -> Self {
         let factor = factor.simd_into(self.x.simd);
-        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+        Self {
+            x: self.x * factor,
+            y: self.y * factor,
+            z: self.z * factor,
+        }
     }
 }

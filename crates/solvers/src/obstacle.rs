@@ -93,7 +93,10 @@ impl Pose {
     }
 
     pub fn lerp(self, to: Self, share: f32) -> Self {
-        Self { position: self.position.lerp(to.position, share), rotation: self.rotation.slerp(to.rotation, share) }
+        Self {
+            position: self.position.lerp(to.position, share),
+            rotation: self.rotation.slerp(to.rotation, share),
+        }
     }
 }
 
@@ -152,12 +155,18 @@ impl Obstacle {
     }
 
     fn centre(&self) -> Vec3 {
-        self.body.as_ref().map_or(self.pose.position, |body| self.pose.to_world(body.centre))
+        self.body
+            .as_ref()
+            .map_or(self.pose.position, |body| self.pose.to_world(body.centre))
     }
 
     #[inline]
     pub fn velocity_at(&self, point: Vec3) -> Vec3 {
-        if self.spin == Vec3::ZERO { self.velocity } else { self.velocity + self.spin.cross(point - self.centre()) }
+        if self.spin == Vec3::ZERO {
+            self.velocity
+        } else {
+            self.velocity + self.spin.cross(point - self.centre())
+        }
     }
 
     fn move_by(&mut self, shift: Vec3, turn: Vec3) {
@@ -203,8 +212,11 @@ impl Obstacle {
     pub fn thrust(&mut self, push: Vec3, moment: Vec3, step: f32) {
         let Some(body) = &mut self.body else { return };
         let (shift, turn) = (push * body.inverse_mass, body.inverse_inertia * moment);
-        (body.impulse, body.angular_impulse, body.shift) =
-            (body.impulse + push / step, body.angular_impulse + moment / step, body.shift + shift);
+        (body.impulse, body.angular_impulse, body.shift) = (
+            body.impulse + push / step,
+            body.angular_impulse + moment / step,
+            body.shift + shift,
+        );
         (self.velocity, self.spin) = (self.velocity + shift / step, self.spin + turn / step);
         self.move_by(shift, turn);
     }
@@ -226,7 +238,10 @@ impl Obstacle {
             if gap > left + slack {
                 return None;
             }
-            touch = Some(Touch { point: place - normal * distance, normal });
+            touch = Some(Touch {
+                point: place - normal * distance,
+                normal,
+            });
             if gap < 0.5 * radius.abs().max(slack) || gap >= left {
                 break;
             }
@@ -255,7 +270,9 @@ impl Obstacle {
         let point = position - normal * (radius - depth);
         let pressure = depth / (inverse_mass + self.give(point, normal));
         let carried = point - self.before.to_world(self.pose.to_local(point));
-        let (slip, slid) = (position - from - carried).reject_from_normalized(normal).normalize_and_length();
+        let (slip, slid) = (position - from - carried)
+            .reject_from_normalized(normal)
+            .normalize_and_length();
         let grip = (slid / (inverse_mass + self.give(point, slip))).min(pressure * (friction + self.friction) / 2.0);
         let push = normal * pressure - slip * grip;
         position += push * inverse_mass;
@@ -273,7 +290,9 @@ mod tests {
     fn no_path_crosses_a_thin_plate_unnoticed() {
         let mut random = Random::new(10);
         let plate = Obstacle::driven(
-            ObstacleShape::Box { half: Vec3::new(5.0, 0.001, 5.0) },
+            ObstacleShape::Box {
+                half: Vec3::new(5.0, 0.001, 5.0),
+            },
             Pose::default(),
             Pose::default(),
             1.0,
@@ -289,11 +308,18 @@ mod tests {
 
     #[test]
     fn a_contact_keeps_momentum() {
-        let body = FreeBody { inverse_mass: 0.5, inverse_inertia: Mat3::IDENTITY, ..FreeBody::default() };
+        let body = FreeBody {
+            inverse_mass: 0.5,
+            inverse_inertia: Mat3::IDENTITY,
+            ..FreeBody::default()
+        };
         let mut ball = Obstacle {
             body: Some(body),
             ..Obstacle::driven(
-                ObstacleShape::Capsule { half_length: 0.0, radius: 1.0 },
+                ObstacleShape::Capsule {
+                    half_length: 0.0,
+                    radius: 1.0,
+                },
                 Pose::default(),
                 Pose::default(),
                 1.0,

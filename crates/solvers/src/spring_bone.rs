@@ -39,14 +39,23 @@ impl Tail {
         let acceleration = acceleration + (direction * spring.stiffness + spring.gravity) * REFERENCE_RATE;
         let velocity = self.velocity * kept_after(spring.drag.into(), step.into()) + acceleration * step;
         let position = on_bone(collide(on_bone(self.position + velocity * step)));
-        *self = Self { position, velocity: (position - self.position) / step };
+        *self = Self {
+            position,
+            velocity: (position - self.position) / step,
+        };
     }
 }
 
 /// Moves a ball at `position`, in the shape's own frame, out of the shape, or with `inside` into it.
 pub fn separate(shape: &ObstacleShape, position: Vec3, radius: f32, inside: bool) -> Vec3 {
     let (distance, normal) = shape.distance(position);
-    position + normal * if inside { (-distance - radius).min(0.0) } else { (radius - distance).max(0.0) }
+    position
+        + normal
+            * if inside {
+                (-distance - radius).min(0.0)
+            } else {
+                (radius - distance).max(0.0)
+            }
 }
 
 #[cfg(test)]
@@ -55,11 +64,26 @@ mod tests {
 
     #[test]
     fn a_tail_settles_along_the_sum_of_stiffness_and_gravity_at_any_rate() {
-        let spring = Spring { stiffness: 1.0, drag: 0.4, gravity: Vec3::NEG_Y * 0.5, radius: 0.0 };
+        let spring = Spring {
+            stiffness: 1.0,
+            drag: 0.4,
+            gravity: Vec3::NEG_Y * 0.5,
+            radius: 0.0,
+        };
         for rate in [60u16, 240, 960] {
-            let mut tail = Tail { position: Vec3::X * 0.1, velocity: Vec3::ZERO };
+            let mut tail = Tail {
+                position: Vec3::X * 0.1,
+                velocity: Vec3::ZERO,
+            };
             (0..2 * rate).for_each(|_| {
-                tail.step(&spring, Vec3::ZERO, Vec3::X * 0.1, Vec3::ZERO, f32::from(rate).recip(), |position| position)
+                tail.step(
+                    &spring,
+                    Vec3::ZERO,
+                    Vec3::X * 0.1,
+                    Vec3::ZERO,
+                    f32::from(rate).recip(),
+                    |position| position,
+                )
             });
             assert!(tail.position.distance(Vec3::new(1.0, -0.5, 0.0).normalize() * 0.1) < 1e-4);
         }

@@ -27,7 +27,11 @@ pub struct Audio {
 
 impl Audio {
     pub fn decode(bytes: Vec<u8>) -> Result<Self, String> {
-        audio_file::decode(bytes).map(|(rate, frames)| Self { rate, frames, bands: Mutex::default() })
+        audio_file::decode(bytes).map(|(rate, frames)| Self {
+            rate,
+            frames,
+            bands: Mutex::default(),
+        })
     }
 
     /// Left and right at a time, as it plays over and over, from −1 to 1.
@@ -64,7 +68,9 @@ impl Audio {
         let mut filtered = |frame: &[i16; 2]| {
             filters
                 .iter_mut()
-                .fold(f64::from(frame[0]) + f64::from(frame[1]), |sample, filter| filter.pass(sample))
+                .fold(f64::from(frame[0]) + f64::from(frame[1]), |sample, filter| {
+                    filter.pass(sample)
+                })
                 .abs()
         };
         let peaks = self.frames.chunks(self.hop()).map(|hop| {
@@ -73,7 +79,11 @@ impl Audio {
         });
         let levels: Vec<f64> = peaks.collect();
         // One stray peak must not make all the rest look quiet, nor a silent band look loud.
-        let loudest = levels.clone().select_nth_unstable_by(levels.len() * 98 / 100, f64::total_cmp).1.max(200.0);
+        let loudest = levels
+            .clone()
+            .select_nth_unstable_by(levels.len() * 98 / 100, f64::total_cmp)
+            .1
+            .max(200.0);
         levels.iter().map(|level| (level / loudest).min(1.0) as f32).collect()
     }
 }
@@ -91,7 +101,11 @@ impl Biquad {
         let (sin, cos) = (TAU * corner.min(0.49)).sin_cos();
         let (alpha, sign) = (sin * FRAC_1_SQRT_2, if is_high_pass { -1.0 } else { 1.0 });
         let forward = [0.5, sign, 0.5].map(|share| share * (1.0 - sign * cos) / (1.0 + alpha));
-        Self { forward, back: [-2.0 * cos / (1.0 + alpha), (1.0 - alpha) / (1.0 + alpha)], state: [0.0; 2] }
+        Self {
+            forward,
+            back: [-2.0 * cos / (1.0 + alpha), (1.0 - alpha) / (1.0 + alpha)],
+            state: [0.0; 2],
+        }
     }
 
     fn pass(&mut self, sample: f64) -> f64 {

@@ -34,11 +34,16 @@ pub struct GltfFile {
 impl GltfFile {
     pub fn open(path: &Path) -> Result<Self, String> {
         let broken = |error: gltf::Error| {
-            format!("it is not a whole glTF 2 file: {}", error.to_string().chars().take(200).collect::<String>())
+            format!(
+                "it is not a whole glTF 2 file: {}",
+                error.to_string().chars().take(200).collect::<String>()
+            )
         };
         let bytes = read_bytes(path)?;
-        let stated_length =
-            bytes.get(8..).and_then(<[u8]>::first_chunk).map(|length| u32::from_le_bytes(*length) as usize);
+        let stated_length = bytes
+            .get(8..)
+            .and_then(<[u8]>::first_chunk)
+            .map(|length| u32::from_le_bytes(*length) as usize);
         if bytes.starts_with(b"glTF") && stated_length.is_none_or(|length| !(20..=bytes.len()).contains(&length)) {
             return Err("it is cut short".into());
         }
@@ -47,20 +52,33 @@ impl GltfFile {
                 .map_err(broken)?;
         let mut json = document.into_json();
         // Some exporters only say that they use Draco, and leave out the plain data all the same.
-        let lacks_data = json.accessors.iter().any(|data| data.buffer_view.is_none() && data.sparse.is_none());
-        let mut needed = json.extensions_required.iter().chain(json.extensions_used.iter().filter(|_| lacks_data));
+        let lacks_data = json
+            .accessors
+            .iter()
+            .any(|data| data.buffer_view.is_none() && data.sparse.is_none());
+        let mut needed = json
+            .extensions_required
+            .iter()
+            .chain(json.extensions_used.iter().filter(|_| lacks_data));
         if let Some((_, what)) = needed.find_map(|needed| UNSUPPORTED.iter().find(|(name, _)| name == needed)) {
             return Err(format!("it uses {what}, which is not supported; export it without"));
         }
         // The others only change how materials look.
         json.extensions_required.clear();
-        let mut attributes =
-            json.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| primitive.attributes.values());
+        let mut attributes = json
+            .meshes
+            .iter()
+            .flat_map(|mesh| &mesh.primitives)
+            .flat_map(|primitive| primitive.attributes.values());
         if attributes.any(|accessor| accessor.value() >= json.accessors.len()) {
             return Err("a mesh names data that does not exist".into());
         }
         let document = Document::from_json(json).map_err(broken)?;
-        let mut file = Self { document, buffers: Vec::new(), folder: path.parent().unwrap_or(path).into() };
+        let mut file = Self {
+            document,
+            buffers: Vec::new(),
+            folder: path.parent().unwrap_or(path).into(),
+        };
         for buffer in file.document.buffers() {
             let data = match buffer.source() {
                 gltf::buffer::Source::Bin => blob.take().unwrap_or_default(),
@@ -80,28 +98,50 @@ impl GltfFile {
     /// A mesh counts once for each node that shows it.
     fn triangle_count(&self) -> usize {
         let count = |primitive: Primitive| {
-            let vertices = primitive.get(&gltf::Semantic::Positions).map_or(0, |positions| positions.count());
+            let vertices = primitive
+                .get(&gltf::Semantic::Positions)
+                .map_or(0, |positions| positions.count());
             let corners = primitive.indices().map_or(vertices, |indices| indices.count());
-            (if primitive.mode() == Mode::Triangles { corners / 3 } else { corners }).max(vertices / 3)
+            (if primitive.mode() == Mode::Triangles {
+                corners / 3
+            } else {
+                corners
+            })
+            .max(vertices / 3)
         };
-        let counts: Vec<usize> = self.document.meshes().map(|mesh| mesh.primitives().map(count).sum()).collect();
-        self.placed_nodes().iter().filter_map(|(node, _)| Some(counts[node.mesh()?.index()])).sum()
+        let counts: Vec<usize> = self
+            .document
+            .meshes()
+            .map(|mesh| mesh.primitives().map(count).sum())
+            .collect();
+        self.placed_nodes()
+            .iter()
+            .filter_map(|(node, _)| Some(counts[node.mesh()?.index()]))
+            .sum()
     }
 
     fn holds(&self, accessor: &gltf::Accessor) -> bool {
         let fits = |view: gltf::buffer::View, offset: usize, count: usize, size: usize| {
             let stride = view.stride().unwrap_or(size);
-            let end =
-                count.checked_sub(1).and_then(|last| last.checked_mul(stride)?.checked_add(size)?.checked_add(offset));
+            let end = count
+                .checked_sub(1)
+                .and_then(|last| last.checked_mul(stride)?.checked_add(size)?.checked_add(offset));
             stride >= size && self.view(&view).zip(end).is_some_and(|(data, end)| end <= data.len())
         };
         let (count, size) = (accessor.count(), accessor.size());
         let changes_fit = accessor.sparse().is_none_or(|sparse| {
             let (places, values) = (sparse.indices(), sparse.values());
-            fits(places.view(), places.offset(), sparse.count(), places.index_type().size())
-                && fits(values.view(), values.offset(), sparse.count(), size)
+            fits(
+                places.view(),
+                places.offset(),
+                sparse.count(),
+                places.index_type().size(),
+            ) && fits(values.view(), values.offset(), sparse.count(), size)
         });
-        changes_fit && accessor.view().map_or(count < 1 << 24, |view| fits(view, accessor.offset(), count, size))
+        changes_fit
+            && accessor
+                .view()
+                .map_or(count < 1 << 24, |view| fits(view, accessor.offset(), count, size))
     }
 
     fn view(&self, view: &gltf::buffer::View) -> Option<&[u8]> {
@@ -120,14 +160,18 @@ impl GltfFile {
                 .decode(encoded)
                 .map_err(|error| format!("its embedded data is damaged: {error}"));
         }
-        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+        let name = percent_encoding::percent_decode_str(uri)
+            .decode_utf8_lossy()
+            .replace('\\', "/");
         read_bytes(&self.folder.join(&name)).map_err(|cause| format!("{name}: {cause}"))
     }
 
     /// The bytes of the image of this index.
     pub fn image(&self, index: usize) -> Result<Vec<u8>, String> {
         let image = &self.document.as_json().images[index];
-        let view = image.buffer_view.and_then(|view| self.view(&self.document.views().nth(view.value())?));
+        let view = image
+            .buffer_view
+            .and_then(|view| self.view(&self.document.views().nth(view.value())?));
         image
             .uri
             .as_deref()
@@ -143,7 +187,10 @@ impl GltfFile {
             Some(scene) => scene.nodes().collect(),
             None => {
                 let children: HashSet<usize> = document.nodes().flat_map(|n| n.children()).map(|n| n.index()).collect();
-                document.nodes().filter(|node| !children.contains(&node.index())).collect()
+                document
+                    .nodes()
+                    .filter(|node| !children.contains(&node.index()))
+                    .collect()
             }
         };
         let mut waiting: Vec<(Node, Mat4)> = roots.into_iter().rev().map(|node| (node, Mat4::IDENTITY)).collect();
@@ -151,7 +198,13 @@ impl GltfFile {
         while let Some((node, parent)) = waiting.pop() {
             if !std::mem::replace(&mut seen[node.index()], true) {
                 let transform = parent * Mat4::from_cols_array_2d(&node.transform().matrix());
-                waiting.extend(node.children().collect::<Vec<_>>().into_iter().rev().map(|child| (child, transform)));
+                waiting.extend(
+                    node.children()
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .rev()
+                        .map(|child| (child, transform)),
+                );
                 placed.push((node, transform));
             }
         }
@@ -169,18 +222,25 @@ impl GltfFile {
         }
         let reader = primitive.reader(|buffer| self.buffer(buffer));
         let positions: Vec<Vec3> = reader.read_positions().into_iter().flatten().map(Vec3::from).collect();
-        let order: Vec<u32> = reader
-            .read_indices()
-            .map_or_else(|| (0..positions.len() as u32).collect(), |indices| indices.into_u32().collect());
+        let order: Vec<u32> = reader.read_indices().map_or_else(
+            || (0..positions.len() as u32).collect(),
+            |indices| indices.into_u32().collect(),
+        );
         if order.iter().any(|&index| index as usize >= positions.len()) {
             return Err("a face names a vertex that does not exist".into());
         }
         let indices = match primitive.mode() {
             Mode::Triangles => order,
-            Mode::TriangleStrip => {
-                order.windows(3).enumerate().flat_map(|(n, w)| [w[n % 2], w[1 - n % 2], w[2]]).collect()
-            }
-            Mode::TriangleFan => order.windows(2).skip(1).flat_map(|pair| [order[0], pair[0], pair[1]]).collect(),
+            Mode::TriangleStrip => order
+                .windows(3)
+                .enumerate()
+                .flat_map(|(n, w)| [w[n % 2], w[1 - n % 2], w[2]])
+                .collect(),
+            Mode::TriangleFan => order
+                .windows(2)
+                .skip(1)
+                .flat_map(|pair| [order[0], pair[0], pair[1]])
+                .collect(),
             _ => Vec::new(),
         };
         Ok((positions, indices))

@@ -58,7 +58,11 @@ fn obj(bytes: &[u8]) -> Result<Corners, String> {
                 triangles += corners.len() - 2;
                 refuse_excess(triangles)?;
                 geometry.push('f');
-                geometry.extend(corners.iter().flat_map(|corner| [" ", corner.split('/').next().unwrap_or_default()]));
+                geometry.extend(
+                    corners
+                        .iter()
+                        .flat_map(|corner| [" ", corner.split('/').next().unwrap_or_default()]),
+                );
                 geometry.push('\n');
             }
             // Some exporters write a loose edge as a face of two corners.
@@ -67,8 +71,12 @@ fn obj(bytes: &[u8]) -> Result<Corners, String> {
             _ => {}
         }
     }
-    let (models, _) = tobj::load_obj_buf(&mut geometry.as_bytes(), &Default::default(), |_| Ok(Default::default()))
-        .map_err(|error| format!("it is not a whole OBJ file: {error}"))?;
+    let (models, _) = tobj::load_obj_buf(
+        &mut geometry.as_bytes(),
+        &Default::default(),
+        |_| Ok(Default::default()),
+    )
+    .map_err(|error| format!("it is not a whole OBJ file: {error}"))?;
 
     let mut all = Vec::with_capacity(triangles);
     for tobj::Model { mesh, .. } in &models {
@@ -92,7 +100,9 @@ fn triangulate(face: &[[f32; 3]], triangles: &mut Corners) {
     let fan = (2..face.len()).map(|last| [0, last - 1, last].map(corner));
     let facing = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a);
     let normal: Vec3 = fan.clone().map(facing).sum();
-    let Some(normal) = normal.try_normalize().filter(|&normal| fan.clone().any(|part| facing(part).dot(normal) < 0.0))
+    let Some(normal) = normal
+        .try_normalize()
+        .filter(|&normal| fan.clone().any(|part| facing(part).dot(normal) < 0.0))
     else {
         return triangles.extend(fan);
     };
@@ -101,21 +111,34 @@ fn triangulate(face: &[[f32; 3]], triangles: &mut Corners) {
     earcut::Earcut::new().earcut(flat, &[], &mut order);
     triangles.extend(order.as_chunks::<3>().0.iter().map(|part| {
         let [a, b, c] = part.map(|index| corner(index as usize));
-        if facing([a, b, c]).dot(normal) < 0.0 { [a, c, b] } else { [a, b, c] }
+        if facing([a, b, c]).dot(normal) < 0.0 {
+            [a, c, b]
+        } else {
+            [a, b, c]
+        }
     }));
 }
 
 fn stl(mut bytes: Vec<u8>) -> Result<Corners, String> {
-    let count = bytes.get(STL_HEAD - 4..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count));
-    let count = count.map(|count| count as usize).filter(|count| STL_HEAD + STL_TRIANGLE * count <= bytes.len());
+    let count = bytes
+        .get(STL_HEAD - 4..)
+        .and_then(<[u8]>::first_chunk)
+        .map(|count| u32::from_le_bytes(*count));
+    let count = count
+        .map(|count| count as usize)
+        .filter(|count| STL_HEAD + STL_TRIANGLE * count <= bytes.len());
     // Many binary files begin with `solid`, as a text one does. Text in the count's place claims more than it has.
-    let Some(count) = count else { return text_stl(&decode_figures(&bytes)) };
+    let Some(count) = count else {
+        return text_stl(&decode_figures(&bytes));
+    };
     refuse_excess(count)?;
     bytes[0] = 0;
     let broken = |error: std::io::Error| format!("it is not a whole STL file: {error}");
     let mut cursor = Cursor::new(bytes);
     let triangles = stl_io::create_stl_reader(&mut cursor).map_err(broken)?;
-    triangles.map(|triangle| Ok(triangle.map_err(broken)?.vertices.map(|vertex| vertex.0.into()))).collect()
+    triangles
+        .map(|triangle| Ok(triangle.map_err(broken)?.vertices.map(|vertex| vertex.0.into())))
+        .collect()
 }
 
 /// `stl_io` would stop after the first of several solids, and refuse capitals and normals that are no numbers.
@@ -127,7 +150,11 @@ fn text_stl(text: &str) -> Result<Corners, String> {
         match words.next().map(str::to_ascii_lowercase).as_deref() {
             Some("vertex") => {
                 let numbers: Option<Vec<f32>> = words.map(|word| word.replace(',', ".").parse().ok()).collect();
-                face.push(numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(damaged)?);
+                face.push(
+                    numbers
+                        .and_then(|numbers| numbers.try_into().ok())
+                        .ok_or_else(damaged)?,
+                );
             }
             Some("endloop") if face.len() < 3 => return Err(damaged()),
             Some("endloop") => triangulate(&std::mem::take(&mut face), &mut all),
@@ -137,7 +164,11 @@ fn text_stl(text: &str) -> Result<Corners, String> {
         }
         refuse_excess(all.len())?;
     }
-    if is_closed { Ok(all) } else { Err("it is not a whole STL file; is it cut short?".into()) }
+    if is_closed {
+        Ok(all)
+    } else {
+        Err("it is not a whole STL file; is it cut short?".into())
+    }
 }
 
 fn gltf(file: &GltfFile) -> Result<Corners, String> {

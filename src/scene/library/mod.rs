@@ -51,7 +51,10 @@ impl PartialEq for Library {
 
 impl Library {
     pub fn in_folder(folder: &Path) -> Self {
-        Self { folder: folder.into(), shelf: Arc::default() }
+        Self {
+            folder: folder.into(),
+            shelf: Arc::default(),
+        }
     }
 
     /// Whether the two are clones of one.
@@ -79,12 +82,16 @@ impl Library {
     pub fn font(&self, name: &FileName) -> Result<Arc<ab_glyph::FontVec>, String> {
         let is_whole = |bytes: &Vec<u8>| {
             harfrust::FontRef::from_index(bytes, 0).is_ok_and(|font| {
-                font.table_directory.table_records().iter().all(|table| font.table_data(table.tag()).is_some())
+                font.table_directory
+                    .table_records()
+                    .iter()
+                    .all(|table| font.table_data(table.tag()).is_some())
             })
         };
         self.get(name, |path| {
-            let font =
-                Some(read_bytes(path)?).filter(is_whole).and_then(|bytes| ab_glyph::FontVec::try_from_vec(bytes).ok());
+            let font = Some(read_bytes(path)?)
+                .filter(is_whole)
+                .and_then(|bytes| ab_glyph::FontVec::try_from_vec(bytes).ok());
             font.ok_or_else(|| "it is not a whole TrueType or OpenType font".into())
         })
     }
@@ -122,9 +129,13 @@ impl Library {
             return Ok(item);
         }
         let name = path.display().to_string();
-        let item = Arc::new(
-            make(&path).map_err(|cause| if cause.starts_with(&name) { cause } else { format!("{name}: {cause}") })?,
-        );
+        let item = Arc::new(make(&path).map_err(|cause| {
+            if cause.starts_with(&name) {
+                cause
+            } else {
+                format!("{name}: {cause}")
+            }
+        })?);
         shelf().insert(key, (changed.unwrap_or(SystemTime::UNIX_EPOCH), item.clone()));
         Ok(item)
     }
@@ -134,9 +145,10 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error: std::io::Error| unreadable(path, &error);
     match fs::metadata(path).map_err(unreadable)? {
         file if !file.is_file() => Err("it is not a plain file".into()),
-        file if file.len() > MAX_BYTES => {
-            Err(format!("it is larger than the limit of {} MiB; export it smaller", MAX_BYTES >> 20))
-        }
+        file if file.len() > MAX_BYTES => Err(format!(
+            "it is larger than the limit of {} MiB; export it smaller",
+            MAX_BYTES >> 20
+        )),
         _ => fs::read(path).map_err(unreadable),
     }
 }

@@ -43,7 +43,10 @@ impl Scene {
         };
         let mut value = self.to_value();
         rename_files(&mut value, Self::slot(), &rename);
-        let mut moved = Self { library: Library::in_folder(folder), ..Self::from_value(&value) };
+        let mut moved = Self {
+            library: Library::in_folder(folder),
+            ..Self::from_value(&value)
+        };
         for cue in moved.cue_lists().flatten() {
             if let Ok(path) = self.path(&cue.path)
                 && let Ok((_, slot)) = self.get(&path)
@@ -67,10 +70,14 @@ fn rename_files(value: &mut Value, slot: Slot, rename: &dyn Fn(&str) -> String) 
             true
         }
         Value::List(items) => items.iter_mut().map(|item| (item, slot.inner())).fold(false, any),
-        Value::Map(entries) => entries.iter_mut().map(|(_, item)| (item, slot.inner())).fold(false, any),
-        Value::Record(record, items) => {
-            items.iter_mut().zip(record.fields.iter().map(|field| field.slot())).fold(false, any)
-        }
+        Value::Map(entries) => entries
+            .iter_mut()
+            .map(|(_, item)| (item, slot.inner()))
+            .fold(false, any),
+        Value::Record(record, items) => items
+            .iter_mut()
+            .zip(record.fields.iter().map(|field| field.slot()))
+            .fold(false, any),
         _ => false,
     }
 }

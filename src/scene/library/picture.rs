@@ -23,10 +23,14 @@ impl Bitmap {
             Err(_) => return Err("it is not a PNG or JPEG picture; save it as one".into()),
         };
         let broken = |error| format!("it is not a whole PNG or JPEG picture: {error}");
-        let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(broken)?;
+        let mut decoder = ImageReader::with_format(Cursor::new(bytes), format)
+            .into_decoder()
+            .map_err(broken)?;
         let (width, height) = decoder.dimensions();
         if u64::from(width) * u64::from(height) > MAX_MEGAPIXELS * 1_000_000 {
-            return Err(format!("it is {width}x{height} and the limit is {MAX_MEGAPIXELS} megapixels; scale it down"));
+            return Err(format!(
+                "it is {width}x{height} and the limit is {MAX_MEGAPIXELS} megapixels; scale it down"
+            ));
         }
         // A camera that is held upright notes that, and stores the picture on its side.
         let orientation = decoder.orientation().map_err(broken)?;
@@ -46,7 +50,11 @@ fn has_jpeg_end(bytes: &[u8]) -> bool {
     while let &[0xff, marker, high, low, ..] = rest
         && marker != 0xda
     {
-        let length = if marker == 0xff { 1 } else { 2 + usize::from(u16::from_be_bytes([high, low])) };
+        let length = if marker == 0xff {
+            1
+        } else {
+            2 + usize::from(u16::from_be_bytes([high, low]))
+        };
         rest = rest.get(length..).unwrap_or_default();
     }
     rest.windows(2).any(|marker| marker == [0xff, 0xd9])

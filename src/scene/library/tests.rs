@@ -25,7 +25,10 @@ fn areas(mesh: &Triangles) -> (f32, f32) {
         let [a, b, c] = triangle.map(|index| mesh.positions[index as usize]);
         (b - a).cross(c - a) / 2.0
     };
-    (mesh.indices.iter().map(facing).sum::<Vec3>().z, mesh.indices.iter().map(|part| facing(part).length()).sum())
+    (
+        mesh.indices.iter().map(facing).sum::<Vec3>().z,
+        mesh.indices.iter().map(|part| facing(part).length()).sum(),
+    )
 }
 
 /// An L of area 3, from a corner that does not see all of it.
@@ -39,14 +42,25 @@ fn text_stl(left: u32) -> String {
 fn binary_stl() -> Vec<u8> {
     let mut bytes = format!("{:80}", "solid from a CAD program").into_bytes();
     bytes.extend(1u32.to_le_bytes());
-    bytes.extend([0f32, 0., 0., 0., 0., 0., 3., 0., 0., 0., 2., 0.].into_iter().flat_map(f32::to_le_bytes));
+    bytes.extend(
+        [0f32, 0., 0., 0., 0., 0., 3., 0., 0., 0., 2., 0.]
+            .into_iter()
+            .flat_map(f32::to_le_bytes),
+    );
     [bytes, vec![0; 2]].concat()
 }
 
 /// A triangle of area 1/2 that a skin and an animation move, and two nodes that scale and mirror it.
 fn gltf() -> Value {
-    let floats = [0f32, 0., 0., 1., 0., 0., 0., 1., 0., 0., 0.5, 1., 1., 0., 0., 0., 1., 0., 0., 0., 1., 0., 0., 0.];
-    let bytes = [floats.into_iter().flat_map(f32::to_le_bytes).collect(), vec![0; 12], vec![0, 1, 2]].concat();
+    let floats = [
+        0f32, 0., 0., 1., 0., 0., 0., 1., 0., 0., 0.5, 1., 1., 0., 0., 0., 1., 0., 0., 0., 1., 0., 0., 0.,
+    ];
+    let bytes = [
+        floats.into_iter().flat_map(f32::to_le_bytes).collect(),
+        vec![0; 12],
+        vec![0, 1, 2],
+    ]
+    .concat();
     let uri = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(&bytes));
     let data = |offset: u32, kind: &str, component: u32| json!({"bufferView": 0, "byteOffset": offset, "count": 3, "type": kind, "componentType": component});
     let mut positions = data(0, "VEC3", 5126);
@@ -71,14 +85,20 @@ fn gltf() -> Value {
 
 fn picture(format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
-    RgbImage::from_fn(48, 32, |x, y| [(x * y) as u8, 5 * x as u8, 99].into()).write_to(&mut bytes, format).unwrap();
+    RgbImage::from_fn(48, 32, |x, y| [(x * y) as u8, 5 * x as u8, 99].into())
+        .write_to(&mut bytes, format)
+        .unwrap();
     bytes.into_inner()
 }
 
 fn wav() -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
-    let spec =
-        hound::WavSpec { channels: 1, sample_rate: 8000, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let spec = hound::WavSpec {
+        channels: 1,
+        sample_rate: 8000,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
     let mut writer = hound::WavWriter::new(&mut bytes, spec).unwrap();
     (0..16_000).for_each(|sample: i16| writer.write_sample(sample).unwrap());
     writer.finalize().unwrap();
@@ -93,15 +113,28 @@ fn a_mesh_has_its_area_however_it_was_exported() {
         ("A.OBJ", parts.replace('\n', "\r\n").into()),
         ("b.obj", [b"# caf\xe9\r", ELL.replace('\n', "\r").as_bytes()].concat()),
         ("c.obj", ELL.replace(" 4/", " \\\n4/").trim_end().into()),
-        ("d.obj", format!("# from C:\\models\\\n{}", ELL.replace("f ", "g part\\\nf ")).into()),
+        (
+            "d.obj",
+            format!("# from C:\\models\\\n{}", ELL.replace("f ", "g part\\\nf ")).into(),
+        ),
         ("a.stl", (text_stl(0) + &text_stl(4)).into()),
-        ("B.STL", format!("\u{feff}{}{}", text_stl(0), text_stl(4)).to_uppercase().replace('.', ",").into()),
+        (
+            "B.STL",
+            format!("\u{feff}{}{}", text_stl(0), text_stl(4))
+                .to_uppercase()
+                .replace('.', ",")
+                .into(),
+        ),
         ("c.stl", binary_stl()),
         ("d.stl", [binary_stl(), vec![0; 7]].concat()),
         ("a.GLTF", gltf().to_string().into()),
     ];
     for (name, bytes) in forms {
-        assert_eq!(through(name, bytes, Library::mesh).map(|mesh| areas(&mesh)), Ok((3.0, 3.0)), "{name}");
+        assert_eq!(
+            through(name, bytes, Library::mesh).map(|mesh| areas(&mesh)),
+            Ok((3.0, 3.0)),
+            "{name}"
+        );
     }
 }
 
@@ -110,13 +143,18 @@ fn a_file_that_is_cut_short_is_refused() {
     fn is_refused<T>(name: &str, bytes: &[u8], read: fn(&Library, &FileName) -> Result<T, String>) {
         assert!(through(name, bytes, read).is_ok(), "{name}");
         for tenths in 0..=6 {
-            assert!(through(name, &bytes[..bytes.len() * tenths / 10], read).is_err(), "{name} at {tenths} tenths");
+            assert!(
+                through(name, &bytes[..bytes.len() * tenths / 10], read).is_err(),
+                "{name} at {tenths} tenths"
+            );
         }
     }
     is_refused("a.obj", ELL.as_bytes(), Library::mesh);
     is_refused("a.stl", text_stl(0).as_bytes(), Library::mesh);
     is_refused("b.stl", &binary_stl(), Library::mesh);
-    is_refused("a.gltf", gltf().to_string().as_bytes(), |library, name| library.rig(Some(name)));
+    is_refused("a.gltf", gltf().to_string().as_bytes(), |library, name| {
+        library.rig(Some(name))
+    });
     is_refused("a.png", &picture(ImageFormat::Png), Library::bitmap);
     is_refused("a.wav", &wav(), Library::audio);
     let jpeg = picture(ImageFormat::Jpeg);
@@ -125,7 +163,11 @@ fn a_file_that_is_cut_short_is_refused() {
     let font = epaint_default_fonts::UBUNTU_LIGHT;
     is_refused("a.ttf", font, Library::font);
     assert!(through("a.ttf", &font[..font.len() - 40], Library::font).is_err());
-    assert!(through("a.obj", &ELL[..ELL.len() - 5], Library::mesh).unwrap_err().contains("line 7"));
+    assert!(
+        through("a.obj", &ELL[..ELL.len() - 5], Library::mesh)
+            .unwrap_err()
+            .contains("line 7")
+    );
     assert!(through("a.stl", text_stl(0) + &text_stl(4)[..90], Library::mesh).is_err());
 }
 
@@ -148,20 +190,36 @@ fn what_is_unsupported_or_too_large_is_named() {
     let mut draco = gltf();
     draco["extensionsUsed"] = json!(["KHR_draco_mesh_compression"]);
     draco["accessors"][4].as_object_mut().unwrap().remove("bufferView");
-    assert!(through("a.gltf", draco.to_string(), Library::mesh).unwrap_err().contains("Draco"));
-    assert!(through("a.png", b"RIFF\0\0\0\0WEBPVP8 ", Library::bitmap).unwrap_err().contains("WEBP"));
+    assert!(
+        through("a.gltf", draco.to_string(), Library::mesh)
+            .unwrap_err()
+            .contains("Draco")
+    );
+    assert!(
+        through("a.png", b"RIFF\0\0\0\0WEBPVP8 ", Library::bitmap)
+            .unwrap_err()
+            .contains("WEBP")
+    );
 
     assert!(through("a.aif", b"FORM\0\0\0\x04AIFF", Library::audio).is_err_and(|cause| cause.contains("it is AIFF")));
 
     let mut crowd = gltf();
     crowd["meshes"][0]["primitives"] = json!(vec![&gltf()["meshes"][0]["primitives"][0]; 2001]);
     (crowd["nodes"], crowd["scenes"]) = (json!(vec![json!({"mesh": 0}); 2000]), json!([]));
-    assert!(through("a.gltf", crowd.to_string(), Library::mesh).unwrap_err().contains("simplify"));
+    assert!(
+        through("a.gltf", crowd.to_string(), Library::mesh)
+            .unwrap_err()
+            .contains("simplify")
+    );
 
     let mut vast = picture(ImageFormat::Jpeg);
     let frame = vast.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
     vast[frame + 5..frame + 9].fill(0x30);
-    assert!(through("a.jpg", vast, Library::bitmap).unwrap_err().contains("12336x12336"));
+    assert!(
+        through("a.jpg", vast, Library::bitmap)
+            .unwrap_err()
+            .contains("12336x12336")
+    );
 }
 
 #[test]
@@ -171,7 +229,11 @@ fn a_name_is_found_as_it_was_typed_or_else_the_nearest_is_suggested() {
     fs::write(folder.path().join("模型/an ell.obj"), ELL).unwrap();
     let find = |name: &str| Library::in_folder(folder.path()).mesh(&FileName(name.into()));
     assert!(find("模型\\an\u{a0}ell.obj").is_ok());
-    assert!(find("模型/an elk.obj").unwrap_err().ends_with("did you mean `an ell.obj`?"));
+    assert!(
+        find("模型/an elk.obj")
+            .unwrap_err()
+            .ends_with("did you mean `an ell.obj`?")
+    );
     assert!(find("模型/teapot.stl").unwrap_err().ends_with("there is no such file"));
 }
 
@@ -180,18 +242,30 @@ fn a_file_with_damaged_bytes_loads_or_is_refused() {
     let (mut random, mut refused) = (Random::new(7), 0);
     let samples: [(&str, Vec<u8>, fn(&Library, &FileName) -> Result<(), String>); 7] = [
         ("a.obj", ELL.into(), |library, name| library.mesh(name).map(drop)),
-        ("a.stl", text_stl(0).into(), |library, name| library.mesh(name).map(drop)),
+        ("a.stl", text_stl(0).into(), |library, name| {
+            library.mesh(name).map(drop)
+        }),
         ("b.stl", binary_stl(), |library, name| library.mesh(name).map(drop)),
-        ("a.png", picture(ImageFormat::Png), |library, name| library.bitmap(name).map(drop)),
-        ("a.jpg", picture(ImageFormat::Jpeg), |library, name| library.bitmap(name).map(drop)),
+        ("a.png", picture(ImageFormat::Png), |library, name| {
+            library.bitmap(name).map(drop)
+        }),
+        ("a.jpg", picture(ImageFormat::Jpeg), |library, name| {
+            library.bitmap(name).map(drop)
+        }),
         ("a.wav", wav(), |library, name| library.audio(name).map(drop)),
-        ("a.csv", "t;x;y\n0;1,5;2\n0,5;3;4\n".into(), |library, name| library.track(name).map(drop)),
+        ("a.csv", "t;x;y\n0;1,5;2\n0,5;3;4\n".into(), |library, name| {
+            library.track(name).map(drop)
+        }),
     ];
     for (name, bytes, read) in samples.iter().cycle().take(1400) {
         let mut bytes = bytes.clone();
         for _ in 0..=random.below(3) {
             let at = random.below(bytes.len().min(if *name == "a.wav" { 44 } else { usize::MAX }));
-            bytes[at] = if random.unit() < 0.5 { b"0-9e/ \n."[random.below(8)] } else { random.bits() as u8 };
+            bytes[at] = if random.unit() < 0.5 {
+                b"0-9e/ \n."[random.below(8)]
+            } else {
+                random.bits() as u8
+            };
         }
         if let Err(cause) = through(name, bytes, *read) {
             assert!(cause.contains(name) && cause.len() < 600, "{cause}");
@@ -212,7 +286,21 @@ fn a_model_with_damaged_numbers_loads_or_is_refused() {
         }
     }
     let (mut random, mut refused) = (Random::new(8), 0);
-    let odd = [0, 1, 2, 3, 4, 7, 100, 5120, 5123, 5125, 5126, u64::from(u32::MAX), u64::MAX];
+    let odd = [
+        0,
+        1,
+        2,
+        3,
+        4,
+        7,
+        100,
+        5120,
+        5123,
+        5125,
+        5126,
+        u64::from(u32::MAX),
+        u64::MAX,
+    ];
     for _ in 0..1500 {
         let mut model = gltf();
         let mut places = numbers(&mut model);

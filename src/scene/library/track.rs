@@ -27,23 +27,43 @@ pub fn read(path: &Path) -> Result<Track, String> {
 
 fn parse(text: &str) -> Result<Track, Fault> {
     let delimiter = delimiter(text);
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
 
     let (mut heads, mut layout, mut samples) = (Vec::new(), None, Vec::<(f64, DVec3)>::new());
     for row in reader.records() {
         let row = row.map_err(|error| (1, error.to_string()))?;
         let line = row.position().map_or(1, |position| position.line() as usize);
-        let cells: Vec<&str> = row.iter().map(str::trim).filter(|cell| delimiter != b' ' || !cell.is_empty()).collect();
-        let Some(width) = cells.iter().rposition(|cell| !cell.is_empty()).map(|last| last + 1) else { continue };
+        let cells: Vec<&str> = row
+            .iter()
+            .map(str::trim)
+            .filter(|cell| delimiter != b' ' || !cell.is_empty())
+            .collect();
+        let Some(width) = cells.iter().rposition(|cell| !cell.is_empty()).map(|last| last + 1) else {
+            continue;
+        };
         if is_comment(cells[0]) || layout.is_none() && cells.iter().filter_map(|cell| number(cell)).count() < 2 {
-            heads.extend(layout.is_none().then(|| Head::new(line, &cells, delimiter == b' ', is_comment(cells[0]))));
+            heads.extend(
+                layout
+                    .is_none()
+                    .then(|| Head::new(line, &cells, delimiter == b' ', is_comment(cells[0]))),
+            );
             continue;
         }
         let (places, columns) = *layout.insert(layout.map_or_else(|| lay_out(&heads, line, width), Ok)?);
         if width > columns {
-            let hint = if delimiter == b',' { "; with decimal commas, put semicolons between the columns" } else { "" };
-            return Err((line, format!("this row has {width} columns, and those above it {columns}{hint}")));
+            let hint = if delimiter == b',' {
+                "; with decimal commas, put semicolons between the columns"
+            } else {
+                ""
+            };
+            return Err((
+                line,
+                format!("this row has {width} columns, and those above it {columns}{hint}"),
+            ));
         }
         let mut values = [0.0; 4];
         for ((value, place), name) in values.iter_mut().zip(places).zip(NAMES) {
@@ -67,7 +87,9 @@ fn parse(text: &str) -> Result<Track, Fault> {
 fn delimiter(text: &str) -> u8 {
     let has_figures = |line: &&str| line.contains(|c: char| c.is_ascii_digit()) && !is_comment(line.trim_start());
     let last = text.lines().rfind(has_figures).unwrap_or_default();
-    let is_spaced = last.split_whitespace().all(|word| number(word).is_some() && word.trim_matches(',') == word);
+    let is_spaced = last
+        .split_whitespace()
+        .all(|word| number(word).is_some() && word.trim_matches(',') == word);
     b";\t,"
         .iter()
         .copied()
@@ -83,7 +105,11 @@ fn is_comment(cell: &str) -> bool {
 }
 
 fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").replace('−', "-").parse().ok().filter(|number: &f64| number.abs() < 1e12)
+    cell.replace(',', ".")
+        .replace('−', "-")
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.abs() < 1e12)
 }
 
 #[cfg(test)]
@@ -110,7 +136,10 @@ mod tests {
         for form in forms {
             assert_eq!(
                 parse(form),
-                Ok(Track(vec![(0.0, DVec3::new(1.5, 2.0, 0.0)), (0.5, DVec3::new(3.0, 4.0, 0.0))])),
+                Ok(Track(vec![
+                    (0.0, DVec3::new(1.5, 2.0, 0.0)),
+                    (0.5, DVec3::new(3.0, 4.0, 0.0))
+                ])),
                 "{form}"
             );
         }
@@ -133,7 +162,10 @@ mod tests {
             ("0,1,2\n1,2,5,3", 2, "decimal commas"),
         ];
         for (form, line, cause) in forms {
-            assert!(parse(form).is_err_and(|error| error.0 == line && error.1.contains(cause)), "{form}");
+            assert!(
+                parse(form).is_err_and(|error| error.0 == line && error.1.contains(cause)),
+                "{form}"
+            );
         }
     }
 }

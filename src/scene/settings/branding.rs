@@ -81,7 +81,10 @@ impl Scene {
                 Content::Text { font, .. } => self.library.font(font.as_ref()?).err()?,
                 Content::Logo { path } => self.library.bitmap(path).err()?,
             };
-            Some(Finding::new(Path::default().then("branding").then(index).then("content"), message))
+            Some(Finding::new(
+                Path::default().then("branding").then(index).then("content"),
+                message,
+            ))
         })
     }
 }

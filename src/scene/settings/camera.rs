@@ -61,8 +61,13 @@ type Knot = [f64; 8];
 impl Camera {
     /// The still camera that shows what this one does at `time`.
     pub fn at(&self, time: f64) -> Self {
-        let mut still =
-            Self { orbit_deg: 0.0, dolly: Vec::new(), dolly_seconds: None, follow: self.follow.clone(), ..*self };
+        let mut still = Self {
+            orbit_deg: 0.0,
+            dolly: Vec::new(),
+            dolly_seconds: None,
+            follow: self.follow.clone(),
+            ..*self
+        };
         if let Some([_, azimuth, elevation, x, y, z, distance, fov]) = self.along_dolly(time) {
             (still.azimuth_deg, still.elevation_deg, still.fov_deg) =
                 (azimuth, elevation.clamp(-90.0, 90.0), fov.clamp(2.0, 120.0));
@@ -77,14 +82,34 @@ impl Camera {
     /// A Catmull-Rom spline in time. One that does not repeat starts and ends at rest.
     fn along_dolly(&self, time: f64) -> Option<Knot> {
         let (count, first, period) = (self.dolly.len() as isize, self.dolly.first()?.at, self.dolly_seconds);
-        let time =
-            period.map_or(time.clamp(first, self.dolly.last()?.at), |period| first + (time - first).rem_euclid(period));
+        let time = period.map_or(time.clamp(first, self.dolly.last()?.at), |period| {
+            first + (time - first).rem_euclid(period)
+        });
         let knot = |place: isize| {
-            let place = if period.is_some() { place } else { place.clamp(0, count - 1) };
-            let Keyframe { at, azimuth_deg, elevation_deg, target, distance, fov_deg } =
-                self.dolly[place.rem_euclid(count) as usize];
+            let place = if period.is_some() {
+                place
+            } else {
+                place.clamp(0, count - 1)
+            };
+            let Keyframe {
+                at,
+                azimuth_deg,
+                elevation_deg,
+                target,
+                distance,
+                fov_deg,
+            } = self.dolly[place.rem_euclid(count) as usize];
             let at = at + period.unwrap_or(0.0) * place.div_euclid(count) as f64;
-            [at, azimuth_deg, elevation_deg, target.x, target.y, target.z, distance.ln(), fov_deg]
+            [
+                at,
+                azimuth_deg,
+                elevation_deg,
+                target.x,
+                target.y,
+                target.z,
+                distance.ln(),
+                fov_deg,
+            ]
         };
         let next = self.dolly.partition_point(|keyframe| keyframe.at <= time) as isize;
         let mut knots: [Knot; 4] = [-2, -1, 0, 1].map(|offset| knot(next + offset));
@@ -94,7 +119,11 @@ impl Camera {
         let (span, share) = (to[0] - from[0], (time - from[0]) / (to[0] - from[0]).max(1e-12));
         Some(std::array::from_fn(|part| {
             let slope = |a: &Knot, own: &Knot, b: &Knot| {
-                if a[0] < own[0] && own[0] < b[0] { (b[part] - a[part]) / (b[0] - a[0]) * span } else { 0.0 }
+                if a[0] < own[0] && own[0] < b[0] {
+                    (b[part] - a[part]) / (b[0] - a[0]) * span
+                } else {
+                    0.0
+                }
             };
             from[part]
                 + (to[part] - from[part]) * share * share * (3.0 - 2.0 * share)
@@ -107,7 +136,8 @@ impl Camera {
     /// The times after which its moves repeat.
     pub fn periods(&self) -> impl Iterator<Item = f64> {
         let turn = (self.orbit_deg != 0.0).then(|| 360.0 / self.orbit_deg.abs());
-        turn.into_iter().chain(self.dolly_seconds.filter(|_| self.dolly.len() > 1))
+        turn.into_iter()
+            .chain(self.dolly_seconds.filter(|_| self.dolly.len() > 1))
     }
 
     pub(in crate::scene) fn errors(&self, path: &Path) -> Option<Finding> {
@@ -129,10 +159,21 @@ fn short_way(degrees: f64) -> f64 {
 
 #[test]
 fn a_dolly_passes_through_its_views_smoothly_and_closes() {
-    let keyframe = |(at, azimuth_deg, distance)| Keyframe { at, azimuth_deg, distance, ..Keyframe::default() };
-    let dolly: Vec<Keyframe> = [(1.0, 170.0, 2.0), (3.0, -120.0, 8.0), (4.0, 10.0, 4.0)].map(keyframe).into();
+    let keyframe = |(at, azimuth_deg, distance)| Keyframe {
+        at,
+        azimuth_deg,
+        distance,
+        ..Keyframe::default()
+    };
+    let dolly: Vec<Keyframe> = [(1.0, 170.0, 2.0), (3.0, -120.0, 8.0), (4.0, 10.0, 4.0)]
+        .map(keyframe)
+        .into();
     for dolly_seconds in [None, Some(6.0)] {
-        let camera = Camera { dolly: dolly.clone(), dolly_seconds, ..Camera::default() };
+        let camera = Camera {
+            dolly: dolly.clone(),
+            dolly_seconds,
+            ..Camera::default()
+        };
         for keyframe in &dolly {
             let still = camera.at(keyframe.at);
             assert!(
@@ -146,6 +187,9 @@ fn a_dolly_passes_through_its_views_smoothly_and_closes() {
             )
         };
         assert!((0..1500).all(|step| (turn(step + 1) - turn(step)).abs() < 0.1));
-        assert_eq!(dolly_seconds.is_some(), (camera.at(2.0).azimuth_deg - camera.at(8.0).azimuth_deg).abs() < 1e-9);
+        assert_eq!(
+            dolly_seconds.is_some(),
+            (camera.at(2.0).azimuth_deg - camera.at(8.0).azimuth_deg).abs() < 1e-9
+        );
     }
 }

@@ -101,12 +101,21 @@ impl Character {
             path.then("motion"),
             (self.motion == Motion::Free).then(|| "a character is Fixed or Oscillate, and never Free".into()),
         );
-        note(path.then("animation"), self.animation.as_deref().and_then(|name| missing_clip(&rig, name)));
+        note(
+            path.then("animation"),
+            self.animation.as_deref().and_then(|name| missing_clip(&rig, name)),
+        );
         for (name, chain) in self.chains.iter().filter(|(_, chain)| !chain.root.is_empty()) {
-            note(path.then("chains").then(name), rig.line(&chain.root, chain.tip.as_deref()).err());
+            note(
+                path.then("chains").then(name),
+                rig.line(&chain.root, chain.tip.as_deref()).err(),
+            );
         }
         for (index, collider) in self.colliders.iter().enumerate() {
-            let bones = [&collider.bone].into_iter().chain(&collider.to).filter(|bone| !bone.is_empty());
+            let bones = [&collider.bone]
+                .into_iter()
+                .chain(&collider.to)
+                .filter(|bone| !bone.is_empty());
             bones.for_each(|bone| note(path.then("colliders").then(index), rig.find(bone).err()));
         }
         findings

@@ -54,7 +54,10 @@ pub const TAKEN_KEYS: &str = "ABDFHIKRSW";
 impl Action {
     pub(in crate::scene) fn key_fault(&self) -> Option<String> {
         let key = self.key.as_deref().filter(|key| !key.is_empty())?.to_uppercase();
-        let is_free = key.len() == 1 && key.chars().all(|key| key.is_ascii_alphanumeric() && !TAKEN_KEYS.contains(key));
+        let is_free = key.len() == 1
+            && key
+                .chars()
+                .all(|key| key.is_ascii_alphanumeric() && !TAKEN_KEYS.contains(key));
         (!is_free).then(|| format!("expected one digit, or one letter that is not among {TAKEN_KEYS}"))
     }
 }
@@ -149,12 +152,23 @@ impl Ease {
 impl Cue {
     /// The cue that makes `edit` to `scene` as part of a gesture, if one can.
     pub fn performing(edit: &Edit, scene: &Scene, at: f64, gesture: u32) -> Option<Self> {
-        let cue = Self { at, gesture: Some(gesture), ..Self::default() };
+        let cue = Self {
+            at,
+            gesture: Some(gesture),
+            ..Self::default()
+        };
         match edit {
-            Edit::Do(event) => Some(Self { r#do: Some(event.clone()), ..cue }),
+            Edit::Do(event) => Some(Self {
+                r#do: Some(event.clone()),
+                ..cue
+            }),
             Edit::Set(path, value) if path.is_live() => {
                 let to = Literal(write(value, scene.get(path).ok()?.1, ""));
-                Some(Self { path: scene.path_text(path), to, ..cue })
+                Some(Self {
+                    path: scene.path_text(path),
+                    to,
+                    ..cue
+                })
             }
             _ => None,
         }
@@ -166,7 +180,9 @@ impl Cue {
             return Err(Refusal("`times` counts repeats, so it needs `every`".into()));
         }
         if self.gesture.is_some() && (self.over > 0.0 || self.hold.is_some()) {
-            return Err(Refusal("a `gesture` happens at once; leave it out to use `over` or `hold`".into()));
+            return Err(Refusal(
+                "a `gesture` happens at once; leave it out to use `over` or `hold`".into(),
+            ));
         }
         match (&self.r#do, self.path.is_empty(), self.to.0.is_empty()) {
             (None, false, false) => {}
@@ -184,7 +200,9 @@ impl Cue {
             return Err(Refusal(format!("a cue cannot set `{path}`")));
         }
         if self.over > 0.0 && !value.can_ease() {
-            return Err(Refusal(format!("{path}: only numbers and colours can be eased; leave `over` out")));
+            return Err(Refusal(format!(
+                "{path}: only numbers and colours can be eased; leave `over` out"
+            )));
         }
         Ok(Edit::Set(path, value))
     }
@@ -193,9 +211,15 @@ impl Cue {
 impl Event {
     /// With each number brought into its range, so that it can be saved.
     pub fn within_limits(&self) -> Self {
-        let Value::Record(record, mut values) = self.to_value() else { return self.clone() };
+        let Value::Record(record, mut values) = self.to_value() else {
+            return self.clone();
+        };
         for (value, field) in values.iter_mut().zip(record.fields) {
-            let parts = if let Value::List(parts) = value { &mut parts[..] } else { std::slice::from_mut(value) };
+            let parts = if let Value::List(parts) = value {
+                &mut parts[..]
+            } else {
+                std::slice::from_mut(value)
+            };
             for part in parts {
                 if let Value::Number(number) = part {
                     *number = number.max(field.limits.min).min(field.limits.max);
@@ -208,9 +232,9 @@ impl Event {
     fn check(&self, scene: &Scene) -> Result<(), Refusal> {
         match self {
             Self::Grab { object, .. } if object != SHOTS => scene.get(&Path::object(object)).map(drop),
-            Self::Perform { object, .. } if !matches!(scene.objects.get(object), Some(Object::Character(_))) => {
-                scene.get(&Path::object(object)).and(Err(Refusal(format!("`{object}` is not a Character"))))
-            }
+            Self::Perform { object, .. } if !matches!(scene.objects.get(object), Some(Object::Character(_))) => scene
+                .get(&Path::object(object))
+                .and(Err(Refusal(format!("`{object}` is not a Character")))),
             Self::Action { name } if scene.actions.get(name).is_none() => Err(Refusal(format!(
                 "there is no action `{}`; {}",
                 excerpt(name),

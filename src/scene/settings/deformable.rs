@@ -225,7 +225,12 @@ impl Cloth {
         let own_stretch = self.stretch_stiffness.unwrap_or(stretch);
         // A softer weave is softer in shear too. A stiffer one still drapes.
         let shear = self.shear_stiffness.unwrap_or(shear * (own_stretch / stretch).min(1.0));
-        [self.density.unwrap_or(density), own_stretch, shear, self.bend_stiffness.unwrap_or(bend)]
+        [
+            self.density.unwrap_or(density),
+            own_stretch,
+            shear,
+            self.bend_stiffness.unwrap_or(bend),
+        ]
     }
 
     pub fn point_count(&self, library: &Library) -> u64 {
@@ -249,7 +254,11 @@ impl Cloth {
         } else {
             None
         };
-        shape.into_iter().chain(image).map(|(field, message)| Finding::new(path.then(field), message)).collect()
+        shape
+            .into_iter()
+            .chain(image)
+            .map(|(field, message)| Finding::new(path.then(field), message))
+            .collect()
     }
 }
 

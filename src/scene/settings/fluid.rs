@@ -112,7 +112,10 @@ impl Fluid {
         let (min, max) = (DVec3::new(-0.5, 0.0, -0.2), DVec3::new(0.5, 0.7, 0.2));
         Self {
             tank: Some(Region { min, max }),
-            blocks: vec![Region { min, max: DVec3::new(-0.16, 0.44, 0.2) }],
+            blocks: vec![Region {
+                min,
+                max: DVec3::new(-0.16, 0.44, 0.2),
+            }],
             ..Self::default()
         }
     }
@@ -120,10 +123,16 @@ impl Fluid {
     /// The blocks, cut to the tank.
     pub fn filled(&self) -> impl Iterator<Item = Region> + Clone + '_ {
         let cut = |block: &Region| match &self.tank {
-            Some(tank) => Region { min: block.min.max(tank.min), max: block.max.min(tank.max) },
+            Some(tank) => Region {
+                min: block.min.max(tank.min),
+                max: block.max.min(tank.max),
+            },
             None => block.clone(),
         };
-        self.blocks.iter().map(cut).filter(|block| block.min.cmplt(block.max).all())
+        self.blocks
+            .iter()
+            .map(cut)
+            .filter(|block| block.min.cmplt(block.max).all())
     }
 
     pub fn particles_in(&self, region: &Region) -> u64 {
@@ -131,7 +140,11 @@ impl Fluid {
     }
 
     pub fn most_particles(&self) -> u64 {
-        let poured = if self.emitters.is_empty() { 0 } else { self.budget.into() };
+        let poured = if self.emitters.is_empty() {
+            0
+        } else {
+            self.budget.into()
+        };
         self.filled()
             .fold(0u64, |total, block| total.saturating_add(self.particles_in(&block)))
             .max(poured)
@@ -140,18 +153,32 @@ impl Fluid {
 
     /// The box round its tank, or without one round where it comes from.
     pub fn home(&self) -> Region {
-        let spouts = self.emitters.iter().map(|spout| (spout.position - spout.radius, spout.position + spout.radius));
+        let spouts = self
+            .emitters
+            .iter()
+            .map(|spout| (spout.position - spout.radius, spout.position + spout.radius));
         let boxes = self.filled().map(|block| (block.min, block.max)).chain(spouts);
-        let (min, max) = boxes.reduce(|all, next| (all.0.min(next.0), all.1.max(next.1))).unwrap_or_default();
+        let (min, max) = boxes
+            .reduce(|all, next| (all.0.min(next.0), all.1.max(next.1)))
+            .unwrap_or_default();
         self.tank.clone().unwrap_or(Region { min, max })
     }
 
     pub(in crate::scene) fn errors(&self, path: &Path) -> Vec<Finding> {
-        let lists = [("blocks", &self.blocks), ("drains", &self.drains)].into_iter().flat_map(|(field, regions)| {
-            regions.iter().enumerate().flat_map(move |(index, region)| region.errors(&path.then(field).then(index)))
-        });
-        let mut findings: Vec<Finding> =
-            self.tank.iter().flat_map(|tank| tank.errors(&path.then("tank"))).chain(lists).collect();
+        let lists = [("blocks", &self.blocks), ("drains", &self.drains)]
+            .into_iter()
+            .flat_map(|(field, regions)| {
+                regions
+                    .iter()
+                    .enumerate()
+                    .flat_map(move |(index, region)| region.errors(&path.then(field).then(index)))
+            });
+        let mut findings: Vec<Finding> = self
+            .tank
+            .iter()
+            .flat_map(|tank| tank.errors(&path.then("tank")))
+            .chain(lists)
+            .collect();
         if !findings.is_empty() {
             return findings;
         }
@@ -167,7 +194,11 @@ impl Fluid {
             let message = format!("each side must be at least {NARROWEST} spacings; widen it, or lower the spacing");
             findings.push(Finding::new(path.then("tank"), message));
         }
-        let wide = self.emitters.iter().enumerate().filter(|(_, spout)| spout.radius > LARGEST_SPOUT * self.spacing);
+        let wide = self
+            .emitters
+            .iter()
+            .enumerate()
+            .filter(|(_, spout)| spout.radius > LARGEST_SPOUT * self.spacing);
         findings.extend(wide.map(|(index, _)| {
             let message = format!("the limit is {LARGEST_SPOUT} spacings; lower it, or raise the spacing");
             Finding::new(path.then("emitters").then(index).then("radius"), message)

@@ -90,9 +90,9 @@ impl Joint {
                 ("to", "a body cannot be joined to itself")
             }
             JointKind::Hinge { axis, .. } if *axis == DVec3::ZERO => ("kind.axis", "an axis cannot be (0, 0, 0)"),
-            JointKind::Hinge { limits: Some(limits), .. } if limits.min_deg > limits.max_deg => {
-                ("kind.limits", "`min_deg` must not be above `max_deg`")
-            }
+            JointKind::Hinge {
+                limits: Some(limits), ..
+            } if limits.min_deg > limits.max_deg => ("kind.limits", "`min_deg` must not be above `max_deg`"),
             _ => return Vec::new(),
         };
         vec![Finding::new(path.then(field), message)]

@@ -125,6 +125,9 @@ settings! {
 impl MeasuredPath {
     pub(in crate::scene) fn errors(&self, path: &Path, library: &Library) -> Vec<Finding> {
         let fault = library.track(&self.path).err().filter(|_| !self.path.0.is_empty());
-        fault.map(|message| Finding::new(path.then("path"), message)).into_iter().collect()
+        fault
+            .map(|message| Finding::new(path.then("path"), message))
+            .into_iter()
+            .collect()
     }
 }

@@ -131,7 +131,11 @@ impl Palette {
         match self {
             Self::ColdToWarm => through(&[0x14c8ff, 0x2f62ff, 0x9a3dff, 0xff2e88, 0xff6a2b, 0xffc233].map(Color::hex)),
             Self::Stops { colors } => through(colors),
-            Self::Hues { start_deg, span_deg, saturation } => {
+            Self::Hues {
+                start_deg,
+                span_deg,
+                saturation,
+            } => {
                 let hue = (start_deg + span_deg * f64::from(shade)).rem_euclid(360.0);
                 Srgba::from(Hsva::hsv(hue as f32, *saturation as f32, 1.0)).into()
             }

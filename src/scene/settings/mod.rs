@@ -128,8 +128,13 @@ impl Object {
             | Self::MeasuredPath(MeasuredPath { trail, .. }) => trail.as_ref(),
             Self::Chain(chain) => chain.trail.as_ref(),
             Self::Character(character) => {
-                let hair = character.hair.iter().filter(|_| character.model.is_none()).map(|hair| &hair.trail);
-                hair.chain(character.chains.iter().map(|(_, chain)| &chain.trail)).find_map(Option::as_ref)
+                let hair = character
+                    .hair
+                    .iter()
+                    .filter(|_| character.model.is_none())
+                    .map(|hair| &hair.trail);
+                hair.chain(character.chains.iter().map(|(_, chain)| &chain.trail))
+                    .find_map(Option::as_ref)
             }
             _ => None,
         }
@@ -140,7 +145,10 @@ impl Object {
         match self {
             Self::PendulumWave(PendulumWave { colors, .. })
             | Self::Chain(Chain { colors, .. })
-            | Self::Character(Character { hair: Some(Ponytail { colors, .. }), .. })
+            | Self::Character(Character {
+                hair: Some(Ponytail { colors, .. }),
+                ..
+            })
             | Self::Stack(Stack { colors, .. })
             | Self::Launcher(Launcher { colors, .. })
             | Self::Fluid(Fluid { colors, .. })
@@ -162,16 +170,25 @@ impl Object {
             Self::Chain(Chain { end: None, .. }) => &[("attach_to", HOLDERS)],
             Self::Chain(_) => &[("attach_to", HOLDERS), ("end.attach_to", HOLDERS)],
             Self::MeasuredPath(_) => &[("compare_to", &[])],
-            Self::Particles(Particles { source: ParticleSource::Impacts { .. }, .. }) => {
-                &[("source.object", &["Body", "Stack", "Launcher", "Ground", "PendulumWave"])]
-            }
-            Self::Particles(Particles { source: ParticleSource::BobsAtBottom { .. }, .. }) => {
-                &[("source.object", &["PendulumWave"])]
-            }
+            Self::Particles(Particles {
+                source: ParticleSource::Impacts { .. },
+                ..
+            }) => &[(
+                "source.object",
+                &["Body", "Stack", "Launcher", "Ground", "PendulumWave"],
+            )],
+            Self::Particles(Particles {
+                source: ParticleSource::BobsAtBottom { .. },
+                ..
+            }) => &[("source.object", &["PendulumWave"])],
             _ => &[],
         };
         let pins = (0..self.pins().len()).map(|index| (format!("pins.{index}.attach_to"), HOLDERS));
-        fields.iter().map(|&(field, kinds)| (field.into(), kinds)).chain(pins).collect()
+        fields
+            .iter()
+            .map(|&(field, kinds)| (field.into(), kinds))
+            .chain(pins)
+            .collect()
     }
 
     pub fn pins(&self) -> &[Pin] {
@@ -190,16 +207,31 @@ impl Object {
             .enumerate()
             .filter_map(|(index, pin)| scene.bone_error(&path.then("pins").then(index), &pin.attach_to, &pin.bone));
         let boxes = self.pins().iter().enumerate();
-        let pins = pins.chain(
-            boxes.flat_map(|(index, pin)| Region { min: pin.min, max: pin.max }.errors(&path.then("pins").then(index))),
-        );
+        let pins = pins.chain(boxes.flat_map(|(index, pin)| {
+            Region {
+                min: pin.min,
+                max: pin.max,
+            }
+            .errors(&path.then("pins").then(index))
+        }));
         match self {
             Self::Cloth(cloth) => cloth.errors(path, library).into_iter().chain(pins).collect(),
-            Self::SoftBody(soft) => soft.shape.errors(&path.then("shape"), library).into_iter().chain(pins).collect(),
+            Self::SoftBody(soft) => soft
+                .shape
+                .errors(&path.then("shape"), library)
+                .into_iter()
+                .chain(pins)
+                .collect(),
             Self::Chain(chain) => {
-                let end =
-                    chain.end.iter().filter_map(|end| scene.bone_error(&path.then("end"), &end.attach_to, &end.bone));
-                scene.bone_error(path, &chain.attach_to, &chain.bone).into_iter().chain(end).collect()
+                let end = chain
+                    .end
+                    .iter()
+                    .filter_map(|end| scene.bone_error(&path.then("end"), &end.attach_to, &end.bone));
+                scene
+                    .bone_error(path, &chain.attach_to, &chain.bone)
+                    .into_iter()
+                    .chain(end)
+                    .collect()
             }
             Self::Character(character) => character.errors(path, library),
             Self::PendulumWave(wave) => wave.errors(path),
@@ -216,8 +248,10 @@ impl Object {
     pub fn can_fall(&self) -> bool {
         matches!(
             self,
-            Self::Body(Body { motion: Motion::Free, .. })
-                | Self::Stack(_)
+            Self::Body(Body {
+                motion: Motion::Free,
+                ..
+            }) | Self::Stack(_)
                 | Self::Launcher(_)
                 | Self::Cloth(_)
                 | Self::SoftBody(_)
@@ -252,6 +286,8 @@ impl Scene {
     }
 
     pub fn has_ground(&self) -> bool {
-        self.objects.iter().any(|(_, object)| matches!(object, Object::Ground(_)))
+        self.objects
+            .iter()
+            .any(|(_, object)| matches!(object, Object::Ground(_)))
     }
 }

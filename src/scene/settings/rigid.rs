@@ -7,7 +7,11 @@ use crate::scene::{
     schema::{Limits, range},
 };
 
-pub(super) const DENSITY: Limits = range(0.1, 30_000.0).slider(10.0, 20_000.0).log().unit("kg/m³").example(1000.0);
+pub(super) const DENSITY: Limits = range(0.1, 30_000.0)
+    .slider(10.0, 20_000.0)
+    .log()
+    .unit("kg/m³")
+    .example(1000.0);
 const FRICTION: Limits = range(0.0, 10.0).slider(0.0, 1.5).example(0.5);
 const RATE: Limits = range(0.0, 1000.0).slider(0.0, 5.0).unit("1/s");
 const LAYER: Limits = range(0.0, 31.0);
@@ -137,8 +141,18 @@ settings! {
 
 impl Ground {
     pub fn matter(&self) -> Matter {
-        let Self { material, friction, restitution } = self.clone();
-        Body { material, friction, restitution, ..Body::default() }.matter()
+        let Self {
+            material,
+            friction,
+            restitution,
+        } = self.clone();
+        Body {
+            material,
+            friction,
+            restitution,
+            ..Body::default()
+        }
+        .matter()
     }
 }
 
@@ -307,8 +321,10 @@ impl Launcher {
 
     pub fn aimed_velocity(&self) -> DVec3 {
         self.aim.as_ref().map_or(self.velocity, |aim| {
-            let ((up, level), (x, z)) =
-                (aim.elevation_deg.to_radians().sin_cos(), aim.azimuth_deg.to_radians().sin_cos());
+            let ((up, level), (x, z)) = (
+                aim.elevation_deg.to_radians().sin_cos(),
+                aim.azimuth_deg.to_radians().sin_cos(),
+            );
             DVec3::new(x * level, up, z * level) * aim.speed
         })
     }

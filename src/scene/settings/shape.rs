@@ -95,7 +95,11 @@ impl Shape {
     pub fn for_each_part(&self, position: DVec3, turn: DQuat, visit: &mut impl FnMut(&Self, DVec3, DQuat)) {
         match self {
             Self::Compound { parts } => parts.iter().for_each(|part| {
-                part.shape.for_each_part(position + turn * part.position, turn * rotation(part.rotation_deg), visit);
+                part.shape.for_each_part(
+                    position + turn * part.position,
+                    turn * rotation(part.rotation_deg),
+                    visit,
+                );
             }),
             _ => visit(self, position, turn),
         }
@@ -103,7 +107,10 @@ impl Shape {
 
     /// The box round it when it stands at `position`, turned by `turn`.
     pub fn bounds(&self, position: DVec3, turn: DQuat, library: &Library) -> Region {
-        let mut all = Region { min: DVec3::MAX, max: DVec3::MIN };
+        let mut all = Region {
+            min: DVec3::MAX,
+            max: DVec3::MIN,
+        };
         self.for_each_part(position, turn, &mut |part, position, turn| {
             let centred = |half: DVec3| Region { min: -half, max: half };
             let (own, turn) = match *part {
@@ -115,7 +122,10 @@ impl Shape {
                 Self::Mesh { ref path, fit, .. } => {
                     let fitted = |mesh: Arc<Triangles>| {
                         let (centre, scale) = mesh.fitting(fit);
-                        Region { min: ((mesh.low - centre) * scale).into(), max: ((mesh.high - centre) * scale).into() }
+                        Region {
+                            min: ((mesh.low - centre) * scale).into(),
+                            max: ((mesh.high - centre) * scale).into(),
+                        }
                     };
                     (library.mesh(path).map_or(centred(DVec3::splat(0.01)), fitted), turn)
                 }
@@ -130,11 +140,17 @@ impl Shape {
     pub(in crate::scene) fn errors(&self, path: &Path, library: &Library) -> Vec<Finding> {
         match self {
             Self::Compound { parts } => (parts.iter().enumerate())
-                .flat_map(|(index, part)| part.shape.errors(&path.then("parts").then(index).then("shape"), library))
+                .flat_map(|(index, part)| {
+                    part.shape
+                        .errors(&path.then("parts").then(index).then("shape"), library)
+                })
                 .collect(),
-            Self::Mesh { path: file, .. } => {
-                library.mesh(file).err().map(|message| Finding::new(path.then("path"), message)).into_iter().collect()
-            }
+            Self::Mesh { path: file, .. } => library
+                .mesh(file)
+                .err()
+                .map(|message| Finding::new(path.then("path"), message))
+                .into_iter()
+                .collect(),
             _ => Vec::new(),
         }
     }

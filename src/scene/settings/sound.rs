@@ -134,8 +134,12 @@ impl Scale {
             Self::Chromatic => return semitones.round(),
             Self::Free => return semitones,
         };
-        let steps = steps.iter().map(|&step| f64::from(step) + (semitones / 12.0).floor() * 12.0);
-        steps.min_by(|a, b| (a - semitones).abs().total_cmp(&(b - semitones).abs())).unwrap_or(semitones)
+        let steps = steps
+            .iter()
+            .map(|&step| f64::from(step) + (semitones / 12.0).floor() * 12.0);
+        steps
+            .min_by(|a, b| (a - semitones).abs().total_cmp(&(b - semitones).abs()))
+            .unwrap_or(semitones)
     }
 }
 
@@ -146,10 +150,15 @@ impl Scene {
 
     pub(in crate::scene) fn sound_errors(&self) -> Vec<Finding> {
         let root = Path::default();
-        let music = self.music.as_ref().and_then(|music| self.library.audio(&music.path).err());
+        let music = self
+            .music
+            .as_ref()
+            .and_then(|music| self.library.audio(&music.path).err());
         let music = music.map(|message| Finding::new(root.then("music.path"), message));
         let notes = self.notes.iter().enumerate().filter_map(|(index, notes)| {
-            let refusal = self.get(&Path::object(notes.object.as_deref().filter(|name| !name.is_empty())?)).err()?;
+            let refusal = self
+                .get(&Path::object(notes.object.as_deref().filter(|name| !name.is_empty())?))
+                .err()?;
             Some(Finding::new(root.then("notes").then(index).then("object"), refusal.0))
         });
         let bands = self.modulations.iter().enumerate().filter_map(|(index, modulation)| {
@@ -158,7 +167,10 @@ impl Scene {
                 Signal::Band { low_hz, high_hz, .. } if low_hz >= high_hz => "`low_hz` must be below `high_hz`",
                 _ => return None,
             };
-            Some(Finding::new(root.then("modulations").then(index).then("signal"), message))
+            Some(Finding::new(
+                root.then("modulations").then(index).then("signal"),
+                message,
+            ))
         });
         music.into_iter().chain(notes).chain(bands).collect()
     }

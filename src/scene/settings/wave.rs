@@ -147,7 +147,10 @@ settings! {
 
 impl PendulumWave {
     pub fn group_of(&self, index: u32) -> Group {
-        self.groups.get(index as usize % self.groups.len().max(1)).cloned().unwrap_or_default()
+        self.groups
+            .get(index as usize % self.groups.len().max(1))
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// How far along the row pendulum `index` is, from 0 to 1.

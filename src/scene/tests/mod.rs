@@ -55,7 +55,12 @@ fn every_default_is_within_its_own_limits() {
         for field in records.iter().flat_map(|record| record.fields).filter(|_| depth < 6) {
             let (default, text) = ((field.default)(), write(&(field.default)(), field.slot(), ""));
             if !text.is_empty() {
-                assert_eq!(read::read_literal(&text, field.slot(), &Path::default()), Ok(default), "{}", field.name());
+                assert_eq!(
+                    read::read_literal(&text, field.slot(), &Path::default()),
+                    Ok(default),
+                    "{}",
+                    field.name()
+                );
             }
             visit(field.slot(), depth + 1);
         }
@@ -65,8 +70,12 @@ fn every_default_is_within_its_own_limits() {
 
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
-    let utf16 =
-        |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{CLEAN}").encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{CLEAN}")
+            .encode_utf16()
+            .flat_map(unit)
+            .collect::<Vec<u8>>()
+    };
     let forms = [
         format!("\u{feff}{CLEAN}").into_bytes(),
         utf16(u16::to_le_bytes),
@@ -81,10 +90,16 @@ fn a_file_reads_the_same_however_it_was_saved() {
         format!("#![enable(implicit_some)]\n{CLEAN}").into_bytes(),
     ];
     for form in forms {
-        assert_eq!(load(&text::decode("s.ron", &form).unwrap()).unwrap().scene, load(CLEAN).unwrap().scene);
+        assert_eq!(
+            load(&text::decode("s.ron", &form).unwrap()).unwrap().scene,
+            load(CLEAN).unwrap().scene
+        );
     }
     assert!(
-        text::decode("s.ron", b"(\ntitle: \"caf\xe9\")").unwrap_err().0.starts_with("s.ron:2:12: this is not UTF-8")
+        text::decode("s.ron", b"(\ntitle: \"caf\xe9\")")
+            .unwrap_err()
+            .0
+            .starts_with("s.ron:2:12: this is not UTF-8")
     );
 }
 
@@ -102,10 +117,22 @@ fn a_mistake_is_located_and_named() {
             "s.ron:5:17: wave: there is no kind `pendulumwave`; did you mean `PendulumWave`?",
         ),
         ("15,", "15，", "s.ron:6:22: `，` is full-width"),
-        ("22.0", "NaN", "s.ron:7:28: wave.amplitude_deg: expected a number from 0 to 175°"),
+        (
+            "22.0",
+            "NaN",
+            "s.ron:7:28: wave.amplitude_deg: expected a number from 0 to 175°",
+        ),
         ("22.0", "22,5", "a decimal number takes a point"),
-        ("title:", "gravity: (0, -9,81, 0), title:", "a decimal number takes a point"),
-        ("title:", "gravity: (0, -9,81), title:", "gravity: `0, -9,81` can be read two ways"),
+        (
+            "title:",
+            "gravity: (0, -9,81, 0), title:",
+            "a decimal number takes a point",
+        ),
+        (
+            "title:",
+            "gravity: (0, -9,81), title:",
+            "gravity: `0, -9,81` can be read two ways",
+        ),
         ("摆\",", "摆”,", "s.ron:3:17: `”` is a curly quote"),
         ("\"wave\"", "\"wave”", "s.ron:5:14: `”` is a curly quote"),
         ("22.0", "22°", "without units"),
@@ -113,7 +140,11 @@ fn a_mistake_is_located_and_named() {
         ("// was", "# was", "a comment starts with //"),
         ("15,", "15, rod_color: #ff8800,", "a colour goes in double quotes"),
         ("Scene(", "scene(", "write `Scene` in place of `scene`"),
-        ("title:", "cues: [(path: \"wave。count\", to: 3)], title:", "`。` is full-width"),
+        (
+            "title:",
+            "cues: [(path: \"wave。count\", to: 3)], title:",
+            "`。` is full-width",
+        ),
         ("22.0", "\"22\"", "leave the quotes out"),
         ("\"wave\"", "「wave」", "full-width quote"),
         (
@@ -122,7 +153,11 @@ fn a_mistake_is_located_and_named() {
             "s.ron:5:31: a.attach_to: objects are attached in a circle, a → b → a; attach this to a Body or Character",
         ),
         ("22.0,", "22.0", "is a comma missing"),
-        ("1.0", "-1.0", "wave.tuning.first: expected a number from 0.05 to 600 s, not `-1.0`"),
+        (
+            "1.0",
+            "-1.0",
+            "wave.tuning.first: expected a number from 0.05 to 600 s, not `-1.0`",
+        ),
         ("15,", "1.5,", "wave.count: expected a whole number from 1 to 10000"),
         ("15,", "15, count: 3,", "`count` is given twice"),
         ("Scene(", "Scene(version: 99, novelty: 1,", "format version 99"),
@@ -131,29 +166,60 @@ fn a_mistake_is_located_and_named() {
         ("\"wave\"", "“wave”", "curly quote"),
         ("first: 1.0, last: 2.2", "1.0, 2.2", "fields are named"),
         ("    },\n)\n", "", "s.ron:4:14: this `{` is never closed"),
-        ("15,", "15, groups: [(period_offset: -2)],", "wave.groups.0.period_offset: pendulum 0 would have a period"),
+        (
+            "15,",
+            "15, groups: [(period_offset: -2)],",
+            "wave.groups.0.period_offset: pendulum 0 would have a period",
+        ),
         (
             "title:",
             "cues: [(path: \"wvae.count\", to: 3)], title:",
             "s.ron:3:12: cues.0: there is no object or scene field `wvae`; did you mean `wave`?",
         ),
-        ("title:", "cues: [(path: \"wave.count\", to: 0)], title:", "wave.count: expected a whole number"),
+        (
+            "title:",
+            "cues: [(path: \"wave.count\", to: 0)], title:",
+            "wave.count: expected a whole number",
+        ),
         (
             "title:",
             "cues: [(path: \"wave.swing\", to: Along, over: 1)], title:",
             "only numbers and colours can be eased",
         ),
-        ("title:", "cues: [(path: \"tick_rate\", to: 30)], title:", "a cue cannot set"),
+        (
+            "title:",
+            "cues: [(path: \"tick_rate\", to: 30)], title:",
+            "a cue cannot set",
+        ),
     ];
     for (old, new, wanted) in mistakes {
         let message = load(&CLEAN.replace(old, new)).unwrap_err().0;
         assert!(message.contains(wanted), "{new}: {message}");
     }
-    assert_eq!(load(&CLEAN.replace("15,", "0,").replace("22.0", "999")).unwrap_err().0.lines().count(), 2);
-    assert!(load(&CLEAN.replace("22.0", "x").replace('\n', "\r")).unwrap_err().0.starts_with("s.ron:7:28"));
-    let flags = changed(CLEAN, &["wave.count=0", "wave.glow=1", "wave.amplitude_deg=2,5"]).unwrap_err().0;
+    assert_eq!(
+        load(&CLEAN.replace("15,", "0,").replace("22.0", "999"))
+            .unwrap_err()
+            .0
+            .lines()
+            .count(),
+        2
+    );
+    assert!(
+        load(&CLEAN.replace("22.0", "x").replace('\n', "\r"))
+            .unwrap_err()
+            .0
+            .starts_with("s.ron:7:28")
+    );
+    let flags = changed(CLEAN, &["wave.count=0", "wave.glow=1", "wave.amplitude_deg=2,5"])
+        .unwrap_err()
+        .0;
     assert!(flags.lines().count() == 2 && flags.contains("takes a point"), "{flags}");
-    assert!(changed(CLEAN, &["wave.count＝3"]).unwrap_err().0.contains("`＝` is full-width"));
+    assert!(
+        changed(CLEAN, &["wave.count＝3"])
+            .unwrap_err()
+            .0
+            .contains("`＝` is full-width")
+    );
     assert!(load(&"[".repeat(100_000)).unwrap_err().0.contains("nested"));
 }
 
@@ -167,17 +233,37 @@ fn paths_reach_into_variants_vectors_lists_and_options() {
         "camera.target.x=2",
     ];
     let scene = changed(CLEAN, &overrides).unwrap();
-    let Some(Object::PendulumWave(wave)) = scene.objects.get("wave") else { panic!() };
-    assert_eq!((&wave.tuning, wave.groups[1].phase_deg), (&Tuning::Periods { first: 1.0, last: 3.0 }, 60.0));
-    assert_eq!((scene.gravity.y, scene.camera.target.unwrap().to_array()), (-1.62, [2.0, 0.0, 0.0]));
-    assert!(changed(CLEAN, &["wave.tuning.seconds=3"]).unwrap_err().0.contains("Periods has no field `seconds`"));
+    let Some(Object::PendulumWave(wave)) = scene.objects.get("wave") else {
+        panic!()
+    };
+    assert_eq!(
+        (&wave.tuning, wave.groups[1].phase_deg),
+        (&Tuning::Periods { first: 1.0, last: 3.0 }, 60.0)
+    );
+    assert_eq!(
+        (scene.gravity.y, scene.camera.target.unwrap().to_array()),
+        (-1.62, [2.0, 0.0, 0.0])
+    );
+    assert!(
+        changed(CLEAN, &["wave.tuning.seconds=3"])
+            .unwrap_err()
+            .0
+            .contains("Periods has no field `seconds`")
+    );
 }
 
 #[test]
 fn an_object_wins_over_a_scene_field() {
-    let scene = changed(&CLEAN.replace("\"wave\"", "\"gravity\""), &["gravity.count=2", "scene.gravity.x=1"]).unwrap();
+    let scene = changed(
+        &CLEAN.replace("\"wave\"", "\"gravity\""),
+        &["gravity.count=2", "scene.gravity.x=1"],
+    )
+    .unwrap();
     assert_eq!(
-        (scene.get(&Path::object("gravity").then("count")).unwrap().0, scene.gravity.x),
+        (
+            scene.get(&Path::object("gravity").then("count")).unwrap().0,
+            scene.gravity.x
+        ),
         (Value::Number(2.0), 1.0)
     );
 }

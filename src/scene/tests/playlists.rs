@@ -30,13 +30,37 @@ fn a_mistake_in_a_playlist_is_located_and_named() {
             "p.ron:2:10: entries.0.scene: there is no file or preset `harvrd`; did you mean `harvard`?",
         ),
         ("sub\\", "subs\\", "did you mean `sub`?"),
-        ("count", "cuont", "p.ron:3:9: entries.0.set.0: 摆: PendulumWave has no field `cuont`; did you mean `count`?"),
-        ("glow\"", "glow\", right: 99", "p.ron:4:13: entries.0.sliders.0: 摆.glow: expected a number from 0 to 15"),
+        (
+            "count",
+            "cuont",
+            "p.ron:3:9: entries.0.set.0: 摆: PendulumWave has no field `cuont`; did you mean `count`?",
+        ),
+        (
+            "glow\"",
+            "glow\", right: 99",
+            "p.ron:4:13: entries.0.sliders.0: 摆.glow: expected a number from 0 to 15",
+        ),
         ("glow", "trail", "is no number that can change"),
-        ("(entries", "(touch: false, entires", "Playlist has no field `entires`; did you mean `entries`?"),
-        ("(entries", "(entrys", "Playlist has no field `entrys`; did you mean `entries`?"),
-        ("(entries", "PlayList(entries", "write `Playlist` in place of `PlayList`"),
-        ("摆.count = 3", r#"music.path = \"music\new.wav\""#, "separate folders with /"),
+        (
+            "(entries",
+            "(touch: false, entires",
+            "Playlist has no field `entires`; did you mean `entries`?",
+        ),
+        (
+            "(entries",
+            "(entrys",
+            "Playlist has no field `entrys`; did you mean `entries`?",
+        ),
+        (
+            "(entries",
+            "PlayList(entries",
+            "write `Playlist` in place of `PlayList`",
+        ),
+        (
+            "摆.count = 3",
+            r#"music.path = \"music\new.wav\""#,
+            "separate folders with /",
+        ),
         ("(entries", "(version: 2, entries", "format version 2"),
     ];
     for (old, new, wanted) in mistakes {

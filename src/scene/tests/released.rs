@@ -38,18 +38,30 @@ fn gather(record: &Record, name: &str, all: &mut Promises) {
 #[test]
 fn every_field_of_version_1_is_as_it_was_released() {
     let mut now = Promises::new();
-    [Scene::RECORD, Playlist::RECORD].into_iter().for_each(|record| gather(record, record.name, &mut now));
+    [Scene::RECORD, Playlist::RECORD]
+        .into_iter()
+        .for_each(|record| gather(record, record.name, &mut now));
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/v1/fields.jsonl");
     let mut released = std::fs::read_to_string(path).unwrap();
     for line in released.lines() {
         let (name, (default, [least, most, items])): (String, (String, [f64; 3])) = serde_json::from_str(line).unwrap();
         let (own, bounds) = now.remove(&name).unwrap_or_else(|| panic!("{name} is gone"));
         assert_eq!(own, default, "the default of {name} has changed");
-        assert!(bounds[0] <= least && bounds[1] >= most && bounds[2] >= items, "{name} takes less than it did");
+        assert!(
+            bounds[0] <= least && bounds[1] >= most && bounds[2] >= items,
+            "{name} takes less than it did"
+        );
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        released.extend(std::mem::take(&mut now).iter().map(|new| serde_json::to_string(&new).unwrap() + "\n"));
+        released.extend(
+            std::mem::take(&mut now)
+                .iter()
+                .map(|new| serde_json::to_string(&new).unwrap() + "\n"),
+        );
         std::fs::write(path, released).unwrap();
     }
-    assert!(now.is_empty(), "there are new fields: run UPDATE_DOCS=1 scripts/test scene::");
+    assert!(
+        now.is_empty(),
+        "there are new fields: run UPDATE_DOCS=1 scripts/test scene::"
+    );
 }

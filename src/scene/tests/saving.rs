@@ -3,9 +3,14 @@ use super::*;
 #[test]
 fn saving_changes_only_what_was_edited() {
     let scene = changed(CLEAN, &["wave.count=20", "wave.tuning.last=3", "wave.glow=0"]).unwrap();
-    let wanted = CLEAN.replace("15,", "20,").replace("2.2),\n", "3),\n            glow: 0,\n");
+    let wanted = CLEAN
+        .replace("15,", "20,")
+        .replace("2.2),\n", "3),\n            glow: 0,\n");
     assert_eq!(patched(CLEAN, &scene), wanted);
-    assert_eq!(patched(&CLEAN.replace('\n', "\r\n"), &scene), wanted.replace('\n', "\r\n"));
+    assert_eq!(
+        patched(&CLEAN.replace('\n', "\r\n"), &scene),
+        wanted.replace('\n', "\r\n")
+    );
 
     let mut scene = load(CLEAN).unwrap().scene;
     scene.rename_object("wave", "row");
@@ -16,7 +21,12 @@ fn saving_changes_only_what_was_edited() {
 fn an_object_keeps_its_comments_when_it_is_renamed_and_changed_at_once() {
     let object =
         |name: &str, count: u32| format!("  \"{name}\": PendulumWave(/* {count} */ count: {count}, glow: 1),\n");
-    let text = format!("(objects: {{\n{}{}{}}})", object("a", 1), object("b", 2), object("c", 3));
+    let text = format!(
+        "(objects: {{\n{}{}{}}})",
+        object("a", 1),
+        object("b", 2),
+        object("c", 3)
+    );
     let mut scene = changed(&text, &["b.glow=5"]).unwrap();
     scene.rename_object("b", "row");
     let wanted = text.replace("\"b\"", "\"row\"").replace("2, glow: 1", "2, glow: 5");
@@ -36,7 +46,9 @@ fn random_value(slot: Slot, like: Option<&Value>, depth: usize, random: &mut Ran
         let fields = record.fields.iter().enumerate();
         Value::Record(
             record,
-            fields.map(|(place, field)| random_value(field.slot(), like(place), depth + 1, random)).collect(),
+            fields
+                .map(|(place, field)| random_value(field.slot(), like(place), depth + 1, random))
+                .collect(),
         )
     };
     let count = |random: &mut Random| {
@@ -56,18 +68,34 @@ fn random_value(slot: Slot, like: Option<&Value>, depth: usize, random: &mut Ran
         Kind::Choice(variants) => record(variants[random.below(variants.len())], random),
         Kind::Optional(_) if random.unit() < 0.4 => Value::Nothing,
         Kind::Optional(_) => random_value(slot.inner(), like, depth, random),
-        Kind::Vector { len, .. } => {
-            Value::List((0..len).map(|i| random_value(slot.inner(), part(i), depth, random)).collect())
-        }
-        Kind::List(_) => {
-            Value::List((0..count(random)).map(|i| random_value(slot.inner(), part(i), depth + 1, random)).collect())
-        }
+        Kind::Vector { len, .. } => Value::List(
+            (0..len)
+                .map(|i| random_value(slot.inner(), part(i), depth, random))
+                .collect(),
+        ),
+        Kind::List(_) => Value::List(
+            (0..count(random))
+                .map(|i| random_value(slot.inner(), part(i), depth + 1, random))
+                .collect(),
+        ),
         Kind::Map(_) => {
-            let mut entries = if let Some(Value::Map(entries)) = like { entries.clone() } else { Vec::new() };
+            let mut entries = if let Some(Value::Map(entries)) = like {
+                entries.clone()
+            } else {
+                Vec::new()
+            };
             entries.retain(|_| random.unit() < 0.7);
             entries.extend((0..count(random)).map(|i| (format!("新 {i}"), Value::Nothing)));
             let entry = |(name, like): (String, Value)| {
-                (name, random_value(slot.inner(), Some(&like).filter(|v| **v != Value::Nothing), depth + 1, random))
+                (
+                    name,
+                    random_value(
+                        slot.inner(),
+                        Some(&like).filter(|v| **v != Value::Nothing),
+                        depth + 1,
+                        random,
+                    ),
+                )
             };
             Value::Map(entries.into_iter().map(entry).collect())
         }
@@ -97,8 +125,13 @@ fn a_scene_that_is_saved_elsewhere_names_the_same_files() {
     let text = format!(
         r#"(objects: {{"b": Body(shape: Mesh(path: "a.obj"))}}, cues: {cues}, actions: {{"a": (cues: {cues})}})"#
     );
-    let scene =
-        Scene { library: library::Library::in_folder(&folder.path().join("sub")), ..parse_scene(&text).unwrap().0 };
+    let scene = Scene {
+        library: library::Library::in_folder(&folder.path().join("sub")),
+        ..parse_scene(&text).unwrap().0
+    };
     let moved = patched(&text, &scene.moved_to(folder.path()));
-    assert_eq!(moved, text.replace("\"a.obj", "\"sub/a.obj").replace("\"b.obj", "\"sub/b.obj"));
+    assert_eq!(
+        moved,
+        text.replace("\"a.obj", "\"sub/a.obj").replace("\"b.obj", "\"sub/b.obj")
+    );
 }

@@ -30,7 +30,9 @@ impl GroundActor {
     pub fn new(settings: &Ground, owner: Owner, world: &mut World) -> Self {
         let geometry = Geometry::ground();
         Self {
-            handle: world.rigid.insert((owner, 0), RigidBodyBuilder::fixed(), &geometry, &settings.matter()),
+            handle: world
+                .rigid
+                .insert((owner, 0), RigidBodyBuilder::fixed(), &geometry, &settings.matter()),
             geometry,
         }
     }
@@ -108,14 +110,20 @@ impl Drive {
     }
 
     fn place(&self) -> (DVec3, DQuat) {
-        (self.position + self.amplitude * (TAU * self.cycles).sin(), self.spun * self.rotation)
+        (
+            self.position + self.amplitude * (TAU * self.cycles).sin(),
+            self.spun * self.rotation,
+        )
     }
 }
 
 impl BodyActor {
     pub fn new(settings: &Body, owner: Owner, world: &mut World) -> Self {
         let is_free = settings.motion == Motion::Free;
-        let (geometry, matter) = (Geometry::new(&settings.shape, is_free, &world.library), settings.matter());
+        let (geometry, matter) = (
+            Geometry::new(&settings.shape, is_free, &world.library),
+            settings.matter(),
+        );
         let drive = Drive::at(settings, if is_free { 0.0 } else { world.clock.time() });
         let builder = match is_free {
             true => RigidBodyBuilder::dynamic()
@@ -124,9 +132,14 @@ impl BodyActor {
             false => RigidBodyBuilder::fixed(),
         };
         let (position, turn) = drive.place();
-        let handle = world.rigid.insert((owner, 0), builder.pose(pose(position, turn)), &geometry, &matter);
+        let handle = world
+            .rigid
+            .insert((owner, 0), builder.pose(pose(position, turn)), &geometry, &matter);
         let flight = Flight::new(handle, &settings.theory, &matter, &geometry, world.clock.time(), world);
-        let point = [Point { rotation: turn.as_quat(), ..Point::new(0, position, 0.0, 0.0) }];
+        let point = [Point {
+            rotation: turn.as_quat(),
+            ..Point::new(0, position, 0.0, 0.0)
+        }];
         if let Some(record) = world.rigid.record_mut(handle) {
             record.home = pose(settings.position, rotation(settings.rotation_deg));
         }
@@ -149,10 +162,16 @@ impl BodyActor {
 
     /// Tells whatever hangs from it or hits it where it will be in `seconds`.
     fn publish(&self, seconds: f64, world: &mut World) {
-        let frame = |(position, turn): (DVec3, DQuat)| Frame { position, rotation: turn.as_quat().normalize() };
+        let frame = |(position, turn): (DVec3, DQuat)| Frame {
+            position,
+            rotation: turn.as_quat().normalize(),
+        };
         let (body, is_free) = (world.rigid.body(self.handle), self.settings.motion == Motion::Free);
         let path = if is_free {
-            let now = Frame { position: body.translation().into(), rotation: *body.rotation() };
+            let now = Frame {
+                position: body.translation().into(),
+                rotation: *body.rotation(),
+            };
             [
                 now,
                 Frame {
@@ -161,12 +180,20 @@ impl BodyActor {
                 },
             ]
         } else {
-            [self.drive, self.drive.toward(&self.settings, seconds / world.clock.step(), seconds)]
-                .map(|drive| frame(drive.place()))
+            [
+                self.drive,
+                self.drive.toward(&self.settings, seconds / world.clock.step(), seconds),
+            ]
+            .map(|drive| frame(drive.place()))
         };
-        let Some(record) = world.rigid.record_mut(self.handle) else { return };
+        let Some(record) = world.rigid.record_mut(self.handle) else {
+            return;
+        };
         record.plan = (!is_free).then(|| pose(path[1].position, path[1].rotation.as_dquat()));
-        let home = Frame { position: self.home, rotation: record.home.rotation };
+        let home = Frame {
+            position: self.home,
+            rotation: record.home.rotation,
+        };
         let anchor = Anchor {
             path,
             home,
@@ -185,7 +212,9 @@ impl Actor for BodyActor {
     }
 
     fn retune(&mut self, object: &Object, world: &mut World) -> bool {
-        let (Object::Body(new), old) = (object, &self.settings) else { return false };
+        let (Object::Body(new), old) = (object, &self.settings) else {
+            return false;
+        };
         let is_free = new.motion == Motion::Free;
         let start = |body: &Body| (body.position, body.rotation_deg, body.velocity, body.spin_deg);
         let is_put_elsewhere = new.position.distance(old.position) > FASTEST_CARRY * world.clock.step();
@@ -196,7 +225,10 @@ impl Actor for BodyActor {
             (self.drive, self.epoch) = (self.drive.toward(new, 1.0, 0.0), world.new_epoch());
             let (position, turn) = self.drive.place();
             world.rigid.wake_neighbours(self.handle);
-            world.rigid.body_mut(self.handle).set_position(pose(position, turn), true);
+            world
+                .rigid
+                .body_mut(self.handle)
+                .set_position(pose(position, turn), true);
             world.rigid.place(self.handle, &mut self.point[0]);
         }
         if new.shape != old.shape {
@@ -204,8 +236,14 @@ impl Actor for BodyActor {
         }
         world.rigid.refit(self.handle, &self.geometry, &new.matter());
         if new.theory != old.theory {
-            self.flight =
-                Flight::new(self.handle, &new.theory, &new.matter(), &self.geometry, world.clock.time(), world);
+            self.flight = Flight::new(
+                self.handle,
+                &new.theory,
+                &new.matter(),
+                &self.geometry,
+                world.clock.time(),
+                world,
+            );
             self.log = FlightLog::default();
         }
         self.settings = new.clone();
@@ -220,7 +258,10 @@ impl Actor for BodyActor {
             && self.drive.rotation.dot(rotation(settings.rotation_deg)).abs() > 1.0 - 1e-14;
         let moves = settings.spin_deg != DVec3::ZERO || settings.motion != Motion::Fixed || !is_placed;
         if moves && settings.motion != Motion::Free && world.rigid.body(self.handle).is_fixed() {
-            world.rigid.body_mut(self.handle).set_body_type(RigidBodyType::KinematicPositionBased, true);
+            world
+                .rigid
+                .body_mut(self.handle)
+                .set_body_type(RigidBodyType::KinematicPositionBased, true);
             world.rigid.wake_neighbours(self.handle);
         }
     }
@@ -230,7 +271,10 @@ impl Actor for BodyActor {
             let tick = world.clock.step();
             let seconds = time + step - (world.clock.time() - tick);
             let (position, turn) = self.drive.toward(&self.settings, seconds / tick, seconds).place();
-            world.rigid.body_mut(self.handle).set_next_kinematic_position(pose(position, turn));
+            world
+                .rigid
+                .body_mut(self.handle)
+                .set_next_kinematic_position(pose(position, turn));
         }
     }
 
@@ -262,14 +306,22 @@ impl Actor for BodyActor {
 }
 
 pub fn outline(settings: &Body, scene: &Scene, points: &mut Vec<DVec3>) {
-    let region = settings.shape.bounds(settings.position, rotation(settings.rotation_deg), &scene.library);
-    let swing = if let Motion::Oscillate { amplitude, .. } = settings.motion { amplitude } else { DVec3::ZERO };
+    let region = settings
+        .shape
+        .bounds(settings.position, rotation(settings.rotation_deg), &scene.library);
+    let swing = if let Motion::Oscillate { amplitude, .. } = settings.motion {
+        amplitude
+    } else {
+        DVec3::ZERO
+    };
     points.extend(region.corners().flat_map(|corner| [corner - swing, corner + swing]));
     if settings.motion == Motion::Free && (settings.velocity != DVec3::ZERO || scene.has_ground()) {
         let like = if let Shape::Sphere { .. } = settings.shape {
             settings.shape.clone()
         } else {
-            Shape::Box { size: (region.max - region.min).max(DVec3::splat(1e-3)) }
+            Shape::Box {
+                size: (region.max - region.min).max(DVec3::splat(1e-3)),
+            }
         };
         let law = Ballistics::of(
             &settings.matter(),

@@ -27,7 +27,12 @@ pub struct ChainActor {
 
 impl ChainActor {
     pub fn new(settings: &Chain, owner: Owner) -> Self {
-        Self { settings: settings.clone(), owner, strands: None, points: Vec::new() }
+        Self {
+            settings: settings.clone(),
+            owner,
+            strands: None,
+            points: Vec::new(),
+        }
     }
 
     /// What holds the root and the tip, and where the tip is held at time 0.
@@ -35,8 +40,11 @@ impl ChainActor {
         let settings = &self.settings;
         let root = world.anchor(settings.attach_to.as_deref(), settings.bone.as_deref(), settings.root);
         let tip = settings.end.as_ref().map(|end| {
-            let anchor =
-                world.anchor(end.attach_to.as_deref(), end.bone.as_deref(), end.position.unwrap_or(free_tip(settings)));
+            let anchor = world.anchor(
+                end.attach_to.as_deref(),
+                end.bone.as_deref(),
+                end.position.unwrap_or(free_tip(settings)),
+            );
             let position = end.position.unwrap_or(anchor.home.position);
             (Mount::at(anchor, position, Quat::IDENTITY), position)
         });
@@ -53,21 +61,37 @@ impl ChainActor {
 }
 
 fn free_tip(settings: &Chain) -> DVec3 {
-    let single = Chain { branches: None, ..settings.clone() };
-    settings.root + shapes(&single, None).concat().last().map_or(DVec3::ZERO, |tip| tip.as_dvec3())
+    let single = Chain {
+        branches: None,
+        ..settings.clone()
+    };
+    settings.root
+        + shapes(&single, None)
+            .concat()
+            .last()
+            .map_or(DVec3::ZERO, |tip| tip.as_dvec3())
 }
 
 /// Each strand's target pose at time 0, from the root, in the world's axes.
 fn shapes(settings: &Chain, held_at: Option<DVec3>) -> Vec<Vec<Vec3>> {
-    let (direction, length) = (settings.direction.as_vec3().normalize_or(Vec3::NEG_Y), settings.length as f32);
-    let axis_between =
-        |from: Vec3, to: Vec3| from.cross(to).try_normalize().unwrap_or_else(|| from.any_orthonormal_vector());
+    let (direction, length) = (
+        settings.direction.as_vec3().normalize_or(Vec3::NEG_Y),
+        settings.length as f32,
+    );
+    let axis_between = |from: Vec3, to: Vec3| {
+        from.cross(to)
+            .try_normalize()
+            .unwrap_or_else(|| from.any_orthonormal_vector())
+    };
     let strand = |strand: u32| {
         let (start, direction) = branch(settings, strand, direction);
         match (held_at, &settings.target) {
             (Some(tip), _) => {
                 let (toward, gap) = ((tip - settings.root).as_vec3() - start).normalize_and_length();
-                let (axis, bend) = (axis_between(direction, toward), slack_bend(gap / length, settings.segments));
+                let (axis, bend) = (
+                    axis_between(direction, toward),
+                    slack_bend(gap / length, settings.segments),
+                );
                 arc(
                     start,
                     Quat::from_axis_angle(axis, -bend / 2.0) * toward,
@@ -103,7 +127,10 @@ fn branch(settings: &Chain, strand: u32, direction: Vec3) -> (Vec3, Vec3) {
     } else {
         Vec2::from_angle(strand as f32 * GOLDEN_ANGLE) * share.sqrt()
     };
-    let side = Vec3::X.reject_from_normalized(direction).try_normalize().unwrap_or(Vec3::Z);
+    let side = Vec3::X
+        .reject_from_normalized(direction)
+        .try_normalize()
+        .unwrap_or(Vec3::Z);
     let out = side * place.x + side.cross(direction) * place.y;
     (
         out * branches.width as f32,
@@ -117,7 +144,9 @@ fn slack_bend(chord: f32, segments: u32) -> f32 {
     if chord >= 1.0 {
         0.0
     } else {
-        (2..24).fold(TAU / 2.0, |bend, halving| bend + (TAU * 0.5f32.powi(halving)).copysign(chord_at(bend) - chord))
+        (2..24).fold(TAU / 2.0, |bend, halving| {
+            bend + (TAU * 0.5f32.powi(halving)).copysign(chord_at(bend) - chord)
+        })
     }
 }
 
@@ -128,7 +157,13 @@ impl Actor for ChainActor {
 
     fn retune(&mut self, object: &Object, _: &mut World) -> bool {
         let structure = |chain: &Chain| {
-            (chain.segments, chain.strands(), chain.attach_to.clone(), chain.bone.clone(), chain.end.clone())
+            (
+                chain.segments,
+                chain.strands(),
+                chain.attach_to.clone(),
+                chain.bone.clone(),
+                chain.end.clone(),
+            )
         };
         match object {
             // With both ends held, a new place or length needs a new curve between them.
@@ -146,7 +181,10 @@ impl Actor for ChainActor {
     fn link(&mut self, world: &mut World) {
         let ((root, tip), dynamics) = (self.mounts(world), self.settings.dynamics());
         let mut shapes = shapes(&self.settings, tip.map(|tip| tip.1));
-        shapes.iter_mut().flatten().for_each(|point| *point = root.anchor.home_heading.inverse() * *point);
+        shapes
+            .iter_mut()
+            .flatten()
+            .for_each(|point| *point = root.anchor.home_heading.inverse() * *point);
         if let Some(strands) = &mut self.strands {
             strands.put_on(&root);
             strands.reshape(&shapes);
@@ -162,9 +200,13 @@ impl Actor for ChainActor {
 
     fn solve(&mut self, world: &mut World) {
         let (root, tip) = self.mounts(world);
-        let hand =
-            world.hand.filter(|hand| hand.holds.0 == self.owner).map(|hand| (hand.holds.1 as usize, hand.position));
-        self.strands.iter_mut().for_each(|strands| strands.step(&root, tip.map(|tip| tip.0).as_ref(), hand, world));
+        let hand = world
+            .hand
+            .filter(|hand| hand.holds.0 == self.owner)
+            .map(|hand| (hand.holds.1 as usize, hand.position));
+        self.strands
+            .iter_mut()
+            .for_each(|strands| strands.step(&root, tip.map(|tip| tip.0).as_ref(), hand, world));
     }
 
     fn advance(&mut self, _: &mut World) {
@@ -184,7 +226,10 @@ impl Actor for ChainActor {
     }
 
     fn metrics(&self, _: &World) -> Metrics {
-        self.strands.iter().map(|strands| ("stretch", strands.stretch())).collect()
+        self.strands
+            .iter()
+            .map(|strands| ("stretch", strands.stretch()))
+            .collect()
     }
 
     fn hash(&self, hash: &mut StateHash) {
@@ -196,14 +241,22 @@ impl Actor for ChainActor {
 fn held_at(settings: &Chain, scene: &Scene) -> Option<DVec3> {
     let end = settings.end.as_ref()?;
     end.position.or_else(|| {
-        if let Object::Body(body) = scene.objects.get(end.attach_to.as_deref()?)? { Some(body.position) } else { None }
+        if let Object::Body(body) = scene.objects.get(end.attach_to.as_deref()?)? {
+            Some(body.position)
+        } else {
+            None
+        }
     })
 }
 
 pub fn outline(settings: &Chain, scene: &Scene, points: &mut Vec<DVec3>) {
     let shapes = shapes(settings, held_at(settings, scene));
     points.extend(
-        shapes.iter().step_by(shapes.len().div_ceil(40)).flatten().map(|&point| settings.root + DVec3::from(point)),
+        shapes
+            .iter()
+            .step_by(shapes.len().div_ceil(40))
+            .flatten()
+            .map(|&point| settings.root + DVec3::from(point)),
     );
     if settings.end.is_none() {
         let fall = (scene.gravity * settings.gravity_scale).normalize_or_zero()
@@ -214,9 +267,15 @@ pub fn outline(settings: &Chain, scene: &Scene, points: &mut Vec<DVec3>) {
 }
 
 pub fn warnings(settings: &Chain, scene: &Scene, path: &Path) -> Vec<Finding> {
-    let gap =
-        held_at(settings, scene).map(|tip| tip.distance(settings.root)).filter(|gap| *gap > 1.001 * settings.length);
-    gap.map(|gap| Finding::new(path.then("length"), format!("its ends are {gap:.3} m apart, so it is made that long")))
-        .into_iter()
-        .collect()
+    let gap = held_at(settings, scene)
+        .map(|tip| tip.distance(settings.root))
+        .filter(|gap| *gap > 1.001 * settings.length);
+    gap.map(|gap| {
+        Finding::new(
+            path.then("length"),
+            format!("its ends are {gap:.3} m apart, so it is made that long"),
+        )
+    })
+    .into_iter()
+    .collect()
 }

@@ -56,10 +56,15 @@ impl DoublePendulumActor {
     fn release(&mut self, time: f64) {
         let settings = &self.settings;
         let angles = |index| {
-            DVec2::new(settings.upper_deg, settings.lower_deg + settings.spread_deg * share(settings, index))
-                .map(f64::to_radians)
+            DVec2::new(
+                settings.upper_deg,
+                settings.lower_deg + settings.spread_deg * share(settings, index),
+            )
+            .map(f64::to_radians)
         };
-        self.swings = (0..settings.count as usize).map(|index| ((angles(index), DVec2::ZERO), 0.0)).collect();
+        self.swings = (0..settings.count as usize)
+            .map(|index| ((angles(index), DVec2::ZERO), 0.0))
+            .collect();
         self.released_at = time;
         self.keep_present_energy();
         self.place();
@@ -74,9 +79,13 @@ impl DoublePendulumActor {
 
     /// Where the elbows were `lag` seconds ago.
     pub fn elbows(&self, lag: f64) -> impl Iterator<Item = DVec3> {
-        self.swings.iter().zip(&self.points).map(move |(((angles, rates), _), tip)| {
-            (self.settings.position.xy() + self.arms.joints((*angles - *rates * lag, *rates))[0]).extend(tip.position.z)
-        })
+        self.swings
+            .iter()
+            .zip(&self.points)
+            .map(move |(((angles, rates), _), tip)| {
+                (self.settings.position.xy() + self.arms.joints((*angles - *rates * lag, *rates))[0])
+                    .extend(tip.position.z)
+            })
     }
 
     fn place(&mut self) {
@@ -117,7 +126,11 @@ impl Actor for DoublePendulumActor {
 
     fn advance(&mut self, world: &mut World) {
         let (time, step) = (world.clock.time(), world.clock.step());
-        if self.settings.restart_every.is_some_and(|every| time - self.released_at > every - step / 2.0) {
+        if self
+            .settings
+            .restart_every
+            .is_some_and(|every| time - self.released_at > every - step / 2.0)
+        {
             self.releases += 1;
             return self.release(time);
         }
@@ -148,7 +161,9 @@ impl Actor for DoublePendulumActor {
     }
 
     fn hash(&self, hash: &mut StateHash) {
-        self.swings.iter().for_each(|(state, kept)| hash.vector(state.1.extend(*kept)));
+        self.swings
+            .iter()
+            .for_each(|(state, kept)| hash.vector(state.1.extend(*kept)));
     }
 }
 

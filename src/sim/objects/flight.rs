@@ -25,14 +25,21 @@ pub struct Ballistics {
 
 impl Ballistics {
     pub fn of(matter: &Matter, geometry: &Geometry, gravity: DVec3, air_density: f64) -> Self {
-        let mass = matter.mass.unwrap_or(matter.density * f64::from(geometry.unit_mass.mass()));
-        Self { gravity, drag: 0.5 * air_density * matter.drag_coefficient * f64::from(geometry.frontal_area) / mass }
+        let mass = matter
+            .mass
+            .unwrap_or(matter.density * f64::from(geometry.unit_mass.mass()));
+        Self {
+            gravity,
+            drag: 0.5 * air_density * matter.drag_coefficient * f64::from(geometry.frontal_area) / mass,
+        }
     }
 
     fn after(&self, state: (DVec3, DVec3), seconds: f64) -> (DVec3, DVec3) {
         let steps = (seconds * self.drag * state.1.length() * 10.0).ceil().clamp(1.0, 1e4);
         let step = |state, _| {
-            Method::RungeKutta4.step(state, seconds / steps, |_, v: DVec3| self.gravity - v * v.length() * self.drag)
+            Method::RungeKutta4.step(state, seconds / steps, |_, v: DVec3| {
+                self.gravity - v * v.length() * self.drag
+            })
         };
         (0..steps as u32).fold(state, step)
     }
@@ -63,7 +70,11 @@ impl Ballistics {
         points.extend(self.path(
             (position, velocity),
             floor,
-            if comes_down && self.gravity.y < 0.0 { LONGEST_PATH } else { 0.5 },
+            if comes_down && self.gravity.y < 0.0 {
+                LONGEST_PATH
+            } else {
+                0.5
+            },
         ));
     }
 }
@@ -79,7 +90,10 @@ pub struct FlightLog {
 impl FlightLog {
     pub fn metrics(&self) -> Metrics {
         let theory = self.farthest_from_theory.map(|distance| ("theory_distance", distance));
-        [("trajectory_smoothness", self.squared_turns / self.turns as f64)].into_iter().chain(theory).collect()
+        [("trajectory_smoothness", self.squared_turns / self.turns as f64)]
+            .into_iter()
+            .chain(theory)
+            .collect()
     }
 }
 
@@ -107,7 +121,11 @@ impl Flight {
     ) -> Self {
         let body = world.rigid.body(handle);
         let state = (body.center_of_mass().as_dvec3(), body.linvel().as_dvec3());
-        let air_density = if *theory == Theory::WithDrag { world.fields.air_density.into() } else { 0.0 };
+        let air_density = if *theory == Theory::WithDrag {
+            world.fields.air_density.into()
+        } else {
+            0.0
+        };
         let law = (*theory != Theory::Off && body.is_dynamic())
             .then(|| Ballistics::of(matter, geometry, world.gravity, air_density));
         let floor = state.0.y.min(geometry.thickness.into());
@@ -116,7 +134,13 @@ impl Flight {
             .flat_map(|law| law.path(state, floor, LONGEST_PATH))
             .map(|position| position.as_vec3())
             .collect();
-        Self { path, theory: law.map(|law| (law, state)), position: state.0, stride: None, time }
+        Self {
+            path,
+            theory: law.map(|law| (law, state)),
+            position: state.0,
+            stride: None,
+            time,
+        }
     }
 
     pub fn follow(&mut self, handle: RigidBodyHandle, world: &World, log: &mut FlightLog) {
@@ -132,9 +156,16 @@ impl Flight {
             log.squared_turns += before.angle_between(now).powi(2);
             log.turns += 1;
         }
-        self.theory = self.theory.filter(|_| is_free).map(|(law, state)| (law, law.after(state, seconds)));
+        self.theory = self
+            .theory
+            .filter(|_| is_free)
+            .map(|(law, state)| (law, law.after(state, seconds)));
         if let Some((_, (predicted, _))) = self.theory {
-            log.farthest_from_theory = Some(predicted.distance(position).max(log.farthest_from_theory.unwrap_or(0.0)));
+            log.farthest_from_theory = Some(
+                predicted
+                    .distance(position)
+                    .max(log.farthest_from_theory.unwrap_or(0.0)),
+            );
         }
         (self.position, self.stride, self.time) = (position, stride, world.clock.time());
     }

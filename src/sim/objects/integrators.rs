@@ -14,8 +14,12 @@ use crate::{
     },
 };
 
-pub const ERROR_NAMES: [&str; 4] =
-    ["explicit_euler_energy_error", "semi_implicit_euler_energy_error", "verlet_energy_error", "rk4_energy_error"];
+pub const ERROR_NAMES: [&str; 4] = [
+    "explicit_euler_energy_error",
+    "semi_implicit_euler_energy_error",
+    "verlet_energy_error",
+    "rk4_energy_error",
+];
 /// A mass that has flown this many metres off is left there.
 const FARTHEST: f64 = 1e4;
 /// The spring's ellipse is this much less tall than wide.
@@ -36,19 +40,25 @@ enum Law {
 impl Law {
     fn of(system: &LabSystem, gravity: DVec3) -> (Self, State) {
         match *system {
-            LabSystem::Spring { period, radius } => {
-                (Self::Spring((TAU / period).powi(2)), (DVec2::X * radius, DVec2::Y * ELLIPSE * radius * TAU / period))
-            }
-            LabSystem::Orbit { period, radius, eccentricity } => {
+            LabSystem::Spring { period, radius } => (
+                Self::Spring((TAU / period).powi(2)),
+                (DVec2::X * radius, DVec2::Y * ELLIPSE * radius * TAU / period),
+            ),
+            LabSystem::Orbit {
+                period,
+                radius,
+                eccentricity,
+            } => {
                 let speed = radius * TAU / period * ((1.0 - eccentricity) / (1.0 + eccentricity)).sqrt();
                 (
                     Self::Orbit((TAU / period).powi(2) * radius.powi(3)),
                     (DVec2::X * radius * (1.0 + eccentricity), DVec2::Y * speed),
                 )
             }
-            LabSystem::Projectile { speed, elevation_deg } => {
-                (Self::Fall(gravity.xy()), (DVec2::ZERO, DVec2::from_angle(elevation_deg.to_radians()) * speed))
-            }
+            LabSystem::Projectile { speed, elevation_deg } => (
+                Self::Fall(gravity.xy()),
+                (DVec2::ZERO, DVec2::from_angle(elevation_deg.to_radians()) * speed),
+            ),
         }
     }
 
@@ -161,11 +171,16 @@ impl Actor for IntegratorsActor {
     fn metrics(&self, _: &World) -> Metrics {
         let (law, start) = self.problem;
         let error = |state: State| (law.energy(state) - law.energy(start)) / law.energy(start).abs();
-        ERROR_NAMES.into_iter().zip(self.runs.map(|(_, state)| error(state))).collect()
+        ERROR_NAMES
+            .into_iter()
+            .zip(self.runs.map(|(_, state)| error(state)))
+            .collect()
     }
 
     fn hash(&self, hash: &mut StateHash) {
-        self.runs.iter().for_each(|(_, state)| hash.vector(state.1.extend(self.span.1)));
+        self.runs
+            .iter()
+            .for_each(|(_, state)| hash.vector(state.1.extend(self.span.1)));
     }
 }
 

@@ -24,19 +24,31 @@ pub struct Jointed {
 }
 
 fn matter(settings: &PendulumWave, restitution: f64) -> Matter {
-    Matter { density: settings.bob_density, restitution, friction: 0.0, sleeps: false, ..Body::default().matter() }
+    Matter {
+        density: settings.bob_density,
+        restitution,
+        friction: 0.0,
+        sleeps: false,
+        ..Body::default().matter()
+    }
 }
 
 /// A frame whose x is the hinge's axis and whose y runs up the rod, and the rod's length.
 fn frame(bob: &Bob) -> (Quat, f32) {
     let (rod, axis) = ((bob.pivot - bob.position).as_vec3(), bob.axis.as_vec3());
     let up = rod.try_normalize().unwrap_or(axis.any_orthonormal_vector());
-    (Quat::from_mat3(&Mat3::from_cols(axis, up, axis.cross(up))).normalize(), rod.length())
+    (
+        Quat::from_mat3(&Mat3::from_cols(axis, up, axis.cross(up))).normalize(),
+        rod.length(),
+    )
 }
 
 fn hinge(bob: &Bob) -> GenericJoint {
     let mut hinge = GenericJoint::new(JointAxesMask::LOCKED_REVOLUTE_AXES);
-    hinge.set_local_frame1(Pose::from_parts(bob.pivot.as_vec3(), Quat::from_rotation_arc(Vec3::X, bob.axis.as_vec3())));
+    hinge.set_local_frame1(Pose::from_parts(
+        bob.pivot.as_vec3(),
+        Quat::from_rotation_arc(Vec3::X, bob.axis.as_vec3()),
+    ));
     hinge.set_local_anchor2(Vec3::Y * frame(bob).1);
     hinge
 }
@@ -44,7 +56,10 @@ fn hinge(bob: &Bob) -> GenericJoint {
 impl Jointed {
     /// Takes over from the formula's `bobs` as they are.
     pub fn new(settings: &PendulumWave, restitution: f64, bobs: &[Bob], owner: Owner, world: &mut World) -> Self {
-        let (geometry, matter) = (Geometry::bob(settings.bob_radius, &world.library), matter(settings, restitution));
+        let (geometry, matter) = (
+            Geometry::bob(settings.bob_radius, &world.library),
+            matter(settings, restitution),
+        );
         let hang = |(index, bob): (u64, &Bob)| {
             let rod = bob.position - bob.pivot;
             let body = RigidBodyBuilder::dynamic()
@@ -52,9 +67,18 @@ impl Jointed {
                 .linvel(bob.velocity.as_vec3())
                 .angvel((rod.cross(bob.velocity) / rod.length_squared().max(1e-12)).as_vec3());
             let body = world.rigid.insert((owner, index), body, &geometry, &matter);
-            (body, world.rigid.physics.insert_impulse_joint(world.rigid.anchor, body, hinge(bob)))
+            (
+                body,
+                world
+                    .rigid
+                    .physics
+                    .insert_impulse_joint(world.rigid.anchor, body, hinge(bob)),
+            )
         };
-        Self { hinges: (0..).zip(bobs).map(hang).collect(), geometry }
+        Self {
+            hinges: (0..).zip(bobs).map(hang).collect(),
+            geometry,
+        }
     }
 
     pub fn refit(&mut self, settings: &PendulumWave, restitution: f64, world: &mut World) {
@@ -62,7 +86,9 @@ impl Jointed {
             self.geometry = Geometry::bob(settings.bob_radius, &world.library);
         }
         let matter = matter(settings, restitution);
-        self.hinges.iter().for_each(|&(body, _)| world.rigid.refit(body, &self.geometry, &matter));
+        self.hinges
+            .iter()
+            .for_each(|&(body, _)| world.rigid.refit(body, &self.geometry, &matter));
     }
 
     /// Fits hinges and rods to the formula's `bobs`, and drives each swing toward `amplitude` if one is given.
@@ -87,7 +113,11 @@ impl Jointed {
             let target = gravity.length() * length * (1.0 - amplitude.cos());
             let lack = ((target - energy) / target.max(energy).max(1e-9)).clamp(-1.0, 1.0);
             // A bob that hangs still is started off in step with the formula.
-            let along = if energy < 0.01 * target { bob.velocity.as_vec3() } else { body.linvel() };
+            let along = if energy < 0.01 * target {
+                bob.velocity.as_vec3()
+            } else {
+                body.linvel()
+            };
             body.apply_impulse(along * lack * DRIVE_RATE * step * body.mass(), true);
         }
     }

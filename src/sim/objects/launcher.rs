@@ -32,8 +32,13 @@ pub fn for_events() -> Launcher {
         material: Material::Steel,
         restitution: Some(0.3),
         glow: 4.0,
-        colors: Palette::Stops { colors: vec![Color::hex(0xffc233)] },
-        trail: Some(Trail { seconds: 0.3, ..Trail::default() }),
+        colors: Palette::Stops {
+            colors: vec![Color::hex(0xffc233)],
+        },
+        trail: Some(Trail {
+            seconds: 0.3,
+            ..Trail::default()
+        }),
         ..Launcher::default()
     }
 }
@@ -64,8 +69,16 @@ impl LauncherActor {
     pub fn new(settings: &Launcher, owner: Owner, world: &mut World) -> Self {
         let (shots, points, log) = Default::default();
         let next_firing = world.clock.time();
-        let mut actor =
-            Self { settings: settings.clone(), owner, shots, points, firings: 0, balls: 0, next_firing, log };
+        let mut actor = Self {
+            settings: settings.clone(),
+            owner,
+            shots,
+            points,
+            firings: 0,
+            balls: 0,
+            next_firing,
+            log,
+        };
         actor.fire_if_due(next_firing, world);
         actor
     }
@@ -105,12 +118,25 @@ impl LauncherActor {
     }
 
     pub fn shoot(&mut self, position: DVec3, velocity: DVec3, radius: f64, world: &mut World) {
-        self.add(Point::new(self.balls, position, radius, 0.0), velocity, world.clock.time(), world);
+        self.add(
+            Point::new(self.balls, position, radius, 0.0),
+            velocity,
+            world.clock.time(),
+            world,
+        );
     }
 
     fn add(&mut self, point: Point, velocity: DVec3, time: f64, world: &mut World) {
-        let geometry = Geometry::new(&Shape::Sphere { radius: point.radius.into() }, true, &world.library);
-        let body = RigidBodyBuilder::dynamic().translation(point.position.as_vec3()).linvel(velocity.as_vec3());
+        let geometry = Geometry::new(
+            &Shape::Sphere {
+                radius: point.radius.into(),
+            },
+            true,
+            &world.library,
+        );
+        let body = RigidBodyBuilder::dynamic()
+            .translation(point.position.as_vec3())
+            .linvel(velocity.as_vec3());
         let matter = self.settings.matter();
         let handle = world.rigid.insert((self.owner, point.index), body, &geometry, &matter);
         let flight = Flight::new(handle, &self.settings.theory, &matter, &geometry, time, world);
@@ -152,7 +178,9 @@ impl Actor for LauncherActor {
             self.log = FlightLog::default();
         }
         self.settings = new.clone();
-        self.shots.iter().for_each(|shot| world.rigid.refit(shot.handle, &shot.geometry, &new.matter()));
+        self.shots
+            .iter()
+            .for_each(|shot| world.rigid.refit(shot.handle, &shot.geometry, &new.matter()));
         true
     }
 
@@ -162,9 +190,13 @@ impl Actor for LauncherActor {
 
     fn advance(&mut self, world: &mut World) {
         let time = world.clock.time();
-        let expired = self.shots.partition_point(|shot| shot.fired_at + self.settings.lifetime <= time + SAME_MOMENT);
+        let expired = self
+            .shots
+            .partition_point(|shot| shot.fired_at + self.settings.lifetime <= time + SAME_MOMENT);
         self.points.drain(..expired);
-        self.shots.drain(..expired).for_each(|shot| world.rigid.remove(shot.handle));
+        self.shots
+            .drain(..expired)
+            .for_each(|shot| world.rigid.remove(shot.handle));
         for (shot, point) in self.shots.iter_mut().zip(&mut self.points) {
             world.rigid.place(shot.handle, point);
             shot.flight.follow(shot.handle, world, &mut self.log);
@@ -180,7 +212,10 @@ impl Actor for LauncherActor {
         Some(
             self.shots
                 .iter()
-                .map(|shot| Energy { initial: shot.initial_energy, ..world.rigid.energy(shot.handle) })
+                .map(|shot| Energy {
+                    initial: shot.initial_energy,
+                    ..world.rigid.energy(shot.handle)
+                })
                 .sum(),
         )
     }
@@ -191,10 +226,23 @@ impl Actor for LauncherActor {
 }
 
 pub fn outline(settings: &Launcher, scene: &Scene, points: &mut Vec<DVec3>) {
-    let geometry = Geometry::new(&Shape::Sphere { radius: settings.radius }, true, &scene.library);
-    let air_density = if settings.theory == crate::scene::Theory::Vacuum { 0.0 } else { scene.air_density };
+    let geometry = Geometry::new(
+        &Shape::Sphere {
+            radius: settings.radius,
+        },
+        true,
+        &scene.library,
+    );
+    let air_density = if settings.theory == crate::scene::Theory::Vacuum {
+        0.0
+    } else {
+        scene.air_density
+    };
     let law = Ballistics::of(&settings.matter(), &geometry, scene.gravity, air_density);
-    for ball in (0..settings.salvo).step_by(settings.salvo.div_ceil(8) as usize).chain([settings.salvo - 1]) {
+    for ball in (0..settings.salvo)
+        .step_by(settings.salvo.div_ceil(8) as usize)
+        .chain([settings.salvo - 1])
+    {
         let (position, velocity) = aim(settings, ball);
         law.outline(position, velocity, scene, points);
     }

@@ -54,7 +54,10 @@ impl Actor for MeasuredActor {
     }
 
     fn advance(&mut self, world: &mut World) {
-        let position = self.track.as_ref().and_then(|track| track.at(world.clock.time() - self.settings.delay));
+        let position = self
+            .track
+            .as_ref()
+            .and_then(|track| track.at(world.clock.time() - self.settings.delay));
         self.point =
             position.map(|position| Point::new(0, position + self.settings.position, self.settings.radius, 0.0));
     }
@@ -86,6 +89,14 @@ impl Actor for MeasuredActor {
 }
 
 pub fn outline(settings: &MeasuredPath, library: &Library, points: &mut Vec<DVec3>) {
-    let Ok(track) = library.track(&settings.path) else { return };
-    points.extend(track.0.iter().step_by(track.0.len().div_ceil(500)).map(|sample| sample.1 + settings.position));
+    let Ok(track) = library.track(&settings.path) else {
+        return;
+    };
+    points.extend(
+        track
+            .0
+            .iter()
+            .step_by(track.0.len().div_ceil(500))
+            .map(|sample| sample.1 + settings.position),
+    );
 }

@@ -63,7 +63,10 @@ impl Actor for FieldActor {
     }
 
     fn retune(&mut self, object: &Object, _: &mut World) -> bool {
-        matches!(object, Object::Wind(_) | Object::Vortex(_) | Object::Radial(_) | Object::Noise(_))
+        matches!(
+            object,
+            Object::Wind(_) | Object::Vortex(_) | Object::Radial(_) | Object::Noise(_)
+        )
     }
 
     fn advance(&mut self, _: &mut World) {}
@@ -113,16 +116,32 @@ pub fn warnings(scene: &Scene) -> Vec<Finding> {
             _ => Vec::new(),
         }
     };
-    scene.objects.iter().flat_map(of_object).chain(mass_ratio_warning(scene)).collect()
+    scene
+        .objects
+        .iter()
+        .flat_map(of_object)
+        .chain(mass_ratio_warning(scene))
+        .collect()
 }
 
 fn mass_ratio_warning(scene: &Scene) -> Option<Finding> {
-    let mass =
-        |shape: &Shape, matter: Matter| matter.mass.unwrap_or_else(|| matter.density * rough_volume(shape, scene));
+    let mass = |shape: &Shape, matter: Matter| {
+        matter
+            .mass
+            .unwrap_or_else(|| matter.density * rough_volume(shape, scene))
+    };
     let masses = scene.objects.iter().filter_map(|(name, object)| match object {
         Object::Body(body) if body.motion == Motion::Free => Some((name, mass(&body.shape, body.matter()))),
         Object::Stack(stack) => Some((name, mass(&stack.shape, stack.matter()))),
-        Object::Launcher(launcher) => Some((name, mass(&Shape::Sphere { radius: launcher.radius }, launcher.matter()))),
+        Object::Launcher(launcher) => Some((
+            name,
+            mass(
+                &Shape::Sphere {
+                    radius: launcher.radius,
+                },
+                launcher.matter(),
+            ),
+        )),
         _ => None,
     });
     let mut masses: Vec<(&str, f64)> = masses.collect();
@@ -130,7 +149,11 @@ fn mass_ratio_warning(scene: &Scene) -> Option<Finding> {
     let (&(light, least), &(heavy, most)) = (masses.first()?, masses.last()?);
     let message = format!(
         "it is {} times as heavy as `{light}`; past {MAX_MASS_RATIO}:1, contacts and joints between them jitter",
-        if most < 1e6 * least { format!("{:.0}", most / least) } else { "over a million".into() }
+        if most < 1e6 * least {
+            format!("{:.0}", most / least)
+        } else {
+            "over a million".into()
+        }
     );
     (most > MAX_MASS_RATIO * least).then(|| Finding::new(Path::object(heavy), message))
 }

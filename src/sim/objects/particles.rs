@@ -25,7 +25,11 @@ pub struct ParticlesActor {
 
 impl ParticlesActor {
     pub fn new(settings: &Particles) -> Self {
-        Self { settings: settings.clone(), sparks: Sparks::default(), owed: 0.0 }
+        Self {
+            settings: settings.clone(),
+            sparks: Sparks::default(),
+            owed: 0.0,
+        }
     }
 
     /// Throws `count` from a ball, at even times within the last `seconds`.
@@ -67,15 +71,31 @@ impl Actor for ParticlesActor {
                 self.owed += rate * tick;
                 let count = (self.owed + 1e-9).floor();
                 self.owed -= count;
-                self.throw(count as u32, position, radius, self.settings.velocity.normalize_or(DVec3::Y), tick);
+                self.throw(
+                    count as u32,
+                    position,
+                    radius,
+                    self.settings.velocity.normalize_or(DVec3::Y),
+                    tick,
+                );
                 None
             }
-            ParticleSource::Impacts { object, min_speed, count } => {
-                Some((TickEventKind::Impact, object.as_deref().map(Owner::named), *min_speed, *count))
-            }
-            ParticleSource::BobsAtBottom { object, count } => {
-                Some((TickEventKind::BobAtBottom, object.as_deref().map(Owner::named), 0.0, *count))
-            }
+            ParticleSource::Impacts {
+                object,
+                min_speed,
+                count,
+            } => Some((
+                TickEventKind::Impact,
+                object.as_deref().map(Owner::named),
+                *min_speed,
+                *count,
+            )),
+            ParticleSource::BobsAtBottom { object, count } => Some((
+                TickEventKind::BobAtBottom,
+                object.as_deref().map(Owner::named),
+                0.0,
+                *count,
+            )),
         };
         if let Some((kind, owner, min_speed, count)) = burst {
             let causes = world.events.iter().filter(|happening| {
@@ -85,7 +105,13 @@ impl Actor for ParticlesActor {
             });
             for cause in causes.take(self.settings.budget.div_ceil(count) as usize) {
                 let direction = cause.direction.as_dvec3().normalize_or(DVec3::Y);
-                self.throw(count, cause.position.as_dvec3() + direction * self.settings.radius, 0.0, direction, tick);
+                self.throw(
+                    count,
+                    cause.position.as_dvec3() + direction * self.settings.radius,
+                    0.0,
+                    direction,
+                    tick,
+                );
             }
         }
         self.sparks.step(&self.settings, world);
@@ -101,15 +127,24 @@ impl Actor for ParticlesActor {
 }
 
 pub fn outline(settings: &Particles, scene: &Scene, points: &mut Vec<DVec3>) {
-    let ParticleSource::Emitter { position, radius, .. } = settings.source else { return };
-    let law = Ballistics { gravity: scene.gravity * settings.gravity_scale, drag: 0.0 };
+    let ParticleSource::Emitter { position, radius, .. } = settings.source else {
+        return;
+    };
+    let law = Ballistics {
+        gravity: scene.gravity * settings.gravity_scale,
+        drag: 0.0,
+    };
     let mut random = Random::new(0);
     for _ in 0..24 {
-        let velocity = random.in_cone(settings.velocity.normalize_or(DVec3::Y), settings.spread_deg.to_radians())
-            * settings.velocity.length();
+        let velocity = random.in_cone(
+            settings.velocity.normalize_or(DVec3::Y),
+            settings.spread_deg.to_radians(),
+        ) * settings.velocity.length();
         let start = position + random.in_cone(DVec3::Y, PI) * radius;
         points.extend(
-            law.path((start, velocity), position.y.min(0.0), settings.lifetime.min(2.0)).into_iter().step_by(4),
+            law.path((start, velocity), position.y.min(0.0), settings.lifetime.min(2.0))
+                .into_iter()
+                .step_by(4),
         );
     }
 }

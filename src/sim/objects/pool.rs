@@ -29,8 +29,17 @@ pub struct PoolActor {
 
 impl PoolActor {
     pub fn new(settings: &Pool) -> Self {
-        let drops = Particles { collide: false, budget: 20_000, radius: 0.004, ..Particles::default() };
-        Self { settings: settings.clone(), sparks: Sparks::default(), drops }
+        let drops = Particles {
+            collide: false,
+            budget: 20_000,
+            radius: 0.004,
+            ..Particles::default()
+        };
+        Self {
+            settings: settings.clone(),
+            sparks: Sparks::default(),
+            drops,
+        }
     }
 }
 
@@ -49,7 +58,9 @@ impl Actor for PoolActor {
 
     fn react(&mut self, world: &World, _: Option<DVec3>) {
         for entry in &world.events {
-            let TickEventKind::Splash { basin: index, radius } = entry.kind else { continue };
+            let TickEventKind::Splash { basin: index, radius } = entry.kind else {
+                continue;
+            };
             if world.fields.basins[index] != basin(&self.settings) || self.sparks.all.len() > self.drops.budget as usize
             {
                 continue;
@@ -63,7 +74,8 @@ impl Actor for PoolActor {
                 let velocity =
                     (Vec3::Y + out * random.between(0.15, 0.5) as f32) * speed * random.between(0.15, 0.7) as f32;
                 let lifetime = (2.0 * velocity.y / world.fields.gravity.length()).min(3.0);
-                self.sparks.add(entry.position + out * radius + Vec3::Y * 0.005, velocity, lifetime, 0.0);
+                self.sparks
+                    .add(entry.position + out * radius + Vec3::Y * 0.005, velocity, lifetime, 0.0);
             }
         }
         self.sparks.step(&self.drops, world);

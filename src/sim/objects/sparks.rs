@@ -37,18 +37,32 @@ pub struct Sparks {
 impl Sparks {
     /// Adds one that was born `age` seconds before the end of this tick.
     pub fn add(&mut self, position: Vec3, velocity: Vec3, lifetime: f32, age: f32) {
-        self.all.push(Spark { position, velocity, age: -age, lifetime, index: self.born });
+        self.all.push(Spark {
+            position,
+            velocity,
+            age: -age,
+            lifetime,
+            index: self.born,
+        });
         self.born += 1;
     }
 
     pub fn step(&mut self, settings: &Particles, world: &World) {
-        self.all.drain(..self.all.len().saturating_sub(settings.budget as usize));
-        let (tick, kept) = (world.clock.step() as f32, kept_after(settings.damping, world.clock.step()));
+        self.all
+            .drain(..self.all.len().saturating_sub(settings.budget as usize));
+        let (tick, kept) = (
+            world.clock.step() as f32,
+            kept_after(settings.damping, world.clock.step()),
+        );
         self.all.par_chunks_mut(BATCH).for_each(|batch| {
             let bodies = world.rigid.physics.query_pipeline();
             for spark in batch {
                 // A newborn flies only for the part of the tick that it has lived.
-                let seconds = if spark.age <= 0.0 { -std::mem::take(&mut spark.age) } else { tick };
+                let seconds = if spark.age <= 0.0 {
+                    -std::mem::take(&mut spark.age)
+                } else {
+                    tick
+                };
                 let mean_velocity = spark.accelerate(seconds, 1.0 + (kept - 1.0) * seconds / tick, settings, world);
                 if settings.collide {
                     spark.sweep(mean_velocity, seconds, settings, &bodies);
@@ -58,13 +72,17 @@ impl Sparks {
                 spark.age += seconds.max(f32::MIN_POSITIVE);
             }
         });
-        self.all.retain(|spark| spark.age < spark.lifetime && spark.position.is_finite());
+        self.all
+            .retain(|spark| spark.age < spark.lifetime && spark.position.is_finite());
         self.points.clear();
-        self.points.extend(
-            self.all.iter().map(|spark| {
-                Point::new(spark.index, spark.position.into(), settings.radius, spark.age / spark.lifetime)
-            }),
-        );
+        self.points.extend(self.all.iter().map(|spark| {
+            Point::new(
+                spark.index,
+                spark.position.into(),
+                settings.radius,
+                spark.age / spark.lifetime,
+            )
+        }));
     }
 
     pub fn hash(&self, hash: &mut StateHash) {
@@ -104,13 +122,17 @@ impl Spark {
                 normal
             } else {
                 // A body has moved onto it.
-                let surface = collider.shape().project_point(collider.position(), self.position, false).point;
+                let surface = collider
+                    .shape()
+                    .project_point(collider.position(), self.position, false)
+                    .point;
                 let normal = (surface - self.position).normalize_or(-direction);
                 self.position = surface + normal * radius;
                 normal
             };
-            let carried =
-                collider.parent().map_or(Vec3::ZERO, |body| bodies.bodies[body].velocity_at_point(self.position));
+            let carried = collider
+                .parent()
+                .map_or(Vec3::ZERO, |body| bodies.bodies[body].velocity_at_point(self.position));
             let rebound = |velocity: Vec3| {
                 let closing = (carried - velocity).dot(normal).max(0.0);
                 let (push, slip) = (

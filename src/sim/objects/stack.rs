@@ -34,7 +34,12 @@ impl StackActor {
             let body = RigidBodyBuilder::dynamic().pose(pose(point.position, point.rotation.as_dquat()));
             world.rigid.insert((owner, point.index), body, &geometry, &matter)
         };
-        Self { settings: settings.clone(), handles: points.iter().map(insert).collect(), geometry, points }
+        Self {
+            settings: settings.clone(),
+            handles: points.iter().map(insert).collect(),
+            geometry,
+            points,
+        }
     }
 }
 
@@ -44,12 +49,21 @@ impl Actor for StackActor {
     }
 
     fn retune(&mut self, object: &Object, world: &mut World) -> bool {
-        let structure =
-            |stack: &Stack| (stack.shape.clone(), stack.layout.clone(), stack.position, stack.rotation_deg, stack.gap);
+        let structure = |stack: &Stack| {
+            (
+                stack.shape.clone(),
+                stack.layout.clone(),
+                stack.position,
+                stack.rotation_deg,
+                stack.gap,
+            )
+        };
         match object {
             Object::Stack(new) if structure(new) == structure(&self.settings) => {
                 let matter = new.matter();
-                self.handles.iter().for_each(|&handle| world.rigid.refit(handle, &self.geometry, &matter));
+                self.handles
+                    .iter()
+                    .for_each(|&handle| world.rigid.refit(handle, &self.geometry, &matter));
                 self.settings = new.clone();
                 true
             }
@@ -58,7 +72,10 @@ impl Actor for StackActor {
     }
 
     fn advance(&mut self, world: &mut World) {
-        self.handles.iter().zip(&mut self.points).for_each(|(&handle, point)| world.rigid.place(handle, point));
+        self.handles
+            .iter()
+            .zip(&mut self.points)
+            .for_each(|(&handle, point)| world.rigid.place(handle, point));
     }
 
     fn points(&self) -> &[Point] {
@@ -86,7 +103,11 @@ fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
             let middle = DVec3::new(f64::from(across - 1), 0.0, f64::from(deep - 1)) / 2.0;
             let cells = (0..across * deep).map(|cell| UVec3::new(cell % across, layer, cell / across).as_dvec3());
             feet.extend(cells.map(|cell| {
-                ((cell - middle) * pitch, DQuat::IDENTITY, f64::from(layer) / f64::from(count.max(2) - 1))
+                (
+                    (cell - middle) * pitch,
+                    DQuat::IDENTITY,
+                    f64::from(layer) / f64::from(count.max(2) - 1),
+                )
             }));
         }
     };
@@ -95,11 +116,18 @@ fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
         StackLayout::Wall { columns, rows } => {
             layers(rows, &|_| (columns, 1));
             for (row, course) in feet.chunks_mut(columns as usize).enumerate() {
-                course.iter_mut().for_each(|foot| foot.0.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0);
+                course
+                    .iter_mut()
+                    .for_each(|foot| foot.0.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0);
             }
         }
         StackLayout::Pyramid { levels } => layers(levels, &|level| (levels - level, levels - level)),
-        StackLayout::Dominoes { count, pitch, turn_deg, push } => {
+        StackLayout::Dominoes {
+            count,
+            pitch,
+            turn_deg,
+            push,
+        } => {
             let (stride, mut foot) = (DVec3::X * (pitch * size.y).max(size.x), DVec3::ZERO);
             for index in (0..count).map(f64::from) {
                 feet.push((
@@ -110,30 +138,53 @@ fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
                 foot += DQuat::from_rotation_y(turn_deg.to_radians() * (index + 0.5)) * stride;
             }
             if push {
-                let (lean, edge) = (DQuat::from_rotation_z(-size.x.atan2(size.y) - TIPPING), DVec3::X * size.x / 2.0);
+                let (lean, edge) = (
+                    DQuat::from_rotation_z(-size.x.atan2(size.y) - TIPPING),
+                    DVec3::X * size.x / 2.0,
+                );
                 feet[0] = (edge - lean * edge, lean, 0.0);
             }
         }
     }
-    let (whole_turn, sole) = (rotation(settings.rotation_deg), own.min.midpoint(own.max).with_y(own.min.y));
+    let (whole_turn, sole) = (
+        rotation(settings.rotation_deg),
+        own.min.midpoint(own.max).with_y(own.min.y),
+    );
     let point = |(index, (foot, turn, shade)): (u64, (DVec3, DQuat, f64))| Point {
         rotation: (whole_turn * turn).as_quat(),
-        ..Point::new(index, settings.position + whole_turn * (foot - turn * sole), 0.0, shade as f32)
+        ..Point::new(
+            index,
+            settings.position + whole_turn * (foot - turn * sole),
+            0.0,
+            shade as f32,
+        )
     };
     (0..).zip(feet).map(point).collect()
 }
 
 pub fn outline(settings: &Stack, library: &Library, points: &mut Vec<DVec3>) {
     let own = own_bounds(settings, library);
-    let mut all = Region { min: DVec3::MAX, max: DVec3::MIN };
+    let mut all = Region {
+        min: DVec3::MAX,
+        max: DVec3::MIN,
+    };
     for point in lay_out(settings, &own) {
-        for corner in own.corners().map(|corner| point.position + point.rotation.as_dquat() * corner) {
+        for corner in own
+            .corners()
+            .map(|corner| point.position + point.rotation.as_dquat() * corner)
+        {
             (all.min, all.max) = (all.min.min(corner), all.max.max(corner));
         }
     }
     // With room at its foot for what falls.
     let spill = DVec3::new(0.25, 0.0, 0.25) * (all.max.y - all.min.y);
     points.extend(
-        all.corners().chain(Region { min: all.min - spill, max: (all.max + spill).with_y(all.min.y) }.corners()),
+        all.corners().chain(
+            Region {
+                min: all.min - spill,
+                max: (all.max + spill).with_y(all.min.y),
+            }
+            .corners(),
+        ),
     );
 }

@@ -41,7 +41,10 @@ impl Mount {
     pub fn at(anchor: Anchor, position: DVec3, heading: Quat) -> Self {
         Self {
             anchor,
-            on: Pose { position: anchor.home.to_local(position), rotation: anchor.home.rotation.inverse() * heading },
+            on: Pose {
+                position: anchor.home.to_local(position),
+                rotation: anchor.home.rotation.inverse() * heading,
+            },
         }
     }
 
@@ -114,7 +117,9 @@ pub fn arc(
         Quat::from_axis_angle(axis, bend * (segment as f32 + 0.5) / segments as f32) * direction * length
             / segments as f32
     };
-    (0..=segments).scan(start, move |place, segment| Some(std::mem::replace(place, *place + step(segment))))
+    (0..=segments).scan(start, move |place, segment| {
+        Some(std::mem::replace(place, *place + step(segment)))
+    })
 }
 
 impl Strands {
@@ -122,9 +127,16 @@ impl Strands {
     pub fn new(shapes: Vec<Vec<Vec3>>, root: &Mount, dynamics: &Dynamics, scale: f64) -> Self {
         let frame = root.path()[1];
         let chain = |shape: Vec<Vec3>| {
-            Chain::new(shape.clone(), shape.into_iter().map(|point| frame.rotation * point).collect())
+            Chain::new(
+                shape.clone(),
+                shape.into_iter().map(|point| frame.rotation * point).collect(),
+            )
         };
-        let breeze = Breeze { velocity: Vec3::ZERO, gust_speed: GUSTINESS, gusts: Turbulence::new(0, 1.0, 1.0) };
+        let breeze = Breeze {
+            velocity: Vec3::ZERO,
+            gust_speed: GUSTINESS,
+            gusts: Turbulence::new(0, 1.0, 1.0),
+        };
         let chains = shapes.into_iter().map(chain).collect();
         let mut strands = Self {
             chains,
@@ -149,7 +161,10 @@ impl Strands {
 
     /// Takes new target poses of as many points.
     pub fn reshape(&mut self, shapes: &[Vec<Vec3>]) {
-        self.chains.iter_mut().zip(shapes).for_each(|(chain, shape)| chain.reshape(shape, self.frame.rotation));
+        self.chains
+            .iter_mut()
+            .zip(shapes)
+            .for_each(|(chain, shape)| chain.reshape(shape, self.frame.rotation));
     }
 
     /// Follows a root that an edit has put somewhere else, or that was put there at once, with no lurch.
@@ -166,7 +181,11 @@ impl Strands {
     /// Lets it come to rest in a world that stands still.
     pub fn settle(&mut self, root: &Mount, tip: Option<&Mount>, world: &mut World) {
         let still = |mount: &Mount| Mount {
-            anchor: Anchor { path: [mount.anchor.path[1]; 2], body: None, ..mount.anchor },
+            anchor: Anchor {
+                path: [mount.anchor.path[1]; 2],
+                body: None,
+                ..mount.anchor
+            },
             ..*mount
         };
         let tuning = self.tuning.clone();
@@ -177,7 +196,9 @@ impl Strands {
         for _ in 0..(SETTLING.0 * self.chains[0].length().sqrt().min(2.0) * 60.0) as u32 {
             self.run(&still(root), tip.map(still).as_ref(), None, Some(1.0 / 60.0), world);
         }
-        self.chains.iter_mut().for_each(|chain| chain.velocities.fill(Vec3::ZERO));
+        self.chains
+            .iter_mut()
+            .for_each(|chain| chain.velocities.fill(Vec3::ZERO));
         self.chains.iter_mut().for_each(Chain::restart_motion);
         self.tuning = tuning;
     }
@@ -186,7 +207,10 @@ impl Strands {
     pub fn step(&mut self, root: &Mount, tip: Option<&Mount>, hand: Option<(usize, Vec3)>, world: &mut World) {
         for blast in &world.blasts {
             for chain in &mut self.chains {
-                let places = chain.positions.iter().map(|position| self.frame.position.as_vec3() + position);
+                let places = chain
+                    .positions
+                    .iter()
+                    .map(|position| self.frame.position.as_vec3() + position);
                 chain
                     .velocities
                     .iter_mut()
@@ -206,9 +230,17 @@ impl Strands {
         frozen_for: Option<f32>,
         world: &mut World,
     ) {
-        let (path, origin, seconds) =
-            (root.path(), self.frame.position, frozen_for.unwrap_or(world.clock.step() as f32));
-        let widest = self.chains.iter().map(|chain| chain.shape[0].length_squared()).fold(0.0, f32::max).sqrt();
+        let (path, origin, seconds) = (
+            root.path(),
+            self.frame.position,
+            frozen_for.unwrap_or(world.clock.step() as f32),
+        );
+        let widest = self
+            .chains
+            .iter()
+            .map(|chain| chain.shape[0].length_squared())
+            .fold(0.0, f32::max)
+            .sqrt();
         // Strands that are held at both ends may differ in length by as much as their roots lie apart.
         let reach = (3.0 * widest + self.chains[0].length()) * 1.05
             + origin.distance(path[1].position) as f32
@@ -221,7 +253,9 @@ impl Strands {
             (obstacle.velocity, obstacle.spin, obstacle.body) = (Vec3::ZERO, Vec3::ZERO, None);
         }
         let place = |mount: &Mount| {
-            obstacles.iter().position(|obstacle| Some(obstacle.id) == mount.anchor.body.map(obstacle_id))
+            obstacles
+                .iter()
+                .position(|obstacle| Some(obstacle.id) == mount.anchor.body.map(obstacle_id))
         };
         self.breeze.velocity = root.anchor.heading * self.wind_direction;
         let surroundings = Surroundings {
@@ -240,8 +274,10 @@ impl Strands {
             breeze: &self.breeze,
         };
         // As the strands from `first` on meet them, where the hand is on one of the next `count`.
-        let (points, rebase) =
-            (self.chains[0].shape.len(), [origin, path[1].position].map(|own| path[1].relative_to(own)));
+        let (points, rebase) = (
+            self.chains[0].shape.len(),
+            [origin, path[1].position].map(|own| path[1].relative_to(own)),
+        );
         let seen_by = |first: usize, count: usize| {
             let hand = hand.filter(|hand| (first..first + count).contains(&(hand.0 / points)));
             Surroundings {
@@ -249,7 +285,8 @@ impl Strands {
                 ..surroundings
             }
         };
-        self.work.resize_with(self.chains.len().div_ceil(BATCH), Default::default);
+        self.work
+            .resize_with(self.chains.len().div_ceil(BATCH), Default::default);
         if obstacles.iter().any(|obstacle| obstacle.body.is_some()) {
             // Each strand must find a free body as the ones before have left it.
             for (strand, chain) in self.chains.iter_mut().enumerate() {
@@ -263,8 +300,9 @@ impl Strands {
         } else {
             let batches = self.chains.par_chunks_mut(BATCH).zip(&mut *self.work).enumerate();
             batches.for_each(|(batch, (chains, (copies, flock)))| {
-                for (chains, first) in
-                    chains.chunks_mut(ChainBatch::SIZE).zip((batch * BATCH..).step_by(ChainBatch::SIZE))
+                for (chains, first) in chains
+                    .chunks_mut(ChainBatch::SIZE)
+                    .zip((batch * BATCH..).step_by(ChainBatch::SIZE))
                 {
                     if ChainBatch::serves(chains, &self.tuning, &seen_by(first, chains.len()), obstacles) {
                         copies.clone_from(obstacles);
@@ -295,23 +333,46 @@ impl Strands {
 
     /// The same, over as many that are there already, numbered from `first`.
     pub fn write_points(&self, first: u64, points: &mut [Point]) {
-        let (each, radii) = (self.chains[0].shape.len(), (self.tuning.root.radius, self.tuning.tip.radius));
-        let strands = points.par_chunks_mut(each).zip(&self.chains).enumerate().with_min_len(4 * BATCH);
+        let (each, radii) = (
+            self.chains[0].shape.len(),
+            (self.tuning.root.radius, self.tuning.tip.radius),
+        );
+        let strands = points
+            .par_chunks_mut(each)
+            .zip(&self.chains)
+            .enumerate()
+            .with_min_len(4 * BATCH);
         strands.for_each(|(strand, (points, chain))| {
             let along = (chain.shape[1] - chain.shape[0]).normalize_or(Vec3::Y);
             let side = Vec3::X.reject_from_normalized(along).try_normalize().unwrap_or(Vec3::Z);
             let rotation = self.frame.rotation * Quat::from_mat3(&Mat3::from_cols(side, along, side.cross(along)));
             for (number, (point, &place)) in points.iter_mut().zip(&chain.positions).enumerate() {
-                let (index, shade) = (first + (strand * each + number) as u64, number as f32 / (each - 1) as f32);
-                let (position, radius) =
-                    (self.frame.position + DVec3::from(place), radii.0 + (radii.1 - radii.0) * shade);
-                *point = Point { index, position, rotation, radius, shade, has_trail: number + 1 == each };
+                let (index, shade) = (
+                    first + (strand * each + number) as u64,
+                    number as f32 / (each - 1) as f32,
+                );
+                let (position, radius) = (
+                    self.frame.position + DVec3::from(place),
+                    radii.0 + (radii.1 - radii.0) * shade,
+                );
+                *point = Point {
+                    index,
+                    position,
+                    rotation,
+                    radius,
+                    shade,
+                    has_trail: number + 1 == each,
+                };
             }
         });
     }
 
     pub fn stretch(&self) -> f64 {
-        self.chains.iter().map(|chain| chain.stretch().abs()).fold(0.0, f32::max).into()
+        self.chains
+            .iter()
+            .map(|chain| chain.stretch().abs())
+            .fold(0.0, f32::max)
+            .into()
     }
 
     /// What bending and the target pose store is not counted.
@@ -323,12 +384,19 @@ impl Strands {
                     -f64::from(mass) * gravity.dot(self.position(strand, point)),
                 )
             };
-            chain.masses(self.tuning.density).enumerate().map(of_point).sum::<Energy>()
+            chain
+                .masses(self.tuning.density)
+                .enumerate()
+                .map(of_point)
+                .sum::<Energy>()
         };
         self.chains.iter().enumerate().map(of_strand).sum()
     }
 
     pub fn hash(&self, hash: &mut StateHash) {
-        self.chains.iter().flat_map(|chain| &chain.velocities).for_each(|&velocity| hash.vector(velocity.into()));
+        self.chains
+            .iter()
+            .flat_map(|chain| &chain.velocities)
+            .for_each(|&velocity| hash.vector(velocity.into()));
     }
 }

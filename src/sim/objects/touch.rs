@@ -28,7 +28,10 @@ impl Touch {
         let hand = hand.and_then(|(index, place)| {
             let bob = bobs.get(index)?;
             let (arm, wanted) = (bob.position - bob.pivot, place - bob.pivot);
-            Some((index, (bob.angle + arm.cross(wanted).dot(bob.axis).atan2(arm.dot(wanted))).clamp(-WIDEST, WIDEST)))
+            Some((
+                index,
+                (bob.angle + arm.cross(wanted).dot(bob.axis).atan2(arm.dot(wanted))).clamp(-WIDEST, WIDEST),
+            ))
         });
         if hand.is_none() && self.0.iter().all(|(angle, rate)| angle.abs() + rate.abs() < UNSEEN) {
             return self.0.clear();
@@ -38,7 +41,10 @@ impl Touch {
             // It rings at the pendulum's own pace.
             let (pace, before) = ((TAU * pendulum.frequency).max(1e-3), *added);
             let ((sin, cos), kept) = ((pace * seconds).sin_cos(), (-CALMING * seconds).exp());
-            (*added, *rate) = ((*added * cos + *rate / pace * sin) * kept, (*rate * cos - *added * pace * sin) * kept);
+            (*added, *rate) = (
+                (*added * cos + *rate / pace * sin) * kept,
+                (*rate * cos - *added * pace * sin) * kept,
+            );
             if let Some((held, wanted)) = hand {
                 let nearness = (-(index.abs_diff(held) as f64 / REACH).powi(2)).exp();
                 *added += (wanted - bob.angle - *added) * (1.0 - (-FOLLOWING * nearness * seconds).exp());

@@ -36,7 +36,10 @@ impl WaveActor {
     pub fn new(settings: &PendulumWave, owner: Owner, world: &mut World) -> Self {
         let wave = Wave::new(apparatus(settings, world.gravity));
         let bobs: Vec<Bob> = wave.bobs(world.clock.time()).collect();
-        let points = (0..).zip(&bobs).map(|(index, bob)| Point::new(index, bob.position, 0.0, 0.0)).collect();
+        let points = (0..)
+            .zip(&bobs)
+            .map(|(index, bob)| Point::new(index, bob.position, 0.0, 0.0))
+            .collect();
         let mut actor = Self {
             settings: settings.clone(),
             owner,
@@ -56,8 +59,11 @@ impl WaveActor {
         let (settings, groups) = (&self.settings, self.settings.groups.len() as u32);
         for (index, point) in (0..).zip(&mut self.points) {
             let by_group = settings.color_by_group && groups > 1;
-            point.shade =
-                if by_group { (index % groups) as f32 / (groups - 1) as f32 } else { settings.share(index) as f32 };
+            point.shade = if by_group {
+                (index % groups) as f32 / (groups - 1) as f32
+            } else {
+                settings.share(index) as f32
+            };
             point.radius = settings.bob_radius as f32;
         }
         match (&mut self.jointed, &settings.motion) {
@@ -96,11 +102,20 @@ impl Actor for WaveActor {
         self.bobs.clear();
         self.bobs.extend(self.wave.bobs(world.clock.time()));
         if let (Some(jointed), WaveMotion::Jointed { drive, .. }) = (&self.jointed, &self.settings.motion) {
-            jointed.steer(&self.bobs, drive.then_some(self.wave.apparatus().amplitude as f32), world);
+            jointed.steer(
+                &self.bobs,
+                drive.then_some(self.wave.apparatus().amplitude as f32),
+                world,
+            );
         } else {
             let hand = world.hand.filter(|hand| hand.holds.0 == self.owner);
             let hand = hand.map(|hand| (hand.holds.1 as usize, DVec3::from(hand.position - hand.grip)));
-            self.touch.step(&mut self.bobs, &self.wave.apparatus().pendulums, hand, world.clock.step());
+            self.touch.step(
+                &mut self.bobs,
+                &self.wave.apparatus().pendulums,
+                hand,
+                world.clock.step(),
+            );
         }
     }
 
@@ -114,7 +129,13 @@ impl Actor for WaveActor {
             if (bob.angle < 0.0) != (earlier.angle < 0.0) && (bob.angle - earlier.angle).abs() < FRAC_PI_2 {
                 let (direction, speed) = bob.velocity.as_vec3().normalize_and_length();
                 let (owners, position) = ([self.owner; 2], bob.position.as_vec3());
-                world.events.push(TickEvent { kind: TickEventKind::BobAtBottom, owners, position, direction, speed });
+                world.events.push(TickEvent {
+                    kind: TickEventKind::BobAtBottom,
+                    owners,
+                    position,
+                    direction,
+                    speed,
+                });
             }
         }
     }
@@ -122,7 +143,10 @@ impl Actor for WaveActor {
     fn energy(&self, world: &World) -> Option<Energy> {
         let mass = self.settings.bob_density * 2.0 / 3.0 * TAU * self.settings.bob_radius.powi(3);
         let energy = |bob: &Bob| {
-            Energy::new(mass * bob.velocity.length_squared() / 2.0, -mass * world.gravity.dot(bob.position))
+            Energy::new(
+                mass * bob.velocity.length_squared() / 2.0,
+                -mass * world.gravity.dot(bob.position),
+            )
         };
         Some(self.bobs.iter().map(energy).sum())
     }
@@ -157,7 +181,9 @@ impl Actor for WaveActor {
 }
 
 fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), value| (least.min(value), most.max(value)))
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), value| {
+        (least.min(value), most.max(value))
+    })
 }
 
 pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
@@ -171,7 +197,11 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
             Tuning::Lengths { first, last } => {
                 let length = first + (last - first) * settings.share(index);
                 let natural = period_for(length, strength, timed_amplitude);
-                let stretch = if natural.is_finite() { with_offset(natural) / natural } else { 1.0 };
+                let stretch = if natural.is_finite() {
+                    with_offset(natural) / natural
+                } else {
+                    1.0
+                };
                 (natural * stretch, length * stretch * stretch)
             }
             _ => {
@@ -183,7 +213,12 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
         let random = Random::for_item(settings.seed.into(), index.into()).unit() * settings.random_phase_deg;
         Pendulum {
             pivot: settings.position + offset,
-            heading: outward + if settings.swing == SwingDirection::Along { FRAC_PI_2 } else { 0.0 },
+            heading: outward
+                + if settings.swing == SwingDirection::Along {
+                    FRAC_PI_2
+                } else {
+                    0.0
+                },
             length,
             frequency: period.recip(),
             phase: (settings.phase_deg + settings.phase_step_deg * f64::from(index) + group.phase_deg + random) / 360.0,
@@ -198,7 +233,11 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
         amplitude,
         exact,
         down: gravity.normalize_or(DVec3::NEG_Y),
-        loop_seconds: if let Tuning::Loop { seconds, .. } = settings.tuning { Some(seconds) } else { None },
+        loop_seconds: if let Tuning::Loop { seconds, .. } = settings.tuning {
+            Some(seconds)
+        } else {
+            None
+        },
     }
 }
 
@@ -211,7 +250,11 @@ fn place(settings: &PendulumWave, index: u32) -> (DVec3, f64) {
             let count = f64::from(settings.count);
             (settings.spacing * count / TAU, TAU * f64::from(index) / count, 0.0)
         }
-        WaveLayout::Spiral { inner_radius, gap, rise } => {
+        WaveLayout::Spiral {
+            inner_radius,
+            gap,
+            rise,
+        } => {
             // The length round an Archimedean spiral is its angle times its mean radius.
             let radius = (inner_radius * inner_radius + along * gap / TAU * 2.0).sqrt();
             let angle = along * 2.0 / (inner_radius + radius);
@@ -225,9 +268,15 @@ pub fn outline(settings: &PendulumWave, gravity: DVec3, points: &mut Vec<DVec3>)
     /// This many pendulums show the shape of any wave.
     const MAX_SAMPLED: usize = 200;
     let apparatus = apparatus(settings, gravity);
-    let drift = settings.trail.as_ref().map_or(DVec3::ZERO, |trail| trail.drift * trail.seconds * 0.6);
+    let drift = settings
+        .trail
+        .as_ref()
+        .map_or(DVec3::ZERO, |trail| trail.drift * trail.seconds * 0.6);
     let stride = apparatus.pendulums.len().div_ceil(MAX_SAMPLED);
-    let rest = Wave::new(Apparatus { amplitude: 0.0, ..apparatus.clone() });
+    let rest = Wave::new(Apparatus {
+        amplitude: 0.0,
+        ..apparatus.clone()
+    });
     let rest: Vec<Bob> = rest.bobs(0.0).collect();
     for bob in rest.iter().step_by(stride).chain(rest.last()) {
         if settings.show_beam || settings.show_rods {
@@ -250,7 +299,10 @@ pub fn warnings(settings: &PendulumWave, gravity: DVec3, path: &Path) -> Vec<Fin
     let mut findings = Vec::new();
     let (lowest, highest) = extremes(apparatus.pendulums.iter().map(|pendulum| pendulum.frequency));
     if settings.count > 1 && highest - lowest < 1e-12 {
-        findings.push(Finding::new(path.then("tuning"), "all periods are equal, so the pattern will never change"));
+        findings.push(Finding::new(
+            path.then("tuning"),
+            "all periods are equal, so the pattern will never change",
+        ));
     }
     // Jointed bobs may be meant to hit.
     if settings.show_bobs
@@ -269,15 +321,20 @@ fn first_clash(apparatus: Apparatus, radius: f64) -> Option<(usize, usize)> {
     const SAMPLES: usize = 60_000;
     const GOLDEN_SHARE: f64 = 0.618_033_988_749_895;
     let moments = (SAMPLES / apparatus.pendulums.len()).min(2000);
-    let span = apparatus.loop_seconds.unwrap_or(100.0 / apparatus.pendulums[0].frequency);
+    let span = apparatus
+        .loop_seconds
+        .unwrap_or(100.0 / apparatus.pendulums[0].frequency);
     let (wave, reach) = (Wave::new(apparatus), 2.0 * radius - 1e-9);
     (0..moments).find_map(|moment| {
         let time = (moment as f64 * GOLDEN_SHARE).fract() * span;
         let mut bobs: Vec<(usize, DVec3)> = wave.bobs(time).map(|bob| bob.position).enumerate().collect();
         bobs.sort_by(|a, b| a.1.x.total_cmp(&b.1.x));
         bobs.iter().enumerate().find_map(|(place, &(index, position))| {
-            let mut near = bobs[place + 1..].iter().take_while(|other| other.1.x - position.x < reach);
-            near.find(|other| other.1.distance(position) < reach).map(|other| (index.min(other.0), index.max(other.0)))
+            let mut near = bobs[place + 1..]
+                .iter()
+                .take_while(|other| other.1.x - position.x < reach);
+            near.find(|other| other.1.distance(position) < reach)
+                .map(|other| (index.min(other.0), index.max(other.0)))
         })
     })
 }

@@ -44,18 +44,35 @@ impl PhysicsHooks for Rebound {
         };
         // In the step after a rebound, the corner that bore it takes back its warm start alone, or the others would answer it.
         let borne = |contact: &SolverContact| {
-            context.manifold.points[contact.contact_indices()[0] as usize].data.warmstart_impulse
+            context.manifold.points[contact.contact_indices()[0] as usize]
+                .data
+                .warmstart_impulse
         };
-        let is_parting = context.solver_contacts.iter().all(|contact| closing(contact) < -SOFTEST_IMPACT);
-        let mut bearers = context.solver_contacts.iter().filter(|contact| is_parting && borne(contact) > 0.0).copied();
+        let is_parting = context
+            .solver_contacts
+            .iter()
+            .all(|contact| closing(contact) < -SOFTEST_IMPACT);
+        let mut bearers = context
+            .solver_contacts
+            .iter()
+            .filter(|contact| is_parting && borne(contact) > 0.0)
+            .copied();
         if let (Some(bearer), None) = (bearers.next(), bearers.next()) {
             context.solver_contacts.clear();
             return context.solver_contacts.push(bearer);
         }
         let arrival = |contact: &SolverContact| {
-            if closing(contact) > SOFTEST_IMPACT { contact.dist / closing(contact) } else { f32::MAX }
+            if closing(contact) > SOFTEST_IMPACT {
+                contact.dist / closing(contact)
+            } else {
+                f32::MAX
+            }
         };
-        let earliest = context.solver_contacts.iter().min_by(|a, b| arrival(a).total_cmp(&arrival(b))).copied();
+        let earliest = context
+            .solver_contacts
+            .iter()
+            .min_by(|a, b| arrival(a).total_cmp(&arrival(b)))
+            .copied();
         // The solver looks one pass beyond the step, and the body may gain speed meanwhile.
         let Some(mut merged) = earliest
             .filter(|first| arrival(first) < (1.03 + self.passes.recip()) * self.step && *context.restitution > 0.0)
@@ -63,7 +80,12 @@ impl PhysicsHooks for Rebound {
             return;
         };
         let cutoff = arrival(&merged) + TOGETHER * self.step;
-        let landing = || context.solver_contacts.iter().filter(|contact| arrival(contact) <= cutoff);
+        let landing = || {
+            context
+                .solver_contacts
+                .iter()
+                .filter(|contact| arrival(contact) <= cutoff)
+        };
         let count = landing().count() as f32;
         merged.anchor1 = landing().map(|contact| contact.anchor1).sum::<Vec3>() / count;
         merged.anchor2 = landing().map(|contact| contact.anchor2).sum::<Vec3>() / count;
@@ -79,8 +101,9 @@ impl PhysicsHooks for Rebound {
             context.solver_contacts.push(merged);
         }
         let falling = (f32::from(first.is_dynamic()) - f32::from(second.is_dynamic())) * self.gravity.dot(normal);
-        *context.restitution *=
-            (1.0 + 2.0 * falling * merged.dist.min(speed * self.step) / (speed * speed)).clamp(0.5, 1.5).sqrt();
+        *context.restitution *= (1.0 + 2.0 * falling * merged.dist.min(speed * self.step) / (speed * speed))
+            .clamp(0.5, 1.5)
+            .sqrt();
     }
 }
 
@@ -104,13 +127,26 @@ impl EventHandler for Listener {
         event: CollisionEvent,
         pair: Option<&ContactPair>,
     ) {
-        let manifolds = pair.filter(|_| event.started()).map_or(&[][..], ContactPair::solver_manifolds);
+        let manifolds = pair
+            .filter(|_| event.started())
+            .map_or(&[][..], ContactPair::solver_manifolds);
         let meeting = manifolds.iter().find_map(|ContactManifold { data, .. }| {
-            let position = data.solver_contact_world_points(data.solver_contacts.first()?, bodies).0;
+            let position = data
+                .solver_contact_world_points(data.solver_contacts.first()?, bodies)
+                .0;
             let handles = [data.rigid_body1?, data.rigid_body2?];
             let [first, second] = handles.map(|handle| bodies[handle].velocity_at_point(position));
-            let normal = if first.length() < second.length() { data.normal } else { -data.normal };
-            Some(Meeting { bodies: handles, position, normal, speed: (first - second).dot(data.normal) })
+            let normal = if first.length() < second.length() {
+                data.normal
+            } else {
+                -data.normal
+            };
+            Some(Meeting {
+                bodies: handles,
+                position,
+                normal,
+                speed: (first - second).dot(data.normal),
+            })
         });
         self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(meeting);
     }
@@ -123,14 +159,21 @@ impl Rigid {
         let mut meetings = listener.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         // Threads report in any order.
         meetings.sort_by_key(|meeting| meeting.bodies.map(RigidBodyHandle::into_raw_parts));
-        for Meeting { bodies, position, normal, speed } in meetings {
+        for Meeting {
+            bodies,
+            position,
+            normal,
+            speed,
+        } in meetings
+        {
             let owners = bodies.map(|handle| {
                 let record = self.record_mut(handle)?;
                 record.was_touched = true;
                 let tag = record.tag;
                 if speed > SOFTEST_IMPACT && self.body(handle).is_dynamic() {
                     let step = self.physics.integration_parameters.dt;
-                    self.bounces.push((tag, self.body(handle).translation(), time + f64::from(step)));
+                    self.bounces
+                        .push((tag, self.body(handle).translation(), time + f64::from(step)));
                 }
                 Some(tag.0)
             });
@@ -158,11 +201,19 @@ impl Rigid {
             if body.is_sleeping() || !body.is_dynamic() {
                 continue;
             }
-            let is_resting = self.physics.contact_pairs_with(record.collider).any(ContactPair::has_any_active_contact);
+            let is_resting = self
+                .physics
+                .contact_pairs_with(record.collider)
+                .any(ContactPair::has_any_active_contact);
             record.spin_energy = super::spin_energy(body);
             record.was_touched = is_resting
                 || record.coupling != Default::default()
-                || self.physics.impulse_joints.attached_joints(record.handle).next().is_some();
+                || self
+                    .physics
+                    .impulse_joints
+                    .attached_joints(record.handle)
+                    .next()
+                    .is_some();
             // Only a contact can hold a body still. One that drifts or swings slowly is not falling asleep.
             if !is_resting && body.activation().time_since_can_sleep > 0.0 {
                 self.physics.bodies[record.handle].wake_up(true);

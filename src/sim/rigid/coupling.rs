@@ -22,18 +22,23 @@ impl Rigid {
     ) -> impl Iterator<Item = Obstacle> {
         let is_near = move |record: &&Record| {
             let body = self.body(record.handle);
-            let travel = record
-                .plan
-                .map_or(body.linvel().length() * seconds, |plan| plan.translation.distance(body.translation()));
+            let travel = record.plan.map_or(body.linvel().length() * seconds, |plan| {
+                plan.translation.distance(body.translation())
+            });
             let distance = (DVec3::from(body.translation()) - origin).as_vec3().distance(centre);
             distance < radius + record.geometry.obstacle_shape.reach() + travel || needed.contains(&Some(record.handle))
         };
-        self.records().filter(is_near).map(move |record| self.obstacle(record, origin, seconds))
+        self.records()
+            .filter(is_near)
+            .map(move |record| self.obstacle(record, origin, seconds))
     }
 
     /// Whether the body behind an obstacle belongs to `owner`.
     pub fn is_owned_by(&self, obstacle: &Obstacle, owner: Owner) -> bool {
-        self.records.get(obstacle.id as usize).and_then(Option::as_ref).is_some_and(|record| record.tag.0 == owner)
+        self.records
+            .get(obstacle.id as usize)
+            .and_then(Option::as_ref)
+            .is_some_and(|record| record.tag.0 == owner)
     }
 
     /// Brings the copies of free bodies up to date with what solvers have done to them in this tick.
@@ -47,10 +52,17 @@ impl Rigid {
 
     fn obstacle(&self, record: &Record, origin: DVec3, seconds: f32) -> Obstacle {
         let body = self.body(record.handle);
-        let [now, next] = [*body.position(), record.plan.unwrap_or(*body.position())]
-            .map(|pose| Pose { position: (DVec3::from(pose.translation) - origin).as_vec3(), rotation: pose.rotation });
-        let mut obstacle =
-            Obstacle::driven(record.geometry.obstacle_shape.clone(), now, next, seconds, record.matter.friction as f32);
+        let [now, next] = [*body.position(), record.plan.unwrap_or(*body.position())].map(|pose| Pose {
+            position: (DVec3::from(pose.translation) - origin).as_vec3(),
+            rotation: pose.rotation,
+        });
+        let mut obstacle = Obstacle::driven(
+            record.geometry.obstacle_shape.clone(),
+            now,
+            next,
+            seconds,
+            record.matter.friction as f32,
+        );
         obstacle.id = obstacle_id(record.handle);
         if body.is_dynamic() {
             let (masses, inverse_mass) = (body.mass_properties(), body.mass().recip());
@@ -78,9 +90,13 @@ impl Rigid {
     /// Part of each impulse is given at once and the rest as a force over the tick, so that the body ends the tick
     /// both where its copy did and as fast.
     pub fn take_back(&mut self, obstacles: &[Obstacle], seconds: f32) {
-        for (id, copy) in obstacles.iter().filter_map(|obstacle| Some((obstacle.id, obstacle.body.as_ref()?))) {
-            if let Some(record) =
-                self.records[id as usize].as_mut().filter(|_| copy.impulse != Vec3::ZERO && copy.impulse.is_finite())
+        for (id, copy) in obstacles
+            .iter()
+            .filter_map(|obstacle| Some((obstacle.id, obstacle.body.as_ref()?)))
+        {
+            if let Some(record) = self.records[id as usize]
+                .as_mut()
+                .filter(|_| copy.impulse != Vec3::ZERO && copy.impulse.is_finite())
             {
                 let at_once = copy.shift / copy.inverse_mass * 2.0 / seconds - copy.impulse;
                 record.coupling = (

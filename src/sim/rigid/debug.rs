@@ -27,7 +27,11 @@ impl<F: FnMut([Vec3; 2], LinearRgba)> DebugRenderBackend for Pen<'_, F> {
 
     fn draw_line(&mut self, object: DebugRenderObject, from: Vec3, to: Vec3, color: DebugColor) {
         let sleeps = |collider: &Collider| {
-            Some(self.bodies?.get(collider.parent()?).is_some_and(|body| body.is_dynamic() && body.is_sleeping()))
+            Some(
+                self.bodies?
+                    .get(collider.parent()?)
+                    .is_some_and(|body| body.is_dynamic() && body.is_sleeping()),
+            )
         };
         let [hue, saturation, lightness, opacity] = match object {
             DebugRenderObject::Collider(_, collider) if sleeps(collider) == Some(true) => ASLEEP,
@@ -57,7 +61,11 @@ impl Rigid {
             sleep_eligible_color_multiplier: [1.0; 4],
             ..Default::default()
         };
-        let mut pen = Pen { draw, bodies: view.sleeping.then_some(&self.physics.bodies) };
-        self.physics.debug_render(&mut DebugRenderPipeline::new(style, mode), &mut pen);
+        let mut pen = Pen {
+            draw,
+            bodies: view.sleeping.then_some(&self.physics.bodies),
+        };
+        self.physics
+            .debug_render(&mut DebugRenderPipeline::new(style, mode), &mut pen);
     }
 }

@@ -19,7 +19,10 @@ impl Level {
             return geometry.shape.clone();
         }
         let bounds = geometry.shape.compute_local_aabb();
-        SharedShape::compound(vec![(Pose::from_translation(bounds.center()), cuboid(bounds.half_extents()))])
+        SharedShape::compound(vec![(
+            Pose::from_translation(bounds.center()),
+            cuboid(bounds.half_extents()),
+        )])
     }
 }
 

@@ -29,18 +29,25 @@ impl Rigid {
             let (centre, mass) = (body.center_of_mass(), body.mass());
             // Sampled halfway through the step, or an orbit would gain energy.
             let push = fields.push(centre + body.linvel() * step / 2.0, time) * mass;
-            let (mut force, mut torque) =
-                (push + air_drag(record, body, fields, time, step) + record.coupling.0, record.coupling.1);
+            let (mut force, mut torque) = (
+                push + air_drag(record, body, fields, time, step) + record.coupling.0,
+                record.coupling.1,
+            );
             let mut is_stirred =
                 push != Vec3::ZERO || record.matter.drag_coefficient > 0.0 && !fields.breezes.is_empty();
 
             let was_wet = std::mem::take(&mut record.is_wet);
             for (index, basin) in fields.basins.iter().enumerate() {
-                let Some((lift, turn)) = immersion(record, body, basin, fields.gravity, step) else { continue };
+                let Some((lift, turn)) = immersion(record, body, basin, fields.gravity, step) else {
+                    continue;
+                };
                 (force, torque, record.is_wet, record.was_touched) = (force + lift, torque + turn, true, true);
                 if !was_wet && -body.linvel().y > SOFTEST_SPLASH {
                     events.push(TickEvent {
-                        kind: TickEventKind::Splash { basin: index, radius: record.geometry.frontal_area.sqrt() / 1.8 },
+                        kind: TickEventKind::Splash {
+                            basin: index,
+                            radius: record.geometry.frontal_area.sqrt() / 1.8,
+                        },
                         owners: [record.tag.0; 2],
                         position: centre.with_y(basin.high.y),
                         direction: Vec3::Y,
@@ -117,10 +124,17 @@ fn immersion(record: &Record, body: &RigidBody, basin: &Basin, gravity: Vec3, st
 fn held(record: &Record, body: &RigidBody, hand: &Hand, gravity: Vec3, step: f32) -> (Vec3, Vec3) {
     let grip = body.position() * hand.grip;
     // A ball is pulled at its centre, so that it does not roll over in the hand.
-    let arm = if record.geometry.shape.as_ball().is_some() { Vec3::ZERO } else { grip - body.center_of_mass() };
+    let arm = if record.geometry.shape.as_ball().is_some() {
+        Vec3::ZERO
+    } else {
+        grip - body.center_of_mass()
+    };
     let acceleration = hand.pull(grip, body.linvel() + body.angvel().cross(arm), step);
     let (lever, masses) = (arm.cross(acceleration.normalize_or_zero()), body.mass_properties());
     let force = acceleration / (body.mass().recip() + lever.dot(masses.effective_world_inv_inertia * lever))
         - gravity * body.mass();
-    (force, arm.cross(force) - masses.effective_angular_inertia() * body.angvel() * tempered(GRIP_DAMPING, step))
+    (
+        force,
+        arm.cross(force) - masses.effective_angular_inertia() * body.angvel() * tempered(GRIP_DAMPING, step),
+    )
 }

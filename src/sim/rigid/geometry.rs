@@ -61,9 +61,16 @@ impl Geometry {
         let size = solid.compute_local_aabb().extents();
         // A convex body's mean shadow is a quarter of its surface (Cauchy). Any but a box is taken as an ellipsoid.
         let box_area = size.dot(Vec3::new(size.y, size.z, size.x)) / 2.0;
-        let frontal_area =
-            if matches!(shape, Shape::Box { .. }) { box_area } else { box_area * std::f32::consts::FRAC_PI_6 };
-        let unit_mass = if is_free { solid.mass_properties(1.0) } else { MassProperties::default() };
+        let frontal_area = if matches!(shape, Shape::Box { .. }) {
+            box_area
+        } else {
+            box_area * std::f32::consts::FRAC_PI_6
+        };
+        let unit_mass = if is_free {
+            solid.mass_properties(1.0)
+        } else {
+            MassProperties::default()
+        };
         Arc::new(Self {
             obstacle_shape: obstacle_shape(&solid),
             shape: solid,
@@ -89,8 +96,11 @@ impl Geometry {
     /// A ball whose mass is all but at its centre, so that on a rod it is a simple pendulum.
     pub fn bob(radius: f64, library: &Library) -> Arc<Self> {
         let ball = Self::new(&Shape::Sphere { radius }, true, library);
-        let unit_mass =
-            MassProperties::new(Vec3::ZERO, ball.unit_mass.mass(), ball.unit_mass.principal_inertia() * 0.01);
+        let unit_mass = MassProperties::new(
+            Vec3::ZERO,
+            ball.unit_mass.mass(),
+            ball.unit_mass.principal_inertia() * 0.01,
+        );
         Arc::new(Self {
             shape: ball.shape.clone(),
             obstacle_shape: ball.obstacle_shape.clone(),
@@ -109,9 +119,15 @@ impl Geometry {
                 bounds.mins
                     + size * (Vec3::from([1, CELLS, CELLS * CELLS].map(|step| (cell / step % CELLS) as f32)) + 0.5)
             };
-            let inside: Vec<Vec3> =
-                (0..CELLS.pow(3)).map(centre).filter(|&centre| self.shape.contains_local_point(centre)).collect();
-            if inside.is_empty() { (vec![self.unit_mass.local_com], bounds.extents()) } else { (inside, size) }
+            let inside: Vec<Vec3> = (0..CELLS.pow(3))
+                .map(centre)
+                .filter(|&centre| self.shape.contains_local_point(centre))
+                .collect();
+            if inside.is_empty() {
+                (vec![self.unit_mass.local_com], bounds.extents())
+            } else {
+                (inside, size)
+            }
         })
     }
 }
@@ -124,10 +140,21 @@ fn solids(shape: &Shape, keeps_triangles: bool, is_free: bool, library: &Library
         Shape::Capsule { radius, length } => SharedShape::capsule_y(length as f32 / 2.0, radius as f32),
         Shape::Cylinder { radius, length } => SharedShape::cylinder(length as f32 / 2.0, radius as f32),
         Shape::Compound { .. } => return Vec::new(),
-        Shape::Mesh { ref path, fit, ref collider } => {
-            let Ok(mesh) = library.mesh(path) else { return Vec::new() };
+        Shape::Mesh {
+            ref path,
+            fit,
+            ref collider,
+        } => {
+            let Ok(mesh) = library.mesh(path) else {
+                return Vec::new();
+            };
             let (centre, scale) = mesh.fitting(fit);
-            let fitted = |points: &[Vec3]| points.iter().map(|&point| (point - centre) * scale).collect::<Vec<Vec3>>();
+            let fitted = |points: &[Vec3]| {
+                points
+                    .iter()
+                    .map(|&point| (point - centre) * scale)
+                    .collect::<Vec<Vec3>>()
+            };
             if keeps_triangles {
                 let triangles = SharedShape::trimesh_with_flags(
                     fitted(&mesh.positions),
@@ -136,10 +163,19 @@ fn solids(shape: &Shape, keeps_triangles: bool, is_free: bool, library: &Library
                 );
                 return triangles.into_iter().map(|triangles| (Vec3::ZERO, triangles)).collect();
             }
-            let pieces =
-                (*collider == MeshCollider::Decomposed || !is_free).then(|| decomposed(path, &mesh, library)).flatten();
-            let hulls: Vec<_> = pieces.iter().flat_map(|pieces| &pieces.0).map(|piece| hull(&fitted(piece))).collect();
-            return if hulls.is_empty() { vec![hull(&fitted(&mesh.positions))] } else { hulls };
+            let pieces = (*collider == MeshCollider::Decomposed || !is_free)
+                .then(|| decomposed(path, &mesh, library))
+                .flatten();
+            let hulls: Vec<_> = pieces
+                .iter()
+                .flat_map(|pieces| &pieces.0)
+                .map(|piece| hull(&fitted(piece)))
+                .collect();
+            return if hulls.is_empty() {
+                vec![hull(&fitted(&mesh.positions))]
+            } else {
+                hulls
+            };
         }
     };
     vec![(Vec3::ZERO, solid)]
@@ -151,22 +187,40 @@ pub fn cuboid(half: Vec3) -> SharedShape {
 
 /// The convex hull, or for points with no volume a thin box.
 fn hull(points: &[Vec3]) -> (Vec3, SharedShape) {
-    let (low, high) =
-        points.iter().fold((Vec3::MAX, Vec3::MIN), |(low, high), &point| (low.min(point), high.max(point)));
+    let (low, high) = points.iter().fold((Vec3::MAX, Vec3::MIN), |(low, high), &point| {
+        (low.min(point), high.max(point))
+    });
     let (half, size) = ((high - low) / 2.0, (high - low).max_element());
     let has_volume = |hull: &SharedShape| hull.mass_properties(1.0).mass() > 1e-5 * size.powi(3);
-    let hull =
-        (half.min_element() > 1e-4 * size).then(|| SharedShape::convex_hull(points)).flatten().filter(has_volume);
-    hull.map_or_else(|| (low.midpoint(high), cuboid(half.max(Vec3::splat(FLATTEST * size)))), |hull| (Vec3::ZERO, hull))
+    let hull = (half.min_element() > 1e-4 * size)
+        .then(|| SharedShape::convex_hull(points))
+        .flatten()
+        .filter(has_volume);
+    hull.map_or_else(
+        || (low.midpoint(high), cuboid(half.max(Vec3::splat(FLATTEST * size)))),
+        |hull| (Vec3::ZERO, hull),
+    )
 }
 
 fn decomposed(path: &FileName, mesh: &Triangles, library: &Library) -> Option<Arc<Pieces>> {
     let size = mesh.high - mesh.low;
     let decompose = |_: &std::path::Path| {
-        let parameters = VHACDParameters { resolution: 48, max_convex_hulls: 32, ..Default::default() };
+        let parameters = VHACDParameters {
+            resolution: 48,
+            max_convex_hulls: 32,
+            ..Default::default()
+        };
         let hulls = VHACD::decompose(&parameters, &mesh.positions, &mesh.indices, true)
             .compute_exact_convex_hulls(&mesh.positions, &mesh.indices);
-        Ok(Pieces(hulls.into_iter().map(|(points, _)| points).filter(|points| points.len() > 3).collect()))
+        Ok(Pieces(
+            hulls
+                .into_iter()
+                .map(|(points, _)| points)
+                .filter(|points| points.len() > 3)
+                .collect(),
+        ))
     };
-    (size.min_element() > FLATTEST * size.max_element()).then(|| library.get(path, decompose).ok()).flatten()
+    (size.min_element() > FLATTEST * size.max_element())
+        .then(|| library.get(path, decompose).ok())
+        .flatten()
 }

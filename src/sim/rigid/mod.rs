@@ -82,7 +82,17 @@ impl Default for Rigid {
         physics.narrow_phase = NarrowPhase::with_query_dispatcher(small_shapes::SmallShapeDispatcher);
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
         let (records, handles, settings, sweeps) = Default::default();
-        Self { physics, anchor, records, handles, settings, capacity: 0, substeps: 1, sweeps, bounces: Vec::new() }
+        Self {
+            physics,
+            anchor,
+            records,
+            handles,
+            settings,
+            capacity: 0,
+            substeps: 1,
+            sweeps,
+            bounces: Vec::new(),
+        }
     }
 }
 
@@ -178,11 +188,23 @@ impl Rigid {
     }
 
     fn dress(&mut self, handle: RigidBodyHandle) {
-        let Some(Record { collider, geometry, matter, level, .. }) = &self.records[slot(handle)] else { return };
+        let Some(Record {
+            collider,
+            geometry,
+            matter,
+            level,
+            ..
+        }) = &self.records[slot(handle)]
+        else {
+            return;
+        };
         let collider = &mut self.physics.colliders[*collider];
         let mut mass = geometry.unit_mass;
         if mass.mass() > 0.0 {
-            mass.set_mass(matter.mass.unwrap_or(matter.density * f64::from(mass.mass())) as f32, true);
+            mass.set_mass(
+                matter.mass.unwrap_or(matter.density * f64::from(mass.mass())) as f32,
+                true,
+            );
         }
         collider.set_shape(level.shape(geometry));
         collider.set_mass_properties(mass);
@@ -191,31 +213,47 @@ impl Rigid {
         // The hook costs the reuse of contacts, which a crowd needs more than exact rebounds.
         let is_lively =
             mass.mass() > 0.0 && (self.capacity <= contacts::CROWD || matter.restitution >= contacts::LIVELY);
-        collider.set_active_hooks(if is_lively { ActiveHooks::MODIFY_SOLVER_CONTACTS } else { ActiveHooks::empty() });
-        let (own, hit) = (Group::from_bits_retain(matter.layers.0), Group::from_bits_retain(matter.layers.1));
+        collider.set_active_hooks(if is_lively {
+            ActiveHooks::MODIFY_SOLVER_CONTACTS
+        } else {
+            ActiveHooks::empty()
+        });
+        let (own, hit) = (
+            Group::from_bits_retain(matter.layers.0),
+            Group::from_bits_retain(matter.layers.1),
+        );
         collider.set_collision_groups(InteractionGroups::new(own, hit, InteractionTestMode::And));
 
         let body = &mut self.physics.bodies[handle];
         body.recompute_mass_properties_from_colliders(&self.physics.colliders);
         body.set_linear_damping(matter.linear_damping as f32);
         body.set_angular_damping(matter.angular_damping as f32);
-        let sleep_speed = if matter.sleeps { (SLEEP_SPEED * geometry.thickness).min(0.01) } else { -1.0 };
+        let sleep_speed = if matter.sleeps {
+            (SLEEP_SPEED * geometry.thickness).min(0.01)
+        } else {
+            -1.0
+        };
         body.activation_mut().normalized_linear_threshold = sleep_speed;
         body.wake_up(true);
     }
 
     pub fn wake_neighbours(&mut self, handle: RigidBodyHandle) {
         let Some(record) = self.record(handle) else { return };
-        let colliders =
-            self.physics.contact_pairs_with(record.collider).flat_map(|pair| [pair.collider1, pair.collider2]);
-        let bodies: Vec<RigidBodyHandle> =
-            colliders.filter_map(|collider| self.physics.colliders.get(collider)?.parent()).collect();
+        let colliders = self
+            .physics
+            .contact_pairs_with(record.collider)
+            .flat_map(|pair| [pair.collider1, pair.collider2]);
+        let bodies: Vec<RigidBodyHandle> = colliders
+            .filter_map(|collider| self.physics.colliders.get(collider)?.parent())
+            .collect();
         bodies.into_iter().for_each(|body| self.physics.wake_up(body, true));
     }
 
     pub fn remove(&mut self, handle: RigidBodyHandle) {
-        if let Some(record) =
-            self.records.get_mut(slot(handle)).and_then(|record| record.take_if(|record| record.handle == handle))
+        if let Some(record) = self
+            .records
+            .get_mut(slot(handle))
+            .and_then(|record| record.take_if(|record| record.handle == handle))
         {
             self.handles.remove(&record.tag);
             self.physics.remove_body(handle);
@@ -223,8 +261,11 @@ impl Rigid {
     }
 
     pub fn remove_all_of(&mut self, owner: Owner) {
-        let owned: Vec<RigidBodyHandle> =
-            self.records().filter(|record| record.tag.0 == owner).map(|record| record.handle).collect();
+        let owned: Vec<RigidBodyHandle> = self
+            .records()
+            .filter(|record| record.tag.0 == owner)
+            .map(|record| record.handle)
+            .collect();
         owned.into_iter().for_each(|handle| self.remove(handle));
     }
 
@@ -237,11 +278,17 @@ impl Rigid {
     }
 
     pub fn record(&self, handle: RigidBodyHandle) -> Option<&Record> {
-        self.records.get(slot(handle))?.as_ref().filter(|record| record.handle == handle)
+        self.records
+            .get(slot(handle))?
+            .as_ref()
+            .filter(|record| record.handle == handle)
     }
 
     pub fn record_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut Record> {
-        self.records.get_mut(slot(handle))?.as_mut().filter(|record| record.handle == handle)
+        self.records
+            .get_mut(slot(handle))?
+            .as_mut()
+            .filter(|record| record.handle == handle)
     }
 
     pub fn body(&self, handle: RigidBodyHandle) -> &RigidBody {
@@ -269,7 +316,13 @@ impl Rigid {
         // Each is tried in turn, since the index lags a step behind and the scene may be paused.
         let hit = |record: &Record| {
             let pose = self.body(record.handle).position();
-            Some((record.tag, record.geometry.shape.cast_ray(pose, &Ray::new(origin, direction), f32::MAX, true)?))
+            Some((
+                record.tag,
+                record
+                    .geometry
+                    .shape
+                    .cast_ray(pose, &Ray::new(origin, direction), f32::MAX, true)?,
+            ))
         };
         self.records()
             .filter(|record| !ignored.contains(&record.tag.0))
@@ -332,13 +385,23 @@ impl Rigid {
         if self.handles.is_empty() {
             return Vec::new();
         }
-        let free = || self.records().map(|record| self.body(record.handle)).filter(|body| body.is_dynamic());
+        let free = || {
+            self.records()
+                .map(|record| self.body(record.handle))
+                .filter(|body| body.is_dynamic())
+        };
         vec![
             ("free_bodies", free().count() as f64),
-            ("sleeping_bodies", free().filter(|body| body.is_sleeping()).count() as f64),
+            (
+                "sleeping_bodies",
+                free().filter(|body| body.is_sleeping()).count() as f64,
+            ),
             ("substeps", self.substeps.into()),
             ("predicted_crossings", self.sweeps.predicted as f64),
-            ("collision_consistency", self.sweeps.met as f64 / self.sweeps.predicted as f64),
+            (
+                "collision_consistency",
+                self.sweeps.met as f64 / self.sweeps.predicted as f64,
+            ),
         ]
     }
 

@@ -83,7 +83,10 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for SmallShapeD
         manifold: &mut ContactManifold,
     ) -> Result<(), Unsupported> {
         let has_faces = |shape: &dyn Shape| {
-            matches!(shape.shape_type(), ShapeType::Cuboid | ShapeType::Cylinder | ShapeType::ConvexPolyhedron)
+            matches!(
+                shape.shape_type(),
+                ShapeType::Cuboid | ShapeType::Cylinder | ShapeType::ConvexPolyhedron
+            )
         };
         let is_small = |shape: &dyn Shape| shape.ccd_thickness() < SMALL / 2.0;
         let enlarged = |shape: &dyn Shape| shape.scale_dyn(Vec3::splat(ZOOM), 16);

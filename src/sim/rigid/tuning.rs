@@ -12,14 +12,19 @@ const STEP_RATES: [(u64, f64); 4] = [(64, 960.0), (400, 240.0), (3000, 120.0), (
 impl Rigid {
     pub(super) fn tune(&mut self, seconds: f64) {
         let free = || self.records().filter(|record| self.body(record.handle).is_dynamic());
-        let thinnest = free().map(|record| record.geometry.thickness).fold(USUAL_THICKNESS, f32::min);
+        let thinnest = free()
+            .map(|record| record.geometry.thickness)
+            .fold(USUAL_THICKNESS, f32::min);
         let all_continuous = free().all(|record| record.matter.continuous);
         let scale = thinnest / USUAL_THICKNESS;
 
         // A body takes a time of √(size / g) to fall its own size.
         let haste = scale.sqrt().recip().min(4.0);
         let bodies = self.capacity.max(self.handles.len() as u64);
-        let rate = STEP_RATES.iter().find(|(most, _)| bodies <= *most).map_or(60.0, |(_, rate)| *rate);
+        let rate = STEP_RATES
+            .iter()
+            .find(|(most, _)| bodies <= *most)
+            .map_or(60.0, |(_, rate)| *rate);
         let rate = (rate * f64::from(haste).round()).min(STEP_RATES[0].1);
         // A body that meets two others in one step loses energy, which in a lossless scene adds up.
         let is_lossless = bodies <= STEP_RATES[0].0 && free().any(|record| record.matter.restitution >= LOSSLESS);
@@ -33,8 +38,10 @@ impl Rigid {
         let parameters = &mut self.physics.integration_parameters;
         parameters.dt = (seconds / f64::from(self.substeps)) as f32;
         parameters.num_solver_iterations = self.settings.iterations as usize;
-        parameters.normalized_prediction_distance =
-            self.settings.contact_margin.map_or(0.02 * scale, |margin| margin as f32);
+        parameters.normalized_prediction_distance = self
+            .settings
+            .contact_margin
+            .map_or(0.02 * scale, |margin| margin as f32);
         parameters.normalized_allowed_linear_error = 0.005 * scale;
         parameters.normalized_contact_recycle_distance = 0.05 * scale;
         // Reusing contacts pays in crowds only, and makes a rolling ball bump.

@@ -20,14 +20,22 @@ use crate::{
 impl Simulation {
     pub(super) fn fire(&mut self, event: Event) {
         match event {
-            Event::Blast { position, radius, speed } => {
+            Event::Blast {
+                position,
+                radius,
+                speed,
+            } => {
                 self.world.blasts.push(Blast {
                     position: position.as_vec3(),
                     radius: radius as f32,
                     speed: speed as f32,
                 });
             }
-            Event::Shoot { position, velocity, radius } => {
+            Event::Shoot {
+                position,
+                velocity,
+                radius,
+            } => {
                 if self.member(SHOTS).is_none() {
                     let member = self.build(SHOTS, Object::Launcher(launcher::for_events()));
                     self.members.push(member);
@@ -36,7 +44,12 @@ impl Simulation {
                     shots.shoot(position, velocity, radius, &mut self.world);
                 }
             }
-            Event::Grab { object, index, position, pull } => {
+            Event::Grab {
+                object,
+                index,
+                position,
+                pull,
+            } => {
                 let grip = |member: &Member| match member.object {
                     Object::Fluid(_) => Some(Vec3::ZERO),
                     _ => member
@@ -50,7 +63,11 @@ impl Simulation {
                     liquid_pull: pull as f32,
                 });
             }
-            Event::Drag { position } => self.world.hand.iter_mut().for_each(|hand| hand.position = position.as_vec3()),
+            Event::Drag { position } => self
+                .world
+                .hand
+                .iter_mut()
+                .for_each(|hand| hand.position = position.as_vec3()),
             Event::Cut { apex, from, to } => self.world.cuts.push([apex, from, to]),
             Event::Release => self.world.hand = None,
             Event::Perform { object, r#move } => {

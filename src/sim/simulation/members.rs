@@ -7,14 +7,31 @@ use crate::{
 };
 
 /// The scene's fields that no object depends on.
-const STAGING: [&str; 11] =
-    ["camera", "look", "cues", "actions", "do", "title", "description", "modulations", "music", "notes", "branding"];
+const STAGING: [&str; 11] = [
+    "camera",
+    "look",
+    "cues",
+    "actions",
+    "do",
+    "title",
+    "description",
+    "modulations",
+    "music",
+    "notes",
+    "branding",
+];
 
 impl Simulation {
     pub(super) fn build(&mut self, name: &str, object: Object) -> Member {
         self.builds += 1;
         let actor = objects::build(&object, Owner::named(name), &mut self.world);
-        Member { name: name.into(), build: self.builds, object, actor, given_energy: 0.0 }
+        Member {
+            name: name.into(),
+            build: self.builds,
+            object,
+            actor,
+            given_energy: 0.0,
+        }
     }
 
     /// Brings the objects into line with the live scene, which has changed at these paths.
@@ -30,18 +47,26 @@ impl Simulation {
         self.world.follow(&self.live);
 
         let touches = |name: &str| {
-            changed.iter().any(|path| is_physical(path) && path.object_name().is_none_or(|other| other == name))
+            changed
+                .iter()
+                .any(|path| is_physical(path) && path.object_name().is_none_or(|other| other == name))
         };
         for mut member in std::mem::take(&mut self.members) {
             if member.name != SHOTS && touches(&member.name) {
                 let object = self.live.objects.get(&member.name).cloned();
-                let is_kept = object.as_ref().is_some_and(|object| member.actor.retune(object, &mut self.world));
+                let is_kept = object
+                    .as_ref()
+                    .is_some_and(|object| member.actor.retune(object, &mut self.world));
                 if !is_kept {
                     member.actor.remove(&mut self.world);
                     self.world.forget(Owner::named(&member.name));
                 }
                 let Some(object) = object else { continue };
-                member = if is_kept { Member { object, ..member } } else { self.build(&member.name, object) };
+                member = if is_kept {
+                    Member { object, ..member }
+                } else {
+                    self.build(&member.name, object)
+                };
             }
             self.members.push(member);
         }

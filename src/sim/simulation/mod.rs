@@ -54,15 +54,23 @@ pub struct Member {
 impl Member {
     pub fn point(&self, index: u64) -> Option<&Point> {
         let points = self.actor.points();
-        points.binary_search_by_key(&index, |point| point.index).ok().map(|place| &points[place])
+        points
+            .binary_search_by_key(&index, |point| point.index)
+            .ok()
+            .map(|place| &points[place])
     }
 
     fn energy(&self, world: &World) -> Option<Energy> {
-        self.actor.energy(world).map(|energy| Energy { initial: energy.initial + self.given_energy, ..energy })
+        self.actor.energy(world).map(|energy| Energy {
+            initial: energy.initial + self.given_energy,
+            ..energy
+        })
     }
 
     fn surplus(&self, world: &World) -> f64 {
-        self.actor.energy(world).map_or(0.0, |energy| energy.total() - energy.initial)
+        self.actor
+            .energy(world)
+            .map_or(0.0, |energy| energy.total() - energy.initial)
     }
 }
 
@@ -72,7 +80,15 @@ impl Simulation {
         let mut cues = CuePlayer::default();
         cues.schedule(&scene.cues, &world.clock, 0);
         let (members, notices, spent) = Default::default();
-        let mut simulation = Self { live: scene, world, members, cues, builds: 0, notices, spent };
+        let mut simulation = Self {
+            live: scene,
+            world,
+            members,
+            cues,
+            builds: 0,
+            notices,
+            spent,
+        };
         simulation.end_tick(vec![Path::default()]);
         simulation
     }
@@ -99,7 +115,11 @@ impl Simulation {
 
     /// The solver's state of a cloth or a soft body.
     pub fn deformable(&self, name: &str) -> Option<&Deformable> {
-        self.world.deformables.all.get(&Owner::named(name)).map(|placed| &placed.body)
+        self.world
+            .deformables
+            .all
+            .get(&Owner::named(name))
+            .map(|placed| &placed.body)
     }
 
     #[cfg(test)]
@@ -120,12 +140,19 @@ impl Simulation {
     }
 
     pub fn metrics(&self, member: &Member) -> Metrics {
-        let energy = member.energy(&self.world).into_iter().flat_map(|energy| energy.metrics());
+        let energy = member
+            .energy(&self.world)
+            .into_iter()
+            .flat_map(|energy| energy.metrics());
         member.actor.metrics(&self.world).into_iter().chain(energy).collect()
     }
 
     pub fn scene_metrics(&self) -> Metrics {
-        let energy: Energy = self.members.iter().filter_map(|member| member.energy(&self.world)).sum();
+        let energy: Energy = self
+            .members
+            .iter()
+            .filter_map(|member| member.energy(&self.world))
+            .sum();
         energy.metrics().into_iter().chain(self.world.rigid.metrics()).collect()
     }
 
@@ -149,12 +176,18 @@ impl Simulation {
             self.cues.release(&edit.path());
             changed.push(edit.path());
             if let Err(refusal) = self.live.apply(edit) {
-                self.notices.push(format!("a cue has changed this, so the edit shows after a restart: {refusal}"));
+                self.notices.push(format!(
+                    "a cue has changed this, so the edit shows after a restart: {refusal}"
+                ));
             }
         }
-        if changed.iter().any(|path| path.is_under("cues") || path.is_under("tick_rate")) {
+        if changed
+            .iter()
+            .any(|path| path.is_under("cues") || path.is_under("tick_rate"))
+        {
             self.world.clock.set_rate(self.live.tick_rate);
-            self.cues.schedule(&self.live.cues, &self.world.clock, self.world.clock.tick + 1);
+            self.cues
+                .schedule(&self.live.cues, &self.world.clock, self.world.clock.tick + 1);
         }
         self.follow(&changed);
         events.into_iter().for_each(|event| self.fire(event));
@@ -177,7 +210,11 @@ impl Simulation {
         let can_leap = self.live.modulations.is_empty()
             && self.world.hand.is_none()
             && self.members.iter().all(|member| member.actor.is_closed_form());
-        if can_leap { self.cues.next_busy_tick(clock) } else { clock.tick + 1 }
+        if can_leap {
+            self.cues.next_busy_tick(clock)
+        } else {
+            clock.tick + 1
+        }
     }
 
     fn move_to(&mut self, tick: u64) {
@@ -206,7 +243,8 @@ impl Simulation {
         self.world.cuts.clear();
         for (owner, mishap) in self.world.mishaps.drain(..) {
             let member = self.members.iter().find(|member| Owner::named(&member.name) == owner);
-            self.notices.extend(member.map(|member| format!("{}: {mishap}", member.name)));
+            self.notices
+                .extend(member.map(|member| format!("{}: {mishap}", member.name)));
         }
         self.end_tick(Vec::new());
     }
@@ -232,19 +270,27 @@ impl Simulation {
 
     fn step_bodies(&mut self) {
         let (began, world) = (Instant::now(), &mut self.world);
-        let Some(substeps) = world.rigid.begin_tick(world.clock.step(), &world.blasts) else { return };
+        let Some(substeps) = world.rigid.begin_tick(world.clock.step(), &world.blasts) else {
+            return;
+        };
         let step = world.clock.step() / f64::from(substeps);
         for left in (1..=substeps).rev() {
             let time = world.clock.time() - step * f64::from(left);
-            self.members.iter_mut().for_each(|member| member.actor.substep(world, time, step));
-            world.rigid.step(time, &world.fields, world.hand.as_ref(), &mut world.events);
+            self.members
+                .iter_mut()
+                .for_each(|member| member.actor.substep(world, time, step));
+            world
+                .rigid
+                .step(time, &world.fields, world.hand.as_ref(), &mut world.events);
         }
         world.rigid.end_tick();
         *self.spent.entry(Rigid::SOLVER).or_default() += began.elapsed();
     }
 
     fn play_cues(&mut self, mut changed: Vec<Path>) {
-        let events = self.cues.play(&mut self.live, &self.world.clock, &mut changed, &mut self.notices);
+        let events = self
+            .cues
+            .play(&mut self.live, &self.world.clock, &mut changed, &mut self.notices);
         self.notices.truncate(MAX_NOTICES);
         self.follow(&changed);
         events.into_iter().for_each(|event| self.fire(event));
@@ -258,7 +304,11 @@ impl Simulation {
             for point in member.actor.points() {
                 hash.whole(point.index);
                 hash.vector(point.position);
-                point.rotation.to_array().into_iter().for_each(|part| hash.number(part.into()));
+                point
+                    .rotation
+                    .to_array()
+                    .into_iter()
+                    .for_each(|part| hash.number(part.into()));
             }
             member.actor.hash(&mut hash);
         }

@@ -27,8 +27,10 @@ fn a_hanging_sheet_sags_by_its_stiffness_at_any_resolution_and_tick_rate() {
         (21, 240, "", 25.0),
         (21, 60, "(stretch: 2)", 50.0),
     ] {
-        let sheet =
-            hanging(points, &format!("density: 0.2, stretch_stiffness: 25, damping: 0.1, regions: [{regions}]"));
+        let sheet = hanging(
+            points,
+            &format!("density: 0.2, stretch_stiffness: 25, damping: 0.1, regions: [{regions}]"),
+        );
         let mut simulation = start(&sheet, &format!("tick_rate: {tick_rate}"));
         run(&mut simulation, 4.0);
         near(
@@ -60,7 +62,12 @@ fn a_cantilever_droops_by_its_bend_stiffness() {
         );
         run(&mut simulation, 2.0);
         let wanted = 0.2 * G * (0.2 + spacing / 2.0).powi(4) / (8.0 * stiffness);
-        near(&format!("droop of {stiffness} N·m at {rows} rows, m"), 1.0 - lowest(&simulation, "strip"), wanted, 0.15);
+        near(
+            &format!("droop of {stiffness} N·m at {rows} rows, m"),
+            1.0 - lowest(&simulation, "strip"),
+            wanted,
+            0.15,
+        );
     }
 }
 
@@ -79,14 +86,23 @@ fn a_pin_at_20_metres_a_second_does_not_stretch_it() {
             .map(|pair| pair[0].distance(*pair[1]))
             .sum::<f64>()
     };
-    at_most("stretch behind a pin at 20 m/s", highest(watch(&mut simulation, 3.0, length)) - 1.0, 0.03);
+    at_most(
+        "stretch behind a pin at 20 m/s",
+        highest(watch(&mut simulation, 3.0, length)) - 1.0,
+        0.03,
+    );
 }
 
 #[test]
 fn air_slows_a_fall_and_damping_does_not() {
     let mut simulation = start(&level("sheet", 0.0, 1.0, 8, "drag_coefficient: 0, damping: 0.5"), "");
     run(&mut simulation, 1.0);
-    near("fall with damping and no air, m", -centre(&simulation, "sheet").y, G / 2.0, 0.003);
+    near(
+        "fall with damping and no air, m",
+        -centre(&simulation, "sheet").y,
+        G / 2.0,
+        0.003,
+    );
 
     let mut simulation = start(&level("sheet", 0.0, 1.0, 8, "density: 0.2, bend_stiffness: 0.1"), "");
     let heights = watch(&mut simulation, 1.0, |simulation| centre(simulation, "sheet").y);
@@ -109,32 +125,55 @@ fn it_rests_on_every_shape_without_entering_it() {
     ];
     for shape in shapes {
         let body = format!(r#""body": Body(shape: {shape}, motion: Fixed, friction: 1)"#);
-        let mut simulation =
-            start(&format!("{body}, {}", level("sheet", 1.4, 0.8, 21, "friction: 1, damping: 0.05")), "");
+        let mut simulation = start(
+            &format!("{body}, {}", level("sheet", 1.4, 0.8, 21, "friction: 1, damping: 0.05")),
+            "",
+        );
         run(&mut simulation, 3.0);
-        near(&format!("height of cloth on a {shape}, m"), positions(&simulation, "sheet")[220].y, 1.204, 0.005);
+        near(
+            &format!("height of cloth on a {shape}, m"),
+            positions(&simulation, "sheet")[220].y,
+            1.204,
+            0.005,
+        );
         assert!(lowest(&simulation, "sheet") < 1.1);
     }
 }
 
 #[test]
 fn a_hammock_bears_a_ball_and_stops_a_fast_pellet() {
-    let sheet = level("sheet", 1.0, 1.0, 21, &format!("{RIM}, stretch_stiffness: 2000, damping: 0.02"));
-    let mut simulation = start(&format!(r#"{sheet}, "ball": Body(position: (0, 1.11, 0), density: 500)"#), "");
+    let sheet = level(
+        "sheet",
+        1.0,
+        1.0,
+        21,
+        &format!("{RIM}, stretch_stiffness: 2000, damping: 0.02"),
+    );
+    let mut simulation = start(
+        &format!(r#"{sheet}, "ball": Body(position: (0, 1.11, 0), density: 500)"#),
+        "",
+    );
     let heights = watch(&mut simulation, 4.0, |simulation| position(simulation, "ball").y);
-    assert!(heights.iter().all(|height| (0.9..=1.11).contains(height)) && heights[239] < 1.07, "{heights:?}");
+    assert!(
+        heights.iter().all(|height| (0.9..=1.11).contains(height)) && heights[239] < 1.07,
+        "{heights:?}"
+    );
 
     let pellet = r#""pellet": Body(shape: Sphere(radius: 0.005), position: (0.02, 2, 0.03), velocity: (0, -40, 0))"#;
     let mut simulation = start(&format!("{sheet}, {pellet}"), "");
     assert!(
-        watch(&mut simulation, 1.0, |simulation| position(simulation, "pellet").y).iter().all(|height| *height > 0.9)
+        watch(&mut simulation, 1.0, |simulation| position(simulation, "pellet").y)
+            .iter()
+            .all(|height| *height > 0.9)
     );
 }
 
 #[test]
 fn a_pinned_body_hangs_from_it() {
-    let sheet = hanging(11, "stretch_stiffness: 100, density: 0.2, damping: 0.1")
-        .replace(")], ", r#"), (min: (-1, 0, -1), max: (2, 1.001, 1), attach_to: "bar")], "#);
+    let sheet = hanging(11, "stretch_stiffness: 100, density: 0.2, damping: 0.1").replace(
+        ")], ",
+        r#"), (min: (-1, 0, -1), max: (2, 1.001, 1), attach_to: "bar")], "#,
+    );
     let mut simulation = start(
         &format!(
             r#"{sheet}, "bar": Body(shape: Box(size: (1, 0.02, 0.02)), position: (0.5, 0.95, 0), mass: 1, linear_damping: 4)"#
@@ -142,7 +181,12 @@ fn a_pinned_body_hangs_from_it() {
         "",
     );
     run(&mut simulation, 4.0);
-    near("drop of a bar on a sheet, m", 0.95 - position(&simulation, "bar").y, (1.0 + 0.1) * G / 100.0, 0.1);
+    near(
+        "drop of a bar on a sheet, m",
+        0.95 - position(&simulation, "bar").y,
+        (1.0 + 0.1) * G / 100.0,
+        0.1,
+    );
 }
 
 #[test]
@@ -156,11 +200,18 @@ fn sheets_do_not_pass_through_themselves_or_each_other() {
     );
     run(&mut simulation, 3.0);
     let points = positions(&simulation, "strip");
-    let gaps = points.iter().enumerate().flat_map(|(i, a)| points.iter().skip(i + 24).map(|b| -a.distance(*b)));
+    let gaps = points
+        .iter()
+        .enumerate()
+        .flat_map(|(i, a)| points.iter().skip(i + 24).map(|b| -a.distance(*b)));
     assert!(-highest(gaps) > 0.017 && highest(points.iter().map(|point| point.y)) < 0.3);
 
     let mut simulation = start(
-        &format!("{}, {}", level("below", 1.0, 1.0, 21, RIM), level("above", 1.5, 0.5, 11, "drag_coefficient: 0")),
+        &format!(
+            "{}, {}",
+            level("below", 1.0, 1.0, 21, RIM),
+            level("above", 1.5, 0.5, 11, "drag_coefficient: 0")
+        ),
         "",
     );
     run(&mut simulation, 2.0);
@@ -173,7 +224,10 @@ fn a_shot_tears_it_and_a_cut_parts_it() {
     let mut simulation = start(&sheet, "");
     run(&mut simulation, 1.0);
     assert_eq!(positions(&simulation, "sheet").len(), 441);
-    let mut simulation = start(&format!(r#"{sheet}, "ball": Body(position: (0, 1.5, 0), velocity: (0, -10, 0))"#), "");
+    let mut simulation = start(
+        &format!(r#"{sheet}, "ball": Body(position: (0, 1.5, 0), velocity: (0, -10, 0))"#),
+        "",
+    );
     run(&mut simulation, 1.0);
     assert!(positions(&simulation, "sheet").len() > 450 && position(&simulation, "ball").y < -3.0);
 
@@ -183,21 +237,34 @@ fn a_shot_tears_it_and_a_cut_parts_it() {
     );
     run(&mut simulation, 1.5);
     let points = positions(&simulation, "sheet");
-    assert_eq!((points.len(), points.iter().filter(|point| point.y < 1.4).count()), (132, 66));
+    assert_eq!(
+        (points.len(), points.iter().filter(|point| point.y < 1.4).count()),
+        (132, 66)
+    );
 }
 
 #[test]
 fn a_balloon_swells_by_laplace_s_law_and_helium_lifts_it() {
     let balloon = "shape: Ball(radius: 0.2), stretch_stiffness: 100, density: 0.5, damping: 0.2";
-    let mut simulation = start(&format!(r#""balloon": Cloth({balloon}, pressure: 30)"#), "gravity: (0, 0, 0)");
+    let mut simulation = start(
+        &format!(r#""balloon": Cloth({balloon}, pressure: 30)"#),
+        "gravity: (0, 0, 0)",
+    );
     run(&mut simulation, 2.0);
     let growth = 1.0 + metric(&simulation, "balloon", "volume_error");
     // A mesh of triangles has a Poisson's ratio of a third, so it stretches both ways by two thirds of tension over stiffness.
     let tension = 30.0 / (growth * growth) * 0.2 * growth.cbrt().powi(2) / 2.0;
-    near("strain of a balloon", growth.cbrt() - 1.0, tension / 100.0 * 2.0 / 3.0, 0.12);
+    near(
+        "strain of a balloon",
+        growth.cbrt() - 1.0,
+        tension / 100.0 * 2.0 / 3.0,
+        0.12,
+    );
 
-    let mut simulation =
-        start(r#""balloon": Cloth(shape: Ball(radius: 0.3), density: 0.03, pressure: 5, gas_density: 0.17)"#, "");
+    let mut simulation = start(
+        r#""balloon": Cloth(shape: Ball(radius: 0.3), density: 0.03, pressure: 5, gas_density: 0.17)"#,
+        "",
+    );
     run(&mut simulation, 1.0);
     assert!(centre(&simulation, "balloon").y > 2.0);
 }
@@ -207,14 +274,21 @@ fn a_slider_lifts_a_loaded_sheet_and_does_not_throw_it() {
     let mut simulation = start(&hanging(21, "density: 0.2, stretch_stiffness: 25, damping: 0.05"), "");
     run(&mut simulation, 4.0);
     set(&mut simulation, "sheet.stretch_stiffness", "2500");
-    at_most("speed after stiffening 100-fold, m/s", fastest(&mut simulation, "sheet", 2.0), 1.0);
+    at_most(
+        "speed after stiffening 100-fold, m/s",
+        fastest(&mut simulation, "sheet", 2.0),
+        1.0,
+    );
     assert!(lowest(&simulation, "sheet") > 0.99);
 }
 
 #[test]
 fn a_hand_lifts_it_and_a_teleport_carries_it() {
     let cues = r#"cues: [(do: Grab(object: "sheet", index: 0, position: (-0.5, 0.01, -0.5))), (do: Drag(position: (0, 2, 0)))]"#;
-    let mut simulation = start(&format!(r#""ground": Ground, {}"#, level("sheet", 0.01, 1.0, 11, "")), cues);
+    let mut simulation = start(
+        &format!(r#""ground": Ground, {}"#, level("sheet", 0.01, 1.0, 11, "")),
+        cues,
+    );
     run(&mut simulation, 3.0);
     assert!(position(&simulation, "sheet").distance(DVec3::Y * 2.0) < 0.05 && lowest(&simulation, "sheet") > 0.2);
 
@@ -223,26 +297,43 @@ fn a_hand_lifts_it_and_a_teleport_carries_it() {
     let mut simulation = start(&format!(r#"{sheet}, "her": Character(position: (0, 0, 1))"#), "");
     run(&mut simulation, 1.0);
     set(&mut simulation, "her.position", "(500, 0, 1)");
-    at_most("speed after a teleport, m/s", fastest(&mut simulation, "sheet", 1.0), 0.1);
+    at_most(
+        "speed after a teleport, m/s",
+        fastest(&mut simulation, "sheet", 1.0),
+        0.1,
+    );
     assert!(position(&simulation, "sheet").x > 499.0);
 }
 
 #[test]
 fn a_state_that_is_no_number_is_reset_and_reported() {
-    let mut simulation = start(&format!(r#"{}, "ball": Body(position: (0.5, 1.5, 0.12))"#, hanging(11, "")), "");
+    let mut simulation = start(
+        &format!(r#"{}, "ball": Body(position: (0.5, 1.5, 0.12))"#, hanging(11, "")),
+        "",
+    );
     run(&mut simulation, 0.1);
     simulation.deformable_mut("sheet").points.velocities[60].x = f32::NAN;
     run(&mut simulation, 0.1);
     assert!(simulation.take_notices()[0].starts_with("sheet: its state was no longer a number"));
     assert!(metric(&simulation, "sheet", "resets") == 1.0 && centre(&simulation, "sheet").is_finite());
-    near("fall of the ball beside it, m", 1.5 - position(&simulation, "ball").y, G * 0.02, 0.01);
+    near(
+        "fall of the ball beside it, m",
+        1.5 - position(&simulation, "ball").y,
+        G * 0.02,
+        0.01,
+    );
 }
 
 /// Sets each of these fields to an end of its declared range, or anywhere between.
 pub fn scramble(simulation: &mut Simulation, fields: &[&str], random: &mut Random) -> String {
     let mut chosen = String::new();
     for path in fields {
-        let slot = simulation.scene().get(&simulation.scene().path(path).unwrap()).unwrap().1.required();
+        let slot = simulation
+            .scene()
+            .get(&simulation.scene().path(path).unwrap())
+            .unwrap()
+            .1
+            .required();
         let (min, max) = (slot.limits.min, slot.limits.max);
         let value = [
             min,
@@ -266,7 +357,10 @@ pub fn scramble(simulation: &mut Simulation, fields: &[&str], random: &mut Rando
 /// Whether it has stayed a number, and gone no faster than a fall, a blast or a gale could send it.
 pub fn assert_calm(simulation: &mut Simulation, name: &str, seconds: f64, chosen: &str) {
     let speed = fastest(simulation, name, seconds);
-    assert!(speed < 60.0 && metric(simulation, name, "resets") == 0.0, "{speed} m/s with {chosen}");
+    assert!(
+        speed < 60.0 && metric(simulation, name, "resets") == 0.0,
+        "{speed} m/s with {chosen}"
+    );
 }
 
 #[test]
@@ -287,7 +381,11 @@ fn no_position_of_any_slider_makes_it_explode() {
     ];
     let mut random = Random::new(13);
     for round in 0..40 {
-        let sheet = if round % 2 == 0 { hanging(8, "") } else { level("sheet", 1.0, 1.0, 8, "") };
+        let sheet = if round % 2 == 0 {
+            hanging(8, "")
+        } else {
+            level("sheet", 1.0, 1.0, 8, "")
+        };
         let mut simulation = start(
             &format!(
                 r#"{sheet}, "wind": Wind(velocity: (3, 0, 6)), "ground": Ground, "ball": Body(position: (0.2, 0.5, 0.2), motion: Fixed)"#

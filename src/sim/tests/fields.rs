@@ -8,7 +8,12 @@ fn wind_carries_a_ball_by_its_drag() {
     let mut simulation = start(objects, "gravity: (0, 0, 0)");
     run(&mut simulation, 2.0);
     let drag = 0.5 * 1.2 * 0.5 * std::f64::consts::PI * 0.01 / 0.1;
-    near("speed in a wind, m/s", metric(&simulation, "ball", "speed"), 10.0 - 10.0 / (1.0 + drag * 20.0), 0.003);
+    near(
+        "speed in a wind, m/s",
+        metric(&simulation, "ball", "speed"),
+        10.0 - 10.0 / (1.0 + drag * 20.0),
+        0.003,
+    );
 }
 
 #[test]
@@ -16,8 +21,17 @@ fn a_radial_pull_holds_a_circular_orbit() {
     let objects = r#""sun": Radial(position: (0, 0, 0), radius: 1, strength: -8), "ball": Body(position: (2, 0, 0), velocity: (0, 0, 2))"#;
     let mut simulation = start(objects, "gravity: (0, 0, 0)");
     let path = watch(&mut simulation, 20.0, |simulation| position(simulation, "ball"));
-    at_most("change of an orbit's radius, m", highest(path.iter().map(|place| (place.length() - 2.0).abs())), 0.02);
-    near("its period, s", period(&path.iter().map(|place| place.z).collect::<Vec<f64>>()), std::f64::consts::TAU, 0.01);
+    at_most(
+        "change of an orbit's radius, m",
+        highest(path.iter().map(|place| (place.length() - 2.0).abs())),
+        0.02,
+    );
+    near(
+        "its period, s",
+        period(&path.iter().map(|place| place.z).collect::<Vec<f64>>()),
+        std::f64::consts::TAU,
+        0.01,
+    );
 }
 
 #[test]
@@ -27,11 +41,24 @@ fn bodies_float_at_their_density_sink_or_splash() {
         "ball": Body(density: 500, position: (0, 1.5, 0)), "stone": Body(density: 2500, position: (2, 1.5, 0))"#;
     let mut simulation = start(objects, "");
     assert!(
-        watch(&mut simulation, 1.0, |simulation| positions(simulation, "pool").len()).into_iter().max() > Some(100)
+        watch(&mut simulation, 1.0, |simulation| positions(simulation, "pool").len())
+            .into_iter()
+            .max()
+            > Some(100)
     );
     run(&mut simulation, 9.0);
-    near("draught of a raft of 300 kg/m³, m", 1.1 - position(&simulation, "raft").y, 0.06, 0.03);
-    near("height of a ball of 500 kg/m³, m", position(&simulation, "ball").y, 1.0, 0.003);
+    near(
+        "draught of a raft of 300 kg/m³, m",
+        1.1 - position(&simulation, "raft").y,
+        0.06,
+        0.03,
+    );
+    near(
+        "height of a ball of 500 kg/m³, m",
+        position(&simulation, "ball").y,
+        1.0,
+        0.003,
+    );
     near("height of a stone, m", position(&simulation, "stone").y, 0.1, 0.01);
     assert!(positions(&simulation, "pool").is_empty());
 }
@@ -42,7 +69,12 @@ fn an_emitter_keeps_its_rate_and_its_parabola_at_any_tick_rate() {
         let emitter = "Particles(source: Emitter(position: (0, 0, 0), radius: 0, rate: 500), spread_deg: 0, variation: 0, damping: 0)";
         let mut simulation = start(&format!(r#""jet": {emitter}"#), &format!("tick_rate: {tick_rate}"));
         run(&mut simulation, 5.0);
-        near("live particles", positions(&simulation, "jet").len() as f64, 1000.0, 0.002);
+        near(
+            "live particles",
+            positions(&simulation, "jet").len() as f64,
+            1000.0,
+            0.002,
+        );
         near(
             "height of a jet, m",
             highest(positions(&simulation, "jet").iter().map(|place| place.y)),
@@ -70,5 +102,11 @@ fn bursts_come_with_impacts_and_with_bobs_at_the_bottom() {
         "chimes": Particles(source: BobsAtBottom(object: "wave", count: 5), lifetime: 99)"#;
     let mut simulation = start(objects, "");
     run(&mut simulation, 3.0);
-    assert_eq!([positions(&simulation, "dust").len(), positions(&simulation, "chimes").len()], [7, 15]);
+    assert_eq!(
+        [
+            positions(&simulation, "dust").len(),
+            positions(&simulation, "chimes").len()
+        ],
+        [7, 15]
+    );
 }

@@ -30,7 +30,11 @@ fn resuming_after_a_rewind_gives_the_same_hash_for_every_preset() {
         playback.advance_to(1.0, None);
         let unwound = playback.simulation().state_hash();
         playback.scrub_to(0.6);
-        assert_eq!((playback.time(), playback.simulation().scene().gravity.x), (0.6, 0.0), "{name}");
+        assert_eq!(
+            (playback.time(), playback.simulation().scene().gravity.x),
+            (0.6, 0.0),
+            "{name}"
+        );
         playback.advance_to(1.0, None);
         assert_eq!(playback.simulation().state_hash(), unwound, "{name}");
 
@@ -52,10 +56,16 @@ fn history_keeps_to_its_budget_and_a_new_edit_ends_the_old_future() {
     change(&mut playback, "wave.amplitude_deg", "10");
     playback.advance_to(10.0, None);
     playback.scrub_to(0.0);
-    assert_eq!((playback.time(), live(playback.simulation(), "wave.amplitude_deg")), (8.5, 22.0));
+    assert_eq!(
+        (playback.time(), live(playback.simulation(), "wave.amplitude_deg")),
+        (8.5, 22.0)
+    );
     change(&mut playback, "wave.glow", "1");
     assert_eq!(
-        (playback.history.as_ref().unwrap().latest, live(playback.simulation(), "wave.amplitude_deg")),
+        (
+            playback.history.as_ref().unwrap().latest,
+            live(playback.simulation(), "wave.amplitude_deg")
+        ),
         (8.5, 10.0)
     );
 }
@@ -73,12 +83,27 @@ fn a_saved_performance_replays_to_the_same_hash() {
         for _ in 0..50 {
             let position = random.in_cone(DVec3::Y, 1.0) * random.unit();
             let event = match random.below(8) {
-                0 => Event::Grab { object: object.into(), index: random.below(5) as u32, position, pull: 0.5 },
+                0 => Event::Grab {
+                    object: object.into(),
+                    index: random.below(5) as u32,
+                    position,
+                    pull: 0.5,
+                },
                 1 => Event::Drag { position },
                 2 => Event::Release,
-                3 => Event::Shoot { position: position + DVec3::Y, velocity: -position, radius: 0.05 },
-                4 if name == "ponytail" => Event::Action { name: "jump back".into() },
-                4 => Event::Blast { position, radius: 0.5, speed: 1.0 },
+                3 => Event::Shoot {
+                    position: position + DVec3::Y,
+                    velocity: -position,
+                    radius: 0.05,
+                },
+                4 if name == "ponytail" => Event::Action {
+                    name: "jump back".into(),
+                },
+                4 => Event::Blast {
+                    position,
+                    radius: 0.5,
+                    speed: 1.0,
+                },
                 5 => {
                     change(&mut playback, path, &random.between(0.0, 5.0).to_string());
                     continue;
@@ -105,9 +130,14 @@ fn a_saved_performance_replays_to_the_same_hash() {
 #[test]
 fn a_touched_wave_follows_the_hand_and_eases_back_into_step() {
     let cues = r#"cues: [(do: Grab(object: "wave", index: 7, position: (0.7, 1, 0))), (do: Drag(position: (0.7, 1.5, 9))), (at: 1, do: Release)]"#;
-    let (mut touched, mut alone) = (start(r#""wave": PendulumWave"#, cues), start(r#""wave": PendulumWave"#, ""));
+    let (mut touched, mut alone) = (
+        start(r#""wave": PendulumWave"#, cues),
+        start(r#""wave": PendulumWave"#, ""),
+    );
     let mut gaps = |seconds: f64| {
-        [&mut touched, &mut alone].into_iter().for_each(|simulation| run(simulation, seconds));
+        [&mut touched, &mut alone]
+            .into_iter()
+            .for_each(|simulation| run(simulation, seconds));
         positions(&touched, "wave")
             .iter()
             .zip(positions(&alone, "wave"))
@@ -125,9 +155,23 @@ fn a_hand_on_a_shot_can_be_saved_and_lets_go_when_its_future_ends() {
     let start = scene("gravity: (0, -1, 0)");
     let mut playback = remembering(start.clone(), history::BUDGET);
     playback.history.as_mut().unwrap().is_performing = true;
-    let far = Event::Shoot { position: DVec3::X * 1e9, velocity: DVec3::X * 1e9, radius: 0.0 }.within_limits();
-    let near = Event::Shoot { position: DVec3::ZERO, velocity: DVec3::ZERO, radius: 0.1 };
-    let grab = Event::Grab { object: crate::scene::SHOTS.into(), index: 0, position: DVec3::ZERO, pull: 0.0 };
+    let far = Event::Shoot {
+        position: DVec3::X * 1e9,
+        velocity: DVec3::X * 1e9,
+        radius: 0.0,
+    }
+    .within_limits();
+    let near = Event::Shoot {
+        position: DVec3::ZERO,
+        velocity: DVec3::ZERO,
+        radius: 0.1,
+    };
+    let grab = Event::Grab {
+        object: crate::scene::SHOTS.into(),
+        index: 0,
+        position: DVec3::ZERO,
+        pull: 0.0,
+    };
     for (time, event) in [(0.0, near), (0.1, grab), (0.2, far), (1.0, Event::Release)] {
         playback.advance_to(time, None);
         playback.edit(vec![Edit::Do(event)]);
@@ -137,5 +181,12 @@ fn a_hand_on_a_shot_can_be_saved_and_lets_go_when_its_future_ends() {
     playback.advance_to(2.5, None);
     assert!(position(playback.simulation(), crate::scene::SHOTS).y < -1.0);
     let text = patched("", &playback.history.as_ref().unwrap().performance(&start));
-    assert_eq!(Source::from_text(Origin::Preset("take"), text).unwrap().scene.cues.len(), 5);
+    assert_eq!(
+        Source::from_text(Origin::Preset("take"), text)
+            .unwrap()
+            .scene
+            .cues
+            .len(),
+        5
+    );
 }

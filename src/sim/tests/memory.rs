@@ -3,7 +3,11 @@
 use super::*;
 
 fn alone<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(work)
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap()
+        .install(work)
 }
 
 #[test]
@@ -20,7 +24,14 @@ fn a_warm_tick_allocates_nothing() {
     ];
     for objects in scenes {
         let count = alone(|| {
-            let mut simulation = start(objects, if objects.contains("blob") { "gravity: (0, 0, 0)" } else { "" });
+            let mut simulation = start(
+                objects,
+                if objects.contains("blob") {
+                    "gravity: (0, 0, 0)"
+                } else {
+                    ""
+                },
+            );
             run(&mut simulation, 2.0);
             allocation_counter::measure(|| run(&mut simulation, 0.2)).count_total
         });

@@ -21,7 +21,9 @@ use crate::scene::{Edit, Origin, Scene, Source, presets::PRESETS};
 const G: f64 = 9.81;
 
 fn scene(fields: &str) -> Scene {
-    Source::from_text(Origin::Preset("test"), format!("({fields})")).unwrap_or_else(|refusal| panic!("{refusal}")).scene
+    Source::from_text(Origin::Preset("test"), format!("({fields})"))
+        .unwrap_or_else(|refusal| panic!("{refusal}"))
+        .scene
 }
 
 fn run(simulation: &mut Simulation, seconds: f64) {
@@ -34,21 +36,40 @@ fn set(simulation: &mut Simulation, path: &str, value: &str) {
 }
 
 fn positions(simulation: &Simulation, name: &str) -> Vec<DVec3> {
-    simulation.member(name).unwrap().actor.points().iter().map(|point| point.position).collect()
+    simulation
+        .member(name)
+        .unwrap()
+        .actor
+        .points()
+        .iter()
+        .map(|point| point.position)
+        .collect()
 }
 
 fn metric(simulation: &Simulation, name: &str, metric: &str) -> f64 {
-    simulation.metrics(simulation.member(name).unwrap()).into_iter().find(|(name, _)| *name == metric).unwrap().1
+    simulation
+        .metrics(simulation.member(name).unwrap())
+        .into_iter()
+        .find(|(name, _)| *name == metric)
+        .unwrap()
+        .1
 }
 
 fn live(simulation: &Simulation, path: &str) -> f64 {
-    simulation.scene().get(&simulation.scene().path(path).unwrap()).unwrap().0.number()
+    simulation
+        .scene()
+        .get(&simulation.scene().path(path).unwrap())
+        .unwrap()
+        .0
+        .number()
 }
 
 #[test]
 fn every_preset_is_described_and_free_of_warnings() {
     for preset in PRESETS {
-        let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into()).unwrap().scene;
+        let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into())
+            .unwrap()
+            .scene;
         assert_eq!(warnings(&scene), [], "{}", preset.name);
         assert!(!scene.description.is_empty() && !scene.title.is_empty());
     }
@@ -61,8 +82,13 @@ fn start(objects: &str, fields: &str) -> Simulation {
 /// A scene in a folder of its own, with these files.
 fn with_files(files: &[(&str, &str)], objects: &str) -> (tempfile::TempDir, Result<Source, crate::scene::Refusal>) {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    let source = Source::from_text(Origin::File(folder.path().join("s.ron")), format!("(objects: {{{objects}}})"));
+    files
+        .iter()
+        .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let source = Source::from_text(
+        Origin::File(folder.path().join("s.ron")),
+        format!("(objects: {{{objects}}})"),
+    );
     (folder, source)
 }
 
@@ -71,7 +97,12 @@ fn position(simulation: &Simulation, name: &str) -> DVec3 {
 }
 
 fn scene_metric(simulation: &Simulation, metric: &str) -> f64 {
-    simulation.scene_metrics().into_iter().find(|(name, _)| *name == metric).unwrap().1
+    simulation
+        .scene_metrics()
+        .into_iter()
+        .find(|(name, _)| *name == metric)
+        .unwrap()
+        .1
 }
 
 /// Runs on, and observes after each tick.
@@ -91,15 +122,23 @@ fn highest(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The mean time between upward zero crossings of samples taken at 60 Hz.
 fn period(samples: &[f64]) -> f64 {
-    let rising = samples.windows(2).enumerate().filter(|(_, pair)| pair[0] < 0.0 && pair[1] >= 0.0);
-    let crossings: Vec<f64> = rising.map(|(tick, pair)| tick as f64 + pair[0] / (pair[0] - pair[1])).collect();
+    let rising = samples
+        .windows(2)
+        .enumerate()
+        .filter(|(_, pair)| pair[0] < 0.0 && pair[1] >= 0.0);
+    let crossings: Vec<f64> = rising
+        .map(|(tick, pair)| tick as f64 + pair[0] / (pair[0] - pair[1]))
+        .collect();
     (crossings[crossings.len() - 1] - crossings[0]) / (crossings.len() - 1) as f64 / 60.0
 }
 
 #[track_caller]
 fn near(what: &str, value: f64, wanted: f64, share: f64) {
     println!("{what}: {value:.5}, theory {wanted:.5}");
-    assert!((value - wanted).abs() <= share * wanted.abs(), "{what}: {value}, wanted {wanted}");
+    assert!(
+        (value - wanted).abs() <= share * wanted.abs(),
+        "{what}: {value}, wanted {wanted}"
+    );
 }
 
 #[track_caller]
@@ -111,7 +150,9 @@ fn at_most(what: &str, value: f64, limit: f64) {
 #[test]
 fn a_restart_and_a_copy_replay_exactly() {
     for preset in PRESETS {
-        let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into()).unwrap().scene;
+        let scene = Source::from_text(Origin::Preset(preset.name), preset.text.into())
+            .unwrap()
+            .scene;
         let [first, second] = [false, true].map(|is_copied| {
             let mut simulation = Simulation::new(scene.clone());
             run(&mut simulation, 0.8);
@@ -126,11 +167,12 @@ fn a_restart_and_a_copy_replay_exactly() {
 /// The highest speed of an object's points over these seconds.
 fn fastest(simulation: &mut Simulation, name: &str, seconds: f64) -> f64 {
     let frames = watch(simulation, seconds, |simulation| positions(simulation, name));
-    highest(
-        frames
-            .windows(2)
-            .flat_map(|pair| pair[0].iter().zip(&pair[1]).map(|(a, b)| a.distance(*b) / simulation.clock().step())),
-    )
+    highest(frames.windows(2).flat_map(|pair| {
+        pair[0]
+            .iter()
+            .zip(&pair[1])
+            .map(|(a, b)| a.distance(*b) / simulation.clock().step())
+    }))
 }
 
 fn centre(simulation: &Simulation, name: &str) -> DVec3 {
@@ -145,20 +187,32 @@ fn lowest(simulation: &Simulation, name: &str) -> f64 {
 /// An open box of millimetres, 100 wide and 50 high, with walls 10 thick, made of quads.
 fn tray() -> String {
     let ring = |half: i32, y: i32| {
-        [(1, 1), (1, -1), (-1, -1), (-1, 1)].map(|(x, z)| format!("v {} {y} {}\n", x * half, z * half)).concat()
+        [(1, 1), (1, -1), (-1, -1), (-1, 1)]
+            .map(|(x, z)| format!("v {} {y} {}\n", x * half, z * half))
+            .concat()
     };
     let sides = (0..3)
         .flat_map(|r| (0..4).map(move |i| (4 * r + i + 1, 4 * r + (i + 1) % 4 + 1)))
         .map(|(a, b)| format!("f {a} {b} {} {}\n", b + 4, a + 4));
-    [ring(50, 0), ring(50, 50), ring(40, 50), ring(40, 10), sides.collect(), "f 4 3 2 1\nf 13 14 15 16\n".into()]
-        .concat()
+    [
+        ring(50, 0),
+        ring(50, 50),
+        ring(40, 50),
+        ring(40, 10),
+        sides.collect(),
+        "f 4 3 2 1\nf 13 14 15 16\n".into(),
+    ]
+    .concat()
 }
 
 #[test]
 fn ticks_on_another_thread_keep_the_result_and_the_edits_made_meanwhile() {
-    let scene = Source::from_text(Origin::Preset("test"), crate::scene::presets::find("finale").unwrap().text.into())
-        .unwrap()
-        .scene;
+    let scene = Source::from_text(
+        Origin::Preset("test"),
+        crate::scene::presets::find("finale").unwrap().text.into(),
+    )
+    .unwrap()
+    .scene;
     let (mut playback, mut plain) = (Playback::new(scene.clone()), Simulation::new(scene));
     let (path, value) = plain.scene().assignment("gravity", "(1, -5, 0)").unwrap();
     playback.advance_aside(1.0, std::time::Duration::MAX);

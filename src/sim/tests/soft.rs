@@ -38,33 +38,63 @@ fn a_dropped_cube_keeps_its_volume_and_comes_to_rest() {
     );
     at_most(
         "gain of energy in a drop",
-        highest(watch(&mut simulation, 11.0, |simulation| scene_metric(simulation, "energy_error"))),
+        highest(watch(&mut simulation, 11.0, |simulation| {
+            scene_metric(simulation, "energy_error")
+        })),
         0.01,
     );
-    at_most("volume error at rest", metric(&simulation, "cube", "volume_error").abs(), 0.03);
+    at_most(
+        "volume error at rest",
+        metric(&simulation, "cube", "volume_error").abs(),
+        0.03,
+    );
     at_most("speed at rest, m/s", fastest(&mut simulation, "cube", 0.2), 0.02);
 }
 
 #[test]
 fn it_recovers_from_being_squashed_flat_or_turned_inside_out() {
     for (what, factor) in [("flat", 0.0), ("inside out", -1.0)] {
-        let mut simulation = start(r#""cube": SoftBody(cell_size: 0.075, damping: 0.1)"#, "gravity: (0, 0, 0)");
+        let mut simulation = start(
+            r#""cube": SoftBody(cell_size: 0.075, damping: 0.1)"#,
+            "gravity: (0, 0, 0)",
+        );
         let whole = girth(&simulation, "cube");
-        simulation.deformable_mut("cube").points.positions.iter_mut().for_each(|position| position.y *= factor);
+        simulation
+            .deformable_mut("cube")
+            .points
+            .positions
+            .iter_mut()
+            .for_each(|position| position.y *= factor);
         run(&mut simulation, 3.0);
-        near(&format!("girth after being {what}, m"), girth(&simulation, "cube"), whole, 0.01);
-        at_most("its volume error", metric(&simulation, "cube", "volume_error").abs(), 0.01);
+        near(
+            &format!("girth after being {what}, m"),
+            girth(&simulation, "cube"),
+            whole,
+            0.01,
+        );
+        at_most(
+            "its volume error",
+            metric(&simulation, "cube", "volume_error").abs(),
+            0.01,
+        );
     }
 }
 
 #[test]
 fn every_shape_gets_about_its_own_mass_and_its_surface_rides_on_it() {
     use std::f64::consts::PI;
-    let holed: String = tray().lines().filter(|line| *line != "f 1 2 6 5").map(|line| format!("{line}\n")).collect();
+    let holed: String = tray()
+        .lines()
+        .filter(|line| *line != "f 1 2 6 5")
+        .map(|line| format!("{line}\n"))
+        .collect();
     let shapes = [
         ("Sphere(radius: 0.2)", 4.0 / 3.0 * PI * 0.008),
         ("Cylinder(radius: 0.2, length: 0.3)", PI * 0.04 * 0.3),
-        ("Capsule(radius: 0.1, length: 0.3)", PI * 0.01 * 0.3 + 4.0 / 3.0 * PI * 0.001),
+        (
+            "Capsule(radius: 0.1, length: 0.3)",
+            PI * 0.01 * 0.3 + 4.0 / 3.0 * PI * 0.001,
+        ),
         (r#"Mesh(path: "tray.obj", fit: 0.4)"#, 0.064 * (0.5 - 0.64 * 0.4)),
         (r#"Mesh(path: "holed.obj", fit: 0.4)"#, 0.064 * (0.5 - 0.64 * 0.4)),
     ];
@@ -76,13 +106,22 @@ fn every_shape_gets_about_its_own_mass_and_its_surface_rides_on_it() {
         let simulation = Simulation::new(source.unwrap().scene);
         near(
             &format!("mass of a {shape}, kg"),
-            simulation.deformable("it").unwrap().points.masses.iter().sum::<f32>().into(),
+            simulation
+                .deformable("it")
+                .unwrap()
+                .points
+                .masses
+                .iter()
+                .sum::<f32>()
+                .into(),
             1000.0 * volume,
             0.08,
         );
         let actor = simulation.member("it").unwrap().actor.as_ref();
-        let skin =
-            &(actor as &dyn std::any::Any).downcast_ref::<objects::deformable::DeformableActor>().unwrap().skins[0];
+        let skin = &(actor as &dyn std::any::Any)
+            .downcast_ref::<objects::deformable::DeformableActor>()
+            .unwrap()
+            .skins[0];
         let misses = skin
             .positions(actor.points())
             .into_iter()
@@ -102,7 +141,9 @@ fn it_trades_momentum_with_a_rigid_body_and_with_another() {
             &format!(r#""cube": SoftBody(velocity: (2, 0, 0), cell_size: 0.075), "other": {other}"#),
             "gravity: (0, 0, 0)",
         );
-        let places = watch(&mut simulation, 2.0, |simulation| ["cube", "other"].map(|name| centre(simulation, name).x));
+        let places = watch(&mut simulation, 2.0, |simulation| {
+            ["cube", "other"].map(|name| centre(simulation, name).x)
+        });
         let speeds = [0, 1].map(|side| places[119][side] - places[59][side]);
         near("sum of two equal masses' speeds, m/s", speeds[0] + speeds[1], 2.0, 0.02);
         assert!(speeds[1] > speeds[0] && speeds[1] < 2.0, "{speeds:?}");
@@ -149,11 +190,13 @@ fn no_position_of_any_slider_makes_it_or_a_balloon_explode() {
         "it.substeps",
     ];
     let mut random = Random::new(14);
-    for (object, fields) in
-        [("SoftBody(cell_size: 0.1, rotation_deg: (10, 20, 30))", solid), ("Cloth(shape: Ball(detail: 3))", shell)]
-            .into_iter()
-            .cycle()
-            .take(60)
+    for (object, fields) in [
+        ("SoftBody(cell_size: 0.1, rotation_deg: (10, 20, 30))", solid),
+        ("Cloth(shape: Ball(detail: 3))", shell),
+    ]
+    .into_iter()
+    .cycle()
+    .take(60)
     {
         let mut simulation = start(&format!(r#""ground": Ground, "it": {object}"#), "");
         let mut chosen = String::new();

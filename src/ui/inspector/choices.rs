@@ -22,7 +22,10 @@ pub fn offer(context: &egui::Context, scene: &Scene, subject: &Path) {
     let own = subject.object_name();
     let holders = match own.and_then(|name| scene.objects.get(name)) {
         Some(Object::Chain(chain)) => {
-            vec![chain.attach_to.as_deref(), chain.end.as_ref().and_then(|end| end.attach_to.as_deref())]
+            vec![
+                chain.attach_to.as_deref(),
+                chain.end.as_ref().and_then(|end| end.attach_to.as_deref()),
+            ]
         }
         Some(object) if !object.pins().is_empty() => object.pins().iter().map(|pin| pin.attach_to.as_deref()).collect(),
         _ => vec![own],
@@ -32,9 +35,22 @@ pub fn offer(context: &egui::Context, scene: &Scene, subject: &Path) {
         _ => None,
     });
     let choices = Choices {
-        objects: scene.objects.names().filter(|name| Some(*name) != own).map(String::from).collect(),
-        bones: rig.iter().flat_map(|rig| &rig.bones).map(|bone| bone.name.clone()).collect(),
-        animations: rig.iter().flat_map(|rig| &rig.clips).map(|clip| clip.name.clone()).collect(),
+        objects: scene
+            .objects
+            .names()
+            .filter(|name| Some(*name) != own)
+            .map(String::from)
+            .collect(),
+        bones: rig
+            .iter()
+            .flat_map(|rig| &rig.bones)
+            .map(|bone| bone.name.clone())
+            .collect(),
+        animations: rig
+            .iter()
+            .flat_map(|rig| &rig.clips)
+            .map(|clip| clip.name.clone())
+            .collect(),
         actions: scene.actions.names().map(String::from).collect(),
     };
     context.data_mut(|data| data.insert_temp(egui::Id::NULL, Arc::new(choices)));
@@ -54,9 +70,12 @@ pub fn picker(ui: &mut egui::Ui, text: &mut String, names: Names, path: &Path) {
         .height(420.0)
         .truncate();
     let picker = picker.show_ui(ui, |ui| {
-        names
-            .iter()
-            .for_each(|name| drop(ui.selectable_value(text, name.clone(), name).marked(format!("pick {name}"))));
+        names.iter().for_each(|name| {
+            drop(
+                ui.selectable_value(text, name.clone(), name)
+                    .marked(format!("pick {name}")),
+            )
+        });
         if names.is_empty() {
             ui.weak("There are none");
         }

@@ -16,7 +16,16 @@ use crate::{
 };
 
 /// The scene's fields that have a page to themselves.
-pub const PAGES: [&str; 8] = ["look", "camera", "physics", "cues", "actions", "modulations", "notes", "branding"];
+pub const PAGES: [&str; 8] = [
+    "look",
+    "camera",
+    "physics",
+    "cues",
+    "actions",
+    "modulations",
+    "notes",
+    "branding",
+];
 
 pub struct Inspector {
     /// The empty path stands for the scene's remaining fields.
@@ -29,7 +38,11 @@ pub struct Inspector {
 
 impl Inspector {
     pub fn on(subject: Path) -> Self {
-        Self { subject, draft: None, name: None }
+        Self {
+            subject,
+            draft: None,
+            name: None,
+        }
     }
 
     /// Why the change in the fields is not applied yet.
@@ -54,27 +67,39 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
     choices::offer(ui.ctx(), session.document.scene(), &subject);
     if let Some(refusal) = session.inspector.refusal() {
         // At the foot, so that the fields hold still under the pointer.
-        egui::Panel::bottom("refusal")
-            .show(ui, |ui| ui.colored_label(theme::WARNING, format!("Not applied yet. {refusal}")));
+        egui::Panel::bottom("refusal").show(ui, |ui| {
+            ui.colored_label(theme::WARNING, format!("Not applied yet. {refusal}"))
+        });
     }
-    egui::ScrollArea::vertical().id_salt(&subject).auto_shrink(false).show(ui, |ui| {
-        if subject.0.is_empty() {
-            let is_general = |name: &str| !PAGES.contains(&name) && !matches!(name, "version" | "objects");
-            for field in Scene::RECORD.fields.iter().filter(|field| is_general(field.name())) {
-                edit(session, subject.then(field.name()), |value, _, path| widgets::field(ui, field, value, path));
+    egui::ScrollArea::vertical()
+        .id_salt(&subject)
+        .auto_shrink(false)
+        .show(ui, |ui| {
+            if subject.0.is_empty() {
+                let is_general = |name: &str| !PAGES.contains(&name) && !matches!(name, "version" | "objects");
+                for field in Scene::RECORD.fields.iter().filter(|field| is_general(field.name())) {
+                    edit(session, subject.then(field.name()), |value, _, path| {
+                        widgets::field(ui, field, value, path)
+                    });
+                }
+            } else {
+                edit(session, subject.clone(), |value, slot, path| {
+                    let field = Scene::RECORD
+                        .position(&path.0[0])
+                        .map_or("", |place| Scene::RECORD.fields[place].doc);
+                    ui.weak(plain_doc(if let Value::Record(record, _) = value {
+                        record.doc
+                    } else {
+                        field
+                    }));
+                    ui.add_space(4.0);
+                    widgets::contents(ui, value, slot, path);
+                });
             }
-        } else {
-            edit(session, subject.clone(), |value, slot, path| {
-                let field = Scene::RECORD.position(&path.0[0]).map_or("", |place| Scene::RECORD.fields[place].doc);
-                ui.weak(plain_doc(if let Value::Record(record, _) = value { record.doc } else { field }));
-                ui.add_space(4.0);
-                widgets::contents(ui, value, slot, path);
-            });
-        }
-        if let Some(name) = subject.object_name() {
-            readings(ui, name, exhibit);
-        }
-    });
+            if let Some(name) = subject.object_name() {
+                readings(ui, name, exhibit);
+            }
+        });
     if let Some(field) = file_field::take_request(ui.ctx()) {
         session.dialogs.browse(Errand::Pick(field), &session.document);
     }
@@ -85,26 +110,44 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
 
 /// Lets `widgets` change the value at `path`, and passes any change to the document.
 fn edit(session: &mut Session, path: Path, widgets: impl FnOnce(&mut Value, crate::scene::schema::Slot, &Path)) {
-    let Ok((current, slot)) = session.document.scene().get(&path) else { return };
+    let Ok((current, slot)) = session.document.scene().get(&path) else {
+        return;
+    };
     let draft = session.inspector.draft.as_ref().filter(|draft| draft.0 == path);
     let before = draft.map_or(current, |draft| draft.1.clone());
     let mut value = before.clone();
     widgets(&mut value, slot, &path);
     if value != before {
         let mut scene = session.document.scene().clone();
-        let outcome = scene.set(&path, value.clone()).and_then(|()| session.document.change(scene));
+        let outcome = scene
+            .set(&path, value.clone())
+            .and_then(|()| session.document.change(scene));
         session.inspector.draft = outcome.err().map(|refusal| (path, value, refusal));
     }
 }
 
 fn name_field(ui: &mut egui::Ui, name: &str, session: &mut Session) {
     let typed = session.inspector.name.get_or_insert_with(|| name.to_owned());
-    let field = egui::TextEdit::singleline(typed).font(egui::TextStyle::Heading).desired_width(f32::INFINITY);
-    if !ui.add(field).on_hover_text("The object's name, which starts its paths").marked("name").lost_focus() {
+    let field = egui::TextEdit::singleline(typed)
+        .font(egui::TextStyle::Heading)
+        .desired_width(f32::INFINITY);
+    if !ui
+        .add(field)
+        .on_hover_text("The object's name, which starts its paths")
+        .marked("name")
+        .lost_focus()
+    {
         return;
     }
-    let Some(new) = session.inspector.name.take().filter(|new| new != name) else { return };
-    let taken = session.document.scene().objects.get(&new).map(|_| "another object has that name");
+    let Some(new) = session.inspector.name.take().filter(|new| new != name) else {
+        return;
+    };
+    let taken = session
+        .document
+        .scene()
+        .objects
+        .get(&new)
+        .map(|_| "another object has that name");
     match name_fault(&new).or(taken) {
         Some(fault) => session.error = Some(format!("{name} keeps its name: {fault}")),
         None => {
@@ -116,7 +159,9 @@ fn name_field(ui: &mut egui::Ui, name: &str, session: &mut Session) {
 
 fn readings(ui: &mut egui::Ui, name: &str, exhibit: &Exhibit) {
     let simulation = exhibit.playback.simulation();
-    let Some(member) = simulation.members().iter().find(|member| member.name == name) else { return };
+    let Some(member) = simulation.members().iter().find(|member| member.name == name) else {
+        return;
+    };
     let metrics = simulation.metrics(member);
     if !metrics.is_empty() {
         theme::section(ui, "Readings, in SI units");
@@ -124,7 +169,11 @@ fn readings(ui: &mut egui::Ui, name: &str, exhibit: &Exhibit) {
     egui::Grid::new("readings").show(ui, |ui| {
         for (what, figure) in metrics {
             ui.label(label(what));
-            ui.monospace(if what.ends_with("energy_error") { reading(100.0 * figure) + " %" } else { reading(figure) });
+            ui.monospace(if what.ends_with("energy_error") {
+                reading(100.0 * figure) + " %"
+            } else {
+                reading(figure)
+            });
             ui.end_row();
         }
     });

@@ -9,7 +9,9 @@ struct OutOfRange(String);
 
 /// Why a number that was just typed was not taken as it is.
 pub fn take_note(context: &egui::Context) -> Option<String> {
-    context.data_mut(|data| data.remove_temp::<OutOfRange>(egui::Id::NULL)).map(|note| note.0)
+    context
+        .data_mut(|data| data.remove_temp::<OutOfRange>(egui::Id::NULL))
+        .map(|note| note.0)
 }
 
 pub fn slider(ui: &mut Ui, number: &mut f64, slot: Slot) -> egui::Response {
@@ -31,10 +33,20 @@ pub fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, wi
     let unit = if with_unit { limits.unit } else { "" };
     let field = egui::DragValue::new(&mut typed)
         .speed(speed)
-        .suffix(if matches!(unit, "" | "°") { unit.into() } else { format!(" {unit}") })
+        .suffix(if matches!(unit, "" | "°") {
+            unit.into()
+        } else {
+            format!(" {unit}")
+        })
         .custom_formatter(|number, _| short(number))
         .custom_parser(|text| {
-            text.trim().trim_end_matches(limits.unit).trim().replace('−', "-").replace(',', ".").parse().ok()
+            text.trim()
+                .trim_end_matches(limits.unit)
+                .trim()
+                .replace('−', "-")
+                .replace(',', ".")
+                .parse()
+                .ok()
         })
         .update_while_editing(false);
     let response = ui.scope(|ui| {
@@ -44,7 +56,11 @@ pub fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, wi
     // Leaving the box untouched hands back the rounded text, which is no change.
     if short(typed) != short(*number) || typed != short(typed).parse().unwrap_or(typed) {
         if !(limits.min..=limits.max).contains(&typed) && !response.inner.dragged() {
-            let note = OutOfRange(format!("{} is out of range: it takes {}", short(typed), slot.describe()));
+            let note = OutOfRange(format!(
+                "{} is out of range: it takes {}",
+                short(typed),
+                slot.describe()
+            ));
             ui.data_mut(|data| data.insert_temp(egui::Id::NULL, note));
         }
         accept(number, typed, slot);
@@ -54,14 +70,26 @@ pub fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, wi
 
 /// `number` to five significant digits.
 fn short(number: f64) -> String {
-    let rounded: f64 = if number.fract() == 0.0 { number } else { format!("{number:.4e}").parse().unwrap_or(number) };
-    if rounded != 0.0 && rounded.abs() < 1e-4 { format!("{rounded:e}") } else { rounded.to_string() }
+    let rounded: f64 = if number.fract() == 0.0 {
+        number
+    } else {
+        format!("{number:.4e}").parse().unwrap_or(number)
+    };
+    if rounded != 0.0 && rounded.abs() < 1e-4 {
+        format!("{rounded:e}")
+    } else {
+        rounded.to_string()
+    }
 }
 
 /// Takes `new` as far as the declaration allows.
 fn accept(number: &mut f64, new: f64, slot: Slot) {
     if new != *number && new.is_finite() {
-        let new = if matches!(slot.kind, Kind::Number { whole: true }) { new.round() } else { new };
+        let new = if matches!(slot.kind, Kind::Number { whole: true }) {
+            new.round()
+        } else {
+            new
+        };
         *number = new.clamp(slot.limits.min, slot.limits.max);
     }
 }

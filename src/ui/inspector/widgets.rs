@@ -49,8 +49,12 @@ pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
     } else {
         String::new()
     };
-    let title =
-        |ui: &mut Ui| drop(ui.add(egui::Label::new(label(field.name()) + &unit).truncate()).on_hover_ui(tooltip));
+    let title = |ui: &mut Ui| {
+        drop(
+            ui.add(egui::Label::new(label(field.name()) + &unit).truncate())
+                .on_hover_ui(tooltip),
+        )
+    };
     row(ui, title, value, slot, path, |ui, value| {
         let reset = ui.add_visible(*value != default, egui::Button::new("⟲").frame(false));
         let hint = |ui: &mut Ui| drop(ui.label(format!("Reset to {}", write(&default, slot, ""))));
@@ -109,7 +113,11 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         |ui: &mut Ui, (place, count): (usize, usize), path: Path, title: &mut dyn FnMut(&mut Ui), value: &mut Value| {
             row(ui, title, value, slot.inner(), &path, |ui, _| {
                 let remove = ui.add_enabled(count > least, egui::Button::new("🗙").frame(false));
-                if remove.on_hover_text("Remove").marked(format!("remove {path}")).clicked() {
+                if remove
+                    .on_hover_text("Remove")
+                    .marked(format!("remove {path}"))
+                    .clicked()
+                {
                     removed = Some(place);
                 }
             });
@@ -139,7 +147,13 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
             let count = entries.len();
             for place in 0..count {
                 let ((name, value), mut typed) = (&mut entries[place], None);
-                item(ui, (place, count), path.then(&*name), &mut |ui| typed = new_name(ui, name, path), value);
+                item(
+                    ui,
+                    (place, count),
+                    path.then(&*name),
+                    &mut |ui| typed = new_name(ui, name, path),
+                    value,
+                );
                 let is_free = |new: &String| name_fault(new).is_none() && entries.iter().all(|entry| entry.0 != *new);
                 if let Some(new) = typed.filter(is_free) {
                     entries[place].0 = new;
@@ -160,9 +174,16 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
 /// A field for the name of an entry of the map at `path`. Returns what was typed, when the field is left.
 fn new_name(ui: &mut Ui, name: &str, path: &Path) -> Option<String> {
     let id = egui::Id::new((path, name, "name"));
-    let mut typed = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| name.to_owned());
-    let field = egui::TextEdit::singleline(&mut typed).id(id).desired_width(ui.available_width() - 2.0 * END_WIDTH);
-    let field = ui.add(field).on_hover_text("Its name").marked(format!("name {}", path.then(name)));
+    let mut typed = ui
+        .data_mut(|data| data.remove_temp(id))
+        .unwrap_or_else(|| name.to_owned());
+    let field = egui::TextEdit::singleline(&mut typed)
+        .id(id)
+        .desired_width(ui.available_width() - 2.0 * END_WIDTH);
+    let field = ui
+        .add(field)
+        .on_hover_text("Its name")
+        .marked(format!("name {}", path.then(name)));
     if field.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, typed.clone()));
     }
@@ -172,7 +193,11 @@ fn new_name(ui: &mut Ui, name: &str, path: &Path) -> Option<String> {
 fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
     if let Kind::Optional(_) = slot.kind {
         let mut is_set = *value != Value::Nothing;
-        if ui.add(egui::Checkbox::without_text(&mut is_set)).marked(format!("switch {path}")).changed() {
+        if ui
+            .add(egui::Checkbox::without_text(&mut is_set))
+            .marked(format!("switch {path}"))
+            .changed()
+        {
             *value = if is_set { slot.inner().example() } else { Value::Nothing };
         }
     }
@@ -199,8 +224,13 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         (Value::Text(text), _) if let Some(names) = slot.limits.names => super::choices::picker(ui, text, names, path),
         (Value::Text(name), Kind::File) => super::file_field::show(ui, name, path),
         (Value::Text(text), _) => {
-            let field = if text.contains('\n') { egui::TextEdit::multiline } else { egui::TextEdit::singleline };
-            ui.add(field(text).desired_rows(1).desired_width(ui.available_width() - 8.0)).marked(path);
+            let field = if text.contains('\n') {
+                egui::TextEdit::multiline
+            } else {
+                egui::TextEdit::singleline
+            };
+            ui.add(field(text).desired_rows(1).desired_width(ui.available_width() - 8.0))
+                .marked(path);
         }
         (Value::Color(color), _) => color_picker(ui, color, path),
         (Value::Record(..), Kind::Choice(variants)) => variant_picker(ui, value, variants, path),
@@ -211,9 +241,16 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
 fn color_picker(ui: &mut Ui, color: &mut Color, path: &Path) {
     ui.color_edit_button_srgb(&mut color.0);
     let id = ui.id().with("hex");
-    let mut hex = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| color.to_string());
-    let response =
-        ui.add(egui::TextEdit::singleline(&mut hex).font(egui::TextStyle::Monospace).desired_width(62.0)).marked(path);
+    let mut hex = ui
+        .data_mut(|data| data.remove_temp(id))
+        .unwrap_or_else(|| color.to_string());
+    let response = ui
+        .add(
+            egui::TextEdit::singleline(&mut hex)
+                .font(egui::TextStyle::Monospace)
+                .desired_width(62.0),
+        )
+        .marked(path);
     if response.changed() {
         *color = Color::parse(&hex).unwrap_or(*color);
     }
@@ -229,8 +266,9 @@ fn variant_picker(ui: &mut Ui, value: &mut Value, variants: &[&'static Record], 
         .width(ui.available_width() - 2.0)
         .show_ui(ui, |ui| {
             for variant in variants {
-                let option =
-                    ui.selectable_label(variant.name == current, variant.name).on_hover_text(plain_doc(variant.doc));
+                let option = ui
+                    .selectable_label(variant.name == current, variant.name)
+                    .on_hover_text(plain_doc(variant.doc));
                 if option.marked(format!("pick {}", variant.name)).clicked() && variant.name != current {
                     *value = variant.default_value();
                 }

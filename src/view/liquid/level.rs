@@ -59,8 +59,11 @@ impl Level {
         (self.centre, self.turn) = (bounds.centre, bounds.turn.as_quat());
         let (half, mut count) = (bounds.half.as_vec3(), 0.0);
         let is_within = |place: &Vec3| place.abs().cmple(half + spacing).all();
-        let places =
-            particles.clone().map(|particle| self.to_local(particle.0)).filter(is_within).inspect(|_| count += 1.0);
+        let places = particles
+            .clone()
+            .map(|particle| self.to_local(particle.0))
+            .filter(is_within)
+            .inspect(|_| count += 1.0);
         let (low, high) = places.fold((half, -half), |(low, high), place| (low.min(place), high.max(place)));
         let extent = (high - low).max(Vec3::ZERO) / spacing + 2.0 * MARGIN;
         let growth = (extent.element_product() / MAX_CELLS.0.max(MAX_CELLS.1 * count)).cbrt();
@@ -68,14 +71,19 @@ impl Level {
         let growth = (growth.max(extent.max_element() / LONGEST_SIDE).max(1.0) * 4.0).ceil() / 4.0;
         let whole = (2.0 * half / (spacing * growth)).round().max(Vec3::ONE);
         self.cell = 2.0 * half / whole;
-        let first = ((low + half) / self.cell - MARGIN).floor().clamp(Vec3::ZERO, whole - 1.0);
+        let first = ((low + half) / self.cell - MARGIN)
+            .floor()
+            .clamp(Vec3::ZERO, whole - 1.0);
         let last = ((high + half) / self.cell + MARGIN).ceil().clamp(first + 1.0, whole);
         (self.low, self.size) = (first * self.cell - half, (last - first).as_uvec3() + 2);
 
         self.values.clear();
         self.values.resize(self.size.element_product() as usize, Vec2::ZERO);
-        let (strides, top, volume) =
-            (self.strides(), self.size.as_ivec3() - 2, spacing.powi(3) / self.cell.element_product());
+        let (strides, top, volume) = (
+            self.strides(),
+            self.size.as_ivec3() - 2,
+            spacing.powi(3) / self.cell.element_product(),
+        );
         for (place, foam) in particles {
             let local = self.to_local(place);
             if !is_within(&local) {
@@ -84,7 +92,11 @@ impl Level {
             // A quadratic spline, whose sum does not depend on where in a cell a particle is.
             let (at, nearest) = (self.to_grid(local), (self.to_grid(local) + 0.5).as_ivec3());
             let off = at - nearest.as_vec3();
-            let weights = [0.5 * (0.5 - off) * (0.5 - off), 0.75 - off * off, 0.5 * (0.5 + off) * (0.5 + off)];
+            let weights = [
+                0.5 * (0.5 - off) * (0.5 - off),
+                0.75 - off * off,
+                0.5 * (0.5 + off) * (0.5 + off),
+            ];
             let cells = [-1, 0, 1].map(|step| (nearest + step).clamp(IVec3::ONE, top).as_usizevec3());
             for (z, y) in (0..9).map(|row| (row / 3, row % 3)) {
                 let row = &mut self.values[cells[z].z * strides[2] + cells[y].y * strides[1]..];
@@ -99,12 +111,21 @@ impl Level {
         let (size, strides, values) = (self.size.as_usizevec3(), self.strides(), &self.values);
         self.spare.clear();
         self.spare.resize(values.len(), Vec2::ZERO);
-        let layers = self.spare.par_chunks_mut(strides[2]).enumerate().take(size.z - 1).skip(1);
+        let layers = self
+            .spare
+            .par_chunks_mut(strides[2])
+            .enumerate()
+            .take(size.z - 1)
+            .skip(1);
         layers.for_each(|(z, layer)| {
             for y in 1..size.y - 1 {
                 let (start, along) = (z * strides[2] + y * strides[1] + 1, [2, y, z][axis]);
                 let back = if along > 1 { strides[axis] } else { 0 };
-                let ahead = if axis == 0 || along < size[axis] - 2 { strides[axis] } else { 0 };
+                let ahead = if axis == 0 || along < size[axis] - 2 {
+                    strides[axis]
+                } else {
+                    0
+                };
                 let [before, here, after] =
                     [start - back, start, start + ahead].map(|first| &values[first..][..size.x - 2]);
                 let row = &mut layer[y * strides[1] + 1..][..size.x - 2];
@@ -122,7 +143,10 @@ impl Level {
 
     /// How full the cell at this place is.
     pub fn at(&self, place: DVec3) -> f32 {
-        let cell = (self.to_grid(self.to_local(place)) + 0.5).as_uvec3().min(self.size - 1).as_usizevec3();
+        let cell = (self.to_grid(self.to_local(place)) + 0.5)
+            .as_uvec3()
+            .min(self.size - 1)
+            .as_usizevec3();
         self.values[cell.dot(self.strides().into())].x
     }
 
@@ -139,9 +163,16 @@ impl Level {
             let start = z * strides[2] + y * strides[1];
             masks.fill(0);
             for (corner, offset) in offsets.into_iter().enumerate() {
-                masks.iter_mut().zip(&is_full[start + offset..]).for_each(|(mask, full)| *mask |= full << corner);
+                masks
+                    .iter_mut()
+                    .zip(&is_full[start + offset..])
+                    .for_each(|(mask, full)| *mask |= full << corner);
             }
-            for (x, &mask) in masks.iter().enumerate().filter(|(_, mask)| **mask != 0 && **mask != 255) {
+            for (x, &mask) in masks
+                .iter()
+                .enumerate()
+                .filter(|(_, mask)| **mask != 0 && **mask != 255)
+            {
                 let (cube, slot) = (start + x, |cube: usize| cube % (2 * strides[2]));
                 let (place, foam) = crossing(offsets.map(|offset| self.values[cube + offset]));
                 vertices[slot(cube)] = skin.positions.len() as u32;
@@ -150,7 +181,11 @@ impl Level {
                 // The box is ringed by empty cells, so a crossed edge has all four of its cubes.
                 for axis in (0..3).filter(|axis| (mask ^ mask >> (1 << axis)) & 1 == 1) {
                     let (u, v) = (strides[(axis + 1) % 3], strides[(axis + 2) % 3]);
-                    let ring = if mask & 1 == 1 { [0, u, u + v, v] } else { [0, v, u + v, u] };
+                    let ring = if mask & 1 == 1 {
+                        [0, u, u + v, v]
+                    } else {
+                        [0, v, u + v, u]
+                    };
                     quads.push(ring.map(|back| vertices[slot(cube - back)]));
                 }
             }
@@ -169,7 +204,10 @@ impl Level {
 /// The mean of the places where the surface crosses a cube's edges, and the cube's foam.
 fn crossing(corners: [Vec2; 8]) -> (Vec3, f32) {
     let mut sum = Vec4::ZERO;
-    for (corner, axis) in (0..24).map(|edge| (edge / 3, edge % 3)).filter(|(corner, axis)| corner >> axis & 1 == 0) {
+    for (corner, axis) in (0..24)
+        .map(|edge| (edge / 3, edge % 3))
+        .filter(|(corner, axis)| corner >> axis & 1 == 0)
+    {
         let (from, to) = (corners[corner].x - SURFACE, corners[corner | 1 << axis].x - SURFACE);
         if (from > 0.0) != (to > 0.0) {
             let start = Vec3::from([0, 1, 2].map(|bit| (corner >> bit & 1) as f32));
@@ -186,22 +224,29 @@ impl Skin {
         let mut normals = vec![Vec3A::ZERO; self.positions.len()];
         for quad in quads {
             let [a, b, c, d] = quad.map(|vertex| Vec3A::from(self.positions[vertex as usize]));
-            quad.iter().for_each(|&vertex| normals[vertex as usize] += (c - a).cross(d - b));
+            quad.iter()
+                .for_each(|&vertex| normals[vertex as usize] += (c - a).cross(d - b));
         }
         for _ in 0..3 {
-            normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3A::Y));
+            normals
+                .iter_mut()
+                .for_each(|normal| *normal = normal.normalize_or(Vec3A::Y));
             let before = normals.clone();
             for (from, to) in quads.iter().flat_map(|&[a, b, c, d]| [(a, b), (b, c), (c, d), (d, a)]) {
                 let (own, other) = (before[from as usize], before[to as usize]);
                 normals[from as usize] += other * (5.0 * (own.dot(other) - 0.8)).max(0.0);
             }
         }
-        self.normals = normals.into_iter().map(|normal| normal.normalize_or(Vec3A::Y).into()).collect();
+        self.normals = normals
+            .into_iter()
+            .map(|normal| normal.normalize_or(Vec3A::Y).into())
+            .collect();
     }
 
     pub fn add_drop(&mut self, centre: Vec3, radius: f32, foam: f32) {
         let (first, (normals, indices)) = (self.positions.len() as u32, &*DROP);
-        self.positions.extend(normals.iter().map(|&normal| centre + normal * radius));
+        self.positions
+            .extend(normals.iter().map(|&normal| centre + normal * radius));
         self.normals.extend(normals);
         self.traits.resize(self.positions.len(), Vec2::new(foam, 1.0));
         self.indices.extend(indices.iter().map(|corner| first + corner));
@@ -211,9 +256,15 @@ impl Skin {
 /// An icosahedron's corners and triangles.
 static DROP: LazyLock<(Vec<Vec3>, Vec<u32>)> = LazyLock::new(|| {
     let mesh = Sphere::new(1.0).mesh().ico(0).ok();
-    let corners = mesh.iter().filter_map(|mesh| mesh.attribute(Mesh::ATTRIBUTE_POSITION)?.as_float3()).flatten();
+    let corners = mesh
+        .iter()
+        .filter_map(|mesh| mesh.attribute(Mesh::ATTRIBUTE_POSITION)?.as_float3())
+        .flatten();
     let indices = mesh.iter().filter_map(Mesh::indices).flat_map(|indices| indices.iter());
-    (corners.map(|&corner| corner.into()).collect(), indices.map(|index| index as u32).collect())
+    (
+        corners.map(|&corner| corner.into()).collect(),
+        indices.map(|index| index as u32).collect(),
+    )
 });
 
 #[cfg(test)]
@@ -224,19 +275,32 @@ mod tests {
 
     #[test]
     fn a_full_block_gets_a_closed_skin_flush_with_its_tank() {
-        let tank =
-            Placement { centre: DVec3::new(5.0, 10.0, 3.0), half: DVec3::new(5.0, 10.0, 3.0), turn: DQuat::IDENTITY };
-        let particles =
-            (0..480).map(|n| (DVec3::new((n % 10).into(), (n / 60).into(), (n / 10 % 6).into()) + 0.5, 0.0));
+        let tank = Placement {
+            centre: DVec3::new(5.0, 10.0, 3.0),
+            half: DVec3::new(5.0, 10.0, 3.0),
+            turn: DQuat::IDENTITY,
+        };
+        let particles = (0..480).map(|n| {
+            (
+                DVec3::new((n % 10).into(), (n / 60).into(), (n / 10 % 6).into()) + 0.5,
+                0.0,
+            )
+        });
         let mut level = Level::default();
         level.fill(particles, 1.0, tank);
         let skin = level.skin();
-        let corners =
-            skin.indices.as_chunks::<3>().0.iter().map(|face| face.map(|vertex| skin.positions[vertex as usize]));
+        let corners = skin
+            .indices
+            .as_chunks::<3>()
+            .0
+            .iter()
+            .map(|face| face.map(|vertex| skin.positions[vertex as usize]));
         let volume = corners.map(|[a, b, c]| a.cross(b).dot(c)).sum::<f32>() / 6.0;
         assert!((480.0..1.07 * 480.0).contains(&volume), "{volume}");
         assert!(
-            skin.positions.iter().all(|place| place.min_element() > -1e-4 && place.x < 10.0001 && place.z < 6.0001)
+            skin.positions
+                .iter()
+                .all(|place| place.min_element() > -1e-4 && place.x < 10.0001 && place.z < 6.0001)
         );
     }
 }

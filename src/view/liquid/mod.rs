@@ -73,17 +73,29 @@ pub struct Liquid {
 
 impl Liquid {
     pub fn new(level: &Level, skin: Skin, settings: &Fluid) -> Self {
-        let size = Extent3d { width: level.size.x, height: level.size.y, depth_or_array_layers: level.size.z };
+        let size = Extent3d {
+            width: level.size.x,
+            height: level.size.y,
+            depth_or_array_layers: level.size.z,
+        };
         let texels = level.values.iter().map(|value| (value.x * 255.0) as u8).collect();
-        let fullness =
-            Image::new(size, TextureDimension::D3, texels, TextureFormat::R8Unorm, RenderAssetUsages::RENDER_WORLD);
+        let fullness = Image::new(
+            size,
+            TextureDimension::D3,
+            texels,
+            TextureFormat::R8Unorm,
+            RenderAssetUsages::RENDER_WORLD,
+        );
         let world_from_grid = Mat4::from_rotation_translation(level.turn, level.centre.as_vec3())
             * Mat4::from_translation(level.low - level.cell)
             * Mat4::from_scale(level.cell * level.size.as_vec3());
         Self {
             mesh: triangle_mesh(skin.positions, skin.normals, skin.indices)
                 .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, skin.traits),
-            fullness: Image { sampler: ImageSampler::linear(), ..fullness },
+            fullness: Image {
+                sampler: ImageSampler::linear(),
+                ..fullness
+            },
             parameters: Parameters {
                 grid_from_world: world_from_grid.inverse(),
                 color: settings.color.linear().to_vec3(),
@@ -123,19 +135,45 @@ pub fn show(
         _ => {}
     }
     let kept = count.min(slots.len());
-    slots.drain(kept..).for_each(|slot| commands.entity(slot.entity).despawn());
-    for (place, Liquid { mesh, fullness, parameters }) in canvas.liquids.drain(..).enumerate() {
+    slots
+        .drain(kept..)
+        .for_each(|slot| commands.entity(slot.entity).despawn());
+    for (
+        place,
+        Liquid {
+            mesh,
+            fullness,
+            parameters,
+        },
+    ) in canvas.liquids.drain(..).enumerate()
+    {
         if place >= kept {
             let (mesh, material) = (meshes.reserve_handle(), materials.reserve_handle());
-            let entity =
-                commands.spawn((Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoFrustumCulling)).id();
-            slots.push(Slot { entity, mesh, fullness: images.reserve_handle(), material });
+            let entity = commands
+                .spawn((Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoFrustumCulling))
+                .id();
+            slots.push(Slot {
+                entity,
+                mesh,
+                fullness: images.reserve_handle(),
+                material,
+            });
         }
         let (slot, room) = (&slots[place], if look.stage == Stage::Gallery { 0.05 } else { 0.7 });
-        let parameters = Parameters { brightness: look.brightness as f32, room, ..parameters };
+        let parameters = Parameters {
+            brightness: look.brightness as f32,
+            room,
+            ..parameters
+        };
         meshes.insert(&slot.mesh, mesh)?;
         images.insert(&slot.fullness, fullness)?;
-        materials.insert(&slot.material, LiquidMaterial { parameters, fullness: slot.fullness.clone() })?;
+        materials.insert(
+            &slot.material,
+            LiquidMaterial {
+                parameters,
+                fullness: slot.fullness.clone(),
+            },
+        )?;
     }
     Ok(())
 }

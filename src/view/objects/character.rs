@@ -35,15 +35,38 @@ const PIECES: [Piece; 10] = [
     ("shin.", &[[0.0, -0.405], [0.023, -0.392], [0.03, -0.3], [0.049, -0.13], [0.039, -0.03], [0.0, -0.01]], [1.0, 1.05], 0.0),
 ];
 /// Along z, from the heel.
-const FOOT: &[[f32; 2]] = &[[0.0, -0.06], [0.026, -0.046], [0.034, 0.0], [0.03, 0.07], [0.022, 0.135], [0.0, 0.165]];
+const FOOT: &[[f32; 2]] = &[
+    [0.0, -0.06],
+    [0.026, -0.046],
+    [0.034, 0.0],
+    [0.03, 0.07],
+    [0.022, 0.135],
+    [0.0, 0.165],
+];
 /// The ball at each joint, and its radius.
-const JOINTS: [(&str, f32); 6] =
-    [("arm.", 0.043), ("forearm.", 0.029), ("hand.", 0.019), ("thigh.", 0.06), ("shin.", 0.043), ("foot.", 0.026)];
-const JOINT_PAINT: Paint = Paint { color: scene::Color::hex(0x3a3f4d), glow: 0.0, surface: Surface::Metal };
-const BAND_PAINT: Paint = Paint { color: scene::Color::hex(0x19d3c5), glow: 1.5, surface: Surface::Gloss };
+const JOINTS: [(&str, f32); 6] = [
+    ("arm.", 0.043),
+    ("forearm.", 0.029),
+    ("hand.", 0.019),
+    ("thigh.", 0.06),
+    ("shin.", 0.043),
+    ("foot.", 0.026),
+];
+const JOINT_PAINT: Paint = Paint {
+    color: scene::Color::hex(0x3a3f4d),
+    glow: 0.0,
+    surface: Surface::Metal,
+};
+const BAND_PAINT: Paint = Paint {
+    color: scene::Color::hex(0x19d3c5),
+    glow: 1.5,
+    surface: Surface::Gloss,
+};
 
 pub fn draw(settings: &Character, shown: &Shown, canvas: &mut Canvas) {
-    let Some(actor) = shown.actor.downcast_ref::<CharacterActor>() else { return };
+    let Some(actor) = shown.actor.downcast_ref::<CharacterActor>() else {
+        return;
+    };
     let [before, now] = &actor.stances;
     let place = Affine3A::from_translation(now.place.lerp(before.place, shown.lag_share).as_vec3());
     let between = |(now, before): (&Affine3A, &Affine3A)| {
@@ -56,8 +79,12 @@ pub fn draw(settings: &Character, shown: &Shown, canvas: &mut Canvas) {
     }
     for skin in &actor.rig.skins {
         let (positions, normals) = skin.posed(&bones);
-        let (colors, uvs, indices, texture) =
-            (skin.colors.clone(), skin.uvs.clone(), skin.indices.clone(), skin.texture.clone());
+        let (colors, uvs, indices, texture) = (
+            skin.colors.clone(),
+            skin.uvs.clone(),
+            skin.indices.clone(),
+            skin.texture.clone(),
+        );
         canvas.sheets.push(Sheet {
             positions,
             normals,
@@ -73,8 +100,15 @@ pub fn draw(settings: &Character, shown: &Shown, canvas: &mut Canvas) {
 
 fn draw_mannequin(settings: &Character, rig: &Rig, bones: &[Affine3A], shown: &Shown, canvas: &mut Canvas) {
     let mut add = |name: &str, form: MeshShape, part: Transform, paint: Paint| {
-        for (_, bone) in rig.bones.iter().zip(bones).filter(|(bone, _)| bone.name.starts_with(name)) {
-            canvas.solids.add(form.clone(), Transform::from_matrix((*bone).into()) * part, paint);
+        for (_, bone) in rig
+            .bones
+            .iter()
+            .zip(bones)
+            .filter(|(bone, _)| bone.name.starts_with(name))
+        {
+            canvas
+                .solids
+                .add(form.clone(), Transform::from_matrix((*bone).into()) * part, paint);
         }
     };
     let skin = Paint::plain(settings.color, Surface::Gloss);
@@ -87,15 +121,34 @@ fn draw_mannequin(settings: &Character, rig: &Rig, bones: &[Affine3A], shown: &S
         );
     }
     let lying = Transform::from_xyz(0.0, -0.034, 0.0).with_rotation(Quat::from_rotation_x(1.63));
-    add("foot.", MeshShape::Lathe(FOOT), lying.with_scale(Vec3::new(1.2, 1.0, 0.9)), skin);
+    add(
+        "foot.",
+        MeshShape::Lathe(FOOT),
+        lying.with_scale(Vec3::new(1.2, 1.0, 0.9)),
+        skin,
+    );
     for (bone, radius) in JOINTS {
-        add(bone, MeshShape::Sphere, Transform::from_scale(Vec3::splat(2.0 * radius)), JOINT_PAINT);
+        add(
+            bone,
+            MeshShape::Sphere,
+            Transform::from_scale(Vec3::splat(2.0 * radius)),
+            JOINT_PAINT,
+        );
     }
     let Some(hair) = &settings.hair else { return };
     let cap = Transform::from_xyz(0.0, 0.119, -0.003)
         .with_rotation(Quat::from_rotation_x(-0.6))
         .with_scale(Vec3::new(0.162, 0.17, 0.196));
-    add("head", MeshShape::Sphere, cap, Paint { color: hair.colors.at(0.0), glow: hair.glow, surface: Surface::Matte });
+    add(
+        "head",
+        MeshShape::Sphere,
+        cap,
+        Paint {
+            color: hair.colors.at(0.0),
+            glow: hair.glow,
+            surface: Surface::Matte,
+        },
+    );
     let band = Transform::from_translation(TIE + TIE_DIRECTION * 0.02)
         .with_rotation(Quat::from_rotation_arc(Vec3::Y, TIE_DIRECTION));
     add(
@@ -104,6 +157,16 @@ fn draw_mannequin(settings: &Character, rig: &Rig, bones: &[Affine3A], shown: &S
         band.with_scale(Vec3::new(1.9 * hair.radius as f32, 0.024, 1.9 * hair.radius as f32)),
         BAND_PAINT,
     );
-    let look = chain::Look { style: &hair.style, colors: &hair.colors, surface: Surface::Matte, glow: hair.glow };
-    chain::draw(shown.points.get(..=hair.segments as usize).unwrap_or_default(), hair.segments, &look, canvas);
+    let look = chain::Look {
+        style: &hair.style,
+        colors: &hair.colors,
+        surface: Surface::Matte,
+        glow: hair.glow,
+    };
+    chain::draw(
+        shown.points.get(..=hair.segments as usize).unwrap_or_default(),
+        hair.segments,
+        &look,
+        canvas,
+    );
 }

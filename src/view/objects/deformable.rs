@@ -25,10 +25,14 @@ pub fn draw_cloth(settings: &Cloth, shown: &Shown, body: &Deformable, canvas: &m
     if let Some(full_scale) = settings.show_strain {
         let mut strains = vec![0f32; sheet.positions.len()];
         for (ends, strain) in cloth.strains(&body.points.positions) {
-            ends.into_iter().for_each(|point| strains[point] = strains[point].max(strain));
+            ends.into_iter()
+                .for_each(|point| strains[point] = strains[point].max(strain));
         }
         let shades = Shades::of(|shade| Palette::ColdToWarm.at(shade));
-        sheet.colors = strains.into_iter().map(|strain| shades.at(strain / full_scale as f32).extend(1.0)).collect();
+        sheet.colors = strains
+            .into_iter()
+            .map(|strain| shades.at(strain / full_scale as f32).extend(1.0))
+            .collect();
     } else if actor.texture.is_some() {
         let is_solid = !matches!(settings.pattern, Pattern::Image { .. });
         sheet.colors = vec![Vec3::ONE.extend(is_solid.into()); sheet.positions.len()];
@@ -37,22 +41,41 @@ pub fn draw_cloth(settings: &Cloth, shown: &Shown, body: &Deformable, canvas: &m
         sheet.texture = actor.texture.clone();
     } else {
         let shades = Shades::of(|shade| settings.colors.at(shade));
-        sheet.colors = cloth.threads.iter().map(|thread| shades.at(thread.uv.x).extend(1.0)).collect();
+        sheet.colors = cloth
+            .threads
+            .iter()
+            .map(|thread| shades.at(thread.uv.x).extend(1.0))
+            .collect();
     }
     if settings.wireframe {
         draw_wires(&cloth.triangles, shown, body.spacing(), canvas);
     }
     canvas.sheets.push(sheet);
-    super::sparks::draw(&actor.sparks, shown.lag, &Shades::of(|_| settings.colors.at(1.0)), 2.0, canvas);
+    super::sparks::draw(
+        &actor.sparks,
+        shown.lag,
+        &Shades::of(|_| settings.colors.at(1.0)),
+        2.0,
+        canvas,
+    );
 }
 
 pub fn draw_soft(settings: &SoftBody, shown: &Shown, body: &Deformable, canvas: &mut Canvas) {
-    let Some(actor) = shown.actor.downcast_ref::<DeformableActor>() else { return };
+    let Some(actor) = shown.actor.downcast_ref::<DeformableActor>() else {
+        return;
+    };
     for skin in &actor.skins {
         let (surface, positions) = (&skin.surface, skin.positions(shown.points));
-        let color = if surface.tint == Vec4::ZERO { settings.color.linear().to_vec4() } else { surface.tint };
-        let (colors, uvs, indices) =
-            (vec![color; positions.len()], surface.uvs.clone(), surface.triangles.as_flattened().into());
+        let color = if surface.tint == Vec4::ZERO {
+            settings.color.linear().to_vec4()
+        } else {
+            surface.tint
+        };
+        let (colors, uvs, indices) = (
+            vec![color; positions.len()],
+            surface.uvs.clone(),
+            surface.triangles.as_flattened().into(),
+        );
         canvas.sheets.push(Sheet {
             positions,
             colors,

@@ -21,7 +21,9 @@ const EDGE_SIZE: f64 = 0.0016;
 const OPEN_REACH: f64 = 4.0;
 
 pub fn draw(settings: &Fluid, shown: &Shown, outline: &Outline, canvas: &mut Canvas) {
-    let Some(actor) = shown.actor.downcast_ref::<FluidActor>() else { return };
+    let Some(actor) = shown.actor.downcast_ref::<FluidActor>() else {
+        return;
+    };
     let (tank, spacing) = (actor.tank(shown.lag_share), settings.spacing as f32);
     if let Some(tank) = tank.filter(|_| settings.show_tank) {
         draw_edges(tank, canvas);
@@ -30,7 +32,11 @@ pub fn draw(settings: &Fluid, shown: &Shown, outline: &Outline, canvas: &mut Can
         let shades = Shades::of(|shade| settings.colors.at(shade));
         for point in shown.points {
             let light = shades.at(point.shade) * (0.75 + settings.glow as f32 * (0.3 + point.shade));
-            canvas.dots.add(point.position.as_vec3(), settings.particle_size as f32 * spacing / 2.0, light);
+            canvas.dots.add(
+                point.position.as_vec3(),
+                settings.particle_size as f32 * spacing / 2.0,
+                light,
+            );
         }
     } else if !shown.points.is_empty() {
         let open = Placement {
@@ -39,24 +45,44 @@ pub fn draw(settings: &Fluid, shown: &Shown, outline: &Outline, canvas: &mut Can
             turn: DQuat::IDENTITY,
         };
         let particles = || shown.points.iter().zip(&actor.foam);
-        canvas.level.fill(particles().map(|(point, &foam)| (point.position, foam)), spacing, tank.unwrap_or(open));
+        canvas.level.fill(
+            particles().map(|(point, &foam)| (point.position, foam)),
+            spacing,
+            tank.unwrap_or(open),
+        );
         let mut skin = canvas.level.skin();
         for (point, &foam) in particles() {
             // A drop shrinks as the surface takes it in, and no two are alike.
             let bareness = ((1.15 * SURFACE - canvas.level.at(point.position)) / (0.5 * SURFACE)).min(1.0);
             let size = 0.55 + 0.45 * (point.index * 7 % 16) as f32 / 15.0;
             if bareness > 0.0 {
-                skin.add_drop(point.position.as_vec3(), DROP_SIZE * spacing * size * bareness.sqrt(), foam);
+                skin.add_drop(
+                    point.position.as_vec3(),
+                    DROP_SIZE * spacing * size * bareness.sqrt(),
+                    foam,
+                );
             }
         }
-        canvas.liquids.extend((!skin.indices.is_empty()).then(|| Liquid::new(&canvas.level, skin, settings)));
+        canvas
+            .liquids
+            .extend((!skin.indices.is_empty()).then(|| Liquid::new(&canvas.level, skin, settings)));
     }
 }
 
 fn draw_edges(tank: Placement, canvas: &mut Canvas) {
-    let (corners, radius) = (tank.corners().collect::<Vec<DVec3>>(), 2.0 * EDGE_SIZE * tank.half.length());
-    let paint = Paint { color: Color::hex(0x8a96b4), glow: 0.12, surface: Surface::Metal };
-    for (corner, bit) in (0..24).map(|edge| (edge / 3, 1 << (edge % 3))).filter(|(corner, bit)| corner & bit == 0) {
+    let (corners, radius) = (
+        tank.corners().collect::<Vec<DVec3>>(),
+        2.0 * EDGE_SIZE * tank.half.length(),
+    );
+    let paint = Paint {
+        color: Color::hex(0x8a96b4),
+        glow: 0.12,
+        surface: Surface::Metal,
+    };
+    for (corner, bit) in (0..24)
+        .map(|edge| (edge / 3, 1 << (edge % 3)))
+        .filter(|(corner, bit)| corner & bit == 0)
+    {
         canvas.rod(corners[corner], corners[corner | bit], radius, paint);
     }
 }

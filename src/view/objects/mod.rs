@@ -34,12 +34,12 @@ pub fn draw(exhibit: Res<Exhibit>, mut canvas: ResMut<Canvas>) {
                 chain::draw(shown.points, settings.segments, &look, canvas);
             }
             Object::Character(settings) => character::draw(settings, shown, canvas),
-            Object::Cloth(settings) => {
-                body().into_iter().for_each(|body| deformable::draw_cloth(settings, shown, body, canvas))
-            }
-            Object::SoftBody(settings) => {
-                body().into_iter().for_each(|body| deformable::draw_soft(settings, shown, body, canvas))
-            }
+            Object::Cloth(settings) => body()
+                .into_iter()
+                .for_each(|body| deformable::draw_cloth(settings, shown, body, canvas)),
+            Object::SoftBody(settings) => body()
+                .into_iter()
+                .for_each(|body| deformable::draw_soft(settings, shown, body, canvas)),
             Object::Fluid(settings) => fluid::draw(settings, shown, &exhibit.outline, canvas),
             Object::Particles(settings) => sparks::draw_particles(settings, shown, canvas),
             Object::Pool(settings) => sparks::draw_pool(settings, shown, canvas),
@@ -55,6 +55,8 @@ pub fn draw(exhibit: Res<Exhibit>, mut canvas: ResMut<Canvas>) {
         exhibit
             .playback
             .simulation()
-            .debug_lines(view, exhibit.outline.radius() as f32, |ends, color| canvas.overlay(ends, color.to_vec4()));
+            .debug_lines(view, exhibit.outline.radius() as f32, |ends, color| {
+                canvas.overlay(ends, color.to_vec4())
+            });
     }
 }

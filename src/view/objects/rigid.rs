@@ -34,7 +34,11 @@ fn forms(shape: &Shape, library: &Library) -> Vec<(MeshShape, Transform)> {
             Shape::Capsule { radius, length } => {
                 add(MeshShape::Cylinder, Vec3::ZERO, rod(radius, length));
                 for end in [-0.5, 0.5] {
-                    add(MeshShape::Sphere, Vec3::Y * end * length as f32, Vec3::splat(2.0 * radius as f32));
+                    add(
+                        MeshShape::Sphere,
+                        Vec3::Y * end * length as f32,
+                        Vec3::splat(2.0 * radius as f32),
+                    );
                 }
             }
             Shape::Mesh { ref path, fit, .. } => {
@@ -56,7 +60,11 @@ fn draw_all(shape: &Shape, shown: &Shown, surface: Surface, glow: f64, library: 
             canvas.solids.add(
                 form.clone(),
                 body * part,
-                Paint { color: shown.object.color(point.shade), glow, surface },
+                Paint {
+                    color: shown.object.color(point.shade),
+                    glow,
+                    surface,
+                },
             );
         }
     }
@@ -76,7 +84,9 @@ pub fn draw_stack(settings: &Stack, shown: &Shown, library: &Library, canvas: &m
 }
 
 pub fn draw_shots(settings: &Launcher, shown: &Shown, canvas: &mut Canvas) {
-    let Some(actor) = shown.actor.downcast_ref::<LauncherActor>() else { return };
+    let Some(actor) = shown.actor.downcast_ref::<LauncherActor>() else {
+        return;
+    };
     canvas.points(shown, settings.surface, settings.glow);
     for (point, shot) in shown.points.iter().zip(&actor.shots) {
         canvas.dashes(&shot.flight.path, settings.colors.at(point.shade));
@@ -84,15 +94,27 @@ pub fn draw_shots(settings: &Launcher, shown: &Shown, canvas: &mut Canvas) {
 }
 
 pub fn draw_joint(settings: &Joint, shown: &Shown, playback: &Playback, canvas: &mut Canvas) {
-    let Some(anchors) =
-        shown.actor.downcast_ref::<JointActor>().and_then(JointActor::anchors).filter(|_| settings.radius > 0.0)
+    let Some(anchors) = shown
+        .actor
+        .downcast_ref::<JointActor>()
+        .and_then(JointActor::anchors)
+        .filter(|_| settings.radius > 0.0)
     else {
         return;
     };
-    let point = |name: Option<&str>| playback.objects().find(|other| Some(other.name) == name)?.points.first().copied();
+    let point = |name: Option<&str>| {
+        playback
+            .objects()
+            .find(|other| Some(other.name) == name)?
+            .points
+            .first()
+            .copied()
+    };
     let bodies: [Option<Point>; 2] = [point(settings.to.as_deref()), point(Some(&settings.body))];
     let ends = [0, 1].map(|side| {
-        bodies[side].map_or(anchors[side].into(), |body| body.position + DVec3::from(body.rotation * anchors[side]))
+        bodies[side].map_or(anchors[side].into(), |body| {
+            body.position + DVec3::from(body.rotation * anchors[side])
+        })
     });
 
     let (paint, radius) = (Paint::plain(settings.color, Surface::Metal), settings.radius);

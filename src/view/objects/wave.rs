@@ -15,7 +15,9 @@ const CABLE_LENGTH: f64 = 40.0;
 const BEAM_LENGTHS: usize = 72;
 
 pub fn draw(settings: &PendulumWave, shown: &Shown, canvas: &mut Canvas) {
-    let Some(actor) = shown.actor.downcast_ref::<WaveActor>() else { return };
+    let Some(actor) = shown.actor.downcast_ref::<WaveActor>() else {
+        return;
+    };
     let metal = Paint::plain(settings.rod_color, Surface::Metal);
     if settings.show_bobs {
         canvas.points(shown, Surface::Gloss, settings.glow);
@@ -24,7 +26,12 @@ pub fn draw(settings: &PendulumWave, shown: &Shown, canvas: &mut Canvas) {
         canvas.rod(bob.pivot, point.position, settings.rod_radius, metal);
     }
     if settings.show_beam {
-        draw_beam(settings, actor.bobs.iter().map(|bob| bob.pivot).collect(), metal, canvas);
+        draw_beam(
+            settings,
+            actor.bobs.iter().map(|bob| bob.pivot).collect(),
+            metal,
+            canvas,
+        );
     }
 }
 
@@ -46,14 +53,25 @@ fn draw_beam(settings: &PendulumWave, mut path: Vec<DVec3>, metal: Paint, canvas
         canvas.rod(pair[0] - overlap, pair[1] + overlap, radius, metal);
     }
     for hanger in hangers {
-        canvas.rod(hanger, hanger + DVec3::Y * CABLE_LENGTH, settings.rod_radius * 0.7, metal);
+        canvas.rod(
+            hanger,
+            hanger + DVec3::Y * CABLE_LENGTH,
+            settings.rod_radius * 0.7,
+            metal,
+        );
     }
 }
 
 /// A smooth line through the pivots.
 fn rounded(pivots: &[DVec3], is_closed: bool) -> Vec<DVec3> {
     let (count, steps) = (pivots.len(), BEAM_LENGTHS.div_ceil(pivots.len()));
-    let pivot = |after: usize| pivots[if is_closed { (after + count - 1) % count } else { after.clamp(1, count) - 1 }];
+    let pivot = |after: usize| {
+        pivots[if is_closed {
+            (after + count - 1) % count
+        } else {
+            after.clamp(1, count) - 1
+        }]
+    };
     let place = |step: usize| {
         let around = [0, 1, 2, 3].map(|offset| (pivot(step / steps + offset) - pivots[0]).as_vec3());
         pivots[0] + catmull_rom(around, (step % steps) as f32 / steps as f32).as_dvec3()

@@ -29,32 +29,45 @@ struct Row {
 impl Chain {
     pub(super) fn keep_lengths(&mut self, world: &Surroundings, obstacles: &mut [Obstacle], step: f32) {
         let last = self.nodes.len() - 1;
-        let tip = if let Some(Hold::Body(index, point)) = world.tip { Some((index, point)) } else { None };
-        let root = world.carrier.map(|(index, frame)| (index, frame.to_world(self.shape[0])));
+        let tip = if let Some(Hold::Body(index, point)) = world.tip {
+            Some((index, point))
+        } else {
+            None
+        };
+        let root = world
+            .carrier
+            .map(|(index, frame)| (index, frame.to_world(self.shape[0])));
         let mut pulled = 0.0;
         for pass in 0..MAX_PASSES {
             let mut end_gives = [0.0; 2];
             for (give, (hold, end, next)) in end_gives.iter_mut().zip([(root, 0, 1), (tip, last, last - 1)]) {
                 if let Some((index, point)) = hold {
                     self.positions[end] = obstacles[index].pose.to_world(point);
-                    *give = obstacles[index]
-                        .give(self.positions[end], (self.positions[next] - self.positions[end]).normalize_or_zero());
+                    *give = obstacles[index].give(
+                        self.positions[end],
+                        (self.positions[next] - self.positions[end]).normalize_or_zero(),
+                    );
                 }
             }
             if self.eliminate(end_gives) < TOLERANCE && pass > 0 {
                 break;
             }
             let rows = &mut self.lengths.rows;
-            let mut next = Row { direction: Vec3::ZERO, upper: 0.0, pull: 0.0 };
+            let mut next = Row {
+                direction: Vec3::ZERO,
+                upper: 0.0,
+                pull: 0.0,
+            };
             for (index, row) in rows.iter_mut().enumerate().rev() {
                 row.pull -= row.upper * next.pull;
                 self.positions[index + 1] +=
                     (next.direction * next.pull - row.direction * row.pull) * self.nodes[index + 1].inverse_mass;
                 next = *row;
             }
-            for (hold, end, push) in
-                [(root, 0, next.direction * next.pull), (tip, last, -rows[last - 1].direction * rows[last - 1].pull)]
-            {
+            for (hold, end, push) in [
+                (root, 0, next.direction * next.pull),
+                (tip, last, -rows[last - 1].direction * rows[last - 1].pull),
+            ] {
                 if let Some((index, point)) = hold {
                     obstacles[index].push(self.positions[end], push, step);
                     self.positions[end] = obstacles[index].pose.to_world(point);
@@ -94,7 +107,11 @@ impl Chain {
                 (diagonal, pull) = (diagonal - shared * previous.upper, pull - shared * previous.pull);
             }
             pivot = if diagonal > 0.0 { diagonal } else { f32::INFINITY };
-            rows.push(Row { direction, upper: 0.0, pull: pull / pivot });
+            rows.push(Row {
+                direction,
+                upper: 0.0,
+                pull: pull / pivot,
+            });
             worst = worst.max((length / rest - 1.0).abs());
         }
         worst
@@ -103,8 +120,10 @@ impl Chain {
     /// What the passes leave after a violent jerk is taken up from the root outward.
     fn follow_the_leader(&mut self) {
         for index in 1..self.nodes.len() {
-            let (rest, segment) =
-                (self.nodes[index].arc - self.nodes[index - 1].arc, self.positions[index] - self.positions[index - 1]);
+            let (rest, segment) = (
+                self.nodes[index].arc - self.nodes[index - 1].arc,
+                self.positions[index] - self.positions[index - 1],
+            );
             let allowed = segment.clamp_length(rest * (1.0 - 3.0 * TOLERANCE), rest * (1.0 + 3.0 * TOLERANCE));
             if allowed != segment && allowed.is_finite() {
                 // Moving the earlier position too keeps this from becoming speed.

@@ -15,7 +15,10 @@ pub struct Limits {
 impl Limits {
     /// The nearest direction to the unit vector `now` within an elliptical cone round `rest`, if it is outside.
     fn clamp(&self, rest: Vec3, side: Vec3, now: Vec3) -> Option<Vec3> {
-        let side = side.reject_from_normalized(rest).try_normalize().unwrap_or_else(|| rest.any_orthonormal_vector());
+        let side = side
+            .reject_from_normalized(rest)
+            .try_normalize()
+            .unwrap_or_else(|| rest.any_orthonormal_vector());
         let back = side.cross(rest);
         let (toward, sine) = Vec2::new(now.dot(side), now.dot(back)).normalize_and_length();
         let reach = Vec2::new(self.side, if toward.y > 0.0 { self.back } else { self.forward }).max(Vec2::splat(1e-3));
@@ -42,8 +45,10 @@ fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
 impl Chain {
     pub(super) fn limit(&mut self, limits: &Limits, mut turn: Quat) {
         for index in 0..self.nodes.len() - 1 {
-            let (rest, now) =
-                (self.segment(&self.shape, index), self.segment(&self.positions, index).normalize_or_zero());
+            let (rest, now) = (
+                self.segment(&self.shape, index),
+                self.segment(&self.positions, index).normalize_or_zero(),
+            );
             if let Some(allowed) = limits.clamp(turn * rest, turn * Vec3::X, now) {
                 self.turn_joint(index, allowed - now, 0.0);
             }

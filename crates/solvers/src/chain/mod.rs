@@ -168,13 +168,22 @@ impl PointTuning {
 impl Chain {
     pub fn new(shape: Vec<Vec3>, positions: Vec<Vec3>) -> Self {
         let still = vec![Vec3::ZERO; shape.len()];
-        Self { velocities: still.clone(), given: still, shape, positions, ..Self::default() }
+        Self {
+            velocities: still.clone(),
+            given: still,
+            shape,
+            positions,
+            ..Self::default()
+        }
     }
 
     /// Moves it as one piece, with its motion: for a teleport, or a change of origin.
     pub fn carry(&mut self, from: Pose, to: Pose) {
         if from.rotation == to.rotation {
-            return self.positions.iter_mut().for_each(|position| *position += to.position - from.position);
+            return self
+                .positions
+                .iter_mut()
+                .for_each(|position| *position += to.position - from.position);
         }
         let turn = to.rotation * from.rotation.conjugate();
         for (position, velocity) in self.positions.iter_mut().zip(&mut self.velocities) {
@@ -208,13 +217,21 @@ impl Chain {
     }
 
     pub fn stretch(&self) -> f32 {
-        self.positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum::<f32>() / self.length() - 1.0
+        self.positions
+            .windows(2)
+            .map(|pair| pair[0].distance(pair[1]))
+            .sum::<f32>()
+            / self.length()
+            - 1.0
     }
 
     /// Each point's mass: half of each segment beside it.
     pub fn masses(&self, density: f32) -> impl Iterator<Item = f32> + '_ {
         let segment = |index: usize| {
-            self.shape.get(index).zip(self.shape.get(index.wrapping_add(1))).map_or(0.0, |(a, b)| a.distance(*b))
+            self.shape
+                .get(index)
+                .zip(self.shape.get(index.wrapping_add(1)))
+                .map_or(0.0, |(a, b)| a.distance(*b))
         };
         (0..self.shape.len()).map(move |index| density * (segment(index.wrapping_sub(1)) + segment(index)) / 2.0)
     }
@@ -238,21 +255,32 @@ impl Chain {
         for substep in 1..=substeps {
             let share = substep as f32 / substeps as f32;
             obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
-            let next = world.carrier.map_or(first_frame.lerp(last_frame, share), |(index, on)| Pose {
-                position: obstacles[index].pose.to_world(on.position),
-                rotation: obstacles[index].pose.rotation * on.rotation,
-            });
+            let next = world
+                .carrier
+                .map_or(first_frame.lerp(last_frame, share), |(index, on)| Pose {
+                    position: obstacles[index].pose.to_world(on.position),
+                    rotation: obstacles[index].pose.rotation * on.rotation,
+                });
             let tip = world.tip.map(|hold| match hold {
                 Hold::Driven(from, to) => from.lerp(to, share),
                 Hold::Body(index, point) => obstacles[index].pose.to_world(point),
             });
-            self.predict(tuning, [std::mem::replace(&mut frame, next), next], tip, world.hand, step);
+            self.predict(
+                tuning,
+                [std::mem::replace(&mut frame, next), next],
+                tip,
+                world.hand,
+                step,
+            );
             self.bend(step);
             if tuning.collides && tuning.is_on {
                 self.find_contacts(obstacles, tip.is_some());
             }
             for _ in 0..tuning.iterations {
-                tuning.limits.iter().for_each(|limits| self.limit(limits, frame.rotation));
+                tuning
+                    .limits
+                    .iter()
+                    .for_each(|limits| self.limit(limits, frame.rotation));
                 self.resolve_contacts(obstacles, tuning.friction, step);
                 self.keep_lengths(world, obstacles, step);
             }
@@ -282,13 +310,18 @@ impl Chain {
             let mut feel = tuning.root.toward(tuning.tip, arc / length);
             let place = world.origin + self.positions[index];
             let (lift, water_drag) = fields.immersed(place, 2.0 * feel.radius, DENSITY);
-            let breeze =
-                if feel.wind_strength > 0.0 { world.breeze.at(self.positions[index], time) } else { Vec3::ZERO };
+            let breeze = if feel.wind_strength > 0.0 {
+                world.breeze.at(self.positions[index], time)
+            } else {
+                Vec3::ZERO
+            };
             let mut acceleration = (fields.gravity + lift) * feel.gravity_scale
                 + fields.push(place, time)
                 + breeze * feel.wind_strength * STANDARD_GRAVITY;
-            let (mut pull, mut wind) =
-                (feel.target_pull() * STANDARD_GRAVITY / length, fields.wind(place, time) - world.airspeed);
+            let (mut pull, mut wind) = (
+                feel.target_pull() * STANDARD_GRAVITY / length,
+                fields.wind(place, time) - world.airspeed,
+            );
             if !tuning.is_on {
                 // A critically damped spring of 20 rad/s.
                 (feel.damping, feel.inertia, pull, acceleration, wind) = (0.49, 0.0, 400.0, Vec3::ZERO, Vec3::ZERO);
@@ -298,7 +331,17 @@ impl Chain {
             let bending =
                 (feel.bending_length() * length).powi(3) * STANDARD_GRAVITY * tuning.density * tuning.density / mass;
             let inverse_mass = if is_held { 0.0 } else { mass.recip() };
-            nodes.push(Node { feel, arc, inverse_mass, pull, bending, kept: 1.0, acceleration, wind, water_drag });
+            nodes.push(Node {
+                feel,
+                arc,
+                inverse_mass,
+                pull,
+                bending,
+                kept: 1.0,
+                acceleration,
+                wind,
+                water_drag,
+            });
         }
         (self.nodes, self.heading) = (nodes, world.airspeed.normalize_or_zero());
     }
@@ -307,15 +350,19 @@ impl Chain {
     fn substeps(&self, world: &Surroundings, obstacles: &[Obstacle]) -> u32 {
         let root_velocity = (world.frame[1].to_world(self.shape[0]) - self.positions[0]) / world.seconds;
         let hung = match world.tip {
-            Some(Hold::Body(index, _)) => {
-                obstacles[index].body.as_ref().map_or(0.0, |body| world.fields.gravity.length() / body.inverse_mass)
-            }
+            Some(Hold::Body(index, _)) => obstacles[index]
+                .body
+                .as_ref()
+                .map_or(0.0, |body| world.fields.gravity.length() / body.inverse_mass),
             _ => 0.0,
         };
         let rate = (1..self.nodes.len()).map(|index| {
             let (node, length) = (&self.nodes[index], self.nodes[index].arc - self.nodes[index - 1].arc);
-            let shear =
-                self.velocities[index].distance(if index == 1 { root_velocity } else { self.velocities[index - 1] });
+            let shear = self.velocities[index].distance(if index == 1 {
+                root_velocity
+            } else {
+                self.velocities[index - 1]
+            });
             (shear / length / MAX_TURN).max(node.rate(self.lengths.tension.max(hung), length))
         });
         substeps_at(rate.fold(MIN_RATE, f32::max), world.seconds)
@@ -330,7 +377,8 @@ impl Chain {
         step: f32,
     ) {
         self.targets.clear();
-        self.targets.extend(self.shape.iter().map(|&point| frame.to_world(point)));
+        self.targets
+            .extend(self.shape.iter().map(|&point| frame.to_world(point)));
         let (last, length) = (self.nodes.len() - 1, self.nodes[self.nodes.len() - 1].arc);
         let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / step;
         let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / step);
@@ -392,8 +440,15 @@ impl Chain {
     fn turn_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
         let over = |segment: usize| (self.nodes[segment + 1].arc - self.nodes[segment].arc).recip();
         let (back, ahead) = (index.checked_sub(1).map_or(0.0, over), over(index));
-        let slopes = [(index.saturating_sub(1), back), (index, -back - ahead), (index + 1, ahead)];
-        let give: f32 = slopes.iter().map(|&(point, slope)| self.nodes[point].inverse_mass * slope * slope).sum();
+        let slopes = [
+            (index.saturating_sub(1), back),
+            (index, -back - ahead),
+            (index + 1, ahead),
+        ];
+        let give: f32 = slopes
+            .iter()
+            .map(|&(point, slope)| self.nodes[point].inverse_mass * slope * slope)
+            .sum();
         for (point, slope) in slopes.into_iter().filter(|_| give > 0.0) {
             self.positions[point] += change * (self.nodes[point].inverse_mass * slope / (give + compliance));
         }

@@ -103,7 +103,14 @@ pub struct Block {
 }
 
 /// A block's part of each of the particles' arrays.
-pub type Share<'a> = (&'a mut [Vec3A], &'a mut [Vec3A], &'a mut [f32], &'a mut [f32], &'a mut [f32], &'a mut [u32]);
+pub type Share<'a> = (
+    &'a mut [Vec3A],
+    &'a mut [Vec3A],
+    &'a mut [f32],
+    &'a mut [f32],
+    &'a mut [f32],
+    &'a mut [u32],
+);
 
 impl Block {
     /// Takes its particles from where they were before the sort, and writes their positions and motions for others to read.
@@ -143,7 +150,8 @@ impl Block {
         walls: &Walls,
         step: &Step,
     ) {
-        self.links.find(simd, (self.first, &mut self.rows), cells, axes, &mut self.candidates);
+        self.links
+            .find(simd, (self.first, &mut self.rows), cells, axes, &mut self.candidates);
         let foaming = FOAMING_SPEED * step.fall.sqrt();
         for row in &mut self.rows {
             let [places, motions] = self.links.sum(simd, row, states);
@@ -157,7 +165,8 @@ impl Block {
             row.motion += slip * 2.0 * step.thin_viscosity + step.gravity;
         }
         self.feel_forces(states, step);
-        self.nearby.find(&self.rows, &self.links.groups, walls, &mut self.touches);
+        self.nearby
+            .find(&self.rows, &self.links.groups, walls, &mut self.touches);
 
         for touch in &self.touches {
             let row = &mut self.rows[touch.row as usize];
@@ -198,7 +207,10 @@ impl Block {
         }
         self.keep_out(walls, positions, velocities);
         // What is lost waits at the edge of the range, where the sort can take it, until the tick ends.
-        for position in positions.iter_mut().filter(|position| !position.abs().cmplt(Vec3A::splat(EDGE)).all()) {
+        for position in positions
+            .iter_mut()
+            .filter(|position| !position.abs().cmplt(Vec3A::splat(EDGE)).all())
+        {
             *position = if position.is_finite() {
                 position.clamp(-Vec3A::splat(EDGE), Vec3A::splat(EDGE))
             } else {

@@ -40,7 +40,9 @@ impl Cells {
             let digit = |entry: u64| (entry >> shift) as usize & ((1 << width) - 1) & ((1 << DIGIT_BITS) - 1);
             let mut starts = [0u32; 1 << DIGIT_BITS];
             self.entries.iter().for_each(|&entry| starts[digit(entry)] += 1);
-            starts[..1 << width].iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
+            starts[..1 << width]
+                .iter_mut()
+                .fold(0, |total, start| total + std::mem::replace(start, total));
             for &entry in &self.entries {
                 self.spare[starts[digit(entry)] as usize] = entry;
                 starts[digit(entry)] += 1;
@@ -75,5 +77,7 @@ impl Cells {
 
 #[inline]
 pub fn bounds(places: impl Iterator<Item = Vec3A>) -> (Vec3A, Vec3A) {
-    places.fold((Vec3A::MAX, Vec3A::MIN), |(low, high), place| (low.min(place), high.max(place)))
+    places.fold((Vec3A::MAX, Vec3A::MIN), |(low, high), place| {
+        (low.min(place), high.max(place))
+    })
 }

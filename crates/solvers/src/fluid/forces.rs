@@ -44,11 +44,18 @@ impl Block {
 
     /// What is in its mouth goes at its speed, which makes room for the next layer even under water.
     fn feel_spout(&mut self, emitter: &Emitter, step: &Step) {
-        let Some(direction) = emitter.velocity.try_normalize() else { return };
-        let (middle, radius) =
-            (emitter.position / step.spacing + direction * MOUTH / 2.0, emitter.radius / step.spacing);
+        let Some(direction) = emitter.velocity.try_normalize() else {
+            return;
+        };
+        let (middle, radius) = (
+            emitter.position / step.spacing + direction * MOUTH / 2.0,
+            emitter.radius / step.spacing,
+        );
         for (number, row) in self.rows.iter_mut().enumerate() {
-            let (squared, along) = (row.position.distance_squared(middle), (row.position - middle).dot(direction));
+            let (squared, along) = (
+                row.position.distance_squared(middle),
+                (row.position - middle).dot(direction),
+            );
             if along.abs() <= MOUTH / 2.0 && squared - along * along < radius * radius {
                 row.motion = emitter.velocity * step.seconds / step.spacing;
                 self.spouted.push((number, row.motion));
@@ -88,7 +95,11 @@ impl Block {
     fn feel_hand(&mut self, hand: Hand, step: &Step) {
         let (centre, radius) = (hand.position / step.spacing, hand.radius / step.spacing);
         let motion = hand.velocity * step.seconds / step.spacing;
-        for row in self.rows.iter_mut().filter(|row| row.position.distance_squared(centre) < radius * radius) {
+        for row in self
+            .rows
+            .iter_mut()
+            .filter(|row| row.position.distance_squared(centre) < radius * radius)
+        {
             let (inward, distance) = (centre - row.position).normalize_and_length();
             let (share, outward_share) = ((3.0 * (1.0 - distance / radius)).min(1.0), distance / radius);
             let pull = hand.pull * HAND_PULL * step.fall * if hand.pull > 0.0 { outward_share.sqrt() } else { 2.0 };

@@ -14,7 +14,10 @@ pub fn evaluate<S: Simd>(simd: S, squared: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
     let (outer, inner) = (one + one - distance, (one - distance).max(0.0));
     let value = (outer * outer * outer * 0.25 - inner * inner * inner) * FRAC_1_PI;
     let far = outer * outer * 0.75 / distance.max(one);
-    (value, distance.simd_lt(one).select(distance.mul_add(-2.25, 3.0), far) * FRAC_1_PI)
+    (
+        value,
+        distance.simd_lt(one).select(distance.mul_add(-2.25, 3.0), far) * FRAC_1_PI,
+    )
 }
 
 /// The density that a flat wall adds at `distance`, and how fast that falls off. The wall stands for the mirror image
@@ -28,7 +31,10 @@ pub fn wall(distance: f32) -> (f32, f32) {
 fn layer(height: f32) -> (f32, f32) {
     let (squared, rest) = (height * height, (2.0 - height).max(0.0));
     if height < 1.0 {
-        (0.7 + squared * (squared * (0.75 - 0.3 * height) - 1.0), height * (squared * (3.0 - 1.5 * height) - 2.0))
+        (
+            0.7 + squared * (squared * (0.75 - 0.3 * height) - 1.0),
+            height * (squared * (3.0 - 1.5 * height) - 2.0),
+        )
     } else {
         (rest.powi(4) * (1.0 + 2.0 * height) / 20.0, -rest.powi(3) * height / 2.0)
     }
@@ -38,9 +44,15 @@ fn layer(height: f32) -> (f32, f32) {
 #[cfg(test)]
 pub fn plain(distance: f32) -> (f32, f32) {
     if distance < 1.0 {
-        (FRAC_1_PI * (1.0 - 1.5 * distance.powi(2) + 0.75 * distance.powi(3)), FRAC_1_PI * (3.0 - 2.25 * distance))
+        (
+            FRAC_1_PI * (1.0 - 1.5 * distance.powi(2) + 0.75 * distance.powi(3)),
+            FRAC_1_PI * (3.0 - 2.25 * distance),
+        )
     } else {
-        (FRAC_1_PI * 0.25 * (2.0 - distance).powi(3), FRAC_1_PI * 0.75 * (2.0 - distance).powi(2) / distance)
+        (
+            FRAC_1_PI * 0.25 * (2.0 - distance).powi(3),
+            FRAC_1_PI * 0.75 * (2.0 - distance).powi(2) / distance,
+        )
     }
 }
 

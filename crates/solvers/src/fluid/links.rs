@@ -63,7 +63,9 @@ impl Candidates {
                 x.compress(is_near).store_slice(&mut xs[count..count + LANES]);
                 y.compress(is_near).store_slice(&mut ys[count..count + LANES]);
                 z.compress(is_near).store_slice(&mut zs[count..count + LANES]);
-                numbers.compress(is_near).store_slice(&mut self.numbers[count..count + LANES]);
+                numbers
+                    .compress(is_near)
+                    .store_slice(&mut self.numbers[count..count + LANES]);
                 count += is_near.to_bitmask().count_ones() as usize;
             }
         }
@@ -86,21 +88,31 @@ impl Links {
     ) {
         let occupied = &cells.occupied[..];
         let mut cell = occupied.partition_point(|cell| cell.1 as usize <= first) - 1;
-        let mut cursors = cells.rows_round(occupied[cell].0).map(|key| occupied.partition_point(|cell| cell.0 < key));
+        let mut cursors = cells
+            .rows_round(occupied[cell].0)
+            .map(|key| occupied.partition_point(|cell| cell.0 < key));
         let (mut start, mut end) = (0, 0);
         self.groups.clear();
         while start < rows.len() {
             let group = start..rows.len().min(occupied[cell + 1].1 as usize - first);
             let mut runs = [const { 0..0 }; 9];
-            for ((run, cursor), key) in runs.iter_mut().zip(&mut cursors).zip(cells.rows_round(occupied[cell].0)) {
+            for ((run, cursor), key) in runs
+                .iter_mut()
+                .zip(&mut cursors)
+                .zip(cells.rows_round(occupied[cell].0))
+            {
                 while occupied[*cursor].0 < key {
                     *cursor += 1;
                 }
                 let past = (0..3).fold(*cursor, |past, _| past + usize::from(occupied[past].0 < key + 3));
                 *run = occupied[*cursor].1 as usize..occupied[past].1 as usize;
             }
-            let count =
-                candidates.gather(simd, &runs, axes, bounds(rows[group.clone()].iter().map(|row| row.position)));
+            let count = candidates.gather(
+                simd,
+                &runs,
+                axes,
+                bounds(rows[group.clone()].iter().map(|row| row.position)),
+            );
             for (row, number) in rows[group.clone()].iter_mut().zip((first + start) as u32..) {
                 let begin = end;
                 end = self.link(simd, (number, row.position), candidates, count, begin);
@@ -110,7 +122,10 @@ impl Links {
             self.groups.push(group);
         }
         for row in rows {
-            Vec2 { x: row.density, y: row.stiffness } = self.weigh(simd, row.links());
+            Vec2 {
+                x: row.density,
+                y: row.stiffness,
+            } = self.weigh(simd, row.links());
         }
     }
 
@@ -129,14 +144,19 @@ impl Links {
             self.grow(room);
         }
         let (neighbours, weights) = (&mut self.neighbours[..room], &mut self.weights[..room]);
-        let [xs, ys, zs] = candidates.axes.each_ref().map(|axis| axis[..count].as_chunks::<LANES>().0);
+        let [xs, ys, zs] = candidates
+            .axes
+            .each_ref()
+            .map(|axis| axis[..count].as_chunks::<LANES>().0);
         for (((x, y), z), numbers) in xs.iter().zip(ys).zip(zs).zip(candidates.numbers.as_chunks::<LANES>().0) {
             let dx = f32x8::load_array_ref(simd, x) - position.x;
             let dy = f32x8::load_array_ref(simd, y) - position.y;
             let dz = f32x8::load_array_ref(simd, z) - position.z;
             let squared = dx.mul_add(dx, dy.mul_add(dy, dz * dz));
             let is_near = squared.simd_lt(REACH * REACH);
-            u32x8::load_array_ref(simd, numbers).compress(is_near).store_slice(&mut neighbours[end..end + LANES]);
+            u32x8::load_array_ref(simd, numbers)
+                .compress(is_near)
+                .store_slice(&mut neighbours[end..end + LANES]);
             squared.compress(is_near).store_slice(&mut weights[end..end + LANES]);
             end += is_near.to_bitmask().count_ones() as usize;
         }
@@ -173,9 +193,16 @@ impl Links {
     pub fn sum<S: Simd>(&self, simd: S, row: &Row, values: &[Lanes]) -> [Vec4; 2] {
         let mut sums = [f32x8::splat(simd, 0.0); 4];
         let (neighbours, weights) = (&self.neighbours[row.links()], &self.weights[row.links()]);
-        for (neighbours, weights) in neighbours.as_chunks::<LANES>().0.iter().zip(weights.as_chunks::<LANES>().0) {
+        for (neighbours, weights) in neighbours
+            .as_chunks::<LANES>()
+            .0
+            .iter()
+            .zip(weights.as_chunks::<LANES>().0)
+        {
             for link in 0..LANES {
-                sums[link % 4] = values[neighbours[link] as usize].load(simd).mul_add(weights[link], sums[link % 4]);
+                sums[link % 4] = values[neighbours[link] as usize]
+                    .load(simd)
+                    .mul_add(weights[link], sums[link % 4]);
             }
         }
         Lanes::of((sums[0] + sums[1]) + (sums[2] + sums[3])).halves()
@@ -197,15 +224,24 @@ mod tests {
     fn agrees_with_trying_every_pair<S: Simd>(simd: S) {
         let (mut random, mut cells) = (Random::new(21), Cells::default());
         for (count, side) in [(1, 1.0), (9, 0.5), (300, 3.0), (700, 4.5), (400, 60.0)] {
-            let cloud: Vec<Vec3A> =
-                (0..count).map(|_| Vec3A::from([(); 3].map(|()| random.between(-side, side) as f32))).collect();
+            let cloud: Vec<Vec3A> = (0..count)
+                .map(|_| Vec3A::from([(); 3].map(|()| random.between(-side, side) as f32)))
+                .collect();
             cells.sort(&cloud);
             let sorted: Vec<Vec3A> = (0..count).map(|place| cloud[cells.source(place)]).collect();
             let axes = [0, 1, 2].map(|axis| sorted.iter().map(|place| place[axis]).chain([NOWHERE; LANES]).collect());
-            let values: Vec<Lanes> = sorted.iter().map(|place| Lanes::join(place.extend(1.0), Vec4::ZERO)).collect();
+            let values: Vec<Lanes> = sorted
+                .iter()
+                .map(|place| Lanes::join(place.extend(1.0), Vec4::ZERO))
+                .collect();
             let (first, mut links) = (count / 3, Links::default());
-            let mut rows: Vec<Row> =
-                sorted[first..].iter().map(|&position| Row { position, ..Row::default() }).collect();
+            let mut rows: Vec<Row> = sorted[first..]
+                .iter()
+                .map(|&position| Row {
+                    position,
+                    ..Row::default()
+                })
+                .collect();
             links.find(simd, (first, &mut rows), &cells, &axes, &mut Candidates::default());
             for row in &rows {
                 let (mut density, mut sum) = (0.0, Vec4::ZERO);

@@ -43,7 +43,10 @@ impl Membrane {
         let ([from, to], count) = (&self.path, self.path[0].len());
         self.fan_starts.clear();
         self.fan_starts.resize(count + 1, 0);
-        self.triangles.as_flattened().iter().for_each(|&point| self.fan_starts[point as usize] += 1);
+        self.triangles
+            .as_flattened()
+            .iter()
+            .for_each(|&point| self.fan_starts[point as usize] += 1);
         self.fan_starts.iter_mut().fold(0, |total, end| {
             *end += total;
             *end
@@ -59,7 +62,12 @@ impl Membrane {
         }
         // From the middle of a cell to any point of a triangle that a particle in it may meet.
         self.reach = (NOTICE + 1.75).hypot(edges / self.triangles.len().max(1) as f32 / spacing);
-        self.top_speed = from.iter().zip(to).map(|(from, to)| from.distance(*to)).fold(0.0, f32::max) / spacing;
+        self.top_speed = from
+            .iter()
+            .zip(to)
+            .map(|(from, to)| from.distance(*to))
+            .fold(0.0, f32::max)
+            / spacing;
         self.impulses.clear();
         self.impulses.resize(count, Vec3A::ZERO);
         for values in [&mut self.loads, &mut self.wet_areas] {
@@ -72,25 +80,35 @@ impl Membrane {
     pub(super) fn begin_substep(&mut self, shares: [f32; 2], spacing: f32) {
         for (now, share) in self.now.iter_mut().zip(shares) {
             now.clear();
-            now.extend(self.path[0].iter().zip(&self.path[1]).map(|(from, to)| from.lerp(*to, share) / spacing));
+            now.extend(
+                self.path[0]
+                    .iter()
+                    .zip(&self.path[1])
+                    .map(|(from, to)| from.lerp(*to, share) / spacing),
+            );
         }
         let (low, high) = bounds(self.now[0].iter().copied());
         self.bounds = (low - NOTICE, high + NOTICE);
         let on_outside =
             |&(_, point): &(Vec3A, u32)| self.fan_starts[point as usize] < self.fan_starts[point as usize + 1];
-        self.grid.fill(self.now[0].iter().copied().zip(0..).filter(on_outside), self.reach);
+        self.grid
+            .fill(self.now[0].iter().copied().zip(0..).filter(on_outside), self.reach);
     }
 
     /// Lists the points that the particles of a cell with this middle must consider.
     pub(super) fn points_near(&self, middle: Vec3A, points: &mut Vec<(Vec3A, u32)>) {
         points.clear();
-        self.grid.for_each_near(middle, |point, _| points.push((self.now[0][point as usize], point)));
+        self.grid
+            .for_each_near(middle, |point, _| points.push((self.now[0][point as usize], point)));
     }
 
     /// The nearest place on the triangles round the nearest of `points`, its distance, and the way out from it.
     pub(super) fn nearest(&self, place: Vec3A, points: &[(Vec3A, u32)]) -> Option<(Spot, f32, Vec3A)> {
         // The bits of a positive number are in its order.
-        let point = points.iter().min_by_key(|point| point.0.distance_squared(place).to_bits())?.1 as usize;
+        let point = points
+            .iter()
+            .min_by_key(|point| point.0.distance_squared(place).to_bits())?
+            .1 as usize;
         let fan = &self.fans[self.fan_starts[point] as usize..self.fan_starts[point + 1] as usize];
         let (mut best, mut outward) = (None::<(Spot, Vec3A)>, Vec3A::ZERO);
         for corners in fan.iter().map(|&triangle| self.triangles[triangle as usize]) {
@@ -99,17 +117,33 @@ impl Membrane {
             let away = place - Mat3A::from_cols(a, b, c) * weights;
             outward += (b - a).cross(c - a);
             if best.is_none_or(|best| away.length_squared() < best.1.length_squared()) {
-                best = Some((Spot { corners, weights: weights.into() }, away));
+                best = Some((
+                    Spot {
+                        corners,
+                        weights: weights.into(),
+                    },
+                    away,
+                ));
             }
         }
         let (spot, away) = best?;
-        let side = if self.is_closed && away.dot(outward) < 0.0 { -1.0 } else { 1.0 };
-        Some((spot, away.length() * side, away.try_normalize().map(|way| way * side).or(outward.try_normalize())?))
+        let side = if self.is_closed && away.dot(outward) < 0.0 {
+            -1.0
+        } else {
+            1.0
+        };
+        Some((
+            spot,
+            away.length() * side,
+            away.try_normalize().map(|way| way * side).or(outward.try_normalize())?,
+        ))
     }
 
     /// At the start (0) or the end (1) of the substep.
     pub(super) fn place(&self, spot: Spot, when: usize) -> Vec3A {
-        (0..3).map(|corner| self.now[when][spot.corners[corner] as usize] * spot.weights[corner]).sum()
+        (0..3)
+            .map(|corner| self.now[when][spot.corners[corner] as usize] * spot.weights[corner])
+            .sum()
     }
 
     pub(super) fn take(&mut self, spot: Spot, impulse: Vec3A, wet_area: f32) {

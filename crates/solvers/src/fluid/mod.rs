@@ -175,10 +175,19 @@ impl Fluid {
     /// In metres: the box round its particles and emitters, and how fast the fastest is.
     pub fn extent(&self) -> (Vec3A, Vec3A, f32) {
         let places = self.particles.positions.iter().map(|&position| position * self.spacing);
-        let spouts = self.emitters.iter().flat_map(|own| [own.position - own.radius, own.position + own.radius]);
+        let spouts = self
+            .emitters
+            .iter()
+            .flat_map(|own| [own.position - own.radius, own.position + own.radius]);
         let (low, high) = cells::bounds(places.chain(spouts));
-        let velocities = self.particles.velocities.iter().map(|&velocity| velocity * self.spacing);
-        let speeds = velocities.chain(self.emitters.iter().map(|emitter| emitter.velocity)).map(Vec3A::length_squared);
+        let velocities = self
+            .particles
+            .velocities
+            .iter()
+            .map(|&velocity| velocity * self.spacing);
+        let speeds = velocities
+            .chain(self.emitters.iter().map(|emitter| emitter.velocity))
+            .map(Vec3A::length_squared);
         (low, high, speeds.fold(0.0, f32::max).sqrt())
     }
 
@@ -199,13 +208,24 @@ impl Fluid {
             (speed / self.spacing / LONGEST_FLOW).max((fall * (high.y - low.y) / self.spacing).sqrt() / LONGEST_ECHO);
         let approach = |obstacle: &Obstacle| {
             let nearest = Vec3A::from(obstacle.pose.position).clamp(low, high);
-            let lever =
-                obstacle.shape.reach().min(nearest.distance(obstacle.pose.position.into()) + low.distance(high));
+            let lever = obstacle
+                .shape
+                .reach()
+                .min(nearest.distance(obstacle.pose.position.into()) + low.distance(high));
             let speed = (obstacle.velocity.length() + obstacle.spin.length() * lever) / self.spacing;
-            if matches!(obstacle.shape, ObstacleShape::Plane) { speed } else { speed.min(MAX_RATE_FOR_BODIES) }
+            if matches!(obstacle.shape, ObstacleShape::Plane) {
+                speed
+            } else {
+                speed.min(MAX_RATE_FOR_BODIES)
+            }
         };
-        let flapping = membranes.iter().map(|own| (own.top_speed / world.seconds).min(MAX_RATE_FOR_BODIES));
-        let pouring = self.emitters.iter().map(|emitter| emitter.velocity.length() / self.spacing);
+        let flapping = membranes
+            .iter()
+            .map(|own| (own.top_speed / world.seconds).min(MAX_RATE_FOR_BODIES));
+        let pouring = self
+            .emitters
+            .iter()
+            .map(|emitter| emitter.velocity.length() / self.spacing);
         let ripples = (self.liquid.surface_tension / self.mass()).sqrt();
         [3.0 * fall.sqrt(), 5.0 * ripples]
             .into_iter()
@@ -219,7 +239,9 @@ impl Fluid {
     /// Steps through one tick. Obstacles and membranes are in metres, and are left with what the liquid did to them.
     pub fn step(&mut self, obstacles: &mut [Obstacle], membranes: &mut [Membrane], world: &Surroundings) {
         self.report = Report::default();
-        membranes.iter_mut().for_each(|membrane| membrane.begin_tick(self.spacing));
+        membranes
+            .iter_mut()
+            .for_each(|membrane| membrane.begin_tick(self.spacing));
         if self.births.is_empty() && self.emitters.is_empty() {
             return;
         }
@@ -233,10 +255,21 @@ impl Fluid {
                 left -= seconds;
                 self.emit(seconds, &Room::new(obstacles, &[], self.spacing));
                 obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
-                membranes.iter_mut().for_each(|membrane| membrane.begin_substep(shares, self.spacing));
+                membranes
+                    .iter_mut()
+                    .for_each(|membrane| membrane.begin_substep(shares, self.spacing));
                 if !self.births.is_empty() {
                     let (spacing, mass) = (self.spacing, self.mass());
-                    self.substep(&mut Walls { obstacles, membranes, spacing, mass, seconds }, world);
+                    self.substep(
+                        &mut Walls {
+                            obstacles,
+                            membranes,
+                            spacing,
+                            mass,
+                            seconds,
+                        },
+                        world,
+                    );
                 }
             }
         });
@@ -274,7 +307,8 @@ impl Fluid {
         self.report.sweeps += work.solve_pressure();
         work.reactions.hand_over(&work.blocks, walls);
         work.finish(&mut self.particles, walls);
-        work.reactions.take_blows(&work.blocks, walls, &mut self.particles.velocities);
+        work.reactions
+            .take_blows(&work.blocks, walls, &mut self.particles.velocities);
 
         let tallies = || work.blocks.iter().map(|block| block.tally);
         let compression = tallies().map(|tally| tally.compression).sum::<f32>() / self.births.len() as f32;
@@ -282,7 +316,9 @@ impl Fluid {
             (tally.top_speed / walls.seconds / LONGEST_FLOW).max(tally.mean_pressure.sqrt() / LONGEST_ECHO)
         };
         // It eases off slowly, since a step that kept changing would upset the pressure that is carried over.
-        let before = self.pace.map_or(walls.seconds.recip(), |pace| pace * (1.0 - 4.0 * walls.seconds));
+        let before = self
+            .pace
+            .map_or(walls.seconds.recip(), |pace| pace * (1.0 - 4.0 * walls.seconds));
         self.pace = Some(
             (tallies().map(pace).fold(0.0, f32::max) * (compression / WARY_COMPRESSION).clamp(1.0, 2.0))
                 .clamp(before.min(MAX_RATE), MAX_RATE),
@@ -295,24 +331,38 @@ impl Fluid {
 
 impl Work {
     fn prepare(&mut self, particles: &Particles, walls: &Walls, step: &Step) {
-        let Self { cells, blocks, axes, states, loads, motions, .. } = self;
+        let Self {
+            cells,
+            blocks,
+            axes,
+            states,
+            loads,
+            motions,
+            ..
+        } = self;
         let count = particles.positions.len();
         cells.sort(&particles.positions);
         blocks.resize_with(count.div_ceil(BLOCK), Block::default);
-        [&mut *states, loads, motions].into_iter().for_each(|lanes| lanes.resize(count, Lanes::default()));
-        axes.iter_mut().for_each(|axis| axis.resize(count + LANES, links::NOWHERE));
+        [&mut *states, loads, motions]
+            .into_iter()
+            .for_each(|lanes| lanes.resize(count, Lanes::default()));
+        axes.iter_mut()
+            .for_each(|axis| axis.resize(count + LANES, links::NOWHERE));
 
         let [xs, ys, zs] = axes.each_mut().map(|axis| axis.par_chunks_mut(BLOCK));
-        (blocks.par_iter_mut(), states.par_chunks_mut(BLOCK), xs, ys, zs).into_par_iter().enumerate().for_each(
-            |(number, (block, states, xs, ys, zs))| {
+        (blocks.par_iter_mut(), states.par_chunks_mut(BLOCK), xs, ys, zs)
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(number, (block, states, xs, ys, zs))| {
                 block.first = number * BLOCK;
                 block.gather(particles, cells, step.seconds, (states, [xs, ys, zs]));
-            },
-        );
-        (blocks.par_iter_mut(), loads.par_chunks_mut(BLOCK)).into_par_iter().for_each(|(block, loads)| {
-            with_simd!(simd => block.prepare(simd, (cells, axes, states), walls, step));
-            block.write_loads(loads);
-        });
+            });
+        (blocks.par_iter_mut(), loads.par_chunks_mut(BLOCK))
+            .into_par_iter()
+            .for_each(|(block, loads)| {
+                with_simd!(simd => block.prepare(simd, (cells, axes, states), walls, step));
+                block.write_loads(loads);
+            });
     }
 
     fn finish(&mut self, particles: &mut Particles, walls: &Walls) {
@@ -324,7 +374,10 @@ impl Work {
             particles.foam.par_chunks_mut(BLOCK),
             particles.ranks.par_chunks_mut(BLOCK),
         );
-        self.blocks.par_iter_mut().zip(shares).for_each(|(block, share)| block.finish(&self.motions, walls, share));
+        self.blocks
+            .par_iter_mut()
+            .zip(shares)
+            .for_each(|(block, share)| block.finish(&self.motions, walls, share));
     }
 
     /// What the latest pass has summed, in the order of the blocks.

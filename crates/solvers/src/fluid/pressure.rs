@@ -36,7 +36,10 @@ fn load(row: &Row) -> Lanes {
 
 impl Block {
     pub fn write_loads(&self, loads: &mut [Lanes]) {
-        loads.iter_mut().zip(&self.rows).for_each(|(slot, row)| *slot = load(row));
+        loads
+            .iter_mut()
+            .zip(&self.rows)
+            .for_each(|(slot, row)| *slot = load(row));
     }
 
     /// Writes the flow and the shift that the trial pressures give.
@@ -46,7 +49,10 @@ impl Block {
             let [flow, shift] = self.links.sum(simd, row, loads);
             let flow = row.motion + row.slope * row.trial.x + row.position * flow.w - Vec3A::from_vec4(flow);
             let shift = row.slope * row.trial.y + row.position * shift.w - Vec3A::from_vec4(shift);
-            *motion = Lanes::join(flow.extend(flow.dot(row.position)), shift.extend(shift.dot(row.position)));
+            *motion = Lanes::join(
+                flow.extend(flow.dot(row.position)),
+                shift.extend(shift.dot(row.position)),
+            );
         }
     }
 
@@ -59,7 +65,9 @@ impl Block {
             let (place, slope) = (row.position.extend(-1.0), row.slope.extend(0.0));
             let growth = |lane: usize| Vec4::element_sum(place * sums[lane] - slope * own[lane]);
             let compression = row.excess + Vec2::new(growth(0) + row.rebound, growth(1));
-            let pressure = (row.trial + compression * row.relaxation).max(Vec2::ZERO).min(MAX_PRESSURE);
+            let pressure = (row.trial + compression * row.relaxation)
+                .max(Vec2::ZERO)
+                .min(MAX_PRESSURE);
             errors += (pressure - row.trial).abs() / row.relaxation;
             row.trial = (pressure + (pressure - row.pressure) * momentum).max(Vec2::ZERO);
             row.pressure = pressure;

@@ -108,7 +108,12 @@ impl Reactions {
     ) {
         for &(block, place) in &self.touches {
             let Block { touches, rows, .. } = &mut blocks[block];
-            if let touch @ &Touch { wall: Wall::Free(body), row, .. } = &touches[place] {
+            if let touch @ &Touch {
+                wall: Wall::Free(body),
+                row,
+                ..
+            } = &touches[place]
+            {
                 visit(&mut self.movers[body as usize], touch, &mut rows[row as usize]);
             }
         }
@@ -116,7 +121,9 @@ impl Reactions {
 
     /// Moves the free bodies by the trial pressures, and tells each particle what that does to its density.
     pub fn answer_pressure(&mut self, blocks: &mut [Block]) {
-        self.movers.iter_mut().for_each(|mover| mover.pressed = Default::default());
+        self.movers
+            .iter_mut()
+            .for_each(|mover| mover.pressed = Default::default());
         self.for_each_touch(blocks, |mover, touch, row| {
             mover.pressed = mover.with(mover.pressed, row.position, -touch.normal * touch.slope * row.trial.x);
             row.rebound = 0.0;
@@ -145,7 +152,10 @@ impl Reactions {
 
     /// Shares out the particles' blows. `velocities` are in spacings a second.
     pub fn take_blows(&mut self, blocks: &[Block], walls: &mut Walls, velocities: &mut [Vec3A]) {
-        for (block, blow) in blocks.iter().flat_map(|block| block.blows.iter().map(move |blow| (block, blow))) {
+        for (block, blow) in blocks
+            .iter()
+            .flat_map(|block| block.blows.iter().map(move |blow| (block, blow)))
+        {
             match blow.wall {
                 Wall::Driven => {}
                 Wall::Free(body) => {

@@ -30,19 +30,32 @@ pub struct Room<'a> {
 
 impl<'a> Room<'a> {
     pub fn new(obstacles: &'a [Obstacle], membranes: &'a [Membrane], spacing: f32) -> Self {
-        Self { obstacles, membranes, clearance: CLEARANCE * spacing }
+        Self {
+            obstacles,
+            membranes,
+            clearance: CLEARANCE * spacing,
+        }
     }
 
     fn is_clear_of_bodies(&self, place: Vec3A) -> bool {
-        self.obstacles
-            .iter()
-            .all(|obstacle| !obstacle.shape.is_within(obstacle.pose.to_local(place.into()), self.clearance))
+        self.obstacles.iter().all(|obstacle| {
+            !obstacle
+                .shape
+                .is_within(obstacle.pose.to_local(place.into()), self.clearance)
+        })
     }
 }
 
 impl Fluid {
     fn add(&mut self, place: Vec3A, velocity: Vec3A) {
-        let Particles { positions, velocities, pressures, densities, foam, ranks } = &mut self.particles;
+        let Particles {
+            positions,
+            velocities,
+            pressures,
+            densities,
+            foam,
+            ranks,
+        } = &mut self.particles;
         positions.push(place / self.spacing);
         velocities.push(velocity / self.spacing);
         pressures.push(0.0);
@@ -63,12 +76,23 @@ impl Fluid {
         let (across, along, layer) = (size.x / columns as f32, size.z / rows as f32, columns * rows);
         let rest = count % layer;
         let last = (0..layer).filter(|slot| (slot + 1) * rest / layer > slot * rest / layer);
-        let hulls: Vec<(Vec3A, Vec3A)> = room.membranes.iter().map(|own| bounds(own.path[1].iter().copied())).collect();
+        let hulls: Vec<(Vec3A, Vec3A)> = room
+            .membranes
+            .iter()
+            .map(|own| bounds(own.path[1].iter().copied()))
+            .collect();
         for slot in (0..count - rest).chain(last.map(|slot| slot + count - rest)) {
-            let cell = Vec3::new((slot % columns) as f32, (slot / layer) as f32, (slot % layer / columns) as f32) + 0.5;
-            let offset =
-                (cell * Vec3::new(across, (across * along).recip(), along)).min(size - CLEARANCE).max(Vec3::ZERO);
-            let Some(place) = place(low + offset * self.spacing).map(Vec3A::from) else { continue };
+            let cell = Vec3::new(
+                (slot % columns) as f32,
+                (slot / layer) as f32,
+                (slot % layer / columns) as f32,
+            ) + 0.5;
+            let offset = (cell * Vec3::new(across, (across * along).recip(), along))
+                .min(size - CLEARANCE)
+                .max(Vec3::ZERO);
+            let Some(place) = place(low + offset * self.spacing).map(Vec3A::from) else {
+                continue;
+            };
             let is_enclosed = |(membrane, hull): (&Membrane, &(Vec3A, Vec3A))| {
                 place.clamp(hull.0, hull.1) == place && membrane.contains(place)
             };
@@ -81,8 +105,15 @@ impl Fluid {
     /// Each stream comes in layers of one particle for each square spacing, as far apart as gives its true flow.
     pub(super) fn emit(&mut self, seconds: f32, room: &Room) {
         for number in 0..self.emitters.len() {
-            let Emitter { position, velocity, radius, mut advance } = self.emitters[number];
-            let Some(direction) = velocity.try_normalize() else { continue };
+            let Emitter {
+                position,
+                velocity,
+                radius,
+                mut advance,
+            } = self.emitters[number];
+            let Some(direction) = velocity.try_normalize() else {
+                continue;
+            };
             let area = PI * (radius / self.spacing).powi(2);
             let (count, (first, second)) = (area.ceil(), direction.any_orthonormal_pair());
             advance += velocity.length() * seconds / self.spacing;
@@ -92,7 +123,11 @@ impl Fluid {
                 let turn = (self.born % 1024) as f32;
                 for seed in (0..count as u32).map(|seed| seed as f32) {
                     let (sin, cos) = ((seed + turn) * GOLDEN_ANGLE).sin_cos();
-                    let out = if count > 1.0 { radius * ((seed + 0.5) / count).sqrt() } else { 0.0 };
+                    let out = if count > 1.0 {
+                        radius * ((seed + 0.5) / count).sqrt()
+                    } else {
+                        0.0
+                    };
                     let place = position + (first * cos + second * sin) * out + direction * advance * self.spacing;
                     if room.is_clear_of_bodies(place) && place.abs().max_element() < RANGE * self.spacing {
                         self.add(place, velocity);
@@ -105,15 +140,29 @@ impl Fluid {
 
     /// Takes out what is drained, lost or crushed, and then the oldest of what is over the budget.
     pub(super) fn drain(&mut self) {
-        let (Particles { positions, velocities, pressures, densities, foam, ranks }, fates) =
-            (&mut self.particles, &mut self.work.fates);
+        let (
+            Particles {
+                positions,
+                velocities,
+                pressures,
+                densities,
+                foam,
+                ranks,
+            },
+            fates,
+        ) = (&mut self.particles, &mut self.work.fates);
         fates.clear();
         fates.resize(ranks.len(), 0);
         let mut left = ranks.len();
         for (place, &rank) in ranks.iter().enumerate() {
             let at = positions[place] * self.spacing;
             let is_sound = positions[place].abs().cmplt(Vec3A::splat(RANGE)).all() && densities[place] < CRUSHED;
-            if !is_sound || self.drains.iter().any(|&(low, high)| at.cmpge(low).all() && at.cmple(high).all()) {
+            if !is_sound
+                || self
+                    .drains
+                    .iter()
+                    .any(|&(low, high)| at.cmpge(low).all() && at.cmple(high).all())
+            {
                 (fates[rank as usize], left) = (GONE, left - 1);
             }
         }
@@ -125,14 +174,22 @@ impl Fluid {
             .filter(|fate| **fate != GONE)
             .take(left.saturating_sub(self.budget))
             .for_each(|fate| *fate = GONE);
-        fates.iter_mut().filter(|fate| **fate != GONE).zip(0..).for_each(|(fate, rank)| *fate = rank);
+        fates
+            .iter_mut()
+            .filter(|fate| **fate != GONE)
+            .zip(0..)
+            .for_each(|(fate, rank)| *fate = rank);
         ranks.iter_mut().for_each(|rank| *rank = fates[*rank as usize]);
         for place in (0..ranks.len()).filter(|&place| ranks[place] == GONE && velocities[place].is_finite()) {
             self.turnover -= account(positions[place] * self.spacing, velocities[place] * self.spacing);
         }
         keep(&mut self.births, fates);
-        [positions, velocities].into_iter().for_each(|values| keep(values, ranks));
-        [pressures, densities, foam].into_iter().for_each(|values| keep(values, ranks));
+        [positions, velocities]
+            .into_iter()
+            .for_each(|values| keep(values, ranks));
+        [pressures, densities, foam]
+            .into_iter()
+            .for_each(|values| keep(values, ranks));
         ranks.retain(|&rank| rank != GONE);
     }
 }

@@ -41,7 +41,13 @@ impl Block {
         for place in self.first..self.first + self.rows.len() {
             let [unhindered, motion] = [flows[place].halves()[0], states[place].halves()[1]].map(Vec3A::from_vec4);
             let (residual, product) = (unhindered, Vec3A::ZERO);
-            unknowns.push(Unknown { unhindered, motion, residual, product, own: 1.0 });
+            unknowns.push(Unknown {
+                unhindered,
+                motion,
+                residual,
+                product,
+                own: 1.0,
+            });
         }
         for touch in self.touches.iter().filter(|touch| matches!(touch.wall, Wall::Driven)) {
             let unknown = &mut unknowns[touch.row as usize];
@@ -99,7 +105,9 @@ impl Work {
     /// right however long the step.
     pub fn solve_viscosity(&mut self, viscosity: f32) {
         self.push();
-        self.blocks.par_iter_mut().for_each(|block| block.begin_viscosity(viscosity, &self.states, &self.motions));
+        self.blocks
+            .par_iter_mut()
+            .for_each(|block| block.begin_viscosity(viscosity, &self.states, &self.motions));
         let (mut error, mut kept) = (self.total().x, 0.0);
         let enough = (error * TOLERANCE * TOLERANCE).max(1e-14 * self.states.len() as f32);
         for _ in 0..MAX_SWEEPS {
@@ -109,9 +117,13 @@ impl Work {
             (self.blocks.par_iter(), self.states.par_chunks_mut(BLOCK))
                 .into_par_iter()
                 .for_each(|(block, states)| block.turn(kept, states));
-            self.blocks.par_iter_mut().for_each(|block| block.multiply(viscosity, &self.states));
+            self.blocks
+                .par_iter_mut()
+                .for_each(|block| block.multiply(viscosity, &self.states));
             let length = error / self.total().x.max(f32::MIN_POSITIVE);
-            self.blocks.par_iter_mut().for_each(|block| block.descend(length, &self.states));
+            self.blocks
+                .par_iter_mut()
+                .for_each(|block| block.descend(length, &self.states));
             (error, kept) = (self.total().x, self.total().x / error);
         }
         self.blocks.par_iter_mut().for_each(|block| {

@@ -72,7 +72,9 @@ impl Walls<'_> {
     /// From the start of the substep, in spacings.
     #[inline]
     fn distance(&self, obstacle: &Obstacle, place: Vec3A) -> (f32, Vec3A) {
-        let (distance, normal) = obstacle.shape.distance(obstacle.before.to_local((place * self.spacing).into()));
+        let (distance, normal) = obstacle
+            .shape
+            .distance(obstacle.before.to_local((place * self.spacing).into()));
         (distance / self.spacing, obstacle.before.rotation * Vec3A::from(normal))
     }
 
@@ -102,7 +104,11 @@ pub struct Nearby {
 /// The middle and the radius of a ball round these rows, and the furthest that any may move.
 fn extent(rows: &[Row]) -> (Vec3A, f32, f32) {
     let (low, high) = bounds(rows.iter().map(|row| row.position));
-    let fastest = rows.iter().map(|row| row.motion.length_squared()).fold(0.0, f32::max).sqrt();
+    let fastest = rows
+        .iter()
+        .map(|row| row.motion.length_squared())
+        .fold(0.0, f32::max)
+        .sqrt();
     (low.midpoint(high), low.distance(high) / 2.0, fastest.max(LONGEST_MOVE))
 }
 
@@ -115,8 +121,10 @@ impl Nearby {
         let ((middle, radius, travel), (low, high)) = (extent(rows), bounds(rows.iter().map(|row| row.position)));
         // A block is long and thin, so its box rules out much that its ball does not.
         let may_meet = |obstacle: &Obstacle| {
-            let (centre, reach) =
-                (Vec3A::from(obstacle.before.position) / walls.spacing, obstacle.shape.reach() / walls.spacing);
+            let (centre, reach) = (
+                Vec3A::from(obstacle.before.position) / walls.spacing,
+                obstacle.shape.reach() / walls.spacing,
+            );
             let own_travel =
                 (obstacle.velocity.length() / walls.spacing + obstacle.spin.length() * reach) * walls.seconds;
             let is_beside =
@@ -124,18 +132,32 @@ impl Nearby {
             is_beside && walls.is_near(obstacle, middle, radius, travel)
         };
         self.obstacles.extend(
-            (0..).zip(walls.obstacles.iter()).filter(|(_, obstacle)| may_meet(obstacle)).map(|(number, _)| number),
+            (0..)
+                .zip(walls.obstacles.iter())
+                .filter(|(_, obstacle)| may_meet(obstacle))
+                .map(|(number, _)| number),
         );
-        for group in groups.iter().filter(|_| !self.obstacles.is_empty() || !walls.membranes.is_empty()) {
+        for group in groups
+            .iter()
+            .filter(|_| !self.obstacles.is_empty() || !walls.membranes.is_empty())
+        {
             let (start, members) = (touches.len(), || rows[group.clone()].iter().zip(group.start as u32..));
             let (middle, radius, travel) = extent(&rows[group.clone()]);
-            for (number, obstacle) in self.obstacles.iter().map(|&number| (number, &walls.obstacles[number as usize])) {
+            for (number, obstacle) in self
+                .obstacles
+                .iter()
+                .map(|&number| (number, &walls.obstacles[number as usize]))
+            {
                 // Every particle is held by a plane anyway, so only those that feel it matter.
                 let is_plane = matches!(obstacle.shape, ObstacleShape::Plane);
                 if !walls.is_near(obstacle, middle, radius, if is_plane { 0.0 } else { travel }) {
                     continue;
                 }
-                let wall = if obstacle.body.is_some() { Wall::Free(number) } else { Wall::Driven };
+                let wall = if obstacle.body.is_some() {
+                    Wall::Free(number)
+                } else {
+                    Wall::Driven
+                };
                 let girth = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
                     radius
                 } else {
@@ -153,7 +175,15 @@ impl Nearby {
                         let (density, slope) = kernel::wall(distance.max(0.0));
                         let motion = walls.motion(obstacle, member.position);
                         let (density, slope) = (density * share, slope * share);
-                        touches.push(Touch { normal, motion, wall, row, distance, density, slope });
+                        touches.push(Touch {
+                            normal,
+                            motion,
+                            wall,
+                            row,
+                            distance,
+                            density,
+                            slope,
+                        });
                     }
                 }
             }
@@ -164,16 +194,31 @@ impl Nearby {
                 membrane.points_near(middle, &mut self.points);
                 for (member, row) in members() {
                     let nearest = membrane.nearest(member.position, &self.points);
-                    let Some((spot, distance, normal)) = nearest.filter(|nearest| nearest.1 < NOTICE) else { continue };
+                    let Some((spot, distance, normal)) = nearest.filter(|nearest| nearest.1 < NOTICE) else {
+                        continue;
+                    };
                     let (density, slope) = kernel::wall(distance.max(0.0));
-                    let (motion, wall) =
-                        (membrane.place(spot, 1) - membrane.place(spot, 0), Wall::Membrane(number, spot));
-                    touches.push(Touch { normal, motion, wall, row, distance, density, slope });
+                    let (motion, wall) = (
+                        membrane.place(spot, 1) - membrane.place(spot, 0),
+                        Wall::Membrane(number, spot),
+                    );
+                    touches.push(Touch {
+                        normal,
+                        motion,
+                        wall,
+                        row,
+                        distance,
+                        density,
+                        slope,
+                    });
                 }
             }
             if touches[start..].windows(2).any(|pair| pair[0].row >= pair[1].row) {
                 touches[start..].sort_unstable_by(|a, b| a.row.cmp(&b.row).then(a.distance.total_cmp(&b.distance)));
-                touches[start..].chunk_by_mut(|a, b| a.row == b.row).filter(|own| own.len() > 1).for_each(combine);
+                touches[start..]
+                    .chunk_by_mut(|a, b| a.row == b.row)
+                    .filter(|own| own.len() > 1)
+                    .for_each(combine);
             }
         }
     }
@@ -184,7 +229,10 @@ fn combine(touches: &mut [Touch]) {
     let mut counted: ArrayVec<(Vec3A, f32), 4> = ArrayVec::new();
     let mut open = 1.0;
     for touch in touches.iter_mut() {
-        let unlike: f32 = counted.iter().map(|(normal, _)| 1.0 - normal.dot(touch.normal).max(0.0)).product();
+        let unlike: f32 = counted
+            .iter()
+            .map(|(normal, _)| 1.0 - normal.dot(touch.normal).max(0.0))
+            .product();
         let share = if counted.is_full() { 0.0 } else { unlike };
         let filled = touch.density * share;
         (touch.density, touch.slope) = (filled * open, touch.slope * share / (1.0 - filled));
@@ -199,13 +247,20 @@ impl Block {
     pub fn keep_out(&mut self, walls: &Walls, places: &mut [Vec3A], motions: &mut [Vec3A]) {
         self.blows.clear();
         for touch in &self.touches {
-            let (Wall::Membrane(number, spot), row) = (touch.wall, touch.row as usize) else { continue };
+            let (Wall::Membrane(number, spot), row) = (touch.wall, touch.row as usize) else {
+                continue;
+            };
             let depth = CLEARANCE - (places[row] - walls.membranes[number as usize].place(spot, 1)).dot(touch.normal);
             if depth > 0.0 {
                 let closing = (touch.motion - motions[row]).dot(touch.normal).max(0.0);
                 places[row] += touch.normal * depth;
                 motions[row] += touch.normal * closing;
-                self.blows.push(Blow { normal: touch.normal, wall: touch.wall, row: touch.row, closing });
+                self.blows.push(Blow {
+                    normal: touch.normal,
+                    wall: touch.wall,
+                    row: touch.row,
+                    closing,
+                });
             }
         }
         // What cannot give way has the last word.
@@ -218,14 +273,23 @@ impl Block {
                 {
                     let closing = (walls.motion(obstacle, *place) - *motion).dot(normal).max(0.0);
                     if is_free {
-                        self.blows.push(Blow { normal, wall: Wall::Free(number), row, closing });
+                        self.blows.push(Blow {
+                            normal,
+                            wall: Wall::Free(number),
+                            row,
+                            closing,
+                        });
                     } else {
                         *motion += normal * closing;
                     }
                 }
             }
         }
-        for obstacle in walls.obstacles.iter().filter(|obstacle| matches!(obstacle.shape, ObstacleShape::Plane)) {
+        for obstacle in walls
+            .obstacles
+            .iter()
+            .filter(|obstacle| matches!(obstacle.shape, ObstacleShape::Plane))
+        {
             let normal = obstacle.pose.rotation * Vec3A::Y;
             let least = normal.dot(obstacle.pose.position.into()) / walls.spacing + CLEARANCE;
             for ((place, motion), row) in places.iter_mut().zip(motions.iter_mut()).zip(&self.rows) {

@@ -19,10 +19,16 @@ impl<T: Copy + Default + Add<Output = T> + Mul<f64, Output = T>> Residual<T> {
         }
         let decay = (-omega * seconds).exp();
         let push = (self.rate + self.offset * omega) * seconds;
-        Self { offset: (self.offset + push) * decay, rate: (self.rate + push * -omega) * decay }
+        Self {
+            offset: (self.offset + push) * decay,
+            rate: (self.rate + push * -omega) * decay,
+        }
     }
 
     pub fn shifted(self, by: T) -> Self {
-        Self { offset: self.offset + by, ..self }
+        Self {
+            offset: self.offset + by,
+            ..self
+        }
     }
 }

@@ -20,7 +20,10 @@ pub struct Swing {
 impl Swing {
     /// `exactness` is 0 for a cosine and 1 for the large-angle solution. `amplitude` is in radians.
     pub fn new(amplitude: f64, exactness: f64) -> Self {
-        let mut swing = Self { harmonics: [0.0; MAX_HARMONICS], used: 1 };
+        let mut swing = Self {
+            harmonics: [0.0; MAX_HARMONICS],
+            used: 1,
+        };
         swing.harmonics[0] = amplitude * (1.0 - exactness);
         if exactness == 0.0 || amplitude <= 0.0 {
             return swing;
@@ -56,7 +59,9 @@ impl Swing {
 
 /// The arithmetic-geometric mean of 1 and `value`.
 fn mean_with_one(value: f64) -> f64 {
-    (0..12).fold((1.0, value), |(a, b): (f64, f64), _| ((a + b) / 2.0, (a * b).sqrt())).0
+    (0..12)
+        .fold((1.0, value), |(a, b): (f64, f64), _| ((a + b) / 2.0, (a * b).sqrt()))
+        .0
 }
 
 /// The period in seconds of a pendulum. An `amplitude` of 0 gives the small-angle period.

@@ -121,17 +121,29 @@ impl Wave {
         };
         for ((carried, was), now) in self.carried.iter_mut().zip(&old.pendulums).zip(&new.pendulums) {
             let before = carried.after(elapsed, was.frequency);
-            let cycles = now.swings_per_loop.map_or(before.cycles, |n| f64::from(n) * self.loop_progress).fract();
+            let cycles = now
+                .swings_per_loop
+                .map_or(before.cycles, |n| f64::from(n) * self.loop_progress)
+                .fract();
             *carried = Carried {
                 cycles,
-                phase: shortest_way(before.phase.shifted(before.cycles + was.phase - cycles - now.phase), 1.0),
+                phase: shortest_way(
+                    before.phase.shifted(before.cycles + was.phase - cycles - now.phase),
+                    1.0,
+                ),
                 length: before.length.shifted(was.length - now.length),
                 heading: shortest_way(before.heading.shifted(was.heading - now.heading), TAU),
                 pivot: before.pivot.shifted(was.pivot - now.pivot),
             };
         }
-        self.amplitude = self.amplitude.after(elapsed, REFIT_RATE).shifted(old.amplitude - new.amplitude);
-        self.exactness = self.exactness.after(elapsed, REFIT_RATE).shifted(f64::from(old.exact) - f64::from(new.exact));
+        self.amplitude = self
+            .amplitude
+            .after(elapsed, REFIT_RATE)
+            .shifted(old.amplitude - new.amplitude);
+        self.exactness = self
+            .exactness
+            .after(elapsed, REFIT_RATE)
+            .shifted(f64::from(old.exact) - f64::from(new.exact));
         self.tilt = self.tilt.after(elapsed, REFIT_RATE);
         let turn = DQuat::from_scaled_axis(self.tilt.offset) * old.tilt() * new.tilt().inverse();
         self.tilt.offset = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis();
@@ -147,21 +159,25 @@ impl Wave {
         );
         let tilt = DQuat::from_scaled_axis(self.tilt.after(elapsed, REFIT_RATE).offset) * apparatus.tilt();
         let down = tilt * DVec3::NEG_Y;
-        apparatus.pendulums.iter().zip(&self.carried).map(move |(pendulum, carried)| {
-            let now = carried.after(elapsed, pendulum.frequency);
-            let (angle, rate) = swing.at(now.cycles + pendulum.phase + now.phase.offset);
-            let (x, z) = (pendulum.heading + now.heading.offset).sin_cos();
-            let side = tilt * DVec3::new(x, 0.0, z);
-            let (pivot, length) = (pendulum.pivot + now.pivot.offset, pendulum.length + now.length.offset);
-            let (sin, cos) = angle.sin_cos();
-            Bob {
-                pivot,
-                position: pivot + (down * cos + side * sin) * length,
-                velocity: (side * cos - down * sin) * length * rate * (pendulum.frequency + now.phase.rate),
-                axis: down.cross(side),
-                angle,
-            }
-        })
+        apparatus
+            .pendulums
+            .iter()
+            .zip(&self.carried)
+            .map(move |(pendulum, carried)| {
+                let now = carried.after(elapsed, pendulum.frequency);
+                let (angle, rate) = swing.at(now.cycles + pendulum.phase + now.phase.offset);
+                let (x, z) = (pendulum.heading + now.heading.offset).sin_cos();
+                let side = tilt * DVec3::new(x, 0.0, z);
+                let (pivot, length) = (pendulum.pivot + now.pivot.offset, pendulum.length + now.length.offset);
+                let (sin, cos) = angle.sin_cos();
+                Bob {
+                    pivot,
+                    position: pivot + (down * cos + side * sin) * length,
+                    velocity: (side * cos - down * sin) * length * rate * (pendulum.frequency + now.phase.rate),
+                    axis: down.cross(side),
+                    angle,
+                }
+            })
     }
 }
 
@@ -185,7 +201,13 @@ mod tests {
             swings_per_loop: Some(base + i),
         };
         let pendulums = (0..8).map(pendulum).collect();
-        Apparatus { pendulums, amplitude, exact: false, down: DVec3::NEG_Y, loop_seconds: Some(seconds) }
+        Apparatus {
+            pendulums,
+            amplitude,
+            exact: false,
+            down: DVec3::NEG_Y,
+            loop_seconds: Some(seconds),
+        }
     }
 
     #[test]
@@ -194,7 +216,11 @@ mod tests {
         let (mut wave, mut time) = (Wave::new(looped(60.0, 51, 0.3)), 0.0);
         for _ in 0..500 {
             time += random.log_between(0.01, 1e5);
-            let mut new = looped(random.between(10.0, 90.0), 10 + random.below(50) as u32, random.between(0.0, 3.0));
+            let mut new = looped(
+                random.between(10.0, 90.0),
+                10 + random.below(50) as u32,
+                random.between(0.0, 3.0),
+            );
             (new.exact, new.down) = (random.unit() < 0.5, random.in_cone(DVec3::Y, 3.1));
             for pendulum in &mut new.pendulums {
                 (pendulum.phase, pendulum.heading) = (random.between(-3.0, 3.0), random.between(-9.0, 9.0));
@@ -203,7 +229,11 @@ mod tests {
             }
             let before: Vec<Bob> = wave.bobs(time).collect();
             wave.retune(time, new);
-            assert!(wave.bobs(time).zip(before).all(|(a, b)| a.position.distance(b.position) < 1e-6));
+            assert!(
+                wave.bobs(time)
+                    .zip(before)
+                    .all(|(a, b)| a.position.distance(b.position) < 1e-6)
+            );
         }
     }
 
@@ -228,7 +258,10 @@ mod tests {
 
     #[test]
     fn velocity_is_the_rate_of_position() {
-        let wave = Wave::new(Apparatus { exact: true, ..looped(60.0, 51, 1.2) });
+        let wave = Wave::new(Apparatus {
+            exact: true,
+            ..looped(60.0, 51, 1.2)
+        });
         for (a, b) in wave.bobs(0.4).zip(wave.bobs(0.4 + 1e-7)) {
             assert!(((b.position - a.position) / 1e-7).distance(a.velocity) < 1e-4);
         }

@@ -39,12 +39,20 @@ pub fn band_width<const N: usize>(
 ) -> usize {
     let mut spans: Vec<u32> = constraints.map(|points| ends(points).1 - ends(points).0).collect();
     let place = spans.len() * 9 / 10;
-    let usual = if spans.is_empty() { 0 } else { *spans.select_nth_unstable(place).1 as usize };
-    point_count.div_ceil(1 << (point_count / least.max(2 * usual)).max(1).ilog2()).max(1)
+    let usual = if spans.is_empty() {
+        0
+    } else {
+        *spans.select_nth_unstable(place).1 as usize
+    };
+    point_count
+        .div_ceil(1 << (point_count / least.max(2 * usual)).max(1).ilog2())
+        .max(1)
 }
 
 fn ends<const N: usize>(points: [u32; N]) -> (u32, u32) {
-    points.into_iter().fold((u32::MAX, 0), |(low, high), point| (low.min(point), high.max(point)))
+    points
+        .into_iter()
+        .fold((u32::MAX, 0), |(low, high), point| (low.min(point), high.max(point)))
 }
 
 impl<const N: usize, const V: usize> Batches<N, V> {
@@ -64,7 +72,12 @@ impl<const N: usize, const V: usize> Batches<N, V> {
             list.push((points.map(|point| point - start), values));
         }
         let [bands, seams] = [bands, seams].map(|lists| lists.par_iter().map(|list| bundle(list, width)).collect());
-        Self { width, bands, seams, rest: bundle(&rest, if rest.is_empty() { 0 } else { point_count }) }
+        Self {
+            width,
+            bands,
+            seams,
+            rest: bundle(&rest, if rest.is_empty() { 0 } else { point_count }),
+        }
     }
 
     pub fn weigh(&mut self, inverse_masses: &[f32]) {
@@ -79,12 +92,20 @@ impl<const N: usize, const V: usize> Batches<N, V> {
 
     /// Solves all that lie in no one band.
     pub fn solve_across(&mut self, positions: &mut [Vec3A], solve: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]) + Sync) {
-        let (shifted, is_shared) =
-            (&mut positions[self.width / 2..], self.seams.iter().map(Vec::len).sum::<usize>() > MIN_SHARED);
+        let (shifted, is_shared) = (
+            &mut positions[self.width / 2..],
+            self.seams.iter().map(Vec::len).sum::<usize>() > MIN_SHARED,
+        );
         if is_shared {
-            self.seams.par_iter_mut().zip(shifted.par_chunks_mut(self.width)).for_each(|(seam, own)| solve(seam, own));
+            self.seams
+                .par_iter_mut()
+                .zip(shifted.par_chunks_mut(self.width))
+                .for_each(|(seam, own)| solve(seam, own));
         } else {
-            self.seams.iter_mut().zip(shifted.chunks_mut(self.width)).for_each(|(seam, own)| solve(seam, own));
+            self.seams
+                .iter_mut()
+                .zip(shifted.chunks_mut(self.width))
+                .for_each(|(seam, own)| solve(seam, own));
         }
         solve(&mut self.rest, positions);
     }
@@ -97,10 +118,19 @@ fn bundle<const N: usize, const V: usize>(
 ) -> Vec<Bundle<N, V>> {
     let (mut taken, mut colours) = (vec![0u128; point_count], Vec::<Vec<usize>>::new());
     for (number, (points, _)) in constraints.iter().enumerate() {
-        let free = points.iter().fold(0, |all, &point| all | taken[point as usize]).trailing_ones();
-        points.iter().for_each(|&point| taken[point as usize] |= 1u128.unbounded_shl(free));
+        let free = points
+            .iter()
+            .fold(0, |all, &point| all | taken[point as usize])
+            .trailing_ones();
+        points
+            .iter()
+            .for_each(|&point| taken[point as usize] |= 1u128.unbounded_shl(free));
         // At a point that has run out of colours, each further constraint is alone.
-        let colour = if free < u128::BITS { free as usize } else { colours.len().max(free as usize) };
+        let colour = if free < u128::BITS {
+            free as usize
+        } else {
+            colours.len().max(free as usize)
+        };
         colours.resize_with(colours.len().max(colour + 1), Vec::new);
         colours[colour].push(number);
     }
@@ -112,7 +142,11 @@ fn bundle<const N: usize, const V: usize>(
             values: std::array::from_fn(|value| Lanes(members.map(|member| member.1[value]))),
         }
     };
-    colours.iter().flat_map(|colour| colour.chunks(LANES)).map(pack).collect()
+    colours
+        .iter()
+        .flat_map(|colour| colour.chunks(LANES))
+        .map(pack)
+        .collect()
 }
 
 #[cfg(test)]
@@ -132,10 +166,15 @@ mod tests {
                 .map(|(a, span)| [a, a + span])
                 .collect();
             wanted.extend((1..=hub).map(|spoke| [0, spoke]));
-            let mut batches =
-                Batches::new(wanted.iter().zip(0..).map(|(&ends, number)| (ends, [number as f32])), count, width);
-            let (mut positions, found) =
-                ((0..count).map(|point| Vec3A::splat(point as f32)).collect::<Vec<_>>(), Mutex::new(Vec::new()));
+            let mut batches = Batches::new(
+                wanted.iter().zip(0..).map(|(&ends, number)| (ends, [number as f32])),
+                count,
+                width,
+            );
+            let (mut positions, found) = (
+                (0..count).map(|point| Vec3A::splat(point as f32)).collect::<Vec<_>>(),
+                Mutex::new(Vec::new()),
+            );
             let note = |bundles: &mut [Bundle<2, 1>], own: &mut [Vec3A]| {
                 for bundle in bundles {
                     let mut lanes: Vec<(usize, [u32; 2])> = (0..LANES)
@@ -152,7 +191,11 @@ mod tests {
                     found.lock().unwrap().extend(lanes);
                 }
             };
-            batches.bands.iter_mut().zip(positions.chunks_mut(width)).for_each(|(band, own)| note(band, own));
+            batches
+                .bands
+                .iter_mut()
+                .zip(positions.chunks_mut(width))
+                .for_each(|(band, own)| note(band, own));
             batches.solve_across(&mut positions, note);
             let mut found = found.into_inner().unwrap();
             found.sort_unstable();

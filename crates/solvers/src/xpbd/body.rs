@@ -71,7 +71,11 @@ pub struct Deformable {
 
 impl Deformable {
     pub fn new(positions: Vec<Vec3A>, matter: Matter, tuning: Tuning) -> Self {
-        let points = Points { velocities: vec![Vec3A::ZERO; positions.len()], positions, ..Points::default() };
+        let points = Points {
+            velocities: vec![Vec3A::ZERO; positions.len()],
+            positions,
+            ..Points::default()
+        };
         let (pins, water_drag, soaking, wetness, weighed) = Default::default();
         let mut body = Self {
             points,
@@ -99,12 +103,19 @@ impl Deformable {
     /// Adds a liquid's force on each point, and the mass that moves with the point, for the next tick.
     pub fn soak(&mut self, wetting: impl Iterator<Item = (Vec3A, f32)>) {
         self.soaking.resize(self.points.positions.len(), Default::default());
-        self.soaking.iter_mut().zip(wetting).for_each(|(sum, own)| *sum = (sum.0 + own.0, sum.1 + own.1));
+        self.soaking
+            .iter_mut()
+            .zip(wetting)
+            .for_each(|(sum, own)| *sum = (sum.0 + own.0, sum.1 + own.1));
     }
 
     fn follow_soaking(&mut self) {
         if self.soaking.is_empty()
-            && self.wetness.iter().zip(&self.points.masses).all(|(wet, mass)| wet.1 < 1e-3 * mass)
+            && self
+                .wetness
+                .iter()
+                .zip(&self.points.masses)
+                .all(|(wet, mass)| wet.1 < 1e-3 * mass)
         {
             return self.wetness.clear();
         }
@@ -115,7 +126,12 @@ impl Deformable {
             // Cut off, since arithmetic on the very smallest numbers is slow.
             let mass = mass.max(now.1 + (mass - now.1) * WETTING.1);
             *now = if mass > 1e-12 {
-                (now.0.lerp(force, WETTING.0).map(|part| part * f32::from(part.abs() > 1e-20)), mass)
+                (
+                    now.0
+                        .lerp(force, WETTING.0)
+                        .map(|part| part * f32::from(part.abs() > 1e-20)),
+                    mass,
+                )
             } else {
                 Default::default()
             };
@@ -140,7 +156,10 @@ impl Deformable {
             .chain(&mut self.grip)
             .chain(self.hand.as_mut().map(|hand| &mut hand.1))
             .for_each(carried);
-        self.points.velocities.iter_mut().for_each(|velocity| *velocity = turn * *velocity);
+        self.points
+            .velocities
+            .iter_mut()
+            .for_each(|velocity| *velocity = turn * *velocity);
         for pin in &mut self.pins {
             if let Hold::Driven(from, to) = &mut pin.hold {
                 [from, to].into_iter().for_each(carried);
@@ -156,13 +175,18 @@ impl Deformable {
             .iter()
             .zip(&self.points.velocities)
             .map(|(&place, &velocity)| (place, place + velocity * seconds));
-        let pins = self
-            .pins
-            .iter()
-            .filter_map(|pin| if let Hold::Driven(from, to) = pin.hold { Some((from, to)) } else { None });
+        let pins = self.pins.iter().filter_map(|pin| {
+            if let Hold::Driven(from, to) = pin.hold {
+                Some((from, to))
+            } else {
+                None
+            }
+        });
         paths
             .chain(pins)
-            .fold((Vec3A::MAX, Vec3A::MIN), |(low, high), (from, to)| (low.min(from).min(to), high.max(from).max(to)))
+            .fold((Vec3A::MAX, Vec3A::MIN), |(low, high), (from, to)| {
+                (low.min(from).min(to), high.max(from).max(to))
+            })
     }
 
     pub(super) fn pin_speed(&self) -> f32 {
@@ -179,7 +203,11 @@ impl Deformable {
 
     /// How far its points keep from other things.
     pub fn radius(&self) -> f32 {
-        if let Matter::Cloth(cloth) = &self.matter { cloth.material.thickness / 2.0 } else { 0.0 }
+        if let Matter::Cloth(cloth) = &self.matter {
+            cloth.material.thickness / 2.0
+        } else {
+            0.0
+        }
     }
 
     /// Its outside, wound anticlockwise, if it has an inside.
@@ -192,7 +220,11 @@ impl Deformable {
 
     /// Whether a point is on its outside.
     pub fn is_exposed(&self, point: usize) -> bool {
-        if let Matter::Solid(solid) = &self.matter { solid.is_exposed[point] } else { true }
+        if let Matter::Solid(solid) = &self.matter {
+            solid.is_exposed[point]
+        } else {
+            true
+        }
     }
 
     pub fn elastic_energy(&self) -> f64 {
@@ -203,7 +235,9 @@ impl Deformable {
     }
 
     fn weigh(&mut self) {
-        let Points { masses, inverse_masses, .. } = &mut self.points;
+        let Points {
+            masses, inverse_masses, ..
+        } = &mut self.points;
         masses.clear();
         match &self.matter {
             Matter::Cloth(cloth) => masses.extend(cloth.fabric.areas.iter().map(|area| area * cloth.eased.density)),
@@ -239,24 +273,42 @@ impl Deformable {
         }
         self.follow_soaking();
         self.weigh();
-        let moves = self
-            .pins
-            .iter()
-            .filter_map(|pin| if let Hold::Driven(from, to) = pin.hold { Some(to - from) } else { None });
+        let moves = self.pins.iter().filter_map(|pin| {
+            if let Hold::Driven(from, to) = pin.hold {
+                Some(to - from)
+            } else {
+                None
+            }
+        });
         let (total, count) = moves.fold((Vec3A::ZERO, 0.0), |(total, count), way| (total + way, count + 1.0));
-        let earlier = std::mem::replace(&mut self.pin_velocity, (count > 0.0).then(|| total / count / world.seconds));
-        let pin_acceleration =
-            earlier.zip(self.pin_velocity).map_or(0.0, |(earlier, now)| earlier.distance(now) / world.seconds);
+        let earlier = std::mem::replace(
+            &mut self.pin_velocity,
+            (count > 0.0).then(|| total / count / world.seconds),
+        );
+        let pin_acceleration = earlier
+            .zip(self.pin_velocity)
+            .map_or(0.0, |(earlier, now)| earlier.distance(now) / world.seconds);
         if !std::mem::replace(&mut self.is_under_way, true) {
-            self.points.velocities.iter_mut().for_each(|velocity| *velocity += self.pin_velocity.unwrap_or_default());
+            self.points
+                .velocities
+                .iter_mut()
+                .for_each(|velocity| *velocity += self.pin_velocity.unwrap_or_default());
         }
 
         let (fields, spacing) = (world.fields, self.spacing());
         let (density, lightness) = match &mut self.matter {
-            Matter::Cloth(cloth) => (cloth.bulk_density(), cloth.begin_tick(&self.points, pin_acceleration, world)),
+            Matter::Cloth(cloth) => (
+                cloth.bulk_density(),
+                cloth.begin_tick(&self.points, pin_acceleration, world),
+            ),
             Matter::Solid(solid) => (solid.eased.density, 0.0),
         };
-        let Points { positions, steady, masses, .. } = &mut self.points;
+        let Points {
+            positions,
+            steady,
+            masses,
+            ..
+        } = &mut self.points;
         steady.clear();
         steady.resize(positions.len(), (fields.gravity * (1.0 - lightness)).into());
         self.water_drag.clear();
@@ -290,7 +342,11 @@ impl Deformable {
         if let Matter::Cloth(cloth) = &mut self.matter
             && cloth.feel_air(points, world.fields.air_density, seconds)
         {
-            points.accelerations.iter_mut().zip(&points.steady).for_each(|(own, steady)| *own += steady);
+            points
+                .accelerations
+                .iter_mut()
+                .zip(&points.steady)
+                .for_each(|(own, steady)| *own += steady);
         } else {
             points.accelerations.clone_from(&points.steady);
         }
@@ -304,8 +360,12 @@ impl Deformable {
             None if kept < 1.0 => self.points.rigid_motion(),
             None => Default::default(),
         };
-        for ((own, &position), drag) in
-            self.points.velocities.iter_mut().zip(&self.points.positions).zip(&self.water_drag)
+        for ((own, &position), drag) in self
+            .points
+            .velocities
+            .iter_mut()
+            .zip(&self.points.positions)
+            .zip(&self.water_drag)
         {
             let calm = velocity + spin.cross(position - centre);
             *own = ((calm + (*own - calm) * kept) / (1.0 + drag * seconds)).clamp_length_max(TOP_SPEED);
@@ -338,9 +398,13 @@ impl Deformable {
     pub(super) fn pull_carriers(&mut self, obstacles: &mut [Obstacle], step: f32) {
         for pin in &self.pins {
             let Hold::Body(id, on) = pin.hold else { continue };
-            let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else { continue };
-            let (position, give) =
-                (&mut self.points.positions[pin.point as usize], self.points.inverse_masses[pin.point as usize]);
+            let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else {
+                continue;
+            };
+            let (position, give) = (
+                &mut self.points.positions[pin.point as usize],
+                self.points.inverse_masses[pin.point as usize],
+            );
             let place = obstacle.pose.to_world(on);
             let gap = place - Vec3::from(*position);
             let push = gap / (give + obstacle.give(place, gap.normalize_or_zero()));
@@ -363,14 +427,26 @@ impl Deformable {
 
     /// Adds a copy of a point.
     pub(super) fn duplicate(&mut self, point: usize) {
-        let Points { positions, velocities, steady, .. } = &mut self.points;
-        for values in [positions, velocities, steady].into_iter().filter(|values| !values.is_empty()) {
+        let Points {
+            positions,
+            velocities,
+            steady,
+            ..
+        } = &mut self.points;
+        for values in [positions, velocities, steady]
+            .into_iter()
+            .filter(|values| !values.is_empty())
+        {
             values.push(values[point]);
         }
         self.water_drag.push(0.0);
         let copy = self.points.positions.len() as u32 - 1;
-        self.pins
-            .extend(self.pins.iter().find(|pin| pin.point as usize == point).map(|pin| Pin { point: copy, ..*pin }));
+        self.pins.extend(
+            self.pins
+                .iter()
+                .find(|pin| pin.point as usize == point)
+                .map(|pin| Pin { point: copy, ..*pin }),
+        );
     }
 }
 
@@ -378,5 +454,9 @@ impl Deformable {
 pub fn ease_by_ratio(from: f32, to: f32, share: f32) -> f32 {
     const LEAST: f32 = 1e-9;
     let ratio = to.max(LEAST) / from.max(LEAST);
-    if (ratio - 1.0).abs() < 1e-3 { to } else { from.max(LEAST) * ratio.powf(share) }
+    if (ratio - 1.0).abs() < 1e-3 {
+        to
+    } else {
+        from.max(LEAST) * ratio.powf(share)
+    }
 }

@@ -87,7 +87,10 @@ impl Cloth {
     pub fn new(threads: Vec<Thread>, triangles: Vec<[u32; 3]>, material: ClothMaterial) -> Self {
         let (fabric, torn, anchors, anchor_places, tethers, winds, spare) = Default::default();
         // It is blown up gently.
-        let eased = ClothMaterial { pressure: 0.0, ..material };
+        let eased = ClothMaterial {
+            pressure: 0.0,
+            ..material
+        };
         let mut cloth = Self {
             threads,
             triangles,
@@ -122,8 +125,10 @@ impl Cloth {
     }
 
     pub fn volume(&self, positions: &[Vec3A]) -> f32 {
-        let corners =
-            self.triangles.iter().map(|triangle| triangle.map(|point| positions[point as usize] - positions[0]));
+        let corners = self
+            .triangles
+            .iter()
+            .map(|triangle| triangle.map(|point| positions[point as usize] - positions[0]));
         corners.map(|[a, b, c]| a.cross(b).dot(c)).sum::<f32>() / 6.0
     }
 
@@ -141,7 +146,14 @@ impl Cloth {
         // A sheet that is stiffer than its step can show stretches as a softer one would, and stores as little.
         let softness = self.fabric.spring_pace * self.step * self.step / material.density;
         let springs = self.fabric.springs.iter().map(|([a, b], spring)| {
-            (softness + (if spring.is_diagonal { material.shear } else { material.stretch }).recip()).recip()
+            (softness
+                + (if spring.is_diagonal {
+                    material.shear
+                } else {
+                    material.stretch
+                })
+                .recip())
+            .recip()
                 * spring.weight
                 * (positions[*a as usize].distance(positions[*b as usize]) - spring.length).powi(2)
         });
@@ -152,8 +164,9 @@ impl Cloth {
     }
 
     pub(super) fn bulk_density(&self) -> f32 {
-        self.rest_volume
-            .map_or(FIBRE_DENSITY, |volume| self.eased.density * self.fabric.areas.iter().sum::<f32>() / volume)
+        self.rest_volume.map_or(FIBRE_DENSITY, |volume| {
+            self.eased.density * self.fabric.areas.iter().sum::<f32>() / volume
+        })
     }
 
     pub(super) fn ease(&mut self, share: f32) {
@@ -173,16 +186,29 @@ impl Cloth {
         self.winds.clear();
         self.winds.resize(points.positions.len(), Vec3A::ZERO);
         if !world.fields.breezes.is_empty() {
-            self.winds.par_iter_mut().zip(&points.positions).with_min_len(1000).for_each(|(wind, &position)| {
-                *wind = world.fields.wind(world.origin + Vec3::from(position), world.time).into();
-            });
+            self.winds
+                .par_iter_mut()
+                .zip(&points.positions)
+                .with_min_len(1000)
+                .for_each(|(wind, &position)| {
+                    *wind = world
+                        .fields
+                        .wind(world.origin + Vec3::from(position), world.time)
+                        .into();
+                });
         }
-        let airspeed =
-            self.winds.iter().zip(&points.velocities).map(|(wind, own)| wind.distance_squared(*own)).sum::<f32>()
-                / self.winds.len() as f32;
+        let airspeed = self
+            .winds
+            .iter()
+            .zip(&points.velocities)
+            .map(|(wind, own)| wind.distance_squared(*own))
+            .sum::<f32>()
+            / self.winds.len() as f32;
         let air = FLUTTER * 0.5 * world.fields.air_density * self.eased.drag * airspeed / self.eased.density;
         // It fades slowly, since a step that kept changing would shake the sheet.
-        self.load = (self.load * (1.0 - 0.5 * world.seconds)).max(air + pin_acceleration).min(1e4);
+        self.load = (self.load * (1.0 - 0.5 * world.seconds))
+            .max(air + pin_acceleration)
+            .min(1e4);
         // Tethers would keep a sheet from ever reaching the strain at which it tears.
         let driven = (0..)
             .zip(&points.inverse_masses)
@@ -190,11 +216,19 @@ impl Cloth {
             .map(|(point, _)| point);
         if !driven.clone().eq(self.anchors.iter().copied()) {
             self.anchors = driven.collect();
-            self.tethers = if self.anchors.is_empty() { Vec::new() } else { self.fabric.tethers(&self.anchors) };
+            self.tethers = if self.anchors.is_empty() {
+                Vec::new()
+            } else {
+                self.fabric.tethers(&self.anchors)
+            };
         }
-        let lighter = self.material.gas_density.zip(self.rest_volume).map_or(0.0, |(gas, rest)| {
-            (world.fields.air_density - gas) * self.volume(&points.positions).clamp(0.0, 8.0 * rest)
-        });
+        let lighter = self
+            .material
+            .gas_density
+            .zip(self.rest_volume)
+            .map_or(0.0, |(gas, rest)| {
+                (world.fields.air_density - gas) * self.volume(&points.positions).clamp(0.0, 8.0 * rest)
+            });
         (lighter / points.masses.iter().sum::<f32>()).clamp(-20.0, 20.0)
     }
 
@@ -205,7 +239,11 @@ impl Cloth {
         let unnoticed = (ALLOWED_SAG * fabric.spacing / (2.0 * rows * self.load.max(9.81))).sqrt();
         let sags = material.density * 9.81 * rows * fabric.spacing / material.stretch > VISIBLE_SAG;
         let is_taut = sags || is_loaded || material.tear_strain.is_some() || self.is_inflated();
-        let enough = if is_taut { unnoticed.min(LOADED_RATE.recip()) } else { unnoticed };
+        let enough = if is_taut {
+            unnoticed.min(LOADED_RATE.recip())
+        } else {
+            unnoticed
+        };
         self.true_to(material.stretch, fabric.spring_pace)
             .max(enough)
             .min(self.true_to(material.bend, fabric.hinge_pace))
@@ -218,19 +256,31 @@ impl Cloth {
 
     /// Sets the accelerations to what the air gives, and returns whether it gives any.
     pub(super) fn feel_air(&mut self, points: &mut Points, air_density: f32, seconds: f32) -> bool {
-        let ClothMaterial { drag, lift, density, .. } = self.eased;
+        let ClothMaterial {
+            drag, lift, density, ..
+        } = self.eased;
         if air_density * (drag + lift) == 0.0 {
             return false;
         }
         // The air reaches only the outside of a closed sheet.
         let resistance = 0.5 * air_density * if self.rest_volume.is_some() { 0.5 } else { 1.0 };
-        let air = Air { drag, lift, friction: SKIN_FRICTION, resistance, yielding: seconds / density };
+        let air = Air {
+            drag,
+            lift,
+            friction: SKIN_FRICTION,
+            resistance,
+            yielding: seconds / density,
+        };
         self.spare.clear();
-        self.spare.extend(self.winds.iter().zip(&points.velocities).map(|(wind, own)| wind - own));
+        self.spare
+            .extend(self.winds.iter().zip(&points.velocities).map(|(wind, own)| wind - own));
         points.accelerations.fill(Vec3A::ZERO);
         let (state, forces) = ((&points.positions[..], &self.spare[..]), &mut points.accelerations);
         with_simd!(simd => kernels::air(simd, &self.fabric.faces, state, air, forces));
-        forces.iter_mut().zip(&points.inverse_masses).for_each(|(force, give)| *force *= give);
+        forces
+            .iter_mut()
+            .zip(&points.inverse_masses)
+            .for_each(|(force, give)| *force *= give);
         true
     }
 
@@ -245,9 +295,16 @@ impl Cloth {
             self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, step);
         }
         // Most cloth bends so weakly that one push serves for several substeps.
-        let every =
-            ((self.true_to(material.bend, self.fabric.hinge_pace).min(SLICE_RATE.recip()) / step) as u32).max(1);
-        let served = if pass.substep.is_multiple_of(every) { every.min(pass.substeps - pass.substep) } else { 0 };
+        let every = ((self
+            .true_to(material.bend, self.fabric.hinge_pace)
+            .min(SLICE_RATE.recip())
+            / step) as u32)
+            .max(1);
+        let served = if pass.substep.is_multiple_of(every) {
+            every.min(pass.substeps - pass.substep)
+        } else {
+            0
+        };
         let (bend, memory) = (material.bend * step * step * served as f32, f32::from(pass.number > 0));
         let hinges = |bundles: &mut [Hinges], positions: &mut [Vec3A]| {
             if bend > 0.0 {
@@ -263,20 +320,34 @@ impl Cloth {
         let place = |&point: &u32| points.positions[point as usize] + points.velocities[point as usize] * ahead;
         self.anchor_places.clear();
         self.anchor_places.extend(self.anchors.iter().map(place));
-        let (slack, width) = (1.0 + (LOCKING.0 / material.stretch).max(LOCKING.1), self.fabric.band_width);
-        let Fabric { spring_batches, hinge_batches, .. } = &mut self.fabric;
-        let bands = (points.bands(width, pass.flight), &mut hinge_batches.bands, &mut spring_batches.bands);
-        bands.into_par_iter().enumerate().for_each(|(band, (positions, own_hinges, own_springs))| {
-            hinges(own_hinges, positions);
-            springs(own_springs, positions);
-            let tethers = self.tethers.get(band * width..).unwrap_or_default();
-            for (position, &(pin, way)) in positions.iter_mut().zip(tethers) {
-                let (pin, most) = (self.anchor_places[pin as usize], way * slack);
-                if position.distance_squared(pin) > most * most {
-                    *position = pin + (*position - pin).normalize() * most;
+        let (slack, width) = (
+            1.0 + (LOCKING.0 / material.stretch).max(LOCKING.1),
+            self.fabric.band_width,
+        );
+        let Fabric {
+            spring_batches,
+            hinge_batches,
+            ..
+        } = &mut self.fabric;
+        let bands = (
+            points.bands(width, pass.flight),
+            &mut hinge_batches.bands,
+            &mut spring_batches.bands,
+        );
+        bands
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(band, (positions, own_hinges, own_springs))| {
+                hinges(own_hinges, positions);
+                springs(own_springs, positions);
+                let tethers = self.tethers.get(band * width..).unwrap_or_default();
+                for (position, &(pin, way)) in positions.iter_mut().zip(tethers) {
+                    let (pin, most) = (self.anchor_places[pin as usize], way * slack);
+                    if position.distance_squared(pin) > most * most {
+                        *position = pin + (*position - pin).normalize() * most;
+                    }
                 }
-            }
-        });
+            });
         hinge_batches.solve_across(&mut points.positions, hinges);
         spring_batches.solve_across(&mut points.positions, springs);
     }
@@ -294,7 +365,12 @@ impl Cloth {
         }
         let volume = volume.max(0.2 * rest_volume);
         let push = self.eased.pressure * (rest_volume / volume).powf(GAS_EXPONENT) * step * step;
-        let give: f32 = self.spare.iter().zip(gives).map(|(slope, give)| slope.length_squared() * give).sum();
+        let give: f32 = self
+            .spare
+            .iter()
+            .zip(gives)
+            .map(|(slope, give)| slope.length_squared() * give)
+            .sum();
         let push = push / (1.0 + give * push * GAS_EXPONENT / volume);
         positions
             .iter_mut()
@@ -306,6 +382,12 @@ impl Cloth {
 
 /// How far a hinge is bent from its rest.
 fn fold(places: [Vec3A; 4], hinge: &super::fabric::Hinge) -> Vec3A {
-    let sum: Vec3A = (1..4).map(|corner| (places[corner] - places[0]) * hinge.weights[corner]).sum();
-    if hinge.fold == 0.0 { sum } else { sum - hinge_normal(places) * hinge.fold }
+    let sum: Vec3A = (1..4)
+        .map(|corner| (places[corner] - places[0]) * hinge.weights[corner])
+        .sum();
+    if hinge.fold == 0.0 {
+        sum
+    } else {
+        sum - hinge_normal(places) * hinge.fold
+    }
 }

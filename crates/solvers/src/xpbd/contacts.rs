@@ -105,8 +105,11 @@ impl Contacts {
             // A shot opens the gaps in a sheet as it drives into it.
             let can_open = obstacle.body.is_some() && matches!(body.matter, Matter::Cloth(_));
             let radius = body.radius().max(spacing * if can_open { 1.2 } else { 0.8 } - girth);
-            let turning =
-                if obstacle.spin == Vec3::ZERO { 0.0 } else { obstacle.spin.length() * obstacle.shape.reach() };
+            let turning = if obstacle.spin == Vec3::ZERO {
+                0.0
+            } else {
+                obstacle.spin.length() * obstacle.shape.reach()
+            };
             let margin = radius + spacing + (obstacle.velocity.length() + turning) * slice;
             let centre = Vec3A::from(obstacle.pose.position);
             if centre.distance(centre.clamp(low, high)) > obstacle.shape.reach() + margin {
@@ -117,42 +120,58 @@ impl Contacts {
             for point in (0..points.positions.len())
                 .filter(|&point| points.inverse_masses[point] > 0.0 && body.is_exposed(point))
             {
-                let (position, margin) =
-                    (points.positions[point], margin + 1.5 * points.velocities[point].length() * slice);
+                let (position, margin) = (
+                    points.positions[point],
+                    margin + 1.5 * points.velocities[point].length() * slice,
+                );
                 let is_near = position.distance_squared(centre) < (obstacle.shape.reach() + margin).powi(2);
                 if is_near && obstacle.shape.distance(obstacle.pose.to_local(position.into())).0 < margin {
-                    self.on_obstacles.push(OnObstacle { spot: (number, point), obstacle: index, radius, known: None });
+                    self.on_obstacles.push(OnObstacle {
+                        spot: (number, point),
+                        obstacle: index,
+                        radius,
+                        known: None,
+                    });
                 }
             }
         }
     }
 
     fn find_pairs(&mut self, number: usize, others: impl Iterator<Item = usize>, bodies: &[&mut Deformable]) {
-        let (body, Matter::Cloth(cloth)) = (&bodies[number], &bodies[number].matter) else { return };
+        let (body, Matter::Cloth(cloth)) = (&bodies[number], &bodies[number].matter) else {
+            return;
+        };
         for other in others.filter(|&other| other != number || cloth.material.hits_itself) {
             let width = ball_width(body).max(ball_width(bodies[other]));
-            self.grid.fill(body.points.positions.iter().copied().zip(0..), 1.7 * width);
+            self.grid
+                .fill(body.points.positions.iter().copied().zip(0..), 1.7 * width);
             let (runs, grid) = (bodies[other].points.positions.par_chunks(RUN), &self.grid);
             let count = runs.len();
             self.found.resize_with(self.found.len().max(count), Vec::new);
-            runs.zip(&mut self.found).enumerate().for_each(|(run, (positions, found))| {
-                for (&position, point) in positions.iter().zip(run * RUN..) {
-                    let mut note = |own: u32| found.push(([(number, own as usize), (other, point)], width));
-                    if other != number {
-                        grid.for_each_near(position, |own, _| note(own));
-                        continue;
-                    }
-                    // Near neighbours in one sheet are held apart by its springs.
-                    grid.for_each_after((position, point as u32), |own| {
-                        if cloth.threads[own as usize].rest.distance_squared(cloth.threads[point].rest)
-                            > (1.65 * width).powi(2)
-                        {
-                            note(own);
+            runs.zip(&mut self.found)
+                .enumerate()
+                .for_each(|(run, (positions, found))| {
+                    for (&position, point) in positions.iter().zip(run * RUN..) {
+                        let mut note = |own: u32| found.push(([(number, own as usize), (other, point)], width));
+                        if other != number {
+                            grid.for_each_near(position, |own, _| note(own));
+                            continue;
                         }
-                    });
-                }
-            });
-            self.found[..count].iter_mut().for_each(|found| self.pairs.append(found));
+                        // Near neighbours in one sheet are held apart by its springs.
+                        grid.for_each_after((position, point as u32), |own| {
+                            if cloth.threads[own as usize]
+                                .rest
+                                .distance_squared(cloth.threads[point].rest)
+                                > (1.65 * width).powi(2)
+                            {
+                                note(own);
+                            }
+                        });
+                    }
+                });
+            self.found[..count]
+                .iter_mut()
+                .for_each(|found| self.pairs.append(found));
         }
     }
 
@@ -180,7 +199,10 @@ impl Contacts {
                 .filter(|&(point, &place)| within(place) && bodies[other].is_exposed(point))
             {
                 if !std::mem::replace(&mut is_sorted, true) {
-                    self.grid.fill(hull.iter().map(corners).map(|[a, b, c]| (a + b + c) / 3.0).zip(0..), reach);
+                    self.grid.fill(
+                        hull.iter().map(corners).map(|[a, b, c]| (a + b + c) / 3.0).zip(0..),
+                        reach,
+                    );
                 }
                 let mut nearest: Option<(f32, OnHull)> = None;
                 self.grid.for_each_near(place, |face, _| {
@@ -188,7 +210,9 @@ impl Contacts {
                     let weights = nearest_weights(place, places);
                     let away = place - Mat3A::from_cols(a, b, c) * weights;
                     // Beside an edge, two faces are equally near; the one that the point is squarely off tells inside from out.
-                    let aside = away.reject_from_normalized((b - a).cross(c - a).normalize_or_zero()).length();
+                    let aside = away
+                        .reject_from_normalized((b - a).cross(c - a).normalize_or_zero())
+                        .length();
                     let distance = away.length() + 0.01 * aside + if aside > 0.25 * spacing { spacing } else { 0.0 };
                     if nearest.is_none_or(|best| distance < best.0) {
                         nearest = Some((
@@ -202,7 +226,8 @@ impl Contacts {
                         ));
                     }
                 });
-                self.on_hulls.extend(nearest.filter(|nearest| nearest.0 < spacing).map(|nearest| nearest.1));
+                self.on_hulls
+                    .extend(nearest.filter(|nearest| nearest.0 < spacing).map(|nearest| nearest.1));
             }
         }
     }
@@ -212,13 +237,27 @@ impl Contacts {
             let [first, second] = spots.map(|(body, point)| bodies[body].points.positions[point]);
             if first.distance_squared(second) < width * width {
                 let (normal, distance) = (first - second).normalize_and_length();
-                part(bodies, [(spots[0], 1.0), (spots[1], -1.0)], normal, width - distance, step);
+                part(
+                    bodies,
+                    [(spots[0], 1.0), (spots[1], -1.0)],
+                    normal,
+                    width - distance,
+                    step,
+                );
             }
         }
-        for &OnHull { spot, body, face, weights } in &self.on_hulls {
+        for &OnHull {
+            spot,
+            body,
+            face,
+            weights,
+        } in &self.on_hulls
+        {
             let [a, b, c] = face.map(|point| bodies[body].points.positions[point]);
-            let (normal, gap) =
-                ((b - a).cross(c - a).normalize_or_zero(), bodies[spot.0].radius() + bodies[body].radius());
+            let (normal, gap) = (
+                (b - a).cross(c - a).normalize_or_zero(),
+                bodies[spot.0].radius() + bodies[body].radius(),
+            );
             let depth =
                 gap - (bodies[spot.0].points.positions[spot.1] - Mat3A::from_cols(a, b, c) * weights).dot(normal);
             if depth > 0.0 {
@@ -236,22 +275,31 @@ impl Contacts {
                 );
             }
         }
-        for OnObstacle { spot: (body, point), obstacle, radius, known } in &mut self.on_obstacles {
+        for OnObstacle {
+            spot: (body, point),
+            obstacle,
+            radius,
+            known,
+        } in &mut self.on_obstacles
+        {
             let (spacing, friction) = (bodies[*body].spacing(), bodies[*body].tuning.friction);
             let (points, obstacle) = (&mut bodies[*body].points, &mut obstacles[*obstacle]);
             let (from, to) = (points.before[*point].into(), points.positions[*point].into());
             let touch = if let ObstacleShape::Other(..) = obstacle.shape {
                 let place = obstacle.pose.to_local(to);
                 known.take_if(|known| known.1.distance(place) > 0.2 * spacing);
-                known.get_or_insert_with(|| (obstacle.sweep(from, to, *radius, 0.25 * spacing), place)).0
+                known
+                    .get_or_insert_with(|| (obstacle.sweep(from, to, *radius, 0.25 * spacing), place))
+                    .0
             } else {
                 obstacle.sweep(from, to, *radius, 0.0)
             };
             if let Some(touch) = touch {
                 let overlap = *radius - (obstacle.before.to_local(from) - touch.point).dot(touch.normal);
                 let radius = *radius - (overlap - PARTING_SPEED * step).max(0.0);
-                points.positions[*point] =
-                    obstacle.resolve(touch, (from, to), points.inverse_masses[*point], radius, friction, step).into();
+                points.positions[*point] = obstacle
+                    .resolve(touch, (from, to), points.inverse_masses[*point], radius, friction, step)
+                    .into();
             }
         }
     }
@@ -274,7 +322,10 @@ fn part<const N: usize>(
     }
     if give > 0.0 {
         let depth = depth.min(PARTING_SPEED * step - moved.dot(normal)).max(0.0);
-        let friction = bodies[shares[0].0.0].tuning.friction.midpoint(bodies[shares[1].0.0].tuning.friction);
+        let friction = bodies[shares[0].0.0]
+            .tuning
+            .friction
+            .midpoint(bodies[shares[1].0.0].tuning.friction);
         let push = (normal * depth - moved.reject_from_normalized(normal).clamp_length_max(depth * friction)) / give;
         for ((body, point), share) in shares {
             let points = &mut bodies[body].points;

@@ -67,7 +67,11 @@ impl Fabric {
     pub fn weave(threads: &[Thread], triangles: &[[u32; 3]]) -> Self {
         let rest = |point: u32| threads[point as usize].rest;
         let area = |[a, b, c]: [u32; 3]| (rest(b) - rest(a)).cross(rest(c) - rest(a)).length() / 2.0;
-        let mut fabric = Self { areas: vec![0.0; threads.len()], is_closed: true, ..Self::default() };
+        let mut fabric = Self {
+            areas: vec![0.0; threads.len()],
+            is_closed: true,
+            ..Self::default()
+        };
         // Each side of each triangle: its ends in order, and the triangle from that side round.
         let mut sides: Vec<([u32; 2], [u32; 3])> = Vec::with_capacity(3 * triangles.len());
         for &[a, b, c] in triangles {
@@ -78,7 +82,10 @@ impl Fabric {
         }
         let mean_area = fabric.areas.iter().sum::<f32>() / threads.len() as f32;
         // A sliver's points would be too light to move steadily.
-        fabric.areas.iter_mut().for_each(|area| *area = area.max(0.02 * mean_area));
+        fabric
+            .areas
+            .iter_mut()
+            .for_each(|area| *area = area.max(0.02 * mean_area));
         sides.sort_unstable_by_key(|([low, high], _)| u64::from(*low) << 32 | u64::from(*high));
 
         let (mut springs, mut hinges) = (Vec::new(), Vec::new());
@@ -86,19 +93,37 @@ impl Fabric {
             let ([a, b, c], ends) = (shared[0].1, shared[0].0.map(|point| &threads[point as usize]));
             let (length, total_area) = (
                 rest(a).distance(rest(b)).max(1e-9),
-                shared.iter().map(|side| area(side.1)).sum::<f32>().max(1e-3 * mean_area),
+                shared
+                    .iter()
+                    .map(|side| area(side.1))
+                    .sum::<f32>()
+                    .max(1e-3 * mean_area),
             );
-            let is_diagonal = shared.iter().all(|(_, [a, b, c])| cotangent(rest(*c), rest(*a), rest(*b)).abs() < 0.15);
+            let is_diagonal = shared
+                .iter()
+                .all(|(_, [a, b, c])| cotangent(rest(*c), rest(*a), rest(*b)).abs() < 0.15);
             let weight = total_area / (length * length)
                 * ends[0].stretch.midpoint(ends[1].stretch)
                 * if is_diagonal { 4.0 } else { 1.0 };
-            springs.push(([a, b], Spring { length, weight, is_diagonal }));
+            springs.push((
+                [a, b],
+                Spring {
+                    length,
+                    weight,
+                    is_diagonal,
+                },
+            ));
             fabric.is_closed &= shared.len() == 2;
             if let [_, (_, [.., d])] = *shared {
                 let places @ [pa, pb, pc, pd] = [a, b, c, d].map(rest);
                 let [at_a, at_b] =
                     [(pa, pb), (pb, pa)].map(|(corner, other)| [pc, pd].map(|wing| cotangent(corner, other, wing)));
-                let weights = [at_b[0] + at_b[1], at_a[0] + at_a[1], -at_a[0] - at_b[0], -at_a[1] - at_b[1]];
+                let weights = [
+                    at_b[0] + at_b[1],
+                    at_a[0] + at_a[1],
+                    -at_a[0] - at_b[0],
+                    -at_a[1] - at_b[1],
+                ];
                 let fold = (0..4)
                     .map(|corner| (places[corner] - pa) * weights[corner])
                     .sum::<Vec3A>()
@@ -113,11 +138,15 @@ impl Fabric {
         let over_area = |point: u32| fabric.areas[point as usize].recip();
         let straight = || springs.iter().filter(|(_, spring)| !spring.is_diagonal);
         fabric.spacing = straight().map(|(_, spring)| spring.length).sum::<f32>() / straight().count() as f32;
-        fabric.spring_pace =
-            straight().map(|([a, b], spring)| spring.weight * (over_area(*a) + over_area(*b))).sum::<f32>()
-                / straight().count() as f32;
+        fabric.spring_pace = straight()
+            .map(|([a, b], spring)| spring.weight * (over_area(*a) + over_area(*b)))
+            .sum::<f32>()
+            / straight().count() as f32;
         let pace = |(points, hinge): &([u32; 4], Hinge)| {
-            hinge.weight * (0..4).map(|corner| hinge.weights[corner].powi(2) * over_area(points[corner])).sum::<f32>()
+            hinge.weight
+                * (0..4)
+                    .map(|corner| hinge.weights[corner].powi(2) * over_area(points[corner]))
+                    .sum::<f32>()
         };
         fabric.hinge_pace = hinges.iter().map(pace).sum::<f32>() / hinges.len().max(1) as f32;
         (fabric.springs, fabric.hinges) = (springs, hinges);
@@ -128,13 +157,36 @@ impl Fabric {
     fn lay_out(&mut self, triangles: &[[u32; 3]]) {
         let count = self.areas.len();
         self.band_width = band_width(self.hinges.iter().map(|hinge| hinge.0), count, MIN_BAND);
-        let springs = self.springs.iter().map(|&(points, Spring { length, weight, is_diagonal })| {
-            (points, if is_diagonal { [length, 0.0, weight, 0.0] } else { [length, weight, 0.0, 0.0] })
-        });
+        let springs = self.springs.iter().map(
+            |&(
+                points,
+                Spring {
+                    length,
+                    weight,
+                    is_diagonal,
+                },
+            )| {
+                (
+                    points,
+                    if is_diagonal {
+                        [length, 0.0, weight, 0.0]
+                    } else {
+                        [length, weight, 0.0, 0.0]
+                    },
+                )
+            },
+        );
         self.spring_batches = Batches::new(springs, count, self.band_width);
-        let hinges = self.hinges.iter().map(|&(points, Hinge { weights: [a, b, c, d], fold, weight })| {
-            (points, [a, b, c, d, fold, weight, 0.0, 0.0, 0.0])
-        });
+        let hinges = self.hinges.iter().map(
+            |&(
+                points,
+                Hinge {
+                    weights: [a, b, c, d],
+                    fold,
+                    weight,
+                },
+            )| { (points, [a, b, c, d, fold, weight, 0.0, 0.0, 0.0]) },
+        );
         self.hinge_batches = Batches::new(hinges, count, self.band_width);
         let faces = |eight: &[[u32; 3]]| Faces {
             points: std::array::from_fn(|corner| std::array::from_fn(|lane| eight[lane.min(eight.len() - 1)][corner])),
@@ -155,8 +207,11 @@ impl Fabric {
         }
         let mut found: Vec<Option<(u32, f32)>> = vec![None; self.areas.len()];
         // The bits of a positive number are in its order.
-        let mut queue: BinaryHeap<Reverse<(u32, u32, usize)>> =
-            pins.iter().zip(0..).map(|(&point, pin)| Reverse((0, pin, point as usize))).collect();
+        let mut queue: BinaryHeap<Reverse<(u32, u32, usize)>> = pins
+            .iter()
+            .zip(0..)
+            .map(|(&point, pin)| Reverse((0, pin, point as usize)))
+            .collect();
         while let Some(Reverse((way, pin, point))) = queue.pop() {
             if found[point].is_none() {
                 let way = f32::from_bits(way);
@@ -169,6 +224,9 @@ impl Fabric {
                 );
             }
         }
-        found.into_iter().map(|found| found.filter(|found| found.1 > 0.0).unwrap_or((0, f32::INFINITY))).collect()
+        found
+            .into_iter()
+            .map(|found| found.filter(|found| found.1 > 0.0).unwrap_or((0, f32::INFINITY)))
+            .collect()
     }
 }

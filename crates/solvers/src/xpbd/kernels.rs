@@ -18,8 +18,16 @@ pub type Tetrahedra = Bundle<4, 12>;
 
 #[inline(always)]
 pub fn springs<S: Simd>(simd: S, bundles: &mut [Springs], positions: &mut [Vec3A], stiffness: Vec2, memory: f32) {
-    for Bundle { points, gives, values: [rest, stretch, shear, multiplier] } in bundles {
-        let (a, b) = (Rows::gather(simd, positions, &points[0]), Rows::gather(simd, positions, &points[1]));
+    for Bundle {
+        points,
+        gives,
+        values: [rest, stretch, shear, multiplier],
+    } in bundles
+    {
+        let (a, b) = (
+            Rows::gather(simd, positions, &points[0]),
+            Rows::gather(simd, positions, &points[1]),
+        );
         let (span, give_a, give_b) = (b - a, gives[0].load(simd), gives[1].load(simd));
         let stiffness = stretch.load(simd).mul_add(stiffness.x, shear.load(simd) * stiffness.y);
         let (length, known) = (span.columns().length(), multiplier.load(simd) * memory);
@@ -59,7 +67,10 @@ pub fn hinges<S: Simd>(simd: S, bundles: &mut [Hinges], positions: &mut [Vec3A],
         let arms @ [along, left, right] = edges(corners);
         let mut fold = blend(arms, Columns::load(simd, &values[1..4]));
         if values[4] != Lanes::default() {
-            fold = fold.moved(along.cross(left - right).direction_and_length().0, -values[4].load(simd));
+            fold = fold.moved(
+                along.cross(left - right).direction_and_length().0,
+                -values[4].load(simd),
+            );
         }
         let (stiffness, known) = (values[5].load(simd) * bend, Columns::load(simd, &values[6..]) * memory);
         let (mut give, mut moves) = (f32x8::splat(simd, 0.0), [f32x8::splat(simd, 0.0); 4]);
@@ -71,7 +82,9 @@ pub fn hinges<S: Simd>(simd: S, bundles: &mut [Hinges], positions: &mut [Vec3A],
         values[6..].copy_from_slice(&(known + change).stored());
         let change = change.rows();
         for corner in 0..4 {
-            corners[corner].moved(change, moves[corner]).scatter(positions, &points[corner]);
+            corners[corner]
+                .moved(change, moves[corner])
+                .scatter(positions, &points[corner]);
         }
     }
 }
@@ -79,7 +92,11 @@ pub fn hinges<S: Simd>(simd: S, bundles: &mut [Hinges], positions: &mut [Vec3A],
 /// Each corner's slope, from a slope on the strain. `across` are the rows of the inverse edges.
 #[inline(always)]
 fn spread<S: Simd>(slope: [Columns<S>; 3], across: [Columns<S>; 3]) -> [Columns<S>; 4] {
-    let (b, c, d) = (blend(slope, across[0]), blend(slope, across[1]), blend(slope, across[2]));
+    let (b, c, d) = (
+        blend(slope, across[0]),
+        blend(slope, across[1]),
+        blend(slope, across[2]),
+    );
     [(b + c + d) * -1.0, b, c, d]
 }
 
@@ -88,8 +105,11 @@ fn spread<S: Simd>(slope: [Columns<S>; 3], across: [Columns<S>; 3]) -> [Columns<
 pub fn tetrahedra<S: Simd>(simd: S, bundles: &mut [Tetrahedra], positions: &mut [Vec3A], softness: Vec2, memory: f32) {
     for Bundle { points, gives, values } in bundles {
         let corners = gather_four(simd, positions, points);
-        let (u, v, w) =
-            (Columns::load(simd, values), Columns::load(simd, &values[3..]), Columns::load(simd, &values[6..]));
+        let (u, v, w) = (
+            Columns::load(simd, values),
+            Columns::load(simd, &values[3..]),
+            Columns::load(simd, &values[6..]),
+        );
         let edges = edges(corners);
         let strain @ [x, y, z] = [blend(edges, u), blend(edges, v), blend(edges, w)];
         let across = [
@@ -102,7 +122,10 @@ pub fn tetrahedra<S: Simd>(simd: S, bundles: &mut [Tetrahedra], positions: &mut 
         let squared = (x.dot(x) + y.dot(y) + z.dot(z)).max(1e-12);
         let (shape, bulge) = (spread(strain, across), spread(cofactors, across));
 
-        let (for_shape, for_bulge) = (values[9].load(simd) * softness.x * squared, values[9].load(simd) * softness.y);
+        let (for_shape, for_bulge) = (
+            values[9].load(simd) * softness.x * squared,
+            values[9].load(simd) * softness.y,
+        );
         let (mut own_shape, mut own_bulge, mut shared) = (for_shape, for_bulge, f32x8::splat(simd, 0.0));
         for corner in 0..4 {
             let give = gives[corner].load(simd);
@@ -110,17 +133,25 @@ pub fn tetrahedra<S: Simd>(simd: S, bundles: &mut [Tetrahedra], positions: &mut 
             own_bulge = bulge[corner].dot(bulge[corner]).mul_add(give, own_bulge);
             shared = shape[corner].dot(bulge[corner]).mul_add(give, shared);
         }
-        let (size, known_shape, known_bulge) =
-            (squared.sqrt(), values[10].load(simd) * memory, values[11].load(simd) * memory);
+        let (size, known_shape, known_bulge) = (
+            squared.sqrt(),
+            values[10].load(simd) * memory,
+            values[11].load(simd) * memory,
+        );
         let shape_error = (values[9].load(simd) * softness.x * size).mul_add(known_shape, squared);
         let bulge_error = for_bulge.mul_add(known_bulge, x.dot(cofactors[0]) - (1.0 + softness.y / softness.x));
         let over = own_shape.mul_sub(own_bulge, shared * shared).recip();
         let on_shape = shared.mul_sub(bulge_error, own_bulge * shape_error) * over;
         let on_bulge = shared.mul_sub(shape_error, own_shape * bulge_error) * over;
-        (values[10], values[11]) = (Lanes::of(on_shape.mul_add(size, known_shape)), Lanes::of(known_bulge + on_bulge));
+        (values[10], values[11]) = (
+            Lanes::of(on_shape.mul_add(size, known_shape)),
+            Lanes::of(known_bulge + on_bulge),
+        );
         for corner in 0..4 {
             let push = (shape[corner] * on_shape).moved(bulge[corner], on_bulge).rows();
-            corners[corner].moved(push, gives[corner].load(simd)).scatter(positions, &points[corner]);
+            corners[corner]
+                .moved(push, gives[corner].load(simd))
+                .scatter(positions, &points[corner]);
         }
     }
 }
@@ -152,17 +183,26 @@ pub fn air<S: Simd>(
     air: Air,
     forces: &mut [Vec3A],
 ) {
-    for Faces { points: points @ [a, b, c], largest } in faces {
+    for Faces {
+        points: points @ [a, b, c],
+        largest,
+    } in faces
+    {
         let corner = Rows::gather(simd, positions, a);
-        let (u, v) = (Rows::gather(simd, positions, b) - corner, Rows::gather(simd, positions, c) - corner);
+        let (u, v) = (
+            Rows::gather(simd, positions, b) - corner,
+            Rows::gather(simd, positions, c) - corner,
+        );
         let (normal, double_area) = u.columns().cross(v.columns()).direction_and_length();
         let flow = Rows::gather(simd, flows, a).columns()
             + Rows::gather(simd, flows, b).columns()
             + Rows::gather(simd, flows, c).columns();
         let (along, speed) = (flow * (1.0 / 3.0)).direction_and_length();
         let (facing, resistance) = (along.dot(normal), speed * air.resistance);
-        let push = (normal * (facing * air.lift))
-            .moved(along, (facing * facing).mul_add(air.drag - air.lift, air.drag * air.friction));
+        let push = (normal * (facing * air.lift)).moved(
+            along,
+            (facing * facing).mul_add(air.drag - air.lift, air.drag * air.friction),
+        );
         // Taken implicitly, so that the lightest sheet cannot overtake the wind.
         let size = resistance * speed * double_area.min(largest.load(simd))
             / resistance.mul_add(6.0 * air.drag.max(air.lift) * air.yielding, 6.0);

@@ -40,10 +40,15 @@ pub fn nearest_weights(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
         |from: Vec3A, to: Vec3A| ((point - from).dot(to - from) / from.distance_squared(to).max(1e-30)).clamp(0.0, 1.0);
     let (ab, bc, ca) = (along(a, b), along(b, c), along(c, a));
     let distance = |weights: &Vec3A| point.distance_squared(Mat3A::from_cols(a, b, c) * *weights);
-    [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)].into_iter().fold(
-        Vec3A::new(1.0 - ab, ab, 0.0),
-        |best, other| if distance(&other) < distance(&best) { other } else { best },
-    )
+    [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)]
+        .into_iter()
+        .fold(Vec3A::new(1.0 - ab, ab, 0.0), |best, other| {
+            if distance(&other) < distance(&best) {
+                other
+            } else {
+                best
+            }
+        })
 }
 
 struct Cells {
@@ -110,10 +115,16 @@ impl Lattice {
         let (low, high) = triangles
             .as_flattened()
             .iter()
-            .fold((Vec3A::MAX, Vec3A::MIN), |(low, high), &corner| (low.min(corner), high.max(corner)));
+            .fold((Vec3A::MAX, Vec3A::MIN), |(low, high), &corner| {
+                (low.min(corner), high.max(corner))
+            });
         let counts = cell_counts(high - low, cell_size).as_ivec3();
         let size = ((high - low) / counts.as_vec3a()).max(Vec3A::splat(0.2 * cell_size));
-        let cells = Cells { low: low.midpoint(high) - size * counts.as_vec3a() / 2.0, size, counts };
+        let cells = Cells {
+            low: low.midpoint(high) - size * counts.as_vec3a() / 2.0,
+            size,
+            counts,
+        };
 
         let is_inside: Vec<bool> = cells.votes(triangles).into_iter().map(|votes| votes >= 2).collect();
         let mut is_filled = is_inside.clone();
@@ -128,8 +139,15 @@ impl Lattice {
                 is_filled[index] = true;
             }
         }
-        let mut lattice = Self { nodes: Vec::new(), tetrahedra: Vec::new(), spacing: size.element_sum() / 3.0 };
-        let corners = Cells { counts: counts + 1, ..cells };
+        let mut lattice = Self {
+            nodes: Vec::new(),
+            tetrahedra: Vec::new(),
+            spacing: size.element_sum() / 3.0,
+        };
+        let corners = Cells {
+            counts: counts + 1,
+            ..cells
+        };
         let mut numbers: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
         for (cell, _) in cells.all().zip(is_filled).filter(|(_, is_filled)| *is_filled) {
             let mirror = (cell.element_sum() % 2) as usize;
@@ -152,7 +170,10 @@ impl Lattice {
     fn snap(&mut self, triangles: &[[Vec3A; 3]], cell: f32) {
         const ROUNDS: u8 = 4;
         let mut grid = Grid::default();
-        grid.fill(triangles.iter().map(|[a, b, c]| (*a + *b + *c) / 3.0).zip(0..), 1.3 * cell);
+        grid.fill(
+            triangles.iter().map(|[a, b, c]| (*a + *b + *c) / 3.0).zip(0..),
+            1.3 * cell,
+        );
         let mut outer: Vec<u32> = outer_faces(&self.tetrahedra).concat();
         outer.sort_unstable();
         outer.dedup();
@@ -172,14 +193,19 @@ impl Lattice {
         let volume = |nodes: &[Vec3A], corners: [u32; 4]| edges(corners.map(|node| nodes[node as usize])).determinant();
         let mut around: Vec<Vec<([u32; 4], f32)>> = vec![Vec::new(); self.nodes.len()];
         for &corners in &self.tetrahedra {
-            corners.iter().for_each(|&node| around[node as usize].push((corners, volume(&self.nodes, corners))));
+            corners
+                .iter()
+                .for_each(|&node| around[node as usize].push((corners, volume(&self.nodes, corners))));
         }
         // A little at a time, so that neighbours share what room there is.
         for share in (1..=ROUNDS).rev().map(|left| f32::from(left).recip()) {
             for &(node, goal) in &goals {
                 let before = self.nodes[node];
                 self.nodes[node] = before.lerp(goal, share);
-                if around[node].iter().any(|&(corners, whole)| volume(&self.nodes, corners) < MIN_VOLUME * whole) {
+                if around[node]
+                    .iter()
+                    .any(|&(corners, whole)| volume(&self.nodes, corners) < MIN_VOLUME * whole)
+                {
                     self.nodes[node] = before;
                 }
             }
@@ -196,14 +222,24 @@ impl Lattice {
                 break;
             }
             grid.fill(self.nodes.iter().copied().zip(0..), reach);
-            for (&place, weights) in places.iter().zip(&mut embedded).filter(|(_, weights)| weights.is_empty()) {
+            for (&place, weights) in places
+                .iter()
+                .zip(&mut embedded)
+                .filter(|(_, weights)| weights.is_empty())
+            {
                 grid.for_each_near(place, |node, squared| {
                     weights.push((node, (1.0 - squared / (reach * reach)).max(0.0).powi(3)))
                 });
                 let total: f32 = weights.iter().map(|weight| weight.1).sum();
                 let offset = |node: u32| (self.nodes[node as usize] - place) / reach;
-                let centre = weights.iter().map(|&(node, weight)| offset(node) * weight).sum::<Vec3A>() / total;
-                let arms = weights.iter().map(|&(node, weight)| (offset(node) - centre, weight / total));
+                let centre = weights
+                    .iter()
+                    .map(|&(node, weight)| offset(node) * weight)
+                    .sum::<Vec3A>()
+                    / total;
+                let arms = weights
+                    .iter()
+                    .map(|&(node, weight)| (offset(node) - centre, weight / total));
                 let spread = arms.fold(Mat3A::ZERO, |sum, (arm, share)| {
                     sum + Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * share
                 });

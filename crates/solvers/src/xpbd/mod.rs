@@ -84,14 +84,29 @@ impl Solver {
         for first in (0..substeps).step_by(per_slice as usize) {
             let end = substeps.min(first + per_slice);
             let slice = step * (end - first) as f32;
-            bodies.par_iter_mut().with_min_len(share).for_each(|body| body.begin_slice(slice, world));
+            bodies
+                .par_iter_mut()
+                .with_min_len(share)
+                .for_each(|body| body.begin_slice(slice, world));
             self.contacts.find(bodies, obstacles, slice);
             for substep in first..end {
                 obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
                 for number in 0..passes {
-                    let flight = (number == 0).then_some(Flight { step, is_owing: substep > first });
-                    let pass = Pass { step, substep, substeps, number, flight };
-                    bodies.par_iter_mut().with_min_len(share).for_each(|body| body.solve(pass));
+                    let flight = (number == 0).then_some(Flight {
+                        step,
+                        is_owing: substep > first,
+                    });
+                    let pass = Pass {
+                        step,
+                        substep,
+                        substeps,
+                        number,
+                        flight,
+                    };
+                    bodies
+                        .par_iter_mut()
+                        .with_min_len(share)
+                        .for_each(|body| body.solve(pass));
                     bodies.iter_mut().for_each(|body| body.pull_carriers(obstacles, step));
                 }
                 self.contacts.solve(bodies, obstacles, step);

@@ -46,7 +46,11 @@ impl Points {
                 for (((position, velocity), before), acceleration) in
                     positions.iter_mut().zip(velocities).zip(before).zip(accelerations)
                 {
-                    let last = if is_owing { corrected(*velocity, *before, *position, step) } else { *velocity };
+                    let last = if is_owing {
+                        corrected(*velocity, *before, *position, step)
+                    } else {
+                        *velocity
+                    };
                     (*velocity, *before) = (last + acceleration * step, *position);
                     *position += *velocity * step;
                 }
@@ -72,7 +76,11 @@ impl Points {
     pub(super) fn rigid_motion(&self) -> (Vec3A, Vec3A, Vec3A) {
         let total: f64 = self.masses.iter().map(|&mass| f64::from(mass)).sum();
         let mean = |values: &[Vec3A]| {
-            (values.iter().zip(&self.masses).map(|(value, &mass)| (*value * mass).as_dvec3()).sum::<glam::DVec3>()
+            (values
+                .iter()
+                .zip(&self.masses)
+                .map(|(value, &mass)| (*value * mass).as_dvec3())
+                .sum::<glam::DVec3>()
                 / total)
                 .as_vec3a()
         };

@@ -71,7 +71,10 @@ pub fn edges([a, b, c, d]: [Vec3A; 4]) -> Mat3A {
 /// The faces that only one tetrahedron has, wound outward.
 pub fn outer_faces(tetrahedra: &[[u32; 4]]) -> Vec<[u32; 3]> {
     let mut faces = BTreeMap::new();
-    for face in tetrahedra.iter().flat_map(|&[a, b, c, d]| [[a, c, b], [a, b, d], [a, d, c], [b, c, d]]) {
+    for face in tetrahedra
+        .iter()
+        .flat_map(|&[a, b, c, d]| [[a, c, b], [a, b, d], [a, d, c], [b, c, d]])
+    {
         let mut key = face;
         key.sort_unstable();
         if faces.remove(&key).is_none() {
@@ -92,8 +95,16 @@ impl Solid {
         let element = |&corners: &[u32; 4]| {
             let edges = edges(corners.map(|point| rest[point as usize]));
             let volume = edges.determinant() / 6.0;
-            corners.iter().for_each(|&point| volumes[point as usize] += volume / 4.0);
-            (corners, Tetrahedron { inverse_edges: edges.inverse(), volume })
+            corners
+                .iter()
+                .for_each(|&point| volumes[point as usize] += volume / 4.0);
+            (
+                corners,
+                Tetrahedron {
+                    inverse_edges: edges.inverse(),
+                    volume,
+                },
+            )
         };
         let elements: Vec<([u32; 4], Tetrahedron)> = tetrahedra.iter().map(element).collect();
         let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND);
@@ -108,11 +119,16 @@ impl Solid {
             let Mat3A { x_axis, y_axis, z_axis } = element.inverse_edges.transpose();
             let slopes = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
             element.volume
-                * (0..4).map(|corner| slopes[corner].length_squared() / volumes[corners[corner] as usize]).sum::<f32>()
+                * (0..4)
+                    .map(|corner| slopes[corner].length_squared() / volumes[corners[corner] as usize])
+                    .sum::<f32>()
         };
         let pace = elements.iter().map(pace).sum::<f32>() / tetrahedra.len() as f32;
         let (faces, mut is_exposed) = (outer_faces(tetrahedra), vec![false; rest.len()]);
-        faces.as_flattened().iter().for_each(|&point| is_exposed[point as usize] = true);
+        faces
+            .as_flattened()
+            .iter()
+            .for_each(|&point| is_exposed[point as usize] = true);
         Self {
             material,
             eased: material,
@@ -167,7 +183,10 @@ impl Solid {
 
     pub(super) fn solve(&mut self, points: &mut Points, pass: Pass) {
         // Where the step is too long for the material, it is made as stiff as the step allows, and stays steady.
-        let ((shear, bulk), unit) = (self.eased.moduli(), self.eased.density / (self.pace * pass.step * pass.step));
+        let ((shear, bulk), unit) = (
+            self.eased.moduli(),
+            self.eased.density / (self.pace * pass.step * pass.step),
+        );
         let moduli = Vec2::new(shear.min(STIFFEST * unit), bulk.min(STIFFEST_BULK * unit));
         let (softness, memory) = (moduli.recip() / (pass.step * pass.step), f32::from(pass.number > 0));
         let solve = |bundles: &mut [Tetrahedra], positions: &mut [Vec3A]| {

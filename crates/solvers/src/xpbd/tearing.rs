@@ -18,7 +18,9 @@ pub struct Blade {
 impl Deformable {
     pub(super) fn tear(&mut self) {
         let Matter::Cloth(cloth) = &self.matter else { return };
-        let (Some(limit), positions) = (cloth.material.tear_strain, &self.points.positions) else { return };
+        let (Some(limit), positions) = (cloth.material.tear_strain, &self.points.positions) else {
+            return;
+        };
         let mut strained: Vec<([usize; 2], f32)> = cloth.strains(positions).filter(|edge| edge.1 > limit).collect();
         strained.sort_by(|a, b| b.1.total_cmp(&a.1));
         // In the sheet's own plane at rest, the tear runs across the edge that gave.
@@ -47,15 +49,25 @@ impl Deformable {
     }
 
     pub fn cut(&mut self, blade: Blade) {
-        let (from, to) = ((blade.from - blade.apex).normalize_or_zero(), (blade.to - blade.apex).normalize_or_zero());
-        let (Some(normal), margin) = (from.cross(to).try_normalize(), self.spacing()) else { return };
+        let (from, to) = (
+            (blade.from - blade.apex).normalize_or_zero(),
+            (blade.to - blade.apex).normalize_or_zero(),
+        );
+        let (Some(normal), margin) = (from.cross(to).try_normalize(), self.spacing()) else {
+            return;
+        };
         let is_near = |place: Vec3A| {
             normal.dot(place).abs() < 2.0 * margin
                 && normal.cross(from).dot(place) > -margin
                 && to.cross(normal).dot(place) > -margin
                 && (from + to).dot(place) > 0.0
         };
-        let mut offsets: Vec<Vec3A> = self.points.positions.iter().map(|&position| position - blade.apex).collect();
+        let mut offsets: Vec<Vec3A> = self
+            .points
+            .positions
+            .iter()
+            .map(|&position| position - blade.apex)
+            .collect();
         let count = offsets.len();
         for point in 0..count {
             if is_near(offsets[point]) && self.split(point, |_, corner| normal.dot(offsets[corner])) {
@@ -69,10 +81,16 @@ impl Deformable {
 
     /// Gives a copy of `point` the triangles whose corners' `side` sums to more than zero, if that divides them.
     fn split(&mut self, point: usize, side: impl Fn(&super::Cloth, usize) -> f32) -> bool {
-        let Matter::Cloth(cloth) = &mut self.matter else { return false };
+        let Matter::Cloth(cloth) = &mut self.matter else {
+            return false;
+        };
         let fan = (0..cloth.triangles.len()).filter(|&triangle| cloth.triangles[triangle].contains(&(point as u32)));
         let (going, staying): (Vec<usize>, Vec<usize>) = fan.partition(|&triangle| {
-            cloth.triangles[triangle].iter().map(|&corner| side(cloth, corner as usize)).sum::<f32>() > 0.0
+            cloth.triangles[triangle]
+                .iter()
+                .map(|&corner| side(cloth, corner as usize))
+                .sum::<f32>()
+                > 0.0
         });
         if going.is_empty() || staying.is_empty() {
             return false;

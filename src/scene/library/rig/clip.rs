@@ -35,7 +35,11 @@ impl Clip {
             let next = channel.keys.partition_point(|key| key.0 <= time);
             let [(start, from), (end, to)] =
                 [next.saturating_sub(1), next.min(channel.keys.len() - 1)].map(|key| channel.keys[key]);
-            let share = if channel.is_stepped || end <= start { 0.0 } else { (time - start) / (end - start) };
+            let share = if channel.is_stepped || end <= start {
+                0.0
+            } else {
+                (time - start) / (end - start)
+            };
             let bone = &mut bones[channel.bone];
             match channel.property {
                 Property::Translation => bone.translation = from.lerp(to, share).truncate(),
@@ -51,13 +55,21 @@ impl Clip {
 
 pub fn read(file: &GltfFile, bone_of: &BoneOfNode) -> Result<Vec<Clip>, String> {
     let clip = |animation: gltf::Animation| {
-        let name = animation.name().map_or_else(|| format!("animation {}", animation.index()), String::from);
-        let targets =
-            file.document.as_json().animations[animation.index()].channels.iter().map(|channel| &channel.target);
+        let name = animation
+            .name()
+            .map_or_else(|| format!("animation {}", animation.index()), String::from);
+        let targets = file.document.as_json().animations[animation.index()]
+            .channels
+            .iter()
+            .map(|channel| &channel.target);
         let mut channels = Vec::new();
         for (source, target) in animation.channels().zip(targets) {
-            let gltf::json::validation::Checked::Valid(property) = target.path else { continue };
-            if let Some(&bone) = bone_of.get(&target.node.value()).filter(|_| property != Property::MorphTargetWeights)
+            let gltf::json::validation::Checked::Valid(property) = target.path else {
+                continue;
+            };
+            if let Some(&bone) = bone_of
+                .get(&target.node.value())
+                .filter(|_| property != Property::MorphTargetWeights)
             {
                 channels.push(
                     channel(file, &source, bone, property)
@@ -65,8 +77,16 @@ pub fn read(file: &GltfFile, bone_of: &BoneOfNode) -> Result<Vec<Clip>, String> 
                 );
             }
         }
-        let seconds = channels.iter().filter_map(|channel| channel.keys.last()).map(|key| key.0).fold(0.0, f32::max);
-        Ok(Clip { name, seconds, channels })
+        let seconds = channels
+            .iter()
+            .filter_map(|channel| channel.keys.last())
+            .map(|key| key.0)
+            .fold(0.0, f32::max);
+        Ok(Clip {
+            name,
+            seconds,
+            channels,
+        })
     };
     file.document.animations().map(clip).collect()
 }
@@ -91,9 +111,20 @@ fn channel(file: &GltfFile, source: &gltf::animation::Channel, bone: usize, prop
         ReadOutputs::MorphTargetWeights(_) => return None,
     };
     // A cubic key is its value between two tangents.
-    let stride = if sampler.interpolation() == Interpolation::CubicSpline { 3 } else { 1 };
-    let keys: Vec<(f32, Vec4)> =
-        reader.read_inputs()?.zip(values.into_iter().skip(stride / 2).step_by(stride)).collect();
+    let stride = if sampler.interpolation() == Interpolation::CubicSpline {
+        3
+    } else {
+        1
+    };
+    let keys: Vec<(f32, Vec4)> = reader
+        .read_inputs()?
+        .zip(values.into_iter().skip(stride / 2).step_by(stride))
+        .collect();
     let is_sound = !keys.is_empty() && keys.iter().all(|(time, value)| time.is_finite() && value.is_finite());
-    is_sound.then(|| Channel { bone, property, keys, is_stepped: sampler.interpolation() == Interpolation::Step })
+    is_sound.then(|| Channel {
+        bone,
+        property,
+        keys,
+        is_stepped: sampler.interpolation() == Interpolation::Step,
+    })
 }

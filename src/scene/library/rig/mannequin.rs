@@ -40,13 +40,21 @@ const COLLIDERS: [(&str, [f32; 3], [f32; 3], f32); 11] = [
 
 /// The sides that a name stands for, each as its ending and the factor on x.
 fn sides(name: &str) -> &'static [(&'static str, f32)] {
-    if name.ends_with('.') { &[("L", 1.0), ("R", -1.0)] } else { &[("", 1.0)] }
+    if name.ends_with('.') {
+        &[("L", 1.0), ("R", -1.0)]
+    } else {
+        &[("", 1.0)]
+    }
 }
 
 fn build() -> Rig {
-    let mut rig = Rig { bounds: (Vec3::new(-0.3, 0.0, -0.45), Vec3::new(0.3, 2.05, 0.25)), ..Rig::default() };
+    let mut rig = Rig {
+        bounds: (Vec3::new(-0.3, 0.0, -0.45), Vec3::new(0.3, 2.05, 0.25)),
+        ..Rig::default()
+    };
     let find = |rig: &Rig, name: &str, side: &str| {
-        rig.find(&format!("{name}{}", if name.ends_with('.') { side } else { "" })).ok()
+        rig.find(&format!("{name}{}", if name.ends_with('.') { side } else { "" }))
+            .ok()
     };
     for (name, parent, [x, y, z]) in BONES {
         for (side, mirror) in sides(name) {
@@ -58,7 +66,11 @@ fn build() -> Rig {
         }
     }
     for (name, from, to, radius) in COLLIDERS {
-        for bone in sides(name).iter().filter_map(|(side, _)| find(&rig, name, side)).collect::<Vec<usize>>() {
+        for bone in sides(name)
+            .iter()
+            .filter_map(|(side, _)| find(&rig, name, side))
+            .collect::<Vec<usize>>()
+        {
             rig.colliders.push(RigCollider {
                 bone,
                 ends: [from.into(), to.into()],

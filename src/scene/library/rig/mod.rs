@@ -66,7 +66,11 @@ impl Rig {
     pub fn read(path: &Path) -> Result<Self, String> {
         let file = GltfFile::open(path)?;
         let nodes = file.placed_nodes();
-        let bone_of: BoneOfNode = nodes.iter().enumerate().map(|(bone, (node, _))| (node.index(), bone)).collect();
+        let bone_of: BoneOfNode = nodes
+            .iter()
+            .enumerate()
+            .map(|(bone, (node, _))| (node.index(), bone))
+            .collect();
         let mut rig = Self::default();
         for (node, _) in &nodes {
             let (translation, rotation, scale) = node.transform().decomposed();
@@ -79,13 +83,18 @@ impl Rig {
                 return Err(format!("node {} has no proper transform", node.index()));
             }
             rig.bones.push(Bone {
-                name: node.name().map_or_else(|| format!("node {}", node.index()), String::from),
+                name: node
+                    .name()
+                    .map_or_else(|| format!("node {}", node.index()), String::from),
                 parent: None,
                 rest,
             });
         }
         for (bone, (node, _)) in nodes.iter().enumerate() {
-            for child in node.children().filter_map(|child| bone_of.get(&child.index())).filter(|&&child| child > bone)
+            for child in node
+                .children()
+                .filter_map(|child| bone_of.get(&child.index()))
+                .filter(|&&child| child > bone)
             {
                 rig.bones[*child].parent = Some(bone);
             }
@@ -100,7 +109,9 @@ impl Rig {
             .iter()
             .flat_map(|skin| skin.posed(&rest).0)
             .chain(rest.iter().map(|bone| bone.translation.into()));
-        rig.bounds = places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| (low.min(place), high.max(place)));
+        rig.bounds = places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| {
+            (low.min(place), high.max(place))
+        });
         if rig.bones.is_empty() || !(rig.bounds.1 - rig.bounds.0).is_finite() {
             Err("it has nothing to show".into())
         } else {
@@ -144,10 +155,15 @@ impl Rig {
         let Some(tip) = tip.filter(|tip| !tip.is_empty()) else {
             return Ok(std::iter::successors(Some(first), |&bone| self.first_child(bone)).collect());
         };
-        let mut line: Vec<usize> =
-            std::iter::successors(Some(self.find(tip)?), |&bone| self.bones[bone].parent.filter(|_| bone != first))
-                .collect();
+        let mut line: Vec<usize> = std::iter::successors(Some(self.find(tip)?), |&bone| {
+            self.bones[bone].parent.filter(|_| bone != first)
+        })
+        .collect();
         line.reverse();
-        if line[0] == first { Ok(line) } else { Err(format!("`{tip}` is not below `{root}` in the skeleton")) }
+        if line[0] == first {
+            Ok(line)
+        } else {
+            Err(format!("`{tip}` is not below `{root}` in the skeleton"))
+        }
     }
 }

@@ -37,24 +37,36 @@ impl Skin {
     /// Its positions as the file has them before any skinning, in the model's space.
     pub fn unposed(&self, rig: &super::Rig) -> Vec<Vec3> {
         let rest = rig.posed(rig.bones.iter().map(|bone| bone.rest), Affine3A::IDENTITY);
-        if self.is_skinned { self.positions.clone() } else { self.posed(&rest).0 }
+        if self.is_skinned {
+            self.positions.clone()
+        } else {
+            self.posed(&rest).0
+        }
     }
 
     /// Positions, and normals if it has any, with the bones at these transforms.
     pub fn posed(&self, bones: &[Affine3A]) -> (Vec<Vec3>, Vec<Vec3>) {
         let joints: Vec<Affine3A> = self.joints.iter().map(|(bone, bind)| bones[*bone] * *bind).collect();
-        let (mut positions, mut normals) =
-            (Vec::with_capacity(self.positions.len()), Vec::with_capacity(self.normals.len()));
+        let (mut positions, mut normals) = (
+            Vec::with_capacity(self.positions.len()),
+            Vec::with_capacity(self.normals.len()),
+        );
         for (vertex, weights) in self.weights.iter().enumerate() {
             let (matrix, shift) =
-                weights.iter().fold((Mat3A::ZERO, Vec3A::ZERO), |(matrix, shift), &(joint, weight)| {
-                    (
-                        matrix + joints[usize::from(joint)].matrix3 * weight,
-                        shift + joints[usize::from(joint)].translation * weight,
-                    )
-                });
+                weights
+                    .iter()
+                    .fold((Mat3A::ZERO, Vec3A::ZERO), |(matrix, shift), &(joint, weight)| {
+                        (
+                            matrix + joints[usize::from(joint)].matrix3 * weight,
+                            shift + joints[usize::from(joint)].translation * weight,
+                        )
+                    });
             positions.push(matrix * self.positions[vertex] + Vec3::from(shift));
-            normals.extend(self.normals.get(vertex).map(|&normal| (matrix * normal).normalize_or_zero()));
+            normals.extend(
+                self.normals
+                    .get(vertex)
+                    .map(|&normal| (matrix * normal).normalize_or_zero()),
+            );
         }
         (positions, normals)
     }
@@ -81,7 +93,9 @@ const FRACTIONS: &[DataType] = &[DataType::F32, DataType::U8, DataType::U16];
 /// Whether the primitive has this attribute in a form that can be read, for every vertex.
 fn has(primitive: &Primitive, attribute: Semantic, types: &[DataType], dimensions: Dimensions) -> bool {
     let vertices = primitive.get(&Semantic::Positions).map(|positions| positions.count());
-    primitive.get(&attribute).is_some_and(|data| is_of(&data, types, dimensions) && Some(data.count()) == vertices)
+    primitive
+        .get(&attribute)
+        .is_some_and(|data| is_of(&data, types, dimensions) && Some(data.count()) == vertices)
 }
 
 fn surface(file: &GltfFile, primitive: &Primitive, textures: &mut HashMap<usize, Arc<Bitmap>>) -> Result<Skin, String> {
@@ -109,14 +123,27 @@ fn surface(file: &GltfFile, primitive: &Primitive, textures: &mut HashMap<usize,
         .into_iter()
         .any(|dimensions| has(primitive, Semantic::Colors(0), FRACTIONS, dimensions))
     {
-        let tints = reader.read_colors(0).into_iter().flat_map(|colors| colors.into_rgb_f32());
-        skin.colors.iter_mut().zip(tints).for_each(|(color, tint)| *color *= Vec3::from(tint).extend(1.0));
+        let tints = reader
+            .read_colors(0)
+            .into_iter()
+            .flat_map(|colors| colors.into_rgb_f32());
+        skin.colors
+            .iter_mut()
+            .zip(tints)
+            .for_each(|(color, tint)| *color *= Vec3::from(tint).extend(1.0));
     }
-    if let Some(texture) = paint
-        .base_color_texture()
-        .filter(|texture| has(primitive, Semantic::TexCoords(texture.tex_coord()), FRACTIONS, Dimensions::Vec2))
-    {
-        let uvs = reader.read_tex_coords(texture.tex_coord()).into_iter().flat_map(|uvs| uvs.into_f32());
+    if let Some(texture) = paint.base_color_texture().filter(|texture| {
+        has(
+            primitive,
+            Semantic::TexCoords(texture.tex_coord()),
+            FRACTIONS,
+            Dimensions::Vec2,
+        )
+    }) {
+        let uvs = reader
+            .read_tex_coords(texture.tex_coord())
+            .into_iter()
+            .flat_map(|uvs| uvs.into_f32());
         skin.uvs.iter_mut().zip(uvs).for_each(|(place, uv)| *place = uv.into());
         let image = texture.texture().source().index();
         if let std::collections::hash_map::Entry::Vacant(entry) = textures.entry(image) {
@@ -138,29 +165,49 @@ fn bind(
     binding: &gltf::Skin,
     bone_of: &BoneOfNode,
 ) -> Result<(), String> {
-    let is_weighted = has(primitive, Semantic::Joints(0), &[DataType::U8, DataType::U16], Dimensions::Vec4)
-        && has(primitive, Semantic::Weights(0), FRACTIONS, Dimensions::Vec4);
+    let is_weighted = has(
+        primitive,
+        Semantic::Joints(0),
+        &[DataType::U8, DataType::U16],
+        Dimensions::Vec4,
+    ) && has(primitive, Semantic::Weights(0), FRACTIONS, Dimensions::Vec4);
     if !is_weighted
-        || !binding.inverse_bind_matrices().is_none_or(|matrices| is_of(&matrices, &[DataType::F32], Dimensions::Mat4))
+        || !binding
+            .inverse_bind_matrices()
+            .is_none_or(|matrices| is_of(&matrices, &[DataType::F32], Dimensions::Mat4))
     {
         return Ok(());
     }
-    let mut binds = binding.reader(|buffer| file.buffer(buffer)).read_inverse_bind_matrices().into_iter().flatten();
+    let mut binds = binding
+        .reader(|buffer| file.buffer(buffer))
+        .read_inverse_bind_matrices()
+        .into_iter()
+        .flatten();
     let joint = |node: Node| {
-        let bind =
-            binds.next().map_or(Affine3A::IDENTITY, |matrix| Affine3A::from_mat4(Mat4::from_cols_array_2d(&matrix)));
-        bone_of.get(&node.index()).map(|&bone| (bone, bind)).ok_or("a skin uses a bone that is not in the scene")
+        let bind = binds.next().map_or(Affine3A::IDENTITY, |matrix| {
+            Affine3A::from_mat4(Mat4::from_cols_array_2d(&matrix))
+        });
+        bone_of
+            .get(&node.index())
+            .map(|&bone| (bone, bind))
+            .ok_or("a skin uses a bone that is not in the scene")
     };
     skin.joints = binding.joints().map(joint).collect::<Result<_, _>>()?;
 
     let reader = primitive.reader(|buffer| file.buffer(buffer));
     let joints = reader.read_joints(0).into_iter().flat_map(|joints| joints.into_u16());
-    let weights = reader.read_weights(0).into_iter().flat_map(|weights| weights.into_f32());
+    let weights = reader
+        .read_weights(0)
+        .into_iter()
+        .flat_map(|weights| weights.into_f32());
     for (place, (joints, weights)) in skin.weights.iter_mut().zip(joints.zip(weights)) {
         let total: f32 = weights.iter().sum();
         if total > 0.0 {
             *place = std::array::from_fn(|entry| {
-                (if weights[entry] > 0.0 { joints[entry] } else { 0 }, weights[entry] / total)
+                (
+                    if weights[entry] > 0.0 { joints[entry] } else { 0 },
+                    weights[entry] / total,
+                )
             });
         }
     }

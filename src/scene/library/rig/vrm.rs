@@ -77,18 +77,31 @@ fn joint(
 
 /// The colliders of the groups that a spring lists.
 fn members(spring: &Value, groups: &[Vec<usize>]) -> Vec<usize> {
-    list(&spring["colliderGroups"]).filter_map(|group| groups.get(index(group)?)).flatten().copied().collect()
+    list(&spring["colliderGroups"])
+        .filter_map(|group| groups.get(index(group)?))
+        .flatten()
+        .copied()
+        .collect()
 }
 
 fn read_current(extension: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: &mut Rig) {
     let mut add = |collider: &Value| {
         let extended = &collider["extensions"]["VRMC_springBone_extended_collider"]["shape"];
-        let shapes = if extended.is_object() { extended } else { &collider["shape"] };
-        let (name, shape) =
-            ["sphere", "capsule", "plane"].into_iter().find_map(|name| Some((name, shapes.get(name)?)))?;
+        let shapes = if extended.is_object() {
+            extended
+        } else {
+            &collider["shape"]
+        };
+        let (name, shape) = ["sphere", "capsule", "plane"]
+            .into_iter()
+            .find_map(|name| Some((name, shapes.get(name)?)))?;
         let (offset, inside) = (
             vector(&shape["offset"], Vec3::ZERO),
-            if shape["inside"] == true { ColliderKind::Inside } else { ColliderKind::Outside },
+            if shape["inside"] == true {
+                ColliderKind::Inside
+            } else {
+                ColliderKind::Outside
+            },
         );
         let (end, kind) = match name {
             "sphere" => (offset, inside),
@@ -104,8 +117,11 @@ fn read_current(extension: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: 
         Some(rig.colliders.len() - 1)
     };
     let colliders: Vec<Option<usize>> = list(&extension["colliders"]).map(&mut add).collect();
-    let group =
-        |group: &Value| list(&group["colliders"]).filter_map(|collider| *colliders.get(index(collider)?)?).collect();
+    let group = |group: &Value| {
+        list(&group["colliders"])
+            .filter_map(|collider| *colliders.get(index(collider)?)?)
+            .collect()
+    };
     let groups: Vec<Vec<usize>> = list(&extension["colliderGroups"]).map(group).collect();
     for spring in list(&extension["springs"]) {
         // The last joint only marks the tail of the one before.
@@ -131,9 +147,16 @@ fn read_legacy(animation: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: &
     for group in list(&animation["colliderGroups"]) {
         let first = rig.colliders.len();
         rig.colliders.extend(list(&group["colliders"]).filter_map(|collider| {
-            let (ends, radius) =
-                ([vector(&collider["offset"], Vec3::ZERO) * flip; 2], number(&collider["radius"], 0.0).max(0.0));
-            Some(RigCollider { bone: bone(&group["node"])?, ends, radius, kind: ColliderKind::Outside })
+            let (ends, radius) = (
+                [vector(&collider["offset"], Vec3::ZERO) * flip; 2],
+                number(&collider["radius"], 0.0).max(0.0),
+            );
+            Some(RigCollider {
+                bone: bone(&group["node"])?,
+                ends,
+                radius,
+                kind: ColliderKind::Outside,
+            })
         }));
         groups.push((first..rig.colliders.len()).collect());
     }
@@ -143,9 +166,21 @@ fn read_legacy(animation: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: &
             if std::iter::successors(Some(head), |&bone| rig.bones[bone].parent).any(|bone| roots.contains(&bone)) {
                 let rest = rig.bones[head].rest;
                 let onward = rest.rotation.inverse() * rest.translation.normalize_or(Vec3::Y) * LEAF_TAIL;
-                let tail = rig.first_child(head).map_or((head, onward), |child| (child, Vec3::ZERO));
-                let joint = joint(spring, "stiffiness", head, tail, bone(&spring["center"]), &members(spring, &groups));
-                rig.springs.push(SpringJoint { gravity: joint.gravity * flip, ..joint });
+                let tail = rig
+                    .first_child(head)
+                    .map_or((head, onward), |child| (child, Vec3::ZERO));
+                let joint = joint(
+                    spring,
+                    "stiffiness",
+                    head,
+                    tail,
+                    bone(&spring["center"]),
+                    &members(spring, &groups),
+                );
+                rig.springs.push(SpringJoint {
+                    gravity: joint.gravity * flip,
+                    ..joint
+                });
             }
         }
     }

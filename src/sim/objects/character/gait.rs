@@ -52,7 +52,11 @@ fn course(doing: &Move, share: f32) -> (f32, f32, f32, f32) {
 
 impl Gait {
     pub fn new(settings: &Character) -> Self {
-        Self { heading: settings.heading_deg.to_radians(), speed: settings.speed, ..Self::default() }
+        Self {
+            heading: settings.heading_deg.to_radians(),
+            speed: settings.speed,
+            ..Self::default()
+        }
     }
 
     /// One move must end before the next begins.
@@ -101,8 +105,15 @@ impl Gait {
 
     /// Where its feet are. `size` is its height as a share of the mannequin's.
     pub fn place(&self, settings: &Character, size: f64) -> DVec3 {
-        let amplitude = if let Motion::Oscillate { amplitude, .. } = settings.motion { amplitude } else { DVec3::ZERO };
-        let lift = self.doing.as_ref().map_or(0.0, |(doing, share)| course(doing, *share).3);
+        let amplitude = if let Motion::Oscillate { amplitude, .. } = settings.motion {
+            amplitude
+        } else {
+            DVec3::ZERO
+        };
+        let lift = self
+            .doing
+            .as_ref()
+            .map_or(0.0, |(doing, share)| course(doing, *share).3);
         settings.position
             + self.travel
             + amplitude * (std::f64::consts::TAU * self.shake).sin()
@@ -113,8 +124,10 @@ impl Gait {
     /// `posed` only lends its memory.
     pub fn pose(&self, settings: &Character, rig: &Rig, bones: &mut [Transform], posed: &mut Vec<Affine3A>) {
         let pace = self.pace(settings);
-        let (jog, sprint) =
-            (smooth(pace / JOG).max((pace / JOG).min(1.0).sqrt()), ((pace - JOG) / (SPRINT - JOG)).clamp(0.0, 1.0));
+        let (jog, sprint) = (
+            smooth(pace / JOG).max((pace / JOG).min(1.0).sqrt()),
+            ((pace - JOG) / (SPRINT - JOG)).clamp(0.0, 1.0),
+        );
         let (phase, breath) = (TAU * self.stride as f32, (TAU * self.breath as f32).sin());
         let arch = |share: f32| (PI * share.clamp(0.0, 1.0)).sin().powi(2);
         let (mut tuck, mut crouch, mut tumble, mut flick, mut leap) = (0.0, 0.0, 0.0, 0.0, 0.0);
@@ -135,14 +148,36 @@ impl Gait {
                 .for_each(|bone| bones[bone].rotation = Quat::from_euler(EulerRot::YXZ, y, x, z));
         };
         let lean = run * (0.09 + 0.2 * sprint) + 0.45 * crouch + 0.2 * leap;
-        turn("hips", 0.5 * lean + tumble, -0.13 * run * sway, 0.035 * run * phase.cos() + 0.012 * (1.0 - jog) * breath);
+        turn(
+            "hips",
+            0.5 * lean + tumble,
+            -0.13 * run * sway,
+            0.035 * run * phase.cos() + 0.012 * (1.0 - jog) * breath,
+        );
         turn("spine", 0.4 * lean + 0.6 * tuck, 0.14 * run * sway, 0.0);
-        turn("chest", 0.2 * lean + 0.55 * tuck - 0.012 * breath, 0.17 * run * sway, -0.02 * run * phase.cos());
-        turn("neck", -0.3 * lean + 0.45 * tuck, -0.09 * run * sway + 0.5 * flick, -0.2 * flick);
-        turn("head", -0.4 * lean + 0.4 * tuck - 0.25 * flick.abs(), -0.03 * run * sway + 0.6 * flick, -0.25 * flick);
+        turn(
+            "chest",
+            0.2 * lean + 0.55 * tuck - 0.012 * breath,
+            0.17 * run * sway,
+            -0.02 * run * phase.cos(),
+        );
+        turn(
+            "neck",
+            -0.3 * lean + 0.45 * tuck,
+            -0.09 * run * sway + 0.5 * flick,
+            -0.2 * flick,
+        );
+        turn(
+            "head",
+            -0.4 * lean + 0.4 * tuck - 0.25 * flick.abs(),
+            -0.03 * run * sway + 0.6 * flick,
+            -0.25 * flick,
+        );
         for (side, outward, phase) in [(0, 1.0, phase), (1, -1.0, phase + PI)] {
-            let (swing, recovery) =
-                ((0.52 + 0.36 * sprint) * phase.sin(), ((1.0 + (phase + 0.65).cos()) / 2.0).powi(2));
+            let (swing, recovery) = (
+                (0.52 + 0.36 * sprint) * phase.sin(),
+                ((1.0 + (phase + 0.65).cos()) / 2.0).powi(2),
+            );
             let fold = 2.0 * tuck + 0.95 * crouch + 0.55 * leap;
             let knee = 0.04 + run * (0.3 + (1.3 + 0.55 * sprint) * recovery) + 1.15 * fold + 0.25 * crouch;
             turn(
@@ -164,17 +199,25 @@ impl Gait {
                 -0.25 * outward * run,
                 outward * (0.11 + 0.01 * breath + 0.06 * run),
             );
-            turn(["forearm.L", "forearm.R"][side], -0.2 - run * (1.3 - 0.3 * swing) - 0.55 * fold, 0.0, 0.0);
+            turn(
+                ["forearm.L", "forearm.R"][side],
+                -0.2 - run * (1.3 - 0.3 * swing) - 0.55 * fold,
+                0.0,
+                0.0,
+            );
         }
-        bones[0].translation +=
-            Vec3::new(0.012 * run * phase.cos(), -run * (0.028 + 0.035 * (2.0 * phase + 0.5).cos()), 0.0);
+        bones[0].translation += Vec3::new(
+            0.012 * run * phase.cos(),
+            -run * (0.028 + 0.035 * (2.0 * phase + 0.5).cos()),
+            0.0,
+        );
 
         // It stands on whatever part is lowest, apart from the bounce of a run.
         rig.pose(bones.iter().copied(), Affine3A::IDENTITY, posed);
-        let soles = rig
-            .colliders
-            .iter()
-            .flat_map(|part| part.ends.map(|end| posed[part.bone].transform_point3(end).y - part.radius));
+        let soles = rig.colliders.iter().flat_map(|part| {
+            part.ends
+                .map(|end| posed[part.bone].transform_point3(end).y - part.radius)
+        });
         let lowest = soles.fold(f32::MAX, f32::min);
         bones[0].translation.y -= lowest * (1.0 - run);
     }

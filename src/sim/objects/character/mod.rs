@@ -47,13 +47,21 @@ pub struct Stance {
 impl Stance {
     /// A bone's frame, or with none the whole character's.
     fn frame(&self, bone: Option<usize>) -> Frame {
-        bone.map_or(Frame { position: self.place, rotation: self.heading }, |bone| {
-            let (_, rotation, position) = self.animated[bone].to_scale_rotation_translation();
+        bone.map_or(
             Frame {
-                position: self.place + DVec3::from(position),
-                rotation: Some(rotation.normalize()).filter(|turn| turn.is_finite()).unwrap_or_default(),
-            }
-        })
+                position: self.place,
+                rotation: self.heading,
+            },
+            |bone| {
+                let (_, rotation, position) = self.animated[bone].to_scale_rotation_translation();
+                Frame {
+                    position: self.place + DVec3::from(position),
+                    rotation: Some(rotation.normalize())
+                        .filter(|turn| turn.is_finite())
+                        .unwrap_or_default(),
+                }
+            },
+        )
     }
 }
 
@@ -78,7 +86,10 @@ pub struct CharacterActor {
 
 impl CharacterActor {
     pub fn new(settings: &Character, owner: Owner, world: &mut World) -> Self {
-        let rig = world.library.rig(settings.model.as_ref()).unwrap_or_else(|_| MANNEQUIN.clone());
+        let rig = world
+            .library
+            .rig(settings.model.as_ref())
+            .unwrap_or_else(|_| MANNEQUIN.clone());
         let (stances, home, swinging, tails, spring_work, points) = Default::default();
         let (gait, epoch) = (Gait::new(settings), world.new_epoch());
         let mut actor = Self {
@@ -112,7 +123,11 @@ impl CharacterActor {
         locals.extend(rig.bones.iter().map(|bone| bone.rest));
         if Arc::ptr_eq(&self.rig, &MANNEQUIN) {
             gait.pose(settings, rig, locals, &mut stance.animated);
-        } else if let Some(clip) = rig.clips.iter().find(|clip| Some(&clip.name) == settings.animation.as_ref()) {
+        } else if let Some(clip) = rig
+            .clips
+            .iter()
+            .find(|clip| Some(&clip.name) == settings.animation.as_ref())
+        {
             clip.pose((playhead % f64::from(clip.seconds).max(1e-6)) as f32, locals);
         }
         let heading = gait.facing().as_quat();
@@ -127,7 +142,11 @@ impl CharacterActor {
         );
         stance.bones.clone_from(&stance.animated);
         let size = f64::from(rig.bounds.1.y / MANNEQUIN.bounds.1.y) * settings.scale;
-        Stance { place: gait.place(settings, size), heading, ..stance }
+        Stance {
+            place: gait.place(settings, size),
+            heading,
+            ..stance
+        }
     }
 
     fn anchor(&self, bone: Option<usize>) -> Anchor {
@@ -145,7 +164,11 @@ impl CharacterActor {
     /// The frame on a bone that faces as the character does at rest.
     fn mount(&self, bone: Option<usize>) -> Mount {
         let anchor = self.anchor(bone);
-        let upright = if Arc::ptr_eq(&self.rig, &MANNEQUIN) { anchor.home.rotation } else { anchor.home_heading };
+        let upright = if Arc::ptr_eq(&self.rig, &MANNEQUIN) {
+            anchor.home.rotation
+        } else {
+            anchor.home_heading
+        };
         Mount::at(anchor, anchor.home.position, upright)
     }
 
@@ -153,7 +176,9 @@ impl CharacterActor {
     fn publish(&self, world: &mut World) {
         world.anchors.insert((self.owner, Owner::named("")), self.anchor(None));
         for (index, bone) in self.rig.bones.iter().enumerate().rev() {
-            world.anchors.insert((self.owner, Owner::named(&bone.name)), self.anchor(Some(index)));
+            world
+                .anchors
+                .insert((self.owner, Owner::named(&bone.name)), self.anchor(Some(index)));
         }
         let own = self
             .rig
@@ -169,7 +194,10 @@ impl CharacterActor {
                 position: place + DVec3::from(pose.position),
                 rotation: pose.rotation,
             };
-            CharacterCollider { path: [frame(&from), frame(&to)], shape: to.0.0 }
+            CharacterCollider {
+                path: [frame(&from), frame(&to)],
+                shape: to.0.0,
+            }
         });
         let added = self.settings.colliders.iter().filter_map(|collider| {
             let bones =
@@ -199,25 +227,47 @@ impl CharacterActor {
     }
 
     fn step_springs(&mut self, world: &World) {
-        let ([before, now], Some(settings)) =
-            (&mut self.stances, self.settings.springs.as_ref().filter(|_| !self.tails.is_empty()))
-        else {
+        let ([before, now], Some(settings)) = (
+            &mut self.stances,
+            self.settings.springs.as_ref().filter(|_| !self.tails.is_empty()),
+        ) else {
             return;
         };
         let shift = (before.place - now.place).as_vec3();
         self.tails.iter_mut().for_each(|tail| tail.position += shift);
-        let springs::Work { earlier, obstacles, swings, poses } = &mut *self.spring_work;
+        let springs::Work {
+            earlier,
+            obstacles,
+            swings,
+            poses,
+        } = &mut *self.spring_work;
         earlier.clear();
-        earlier.extend(before.animated.iter().map(|&bone| Affine3A::from_translation(shift) * bone));
+        earlier.extend(
+            before
+                .animated
+                .iter()
+                .map(|&bone| Affine3A::from_translation(shift) * bone),
+        );
         let scale = self.settings.scale as f32;
-        let stride =
-            springs::Stride { rig: &self.rig, bones: [earlier, &now.animated], origin: now.place.as_vec3(), scale };
+        let stride = springs::Stride {
+            rig: &self.rig,
+            bones: [earlier, &now.animated],
+            origin: now.place.as_vec3(),
+            scale,
+        };
         let reach = self.rig.bounds.0.distance(self.rig.bounds.1) * scale;
         obstacles.clear();
-        obstacles.extend(world.rigid.obstacles(now.place, Vec3::ZERO, reach, world.clock.step() as f32, &[]));
+        obstacles.extend(
+            world
+                .rigid
+                .obstacles(now.place, Vec3::ZERO, reach, world.clock.step() as f32, &[]),
+        );
         swings.resize(now.bones.len(), Affine3A::IDENTITY);
         springs::step(&mut self.tails, settings, &stride, obstacles, (swings, poses), world);
-        now.bones.iter_mut().zip(swings).for_each(|(bone, swing)| *bone = *swing * *bone);
+        now.bones
+            .iter_mut()
+            .zip(swings)
+            .for_each(|(bone, swing)| *bone = *swing * *bone);
     }
 
     fn finish_stance(&mut self) {
@@ -230,7 +280,12 @@ impl CharacterActor {
         for tail in &self.tails {
             self.points.push(Point {
                 has_trail: false,
-                ..Point::new(self.points.len() as u64, now.place + DVec3::from(tail.position), 0.0, 0.0)
+                ..Point::new(
+                    self.points.len() as u64,
+                    now.place + DVec3::from(tail.position),
+                    0.0,
+                    0.0,
+                )
             });
         }
     }
@@ -263,7 +318,10 @@ impl Actor for CharacterActor {
     fn link(&mut self, world: &mut World) {
         let mut old = std::mem::take(&mut self.swinging);
         for (line, dynamics, scale) in swinging::wanted(&self.settings, &self.rig) {
-            let (parent, kept) = (line.parent(&self.rig), old.iter().position(|swinging| swinging.line.is_like(&line)));
+            let (parent, kept) = (
+                line.parent(&self.rig),
+                old.iter().position(|swinging| swinging.line.is_like(&line)),
+            );
             let mount = self.mount(parent);
             let shapes = vec![self.shape(&line, &mount, Vec::new())];
             let strands = if let Some(mut strands) = kept.map(|place| old.remove(place).strands) {
@@ -276,7 +334,13 @@ impl Actor for CharacterActor {
                 strands.settle(&mount, None, world);
                 strands
             };
-            self.swinging.push(Swinging { line, parent, strands, places: Vec::new(), is_below: Vec::new() });
+            self.swinging.push(Swinging {
+                line,
+                parent,
+                strands,
+                places: Vec::new(),
+                is_below: Vec::new(),
+            });
         }
         match self.settings.springs {
             None => self.tails.clear(),
@@ -296,8 +360,10 @@ impl Actor for CharacterActor {
     }
 
     fn solve(&mut self, world: &mut World) {
-        let mut held =
-            world.hand.filter(|hand| hand.holds.0 == self.owner).map(|hand| (hand.holds.1 as usize, hand.position));
+        let mut held = world
+            .hand
+            .filter(|hand| hand.holds.0 == self.owner)
+            .map(|hand| (hand.holds.1 as usize, hand.position));
         for place in 0..self.swinging.len() {
             let mount = self.mount(self.swinging[place].parent);
             let spare = std::mem::take(&mut self.swinging[place].places);
@@ -327,23 +393,43 @@ impl Actor for CharacterActor {
     fn metrics(&self, _: &World) -> Metrics {
         vec![
             ("speed", self.gait.speed()),
-            ("stretch", self.swinging.iter().map(|swinging| swinging.strands.stretch()).fold(0.0, f64::max)),
+            (
+                "stretch",
+                self.swinging
+                    .iter()
+                    .map(|swinging| swinging.strands.stretch())
+                    .fold(0.0, f64::max),
+            ),
         ]
     }
 
     fn hash(&self, hash: &mut StateHash) {
         hash.vector(self.stances[1].place);
-        self.stances[1].bones.iter().for_each(|bone| hash.vector(Vec3::from(bone.translation).into()));
+        self.stances[1]
+            .bones
+            .iter()
+            .for_each(|bone| hash.vector(Vec3::from(bone.translation).into()));
         self.swinging.iter().for_each(|swinging| swinging.strands.hash(hash));
         self.tails.iter().for_each(|tail| hash.vector(tail.velocity.into()));
     }
 }
 
 pub fn outline(settings: &Character, scene: &Scene, points: &mut Vec<DVec3>) {
-    let Ok(rig) = scene.library.rig(settings.model.as_ref()) else { return };
-    let swing = if let Motion::Oscillate { amplitude, .. } = settings.motion { amplitude } else { DVec3::ZERO };
-    let (bounds, facing) =
-        (Region { min: rig.bounds.0.into(), max: rig.bounds.1.into() }, Gait::new(settings).facing());
+    let Ok(rig) = scene.library.rig(settings.model.as_ref()) else {
+        return;
+    };
+    let swing = if let Motion::Oscillate { amplitude, .. } = settings.motion {
+        amplitude
+    } else {
+        DVec3::ZERO
+    };
+    let (bounds, facing) = (
+        Region {
+            min: rig.bounds.0.into(),
+            max: rig.bounds.1.into(),
+        },
+        Gait::new(settings).facing(),
+    );
     points.extend(
         bounds
             .corners()

@@ -31,10 +31,22 @@ pub fn placed(collider: &RigCollider, bone: &Affine3A) -> (ObstacleShape, Pose) 
     let rotation = (turn * Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y))).normalize();
     let scale = scale.abs().max_element();
     match collider.kind {
-        ColliderKind::Plane => (ObstacleShape::Plane, Pose { position: bone.transform_point3(from), rotation }),
+        ColliderKind::Plane => (
+            ObstacleShape::Plane,
+            Pose {
+                position: bone.transform_point3(from),
+                rotation,
+            },
+        ),
         _ => (
-            ObstacleShape::Capsule { half_length: from.distance(to) / 2.0 * scale, radius: collider.radius * scale },
-            Pose { position: bone.transform_point3(from.midpoint(to)), rotation },
+            ObstacleShape::Capsule {
+                half_length: from.distance(to) / 2.0 * scale,
+                radius: collider.radius * scale,
+            },
+            Pose {
+                position: bone.transform_point3(from.midpoint(to)),
+                rotation,
+            },
         ),
     }
 }
@@ -51,7 +63,10 @@ pub struct Stride<'a> {
 pub fn at_rest(rig: &Rig, bones: &[Affine3A]) -> Vec<Tail> {
     rig.springs
         .iter()
-        .map(|joint| Tail { position: bones[joint.tail.0].transform_point3(joint.tail.1), velocity: Vec3::ZERO })
+        .map(|joint| Tail {
+            position: bones[joint.tail.0].transform_point3(joint.tail.1),
+            velocity: Vec3::ZERO,
+        })
         .collect()
 }
 
@@ -64,11 +79,24 @@ pub fn step(
     (swings, colliders): (&mut [Affine3A], &mut Vec<(ObstacleShape, Pose)>),
     world: &World,
 ) {
-    let Stride { rig, bones: [before, after], origin, scale } = *stride;
+    let Stride {
+        rig,
+        bones: [before, after],
+        origin,
+        scale,
+    } = *stride;
     let substeps = (RATE * world.clock.step() - 1e-3).ceil() as u32;
-    let (seconds, time, fields) = (world.clock.step() as f32 / substeps as f32, world.clock.time(), &world.fields);
+    let (seconds, time, fields) = (
+        world.clock.step() as f32 / substeps as f32,
+        world.clock.time(),
+        &world.fields,
+    );
     for tail in tails.iter_mut() {
-        tail.velocity += world.blasts.iter().map(|blast| blast.kick(origin + tail.position)).sum::<Vec3>();
+        tail.velocity += world
+            .blasts
+            .iter()
+            .map(|blast| blast.kick(origin + tail.position))
+            .sum::<Vec3>();
     }
     for substep in 1..=substeps {
         let share = substep as f32 / substeps as f32;
@@ -79,12 +107,18 @@ pub fn step(
             (to.0, from.1.lerp(to.1, share))
         }));
         let animated = |bone: usize, point: Vec3| {
-            before[bone].transform_point3(point).lerp(after[bone].transform_point3(point), share)
+            before[bone]
+                .transform_point3(point)
+                .lerp(after[bone].transform_point3(point), share)
         };
         let mut joints = rig.springs.iter().zip(tails.iter_mut()).peekable();
         for bone in 0..rig.bones.len() {
-            swings[bone] = rig.bones[bone].parent.map_or(Affine3A::IDENTITY, |parent| swings[parent]);
-            let Some((joint, tail)) = joints.next_if(|(joint, _)| joint.bone == bone) else { continue };
+            swings[bone] = rig.bones[bone]
+                .parent
+                .map_or(Affine3A::IDENTITY, |parent| swings[parent]);
+            let Some((joint, tail)) = joints.next_if(|(joint, _)| joint.bone == bone) else {
+                continue;
+            };
             let [head, rest] = [animated(bone, Vec3::ZERO), animated(joint.tail.0, joint.tail.1)]
                 .map(|point| swings[bone].transform_point3(point));
             if let Some(centre) = joint.centre {
@@ -98,7 +132,11 @@ pub fn step(
                 + fields.push(place, time)
                 + wind * wind.length() * WIND_DRAG;
             let own = joint.colliders.iter().map(|&index| {
-                (&colliders[index].0, colliders[index].1, rig.colliders[index].kind == ColliderKind::Inside)
+                (
+                    &colliders[index].0,
+                    colliders[index].1,
+                    rig.colliders[index].kind == ColliderKind::Inside,
+                )
             });
             let all = own
                 .chain(obstacles.iter().map(|obstacle| (&obstacle.shape, obstacle.pose, false)))

@@ -37,10 +37,21 @@ pub struct Swinging {
 pub fn wanted(settings: &Character, rig: &Rig) -> Vec<(Line, Dynamics, f64)> {
     let hair = settings.hair.iter().filter(|_| settings.model.is_none());
     let hair = hair.map(|hair| {
-        (Line::Ponytail { length: hair.length as f32, segments: hair.segments }, hair.dynamics(), settings.scale)
+        (
+            Line::Ponytail {
+                length: hair.length as f32,
+                segments: hair.segments,
+            },
+            hair.dynamics(),
+            settings.scale,
+        )
     });
     let bones = settings.chains.iter().filter_map(|(_, chain)| {
-        Some((Line::Bones(rig.line(&chain.root, chain.tip.as_deref()).ok()?), chain.dynamics(), 1.0))
+        Some((
+            Line::Bones(rig.line(&chain.root, chain.tip.as_deref()).ok()?),
+            chain.dynamics(),
+            1.0,
+        ))
     });
     hair.chain(bones).collect()
 }

@@ -81,10 +81,16 @@ impl DeformableActor {
         };
         body.points.velocities.fill(velocity.as_vec3a());
         self.pins = pins::Pins::new(&body.points.positions, origin);
-        world
-            .deformables
-            .all
-            .insert(self.owner, Placed { body, origin, carriers: Vec::new(), substeps: 0, before: Vec::new() });
+        world.deformables.all.insert(
+            self.owner,
+            Placed {
+                body,
+                origin,
+                carriers: Vec::new(),
+                substeps: 0,
+                before: Vec::new(),
+            },
+        );
         self.points.clear();
         self.list_points(world);
     }
@@ -94,7 +100,9 @@ impl DeformableActor {
     }
 
     fn list_points(&mut self, world: &World) {
-        let Some(Placed { body, origin, .. }) = self.placed(world) else { return };
+        let Some(Placed { body, origin, .. }) = self.placed(world) else {
+            return;
+        };
         let radius = 0.75 * f64::from(body.spacing());
         self.points.clear();
         self.points.extend(
@@ -108,13 +116,19 @@ impl DeformableActor {
             .velocities
             .iter()
             .flat_map(Vec3A::to_array)
-            .fold(hash.0, |sum, part| (sum ^ u64::from(part.to_bits())).wrapping_mul(0x100_0000_01b3));
+            .fold(hash.0, |sum, part| {
+                (sum ^ u64::from(part.to_bits())).wrapping_mul(0x100_0000_01b3)
+            });
         self.velocities_hash = hash.0;
     }
 
     fn throw_threads(&mut self, body: &mut Deformable, origin: DVec3) {
         let Matter::Cloth(cloth) = &mut body.matter else { return };
-        for (point, copy) in cloth.torn.drain(..).map(|(point, copy)| (point as usize, copy as usize)) {
+        for (point, copy) in cloth
+            .torn
+            .drain(..)
+            .map(|(point, copy)| (point as usize, copy as usize))
+        {
             self.pins.copy(point, copy);
             for _ in 0..TEAR_BURST.0 {
                 let mut random = Random::for_item(0, self.sparks.born);
@@ -137,7 +151,9 @@ impl Actor for DeformableActor {
     }
 
     fn retune(&mut self, object: &Object, world: &mut World) -> bool {
-        let Some(placed) = world.deformables.all.get_mut(&self.owner) else { return false };
+        let Some(placed) = world.deformables.all.get_mut(&self.owner) else {
+            return false;
+        };
         let is_kept = match (&self.settings, object) {
             (Object::Cloth(old), Object::Cloth(new)) => {
                 if (&old.pattern, &old.colors) != (&new.pattern, &new.colors) {
@@ -159,7 +175,9 @@ impl Actor for DeformableActor {
 
     fn solve(&mut self, world: &mut World) {
         self.pins.hold(self.owner, world);
-        let Some(Placed { body, origin, .. }) = world.deformables.all.get_mut(&self.owner) else { return };
+        let Some(Placed { body, origin, .. }) = world.deformables.all.get_mut(&self.owner) else {
+            return;
+        };
         let local = |place: DVec3| (place - *origin).as_vec3a();
         body.hand = world
             .hand
@@ -174,17 +192,34 @@ impl Actor for DeformableActor {
                 .for_each(|(velocity, place)| *velocity += Vec3A::from(blast.kick(place)));
         }
         for &[apex, from, to] in &world.cuts {
-            body.cut(kinetarium_solvers::xpbd::Blade { apex: local(apex), from: local(from), to: local(to) });
+            body.cut(kinetarium_solvers::xpbd::Blade {
+                apex: local(apex),
+                from: local(from),
+                to: local(to),
+            });
         }
     }
 
     fn advance(&mut self, world: &mut World) {
-        let Some(Placed { body, origin, substeps, .. }) = world.deformables.all.get_mut(&self.owner) else { return };
+        let Some(Placed {
+            body, origin, substeps, ..
+        }) = world.deformables.all.get_mut(&self.owner)
+        else {
+            return;
+        };
         self.substeps.add(*substeps);
         self.throw_threads(body, *origin);
-        if !body.points.positions.iter().chain(&body.points.velocities).all(|value| value.is_finite()) {
+        if !body
+            .points
+            .positions
+            .iter()
+            .chain(&body.points.velocities)
+            .all(|value| value.is_finite())
+        {
             self.resets += 1;
-            world.mishaps.push((self.owner, "its state was no longer a number, so it has started again"));
+            world
+                .mishaps
+                .push((self.owner, "its state was no longer a number, so it has started again"));
             self.start(world);
             self.link(world);
         }
@@ -194,7 +229,13 @@ impl Actor for DeformableActor {
     fn react(&mut self, world: &World, _: Option<DVec3>) {
         if !self.sparks.all.is_empty() {
             self.sparks.step(
-                &Particles { radius: 0.002, damping: 0.04, gravity_scale: 0.5, budget: 5000, ..Particles::default() },
+                &Particles {
+                    radius: 0.002,
+                    damping: 0.04,
+                    gravity_scale: 0.5,
+                    budget: 5000,
+                    ..Particles::default()
+                },
                 world,
             );
         }
@@ -210,7 +251,12 @@ impl Actor for DeformableActor {
 
     fn energy(&self, world: &World) -> Option<Energy> {
         let Placed { body, origin, .. } = self.placed(world)?;
-        let points = body.points.positions.iter().zip(&body.points.velocities).zip(&body.points.masses);
+        let points = body
+            .points
+            .positions
+            .iter()
+            .zip(&body.points.velocities)
+            .zip(&body.points.masses);
         let energies = points.map(|((position, velocity), &mass)| {
             Energy::new(
                 (mass * velocity.length_squared() / 2.0).into(),
@@ -221,21 +267,32 @@ impl Actor for DeformableActor {
     }
 
     fn metrics(&self, world: &World) -> Metrics {
-        let Some(Placed { body, substeps, .. }) = self.placed(world) else { return Vec::new() };
+        let Some(Placed { body, substeps, .. }) = self.placed(world) else {
+            return Vec::new();
+        };
         let positions = &body.points.positions;
         let mut metrics = match &body.matter {
             Matter::Cloth(cloth) => {
-                let (most, sum, count) =
-                    cloth.strains(positions).fold((0f32, 0.0, 0.0), |(most, sum, count), (_, strain)| {
+                let (most, sum, count) = cloth
+                    .strains(positions)
+                    .fold((0f32, 0.0, 0.0), |(most, sum, count), (_, strain)| {
                         (most.max(strain), sum + f64::from(strain), count + 1.0)
                     });
-                let volume =
-                    cloth.rest_volume.map(|rest| ("volume_error", f64::from(cloth.volume(positions) / rest) - 1.0));
-                [("stretch", most.into()), ("mean_stretch", sum / count)].into_iter().chain(volume).collect()
+                let volume = cloth
+                    .rest_volume
+                    .map(|rest| ("volume_error", f64::from(cloth.volume(positions) / rest) - 1.0));
+                [("stretch", most.into()), ("mean_stretch", sum / count)]
+                    .into_iter()
+                    .chain(volume)
+                    .collect()
             }
             Matter::Solid(solid) => vec![("volume_error", solid.volume_error(positions))],
         };
-        metrics.extend([("substeps", f64::from(*substeps)), self.substeps.metric(), ("resets", self.resets.into())]);
+        metrics.extend([
+            ("substeps", f64::from(*substeps)),
+            self.substeps.metric(),
+            ("resets", self.resets.into()),
+        ]);
         metrics
     }
 

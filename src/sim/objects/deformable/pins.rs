@@ -45,7 +45,11 @@ fn holds(pin: &Pin, place: DVec3) -> bool {
 
 impl Pins {
     pub fn new(positions: &[Vec3A], origin: DVec3) -> Self {
-        Self { rest: positions.into(), origin, ..Self::default() }
+        Self {
+            rest: positions.into(),
+            origin,
+            ..Self::default()
+        }
     }
 
     fn find_anchors(&mut self, world: &World) {
@@ -60,12 +64,14 @@ impl Pins {
         self.settings = settings.into();
         self.find_anchors(world);
         let anchors = &self.anchors;
-        let Some(placed) = world.deformables.all.get_mut(&owner) else { return };
+        let Some(placed) = world.deformables.all.get_mut(&owner) else {
+            return;
+        };
         let seen = anchors.first().map(|anchor| (anchor.epoch, anchor.path[1]));
-        let last_seen = self
-            .last_seen
-            .filter(|_| !is_changed)
-            .or(anchors.first().filter(|_| placed.substeps == 0).map(|anchor| (u64::MAX, anchor.home)));
+        let last_seen = self.last_seen.filter(|_| !is_changed).or(anchors
+            .first()
+            .filter(|_| placed.substeps == 0)
+            .map(|anchor| (u64::MAX, anchor.home)));
         if let Some(((_, from), (_, to))) = last_seen.zip(seen).filter(|(last, now)| last.0 != now.0) {
             let turn = to.rotation * from.rotation.inverse();
             placed.body.carry(turn, Vec3A::ZERO);
@@ -83,21 +89,34 @@ impl Pins {
                     home: anchors[pin].home.to_local(start),
                 })
             };
-            self.held = self.rest.iter().zip(&placed.body.points.positions).enumerate().filter_map(held).collect();
+            self.held = self
+                .rest
+                .iter()
+                .zip(&placed.body.points.positions)
+                .enumerate()
+                .filter_map(held)
+                .collect();
         }
     }
 
     /// Notes that a tear has split `point`.
     pub fn copy(&mut self, point: usize, copy: usize) {
         self.rest.push(self.rest[point]);
-        self.held.extend(self.held.iter().find(|held| held.point == point).map(|held| Held { point: copy, ..*held }));
+        self.held.extend(
+            self.held
+                .iter()
+                .find(|held| held.point == point)
+                .map(|held| Held { point: copy, ..*held }),
+        );
     }
 
     /// Tells the solver where the pins go in this tick.
     pub fn hold(&mut self, owner: Owner, world: &mut World) {
         self.find_anchors(world);
         let (anchors, share) = (&self.anchors, 1.0 - (-DRAW_RATE * world.clock.step() as f32).exp());
-        let Some(placed) = world.deformables.all.get_mut(&owner) else { return };
+        let Some(placed) = world.deformables.all.get_mut(&owner) else {
+            return;
+        };
         self.last_seen = anchors.first().map(|anchor| (anchor.epoch, anchor.path[1]));
         placed.carriers.clear();
         placed.carriers.extend(anchors.iter().map(|anchor| anchor.body));
@@ -108,7 +127,9 @@ impl Pins {
                 .map(|(frame, on)| (frame.to_world(on) - placed.origin).as_vec3a());
             xpbd::Pin {
                 point: held.point as u32,
-                hold: anchor.body.map_or(Hold::Driven(from, to), |body| Hold::Body(obstacle_id(body), held.now)),
+                hold: anchor
+                    .body
+                    .map_or(Hold::Driven(from, to), |body| Hold::Body(obstacle_id(body), held.now)),
             }
         });
         placed.body.set_pins(pins);
@@ -121,7 +142,10 @@ pub fn warnings(object: &Object, scene: &Scene, path: &Path) -> Vec<Finding> {
         Object::Cloth(settings) => {
             let (threads, triangles, origin) = super::cloth::weave(settings, &scene.library);
             if settings.pressure > 0.0 && !super::surfaces::is_closed(&triangles) {
-                findings.push(Finding::new(path.then("pressure"), "only a closed shape holds pressure"));
+                findings.push(Finding::new(
+                    path.then("pressure"),
+                    "only a closed shape holds pressure",
+                ));
             }
             threads.iter().map(|thread| origin + thread.rest.as_dvec3()).collect()
         }
@@ -134,9 +158,16 @@ pub fn warnings(object: &Object, scene: &Scene, path: &Path) -> Vec<Finding> {
             .collect(),
         _ => Vec::new(),
     };
-    let idle = object.pins().iter().enumerate().filter(|(_, pin)| !places.iter().any(|&place| holds(pin, place)));
+    let idle = object
+        .pins()
+        .iter()
+        .enumerate()
+        .filter(|(_, pin)| !places.iter().any(|&place| holds(pin, place)));
     findings.extend(idle.map(|(index, _)| {
-        Finding::new(path.then("pins").then(index), "no point starts in this box, so it holds nothing")
+        Finding::new(
+            path.then("pins").then(index),
+            "no point starts in this box, so it holds nothing",
+        )
     }));
     findings
 }

@@ -22,7 +22,9 @@ pub struct Skin {
 impl Skin {
     pub fn positions(&self, nodes: &[Point]) -> Vec<Vec3> {
         let place = |weights: &Vec<(u32, f32)>| {
-            let first = weights.first().map_or(nodes[0].position, |weight| nodes[weight.0 as usize].position);
+            let first = weights
+                .first()
+                .map_or(nodes[0].position, |weight| nodes[weight.0 as usize].position);
             (first
                 + weights
                     .iter()
@@ -60,19 +62,33 @@ pub fn build(settings: &SoftBody, library: &Library) -> (Deformable, Vec<Skin>) 
     }
     let bounds = settings.shape.bounds(DVec3::ZERO, Default::default(), library);
     let cell_size = settings.cell_size.min((bounds.max - bounds.min).max_element()) as f32;
-    surfaces.iter_mut().for_each(|surface| surface.refine(FINENESS * cell_size));
-    let triangles: Vec<[Vec3A; 3]> =
-        surfaces.iter().flat_map(Surface::corners).map(|corners| corners.map(Vec3A::from)).collect();
+    surfaces
+        .iter_mut()
+        .for_each(|surface| surface.refine(FINENESS * cell_size));
+    let triangles: Vec<[Vec3A; 3]> = surfaces
+        .iter()
+        .flat_map(Surface::corners)
+        .map(|corners| corners.map(Vec3A::from))
+        .collect();
     let lattice = Lattice::fill(&triangles, cell_size);
     let skin = |surface: Surface| Skin {
-        weights: lattice.embed(&surface.positions.iter().map(|&place| place.into()).collect::<Vec<Vec3A>>()),
+        weights: lattice.embed(
+            &surface
+                .positions
+                .iter()
+                .map(|&place| place.into())
+                .collect::<Vec<Vec3A>>(),
+        ),
         surface,
     };
 
     let turn = rotation(settings.rotation_deg).as_quat();
     let nodes: Vec<Vec3A> = lattice.nodes.iter().map(|&node| turn * node).collect();
     let solid = Solid::new(&nodes, &lattice.tetrahedra, lattice.spacing, material(settings));
-    (Deformable::new(nodes, Matter::Solid(Box::new(solid)), tuning(settings)), surfaces.into_iter().map(skin).collect())
+    (
+        Deformable::new(nodes, Matter::Solid(Box::new(solid)), tuning(settings)),
+        surfaces.into_iter().map(skin).collect(),
+    )
 }
 
 /// Returns whether the change could be made in place.
@@ -81,15 +97,29 @@ pub fn retune(old: &SoftBody, new: &SoftBody, body: &mut Deformable) -> bool {
     if let Matter::Solid(solid) = &mut body.matter {
         solid.material = material(new);
     }
-    let structure =
-        |soft: &SoftBody| (soft.shape.clone(), soft.position, soft.rotation_deg, soft.velocity, soft.cell_size);
+    let structure = |soft: &SoftBody| {
+        (
+            soft.shape.clone(),
+            soft.position,
+            soft.rotation_deg,
+            soft.velocity,
+            soft.cell_size,
+        )
+    };
     structure(old) == structure(new)
 }
 
 pub fn outline(settings: &SoftBody, scene: &crate::scene::Scene, points: &mut Vec<DVec3>) {
-    let corners =
-        || settings.shape.bounds(settings.position, rotation(settings.rotation_deg), &scene.library).corners();
+    let corners = || {
+        settings
+            .shape
+            .bounds(settings.position, rotation(settings.rotation_deg), &scene.library)
+            .corners()
+    };
     points.extend(corners());
-    points
-        .extend(corners().filter(|_| scene.has_ground() && settings.pins.is_empty()).map(|corner| corner.with_y(0.0)));
+    points.extend(
+        corners()
+            .filter(|_| scene.has_ground() && settings.pins.is_empty())
+            .map(|corner| corner.with_y(0.0)),
+    );
 }

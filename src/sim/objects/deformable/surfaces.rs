@@ -36,8 +36,12 @@ impl Surface {
             .iter()
             .map(|&xyz| xyz.into())
             .collect();
-        let indices: Vec<u32> =
-            mesh.indices().into_iter().flat_map(|indices| indices.iter()).map(|index| index as u32).collect();
+        let indices: Vec<u32> = mesh
+            .indices()
+            .into_iter()
+            .flat_map(|indices| indices.iter())
+            .map(|index| index as u32)
+            .collect();
         Self {
             uvs: vec![Vec2::ZERO; positions.len()],
             positions,
@@ -47,7 +51,9 @@ impl Surface {
     }
 
     pub fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
-        self.triangles.iter().map(|triangle| triangle.map(|vertex| self.positions[vertex as usize]))
+        self.triangles
+            .iter()
+            .map(|triangle| triangle.map(|vertex| self.positions[vertex as usize]))
     }
 
     /// Halves sides until none is longer than `longest`. Both triangles on a side split it alike, so no crack opens.
@@ -57,16 +63,17 @@ impl Surface {
         while let Some([a, b, c]) = waiting.pop() {
             let length =
                 |[from, to, _]: &[u32; 3]| self.positions[*from as usize].distance(self.positions[*to as usize]);
-            let turned @ [a, b, c] = [[b, c, a], [c, a, b]]
-                .into_iter()
-                .fold([a, b, c], |best, other| if length(&other) > length(&best) { other } else { best });
+            let turned @ [a, b, c] = [[b, c, a], [c, a, b]].into_iter().fold([a, b, c], |best, other| {
+                if length(&other) > length(&best) { other } else { best }
+            });
             let side = [a.min(b), a.max(b)];
             if length(&turned) <= longest || self.positions.len() > MAX_VERTICES && !middles.contains_key(&side) {
                 self.triangles.push(turned);
                 continue;
             }
             let middle = *middles.entry(side).or_insert_with(|| {
-                self.positions.push(self.positions[a as usize].midpoint(self.positions[b as usize]));
+                self.positions
+                    .push(self.positions[a as usize].midpoint(self.positions[b as usize]));
                 self.uvs.push(self.uvs[a as usize].midpoint(self.uvs[b as usize]));
                 self.positions.len() as u32 - 1
             });
@@ -76,8 +83,11 @@ impl Surface {
 }
 
 pub fn is_closed(triangles: &[[u32; 3]]) -> bool {
-    let mut sides: Vec<[u32; 2]> =
-        triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    let mut sides: Vec<[u32; 2]> = triangles
+        .iter()
+        .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]])
+        .map(|[a, b]| [a.min(b), a.max(b)])
+        .collect();
     sides.sort_unstable();
     sides.chunk_by(|a, b| a == b).all(|shared| shared.len() == 2)
 }
@@ -87,10 +97,17 @@ pub fn of_shape(shape: &Shape, library: &Library) -> Vec<Surface> {
     let mut all = Vec::new();
     shape.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, position, turn| {
         let mut surfaces = match *part {
-            Shape::Sphere { radius } => Sphere::new(radius as f32).mesh().ico(9).iter().map(Surface::of).collect(),
+            Shape::Sphere { radius } => Sphere::new(radius as f32)
+                .mesh()
+                .ico(9)
+                .iter()
+                .map(Surface::of)
+                .collect(),
             Shape::Box { size } => vec![Surface::of(&Cuboid::from_size(size.as_vec3()).mesh().build())],
             Shape::Capsule { radius, length } => {
-                vec![Surface::of(&Capsule3d::new(radius as f32, length as f32).mesh().build())]
+                vec![Surface::of(
+                    &Capsule3d::new(radius as f32, length as f32).mesh().build(),
+                )]
             }
             Shape::Cylinder { radius, length } => {
                 vec![Surface::of(&Cylinder::new(radius as f32, length as f32).mesh().build())]
@@ -106,10 +123,16 @@ pub fn of_shape(shape: &Shape, library: &Library) -> Vec<Surface> {
 }
 
 fn of_model(path: &crate::scene::declare::FileName, fit: Option<f64>, library: &Library) -> Vec<Surface> {
-    let Ok(mesh) = library.mesh(path) else { return Vec::new() };
+    let Ok(mesh) = library.mesh(path) else {
+        return Vec::new();
+    };
     let (centre, scale) = mesh.fitting(fit);
-    let fitted =
-        |positions: &[Vec3]| positions.iter().map(|&position| (position - centre) * scale).collect::<Vec<Vec3>>();
+    let fitted = |positions: &[Vec3]| {
+        positions
+            .iter()
+            .map(|&position| (position - centre) * scale)
+            .collect::<Vec<Vec3>>()
+    };
     let is_gltf = !matches!(crate::files::extension(path.0.as_ref()).as_str(), "obj" | "stl");
     match is_gltf
         .then(|| library.rig(Some(path)).ok())

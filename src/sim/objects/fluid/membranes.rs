@@ -20,13 +20,19 @@ impl Membranes {
             if own_low.cmpgt(high).any() || own_high.cmplt(low).any() {
                 continue;
             }
-            self.all.resize_with(self.all.len().max(self.owners.len() + 1), Membrane::default);
+            self.all
+                .resize_with(self.all.len().max(self.owners.len() + 1), Membrane::default);
             let (membrane, now) = (&mut self.all[self.owners.len()], &placed.body.points.positions);
             let offset = (placed.origin - origin).as_vec3a();
             // A point that a tear has just made has no past.
             for (path, known) in membrane.path.iter_mut().zip([&placed.before, now]) {
                 path.clear();
-                path.extend(known.iter().chain(&now[known.len().min(now.len())..]).map(|&place| place + offset));
+                path.extend(
+                    known
+                        .iter()
+                        .chain(&now[known.len().min(now.len())..])
+                        .map(|&place| place + offset),
+                );
             }
             membrane.is_closed = placed.body.hull().is_some();
             membrane.triangles.clone_from(match &placed.body.matter {
@@ -45,16 +51,28 @@ impl Membranes {
     pub fn give_back(&self, density: f32, spacing: f32, world: &mut World) {
         let (seconds, gravity) = (world.clock.step() as f32, world.gravity.length().max(1.0) as f32);
         for (membrane, owner) in self.all.iter().zip(&self.owners) {
-            let Some(placed) = world.deformables.all.get_mut(owner) else { continue };
+            let Some(placed) = world.deformables.all.get_mut(owner) else {
+                continue;
+            };
             let area = membrane.wet_areas.iter().sum::<f32>() / seconds;
             // As deep as the wet part is wide at most, and two layers of particles at least.
             let depths = (2.0 * spacing, (0.5 * area.sqrt()).max(2.0 * spacing));
             let wetting = |((impulse, load), wet): ((&Vec3A, &f32), &f32)| {
                 let per_depth = density * wet / seconds;
-                (*impulse / seconds, (load / seconds / gravity).clamp(per_depth * depths.0, per_depth * depths.1))
+                (
+                    *impulse / seconds,
+                    (load / seconds / gravity).clamp(per_depth * depths.0, per_depth * depths.1),
+                )
             };
             if area > 0.0 {
-                placed.body.soak(membrane.impulses.iter().zip(&membrane.loads).zip(&membrane.wet_areas).map(wetting));
+                placed.body.soak(
+                    membrane
+                        .impulses
+                        .iter()
+                        .zip(&membrane.loads)
+                        .zip(&membrane.wet_areas)
+                        .map(wetting),
+                );
             }
         }
     }

@@ -85,34 +85,55 @@ impl FluidActor {
 
     /// Where its tank is, this share of a tick ago.
     pub fn tank(&self, lag_share: f64) -> Option<Placement> {
-        self.tank.as_ref().map(|tank| tank.path[1].toward(tank.path[0], lag_share))
+        self.tank
+            .as_ref()
+            .map(|tank| tank.path[1].toward(tank.path[0], lag_share))
     }
 
     fn tune(&mut self) {
-        let (settings, solver, local) =
-            (&self.settings, &mut self.solver, |place: DVec3| (place - self.origin).as_vec3a());
+        let (settings, solver, local) = (&self.settings, &mut self.solver, |place: DVec3| {
+            (place - self.origin).as_vec3a()
+        });
         solver.liquid = liquid(settings);
-        solver.drains = settings.drains.iter().map(|drain| (local(drain.min), local(drain.max))).collect();
+        solver.drains = settings
+            .drains
+            .iter()
+            .map(|drain| (local(drain.min), local(drain.max)))
+            .collect();
         solver.emitters.resize(settings.emitters.len(), Emitter::default());
         for (emitter, spout) in solver.emitters.iter_mut().zip(&settings.emitters) {
             (emitter.position, emitter.velocity, emitter.radius) =
                 (local(spout.position), spout.velocity.as_vec3a(), spout.radius as f32);
         }
-        let capacity = settings.tank.as_ref().map_or(u64::MAX, |tank| settings.particles_in(tank));
+        let capacity = settings
+            .tank
+            .as_ref()
+            .map_or(u64::MAX, |tank| settings.particles_in(tank));
         solver.budget = settings.most_particles().max(self.filled.unwrap_or(0)).min(capacity) as usize;
     }
 
     /// Copies all that the liquid may meet in this box, which is relative to the origin.
     fn borrow_walls(&mut self, (low, high): (Vec3A, Vec3A), world: &World) {
         self.obstacles.clear();
-        world.add_obstacles(self.origin, low.midpoint(high).into(), low.distance(high) / 2.0, &[], &mut self.obstacles);
+        world.add_obstacles(
+            self.origin,
+            low.midpoint(high).into(),
+            low.distance(high) / 2.0,
+            &[],
+            &mut self.obstacles,
+        );
         if let Some(tank) = &self.tank {
             // A tank may be sunk in the ground.
             self.obstacles
                 .retain(|own| !matches!(own.shape, ObstacleShape::Plane) && !world.rigid.is_owned_by(own, self.owner));
-            self.obstacles.extend(tank.planes(self.origin, world.clock.step() as f32));
+            self.obstacles
+                .extend(tank.planes(self.origin, world.clock.step() as f32));
         }
-        self.membranes.borrow(world, self.origin, (self.origin + low.as_dvec3(), self.origin + high.as_dvec3()));
+        self.membranes.borrow(
+            world,
+            self.origin,
+            (self.origin + low.as_dvec3(), self.origin + high.as_dvec3()),
+        );
     }
 
     fn fill(&mut self, world: &World) {
@@ -124,7 +145,11 @@ impl FluidActor {
         let blocks: Vec<(Vec3, Vec3)> = self.settings.filled().map(local).collect();
         let room = Room::new(&self.obstacles, &self.membranes.all, self.solver.spacing());
         for (index, region) in self.settings.filled().enumerate() {
-            let is_taken = |place: Vec3| blocks[..index].iter().any(|&(low, high)| place.clamp(low, high) == place);
+            let is_taken = |place: Vec3| {
+                blocks[..index]
+                    .iter()
+                    .any(|&(low, high)| place.clamp(low, high) == place)
+            };
             self.solver.fill(
                 blocks[index],
                 self.settings.particles_in(&region) as usize,
@@ -142,7 +167,12 @@ impl FluidActor {
             let position = wanted.lerp(from, (-HAND_RATE * seconds).exp());
             let radius = (HAND_SIZE.0 * (self.points.len() as f32).cbrt()).max(HAND_SIZE.1) * spacing;
             let velocity = ((position - from) / seconds).clamp_length_max(40.0 * radius);
-            Hand { position, velocity, radius, pull: hand.liquid_pull }
+            Hand {
+                position,
+                velocity,
+                radius,
+                pull: hand.liquid_pull,
+            }
         });
     }
 
@@ -150,9 +180,14 @@ impl FluidActor {
     fn shade(&self, world: &World) -> impl Fn(usize) -> f32 + '_ {
         let (settings, particles, spacing) = (&self.settings, &self.solver.particles, self.solver.spacing());
         let home = settings.home();
-        let head = settings.filled().map(|block| block.max.y - home.min.y).fold(8.0 * settings.spacing, f64::max);
-        let (fall, pouring) =
-            (world.gravity.length().max(1.0) * head, settings.emitters.iter().map(|spout| spout.velocity.length()));
+        let head = settings
+            .filled()
+            .map(|block| block.max.y - home.min.y)
+            .fold(8.0 * settings.spacing, f64::max);
+        let (fall, pouring) = (
+            world.gravity.length().max(1.0) * head,
+            settings.emitters.iter().map(|spout| spout.velocity.length()),
+        );
         let suited = match settings.color_by {
             Quantity::Speed => pouring.fold((2.0 * fall).sqrt(), f64::max),
             Quantity::Pressure => settings.density * fall,
@@ -174,12 +209,16 @@ impl FluidActor {
         foam.resize(points.len(), 0.0);
         let (shade, trailed) = (self.shade(world), (self.settings.trail_share * 2f64.powi(32)) as u64);
         for (place, rank) in particles.ranks.iter().map(|&rank| rank as usize).enumerate() {
-            let (index, position) =
-                (self.solver.births[rank], self.origin + particles.positions[place].as_dvec3() * spacing);
+            let (index, position) = (
+                self.solver.births[rank],
+                self.origin + particles.positions[place].as_dvec3() * spacing,
+            );
             // Multiples of the golden ratio spread any share evenly.
             let has_trail = index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32 < trailed;
-            points[rank] =
-                Point { has_trail, ..Point::new(index, position, spacing / 2.0, shade(place).clamp(0.0, 1.0)) };
+            points[rank] = Point {
+                has_trail,
+                ..Point::new(index, position, spacing / 2.0, shade(place).clamp(0.0, 1.0))
+            };
             foam[rank] = particles.foam[place];
         }
         drop(shade);
@@ -193,7 +232,9 @@ impl Actor for FluidActor {
     }
 
     fn retune(&mut self, object: &Object, _: &mut World) -> bool {
-        let (Object::Fluid(new), old) = (object, &self.settings) else { return false };
+        let (Object::Fluid(new), old) = (object, &self.settings) else {
+            return false;
+        };
         let is_in_range = |place: DVec3| (place - self.origin).length() < f64::from(fluid::RANGE) * new.spacing;
         let home = new.home();
         let stays_in_range = home == old.home() || home.corners().all(is_in_range);
@@ -233,8 +274,14 @@ impl Actor for FluidActor {
         }
         let margin = 4.0 * spacing + (2.0 * speed + world.fields.gravity.length() * seconds) * seconds;
         self.borrow_walls((low - margin, high + margin), world);
-        let surroundings = Surroundings { seconds, time: world.clock.time(), origin, fields: &world.fields };
-        self.solver.step(&mut self.obstacles, &mut self.membranes.all, &surroundings);
+        let surroundings = Surroundings {
+            seconds,
+            time: world.clock.time(),
+            origin,
+            fields: &world.fields,
+        };
+        self.solver
+            .step(&mut self.obstacles, &mut self.membranes.all, &surroundings);
         world.rigid.take_back(&self.obstacles, seconds);
         self.membranes.give_back(self.solver.liquid.density, spacing, world);
     }
@@ -259,9 +306,17 @@ impl Actor for FluidActor {
     }
 
     fn energy(&self, world: &World) -> Option<Energy> {
-        let (particles, spacing, mass) = (&self.solver.particles, self.settings.spacing, f64::from(self.solver.mass()));
+        let (particles, spacing, mass) = (
+            &self.solver.particles,
+            self.settings.spacing,
+            f64::from(self.solver.mass()),
+        );
         let potential = |sum: DVec3| -mass * world.gravity.dot(sum + self.origin * particles.ranks.len() as f64);
-        let speeds: f64 = particles.velocities.iter().map(|velocity| f64::from(velocity.length_squared())).sum();
+        let speeds: f64 = particles
+            .velocities
+            .iter()
+            .map(|velocity| f64::from(velocity.length_squared()))
+            .sum();
         Some(Energy {
             kinetic: mass * speeds * spacing * spacing / 2.0,
             potential: potential(particles.positions.iter().map(|place| place.as_dvec3()).sum::<DVec3>() * spacing),
@@ -276,13 +331,20 @@ impl Actor for FluidActor {
             ("volume", count * self.settings.spacing.powi(3)),
             ("compression", report.compression.into()),
             ("peak_compression", self.peak_compression.into()),
-            ("iterations", f64::from(report.sweeps) / f64::from(report.substeps.max(1))),
+            (
+                "iterations",
+                f64::from(report.sweeps) / f64::from(report.substeps.max(1)),
+            ),
             ("substeps", report.substeps.into()),
             self.substeps.metric(),
         ]
     }
 
     fn hash(&self, hash: &mut StateHash) {
-        self.solver.particles.velocities.iter().for_each(|velocity| hash.vector(velocity.as_dvec3()));
+        self.solver
+            .particles
+            .velocities
+            .iter()
+            .for_each(|velocity| hash.vector(velocity.as_dvec3()));
     }
 }

@@ -52,7 +52,12 @@ impl Placement {
 
     /// In the order of `Region::corners`.
     pub fn corners(self) -> impl Iterator<Item = DVec3> {
-        Region { min: -self.half, max: self.half }.corners().map(move |corner| self.centre + self.turn * corner)
+        Region {
+            min: -self.half,
+            max: self.half,
+        }
+        .corners()
+        .map(move |corner| self.centre + self.turn * corner)
     }
 
     /// The middle of a side, moved out by `beyond`.
@@ -66,7 +71,9 @@ impl Placement {
 
     fn pane(self, inward: DVec3) -> Shape {
         let across = 2.0 * self.half + DVec3::new(2.0, 0.0, 2.0) * self.glass();
-        Shape::Box { size: DVec3::select(inward.cmpeq(DVec3::ZERO), across, DVec3::splat(self.glass())) }
+        Shape::Box {
+            size: DVec3::select(inward.cmpeq(DVec3::ZERO), across, DVec3::splat(self.glass())),
+        }
     }
 }
 
@@ -87,25 +94,46 @@ impl Tank {
             let geometry = Geometry::new(&rest.pane(INWARD[side]), false, &world.library);
             let body = RigidBodyBuilder::fixed().pose(pose(rest.side(INWARD[side], rest.glass() / 2.0), rest.turn));
             // Numbered from the top, where no particle's index comes.
-            world.rigid.insert((owner, u64::MAX - side as u64), body, &geometry, &Body::default().matter())
+            world.rigid.insert(
+                (owner, u64::MAX - side as u64),
+                body,
+                &geometry,
+                &Body::default().matter(),
+            )
         });
-        Self { path: [rest; 2], rest, amplitude: DVec3::ZERO, cycles: 0.0, panes }
+        Self {
+            path: [rest; 2],
+            rest,
+            amplitude: DVec3::ZERO,
+            cycles: 0.0,
+            panes,
+        }
     }
 
     /// Decides where it goes in this tick.
     pub fn plan(&mut self, wanted: Placement, settings: &Fluid, world: &mut World) {
         let seconds = world.clock.step();
-        let way = self.rest.corners().zip(wanted.corners()).map(|(from, to)| from.distance(to)).fold(1e-12, f64::max);
+        let way = self
+            .rest
+            .corners()
+            .zip(wanted.corners())
+            .map(|(from, to)| from.distance(to))
+            .fold(1e-12, f64::max);
         let speed = TOP_SPEED * (world.gravity.length().max(1.0) * self.rest.half.length()).sqrt();
         self.rest = self.rest.toward(wanted, speed * seconds / way);
-        let (amplitude, frequency) =
-            settings.shake.as_ref().map_or((DVec3::ZERO, 1.0), |own| (own.amplitude, own.frequency));
+        let (amplitude, frequency) = settings
+            .shake
+            .as_ref()
+            .map_or((DVec3::ZERO, 1.0), |own| (own.amplitude, own.frequency));
         self.amplitude = amplitude.lerp(self.amplitude, (-SHAKE_EASING * seconds).exp());
         if self.amplitude.distance(amplitude) < 1e-6 {
             self.amplitude = amplitude;
         }
         self.cycles = (self.cycles + frequency * seconds).fract();
-        let next = Placement { centre: self.rest.centre + self.amplitude * (TAU * self.cycles).sin(), ..self.rest };
+        let next = Placement {
+            centre: self.rest.centre + self.amplitude * (TAU * self.cycles).sin(),
+            ..self.rest
+        };
         self.path = [self.path[1], next];
 
         for (&pane, inward) in self.panes.iter().zip(INWARD).filter(|_| self.path[0] != next) {
@@ -117,7 +145,10 @@ impl Tank {
                 );
             }
             if world.rigid.body(pane).is_fixed() {
-                world.rigid.body_mut(pane).set_body_type(RigidBodyType::KinematicPositionBased, true);
+                world
+                    .rigid
+                    .body_mut(pane)
+                    .set_body_type(RigidBodyType::KinematicPositionBased, true);
                 world.rigid.wake_neighbours(pane);
             }
             if let Some(record) = world.rigid.record_mut(pane) {

@@ -29,15 +29,24 @@ impl ChainBatch {
     #[inline(always)]
     pub(super) fn find_contacts<S: Simd>(&mut self, simd: S, obstacle: &Obstacle, friction: f32) {
         let (core, (turn, shift)) = (Core::of(simd, obstacle), carrying(obstacle.before, obstacle.pose));
-        let (root, friction) = (Columns::load(simd, &self.ranks[0].before), friction.midpoint(obstacle.friction));
+        let (root, friction) = (
+            Columns::load(simd, &self.ranks[0].before),
+            friction.midpoint(obstacle.friction),
+        );
         let (room, obstacle_travel) = (core.distance(root).1, transform(simd, &turn, root, shift).length());
         let spin = turn.to_cols_array().iter().map(|part| part * part).sum::<f32>().sqrt();
         for point in 1..self.ranks.len() {
-            let (node, length, far) =
-                (&self.nodes[point], self.rest(point), Columns::load(simd, &self.ranks[point].before));
+            let (node, length, far) = (
+                &self.nodes[point],
+                self.rest(point),
+                Columns::load(simd, &self.ranks[point].before),
+            );
             let way = Columns::load(simd, &self.ranks[point].position) - far;
             let travel = way.x.abs() + way.y.abs() + way.z.abs() + obstacle_travel + spin * node.arc;
-            let (near, travel) = (Columns::load(simd, &self.ranks[point - 1].before), travel + SLACK * length);
+            let (near, travel) = (
+                Columns::load(simd, &self.ranks[point - 1].before),
+                travel + SLACK * length,
+            );
             if !core.is_within((near + far) * 0.5, travel + (0.5 * length + node.feel.radius)) {
                 continue;
             }
@@ -75,7 +84,14 @@ impl ChainBatch {
     pub(super) fn resolve_contacts<S: Simd>(&mut self, simd: S) -> bool {
         let mut has_moved = false;
         for place in 0..self.contacts.len() {
-            let Contact { point, friction, share, normal, carried, gap } = &self.contacts[place];
+            let Contact {
+                point,
+                friction,
+                share,
+                normal,
+                carried,
+                gap,
+            } = &self.contacts[place];
             let (point, share, normal) = (*point, share.load(simd), Columns::load(simd, normal));
             let (near, far) = (
                 Columns::load(simd, &self.ranks[point - 1].position),
@@ -89,10 +105,15 @@ impl ChainBatch {
             has_moved |= depth.simd_gt(lengths::TOLERANCE * self.rest(point)).any_true();
             let slip = way.moved(normal, -way.dot(normal));
             let push = (normal * depth).moved(slip, -(depth * *friction / slip.length()).min(1.0));
-            let (rest, masses) = (-share + 1.0, [self.nodes[point - 1].inverse_mass, self.nodes[point].inverse_mass]);
+            let (rest, masses) = (
+                -share + 1.0,
+                [self.nodes[point - 1].inverse_mass, self.nodes[point].inverse_mass],
+            );
             let give = (rest * rest).mul_add(masses[0], share * share * masses[1]);
             // Right beside a held point, a contact would have too much leverage.
-            let over = give.simd_gt(0.02 * masses[0].max(masses[1])).select(give.recip(), f32x8::splat(simd, 0.0));
+            let over = give
+                .simd_gt(0.02 * masses[0].max(masses[1]))
+                .select(give.recip(), f32x8::splat(simd, 0.0));
             self.shift(simd, point - 1, push, rest * over * masses[0]);
             self.shift(simd, point, push, share * over * masses[1]);
         }
@@ -151,11 +172,15 @@ impl<S: Simd> Core<S> {
     /// How far along a segment it comes nearest. For a plane that is always at an end.
     #[inline(always)]
     fn nearest_share(&self, start: Columns<S>, along: Columns<S>) -> f32x8<S> {
-        let Some((half_length, _)) = self.capsule else { return f32x8::splat(start.x.simd, 1.0) };
+        let Some((half_length, _)) = self.capsule else {
+            return f32x8::splat(start.x.simd, 1.0);
+        };
         let (out, squared, slant) = (start - self.centre, along.dot(along).max(1e-30), along.dot(self.axis));
         let (height, ahead) = (out.dot(self.axis), out.dot(along));
         // Between the two lines, then within the axis, then within the segment again.
-        let share = (slant.mul_sub(height, ahead) / (squared - slant * slant).max(squared * 1e-6)).max(0.0).min(1.0);
+        let share = (slant.mul_sub(height, ahead) / (squared - slant * slant).max(squared * 1e-6))
+            .max(0.0)
+            .min(1.0);
         let height = share.mul_add(slant, height).max(-half_length).min(half_length);
         (height.mul_sub(slant, ahead) / squared).max(0.0).min(1.0)
     }

@@ -105,7 +105,9 @@ impl ChainBatch {
             && fields.basins.is_empty()
             && tuning.root.wind_strength.max(tuning.tip.wind_strength) <= 0.0;
         let prepared = if is_uniform { 1 } else { chains.len() };
-        chains[..prepared].iter_mut().for_each(|chain| chain.prepare(tuning, world));
+        chains[..prepared]
+            .iter_mut()
+            .for_each(|chain| chain.prepare(tuning, world));
         self.nodes.clone_from(&chains[0].nodes);
         self.ranks.resize(self.nodes.len(), Rank::default());
         let (count, last) = (self.nodes.len(), chains.len() - 1);
@@ -124,7 +126,12 @@ impl ChainBatch {
                 put(&mut rank.velocity, lane, velocities[lane][point]);
                 put(&mut rank.given, lane, given[lane][point]);
             }
-            let Node { acceleration, wind, water_drag, .. } = nodes[0][point];
+            let Node {
+                acceleration,
+                wind,
+                water_drag,
+                ..
+            } = nodes[0][point];
             [rank.acceleration, rank.wind] =
                 [acceleration, wind].map(|own| own.to_array().map(|part| Lanes([part; LANES])));
             rank.water_drag = Lanes([water_drag; LANES]);
@@ -185,13 +192,22 @@ impl ChainBatch {
     #[inline(always)]
     fn rate<S: Simd>(&self, simd: S, world: &Surroundings) -> f32 {
         let (root, end) = (&self.ranks[0], world.frame[1]);
-        let going = transform(simd, &Mat3::from_quat(end.rotation), Columns::load(simd, &root.shape), end.position);
+        let going = transform(
+            simd,
+            &Mat3::from_quat(end.rotation),
+            Columns::load(simd, &root.shape),
+            end.position,
+        );
         let mut last = (going - Columns::load(simd, &root.position)) * world.seconds.recip();
         let (tension, mut rate) = (self.tension.load(simd).reduce_max(), MIN_RATE);
         for point in 1..self.ranks.len() {
             let (velocity, length) = (Columns::load(simd, &self.ranks[point].velocity), self.rest(point));
-            let shear = (velocity - std::mem::replace(&mut last, velocity)).length().reduce_max();
-            rate = rate.max(shear / length / MAX_TURN).max(self.nodes[point].rate(tension, length));
+            let shear = (velocity - std::mem::replace(&mut last, velocity))
+                .length()
+                .reduce_max();
+            rate = rate
+                .max(shear / length / MAX_TURN)
+                .max(self.nodes[point].rate(tension, length));
         }
         rate
     }
@@ -204,9 +220,16 @@ impl ChainBatch {
             rank.target = transform(simd, &rotation, Columns::load(simd, &rank.shape), to.position).stored();
         }
         let root = &mut self.ranks[0];
-        let was = transform(simd, &Mat3::from_quat(from.rotation), Columns::load(simd, &root.shape), from.position);
-        let (root_velocity, heading) =
-            ((Columns::load(simd, &root.target) - was) * step.recip(), Columns::splat(simd, heading));
+        let was = transform(
+            simd,
+            &Mat3::from_quat(from.rotation),
+            Columns::load(simd, &root.shape),
+            from.position,
+        );
+        let (root_velocity, heading) = (
+            (Columns::load(simd, &root.target) - was) * step.recip(),
+            Columns::splat(simd, heading),
+        );
         let (running, mut last) = (heading * root_velocity.dot(heading), Columns::load(simd, &root.before));
         root.position = root.target;
         for (rank, node) in self.ranks.iter_mut().zip(&self.nodes).skip(1) {
@@ -214,26 +237,40 @@ impl ChainBatch {
             let given = transform(simd, &turn, position, shift) * ((1.0 - inertia) / step);
             let own = Columns::load(simd, &rank.velocity)
                 - Columns::load(simd, &std::mem::replace(&mut rank.given, given.stored()));
-            let (calm, along) = (root_velocity * inertia, position - std::mem::replace(&mut last, position));
-            let mut velocity = calm.moved(own - calm, node.kept).moved(Columns::load(simd, &rank.acceleration), step);
+            let (calm, along) = (
+                root_velocity * inertia,
+                position - std::mem::replace(&mut last, position),
+            );
+            let mut velocity = calm
+                .moved(own - calm, node.kept)
+                .moved(Columns::load(simd, &rank.acceleration), step);
             if rank.wind != Stored::default() {
                 let wind = Columns::load(simd, &rank.wind);
-                let (gripped, flow) = (wind.length() * (tuning.drag * step), wind.moved(running, inertia) - velocity);
+                let (gripped, flow) = (
+                    wind.length() * (tuning.drag * step),
+                    wind.moved(running, inertia) - velocity,
+                );
                 velocity = velocity.moved(
                     flow.moved(along, -flow.dot(along) / along.dot(along).max(1e-30)),
                     gripped / (gripped + 1.0),
                 );
             }
-            let moved =
-                position.moved(given.moved(velocity, rank.water_drag.load(simd).mul_add(step, 1.0).recip()), step);
+            let moved = position.moved(
+                given.moved(velocity, rank.water_drag.load(simd).mul_add(step, 1.0).recip()),
+                step,
+            );
             let pull = node.pull * step * step;
-            rank.position = moved.moved(Columns::load(simd, &rank.target) - moved, pull / (1.0 + pull)).stored();
+            rank.position = moved
+                .moved(Columns::load(simd, &rank.target) - moved, pull / (1.0 + pull))
+                .stored();
         }
     }
 
     #[inline(always)]
     fn shift<S: Simd>(&mut self, simd: S, point: usize, way: Columns<S>, factor: impl SimdInto<f32x8<S>, S>) {
-        self.ranks[point].position = Columns::load(simd, &self.ranks[point].position).moved(way, factor).stored();
+        self.ranks[point].position = Columns::load(simd, &self.ranks[point].position)
+            .moved(way, factor)
+            .stored();
     }
 
     #[inline(always)]
@@ -241,13 +278,22 @@ impl ChainBatch {
         for joint in 0..self.ranks.len() - 1 {
             let bending = self.nodes[joint].bending * step * step;
             if bending > 0.0 {
-                let (back, ahead) =
-                    (if joint > 0 { self.rest(joint).recip() } else { 0.0 }, self.rest(joint + 1).recip());
-                let slopes = [(joint.saturating_sub(1), back), (joint, -back - ahead), (joint + 1, ahead)];
+                let (back, ahead) = (
+                    if joint > 0 { self.rest(joint).recip() } else { 0.0 },
+                    self.rest(joint + 1).recip(),
+                );
+                let slopes = [
+                    (joint.saturating_sub(1), back),
+                    (joint, -back - ahead),
+                    (joint + 1, ahead),
+                ];
                 let (mut give, mut error) = (bending.recip(), Columns::splat(simd, Vec3::ZERO));
                 for (point, slope) in slopes {
                     let rank = &self.ranks[point];
-                    error = error.moved(Columns::load(simd, &rank.position) - Columns::load(simd, &rank.target), slope);
+                    error = error.moved(
+                        Columns::load(simd, &rank.position) - Columns::load(simd, &rank.target),
+                        slope,
+                    );
                     give += self.nodes[point].inverse_mass * slope * slope;
                 }
                 let over = -give.recip();
@@ -275,8 +321,10 @@ impl ChainBatch {
                     .mul_add(upper, (gives[0] + gives[1]) * (1.0 + lengths::SLACK))
                     .max(1e-6 * gives[1])
                     .recip();
-                (last_pull, last_direction) =
-                    ((-shared).mul_add(last_pull, length - self.rest(point)) * over_pivot, direction);
+                (last_pull, last_direction) = (
+                    (-shared).mul_add(last_pull, length - self.rest(point)) * over_pivot,
+                    direction,
+                );
                 self.ranks[point - 1].upper = Lanes::of(upper);
                 (self.ranks[point].direction, self.ranks[point].pull) = (direction.stored(), Lanes::of(last_pull));
             }
@@ -285,7 +333,12 @@ impl ChainBatch {
                 let rank = &self.ranks[point];
                 next_pull = rank.pull.load(simd) - rank.upper.load(simd) * next_pull;
                 let push = Columns::load(simd, &rank.direction) * next_pull;
-                self.shift(simd, point, std::mem::replace(&mut next_push, push) - push, self.nodes[point].inverse_mass);
+                self.shift(
+                    simd,
+                    point,
+                    std::mem::replace(&mut next_push, push) - push,
+                    self.nodes[point].inverse_mass,
+                );
             }
             pulled += next_pull;
             if pass + 1 == lengths::MAX_PASSES {
@@ -317,7 +370,9 @@ impl ChainBatch {
             let (length, margin) = (segment.length(), 3.0 * lengths::TOLERANCE * rest);
             let growth = length.max(rest - margin).min(rest + margin) / length - 1.0;
             self.shift(simd, point, segment, growth);
-            self.ranks[point].before = Columns::load(simd, &self.ranks[point].before).moved(segment, growth).stored();
+            self.ranks[point].before = Columns::load(simd, &self.ranks[point].before)
+                .moved(segment, growth)
+                .stored();
         }
     }
 }
@@ -355,8 +410,16 @@ mod tests {
             is_on: true,
             collides: true,
         };
-        let breeze = Breeze { velocity: Vec3::X, gust_speed: 0.5, gusts: Turbulence::new(1, 0.5, 0.5) };
-        let fields = Fields { gravity: Vec3::NEG_Y * 9.81, breezes: vec![breeze.clone()], ..Fields::default() };
+        let breeze = Breeze {
+            velocity: Vec3::X,
+            gust_speed: 0.5,
+            gusts: Turbulence::new(1, 0.5, 0.5),
+        };
+        let fields = Fields {
+            gravity: Vec3::NEG_Y * 9.81,
+            breezes: vec![breeze.clone()],
+            ..Fields::default()
+        };
         let strand = |strand: u8| {
             (0..11u8)
                 .map(|point| Vec3::new(0.01 * f32::from(strand), 0.0, -0.04 * f32::from(point)))
@@ -366,7 +429,9 @@ mod tests {
             position: Vec3::X * 0.1 * (f32::from(tick) / 10.0).sin(),
             rotation: Quat::from_rotation_y(f32::from(tick) / 200.0),
         };
-        let mut plain: Vec<Chain> = (0..7).map(|number| Chain::new(strand(number), strand(number))).collect();
+        let mut plain: Vec<Chain> = (0..7)
+            .map(|number| Chain::new(strand(number), strand(number)))
+            .collect();
         let (mut tuned, mut flock, seconds) = (plain.clone(), ChainBatch::default(), 1.0 / 60.0);
         for tick in 0..60 {
             let frame = [pose(tick), pose(tick + 1)];
@@ -386,23 +451,43 @@ mod tests {
                 position: own.to_world(Vec3::new(0.0, -0.12, -0.08)),
                 rotation: own.rotation * Quat::from_rotation_z(1.57),
             });
-            let floor = Pose { position: Vec3::NEG_Y * 0.26, ..Pose::default() };
+            let floor = Pose {
+                position: Vec3::NEG_Y * 0.26,
+                ..Pose::default()
+            };
             let obstacles = [
-                Obstacle::driven(ObstacleShape::Capsule { half_length: 0.3, radius: 0.06 }, from, to, seconds, 0.3),
+                Obstacle::driven(
+                    ObstacleShape::Capsule {
+                        half_length: 0.3,
+                        radius: 0.06,
+                    },
+                    from,
+                    to,
+                    seconds,
+                    0.3,
+                ),
                 Obstacle::driven(ObstacleShape::Plane, floor, floor, seconds, 0.3),
             ];
-            plain.iter_mut().for_each(|chain| chain.step(&tuning, &world, &mut obstacles.clone()));
+            plain
+                .iter_mut()
+                .for_each(|chain| chain.step(&tuning, &world, &mut obstacles.clone()));
             if tick == 0 {
                 tuned.clone_from(&plain);
             } else {
                 assert!(ChainBatch::serves(&tuned, &tuning, &world, &obstacles));
                 flock.step(&mut tuned, &tuning, &world, &mut obstacles.clone());
             }
-            let pairs =
-                plain.iter().zip(&tuned).flat_map(|(plain, tuned)| plain.positions.iter().zip(&tuned.positions));
+            let pairs = plain
+                .iter()
+                .zip(&tuned)
+                .flat_map(|(plain, tuned)| plain.positions.iter().zip(&tuned.positions));
             let apart = pairs.map(|(plain, tuned)| plain.distance(*tuned)).fold(0.0, f32::max);
             assert!(apart < 0.01, "{apart} at tick {tick}");
         }
-        assert!(tuned.iter().all(|chain| chain.positions[10].y < -0.2 && chain.stretch().abs() < 0.005));
+        assert!(
+            tuned
+                .iter()
+                .all(|chain| chain.positions[10].y < -0.2 && chain.stretch().abs() < 0.005)
+        );
     }
 }
