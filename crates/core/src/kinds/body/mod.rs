@@ -1,0 +1,97 @@
+//! Single rigid bodies.
+
+mod drive;
+mod settings;
+mod systems;
+
+pub use settings::{Body, Motion};
+pub use systems::BodyState;
+
+use super::flight::Ballistics;
+use crate::{
+    prelude::*,
+    rigid::{Geometry, RigidWorld},
+    shape::{Shape, rotation},
+};
+
+impl ObjectKind for Body {
+    const SOLVER: &'static str = RigidWorld::SOLVER;
+
+    fn plugin(app: &mut App) {
+        systems::plugin(app);
+    }
+
+    fn placed(mut self, frame: Frame) -> Self {
+        self.position = frame.transform_point(self.position);
+        self.rotation_deg = frame.transform_degrees(self.rotation_deg);
+        self.velocity = frame.transform_vector(self.velocity);
+        self.spin_deg = frame.transform_vector(self.spin_deg);
+        self.motion.place(frame);
+        self
+    }
+
+    fn colors(&self) -> PointColors {
+        PointColors::Plain(self.color)
+    }
+
+    fn trail(&self) -> Option<&Trail> {
+        self.look.trail.as_ref()
+    }
+
+    fn errors(&self, path: &Path, context: Context) -> Vec<Finding> {
+        self.shape.errors(&path.then("shape"), context.library)
+    }
+
+    fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
+        let region = self
+            .shape
+            .bounds(self.position, rotation(self.rotation_deg), context.library);
+        let (swing, _) = self.motion.oscillation();
+        points.extend(region.corners().flat_map(|corner| [corner - swing, corner + swing]));
+        if self.is_free() && (self.velocity != DVec3::ZERO || context.has_ground()) {
+            let stand_in = match self.shape {
+                Shape::Sphere { .. } => self.shape.clone(),
+                _ => Shape::Box {
+                    size: (region.max - region.min).max(DVec3::splat(1e-3)),
+                },
+            };
+            let geometry = Geometry::primitive(&stand_in, true);
+            let law = Ballistics::of(
+                &self.physics.resolved(),
+                &geometry,
+                context.gravity,
+                context.air_density,
+            );
+            law.outline(self.position, self.velocity, context, points);
+        }
+    }
+
+    fn body_count(&self) -> u64 {
+        1
+    }
+
+    fn usage(&self, library: &Library) -> Usage {
+        Usage {
+            trailed_points: 1,
+            start: self.is_free().then_some(self.position),
+            ..self.shape.usage(library)
+        }
+    }
+
+    fn body_mass(&self, library: &Library) -> Option<f64> {
+        self.is_free().then(|| self.physics.rough_mass(&self.shape, library))
+    }
+
+    fn can_fall(&self) -> bool {
+        self.is_free()
+    }
+
+    fn periods(&self, name: &str, _: Context) -> Vec<(String, f64)> {
+        let (_, frequency) = self.motion.oscillation();
+        let rates = [frequency, self.spin_deg.length() / 360.0].into_iter();
+        rates
+            .filter(|rate| *rate > 0.0 && !self.is_free())
+            .map(|rate| (name.to_owned(), rate.recip()))
+            .collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! Cloth and soft bodies that may touch form an island, and are stepped together with the same substeps.
+
+use kinetarium_solvers::{
+    field::Surroundings,
+    obstacle::Obstacle,
+    scratch::{Scratch, recycle},
+    xpbd::{Deformable, Solver},
+};
+use rapier3d::prelude::RigidBodyHandle;
+
+use super::{DeformableState, SOLVER};
+use crate::{obstacles::Obstacles, prelude::*};
+
+#[derive(Resource, Clone, Default)]
+pub struct DeformableSolver {
+    solver: Solver,
+    work: Scratch<Work>,
+}
+
+#[derive(Default)]
+struct Work {
+    /// Each one's island, by the place of its first member, and each island's box.
+    islands: Vec<(usize, (DVec3, DVec3))>,
+    /// These two only lend their memory to lists of references.
+    all: Vec<(ObjectId, usize)>,
+    members: Vec<usize>,
+    carriers: Vec<Option<RigidBodyHandle>>,
+    obstacles: Vec<Obstacle>,
+}
+
+pub fn step_islands(
+    mut objects: Populated<(&ObjectId, &mut DeformableState)>,
+    solver: ResMut<DeformableSolver>,
+    forces: Forces,
+    mut solids: Obstacles,
+    mut times: ResMut<SolverTimes>,
+) {
+    let _timer = times.start(SOLVER);
+    let seconds = forces.clock.step() as f32;
+    let DeformableSolver { solver, work } = solver.into_inner();
+    let Work {
+        islands,
+        all: spare,
+        members,
+        carriers,
+        obstacles,
+    } = &mut **work;
+    let mut all: Vec<(ObjectId, &mut DeformableState)> = recycle(std::mem::take(spare));
+    all.extend(objects.iter_mut().map(|(&id, state)| (id, state.into_inner())));
+    all.sort_unstable_by_key(|(id, _)| *id);
+
+    find_islands(all.iter().map(|(_, state)| state.reach(seconds)), islands);
+    for (island, &(_, (low, high))) in islands.iter().enumerate().filter(|(place, own)| own.0 == *place) {
+        let centre = low.midpoint(high);
+        let radius = low.distance(high) / 2.0;
+        let origin = shared_origin(all[island].1.origin, centre, radius);
+        let mut bodies: Vec<&mut Deformable> = recycle(std::mem::take(members));
+        carriers.clear();
+        for ((_, state), _) in all.iter_mut().zip(&*islands).filter(|(_, own)| own.0 == island) {
+            if state.origin != origin {
+                state.body.carry(Quat::IDENTITY, (state.origin - origin).as_vec3a());
+                state.origin = origin;
+            }
+            state.before.clone_from(&state.body.points.positions);
+            carriers.extend(state.pins.carriers());
+            bodies.push(&mut state.body);
+        }
+        obstacles.clear();
+        solids.gather(origin, (centre - origin).as_vec3(), radius as f32, carriers, obstacles);
+        let surroundings = Surroundings {
+            seconds,
+            time: forces.clock.time(),
+            origin: origin.as_vec3(),
+            fields: &forces.fields,
+        };
+        let substeps = solver.step(&mut bodies, obstacles, &surroundings);
+        *members = recycle(bodies);
+        for ((_, state), _) in all.iter_mut().zip(&*islands).filter(|(_, own)| own.0 == island) {
+            state.substeps = substeps;
+        }
+        solids.rigid.apply_impulses(obstacles, seconds);
+    }
+    *spare = recycle(all);
+}
+
+/// An island's origin moves only now and then, and by steps that single precision holds exactly.
+fn shared_origin(present: DVec3, centre: DVec3, radius: f64) -> DVec3 {
+    if present.distance(centre) < radius / 2.0 {
+        return present;
+    }
+    let grain = radius.log2().floor().exp2() / 4.0;
+    (centre / grain).round() * grain
+}
+
+/// Joins boxes until no two islands overlap.
+fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<(usize, (DVec3, DVec3))>) {
+    islands.clear();
+    for (mut own, reach) in boxes.enumerate() {
+        islands.push((own, reach));
+        loop {
+            let (low, high) = islands[own].1;
+            let meets = |&other: &usize| {
+                let (island, (other_low, other_high)) = islands[other];
+                island == other && other != own && other_low.cmple(high).all() && other_high.cmpge(low).all()
+            };
+            let Some(met) = (0..islands.len()).find(meets) else {
+                break;
+            };
+            let ((other_low, other_high), gone) = (islands[met].1, own.max(met));
+            own = own.min(met);
+            islands[own].1 = (low.min(other_low), high.max(other_high));
+            islands
+                .iter_mut()
+                .filter(|member| member.0 == gone)
+                .for_each(|member| member.0 = own);
+        }
+    }
+}

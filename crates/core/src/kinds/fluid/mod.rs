@@ -1,0 +1,55 @@
+//! Liquids.
+
+mod membranes;
+mod settings;
+mod state;
+mod survey;
+mod systems;
+mod tank;
+
+pub use settings::{Fluid, FluidView, Quantity, Shake, Spout};
+pub use state::{FluidState, FluidSurface};
+pub use tank::TankPose;
+
+use crate::prelude::*;
+
+impl ObjectKind for Fluid {
+    const SOLVER: &'static str = "fluid";
+
+    fn plugin(app: &mut App) {
+        systems::plugin(app);
+    }
+
+    fn colors(&self) -> PointColors {
+        (&self.colors).into()
+    }
+
+    fn trail(&self) -> Option<&Trail> {
+        self.trail.as_ref()
+    }
+
+    fn errors(&self, path: &Path, _: Context) -> Vec<Finding> {
+        self.size_errors(path)
+    }
+
+    fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
+        survey::warnings(self, context, path)
+    }
+
+    fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
+        survey::outline(self, context, points);
+    }
+
+    fn body_count(&self) -> u64 {
+        if self.tank.is_some() { tank::PANES as u64 } else { 0 }
+    }
+
+    fn usage(&self, _: &Library) -> Usage {
+        let particles = self.most_particles();
+        Usage {
+            liquid_particles: particles,
+            trailed_points: (particles as f64 * self.trail_share) as u64,
+            ..Usage::default()
+        }
+    }
+}

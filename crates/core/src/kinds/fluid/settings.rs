@@ -1,0 +1,227 @@
+use crate::{prelude::*, shape::Region};
+
+/// In spacings: the longest and the shortest side of a tank, and the largest radius of an emitter.
+const WIDEST: f64 = 4096.0;
+
+const NARROWEST: f64 = 2.0;
+
+const LARGEST_SPOUT: f64 = 50.0;
+
+/// A liquid, made of particles that keep their volume. Its points are the particles.
+#[derive(Settings, Component, Reflect, Clone, Debug, PartialEq)]
+#[reflect(Component, Default)]
+pub struct Fluid {
+    /// A box that holds it on all six sides. Bodies meet its floor and walls, and pass through its lid.
+    pub tank: Option<Region>,
+    /// Turns the tank about its centre: about x, then y, then z.
+    #[setting(limits = ANGLE.slider(-45.0, 45.0))]
+    pub tilt_deg: DVec3,
+    /// Shakes the tank.
+    pub shake: Option<Shake>,
+    /// Boxes that are full at the start, but for what bodies take up. They tilt with the tank.
+    #[setting(limits = ANY.items(0, 100), rebuild)]
+    pub blocks: Vec<Region>,
+    /// Spouts that keep pouring.
+    #[setting(limits = ANY.items(0, 100))]
+    pub emitters: Vec<Spout>,
+    /// Boxes in which it vanishes.
+    #[setting(limits = ANY.items(0, 100))]
+    pub drains: Vec<Region>,
+    /// The most particles, or as many as the blocks hold if that is more. Past it, the oldest go.
+    #[setting(default = 20_000, limits = range(1.0, 2e6).slider(1000.0, 200_000.0).log())]
+    pub budget: u32,
+    /// One particle stands for a cube of this side. Halving it makes eight times as many.
+    #[setting(default = 0.02, limits = range(0.001, 10.0).slider(0.008, 0.08).log().unit("m"), rebuild)]
+    pub spacing: f64,
+    /// Water's is 1000, and honey's 1400.
+    #[setting(default = 1000.0, limits = range(10.0, 25_000.0).slider(500.0, 14_000.0).log().unit("kg/m³"))]
+    pub density: f64,
+    /// Water's is 0.001, olive oil's 0.08 and honey's 10.
+    #[setting(default = 0.001, limits = range(0.0, 10_000.0).slider(0.001, 200.0).log().unit("Pa·s"))]
+    pub viscosity: f64,
+    /// Water's is 0.072, which shows only at spacings of a few millimetres. More makes a large scene look small.
+    #[setting(limits = range(0.0, 100.0).slider(0.0, 10.0).unit("N/m"))]
+    pub surface_tension: f64,
+    /// How it is drawn.
+    #[setting(default = FluidView::Surface)]
+    pub view: FluidView,
+    /// The surface view's colour.
+    #[setting(default = Color::hex(0x1fa8e0))]
+    pub color: Color,
+    /// How far light goes through it before it has taken on that colour.
+    #[setting(default = 0.3, limits = range(0.0001, 1000.0).slider(0.005, 3.0).log().unit("m"))]
+    pub clarity: f64,
+    /// How much it whitens where it is churned.
+    #[setting(default = 0.7, limits = SHARE)]
+    pub foam: f64,
+    /// The width of a ball in the particle view, in spacings. Small ones let trails show through.
+    #[setting(default = 0.85, limits = range(0.0, 2.0))]
+    pub particle_size: f64,
+    /// The colours of the particle view and of trails, from low to high.
+    #[setting(default = Palette::ColdToWarm)]
+    pub colors: Palette,
+    /// What those colours show.
+    #[setting(default = Quantity::Speed)]
+    pub color_by: Quantity,
+    /// The speed, pressure or density that gets the last colour. With none, it suits the scene.
+    #[setting(limits = range(1e-6, 1e9).slider(0.1, 10_000.0).log().example(2.0))]
+    pub full_scale: Option<f64>,
+    /// Its own light.
+    #[setting(default = 0.3, limits = GLOW)]
+    pub glow: f64,
+    /// Draws the tank's edges.
+    #[setting(default = true)]
+    pub show_tank: bool,
+    /// Trails on some of the particles. In the surface view, only those above the surface show.
+    pub trail: Option<Trail>,
+    /// The share of the particles that leave one.
+    #[setting(default = 0.02, limits = SHARE.slider(0.0, 0.2))]
+    pub trail_share: f64,
+}
+
+/// A steady swing to and fro.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub struct Shake {
+    /// The furthest that it goes each way.
+    #[setting(default = DVec3::new(0.03, 0.0, 0.0), limits = range(-0.5, 0.5).slider(-0.1, 0.1).unit("m"))]
+    pub amplitude: DVec3,
+    /// Swings a second.
+    #[setting(default = 1.0, limits = range(0.0, 10.0).slider(0.0, 4.0).unit("Hz"))]
+    pub frequency: f64,
+}
+
+/// A round spout. It pours its area times its speed.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub struct Spout {
+    /// The centre of its mouth.
+    #[setting(default = DVec3::new(0.0, 0.5, 0.0), limits = POSITION)]
+    pub position: DVec3,
+    /// The stream's velocity. At zero it is shut.
+    #[setting(default = DVec3::new(0.0, -1.0, 0.0), limits = range(-50.0, 50.0).slider(-5.0, 5.0).unit("m/s"))]
+    pub velocity: DVec3,
+    /// The radius of its mouth.
+    #[setting(default = 0.04, limits = range(0.0005, 100.0).slider(0.005, 0.2).log().unit("m"))]
+    pub radius: f64,
+}
+
+/// How a liquid is drawn.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub enum FluidView {
+    /// As a liquid, which mirrors and bends light.
+    Surface,
+    /// As coloured balls.
+    Particles,
+}
+
+/// What a liquid's colours show.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub enum Quantity {
+    /// In m/s.
+    Speed,
+    /// In Pa above the air's.
+    Pressure,
+    /// In kg/m³. It is low at the surface, where a particle has few neighbours.
+    Density,
+}
+
+impl Fluid {
+    /// What the window adds, since the defaults hold no liquid.
+    #[doc(hidden)]
+    pub fn example() -> Self {
+        let (min, max) = (DVec3::new(-0.5, 0.0, -0.2), DVec3::new(0.5, 0.7, 0.2));
+        Self {
+            tank: Some(Region { min, max }),
+            blocks: vec![Region {
+                min,
+                max: DVec3::new(-0.16, 0.44, 0.2),
+            }],
+            ..Self::default()
+        }
+    }
+
+    /// The blocks, cut to the tank.
+    pub(super) fn filled(&self) -> impl Iterator<Item = Region> + Clone + '_ {
+        let cut = |block: &Region| match &self.tank {
+            Some(tank) => Region {
+                min: block.min.max(tank.min),
+                max: block.max.min(tank.max),
+            },
+            None => block.clone(),
+        };
+        self.blocks
+            .iter()
+            .map(cut)
+            .filter(|block| block.min.cmplt(block.max).all())
+    }
+
+    pub(super) fn particles_in(&self, region: &Region) -> u64 {
+        ((region.max - region.min) / self.spacing).element_product().round() as u64
+    }
+
+    pub(super) fn most_particles(&self) -> u64 {
+        let poured = if self.emitters.is_empty() {
+            0
+        } else {
+            self.budget.into()
+        };
+        self.filled()
+            .fold(0u64, |total, block| total.saturating_add(self.particles_in(&block)))
+            .max(poured)
+            .min(1 << 50)
+    }
+
+    /// The box round its tank, or without one round where it comes from.
+    pub(super) fn home(&self) -> Region {
+        let spouts = self
+            .emitters
+            .iter()
+            .map(|spout| (spout.position - spout.radius, spout.position + spout.radius));
+        let boxes = self.filled().map(|block| (block.min, block.max)).chain(spouts);
+        let (min, max) = boxes
+            .reduce(|all, next| (all.0.min(next.0), all.1.max(next.1)))
+            .unwrap_or_default();
+        self.tank.clone().unwrap_or(Region { min, max })
+    }
+
+    pub(super) fn size_errors(&self, path: &Path) -> Vec<Finding> {
+        let lists = [("blocks", &self.blocks), ("drains", &self.drains)]
+            .into_iter()
+            .flat_map(|(field, regions)| {
+                regions
+                    .iter()
+                    .enumerate()
+                    .flat_map(move |(index, region)| region.errors(&path.then(field).then(index)))
+            });
+        let mut findings: Vec<Finding> = self
+            .tank
+            .iter()
+            .flat_map(|tank| tank.errors(&path.then("tank")))
+            .chain(lists)
+            .collect();
+        if !findings.is_empty() {
+            return findings;
+        }
+        let size = (self.home().max - self.home().min) / self.spacing;
+        if size.max_element() > WIDEST {
+            let message = format!(
+                "the liquid spans {:.0} spacings and the limit is {WIDEST}; raise the spacing, so that it has fewer particles",
+                size.max_element()
+            );
+            findings.push(Finding::new(path.then("spacing"), message));
+        }
+        if self.tank.is_some() && size.min_element() < NARROWEST - 1e-9 {
+            let message = format!("each side must be at least {NARROWEST} spacings; widen it, or lower the spacing");
+            findings.push(Finding::new(path.then("tank"), message));
+        }
+        let wide = self
+            .emitters
+            .iter()
+            .enumerate()
+            .filter(|(_, spout)| spout.radius > LARGEST_SPOUT * self.spacing);
+        findings.extend(wide.map(|(index, _)| {
+            let message = format!("the limit is {LARGEST_SPOUT} spacings; lower it, or raise the spacing");
+            Finding::new(path.then("emitters").then(index).then("radius"), message)
+        }));
+        findings
+    }
+}

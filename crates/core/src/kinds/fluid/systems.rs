@@ -1,0 +1,113 @@
+use super::{Fluid, FluidState, FluidSurface, membranes::Deformables};
+use crate::{
+    edits::ApplyEdits,
+    obstacles::Obstacles,
+    prelude::*,
+    rigid::{Bodies, DriveBodies, RigidSubstep, RigidWorld, Substep},
+    tick::Tick,
+};
+
+pub fn plugin(app: &mut App) {
+    app.register_state::<FluidState>()
+        .register_output::<FluidSurface>()
+        .add_observer(build)
+        .add_observer(retune)
+        .add_in_order(ApplyEdits, EditSet::Link, (fill_blocks, write_points))
+        .add_in_order(Tick, TickSet::Kinematics, plan_tanks)
+        .add_in_order(Tick, TickSet::Fluids, step_fluids)
+        .add_in_order(RigidSubstep, DriveBodies, drive_tanks)
+        .add_in_order(Tick, TickSet::WriteBack, write_points)
+        .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy)
+        .add_in_order(Measure, Measure, measure);
+}
+
+fn build(build: On<Build<Fluid>>, mut rigid: ResMut<RigidWorld>, mut commands: Commands) {
+    let state = FluidState::new(&build.settings, build.id, build.frame, &mut rigid);
+    let picking = Picking {
+        is_liquid: true,
+        hides_bodies: true,
+        ..Picking::HOLDS_ALL
+    };
+    commands
+        .entity(build.entity)
+        .insert((state, FluidSurface::default(), picking));
+}
+
+fn retune(mut retune: On<Retune<Fluid>>, mut fluids: Query<&mut FluidState>) -> Result {
+    let Retune {
+        entity,
+        old,
+        new,
+        frame,
+        needs_rebuild,
+        ..
+    } = retune.event_mut();
+    let mut state = fluids.get_mut(*entity)?;
+    *needs_rebuild = new.tank.is_some() != old.tank.is_some() || !state.can_reach(old, new, *frame);
+    state.tune(new, *frame);
+    Ok(())
+}
+
+fn fill_blocks(
+    mut fluids: InOrder<(&Active<Fluid>, &mut FluidState)>,
+    clock: Res<Clock>,
+    obstacles: Obstacles,
+    deformables: Deformables,
+    mut times: ResMut<SolverTimes>,
+) {
+    let _timer = times.start(Fluid::SOLVER);
+    fluids.for_each(|(settings, mut state)| state.fill(settings, clock.step() as f32, &obstacles, &deformables));
+}
+
+fn plan_tanks(mut fluids: InOrder<(&Active<Fluid>, &mut FluidState)>, mut bodies: Bodies) {
+    fluids.for_each(|(settings, mut state)| state.plan_tank(settings, &mut bodies));
+}
+
+fn step_fluids(
+    mut fluids: InOrder<(&ObjectId, &mut FluidState)>,
+    hand: Res<Hand>,
+    forces: Forces,
+    gravity: Res<Gravity>,
+    mut obstacles: Obstacles,
+    mut deformables: Deformables,
+    mut times: ResMut<SolverTimes>,
+) {
+    let _timer = times.start(Fluid::SOLVER);
+    fluids.for_each(|(&id, mut state)| {
+        state.follow_hand(hand.on(id), forces.clock.step() as f32);
+        state.step(&forces, gravity.0, &mut obstacles, &mut deformables);
+    });
+}
+
+fn drive_tanks(
+    mut fluids: InOrder<&FluidState>,
+    substep: Res<Substep>,
+    clock: Res<Clock>,
+    mut rigid: ResMut<RigidWorld>,
+) {
+    let share = 1.0 - (clock.time() - substep.time - substep.seconds) / clock.step();
+    fluids.for_each(|state| state.drive_tank(share, &mut rigid));
+}
+
+fn write_points(
+    mut fluids: InOrder<(&Active<Fluid>, &FluidState, &mut Points, &mut FluidSurface)>,
+    gravity: Res<Gravity>,
+    mut times: ResMut<SolverTimes>,
+) {
+    let _timer = times.start(Fluid::SOLVER);
+    fluids.for_each(|(settings, state, mut points, mut surface)| {
+        state.write_outputs(settings, gravity.0, &mut points.0, &mut surface)
+    });
+}
+
+fn measure_energy(fluids: Query<(&Active<Fluid>, &FluidState, &mut MeasuredEnergy)>, gravity: Res<Gravity>) {
+    for (settings, state, mut energy) in fluids {
+        energy.0 = Some(state.energy(settings.spacing, gravity.0));
+    }
+}
+
+fn measure(fluids: Query<(&Active<Fluid>, &FluidState, &mut Metrics)>) {
+    for (settings, state, mut metrics) in fluids {
+        *metrics = state.metrics(settings.spacing);
+    }
+}

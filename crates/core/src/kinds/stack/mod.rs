@@ -1,0 +1,131 @@
+//! Many bodies of one shape.
+
+mod layout;
+mod settings;
+
+use std::sync::Arc;
+
+use rapier3d::prelude::{RigidBodyBuilder, RigidBodyHandle};
+pub use settings::{Stack, StackLayout};
+
+use crate::{
+    prelude::*,
+    rigid::{Geometry, RigidWorld, pose},
+    tick::Tick,
+};
+
+impl ObjectKind for Stack {
+    const SOLVER: &'static str = RigidWorld::SOLVER;
+
+    fn plugin(app: &mut App) {
+        app.register_state::<StackState>()
+            .add_observer(build)
+            .add_observer(retune)
+            .add_in_order(Tick, TickSet::WriteBack, write_points)
+            .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy);
+    }
+
+    fn placed(mut self, frame: Frame) -> Self {
+        self.position = frame.transform_point(self.position);
+        self.rotation_deg = frame.transform_degrees(self.rotation_deg);
+        self
+    }
+
+    fn colors(&self) -> PointColors {
+        (&self.colors).into()
+    }
+
+    fn trail(&self) -> Option<&Trail> {
+        self.look.trail.as_ref()
+    }
+
+    fn errors(&self, path: &Path, context: Context) -> Vec<Finding> {
+        self.shape.errors(&path.then("shape"), context.library)
+    }
+
+    fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
+        layout::outline(self, context.library, points);
+    }
+
+    fn body_count(&self) -> u64 {
+        self.layout.count()
+    }
+
+    fn usage(&self, library: &Library) -> Usage {
+        // A domino overlaps one in each other lap of its run.
+        let laps = match self.layout {
+            StackLayout::Dominoes { count, turn_deg, .. } => f64::from(count) * turn_deg.abs() / 360.0,
+            _ => 0.0,
+        };
+        Usage {
+            overlapping_neighbours: laps,
+            trailed_points: self.body_count(),
+            start: Some(self.position),
+            ..self.shape.usage(library)
+        }
+    }
+
+    fn body_mass(&self, library: &Library) -> Option<f64> {
+        Some(self.physics.rough_mass(&self.shape, library))
+    }
+
+    fn can_fall(&self) -> bool {
+        true
+    }
+}
+
+#[derive(Component, Clone)]
+struct StackState {
+    geometry: Arc<Geometry>,
+    /// In the order of the points.
+    handles: Vec<RigidBodyHandle>,
+}
+
+impl State for StackState {
+    fn heap_bytes(&self) -> usize {
+        size_of_val(self.handles.as_slice())
+    }
+}
+
+fn build(build: On<Build<Stack>>, mut rigid: ResMut<RigidWorld>, mut commands: Commands) {
+    let settings = &build.settings;
+    let geometry = Geometry::new(&settings.shape, true, &build.library);
+    let material = settings.physics.resolved();
+    let points = layout::lay_out(settings, &layout::own_bounds(settings, &build.library));
+    let insert = |point: &Point| {
+        let body = RigidBodyBuilder::dynamic().pose(pose(point.position, point.rotation.as_dquat()));
+        rigid.insert((build.id, point.index), body, &geometry, &material)
+    };
+    let handles = points.iter().map(insert).collect();
+    commands
+        .entity(build.entity)
+        .insert((StackState { geometry, handles }, Points(points)));
+}
+
+fn retune(retune: On<Retune<Stack>>, stacks: Query<&StackState>, mut rigid: ResMut<RigidWorld>) -> Result {
+    let state = stacks.get(retune.entity)?;
+    let material = retune.new.physics.resolved();
+    for &handle in &state.handles {
+        rigid.refit(handle, &state.geometry, &material);
+    }
+    Ok(())
+}
+
+fn write_points(
+    mut stacks: InOrder<(&StackState, &mut Points)>,
+    rigid: Res<RigidWorld>,
+    mut times: ResMut<SolverTimes>,
+) {
+    let _timer = times.start(Stack::SOLVER);
+    stacks.for_each(|(state, mut points)| {
+        for (&handle, point) in state.handles.iter().zip(&mut points.0) {
+            rigid.place(handle, point);
+        }
+    });
+}
+
+fn measure_energy(stacks: Query<(&StackState, &mut MeasuredEnergy)>, rigid: Res<RigidWorld>) {
+    for (state, mut energy) in stacks {
+        energy.0 = Some(state.handles.iter().map(|&handle| rigid.energy(handle)).sum());
+    }
+}

@@ -1,0 +1,119 @@
+//! How objects look, whatever their kind.
+
+use bevy::{
+    color::{Hsva, Srgba},
+    math::DVec3,
+    reflect::Reflect,
+};
+
+use crate::settings::{Color, Settings, ranges::*};
+
+/// How a surface takes the light.
+#[derive(Settings, Reflect, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Surface {
+    /// Like polished plastic.
+    Gloss,
+    /// With a soft sheen, like silk.
+    Satin,
+    /// Like clay.
+    Matte,
+    /// Like brushed metal.
+    Metal,
+    /// Lets what is behind it show.
+    Glass,
+}
+
+/// A glowing ribbon behind each of an object's points, in the point's colour.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub struct Trail {
+    /// How long it takes to fade, in simulated time.
+    #[setting(default = 1.2, limits = range(0.01, 3600.0).slider(0.1, 60.0).log().unit("s"))]
+    pub seconds: f64,
+    /// Keeps the trail without fading. When its memory is full, the oldest part gives way.
+    pub permanent: bool,
+    /// Its width at the head.
+    #[setting(default = 0.02, limits = range(0.0001, 10.0).slider(0.001, 0.2).log().unit("m"))]
+    pub width: f64,
+    /// How much of that width it has lost at the tail.
+    #[setting(default = 0.85, limits = SHARE)]
+    pub taper: f64,
+    /// Light beyond its plain colour, which blooms.
+    #[setting(default = 2.0, limits = GLOW)]
+    pub glow: f64,
+    /// How much it hides what is behind it, at the head.
+    #[setting(default = 0.9, limits = SHARE)]
+    pub opacity: f64,
+    /// Carries the trail away as it ages, like paper moving under a pen.
+    #[setting(limits = range(-100.0, 100.0).slider(-1.0, 1.0).unit("m/s"))]
+    pub drift: DVec3,
+}
+
+/// Colours that run along an object's points.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub enum Palette {
+    /// From deep blue through violet to amber.
+    ColdToWarm,
+    /// Round the hue wheel.
+    Hues {
+        /// The first hue: 0 is red, 120 green and 240 blue.
+        #[setting(limits = ANGLE.slider(0.0, 360.0))]
+        start_deg: f64,
+        /// How far round the wheel the last one is.
+        #[setting(default = 300.0, limits = ANGLE.slider(-360.0, 360.0))]
+        span_deg: f64,
+        /// 0 is white and 1 is pure colour.
+        #[setting(default = 0.85, limits = SHARE)]
+        saturation: f64,
+    },
+    /// Through your own colours, evenly spaced.
+    Stops {
+        /// The colours, first to last. One gives a plain colour.
+        #[setting(default = vec![Color::hex(0x19d3c5), Color::hex(0xff4f8b)], limits = ANY.items(1, 256))]
+        colors: Vec<Color>,
+    },
+}
+
+impl Palette {
+    /// The colour at `shade`, from 0 to 1.
+    pub fn at(&self, shade: f32) -> Color {
+        let through = |stops: &[Color]| {
+            let place = shade.clamp(0.0, 1.0) * (stops.len() - 1) as f32;
+            stops[place as usize].mix(stops[place.ceil() as usize], place.fract())
+        };
+        match self {
+            Self::ColdToWarm => through(&[0x14c8ff, 0x2f62ff, 0x9a3dff, 0xff2e88, 0xff6a2b, 0xffc233].map(Color::hex)),
+            Self::Stops { colors } => through(colors),
+            Self::Hues {
+                start_deg,
+                span_deg,
+                saturation,
+            } => {
+                let hue = (start_deg + span_deg * f64::from(shade)).rem_euclid(360.0);
+                Srgba::from(Hsva::hsv(hue as f32, *saturation as f32, 1.0)).into()
+            }
+        }
+    }
+}
+
+/// The colours of an object's points.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PointColors {
+    Plain(Color),
+    Palette(Palette),
+}
+
+impl PointColors {
+    /// The colour of a point of this shade.
+    pub fn at(&self, shade: f32) -> Color {
+        match self {
+            Self::Plain(color) => *color,
+            Self::Palette(palette) => palette.at(shade),
+        }
+    }
+}
+
+impl From<&Palette> for PointColors {
+    fn from(palette: &Palette) -> Self {
+        Self::Palette(palette.clone())
+    }
+}

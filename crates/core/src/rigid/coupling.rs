@@ -1,0 +1,110 @@
+//! Lends rigid bodies to the particle solvers, and takes back what those did to them.
+
+use bevy::math::{DVec3, Mat3, Vec3};
+use kinetarium_solvers::obstacle::{FreeBody, Obstacle, Pose};
+use rapier3d::prelude::RigidBodyHandle;
+
+use super::{BodyRecord, RigidWorld, slot};
+use crate::tick::ObjectId;
+
+pub fn obstacle_id(handle: RigidBodyHandle) -> u64 {
+    slot(handle) as u64
+}
+
+impl RigidWorld {
+    pub fn obstacles(
+        &self,
+        origin: DVec3,
+        centre: Vec3,
+        radius: f32,
+        seconds: f32,
+        needed: &[Option<RigidBodyHandle>],
+    ) -> impl Iterator<Item = Obstacle> {
+        let is_near = move |record: &&BodyRecord| {
+            let body = self.body(record.handle);
+            let travel = record.plan.map_or(body.linvel().length() * seconds, |plan| {
+                plan.translation.distance(body.translation())
+            });
+            let distance = (DVec3::from(body.translation()) - origin).as_vec3().distance(centre);
+            distance < radius + record.geometry.obstacle_shape.reach() + travel || needed.contains(&Some(record.handle))
+        };
+        self.records()
+            .filter(is_near)
+            .map(move |record| self.obstacle(record, origin, seconds))
+    }
+
+    /// Whether the body behind an obstacle belongs to `owner`.
+    pub fn belongs_to(&self, obstacle: &Obstacle, object: ObjectId) -> bool {
+        self.records
+            .get(obstacle.id as usize)
+            .and_then(Option::as_ref)
+            .is_some_and(|record| record.key.0 == object)
+    }
+
+    /// Brings the copies of free bodies up to date with what solvers have done to them in this tick.
+    pub fn refresh(&self, obstacles: &mut [Obstacle], origin: DVec3, seconds: f32) {
+        for obstacle in obstacles.iter_mut().filter(|obstacle| obstacle.body.is_some()) {
+            if let Some(record) = &self.records[obstacle.id as usize] {
+                *obstacle = self.obstacle(record, origin, seconds);
+            }
+        }
+    }
+
+    fn obstacle(&self, record: &BodyRecord, origin: DVec3, seconds: f32) -> Obstacle {
+        let body = self.body(record.handle);
+        let [now, next] = [*body.position(), record.plan.unwrap_or(*body.position())].map(|pose| Pose {
+            position: (DVec3::from(pose.translation) - origin).as_vec3(),
+            rotation: pose.rotation,
+        });
+        let mut obstacle = Obstacle::driven(
+            record.geometry.obstacle_shape.clone(),
+            now,
+            next,
+            seconds,
+            record.material.friction as f32,
+        );
+        obstacle.id = obstacle_id(record.handle);
+        if body.is_dynamic() {
+            let (masses, inverse_mass) = (body.mass_properties(), body.mass().recip());
+            // A body that rests on another is held up by it. One that flies has the pull of earlier solvers as well.
+            let own =
+                self.physics.gravity + (body.user_force() - record.last_coupling + record.coupling.0) * inverse_mass;
+            let is_resting = body.is_sleeping() || self.is_resting(record);
+            // The part of its weight that a solver bore in the last tick, such as its buoyancy, is not on what it rests on.
+            let gravity = self.physics.gravity;
+            let borne = (-record.last_coupling.dot(gravity) * inverse_mass / gravity.length_squared().max(1e-12))
+                .clamp(0.0, 1.0);
+            let inertia = masses.effective_world_inv_inertia;
+            (obstacle.velocity, obstacle.spin) = (body.linvel(), body.angvel());
+            obstacle.body = Some(FreeBody {
+                centre: masses.local_mprops.local_com,
+                inverse_mass,
+                inverse_inertia: Mat3::from_cols(inertia * Vec3::X, inertia * Vec3::Y, inertia * Vec3::Z),
+                acceleration: if is_resting { gravity * borne } else { own },
+                ..FreeBody::default()
+            });
+        }
+        obstacle
+    }
+
+    /// Part of each impulse is given at once and the rest as a force over the tick, so that the body ends the tick
+    /// both where its copy did and as fast.
+    pub fn apply_impulses(&mut self, obstacles: &[Obstacle], seconds: f32) {
+        for (id, copy) in obstacles
+            .iter()
+            .filter_map(|obstacle| Some((obstacle.id, obstacle.body.as_ref()?)))
+        {
+            if let Some(record) = self.records[id as usize]
+                .as_mut()
+                .filter(|_| copy.impulse != Vec3::ZERO && copy.impulse.is_finite())
+            {
+                let at_once = copy.shift / copy.inverse_mass * 2.0 / seconds - copy.impulse;
+                record.coupling = (
+                    record.coupling.0 + (copy.impulse - at_once) / seconds,
+                    record.coupling.1 + copy.angular_impulse / seconds,
+                );
+                self.physics.bodies[record.handle].apply_impulse(at_once, true);
+            }
+        }
+    }
+}

@@ -1,0 +1,432 @@
+//! Rigid bodies, in a Rapier world of our own.
+//!
+//! `bevy_rapier3d`'s plugin would not do for them: it has no hook between substeps, drops the contact pair from its
+//! events, and wakes a body whose velocity is restored. Each place where Rapier is corrected has its reason beside it.
+
+mod contacts;
+mod coupling;
+mod debug;
+mod detail;
+mod forces;
+mod geometry;
+mod obstacle_shapes;
+mod picking;
+mod settings;
+mod small_shapes;
+mod sweep;
+mod systems;
+mod tuning;
+
+use std::{collections::HashMap, sync::Arc};
+
+use bevy::{
+    ecs::resource::Resource,
+    math::{DQuat, DVec3, Vec3},
+};
+pub use coupling::obstacle_id;
+pub use debug::DebugView;
+pub use geometry::Geometry;
+use kinetarium_solvers::field::Fields;
+pub use picking::PickShape;
+use rapier3d::prelude::*;
+pub(crate) use settings::FRICTION;
+pub use settings::{BodyLook, BodyMaterial, BodyPhysics, Detail, Material, Physics};
+pub use systems::{Bodies, DriveBodies, RigidPlugin, RigidSubstep, Substep};
+
+use crate::{
+    outputs::{Energy, Figures, Point, StateHash},
+    tick::{Blast, Grip, ObjectId, TickEvent},
+};
+
+/// An object, and the index of one of its points.
+pub type BodyKey = (ObjectId, u64);
+
+/// Where and when a body was turned by an impact.
+#[derive(Clone, Copy)]
+pub struct Bounce {
+    pub key: BodyKey,
+    pub position: Vec3,
+    pub time: f64,
+}
+
+/// A body slower than this many of its own half-thicknesses a second, or than 1 cm/s, may fall asleep.
+const SLEEP_SPEED: f32 = 0.1;
+
+#[derive(Resource)]
+pub struct RigidWorld {
+    pub physics: PhysicsWorld,
+    /// A fixed body at the origin, for joints to the world.
+    pub anchor: RigidBodyHandle,
+    /// By the index of the body's handle.
+    records: Vec<Option<BodyRecord>>,
+    handles: HashMap<BodyKey, RigidBodyHandle>,
+    settings: Physics,
+    /// How many bodies the scene's settings allow for.
+    capacity: u64,
+    substeps: u32,
+    sweeps: sweep::Sweeps,
+    /// Those of this tick, in order, so that trails keep their corners.
+    pub bounces: Vec<Bounce>,
+}
+
+/// What is known of a body beyond what Rapier keeps.
+#[derive(Clone)]
+pub struct BodyRecord {
+    handle: RigidBodyHandle,
+    collider: ColliderHandle,
+    key: BodyKey,
+    geometry: Arc<Geometry>,
+    material: BodyMaterial,
+    /// Where its settings put it, which is what joints are laid out by.
+    pub home: Pose,
+    /// Whether anything touched or held it in this tick.
+    pub was_touched: bool,
+    /// Where a driven body will be at the end of this tick.
+    pub plan: Option<Pose>,
+    /// The force and torque of the particle solvers in this tick, and the force in the one before.
+    coupling: (Vec3, Vec3),
+    last_coupling: Vec3,
+    /// Its energy of rotation at the start of the tick.
+    spin_energy: f32,
+    is_wet: bool,
+    level: detail::Level,
+}
+
+pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
+    Pose::from_parts(position.as_vec3(), rotation.as_quat().normalize())
+}
+
+impl Default for RigidWorld {
+    fn default() -> Self {
+        let mut physics = PhysicsWorld::new();
+        physics.narrow_phase = NarrowPhase::with_query_dispatcher(small_shapes::SmallShapeDispatcher);
+        let anchor = physics.insert_body(RigidBodyBuilder::fixed());
+        Self {
+            physics,
+            anchor,
+            records: Vec::new(),
+            handles: HashMap::new(),
+            settings: Physics::default(),
+            capacity: 0,
+            substeps: 1,
+            sweeps: sweep::Sweeps::default(),
+            bounces: Vec::new(),
+        }
+    }
+}
+
+/// Rapier's pipeline is only working memory, and cannot be copied.
+impl Clone for RigidWorld {
+    fn clone(&self) -> Self {
+        let own = &self.physics;
+        let physics = PhysicsWorld {
+            gravity: own.gravity,
+            integration_parameters: own.integration_parameters,
+            physics_pipeline: PhysicsPipeline::new(),
+            islands: own.islands.clone(),
+            broad_phase: own.broad_phase.clone(),
+            narrow_phase: own.narrow_phase.clone(),
+            bodies: own.bodies.clone(),
+            colliders: own.colliders.clone(),
+            impulse_joints: own.impulse_joints.clone(),
+            multibody_joints: own.multibody_joints.clone(),
+            ccd_solver: own.ccd_solver.clone(),
+        };
+        Self {
+            physics,
+            records: self.records.clone(),
+            handles: self.handles.clone(),
+            settings: self.settings.clone(),
+            sweeps: self.sweeps.clone(),
+            bounces: self.bounces.clone(),
+            ..*self
+        }
+    }
+}
+
+impl RigidWorld {
+    pub const SOLVER: &str = "rigid";
+
+    pub fn configure(&mut self, gravity: DVec3, settings: &Physics) {
+        if self.settings != *settings {
+            self.wake_all();
+        }
+        self.settings = settings.clone();
+        self.physics.gravity = gravity.as_vec3();
+    }
+
+    pub fn set_capacity(&mut self, bodies: u64) {
+        self.capacity = bodies;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.handles.is_empty()
+    }
+
+    /// About how many bytes a copy takes, erring high.
+    pub fn heap_bytes(&self) -> usize {
+        self.physics.bodies.len() * 2500 + self.physics.narrow_phase.contact_pairs().count() * 2000
+    }
+
+    pub fn wake_all(&mut self) {
+        self.physics.wake_up_all(true);
+    }
+
+    pub fn insert(
+        &mut self,
+        key: BodyKey,
+        body: RigidBodyBuilder,
+        geometry: &Arc<Geometry>,
+        material: &BodyMaterial,
+    ) -> RigidBodyHandle {
+        // Rapier otherwise caps spin at 45° a step, which makes a marble skid.
+        let body = body.allow_fast_rotation(true).build();
+        let home = *body.position();
+        let collider = ColliderBuilder::new(geometry.shape.clone()).active_events(ActiveEvents::COLLISION_EVENTS);
+        let (handle, collider) = self.physics.insert(body, collider);
+        let (geometry, material, level) = (geometry.clone(), material.clone(), detail::Level::Full);
+        let place = slot(handle);
+        self.records.resize_with(self.records.len().max(place + 1), || None);
+        self.records[place] = Some(BodyRecord {
+            handle,
+            collider,
+            key,
+            geometry,
+            material,
+            home,
+            was_touched: false,
+            plan: None,
+            coupling: Default::default(),
+            last_coupling: Vec3::ZERO,
+            spin_energy: 0.0,
+            is_wet: false,
+            level,
+        });
+        self.handles.insert(key, handle);
+        self.sweeps.unindexed.push(collider);
+        self.configure_body(handle);
+        handle
+    }
+
+    /// Gives a body a new shape or matter where it stands.
+    pub fn refit(&mut self, handle: RigidBodyHandle, geometry: &Arc<Geometry>, material: &BodyMaterial) {
+        let Some(record) = self.record_mut(handle) else { return };
+        if !Arc::ptr_eq(&record.geometry, geometry) || record.material != *material {
+            (record.geometry, record.material) = (geometry.clone(), material.clone());
+            self.configure_body(handle);
+            self.wake_neighbours(handle);
+        }
+    }
+
+    fn configure_body(&mut self, handle: RigidBodyHandle) {
+        let Some(BodyRecord {
+            collider,
+            geometry,
+            material,
+            level,
+            ..
+        }) = &self.records[slot(handle)]
+        else {
+            return;
+        };
+        let collider = &mut self.physics.colliders[*collider];
+        let mut mass = geometry.unit_mass;
+        if mass.mass() > 0.0 {
+            mass.set_mass(
+                material.mass.unwrap_or(material.density * f64::from(mass.mass())) as f32,
+                true,
+            );
+        }
+        collider.set_shape(level.shape(geometry));
+        collider.set_mass_properties(mass);
+        collider.set_friction(material.friction as f32);
+        collider.set_restitution(material.restitution as f32);
+        // The hook costs the reuse of contacts, which a crowd needs more than exact rebounds.
+        let is_lively =
+            mass.mass() > 0.0 && (self.capacity <= contacts::CROWD || material.restitution >= contacts::LIVELY);
+        collider.set_active_hooks(if is_lively {
+            ActiveHooks::MODIFY_SOLVER_CONTACTS
+        } else {
+            ActiveHooks::empty()
+        });
+        let (own, hit) = (
+            Group::from_bits_retain(material.layers.0),
+            Group::from_bits_retain(material.layers.1),
+        );
+        collider.set_collision_groups(InteractionGroups::new(own, hit, InteractionTestMode::And));
+
+        let body = &mut self.physics.bodies[handle];
+        body.recompute_mass_properties_from_colliders(&self.physics.colliders);
+        body.set_linear_damping(material.linear_damping as f32);
+        body.set_angular_damping(material.angular_damping as f32);
+        let sleep_speed = if material.sleeps {
+            (SLEEP_SPEED * geometry.thickness).min(0.01)
+        } else {
+            -1.0
+        };
+        body.activation_mut().normalized_linear_threshold = sleep_speed;
+        body.wake_up(true);
+    }
+
+    pub fn wake_neighbours(&mut self, handle: RigidBodyHandle) {
+        let Some(record) = self.record(handle) else { return };
+        let colliders = self
+            .physics
+            .contact_pairs_with(record.collider)
+            .flat_map(|pair| [pair.collider1, pair.collider2]);
+        let bodies: Vec<RigidBodyHandle> = colliders
+            .filter_map(|collider| self.physics.colliders.get(collider)?.parent())
+            .collect();
+        bodies.into_iter().for_each(|body| self.physics.wake_up(body, true));
+    }
+
+    pub fn remove(&mut self, handle: RigidBodyHandle) {
+        if let Some(record) = self
+            .records
+            .get_mut(slot(handle))
+            .and_then(|record| record.take_if(|record| record.handle == handle))
+        {
+            self.handles.remove(&record.key);
+            self.physics.remove_body(handle);
+        }
+    }
+
+    pub fn remove_all_of(&mut self, object: ObjectId) {
+        let owned: Vec<RigidBodyHandle> = self
+            .records()
+            .filter(|record| record.key.0 == object)
+            .map(|record| record.handle)
+            .collect();
+        owned.into_iter().for_each(|handle| self.remove(handle));
+    }
+
+    pub fn find(&self, key: BodyKey) -> Option<RigidBodyHandle> {
+        self.handles.get(&key).copied()
+    }
+
+    fn records(&self) -> impl Iterator<Item = &BodyRecord> {
+        self.records.iter().flatten()
+    }
+
+    pub fn record(&self, handle: RigidBodyHandle) -> Option<&BodyRecord> {
+        self.records
+            .get(slot(handle))?
+            .as_ref()
+            .filter(|record| record.handle == handle)
+    }
+
+    pub fn record_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut BodyRecord> {
+        self.records
+            .get_mut(slot(handle))?
+            .as_mut()
+            .filter(|record| record.handle == handle)
+    }
+
+    pub fn body(&self, handle: RigidBodyHandle) -> &RigidBody {
+        &self.physics.bodies[handle]
+    }
+
+    pub fn body_mut(&mut self, handle: RigidBodyHandle) -> &mut RigidBody {
+        &mut self.physics.bodies[handle]
+    }
+
+    /// Puts `point` where the body is.
+    pub fn place(&self, handle: RigidBodyHandle, point: &mut Point) {
+        let pose = self.body(handle).position();
+        (point.position, point.rotation) = (pose.translation.as_dvec3(), pose.rotation);
+    }
+
+    pub fn energy(&self, handle: RigidBodyHandle) -> Energy {
+        let body = self.body(handle);
+        let potential = -f64::from(body.mass()) * self.physics.gravity.as_dvec3().dot(body.center_of_mass().as_dvec3());
+        Energy::new(body.kinetic_energy().into(), potential)
+    }
+
+    /// Gets ready for a tick of `seconds`, and returns its number of steps.
+    fn begin_tick(&mut self, seconds: f64, blasts: &[Blast]) -> u32 {
+        self.bounces.clear();
+        self.choose_detail();
+        self.tune(seconds);
+        self.note_touches();
+        for blast in blasts {
+            self.set_off(blast);
+        }
+        self.substeps
+    }
+
+    fn step(&mut self, time: f64, fields: &Fields, hand: Option<&Grip>, events: &mut Vec<TickEvent>) {
+        self.apply_forces(time, fields, hand, events);
+        self.sweep();
+        let collector = contacts::ImpactCollector::default();
+        self.physics.step_with_events(
+            &contacts::Rebound {
+                gravity: self.physics.gravity,
+                step: self.physics.integration_parameters.dt,
+                passes: self.settings.iterations as f32,
+            },
+            &collector,
+        );
+        self.record_impacts(collector, time, events);
+        self.audit_sweeps();
+    }
+
+    /// Corrects free flight. Rapier's semi-implicit Euler lets a body fall half a pass too far, which drains its energy,
+    /// and its gyroscopic term feeds a tumble.
+    fn end_tick(&mut self) {
+        let parameters = &self.physics.integration_parameters;
+        let lag = parameters.dt / parameters.num_solver_iterations as f32 / 2.0 * parameters.dt * self.substeps as f32;
+        for record in self.records.iter_mut().flatten() {
+            record.last_coupling = std::mem::take(&mut record.coupling).0;
+            let body = &self.physics.bodies[record.handle];
+            if body.is_dynamic() && !body.is_sleeping() && !record.was_touched {
+                let position = body.translation() - (self.physics.gravity + body.user_force() / body.mass()) * lag;
+                let spin = body.angvel() * (record.spin_energy / spin_energy(body)).sqrt().min(1.0);
+                let body = &mut self.physics.bodies[record.handle];
+                body.set_translation(position, false);
+                body.set_angvel(spin, false);
+            }
+        }
+    }
+
+    /// Figures on all bodies together. There are none without bodies.
+    pub fn metrics(&self) -> Figures {
+        if self.handles.is_empty() {
+            return Vec::new();
+        }
+        let free = || {
+            self.records()
+                .map(|record| self.body(record.handle))
+                .filter(|body| body.is_dynamic())
+        };
+        vec![
+            ("free_bodies", free().count() as f64),
+            (
+                "sleeping_bodies",
+                free().filter(|body| body.is_sleeping()).count() as f64,
+            ),
+            ("substeps", self.substeps.into()),
+            ("predicted_crossings", self.sweeps.predicted as f64),
+            (
+                "collision_consistency",
+                self.sweeps.met as f64 / self.sweeps.predicted as f64,
+            ),
+        ]
+    }
+
+    pub fn hash(&self, hash: &mut StateHash) {
+        for body in self.records().map(|record| self.body(record.handle)) {
+            hash.vector(body.linvel().as_dvec3());
+            hash.vector(body.angvel().as_dvec3());
+        }
+    }
+}
+
+fn slot(handle: RigidBodyHandle) -> usize {
+    handle.into_raw_parts().0 as usize
+}
+
+fn spin_energy(body: &RigidBody) -> f32 {
+    let masses = &body.mass_properties().local_mprops;
+    let spin = (*body.rotation() * masses.principal_inertia_local_frame).inverse() * body.angvel();
+    (spin * spin).dot(masses.principal_inertia()) / 2.0
+}
