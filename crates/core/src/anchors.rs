@@ -197,6 +197,11 @@ impl Holders<'_, '_> {
         Some(anchor)
     }
 
+    /// Whether the object is a game's, with a space of its own.
+    pub fn is_placed(&self, object: Entity) -> bool {
+        matches!(self.objects.get(object), Ok((_, _, Some(_))))
+    }
+
     /// What holds a root or a pin that names nothing: the object's carrier, or else the world at `position`.
     pub fn carrier(&self, object: Entity, position: DVec3) -> Anchor {
         match self.objects.get(object) {

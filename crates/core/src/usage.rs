@@ -18,7 +18,7 @@ const MAX_OVERLAPS: u64 = 100_000;
 const MAX_MASS_RATIO: f64 = 100.0;
 
 /// The counts of one object.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Usage {
     pub pendulums: u64,
     /// The parts of one rigid body's shape.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use bevy::math::Vec3;
 use rapier3d::prelude::*;
 
-use super::RigidWorld;
+use super::{RigidWorld, proxies::PairFilter};
 use crate::tick::{TickEvent, TickEventKind};
 
 /// A contact that closes slower than this, in m/s, is no impact.
@@ -25,13 +25,19 @@ const TOGETHER: f32 = 0.1;
 /// It bounces a face's corners one after another, which sends a box that lands flat off sideways and can add energy.
 /// So a step keeps one contact: the corners that land first, merged. And it takes the closing speed from the start of
 /// the step, losing the fall across the last gap: a third of a percent of a ball's energy at each bounce.
-pub struct Rebound {
+pub(super) struct Rebound<'a> {
     pub gravity: Vec3,
     pub step: f32,
     pub passes: f32,
+    pub filter: PairFilter<'a>,
 }
 
-impl PhysicsHooks for Rebound {
+impl PhysicsHooks for Rebound<'_> {
+    fn filter_contact_pair(&self, context: &PairFilterContext) -> Option<SolverFlags> {
+        let [first, second] = [context.collider1, context.collider2].map(|handle| &context.colliders[handle]);
+        self.filter.allows(first, second).then(SolverFlags::default)
+    }
+
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
         let [Some(first), Some(second)] =
             [context.rigid_body1, context.rigid_body2].map(|body| context.bodies.get(body?))
@@ -194,9 +200,9 @@ impl RigidWorld {
     }
 
     pub(super) fn is_resting(&self, record: &super::BodyRecord) -> bool {
-        self.physics
-            .contact_pairs_with(record.collider)
-            .any(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
+        let mut pairs = self.physics.contact_pairs_with(record.collider);
+        record.proxy.as_ref().is_some_and(|proxy| proxy.is_resting())
+            || pairs.any(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
     }
 
     pub(super) fn note_touches(&mut self) {

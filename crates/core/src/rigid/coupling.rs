@@ -45,7 +45,9 @@ impl RigidWorld {
     pub fn refresh(&self, obstacles: &mut [Obstacle], origin: DVec3, seconds: f32) {
         for obstacle in obstacles.iter_mut().filter(|obstacle| obstacle.body.is_some()) {
             if let Some(record) = &self.records[obstacle.id as usize] {
-                *obstacle = self.obstacle(record, origin, seconds);
+                let fresh = self.obstacle(record, origin, seconds);
+                // A proxy's shape may have been cut down to what this solver meets.
+                obstacle.shape = std::mem::replace(obstacle, fresh).shape;
             }
         }
     }
@@ -104,6 +106,9 @@ impl RigidWorld {
                     record.coupling.1 + copy.angular_impulse / seconds,
                 );
                 self.physics.bodies[record.handle].apply_impulse(at_once, true);
+                if let Some(proxy) = &mut record.proxy {
+                    proxy.push.impulse += at_once;
+                }
             }
         }
     }

@@ -31,7 +31,7 @@ impl RigidWorld {
         for record in self.records.iter_mut().flatten() {
             let (body, old) = (&self.physics.bodies[record.handle], record.level);
             let is_frozen = matches!(old, Level::Frozen(..));
-            if !body.is_dynamic() && !is_frozen {
+            if !body.is_dynamic() && !is_frozen || record.proxy.is_some() {
                 continue;
             }
             record.level = match self

@@ -28,7 +28,10 @@ impl RigidWorld {
             }
             let (centre, mass) = (body.center_of_mass(), body.mass());
             // Sampled halfway through the step, or an orbit would gain energy.
-            let push = fields.push(centre + body.linvel() * step / 2.0, time) * mass;
+            let push = match &record.proxy {
+                Some(proxy) => proxy.own_force,
+                None => fields.push(centre + body.linvel() * step / 2.0, time) * mass,
+            };
             let (mut force, mut torque) = (
                 push + air_drag(record, body, fields, time, step) + record.coupling.0,
                 record.coupling.1,
@@ -73,7 +76,7 @@ impl RigidWorld {
         for record in self.records.iter_mut().flatten() {
             let body = &self.physics.bodies[record.handle];
             let kick = blast.kick(body.center_of_mass());
-            if body.is_dynamic() && kick != Vec3::ZERO {
+            if body.is_dynamic() && record.proxy.is_none() && kick != Vec3::ZERO {
                 let impulse = kick * body.mass();
                 self.physics.bodies[record.handle].apply_impulse(impulse, true);
                 record.was_touched = true;

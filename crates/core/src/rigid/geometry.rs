@@ -10,7 +10,11 @@ use rapier3d::{
 
 use kinetarium_solvers::obstacle::ObstacleShape;
 
-use super::{obstacle_shapes::obstacle_shape, pose};
+use super::{
+    ProxyCollider,
+    obstacle_shapes::{joined_shape, obstacle_shape},
+    pose,
+};
 use crate::{
     library::{Library, Triangles},
     settings::FileName,
@@ -77,6 +81,27 @@ impl Geometry {
             unit_mass,
             thickness: size.min_element() / 2.0,
             frontal_area,
+            cells: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn of_proxy(colliders: &[ProxyCollider], is_free: bool) -> Arc<Self> {
+        let shape = match colliders {
+            [only] if only.offset == Pose::IDENTITY => only.shape.clone(),
+            _ => SharedShape::compound(colliders.iter().flat_map(convex_parts).collect()),
+        };
+        let size = shape.compute_local_aabb().extents();
+        let unit_mass = if is_free {
+            shape.mass_properties(1.0)
+        } else {
+            MassProperties::default()
+        };
+        Arc::new(Self {
+            obstacle_shape: joined_shape(colliders.iter().map(|collider| (collider.offset, &collider.shape))),
+            shape,
+            unit_mass,
+            thickness: size.min_element() / 2.0,
+            frontal_area: size.dot(Vec3::new(size.y, size.z, size.x)) / 2.0,
             cells: OnceLock::new(),
         })
     }
@@ -184,6 +209,20 @@ fn solids(shape: &Shape, keeps_triangles: bool, is_free: bool, library: &Library
         }
     };
     vec![(Vec3::ZERO, solid)]
+}
+
+/// A collider as shapes that a compound can hold. A mesh counts as its bounding box.
+fn convex_parts(collider: &ProxyCollider) -> Vec<(Pose, SharedShape)> {
+    if let Some(compound) = collider.shape.as_compound() {
+        let placed = |(pose, shape): &(Pose, SharedShape)| (collider.offset * *pose, shape.clone());
+        compound.shapes().iter().map(placed).collect()
+    } else if collider.shape.is_convex() {
+        vec![(collider.offset, collider.shape.clone())]
+    } else {
+        let bounds = collider.shape.compute_local_aabb();
+        let centre = collider.offset * Pose::from_translation(bounds.center());
+        vec![(centre, cuboid(bounds.half_extents()))]
+    }
 }
 
 pub fn cuboid(half: Vec3) -> SharedShape {

@@ -11,6 +11,7 @@ mod forces;
 mod geometry;
 mod obstacle_shapes;
 mod picking;
+mod proxies;
 mod settings;
 mod small_shapes;
 mod sweep;
@@ -28,6 +29,7 @@ pub use debug::DebugView;
 pub use geometry::Geometry;
 use kinetarium_solvers::field::Fields;
 pub use picking::PickShape;
+pub use proxies::{FreeMotion, ProxyCollider, Push, proxy_groups};
 use rapier3d::prelude::*;
 pub(crate) use settings::FRICTION;
 pub use settings::{BodyLook, BodyMaterial, BodyPhysics, Detail, Material, Physics};
@@ -67,6 +69,11 @@ pub struct RigidWorld {
     sweeps: sweep::Sweeps,
     /// Those of this tick, in order, so that trails keep their corners.
     pub bounces: Vec<Bounce>,
+    /// How many proxies there are, and how many there have been.
+    proxy_count: usize,
+    proxies_made: u64,
+    /// Which proxies an object meets.
+    groups: HashMap<ObjectId, InteractionGroups>,
 }
 
 /// What is known of a body beyond what Rapier keeps.
@@ -90,6 +97,7 @@ pub struct BodyRecord {
     spin_energy: f32,
     is_wet: bool,
     level: detail::Level,
+    proxy: Option<Box<proxies::Proxy>>,
 }
 
 pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
@@ -111,6 +119,9 @@ impl Default for RigidWorld {
             substeps: 1,
             sweeps: sweep::Sweeps::default(),
             bounces: Vec::new(),
+            proxy_count: 0,
+            proxies_made: 0,
+            groups: HashMap::new(),
         }
     }
 }
@@ -139,6 +150,7 @@ impl Clone for RigidWorld {
             settings: self.settings.clone(),
             sweeps: self.sweeps.clone(),
             bounces: self.bounces.clone(),
+            groups: self.groups.clone(),
             ..*self
         }
     }
@@ -201,6 +213,7 @@ impl RigidWorld {
             spin_energy: 0.0,
             is_wet: false,
             level,
+            proxy: None,
         });
         self.handles.insert(key, handle);
         self.sweeps.unindexed.push(collider);
@@ -287,6 +300,7 @@ impl RigidWorld {
             .and_then(|record| record.take_if(|record| record.handle == handle))
         {
             self.handles.remove(&record.key);
+            self.proxy_count -= usize::from(record.proxy.is_some());
             self.physics.remove_body(handle);
         }
     }
@@ -363,16 +377,22 @@ impl RigidWorld {
                 gravity: self.physics.gravity,
                 step: self.physics.integration_parameters.dt,
                 passes: self.settings.iterations as f32,
+                filter: proxies::PairFilter {
+                    records: &self.records,
+                    groups: &self.groups,
+                },
             },
             &collector,
         );
         self.record_impacts(collector, time, events);
         self.audit_sweeps();
+        self.note_pressed_proxies();
     }
 
     /// Corrects free flight. Rapier's semi-implicit Euler lets a body fall half a pass too far, which drains its energy,
     /// and its gyroscopic term feeds a tumble.
     fn end_tick(&mut self) {
+        self.total_pushes(self.physics.integration_parameters.dt * self.substeps as f32);
         let parameters = &self.physics.integration_parameters;
         let lag = parameters.dt / parameters.num_solver_iterations as f32 / 2.0 * parameters.dt * self.substeps as f32;
         for record in self.records.iter_mut().flatten() {

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use bevy::math::{Vec2, Vec3};
+use bevy::math::{Quat, Vec2, Vec3, Vec3Swizzles};
 use kinetarium_solvers::obstacle::{DistanceField, ObstacleShape, Pose};
 use rapier3d::{
     parry::query::RayCast,
-    prelude::{Pose as RapierPose, Ray, SharedShape},
+    prelude::{Pose as RapierPose, Ray, SharedShape, Triangle},
 };
 
 /// Up to this many parts, trying each is quicker than a tree.
 const FEW_PARTS: usize = 24;
+/// A height field is solid to this many metres below its surface, which leaves room for caves.
+const TERRAIN_DEPTH: f32 = 0.5;
 
 /// Its radius, and half its length along y.
 struct Cylinder(Vec2);
@@ -38,6 +40,42 @@ impl DistanceField for Parts {
         nearest.map_or((f32::MAX, Vec3::Y), |((distance, normal), pose)| {
             (distance, pose.rotation * normal)
         })
+    }
+
+    fn encloses(&self, point: Vec3) -> bool {
+        self.0.iter().any(|(pose, shape)| match shape {
+            ObstacleShape::Other(solid, _) => solid.encloses(pose.to_local(point)),
+            _ => false,
+        })
+    }
+}
+
+/// A height field. Rapier would try each of its triangles, and could not tell above from below.
+struct Terrain(SharedShape);
+
+impl DistanceField for Terrain {
+    /// From the plane of the triangle that is straight above or below.
+    fn distance(&self, point: Vec3) -> (f32, Vec3) {
+        const NOWHERE: (f32, Vec3) = (f32::MAX, Vec3::Y);
+        let Some(field) = self.0.as_heightfield() else {
+            return NOWHERE;
+        };
+        let Some((row, column)) = field.cell_at_point(point) else {
+            return NOWHERE;
+        };
+        let (left, right) = field.triangles_at(row, column);
+        // Of a cell's two triangles, a point lies over the one whose middle is nearer, once the cell is made square.
+        let cell = Vec2::new(field.cell_width(), field.cell_height());
+        let offset = |triangle: &Triangle| ((triangle.center() - point).xz() / cell).length_squared();
+        let nearest = [left, right]
+            .into_iter()
+            .flatten()
+            .min_by(|a, b| offset(a).total_cmp(&offset(b)));
+        let Some(triangle) = nearest else { return NOWHERE };
+        let normal = triangle.scaled_normal().normalize_or(Vec3::Y);
+        let up = normal * normal.y.signum();
+        let height = (point - triangle.a).dot(up);
+        if height < -TERRAIN_DEPTH { NOWHERE } else { (height, up) }
     }
 }
 
@@ -77,8 +115,52 @@ impl DistanceField for Outline {
     }
 }
 
+/// Several shapes as one, each at its own pose. With none, nothing touches it.
+pub fn joined_shape<'a>(shapes: impl Iterator<Item = (RapierPose, &'a SharedShape)>) -> ObstacleShape {
+    let part = |(pose, shape): (RapierPose, &SharedShape)| {
+        let pose = Pose {
+            position: pose.translation,
+            rotation: pose.rotation,
+        };
+        (pose, obstacle_shape(shape))
+    };
+    let parts: Vec<(Pose, ObstacleShape)> = shapes.map(part).collect();
+    match parts.as_slice() {
+        [(pose, only)] if *pose == Pose::default() => only.clone(),
+        _ => {
+            let reaches = parts.iter().map(|(pose, shape)| pose.position.length() + shape.reach());
+            let reach = reaches.fold(0.0, f32::max);
+            ObstacleShape::Other(Arc::new(Parts(parts)), reach)
+        }
+    }
+}
+
+/// A capsule or a half-space that does not stand as the solvers' own do, as one that does and its pose.
+fn upright(shape: &SharedShape) -> Option<(RapierPose, SharedShape)> {
+    let (centre, axis, standing) = if let Some(capsule) = shape.as_capsule() {
+        let axis = (capsule.segment.b - capsule.segment.a).normalize_or(Vec3::Y);
+        let axis = if axis.xz() == Vec2::ZERO { Vec3::Y } else { axis };
+        (
+            capsule.center(),
+            axis,
+            SharedShape::capsule_y(capsule.half_height(), capsule.radius),
+        )
+    } else {
+        let normal = shape.as_halfspace()?.normal;
+        (
+            Vec3::ZERO,
+            normal.normalize_or(Vec3::Y),
+            SharedShape::halfspace(Vec3::Y),
+        )
+    };
+    let pose = RapierPose::from_parts(centre, Quat::from_rotation_arc(Vec3::Y, axis));
+    (centre != Vec3::ZERO || axis != Vec3::Y).then_some((pose, standing))
+}
+
 pub fn obstacle_shape(shape: &SharedShape) -> ObstacleShape {
-    if let Some(ball) = shape.as_ball() {
+    if let Some((pose, standing)) = upright(shape) {
+        joined_shape([(pose, &standing)].into_iter())
+    } else if let Some(ball) = shape.as_ball() {
         ObstacleShape::Capsule {
             half_length: 0.0,
             radius: ball.radius,
@@ -113,6 +195,7 @@ pub fn obstacle_shape(shape: &SharedShape) -> ObstacleShape {
             (_, Some(parts)) if parts.iter().all(|part| part.1.as_convex_polyhedron().is_none()) => {
                 Arc::new(Parts(parts.iter().map(part).collect()))
             }
+            _ if shape.as_heightfield().is_some() => Arc::new(Terrain(shape.clone())),
             _ => Arc::new(Outline(shape.clone())),
         };
         let bounds = shape.compute_local_aabb();

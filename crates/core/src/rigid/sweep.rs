@@ -13,7 +13,7 @@ use rapier3d::{
     prelude::*,
 };
 
-use super::{BodyRecord, RigidWorld};
+use super::{BodyRecord, RigidWorld, proxies::PairFilter};
 
 #[derive(Clone, Default)]
 pub struct Sweeps {
@@ -84,11 +84,17 @@ impl RigidWorld {
             parameters.prediction_distance()
         };
         (travel.length_squared() > safe * safe).then(|| {
-            let now = self.physics.colliders[record.collider]
-                .shape()
-                .compute_aabb(body.position());
+            let now = self.swept_shape(record).compute_aabb(body.position());
             Aabb::new(now.mins + travel.min(Vec3::ZERO), now.maxs + travel.max(Vec3::ZERO))
         })
+    }
+
+    /// A body's shape in its own frame. A proxy may have several colliders, anywhere on it.
+    fn swept_shape<'a>(&'a self, record: &'a BodyRecord) -> &'a dyn Shape {
+        match record.proxy {
+            Some(_) => &*record.geometry.shape,
+            None => self.physics.colliders[record.collider].shape(),
+        }
     }
 
     fn crossing(&self, mover: &BodyRecord, other: &BodyRecord) -> Option<Crossing> {
@@ -100,7 +106,12 @@ impl RigidWorld {
             .impulse_joints
             .joints_between(bodies[0], bodies[1])
             .any(|(_, joint)| !joint.data.contacts_enabled);
+        let filter = PairFilter {
+            records: &self.records,
+            groups: &self.groups,
+        };
         if are_joined
+            || !filter.allows(first, second)
             || !(a.is_dynamic() || b.is_dynamic())
             || !first.collision_groups().test(second.collision_groups())
         {
@@ -115,10 +126,10 @@ impl RigidWorld {
         let hit = cast_shapes(
             a.position(),
             a.linvel(),
-            first.shape(),
+            self.swept_shape(mover),
             b.position(),
             b.linvel(),
-            second.shape(),
+            self.swept_shape(other),
             options,
         )
         .ok()??;
@@ -137,7 +148,7 @@ impl RigidWorld {
             return;
         };
         let colliders = [first.collider, second.collider];
-        let is_free = |record: &BodyRecord| self.body(record.handle).is_dynamic();
+        let is_free = |record: &BodyRecord| self.body(record.handle).is_dynamic() && record.proxy.is_none();
         let is_fast = [first, second].map(|record| is_free(record) && self.fast_path(record).is_some());
         // A fast free body flies on. Otherwise the free one closes the gap that the other would.
         let goes = if is_fast.contains(&true) {

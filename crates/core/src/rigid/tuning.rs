@@ -11,7 +11,8 @@ const STEP_RATES: [(u64, f64); 4] = [(64, 960.0), (400, 240.0), (3000, 120.0), (
 
 impl RigidWorld {
     pub(super) fn tune(&mut self, seconds: f64) {
-        let free = || self.records().filter(|record| self.body(record.handle).is_dynamic());
+        let own = || self.records().filter(|record| record.proxy.is_none());
+        let free = || own().filter(|record| self.body(record.handle).is_dynamic());
         let thinnest = free()
             .map(|record| record.geometry.thickness)
             .fold(USUAL_THICKNESS, f32::min);
@@ -20,7 +21,7 @@ impl RigidWorld {
 
         // A body takes a time of √(size / g) to fall its own size.
         let haste = scale.sqrt().recip().min(4.0);
-        let bodies = self.capacity.max(self.handles.len() as u64);
+        let bodies = self.capacity.max((self.handles.len() - self.proxy_count) as u64);
         let rate = STEP_RATES
             .iter()
             .find(|(most, _)| bodies <= *most)

@@ -7,6 +7,7 @@ use kinetarium_solvers::{
     obstacle::{Obstacle, Pose},
     scratch::Scratch,
 };
+use rapier3d::prelude::InteractionGroups;
 use rayon::prelude::*;
 
 use super::Dynamics;
@@ -63,6 +64,8 @@ pub struct Strands {
     wind_direction: Vec3,
     /// How fast its owner runs.
     pub airspeed: Vec3,
+    /// Which of a game's colliders it meets.
+    pub groups: InteractionGroups,
     obstacles: Scratch<Vec<Obstacle>>,
     /// For each batch: its own copies of the obstacles, and room for a `ChainBatch`.
     work: Scratch<Vec<(Vec<Obstacle>, ChainBatch)>>,
@@ -124,6 +127,7 @@ impl Strands {
             breeze,
             wind_direction: Vec3::ZERO,
             airspeed: Vec3::ZERO,
+            groups: InteractionGroups::all(),
             obstacles: Scratch::default(),
             work: Scratch::default(),
         };
@@ -242,6 +246,7 @@ impl Strands {
         let obstacles = &mut *self.obstacles;
         obstacles.clear();
         solids.gather(origin, Vec3::ZERO, reach, &needed, obstacles);
+        solids.rigid.filter_obstacles(self.groups, &needed, obstacles);
         for obstacle in obstacles.iter_mut().filter(|_| frozen_for.is_some()) {
             (obstacle.velocity, obstacle.spin, obstacle.body) = (Vec3::ZERO, Vec3::ZERO, None);
         }

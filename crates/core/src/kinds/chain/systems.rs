@@ -97,6 +97,7 @@ fn retune(mut retune: On<Retune<Chain>>) {
 fn link(
     mut chains: InOrder<(
         Entity,
+        &ObjectId,
         &Active<Chain>,
         Option<&TargetShape>,
         &mut ChainState,
@@ -108,7 +109,7 @@ fn link(
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Chain::SOLVER);
-    chains.for_each(|(entity, settings, target, mut state, mut points)| {
+    chains.for_each(|(entity, &id, settings, target, mut state, mut points)| {
         if settings.end.is_some() {
             state.free_tip = free_tip(settings);
         }
@@ -132,6 +133,7 @@ fn link(
                 .strands
                 .insert(Strands::new(shapes, &root, &settings.dynamics, 1.0));
             if settings.settled {
+                strands.groups = obstacles.rigid.groups_of(id);
                 strands.settle(&root, tip.as_ref(), &forces, &mut obstacles);
             }
             strands.list_points(&mut points.0);
@@ -159,6 +161,7 @@ fn step_chains(
             strands.reshape(&*turned);
         }
         let held = hand.on(id).map(|grip| (grip.index(), grip.position));
+        strands.groups = obstacles.rigid.groups_of(id);
         strands.step(&root, tip.as_ref(), held, &forces, &mut obstacles);
     });
 }

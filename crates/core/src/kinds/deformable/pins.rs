@@ -91,6 +91,22 @@ impl Pins {
             let named = holders.named(entity, pin.attach_to.as_deref(), pin.bone.as_deref());
             named.unwrap_or_else(|| holders.carrier(entity, self.origin))
         };
+        if holders.is_placed(entity) {
+            // In a game a pin can change holders, or be moved on its holder. It keeps its place in the object.
+            for (pin, (old, settings)) in self.anchors.iter().zip(&self.settings).enumerate() {
+                let home = anchor(settings).home;
+                if home == old.home {
+                    continue;
+                }
+                for held in self.held.iter_mut().filter(|held| held.pin == pin) {
+                    held.now = home.to_local(old.home.to_world(held.now));
+                    held.home = home.to_local(old.home.to_world(held.home));
+                }
+                if let Some((_, frame)) = self.last_seen.as_mut().filter(|_| pin == 0) {
+                    *frame = *frame * old.home.inverse() * home;
+                }
+            }
+        }
         self.anchors.clear();
         self.anchors.extend(self.settings.iter().map(anchor));
     }

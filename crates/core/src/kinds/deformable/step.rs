@@ -49,8 +49,11 @@ pub fn step_islands(
     all.extend(objects.iter_mut().map(|(&id, state)| (id, state.into_inner())));
     all.sort_unstable_by_key(|(id, _)| *id);
 
-    find_islands(all.iter().map(|(_, state)| state.reach(seconds)), islands);
+    // An island's members share its obstacles, so they must agree on which of a game's colliders they meet.
+    let are_alike = |a: usize, b: usize| solids.rigid.groups_of(all[a].0) == solids.rigid.groups_of(all[b].0);
+    find_islands(all.iter().map(|(_, state)| state.reach(seconds)), are_alike, islands);
     for (island, &(_, (low, high))) in islands.iter().enumerate().filter(|(place, own)| own.0 == *place) {
+        let groups = solids.rigid.groups_of(all[island].0);
         let centre = low.midpoint(high);
         let radius = low.distance(high) / 2.0;
         let origin = shared_origin(all[island].1.origin, centre, radius);
@@ -67,6 +70,7 @@ pub fn step_islands(
         }
         obstacles.clear();
         solids.gather(origin, (centre - origin).as_vec3(), radius as f32, carriers, obstacles);
+        solids.rigid.filter_obstacles(groups, carriers, obstacles);
         let surroundings = Surroundings {
             seconds,
             time: forces.clock.time(),
@@ -92,8 +96,12 @@ fn shared_origin(present: DVec3, centre: DVec3, radius: f64) -> DVec3 {
     (centre / grain).round() * grain
 }
 
-/// Joins boxes until no two islands overlap.
-fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<(usize, (DVec3, DVec3))>) {
+/// Joins boxes until no two islands that are alike overlap.
+fn find_islands(
+    boxes: impl Iterator<Item = (DVec3, DVec3)>,
+    are_alike: impl Fn(usize, usize) -> bool,
+    islands: &mut Vec<(usize, (DVec3, DVec3))>,
+) {
     islands.clear();
     for (mut own, reach) in boxes.enumerate() {
         islands.push((own, reach));
@@ -101,7 +109,8 @@ fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<(
             let (low, high) = islands[own].1;
             let meets = |&other: &usize| {
                 let (island, (other_low, other_high)) = islands[other];
-                island == other && other != own && other_low.cmple(high).all() && other_high.cmpge(low).all()
+                let overlaps = other_low.cmple(high).all() && other_high.cmpge(low).all();
+                island == other && other != own && overlaps && are_alike(own, other)
             };
             let Some(met) = (0..islands.len()).find(meets) else {
                 break;

@@ -155,6 +155,8 @@ impl FluidState {
             &[],
             &mut self.obstacles,
         );
+        let groups = solids.rigid.groups_of(self.id);
+        solids.rigid.filter_obstacles(groups, &[], &mut self.obstacles);
         if let Some(tank) = &self.tank {
             // A tank may be sunk in the ground.
             self.obstacles

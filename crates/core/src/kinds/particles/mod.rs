@@ -131,7 +131,14 @@ fn build(build: On<Build<Particles>>, mut commands: Commands) {
 }
 
 fn step_particles(
-    mut objects: InOrder<(Entity, &Active<Particles>, &mut Backlog, &mut Sparks, &mut Points)>,
+    mut objects: InOrder<(
+        Entity,
+        &ObjectId,
+        &Active<Particles>,
+        &mut Backlog,
+        &mut Sparks,
+        &mut Points,
+    )>,
     holders: Holders,
     events: Res<TickEvents>,
     forces: Forces,
@@ -140,7 +147,7 @@ fn step_particles(
 ) {
     let _timer = times.start(Particles::SOLVER);
     let tick = forces.clock.step();
-    objects.for_each(|(entity, settings, mut backlog, mut sparks, mut points)| {
+    objects.for_each(|(entity, &id, settings, mut backlog, mut sparks, mut points)| {
         let sparks = &mut *sparks;
         let mut burst = |kind: TickEventKind, object: &Option<String>, min_speed: f64, count: u32| {
             let wanted = object.as_deref().map(|name| holders.id(entity, name));
@@ -174,6 +181,7 @@ fn step_particles(
                 settings.throw(sparks, count as u32, position, radius, settings.direction(), tick);
             }
         }
+        sparks.groups = rigid.groups_of(id);
         sparks.step(&settings.motion(), &forces, &rigid);
         sparks.write_points(&mut points);
     });

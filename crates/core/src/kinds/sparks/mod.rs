@@ -2,10 +2,13 @@
 
 use bevy::app::Plugin;
 use kinetarium_solvers::field::kept_after;
-use rapier3d::prelude::{QueryPipeline, Ray};
+use rapier3d::prelude::{Collider, InteractionGroups, QueryFilter, QueryPipeline, Ray};
 use rayon::prelude::*;
 
-use crate::{prelude::*, rigid::RigidWorld};
+use crate::{
+    prelude::*,
+    rigid::{RigidWorld, proxy_groups},
+};
 
 /// The most surfaces that one meets in a tick. After that it waits for the next.
 const MAX_BOUNCES: usize = 3;
@@ -64,6 +67,8 @@ pub struct Sparks {
     /// How many there have been.
     pub born: u64,
     pub radius: f32,
+    /// Which of a game's colliders they meet.
+    pub groups: InteractionGroups,
 }
 
 impl State for Sparks {
@@ -96,7 +101,11 @@ impl Sparks {
         let tick = forces.clock.step() as f32;
         let kept = kept_after(motion.damping, forces.clock.step());
         self.all.par_chunks_mut(BATCH).for_each(|batch| {
-            let bodies = rigid.physics.query_pipeline();
+            let is_met = |_, collider: &Collider| proxy_groups(collider).is_none_or(|other| self.groups.test(other));
+            let mut bodies = rigid.physics.query_pipeline();
+            if self.groups != InteractionGroups::all() {
+                bodies = bodies.with_filter(QueryFilter::new().predicate(&is_met));
+            }
             for spark in batch {
                 // A newborn flies only for the part of the tick that it has lived.
                 let seconds = if spark.age <= 0.0 {
