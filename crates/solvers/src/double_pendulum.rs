@@ -7,7 +7,7 @@ use glam::DVec2;
 use crate::integrators::Method;
 
 /// The most that an arm turns in one step, in radians.
-const STEP_TURN: f64 = 0.03;
+const MAX_STEP_ANGLE: f64 = 0.03;
 
 /// The elbow has a mass of 1 kg.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,14 +24,14 @@ pub type State = (DVec2, DVec2);
 impl Arms {
     /// The elbow and the tip, from the pivot.
     pub fn joints(&self, (angles, _): State) -> [DVec2; 2] {
-        let elbow = along(angles.x) * self.upper;
-        [elbow, elbow + along(angles.y) * self.lower]
+        let elbow = arm_direction(angles.x) * self.upper;
+        [elbow, elbow + arm_direction(angles.y) * self.lower]
     }
 
     /// Kinetic energy, and potential energy with its zero at the pivot.
     pub fn energy(&self, state @ (angles, rates): State) -> (f64, f64) {
-        let elbow_velocity = along(angles.x).perp() * self.upper * rates.x;
-        let tip_velocity = elbow_velocity + along(angles.y).perp() * self.lower * rates.y;
+        let elbow_velocity = arm_direction(angles.x).perp() * self.upper * rates.x;
+        let tip_velocity = elbow_velocity + arm_direction(angles.y).perp() * self.lower * rates.y;
         let [elbow, tip] = self.joints(state);
         (
             (elbow_velocity.length_squared() + self.tip_mass * tip_velocity.length_squared()) / 2.0,
@@ -40,8 +40,8 @@ impl Arms {
     }
 
     pub fn advance(&self, mut state: State, seconds: f64) -> State {
-        let pace = state.1.abs().max_element() + (self.gravity.length() / self.upper.min(self.lower)).sqrt();
-        let steps = (seconds * pace * (1.0 + self.tip_mass).sqrt() / STEP_TURN)
+        let angular_speed = state.1.abs().max_element() + (self.gravity.length() / self.upper.min(self.lower)).sqrt();
+        let steps = (seconds * angular_speed * (1.0 + self.tip_mass).sqrt() / MAX_STEP_ANGLE)
             .ceil()
             .clamp(1.0, 4000.0);
         for _ in 0..steps as u32 {
@@ -63,19 +63,19 @@ impl Arms {
     }
 
     fn acceleration(&self, angles: DVec2, rates: DVec2) -> DVec2 {
-        let (upper, lower) = (along(angles.x), along(angles.y));
+        let (upper, lower) = (arm_direction(angles.x), arm_direction(angles.y));
         let (sin, cos) = (lower.perp_dot(upper), upper.dot(lower));
-        let (mass, both) = (self.tip_mass, 1.0 + self.tip_mass);
-        let first = both * self.gravity.dot(upper.perp()) - mass * self.lower * rates.y * rates.y * sin;
-        let second = self.gravity.dot(lower.perp()) + self.upper * rates.x * rates.x * sin;
+        let (mass, total_mass) = (self.tip_mass, 1.0 + self.tip_mass);
+        let upper_force = total_mass * self.gravity.dot(upper.perp()) - mass * self.lower * rates.y * rates.y * sin;
+        let lower_force = self.gravity.dot(lower.perp()) + self.upper * rates.x * rates.x * sin;
         DVec2::new(
-            (first - mass * cos * second) / self.upper,
-            (both * second - cos * first) / self.lower,
-        ) / (both - mass * cos * cos)
+            (upper_force - mass * cos * lower_force) / self.upper,
+            (total_mass * lower_force - cos * upper_force) / self.lower,
+        ) / (total_mass - mass * cos * cos)
     }
 }
 
-fn along(angle: f64) -> DVec2 {
+fn arm_direction(angle: f64) -> DVec2 {
     let (sin, cos) = angle.sin_cos();
     DVec2::new(sin, -cos)
 }

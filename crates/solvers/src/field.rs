@@ -8,17 +8,17 @@ use crate::random::Random;
 
 /// A smooth random vector field with no sources or sinks and a mean square of 1: a few transverse plane waves.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Turbulence([Ripple; RIPPLES]);
+pub struct Turbulence([FourierMode; MODE_COUNT]);
 
-const RIPPLES: usize = 6;
+const MODE_COUNT: usize = 6;
 
 #[derive(Clone, Debug, PartialEq)]
-struct Ripple {
+struct FourierMode {
     /// In cycles a metre, and cycles a second.
-    wave: DVec3,
-    rate: f64,
+    wave_vector: DVec3,
+    frequency: f64,
     phase: f64,
-    push: Vec3,
+    amplitude: Vec3,
 }
 
 impl Turbulence {
@@ -31,21 +31,22 @@ impl Turbulence {
                 .cross(random.in_cone(DVec3::AXES[index % 3], 0.6))
                 .cross(along)
                 .normalize_or_zero();
-            Ripple {
-                wave: along * random.log_between(0.3, 1.0) / size,
-                rate: random.log_between(0.25, 1.0) / seconds,
+            FourierMode {
+                wave_vector: along * random.log_between(0.3, 1.0) / size,
+                frequency: random.log_between(0.25, 1.0) / seconds,
                 phase: random.unit(),
-                push: (across * (2.0 / RIPPLES as f64).sqrt()).as_vec3(),
+                amplitude: (across * (2.0 / MODE_COUNT as f64).sqrt()).as_vec3(),
             }
         }))
     }
 
     pub fn at(&self, position: Vec3, time: f64) -> Vec3 {
         // The phase is reduced in double precision, so that the field stays smooth after months.
-        let cycles = |ripple: &Ripple| ripple.wave.dot(position.as_dvec3()) - ripple.rate * time + ripple.phase;
+        let cycles =
+            |mode: &FourierMode| mode.wave_vector.dot(position.as_dvec3()) - mode.frequency * time + mode.phase;
         self.0
             .iter()
-            .map(|ripple| ripple.push * sine_of_cycles(cycles(ripple)))
+            .map(|mode| mode.amplitude * sine_of_cycles(cycles(mode)))
             .sum()
     }
 }
@@ -104,8 +105,8 @@ impl Push {
                 pull,
                 lift,
             } => {
-                let out = (position - centre).reject_from_normalized(axis) / radius;
-                (axis.cross(out) * swirl - out * pull + axis * lift) * 2.0 / (1.0 + out.length_squared())
+                let offset = (position - centre).reject_from_normalized(axis) / radius;
+                (axis.cross(offset) * swirl - offset * pull + axis * lift) * 2.0 / (1.0 + offset.length_squared())
             }
             // As in and around a uniform planet.
             Self::Radial {
@@ -113,8 +114,8 @@ impl Push {
                 radius,
                 strength,
             } => {
-                let out = (position - centre) / radius;
-                out * strength / out.length().max(1.0).powi(3)
+                let offset = (position - centre) / radius;
+                offset * strength / offset.length().max(1.0).powi(3)
             }
             Self::Noise { strength, ref swirls } => swirls.at(position, time) * strength,
         }
@@ -194,16 +195,16 @@ mod tests {
         let (field, mut random) = (Turbulence::new(7, 1.0, 2.0), Random::new(8));
         let mut power = 0.0;
         for _ in 0..4000 {
-            let (place, time) = (
+            let (position, time) = (
                 random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0,
                 3e7 + random.between(0.0, 1e3),
             );
-            power += field.at(place, time).length_squared() / 4000.0;
-            let slope = |axis: Vec3| {
-                (field.at(place + axis * 0.01, time) - field.at(place - axis * 0.01, time)).dot(axis) / 0.02
+            power += field.at(position, time).length_squared() / 4000.0;
+            let derivative = |axis: Vec3| {
+                (field.at(position + axis * 0.01, time) - field.at(position - axis * 0.01, time)).dot(axis) / 0.02
             };
-            assert!(Vec3::AXES.map(slope).iter().sum::<f32>().abs() < 0.01);
-            assert!(field.at(place, time).distance(field.at(place, time + 0.001)) < 0.01);
+            assert!(Vec3::AXES.map(derivative).iter().sum::<f32>().abs() < 0.01);
+            assert!(field.at(position, time).distance(field.at(position, time + 0.001)) < 0.01);
         }
         assert!((power - 1.0).abs() < 0.06, "{power}");
     }

@@ -16,9 +16,9 @@ pub struct Grid {
 
 impl Grid {
     /// Sorts `points` into cells that are `reach` wide.
-    pub fn fill(&mut self, points: impl Iterator<Item = (Vec3A, u32)> + Clone, reach: f32) {
+    pub fn fill(&mut self, points: impl Iterator<Item = (Vec3A, u32)> + Clone, radius: f32) {
         let count = points.clone().count();
-        self.inverse_cell = reach.recip();
+        self.inverse_cell = radius.recip();
         self.starts.clear();
         self.starts.resize((2 * count).next_power_of_two().max(64) + 1, 0);
         for (point, _) in points.clone() {
@@ -31,10 +31,10 @@ impl Grid {
             *start = total;
         }
         self.entries.resize(count, Default::default());
-        for (point, number) in points {
+        for (point, index) in points {
             let (cell, slot) = (self.cell(point), self.slot(self.cell(point)));
             self.starts[slot] -= 1;
-            self.entries[self.starts[slot] as usize] = (point, number, cell.yz());
+            self.entries[self.starts[slot] as usize] = (point, index, cell.yz());
         }
     }
 
@@ -52,29 +52,29 @@ impl Grid {
     /// Visits each point within reach of `centre` once, with its number and its squared distance.
     #[inline]
     pub fn for_each_near(&self, centre: Vec3A, mut visit: impl FnMut(u32, f32)) {
-        self.search(centre, 0, |_, number, distance_squared| visit(number, distance_squared));
+        self.search(centre, 0, |_, index, distance_squared| visit(index, distance_squared));
     }
 
     /// The same for one of its own points, but only the half that comes after it, so that each pair is met once.
     #[inline]
-    pub fn for_each_after(&self, (centre, own): (Vec3A, u32), mut visit: impl FnMut(u32)) {
-        self.search(centre, OWN_ROW, |row, number, _| {
-            if row > OWN_ROW || number > own {
-                visit(number);
+    pub fn for_each_after(&self, (centre, centre_index): (Vec3A, u32), mut visit: impl FnMut(u32)) {
+        self.search(centre, OWN_ROW, |row, index, _| {
+            if row > OWN_ROW || index > centre_index {
+                visit(index);
             }
         });
     }
 
     #[inline]
     fn search(&self, centre: Vec3A, first_row: i32, mut visit: impl FnMut(i32, u32, f32)) {
-        let (cell, reach_squared) = (self.cell(centre), self.inverse_cell.powi(-2));
+        let (cell, radius_squared) = (self.cell(centre), self.inverse_cell.powi(-2));
         for row in first_row..9 {
             let start = cell.wrapping_add(IVec3::new(-1, row % 3 - 1, row / 3 - 1));
             let (first, slots) = (self.slot(start), self.starts.len() - 1);
             let mut scan = |from: usize, to: usize| {
-                for &(point, number, own_row) in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
-                    if own_row == start.yz() && point.distance_squared(centre) <= reach_squared {
-                        visit(row, number, point.distance_squared(centre));
+                for &(point, index, entry_row) in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
+                    if entry_row == start.yz() && point.distance_squared(centre) <= radius_squared {
+                        visit(row, index, point.distance_squared(centre));
                     }
                 }
             };
@@ -111,12 +111,12 @@ mod tests {
             assert_eq!(2 * pairs + count, both_ways);
             for &centre in &points {
                 let mut found = Vec::new();
-                grid.for_each_near(centre, |number, _| found.push(number));
+                grid.for_each_near(centre, |index, _| found.push(index));
                 found.sort_unstable();
                 assert_eq!(
                     found,
                     (0..count)
-                        .filter(|&number| points[number as usize].distance(centre) <= 0.3)
+                        .filter(|&index| points[index as usize].distance(centre) <= 0.3)
                         .collect::<Vec<u32>>()
                 );
             }

@@ -33,13 +33,13 @@ impl Method {
                 (next, v + (a + acceleration(next, v + a * h)) * (h / 2.0))
             }
             Self::RungeKutta4 => {
-                let slope = |(dx, dv): (V, V), h: f64| (v + dv * h, acceleration(x + dx * h, v + dv * h));
-                let second = slope((v, a), h / 2.0);
-                let third = slope(second, h / 2.0);
-                let fourth = slope(third, h);
+                let derivative = |(dx, dv): (V, V), h: f64| (v + dv * h, acceleration(x + dx * h, v + dv * h));
+                let k2 = derivative((v, a), h / 2.0);
+                let k3 = derivative(k2, h / 2.0);
+                let k4 = derivative(k3, h);
                 (
-                    x + (v + (second.0 + third.0) * 2.0 + fourth.0) * (h / 6.0),
-                    v + (a + (second.1 + third.1) * 2.0 + fourth.1) * (h / 6.0),
+                    x + (v + (k2.0 + k3.0) * 2.0 + k4.0) * (h / 6.0),
+                    v + (a + (k2.1 + k3.1) * 2.0 + k4.1) * (h / 6.0),
                 )
             }
         }

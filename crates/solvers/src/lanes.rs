@@ -28,7 +28,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub fn of<S: Simd>(values: f32x8<S>) -> Self {
+    pub fn from_simd<S: Simd>(values: f32x8<S>) -> Self {
         Self(values.to_array())
     }
 }
@@ -43,7 +43,7 @@ pub(crate) use with_simd;
 
 /// Eight vectors, with an axis in each register: the form for arithmetic.
 #[derive(Clone, Copy)]
-pub struct Columns<S: Simd> {
+pub struct SoaVec3<S: Simd> {
     pub x: f32x8<S>,
     pub y: f32x8<S>,
     pub z: f32x8<S>,
@@ -51,11 +51,11 @@ pub struct Columns<S: Simd> {
 
 /// Eight vectors as they lie in memory. The first register holds the first and the fifth, and so on.
 #[derive(Clone, Copy)]
-pub struct Rows<S: Simd>([f32x8<S>; 4]);
+pub struct AosVec3<S: Simd>([f32x8<S>; 4]);
 
 /// Within each half, lanes 0 to 3 of `a` and 4 to 7 of `b` in this order. The compiler makes one shuffle of it.
 #[inline(always)]
-fn pick<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S> {
+fn shuffle<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S> {
     let (simd, a, b) = (a.simd, a.to_array(), b.to_array());
     let low = [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]];
     let high = [a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]];
@@ -67,35 +67,35 @@ fn pick<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S>
 
 #[inline(always)]
 fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
-    let (ab, cd) = (pick(a, b, [0, 4, 1, 5]), pick(c, d, [0, 4, 1, 5]));
-    let (far_ab, far_cd) = (pick(a, b, [2, 6, 3, 7]), pick(c, d, [2, 6, 3, 7]));
+    let (ab, cd) = (shuffle(a, b, [0, 4, 1, 5]), shuffle(c, d, [0, 4, 1, 5]));
+    let (far_ab, far_cd) = (shuffle(a, b, [2, 6, 3, 7]), shuffle(c, d, [2, 6, 3, 7]));
     let (near, far) = ([0, 1, 4, 5], [2, 3, 6, 7]);
     [
-        pick(ab, cd, near),
-        pick(ab, cd, far),
-        pick(far_ab, far_cd, near),
-        pick(far_ab, far_cd, far),
+        shuffle(ab, cd, near),
+        shuffle(ab, cd, far),
+        shuffle(far_ab, far_cd, near),
+        shuffle(far_ab, far_cd, far),
     ]
 }
 
-impl<S: Simd> Rows<S> {
+impl<S: Simd> AosVec3<S> {
     #[inline(always)]
-    pub fn gather(simd: S, values: &[Vec3A], places: &[u32; LANES]) -> Self {
+    pub fn gather(simd: S, values: &[Vec3A], indices: &[u32; LANES]) -> Self {
         let (values, mut rows): (&[[f32; 4]], _) = (bytemuck::cast_slice(values), [f32x8::splat(simd, 0.0); 4]);
         for (lane, row) in rows.iter_mut().enumerate() {
-            let low = f32x4::load_array_ref(simd, &values[places[lane] as usize]);
-            *row = low.combine(f32x4::load_array_ref(simd, &values[places[lane + 4] as usize]));
+            let low = f32x4::load_array_ref(simd, &values[indices[lane] as usize]);
+            *row = low.combine(f32x4::load_array_ref(simd, &values[indices[lane + 4] as usize]));
         }
         Self(rows)
     }
 
     #[inline(always)]
-    pub fn scatter(self, values: &mut [Vec3A], places: &[u32; LANES]) {
+    pub fn scatter(self, values: &mut [Vec3A], indices: &[u32; LANES]) {
         let values: &mut [[f32; 4]] = bytemuck::cast_slice_mut(values);
         for (lane, row) in self.0.into_iter().enumerate() {
             let (low, high) = row.split();
-            low.store_array(&mut values[places[lane] as usize]);
-            high.store_array(&mut values[places[lane + 4] as usize]);
+            low.store_array(&mut values[indices[lane] as usize]);
+            high.store_array(&mut values[indices[lane + 4] as usize]);
         }
     }
 
@@ -107,22 +107,22 @@ impl<S: Simd> Rows<S> {
     }
 
     #[inline(always)]
-    pub fn columns(self) -> Columns<S> {
+    pub fn to_soa(self) -> SoaVec3<S> {
         let [x, y, z, _] = transpose(self.0);
-        Columns { x, y, z }
+        SoaVec3 { x, y, z }
     }
 
     /// Adds to each vector the one in `way` times its own factor.
     #[inline(always)]
-    pub fn moved(mut self, way: Self, factors: f32x8<S>) -> Self {
+    pub fn add_scaled(mut self, other: Self, factors: f32x8<S>) -> Self {
         for lane in 0..4 {
-            self.0[lane] = way.0[lane].mul_add(pick(factors, factors, [lane; 4]), self.0[lane]);
+            self.0[lane] = other.0[lane].mul_add(shuffle(factors, factors, [lane; 4]), self.0[lane]);
         }
         self
     }
 }
 
-impl<S: Simd> Sub for Rows<S> {
+impl<S: Simd> Sub for AosVec3<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -132,7 +132,7 @@ impl<S: Simd> Sub for Rows<S> {
     }
 }
 
-impl<S: Simd> Columns<S> {
+impl<S: Simd> SoaVec3<S> {
     #[inline(always)]
     pub fn splat(simd: S, value: Vec3) -> Self {
         Self {
@@ -152,13 +152,17 @@ impl<S: Simd> Columns<S> {
     }
 
     #[inline(always)]
-    pub fn stored(self) -> [Lanes; 3] {
-        [Lanes::of(self.x), Lanes::of(self.y), Lanes::of(self.z)]
+    pub fn to_lanes(self) -> [Lanes; 3] {
+        [
+            Lanes::from_simd(self.x),
+            Lanes::from_simd(self.y),
+            Lanes::from_simd(self.z),
+        ]
     }
 
     #[inline(always)]
-    pub fn rows(self) -> Rows<S> {
-        Rows(transpose([self.x, self.y, self.z, self.z]))
+    pub fn to_aos(self) -> AosVec3<S> {
+        AosVec3(transpose([self.x, self.y, self.z, self.z]))
     }
 
     #[inline(always)]
@@ -189,17 +193,17 @@ impl<S: Simd> Columns<S> {
 
     /// `self + way * factor`.
     #[inline(always)]
-    pub fn moved(self, way: Self, factor: impl SimdInto<f32x8<S>, S>) -> Self {
+    pub fn add_scaled(self, other: Self, factor: impl SimdInto<f32x8<S>, S>) -> Self {
         let factor = factor.simd_into(self.x.simd);
         Self {
-            x: way.x.mul_add(factor, self.x),
-            y: way.y.mul_add(factor, self.y),
-            z: way.z.mul_add(factor, self.z),
+            x: other.x.mul_add(factor, self.x),
+            y: other.y.mul_add(factor, self.y),
+            z: other.z.mul_add(factor, self.z),
         }
     }
 }
 
-impl<S: Simd> Add for Columns<S> {
+impl<S: Simd> Add for SoaVec3<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -212,7 +216,7 @@ impl<S: Simd> Add for Columns<S> {
     }
 }
 
-impl<S: Simd> Sub for Columns<S> {
+impl<S: Simd> Sub for SoaVec3<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -225,7 +229,7 @@ impl<S: Simd> Sub for Columns<S> {
     }
 }
 
-impl<S: Simd, F: SimdInto<f32x8<S>, S>> Mul<F> for Columns<S> {
+impl<S: Simd, F: SimdInto<f32x8<S>, S>> Mul<F> for SoaVec3<S> {
     type Output = Self;
 
     #[inline(always)]

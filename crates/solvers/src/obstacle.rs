@@ -92,10 +92,10 @@ impl Pose {
         self.rotation.conjugate() * (world - self.position)
     }
 
-    pub fn lerp(self, to: Self, share: f32) -> Self {
+    pub fn lerp(self, to: Self, fraction: f32) -> Self {
         Self {
-            position: self.position.lerp(to.position, share),
-            rotation: self.rotation.slerp(to.rotation, share),
+            position: self.position.lerp(to.position, fraction),
+            rotation: self.rotation.slerp(to.rotation, fraction),
         }
     }
 }
@@ -132,7 +132,7 @@ pub struct FreeBody {
 
 /// A plane on an obstacle, in its own frame, that a particle must stay outside of.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct ContactPlane {
     pub point: Vec3,
     pub normal: Vec3,
 }
@@ -140,8 +140,8 @@ pub struct Touch {
 impl Obstacle {
     /// One that goes from pose to pose in `seconds`, whatever it meets.
     pub fn driven(shape: ObstacleShape, from: Pose, to: Pose, seconds: f32, friction: f32) -> Self {
-        let turn = to.rotation * from.rotation.conjugate();
-        let spin = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis() / seconds;
+        let rotation = to.rotation * from.rotation.conjugate();
+        let spin = if rotation.w < 0.0 { -rotation } else { rotation }.to_scaled_axis() / seconds;
         Self {
             id: u64::MAX,
             shape,
@@ -169,30 +169,30 @@ impl Obstacle {
         }
     }
 
-    fn move_by(&mut self, shift: Vec3, turn: Vec3) {
-        if turn != Vec3::ZERO {
-            let (centre, turn) = (self.centre(), Quat::from_scaled_axis(turn));
+    fn move_by(&mut self, shift: Vec3, rotation: Vec3) {
+        if rotation != Vec3::ZERO {
+            let (centre, rotation) = (self.centre(), Quat::from_scaled_axis(rotation));
             self.pose = Pose {
-                position: centre + turn * (self.pose.position - centre),
-                rotation: (turn * self.pose.rotation).normalize(),
+                position: centre + rotation * (self.pose.position - centre),
+                rotation: (rotation * self.pose.rotation).normalize(),
             };
         }
         self.pose.position += shift;
     }
 
     /// Starts a substep of `step` seconds.
-    pub fn advance(&mut self, step: f32) {
+    pub fn advance(&mut self, dt: f32) {
         self.before = self.pose;
         if let Some(body) = &mut self.body {
-            self.velocity += body.acceleration * step;
-            body.shift += body.impulse * body.inverse_mass * step;
+            self.velocity += body.acceleration * dt;
+            body.shift += body.impulse * body.inverse_mass * dt;
         }
-        self.move_by(self.velocity * step, self.spin * step);
+        self.move_by(self.velocity * dt, self.spin * dt);
     }
 
     /// How far `point` gives along the unit `direction`, for a unit of position impulse (kg·m).
     #[inline]
-    pub fn give(&self, point: Vec3, direction: Vec3) -> f32 {
+    pub fn inverse_mass_at(&self, point: Vec3, direction: Vec3) -> f32 {
         self.body.as_ref().map_or(0.0, |body| {
             let lever = (point - self.centre()).cross(direction);
             body.inverse_mass + lever.dot(body.inverse_inertia * lever)
@@ -201,82 +201,83 @@ impl Obstacle {
 
     /// Applies a position impulse (kg·m) at `point`, within a substep of `step` seconds.
     #[inline]
-    pub fn push(&mut self, point: Vec3, push: Vec3, step: f32) {
+    pub fn apply_position_impulse_at(&mut self, point: Vec3, impulse: Vec3, dt: f32) {
         if self.body.is_some() {
-            self.thrust(push, (point - self.centre()).cross(push), step);
+            self.apply_position_impulse(impulse, (point - self.centre()).cross(impulse), dt);
         }
     }
 
     /// The same for a position impulse through the centre of mass, and a moment about it.
     #[inline]
-    pub fn thrust(&mut self, push: Vec3, moment: Vec3, step: f32) {
+    pub fn apply_position_impulse(&mut self, impulse: Vec3, moment: Vec3, dt: f32) {
         let Some(body) = &mut self.body else { return };
-        let (shift, turn) = (push * body.inverse_mass, body.inverse_inertia * moment);
+        let (shift, rotation) = (impulse * body.inverse_mass, body.inverse_inertia * moment);
         (body.impulse, body.angular_impulse, body.shift) = (
-            body.impulse + push / step,
-            body.angular_impulse + moment / step,
+            body.impulse + impulse / dt,
+            body.angular_impulse + moment / dt,
             body.shift + shift,
         );
-        (self.velocity, self.spin) = (self.velocity + shift / step, self.spin + turn / step);
-        self.move_by(shift, turn);
+        (self.velocity, self.spin) = (self.velocity + shift / dt, self.spin + rotation / dt);
+        self.move_by(shift, rotation);
     }
 
     /// Where a ball that goes `from` a place `to` another in this substep comes within `slack` of the surface.
     /// The way is followed in steps as long as the distance to the surface, so that nothing thin is crossed.
     #[inline]
-    pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, slack: f32) -> Option<Touch> {
+    pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, margin: f32) -> Option<ContactPlane> {
         const MAX_STEPS: usize = 8;
-        let (mut place, end) = (self.before.to_local(from), self.pose.to_local(to));
-        let (direction, mut left) = (end - place).normalize_and_length();
-        if place.length() > self.shape.reach() + left + radius + slack {
+        let (mut position, end) = (self.before.to_local(from), self.pose.to_local(to));
+        let (direction, mut remaining) = (end - position).normalize_and_length();
+        if position.length() > self.shape.reach() + remaining + radius + margin {
             return None;
         }
-        let mut touch = None;
+        let mut plane = None;
         for _ in 0..MAX_STEPS {
-            let (distance, normal) = self.shape.distance(place);
+            let (distance, normal) = self.shape.distance(position);
             let gap = distance - radius;
-            if gap > left + slack {
+            if gap > remaining + margin {
                 return None;
             }
-            touch = Some(Touch {
-                point: place - normal * distance,
+            plane = Some(ContactPlane {
+                point: position - normal * distance,
                 normal,
             });
-            if gap < 0.5 * radius.abs().max(slack) || gap >= left {
+            if gap < 0.5 * radius.abs().max(margin) || gap >= remaining {
                 break;
             }
-            (place, left) = (place + direction * gap, left - gap);
+            (position, remaining) = (position + direction * gap, remaining - gap);
         }
-        touch
+        plane
     }
 
     /// Pushes a particle of this inverse mass out of `touch`, and holds it back by friction.
     /// Returns its new position. It began the substep at `from`.
     #[inline]
-    pub fn resolve(
+    pub fn solve_contact(
         &mut self,
-        touch: Touch,
+        plane: ContactPlane,
         (from, mut position): (Vec3, Vec3),
         inverse_mass: f32,
         radius: f32,
         friction: f32,
-        step: f32,
+        dt: f32,
     ) -> Vec3 {
-        let (point, normal) = (self.pose.to_world(touch.point), self.pose.rotation * touch.normal);
+        let (point, normal) = (self.pose.to_world(plane.point), self.pose.rotation * plane.normal);
         let depth = radius - (position - point).dot(normal);
         if depth <= 0.0 || inverse_mass == 0.0 && self.body.is_none() {
             return position;
         }
         let point = position - normal * (radius - depth);
-        let pressure = depth / (inverse_mass + self.give(point, normal));
-        let carried = point - self.before.to_world(self.pose.to_local(point));
-        let (slip, slid) = (position - from - carried)
+        let normal_impulse = depth / (inverse_mass + self.inverse_mass_at(point, normal));
+        let surface_motion = point - self.before.to_world(self.pose.to_local(point));
+        let (tangent, slip) = (position - from - surface_motion)
             .reject_from_normalized(normal)
             .normalize_and_length();
-        let grip = (slid / (inverse_mass + self.give(point, slip))).min(pressure * (friction + self.friction) / 2.0);
-        let push = normal * pressure - slip * grip;
-        position += push * inverse_mass;
-        self.push(point, -push, step);
+        let friction_impulse = (slip / (inverse_mass + self.inverse_mass_at(point, tangent)))
+            .min(normal_impulse * (friction + self.friction) / 2.0);
+        let impulse = normal * normal_impulse - tangent * friction_impulse;
+        position += impulse * inverse_mass;
+        self.apply_position_impulse_at(point, -impulse, dt);
         position
     }
 }
@@ -301,8 +302,8 @@ mod tests {
         for _ in 0..1000 {
             let [from, to] = [1.0, -1.0]
                 .map(|side| (random.in_cone(glam::DVec3::Y * side, 1.4) * random.between(0.1, 3.0)).as_vec3());
-            let touch = plate.sweep(from, to, 0.002, 0.0).unwrap();
-            assert!(plate.clone().resolve(touch, (from, to), 1.0, 0.002, 0.0, 0.01).y > 0.0029);
+            let plane = plate.sweep(from, to, 0.002, 0.0).unwrap();
+            assert!(plate.clone().solve_contact(plane, (from, to), 1.0, 0.002, 0.0, 0.01).y > 0.0029);
         }
     }
 
@@ -327,7 +328,7 @@ mod tests {
             )
         };
         let (from, to) = (Vec3::Y * 1.01, Vec3::new(0.03, 0.98, 0.0));
-        let moved = ball.resolve(ball.sweep(from, to, 0.0, 0.0).unwrap(), (from, to), 4.0, 0.0, 0.5, 0.01) - to;
+        let moved = ball.solve_contact(ball.sweep(from, to, 0.0, 0.0).unwrap(), (from, to), 4.0, 0.0, 0.5, 0.01) - to;
         assert!(moved.y > 0.0 && (moved / 4.0 / 0.01 + ball.velocity * 2.0).length() < 1e-5);
     }
 }

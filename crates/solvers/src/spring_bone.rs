@@ -31,17 +31,17 @@ impl Tail {
         head: Vec3,
         rest: Vec3,
         acceleration: Vec3,
-        step: f32,
+        dt: f32,
         collide: impl Fn(Vec3) -> Vec3,
     ) {
         let (direction, length) = rest.normalize_and_length();
         let on_bone = |position: Vec3| head + (position - head).normalize_or(direction) * length;
         let acceleration = acceleration + (direction * spring.stiffness + spring.gravity) * REFERENCE_RATE;
-        let velocity = self.velocity * kept_after(spring.drag.into(), step.into()) + acceleration * step;
-        let position = on_bone(collide(on_bone(self.position + velocity * step)));
+        let velocity = self.velocity * kept_after(spring.drag.into(), dt.into()) + acceleration * dt;
+        let position = on_bone(collide(on_bone(self.position + velocity * dt)));
         *self = Self {
             position,
-            velocity: (position - self.position) / step,
+            velocity: (position - self.position) / dt,
         };
     }
 }

@@ -14,16 +14,17 @@ pub struct Limits {
 
 impl Limits {
     /// The nearest direction to the unit vector `now` within an elliptical cone round `rest`, if it is outside.
-    fn clamp(&self, rest: Vec3, side: Vec3, now: Vec3) -> Option<Vec3> {
+    fn clamp(&self, rest: Vec3, side: Vec3, direction: Vec3) -> Option<Vec3> {
         let side = side
             .reject_from_normalized(rest)
             .try_normalize()
             .unwrap_or_else(|| rest.any_orthonormal_vector());
         let back = side.cross(rest);
-        let (toward, sine) = Vec2::new(now.dot(side), now.dot(back)).normalize_and_length();
-        let reach = Vec2::new(self.side, if toward.y > 0.0 { self.back } else { self.forward }).max(Vec2::splat(1e-3));
-        let (toward, most) = nearest_on_ellipse(reach, toward * sine.atan2(now.dot(rest)))?.normalize_and_length();
-        Some(rest * most.cos() + (side * toward.x + back * toward.y) * most.sin())
+        let (toward, sine) = Vec2::new(direction.dot(side), direction.dot(back)).normalize_and_length();
+        let radii = Vec2::new(self.side, if toward.y > 0.0 { self.back } else { self.forward }).max(Vec2::splat(1e-3));
+        let (toward, max_angle) =
+            nearest_on_ellipse(radii, toward * sine.atan2(direction.dot(rest)))?.normalize_and_length();
+        Some(rest * max_angle.cos() + (side * toward.x + back * toward.y) * max_angle.sin())
     }
 }
 
@@ -43,17 +44,17 @@ fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
 }
 
 impl Chain {
-    pub(super) fn limit(&mut self, limits: &Limits, mut turn: Quat) {
+    pub(super) fn solve_limits(&mut self, limits: &Limits, mut rotation: Quat) {
         for index in 0..self.nodes.len() - 1 {
-            let (rest, now) = (
+            let (rest, direction) = (
                 self.segment(&self.shape, index),
                 self.segment(&self.positions, index).normalize_or_zero(),
             );
-            if let Some(allowed) = limits.clamp(turn * rest, turn * Vec3::X, now) {
-                self.turn_joint(index, allowed - now, 0.0);
+            if let Some(allowed) = limits.clamp(rotation * rest, rotation * Vec3::X, direction) {
+                self.correct_joint(index, allowed - direction, 0.0);
             }
             // The segment before took a share of that turn, so the next joint is measured from where this one now lies.
-            turn = align(turn, rest, self.segment(&self.positions, index));
+            rotation = align(rotation, rest, self.segment(&self.positions, index));
         }
     }
 }

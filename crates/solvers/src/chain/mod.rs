@@ -6,7 +6,7 @@
 
 mod batch;
 mod contacts;
-mod lengths;
+mod distance;
 mod limits;
 
 pub use batch::ChainBatch;
@@ -24,9 +24,9 @@ const STANDARD_GRAVITY: f32 = 9.81;
 const MIN_RATE: f32 = 240.0;
 const MAX_RATE: f32 = 15_360.0;
 /// The most that a segment turns in a substep, in radians.
-const MAX_TURN: f32 = 0.12;
+const MAX_SUBSTEP_ANGLE: f32 = 0.12;
 /// Its length over the gap between its ends is at least this. Quite straight, it would need an endless pull.
-const TAUTEST: f32 = 1.0005;
+const MIN_LENGTH_OVER_SPAN: f32 = 1.0005;
 /// In water it behaves as if it had this density.
 const DENSITY: f32 = 1300.0;
 
@@ -98,29 +98,29 @@ pub struct Chain {
     pub positions: Vec<Vec3>,
     pub velocities: Vec<Vec3>,
     /// The part of each velocity that came with the frame, where the inertia is below 1.
-    given: Vec<Vec3>,
-    before: Vec<Vec3>,
+    frame_velocities: Vec<Vec3>,
+    previous: Vec<Vec3>,
     targets: Vec<Vec3>,
     nodes: Vec<Node>,
-    lengths: lengths::Lengths,
+    distance_solver: distance::DistanceSolver,
     contacts: Vec<contacts::Contact>,
     /// The unit vector along which its owner runs, or zero.
     heading: Vec3,
-    is_under_way: bool,
+    has_started: bool,
 }
 
 /// One point's share of the tuning, worked out for a tick.
 #[derive(Clone, Copy)]
 struct Node {
-    feel: PointTuning,
+    params: PointTuning,
     /// From the root, along the chain.
-    arc: f32,
+    arc_length: f32,
     inverse_mass: f32,
     /// The square of the angular frequency of its spring to the target.
-    pull: f32,
+    target_stiffness: f32,
     /// Of the joint here, in N·m per radian.
     bending: f32,
-    kept: f32,
+    retention: f32,
     acceleration: Vec3,
     wind: Vec3,
     water_drag: f32,
@@ -129,8 +129,8 @@ struct Node {
 impl Node {
     /// The substeps a second that a wave along the segment before it, and the ringing of its joint, call for.
     fn rate(&self, tension: f32, length: f32) -> f32 {
-        let ringing = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * MIN_RATE);
-        (2.0 * (tension * self.inverse_mass / length).sqrt()).max(ringing / 2.0)
+        let joint_frequency = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * MIN_RATE);
+        (2.0 * (tension * self.inverse_mass / length).sqrt()).max(joint_frequency / 2.0)
     }
 }
 
@@ -141,8 +141,8 @@ fn substeps_at(rate: f32, seconds: f32) -> u32 {
 }
 
 impl PointTuning {
-    fn toward(self, tip: Self, share: f32) -> Self {
-        let mix = |root: f32, tip: f32| root + (tip - root) * share;
+    fn lerp(self, tip: Self, fraction: f32) -> Self {
+        let mix = |root: f32, tip: f32| root + (tip - root) * fraction;
         Self {
             stiffness: mix(self.stiffness, tip.stiffness),
             damping: mix(self.damping, tip.damping),
@@ -160,17 +160,17 @@ impl PointTuning {
     }
 
     /// The pull to the target, in units of what gravity gives a pendulum of the chain's length.
-    fn target_pull(&self) -> f32 {
+    fn target_stiffness(&self) -> f32 {
         3.0 * self.target_weight * self.target_weight / (1.0 - 0.8 * self.target_weight)
     }
 }
 
 impl Chain {
     pub fn new(shape: Vec<Vec3>, positions: Vec<Vec3>) -> Self {
-        let still = vec![Vec3::ZERO; shape.len()];
+        let zeros = vec![Vec3::ZERO; shape.len()];
         Self {
-            velocities: still.clone(),
-            given: still,
+            velocities: zeros.clone(),
+            frame_velocities: zeros,
             shape,
             positions,
             ..Self::default()
@@ -185,9 +185,12 @@ impl Chain {
                 .iter_mut()
                 .for_each(|position| *position += to.position - from.position);
         }
-        let turn = to.rotation * from.rotation.conjugate();
+        let rotation = to.rotation * from.rotation.conjugate();
         for (position, velocity) in self.positions.iter_mut().zip(&mut self.velocities) {
-            (*position, *velocity) = (to.position + turn * (*position - from.position), turn * *velocity);
+            (*position, *velocity) = (
+                to.position + rotation * (*position - from.position),
+                rotation * *velocity,
+            );
         }
     }
 
@@ -209,7 +212,7 @@ impl Chain {
 
     /// Takes the root's velocity afresh at the next tick, as at the start.
     pub fn restart_motion(&mut self) {
-        self.is_under_way = false;
+        self.has_started = false;
     }
 
     pub fn length(&self) -> f32 {
@@ -239,40 +242,39 @@ impl Chain {
     pub fn step(&mut self, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         let [first_frame, last_frame] = world.frame;
         self.prepare(tuning, world);
-        if !std::mem::replace(&mut self.is_under_way, true) {
+        if !std::mem::replace(&mut self.has_started, true) {
             let velocity = (last_frame.to_world(self.shape[0]) - first_frame.to_world(self.shape[0])) / world.seconds;
             let change = velocity - self.velocities[0];
-            for ((own, given), node) in self.velocities.iter_mut().zip(&mut self.given).zip(&self.nodes) {
-                (*own, *given) = (*own + change, velocity * (1.0 - node.feel.inertia));
+            for ((point_velocity, frame_velocity), node) in self
+                .velocities
+                .iter_mut()
+                .zip(&mut self.frame_velocities)
+                .zip(&self.nodes)
+            {
+                (*point_velocity, *frame_velocity) = (*point_velocity + change, velocity * (1.0 - node.params.inertia));
             }
         }
         let substeps = self.substeps(world, obstacles);
-        let step = world.seconds / substeps as f32;
+        let dt = world.seconds / substeps as f32;
         for node in &mut self.nodes {
-            node.kept = kept_after(node.feel.damping.into(), step.into());
+            node.retention = kept_after(node.params.damping.into(), dt.into());
         }
         let mut frame = first_frame;
         for substep in 1..=substeps {
-            let share = substep as f32 / substeps as f32;
-            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
+            let fraction = substep as f32 / substeps as f32;
+            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(dt));
             let next = world
                 .carrier
-                .map_or(first_frame.lerp(last_frame, share), |(index, on)| Pose {
+                .map_or(first_frame.lerp(last_frame, fraction), |(index, on)| Pose {
                     position: obstacles[index].pose.to_world(on.position),
                     rotation: obstacles[index].pose.rotation * on.rotation,
                 });
             let tip = world.tip.map(|hold| match hold {
-                Hold::Driven(from, to) => from.lerp(to, share),
+                Hold::Driven(from, to) => from.lerp(to, fraction),
                 Hold::Body(index, point) => obstacles[index].pose.to_world(point),
             });
-            self.predict(
-                tuning,
-                [std::mem::replace(&mut frame, next), next],
-                tip,
-                world.hand,
-                step,
-            );
-            self.bend(step);
+            self.predict(tuning, [std::mem::replace(&mut frame, next), next], tip, world.hand, dt);
+            self.solve_bending(dt);
             if tuning.collides && tuning.is_on {
                 self.find_contacts(obstacles, tip.is_some());
             }
@@ -280,13 +282,14 @@ impl Chain {
                 tuning
                     .limits
                     .iter()
-                    .for_each(|limits| self.limit(limits, frame.rotation));
-                self.resolve_contacts(obstacles, tuning.friction, step);
-                self.keep_lengths(world, obstacles, step);
+                    .for_each(|limits| self.solve_limits(limits, frame.rotation));
+                self.solve_contacts(obstacles, tuning.friction, dt);
+                self.solve_distances(world, obstacles, dt);
             }
             self.contacts.clear();
-            for ((velocity, position), before) in self.velocities.iter_mut().zip(&self.positions).zip(&self.before) {
-                *velocity = (position - before) / step;
+            for ((velocity, position), previous) in self.velocities.iter_mut().zip(&self.positions).zip(&self.previous)
+            {
+                *velocity = (position - previous) / dt;
             }
         }
     }
@@ -295,49 +298,50 @@ impl Chain {
         let mut nodes = std::mem::take(&mut self.nodes);
         nodes.clear();
         let (length, fields, last) = (self.length(), world.fields, self.shape.len() - 1);
-        let (mut arc, time) = (0.0, world.time + f64::from(world.seconds) / 2.0);
+        let (mut arc_length, time) = (0.0, world.time + f64::from(world.seconds) / 2.0);
         // Ends that are driven further apart than it is long stretch it, since nothing else can give.
         let gap = |frame: Pose, tip: Vec3| frame.to_world(self.shape[0]).distance(tip);
         let stretch = match world.tip {
             Some(Hold::Driven(from, to)) => {
-                (TAUTEST * gap(world.frame[0], from).max(gap(world.frame[1], to)) / length).max(1.0)
+                (MIN_LENGTH_OVER_SPAN * gap(world.frame[0], from).max(gap(world.frame[1], to)) / length).max(1.0)
             }
             _ => 1.0,
         };
         let length = length * stretch;
         for (index, mass) in self.masses(tuning.density).enumerate() {
-            arc += self.shape[index].distance(self.shape[index.saturating_sub(1)]) * stretch;
-            let mut feel = tuning.root.toward(tuning.tip, arc / length);
-            let place = world.origin + self.positions[index];
-            let (lift, water_drag) = fields.immersed(place, 2.0 * feel.radius, DENSITY);
-            let breeze = if feel.wind_strength > 0.0 {
+            arc_length += self.shape[index].distance(self.shape[index.saturating_sub(1)]) * stretch;
+            let mut params = tuning.root.lerp(tuning.tip, arc_length / length);
+            let position = world.origin + self.positions[index];
+            let (lift, water_drag) = fields.immersed(position, 2.0 * params.radius, DENSITY);
+            let breeze = if params.wind_strength > 0.0 {
                 world.breeze.at(self.positions[index], time)
             } else {
                 Vec3::ZERO
             };
-            let mut acceleration = (fields.gravity + lift) * feel.gravity_scale
-                + fields.push(place, time)
-                + breeze * feel.wind_strength * STANDARD_GRAVITY;
-            let (mut pull, mut wind) = (
-                feel.target_pull() * STANDARD_GRAVITY / length,
-                fields.wind(place, time) - world.airspeed,
+            let mut acceleration = (fields.gravity + lift) * params.gravity_scale
+                + fields.push(position, time)
+                + breeze * params.wind_strength * STANDARD_GRAVITY;
+            let (mut target_stiffness, mut wind) = (
+                params.target_stiffness() * STANDARD_GRAVITY / length,
+                fields.wind(position, time) - world.airspeed,
             );
             if !tuning.is_on {
                 // A critically damped spring of 20 rad/s.
-                (feel.damping, feel.inertia, pull, acceleration, wind) = (0.49, 0.0, 400.0, Vec3::ZERO, Vec3::ZERO);
+                (params.damping, params.inertia, target_stiffness, acceleration, wind) =
+                    (0.49, 0.0, 400.0, Vec3::ZERO, Vec3::ZERO);
             }
             let is_held =
                 index == 0 || index == last && world.tip.is_some() || world.hand.is_some_and(|hand| hand.0 == index);
             let bending =
-                (feel.bending_length() * length).powi(3) * STANDARD_GRAVITY * tuning.density * tuning.density / mass;
+                (params.bending_length() * length).powi(3) * STANDARD_GRAVITY * tuning.density * tuning.density / mass;
             let inverse_mass = if is_held { 0.0 } else { mass.recip() };
             nodes.push(Node {
-                feel,
-                arc,
+                params,
+                arc_length,
                 inverse_mass,
-                pull,
+                target_stiffness,
                 bending,
-                kept: 1.0,
+                retention: 1.0,
                 acceleration,
                 wind,
                 water_drag,
@@ -349,7 +353,7 @@ impl Chain {
     /// Enough that no segment turns far in one, and that a wave along a taut chain crosses no more than a segment.
     fn substeps(&self, world: &Surroundings, obstacles: &[Obstacle]) -> u32 {
         let root_velocity = (world.frame[1].to_world(self.shape[0]) - self.positions[0]) / world.seconds;
-        let hung = match world.tip {
+        let hung_weight = match world.tip {
             Some(Hold::Body(index, _)) => obstacles[index]
                 .body
                 .as_ref()
@@ -357,13 +361,17 @@ impl Chain {
             _ => 0.0,
         };
         let rate = (1..self.nodes.len()).map(|index| {
-            let (node, length) = (&self.nodes[index], self.nodes[index].arc - self.nodes[index - 1].arc);
-            let shear = self.velocities[index].distance(if index == 1 {
+            let (node, length) = (
+                &self.nodes[index],
+                self.nodes[index].arc_length - self.nodes[index - 1].arc_length,
+            );
+            let relative_speed = self.velocities[index].distance(if index == 1 {
                 root_velocity
             } else {
                 self.velocities[index - 1]
             });
-            (shear / length / MAX_TURN).max(node.rate(self.lengths.tension.max(hung), length))
+            (relative_speed / length / MAX_SUBSTEP_ANGLE)
+                .max(node.rate(self.distance_solver.tension.max(hung_weight), length))
         });
         substeps_at(rate.fold(MIN_RATE, f32::max), world.seconds)
     }
@@ -374,91 +382,95 @@ impl Chain {
         [last_frame, frame]: [Pose; 2],
         tip: Option<Vec3>,
         hand: Option<(usize, Vec3)>,
-        step: f32,
+        dt: f32,
     ) {
         self.targets.clear();
         self.targets
             .extend(self.shape.iter().map(|&point| frame.to_world(point)));
-        let (last, length) = (self.nodes.len() - 1, self.nodes[self.nodes.len() - 1].arc);
-        let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / step;
-        let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / step);
+        let (last, length) = (self.nodes.len() - 1, self.nodes[self.nodes.len() - 1].arc_length);
+        let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / dt;
+        let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / dt);
 
         // The headwind is relative to the runner, who may be running on the spot.
-        let running = root_velocity.dot(self.heading) * self.heading;
+        let run_velocity = root_velocity.dot(self.heading) * self.heading;
 
-        self.before.clone_from(&self.positions);
+        self.previous.clone_from(&self.positions);
         for (index, node) in self.nodes.iter().enumerate().skip(1) {
-            let (position, inertia) = (self.before[index], node.feel.inertia);
+            let (position, inertia) = (self.previous[index], node.params.inertia);
             // The velocity is kept net of the share of the frame's movement that the point is given for nothing.
-            let given = (frame.to_world(last_frame.to_local(position)) - position) / step * (1.0 - inertia);
-            let along = (position - self.before[index - 1]).normalize_or_zero();
-            let own = self.velocities[index] - std::mem::replace(&mut self.given[index], given);
-            let calm = root_velocity.lerp(tip_velocity, node.arc / length) * inertia;
-            let mut velocity = calm + (own - calm) * node.kept + node.acceleration * step;
-            let gripped = tuning.drag * node.wind.length() * step;
+            let frame_velocity = (frame.to_world(last_frame.to_local(position)) - position) / dt * (1.0 - inertia);
+            let tangent = (position - self.previous[index - 1]).normalize_or_zero();
+            let own_velocity =
+                self.velocities[index] - std::mem::replace(&mut self.frame_velocities[index], frame_velocity);
+            let reference_velocity = root_velocity.lerp(tip_velocity, node.arc_length / length) * inertia;
+            let mut velocity =
+                reference_velocity + (own_velocity - reference_velocity) * node.retention + node.acceleration * dt;
+            let drag = tuning.drag * node.wind.length() * dt;
             velocity +=
-                (node.wind + running * inertia - velocity).reject_from_normalized(along) * gripped / (1.0 + gripped);
-            let moved = position + (velocity / (1.0 + node.water_drag * step) + given) * step;
-            let pull = node.pull * step * step;
-            self.positions[index] = moved.lerp(self.targets[index], pull / (1.0 + pull));
+                (node.wind + run_velocity * inertia - velocity).reject_from_normalized(tangent) * drag / (1.0 + drag);
+            let predicted = position + (velocity / (1.0 + node.water_drag * dt) + frame_velocity) * dt;
+            let stiffness = node.target_stiffness * dt * dt;
+            self.positions[index] = predicted.lerp(self.targets[index], stiffness / (1.0 + stiffness));
         }
         self.positions[0] = self.targets[0];
-        if let Some((index, mut wanted)) = hand.filter(|hand| (1..=last).contains(&hand.0)) {
-            let within = |wanted: Vec3, end: Vec3, reach: f32| end + (wanted - end).clamp_length_max(0.995 * reach);
-            wanted = self.before[index].lerp(wanted, (25.0 * step).min(1.0));
+        if let Some((index, mut goal)) = hand.filter(|hand| (1..=last).contains(&hand.0)) {
+            let within = |goal: Vec3, end: Vec3, reach: f32| end + (goal - end).clamp_length_max(0.995 * reach);
+            goal = self.previous[index].lerp(goal, (25.0 * dt).min(1.0));
             for _ in 0..4 {
-                wanted = within(
-                    tip.map_or(wanted, |tip| within(wanted, tip, length - self.nodes[index].arc)),
+                goal = within(
+                    tip.map_or(goal, |tip| within(goal, tip, length - self.nodes[index].arc_length)),
                     self.targets[0],
-                    self.nodes[index].arc,
+                    self.nodes[index].arc_length,
                 );
             }
-            self.positions[index] = wanted;
+            self.positions[index] = goal;
         }
         self.positions[last] = tip.unwrap_or(self.positions[last]);
     }
 
     /// Each joint is a spring toward the bend that the target pose has there. The root is clamped to its frame.
-    fn bend(&mut self, step: f32) {
+    fn solve_bending(&mut self, dt: f32) {
         for index in 0..self.nodes.len() - 1 {
-            let bending = self.nodes[index].bending * step * step;
+            let bending = self.nodes[index].bending * dt * dt;
             if bending > 0.0 {
-                let stray =
+                let deviation =
                     |segment: usize| self.segment(&self.positions, segment) - self.segment(&self.targets, segment);
-                let error = stray(index) - index.checked_sub(1).map_or(Vec3::ZERO, stray);
-                self.turn_joint(index, -error, bending.recip());
+                let error = deviation(index) - index.checked_sub(1).map_or(Vec3::ZERO, deviation);
+                self.correct_joint(index, -error, bending.recip());
             }
         }
     }
 
     /// A segment of `points`, in units of its length at rest.
     fn segment(&self, points: &[Vec3], index: usize) -> Vec3 {
-        (points[index + 1] - points[index]) / (self.nodes[index + 1].arc - self.nodes[index].arc)
+        (points[index + 1] - points[index]) / (self.nodes[index + 1].arc_length - self.nodes[index].arc_length)
     }
 
     /// Changes the difference between the two segments at a joint, moving its three points so as to keep momentum.
-    fn turn_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
-        let over = |segment: usize| (self.nodes[segment + 1].arc - self.nodes[segment].arc).recip();
-        let (back, ahead) = (index.checked_sub(1).map_or(0.0, over), over(index));
-        let slopes = [
+    fn correct_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
+        let inverse_length =
+            |segment: usize| (self.nodes[segment + 1].arc_length - self.nodes[segment].arc_length).recip();
+        let (back, ahead) = (index.checked_sub(1).map_or(0.0, inverse_length), inverse_length(index));
+        let gradients = [
             (index.saturating_sub(1), back),
             (index, -back - ahead),
             (index + 1, ahead),
         ];
-        let give: f32 = slopes
+        let inverse_mass_sum: f32 = gradients
             .iter()
-            .map(|&(point, slope)| self.nodes[point].inverse_mass * slope * slope)
+            .map(|&(point, gradient)| self.nodes[point].inverse_mass * gradient * gradient)
             .sum();
-        for (point, slope) in slopes.into_iter().filter(|_| give > 0.0) {
-            self.positions[point] += change * (self.nodes[point].inverse_mass * slope / (give + compliance));
+        for (point, gradient) in gradients.into_iter().filter(|_| inverse_mass_sum > 0.0) {
+            self.positions[point] +=
+                change * (self.nodes[point].inverse_mass * gradient / (inverse_mass_sum + compliance));
         }
     }
 }
 
 /// `turn`, turned the shortest way on so that it takes `rest` along `now`.
-pub fn align(turn: Quat, rest: Vec3, now: Vec3) -> Quat {
-    match ((turn * rest).try_normalize(), now.try_normalize()) {
-        (Some(from), Some(to)) => (Quat::from_rotation_arc(from, to) * turn).normalize(),
-        _ => turn,
+pub fn align(rotation: Quat, rest: Vec3, now: Vec3) -> Quat {
+    match ((rotation * rest).try_normalize(), now.try_normalize()) {
+        (Some(from), Some(to)) => (Quat::from_rotation_arc(from, to) * rotation).normalize(),
+        _ => rotation,
     }
 }

@@ -5,14 +5,14 @@ use glam::{U64Vec3, Vec3A};
 /// In spacings. No less than the kernel's reach.
 const CELL: f32 = 2.0;
 /// The low bits of an entry hold a particle's place, and the rest its cell's key.
-const PLACE_BITS: u32 = 24;
+const INDEX_BITS: u32 = 24;
 /// The most bits that one pass of the sort takes.
 const DIGIT_BITS: u32 = 11;
 
 #[derive(Default)]
 pub struct Cells {
     entries: Vec<u64>,
-    spare: Vec<u64>,
+    scratch: Vec<u64>,
     /// Each cell that holds any: its key and its first particle. One more closes the list.
     pub occupied: Vec<(u64, u32)>,
     /// What a step along x, y and z adds to a key.
@@ -30,13 +30,13 @@ impl Cells {
         self.strides = U64Vec3::new(1, size.x * size.z, size.x);
         self.entries.clear();
         self.entries.extend(
-            (0..positions.len()).map(|place| cell(positions[place]).dot(self.strides) << PLACE_BITS | place as u64),
+            (0..positions.len()).map(|index| cell(positions[index]).dot(self.strides) << INDEX_BITS | index as u64),
         );
-        self.spare.resize(positions.len(), 0);
+        self.scratch.resize(positions.len(), 0);
 
         let bits = size.element_product().ilog2() + 1;
         let width = bits.div_ceil(bits.div_ceil(DIGIT_BITS));
-        for shift in (PLACE_BITS..PLACE_BITS + bits).step_by(width as usize) {
+        for shift in (INDEX_BITS..INDEX_BITS + bits).step_by(width as usize) {
             let digit = |entry: u64| (entry >> shift) as usize & ((1 << width) - 1) & ((1 << DIGIT_BITS) - 1);
             let mut starts = [0u32; 1 << DIGIT_BITS];
             self.entries.iter().for_each(|&entry| starts[digit(entry)] += 1);
@@ -44,16 +44,16 @@ impl Cells {
                 .iter_mut()
                 .fold(0, |total, start| total + std::mem::replace(start, total));
             for &entry in &self.entries {
-                self.spare[starts[digit(entry)] as usize] = entry;
+                self.scratch[starts[digit(entry)] as usize] = entry;
                 starts[digit(entry)] += 1;
             }
-            std::mem::swap(&mut self.entries, &mut self.spare);
+            std::mem::swap(&mut self.entries, &mut self.scratch);
         }
 
         // Each is written, and kept only where a cell begins, since a branch would often be guessed wrong.
         self.occupied.resize(positions.len() + 1, (0, 0));
         let (mut count, mut last) = (0, u64::MAX);
-        for (key, particle) in self.entries.iter().map(|entry| entry >> PLACE_BITS).zip(0..) {
+        for (key, particle) in self.entries.iter().map(|entry| entry >> INDEX_BITS).zip(0..) {
             self.occupied[count] = (key, particle);
             count += usize::from(std::mem::replace(&mut last, key) != key);
         }
@@ -63,21 +63,21 @@ impl Cells {
 
     /// Where the particle that is now at `place` was before the sort.
     #[inline]
-    pub fn source(&self, place: usize) -> usize {
-        self.entries[place] as usize & ((1 << PLACE_BITS) - 1)
+    pub fn source(&self, index: usize) -> usize {
+        self.entries[index] as usize & ((1 << INDEX_BITS) - 1)
     }
 
     /// The key at which each of the nine rows of three cells round a cell begins.
     #[inline]
-    pub fn rows_round(&self, key: u64) -> [u64; 9] {
+    pub fn neighbour_row_keys(&self, key: u64) -> [u64; 9] {
         let first = key - self.strides.element_sum();
         std::array::from_fn(|row| first + row as u64 / 3 * self.strides.y + row as u64 % 3 * self.strides.z)
     }
 }
 
 #[inline]
-pub fn bounds(places: impl Iterator<Item = Vec3A>) -> (Vec3A, Vec3A) {
-    places.fold((Vec3A::MAX, Vec3A::MIN), |(low, high), place| {
-        (low.min(place), high.max(place))
+pub fn bounds(positions: impl Iterator<Item = Vec3A>) -> (Vec3A, Vec3A) {
+    positions.fold((Vec3A::MAX, Vec3A::MIN), |(low, high), position| {
+        (low.min(position), high.max(position))
     })
 }

@@ -29,14 +29,17 @@ pub fn wall(distance: f32) -> (f32, f32) {
 
 /// W summed over a plane at this height, and its slope.
 fn layer(height: f32) -> (f32, f32) {
-    let (squared, rest) = (height * height, (2.0 - height).max(0.0));
+    let (squared, remaining) = (height * height, (2.0 - height).max(0.0));
     if height < 1.0 {
         (
             0.7 + squared * (squared * (0.75 - 0.3 * height) - 1.0),
             height * (squared * (3.0 - 1.5 * height) - 2.0),
         )
     } else {
-        (rest.powi(4) * (1.0 + 2.0 * height) / 20.0, -rest.powi(3) * height / 2.0)
+        (
+            remaining.powi(4) * (1.0 + 2.0 * height) / 20.0,
+            -remaining.powi(3) * height / 2.0,
+        )
     }
 }
 

@@ -3,10 +3,10 @@
 use glam::{Mat3A, Vec3A};
 
 use super::cells::bounds;
-use crate::{grid::Grid, xpbd::lattice::nearest_weights};
+use crate::{grid::Grid, xpbd::lattice::closest_barycentric};
 
 /// How far from a triangle a particle may be and still meet it in a substep, in spacings.
-pub const NOTICE: f32 = 2.0;
+pub const CONTACT_RANGE: f32 = 2.0;
 
 #[derive(Default)]
 pub struct Membrane {
@@ -23,17 +23,17 @@ pub struct Membrane {
     pub(super) now: [Vec<Vec3A>; 2],
     pub(super) bounds: (Vec3A, Vec3A),
     /// In spacings a tick.
-    pub(super) top_speed: f32,
+    pub(super) max_speed: f32,
     /// The triangles at each point: where its run begins, and all the runs.
     fan_starts: Vec<u32>,
     fans: Vec<u32>,
-    reach: f32,
+    search_radius: f32,
     grid: Grid,
 }
 
 /// A place on a membrane.
 #[derive(Clone, Copy, Debug)]
-pub struct Spot {
+pub struct SurfacePoint {
     pub corners: [u32; 3],
     pub weights: [f32; 3],
 }
@@ -52,17 +52,18 @@ impl Membrane {
             *end
         });
         self.fans.resize(3 * self.triangles.len(), 0);
-        let mut edges = 0.0;
-        for (triangle, number) in self.triangles.iter().zip(0..) {
-            edges += to[triangle[0] as usize].distance(to[triangle[1] as usize]);
+        let mut edge_length_sum = 0.0;
+        for (triangle, index) in self.triangles.iter().zip(0..) {
+            edge_length_sum += to[triangle[0] as usize].distance(to[triangle[1] as usize]);
             for &point in triangle {
                 self.fan_starts[point as usize] -= 1;
-                self.fans[self.fan_starts[point as usize] as usize] = number;
+                self.fans[self.fan_starts[point as usize] as usize] = index;
             }
         }
         // From the middle of a cell to any point of a triangle that a particle in it may meet.
-        self.reach = (NOTICE + 1.75).hypot(edges / self.triangles.len().max(1) as f32 / spacing);
-        self.top_speed = from
+        self.search_radius =
+            (CONTACT_RANGE + 1.75).hypot(edge_length_sum / self.triangles.len().max(1) as f32 / spacing);
+        self.max_speed = from
             .iter()
             .zip(to)
             .map(|(from, to)| from.distance(*to))
@@ -77,48 +78,50 @@ impl Membrane {
     }
 
     /// Begins a substep that lies between these shares of the tick.
-    pub(super) fn begin_substep(&mut self, shares: [f32; 2], spacing: f32) {
-        for (now, share) in self.now.iter_mut().zip(shares) {
+    pub(super) fn begin_substep(&mut self, fractions: [f32; 2], spacing: f32) {
+        for (now, fraction) in self.now.iter_mut().zip(fractions) {
             now.clear();
             now.extend(
                 self.path[0]
                     .iter()
                     .zip(&self.path[1])
-                    .map(|(from, to)| from.lerp(*to, share) / spacing),
+                    .map(|(from, to)| from.lerp(*to, fraction) / spacing),
             );
         }
         let (low, high) = bounds(self.now[0].iter().copied());
-        self.bounds = (low - NOTICE, high + NOTICE);
+        self.bounds = (low - CONTACT_RANGE, high + CONTACT_RANGE);
         let on_outside =
             |&(_, point): &(Vec3A, u32)| self.fan_starts[point as usize] < self.fan_starts[point as usize + 1];
-        self.grid
-            .fill(self.now[0].iter().copied().zip(0..).filter(on_outside), self.reach);
+        self.grid.fill(
+            self.now[0].iter().copied().zip(0..).filter(on_outside),
+            self.search_radius,
+        );
     }
 
     /// Lists the points that the particles of a cell with this middle must consider.
-    pub(super) fn points_near(&self, middle: Vec3A, points: &mut Vec<(Vec3A, u32)>) {
+    pub(super) fn points_near(&self, centre: Vec3A, points: &mut Vec<(Vec3A, u32)>) {
         points.clear();
         self.grid
-            .for_each_near(middle, |point, _| points.push((self.now[0][point as usize], point)));
+            .for_each_near(centre, |point, _| points.push((self.now[0][point as usize], point)));
     }
 
     /// The nearest place on the triangles round the nearest of `points`, its distance, and the way out from it.
-    pub(super) fn nearest(&self, place: Vec3A, points: &[(Vec3A, u32)]) -> Option<(Spot, f32, Vec3A)> {
+    pub(super) fn nearest(&self, position: Vec3A, points: &[(Vec3A, u32)]) -> Option<(SurfacePoint, f32, Vec3A)> {
         // The bits of a positive number are in its order.
         let point = points
             .iter()
-            .min_by_key(|point| point.0.distance_squared(place).to_bits())?
+            .min_by_key(|point| point.0.distance_squared(position).to_bits())?
             .1 as usize;
         let fan = &self.fans[self.fan_starts[point] as usize..self.fan_starts[point + 1] as usize];
-        let (mut best, mut outward) = (None::<(Spot, Vec3A)>, Vec3A::ZERO);
+        let (mut best, mut outward) = (None::<(SurfacePoint, Vec3A)>, Vec3A::ZERO);
         for corners in fan.iter().map(|&triangle| self.triangles[triangle as usize]) {
-            let places @ [a, b, c] = corners.map(|corner| self.now[0][corner as usize]);
-            let weights = nearest_weights(place, places);
-            let away = place - Mat3A::from_cols(a, b, c) * weights;
+            let vertices @ [a, b, c] = corners.map(|corner| self.now[0][corner as usize]);
+            let weights = closest_barycentric(position, vertices);
+            let away = position - Mat3A::from_cols(a, b, c) * weights;
             outward += (b - a).cross(c - a);
             if best.is_none_or(|best| away.length_squared() < best.1.length_squared()) {
                 best = Some((
-                    Spot {
+                    SurfacePoint {
                         corners,
                         weights: weights.into(),
                     },
@@ -126,28 +129,35 @@ impl Membrane {
                 ));
             }
         }
-        let (spot, away) = best?;
+        let (surface_point, away) = best?;
         let side = if self.is_closed && away.dot(outward) < 0.0 {
             -1.0
         } else {
             1.0
         };
         Some((
-            spot,
+            surface_point,
             away.length() * side,
-            away.try_normalize().map(|way| way * side).or(outward.try_normalize())?,
+            away.try_normalize()
+                .map(|normal| normal * side)
+                .or(outward.try_normalize())?,
         ))
     }
 
     /// At the start (0) or the end (1) of the substep.
-    pub(super) fn place(&self, spot: Spot, when: usize) -> Vec3A {
+    pub(super) fn position_at(&self, surface_point: SurfacePoint, when: usize) -> Vec3A {
         (0..3)
-            .map(|corner| self.now[when][spot.corners[corner] as usize] * spot.weights[corner])
+            .map(|corner| self.now[when][surface_point.corners[corner] as usize] * surface_point.weights[corner])
             .sum()
     }
 
-    pub(super) fn take(&mut self, spot: Spot, impulse: Vec3A, wet_area: f32) {
-        for (point, weight) in spot.corners.map(|point| point as usize).into_iter().zip(spot.weights) {
+    pub(super) fn add_impulse(&mut self, surface_point: SurfacePoint, impulse: Vec3A, wet_area: f32) {
+        for (point, weight) in surface_point
+            .corners
+            .map(|point| point as usize)
+            .into_iter()
+            .zip(surface_point.weights)
+        {
             self.impulses[point] += impulse * weight;
             self.loads[point] += impulse.length() * weight;
             self.wet_areas[point] += wet_area * weight;
@@ -155,11 +165,11 @@ impl Membrane {
     }
 
     /// Whether `place`, in metres, is inside it at the end of the tick.
-    pub(super) fn contains(&self, place: Vec3A) -> bool {
+    pub(super) fn contains(&self, position: Vec3A) -> bool {
         // An odd number of triangles lie along x from a place inside. The nudge keeps the ray off a lattice's edges.
-        let place = place + Vec3A::new(0.0, 1.37e-6, 2.91e-6) * (1.0 + place.length());
+        let position = position + Vec3A::new(0.0, 1.37e-6, 2.91e-6) * (1.0 + position.length());
         let is_crossed = |triangle: &&[u32; 3]| {
-            let [a, b, c] = triangle.map(|point| self.path[1][point as usize] - place);
+            let [a, b, c] = triangle.map(|point| self.path[1][point as usize] - position);
             let areas = Vec3A::new(b.cross(c).x, c.cross(a).x, a.cross(b).x);
             (areas.min_element() > 0.0 || areas.max_element() < 0.0) && areas.abs().dot(Vec3A::new(a.x, b.x, c.x)) > 0.0
         };

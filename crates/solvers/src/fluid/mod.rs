@@ -5,12 +5,12 @@
 
 mod block;
 mod cells;
+mod coupling;
 mod forces;
 mod kernel;
-mod links;
 mod membrane;
+mod neighbours;
 mod pressure;
-mod reactions;
 mod sources;
 mod viscosity;
 mod walls;
@@ -35,16 +35,16 @@ pub const RANGE: f32 = 2560.0;
 /// The least viscosity, in spacing · √(g · spacing). Without it, still water would seethe for ever.
 const VISCOSITY_FLOOR: f32 = 0.1;
 /// The share of that floor with which it clings to walls. Water's true boundary layer is far thinner than a particle.
-const WALL_SHARE: f32 = 0.3;
+const WALL_VISCOSITY_FRACTION: f32 = 0.3;
 /// The most viscosity that is stepped explicitly, in spacings squared a substep.
-const THIN: f32 = 0.15;
+const MAX_EXPLICIT_VISCOSITY: f32 = 0.15;
 /// Gravity counts as at least this, in m/s², wherever it only sets a scale.
 const MIN_GRAVITY: f32 = 1.0;
 /// In spacings a substep: how far a particle may go, and a sound wave in a liquid of the pressure's own stiffness.
-const LONGEST_FLOW: f32 = 1.0;
-const LONGEST_ECHO: f32 = 0.45;
+const FLOW_CFL: f32 = 1.0;
+const PRESSURE_CFL: f32 = 0.45;
 /// Past this mean compression the steps shorten, to half at most.
-const WARY_COMPRESSION: f32 = 0.005;
+const COMPRESSION_THRESHOLD: f32 = 0.005;
 /// The most substeps a second, and the most that a passing body calls for.
 const MAX_RATE: f32 = 30_000.0;
 const MAX_RATE_FOR_BODIES: f32 = 2000.0;
@@ -99,36 +99,36 @@ pub struct Fluid {
     pub hand: Option<Hand>,
     pub report: Report,
     /// The substeps a second that the last one's flow and pressure call for.
-    pace: Option<f32>,
-    work: Scratch<Work>,
+    cfl_rate: Option<f32>,
+    work: Scratch<Workspace>,
 }
 
 #[derive(Default)]
-struct Work {
+struct Workspace {
     cells: cells::Cells,
     blocks: Vec<Block>,
     /// What blocks read of each other's particles.
     axes: [Vec<f32>; 3],
     states: Vec<Lanes>,
-    loads: Vec<Lanes>,
-    motions: Vec<Lanes>,
-    reactions: reactions::Reactions,
+    pressure_terms: Vec<Lanes>,
+    displacements: Vec<Lanes>,
+    coupling: coupling::Coupling,
     /// By rank: the next rank.
-    fates: Vec<u32>,
+    new_ranks: Vec<u32>,
 }
 
 /// One substep's constants, in spacings and substeps unless said.
-struct Step<'a> {
+struct StepConstants<'a> {
     seconds: f32,
     /// In metres and kg/m³.
     spacing: f32,
     density: f32,
     gravity: Vec3A,
     /// Its size, where that sets a scale.
-    fall: f32,
+    gravity_scale: f32,
     viscosity: f32,
     /// The same, or nothing where it is too high for an explicit step.
-    thin_viscosity: f32,
+    explicit_viscosity: f32,
     tension: f32,
     /// The viscosity at walls, where the floor counts for little.
     wall_viscosity: f32,
@@ -152,7 +152,7 @@ impl Fluid {
             budget,
             hand: None,
             report,
-            pace: None,
+            cfl_rate: None,
             work,
         }
     }
@@ -174,12 +174,12 @@ impl Fluid {
 
     /// In metres: the box round its particles and emitters, and how fast the fastest is.
     pub fn extent(&self) -> (Vec3A, Vec3A, f32) {
-        let places = self.particles.positions.iter().map(|&position| position * self.spacing);
-        let spouts = self
+        let positions = self.particles.positions.iter().map(|&position| position * self.spacing);
+        let emitter_corners = self
             .emitters
             .iter()
-            .flat_map(|own| [own.position - own.radius, own.position + own.radius]);
-        let (low, high) = cells::bounds(places.chain(spouts));
+            .flat_map(|emitter| [emitter.position - emitter.radius, emitter.position + emitter.radius]);
+        let (low, high) = cells::bounds(positions.chain(emitter_corners));
         let velocities = self
             .particles
             .velocities
@@ -196,17 +196,17 @@ impl Fluid {
         for (velocity, &position) in self.particles.velocities.iter_mut().zip(&self.particles.positions) {
             *velocity += kick(position * self.spacing) / self.spacing;
         }
-        self.pace = None;
+        self.cfl_rate = None;
     }
 
     /// The substeps a second that all but its own flow and pressure call for.
-    fn least_rate(&self, obstacles: &[Obstacle], membranes: &[Membrane], world: &Surroundings) -> f32 {
+    fn min_rate(&self, obstacles: &[Obstacle], membranes: &[Membrane], world: &Surroundings) -> f32 {
         let (low, high, speed) = self.extent();
-        let fall = world.fields.gravity.length().max(MIN_GRAVITY) / self.spacing;
+        let gravity_scale = world.fields.gravity.length().max(MIN_GRAVITY) / self.spacing;
         // With no last substep to go by, it may be about to bear its whole height.
-        let unknown =
-            (speed / self.spacing / LONGEST_FLOW).max((fall * (high.y - low.y) / self.spacing).sqrt() / LONGEST_ECHO);
-        let approach = |obstacle: &Obstacle| {
+        let initial_rate = (speed / self.spacing / FLOW_CFL)
+            .max((gravity_scale * (high.y - low.y) / self.spacing).sqrt() / PRESSURE_CFL);
+        let obstacle_rate = |obstacle: &Obstacle| {
             let nearest = Vec3A::from(obstacle.pose.position).clamp(low, high);
             let lever = obstacle
                 .shape
@@ -219,20 +219,20 @@ impl Fluid {
                 speed.min(MAX_RATE_FOR_BODIES)
             }
         };
-        let flapping = membranes
+        let membrane_rates = membranes
             .iter()
-            .map(|own| (own.top_speed / world.seconds).min(MAX_RATE_FOR_BODIES));
-        let pouring = self
+            .map(|membrane| (membrane.max_speed / world.seconds).min(MAX_RATE_FOR_BODIES));
+        let emitter_rates = self
             .emitters
             .iter()
             .map(|emitter| emitter.velocity.length() / self.spacing);
-        let ripples = (self.liquid.surface_tension / self.mass()).sqrt();
-        [3.0 * fall.sqrt(), 5.0 * ripples]
+        let capillary_rate = (self.liquid.surface_tension / self.mass()).sqrt();
+        [3.0 * gravity_scale.sqrt(), 5.0 * capillary_rate]
             .into_iter()
-            .chain(obstacles.iter().map(approach))
-            .chain(flapping)
-            .chain(pouring)
-            .chain(self.pace.is_none().then_some(unknown))
+            .chain(obstacles.iter().map(obstacle_rate))
+            .chain(membrane_rates)
+            .chain(emitter_rates)
+            .chain(self.cfl_rate.is_none().then_some(initial_rate))
             .fold(0.0, f32::max)
     }
 
@@ -245,19 +245,19 @@ impl Fluid {
         if self.births.is_empty() && self.emitters.is_empty() {
             return;
         }
-        let (least_rate, mut left) = (self.least_rate(obstacles, membranes, world), world.seconds);
+        let (min_rate, mut remaining) = (self.min_rate(obstacles, membranes, world), world.seconds);
         // On one of the pool's own threads, handing out work costs least.
         rayon::scope(|_| {
-            while left > 0.0 {
-                let rate = least_rate.max(self.pace.unwrap_or_default()).min(MAX_RATE);
-                let seconds = left / (left * rate - 0.05).ceil().max(1.0);
-                let shares = [left, left - seconds].map(|left| 1.0 - left / world.seconds);
-                left -= seconds;
+            while remaining > 0.0 {
+                let rate = min_rate.max(self.cfl_rate.unwrap_or_default()).min(MAX_RATE);
+                let seconds = remaining / (remaining * rate - 0.05).ceil().max(1.0);
+                let fractions = [remaining, remaining - seconds].map(|remaining| 1.0 - remaining / world.seconds);
+                remaining -= seconds;
                 self.emit(seconds, &Room::new(obstacles, &[], self.spacing));
                 obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
                 membranes
                     .iter_mut()
-                    .for_each(|membrane| membrane.begin_substep(shares, self.spacing));
+                    .for_each(|membrane| membrane.begin_substep(fractions, self.spacing));
                 if !self.births.is_empty() {
                     let (spacing, mass) = (self.spacing, self.mass());
                     self.substep(
@@ -276,19 +276,23 @@ impl Fluid {
         self.drain();
     }
 
-    fn constants<'a>(&'a self, seconds: f32, world: &'a Surroundings) -> Step<'a> {
+    fn constants<'a>(&'a self, seconds: f32, world: &'a Surroundings) -> StepConstants<'a> {
         let (gravity, spacing) = (world.fields.gravity, self.spacing);
         let viscosity = self.viscosity(gravity.length()) * seconds / (spacing * spacing);
-        Step {
+        StepConstants {
             seconds,
             spacing,
             density: self.liquid.density,
             gravity: Vec3A::from(gravity) * seconds * seconds / spacing,
-            fall: gravity.length().max(MIN_GRAVITY) * seconds * seconds / spacing,
+            gravity_scale: gravity.length().max(MIN_GRAVITY) * seconds * seconds / spacing,
             viscosity,
-            thin_viscosity: if viscosity > THIN { 0.0 } else { viscosity },
+            explicit_viscosity: if viscosity > MAX_EXPLICIT_VISCOSITY {
+                0.0
+            } else {
+                viscosity
+            },
             tension: self.liquid.surface_tension / self.mass() * seconds * seconds,
-            wall_viscosity: (WALL_SHARE * viscosity)
+            wall_viscosity: (WALL_VISCOSITY_FRACTION * viscosity)
                 .max(self.liquid.viscosity / self.liquid.density * seconds / (spacing * spacing)),
             hand: self.hand,
             emitters: &self.emitters,
@@ -300,27 +304,27 @@ impl Fluid {
         let mut work = std::mem::take(&mut *self.work);
         let step = self.constants(walls.seconds, world);
         work.prepare(&self.particles, walls, &step);
-        work.reactions.begin(&mut work.blocks, walls, step.wall_viscosity);
-        if step.viscosity > THIN {
+        work.coupling.begin(&mut work.blocks, walls, step.wall_viscosity);
+        if step.viscosity > MAX_EXPLICIT_VISCOSITY {
             work.solve_viscosity(step.viscosity);
         }
         self.report.sweeps += work.solve_pressure();
-        work.reactions.hand_over(&work.blocks, walls);
+        work.coupling.apply_reactions(&work.blocks, walls);
         work.finish(&mut self.particles, walls);
-        work.reactions
-            .take_blows(&work.blocks, walls, &mut self.particles.velocities);
+        work.coupling
+            .apply_impacts(&work.blocks, walls, &mut self.particles.velocities);
 
-        let tallies = || work.blocks.iter().map(|block| block.tally);
-        let compression = tallies().map(|tally| tally.compression).sum::<f32>() / self.births.len() as f32;
-        let pace = |tally: block::Tally| {
-            (tally.top_speed / walls.seconds / LONGEST_FLOW).max(tally.mean_pressure.sqrt() / LONGEST_ECHO)
+        let all_stats = || work.blocks.iter().map(|block| block.stats);
+        let compression = all_stats().map(|stats| stats.compression).sum::<f32>() / self.births.len() as f32;
+        let cfl_rate = |stats: block::BlockStats| {
+            (stats.max_speed / walls.seconds / FLOW_CFL).max(stats.mean_pressure.sqrt() / PRESSURE_CFL)
         };
         // It eases off slowly, since a step that kept changing would upset the pressure that is carried over.
         let before = self
-            .pace
-            .map_or(walls.seconds.recip(), |pace| pace * (1.0 - 4.0 * walls.seconds));
-        self.pace = Some(
-            (tallies().map(pace).fold(0.0, f32::max) * (compression / WARY_COMPRESSION).clamp(1.0, 2.0))
+            .cfl_rate
+            .map_or(walls.seconds.recip(), |cfl_rate| cfl_rate * (1.0 - 4.0 * walls.seconds));
+        self.cfl_rate = Some(
+            (all_stats().map(cfl_rate).fold(0.0, f32::max) * (compression / COMPRESSION_THRESHOLD).clamp(1.0, 2.0))
                 .clamp(before.min(MAX_RATE), MAX_RATE),
         );
         self.report.compression = self.report.compression.max(compression);
@@ -329,44 +333,44 @@ impl Fluid {
     }
 }
 
-impl Work {
-    fn prepare(&mut self, particles: &Particles, walls: &Walls, step: &Step) {
+impl Workspace {
+    fn prepare(&mut self, particles: &Particles, walls: &Walls, step: &StepConstants) {
         let Self {
             cells,
             blocks,
             axes,
             states,
-            loads,
-            motions,
+            pressure_terms,
+            displacements,
             ..
         } = self;
         let count = particles.positions.len();
         cells.sort(&particles.positions);
         blocks.resize_with(count.div_ceil(BLOCK), Block::default);
-        [&mut *states, loads, motions]
+        [&mut *states, pressure_terms, displacements]
             .into_iter()
             .for_each(|lanes| lanes.resize(count, Lanes::default()));
         axes.iter_mut()
-            .for_each(|axis| axis.resize(count + LANES, links::NOWHERE));
+            .for_each(|axis| axis.resize(count + LANES, neighbours::FAR_AWAY));
 
         let [xs, ys, zs] = axes.each_mut().map(|axis| axis.par_chunks_mut(BLOCK));
         (blocks.par_iter_mut(), states.par_chunks_mut(BLOCK), xs, ys, zs)
             .into_par_iter()
             .enumerate()
-            .for_each(|(number, (block, states, xs, ys, zs))| {
-                block.first = number * BLOCK;
+            .for_each(|(index, (block, states, xs, ys, zs))| {
+                block.first = index * BLOCK;
                 block.gather(particles, cells, step.seconds, (states, [xs, ys, zs]));
             });
-        (blocks.par_iter_mut(), loads.par_chunks_mut(BLOCK))
+        (blocks.par_iter_mut(), pressure_terms.par_chunks_mut(BLOCK))
             .into_par_iter()
-            .for_each(|(block, loads)| {
+            .for_each(|(block, pressure_terms)| {
                 with_simd!(simd => block.prepare(simd, (cells, axes, states), walls, step));
-                block.write_loads(loads);
+                block.write_pressure_terms(pressure_terms);
             });
     }
 
     fn finish(&mut self, particles: &mut Particles, walls: &Walls) {
-        let shares = (
+        let slices = (
             particles.positions.par_chunks_mut(BLOCK),
             particles.velocities.par_chunks_mut(BLOCK),
             particles.pressures.par_chunks_mut(BLOCK),
@@ -376,12 +380,12 @@ impl Work {
         );
         self.blocks
             .par_iter_mut()
-            .zip(shares)
-            .for_each(|(block, share)| block.finish(&self.motions, walls, share));
+            .zip(slices)
+            .for_each(|(block, slices)| block.finish(&self.displacements, walls, slices));
     }
 
     /// What the latest pass has summed, in the order of the blocks.
     fn total(&self) -> Vec2 {
-        self.blocks.iter().map(|block| block.tally.sums).sum()
+        self.blocks.iter().map(|block| block.stats.sums).sum()
     }
 }

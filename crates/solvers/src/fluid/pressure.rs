@@ -13,8 +13,8 @@ use glam::{Vec2, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use super::{
-    Work,
-    block::{BLOCK, Block, Row},
+    Workspace,
+    block::{BLOCK, Block, Particle},
 };
 use crate::lanes::{Lanes, with_simd};
 
@@ -24,83 +24,93 @@ pub const RELAXATION: f32 = 0.4;
 const TOLERANCE: Vec2 = Vec2::new(0.001, 0.004);
 /// The flow may leave no more than this for each spacing that it moves, or a deep pool would bob for ever.
 const TOLERANCE_BY_SPEED: f32 = 0.01;
-const SWEEPS: std::ops::RangeInclusive<u32> = 2..=40;
+const ITERATIONS: std::ops::RangeInclusive<u32> = 2..=40;
 /// In spacings squared. Only what is being crushed reaches the first. A stronger shift would overshoot.
 const MAX_PRESSURE: Vec2 = Vec2::new(2.0, 0.1);
 
 #[inline(always)]
-fn load(row: &Row) -> Lanes {
-    let place = row.position.extend(1.0);
-    Lanes::join(place * row.trial.x, place * row.trial.y)
+fn pressure_term(particle: &Particle) -> Lanes {
+    let position = particle.position.extend(1.0);
+    Lanes::join(position * particle.lookahead.x, position * particle.lookahead.y)
 }
 
 impl Block {
-    pub fn write_loads(&self, loads: &mut [Lanes]) {
-        loads
+    pub fn write_pressure_terms(&self, pressure_terms: &mut [Lanes]) {
+        pressure_terms
             .iter_mut()
-            .zip(&self.rows)
-            .for_each(|(slot, row)| *slot = load(row));
+            .zip(&self.particles)
+            .for_each(|(slot, particle)| *slot = pressure_term(particle));
     }
 
     /// Writes the flow and the shift that the trial pressures give.
     #[inline(always)]
-    fn push<S: Simd>(&self, simd: S, loads: &[Lanes], motions: &mut [Lanes]) {
-        for (row, motion) in self.rows.iter().zip(motions) {
-            let [flow, shift] = self.links.sum(simd, row, loads);
-            let flow = row.motion + row.slope * row.trial.x + row.position * flow.w - Vec3A::from_vec4(flow);
-            let shift = row.slope * row.trial.y + row.position * shift.w - Vec3A::from_vec4(shift);
-            *motion = Lanes::join(
-                flow.extend(flow.dot(row.position)),
-                shift.extend(shift.dot(row.position)),
+    fn apply_pressure<S: Simd>(&self, simd: S, pressure_terms: &[Lanes], displacements: &mut [Lanes]) {
+        for (particle, displacement) in self.particles.iter().zip(displacements) {
+            let [flow, shift] = self.neighbours.sum(simd, particle, pressure_terms);
+            let flow = particle.velocity + particle.neg_gradient * particle.lookahead.x + particle.position * flow.w
+                - Vec3A::from_vec4(flow);
+            let shift =
+                particle.neg_gradient * particle.lookahead.y + particle.position * shift.w - Vec3A::from_vec4(shift);
+            *displacement = Lanes::join(
+                flow.extend(flow.dot(particle.position)),
+                shift.extend(shift.dot(particle.position)),
             );
         }
     }
 
     /// Measures the compression that `motions` would leave, and improves the pressures.
     #[inline(always)]
-    fn relax<S: Simd>(&mut self, simd: S, motions: &[Lanes], momentum: f32, loads: &mut [Lanes]) {
+    fn relax<S: Simd>(&mut self, simd: S, displacements: &[Lanes], momentum: f32, pressure_terms: &mut [Lanes]) {
         let mut errors = Vec2::ZERO;
-        for ((row, own), slot) in self.rows.iter_mut().zip(&motions[self.first..]).zip(loads) {
-            let (sums, own) = (self.links.sum(simd, row, motions), own.halves());
-            let (place, slope) = (row.position.extend(-1.0), row.slope.extend(0.0));
-            let growth = |lane: usize| Vec4::element_sum(place * sums[lane] - slope * own[lane]);
-            let compression = row.excess + Vec2::new(growth(0) + row.rebound, growth(1));
-            let pressure = (row.trial + compression * row.relaxation)
+        for ((particle, own), slot) in self
+            .particles
+            .iter_mut()
+            .zip(&displacements[self.first..])
+            .zip(pressure_terms)
+        {
+            let (sums, own) = (self.neighbours.sum(simd, particle, displacements), own.halves());
+            let (position, neg_gradient) = (particle.position.extend(-1.0), particle.neg_gradient.extend(0.0));
+            let density_change = |lane: usize| Vec4::element_sum(position * sums[lane] - neg_gradient * own[lane]);
+            let compression =
+                particle.source + Vec2::new(density_change(0) + particle.body_compression, density_change(1));
+            let pressure = (particle.lookahead + compression * particle.step_size)
                 .max(Vec2::ZERO)
                 .min(MAX_PRESSURE);
-            errors += (pressure - row.trial).abs() / row.relaxation;
-            row.trial = (pressure + (pressure - row.pressure) * momentum).max(Vec2::ZERO);
-            row.pressure = pressure;
-            *slot = load(row);
+            errors += (pressure - particle.lookahead).abs() / particle.step_size;
+            particle.lookahead = (pressure + (pressure - particle.pressure) * momentum).max(Vec2::ZERO);
+            particle.pressure = pressure;
+            *slot = pressure_term(particle);
         }
-        self.tally.sums = errors;
+        self.stats.sums = errors;
     }
 }
 
-impl Work {
-    pub fn push(&mut self) {
-        let loads = &self.loads[..];
-        (self.blocks.par_iter(), self.motions.par_chunks_mut(BLOCK))
+impl Workspace {
+    pub fn apply_pressure(&mut self) {
+        let pressure_terms = &self.pressure_terms[..];
+        (self.blocks.par_iter(), self.displacements.par_chunks_mut(BLOCK))
             .into_par_iter()
-            .for_each(|(block, motions)| with_simd!(simd => block.push(simd, loads, motions)));
+            .for_each(
+                |(block, displacements)| with_simd!(simd => block.apply_pressure(simd, pressure_terms, displacements)),
+            );
     }
 
     /// Leaves the flow and the shift in `motions`, and returns the number of sweeps.
     pub fn solve_pressure(&mut self) -> u32 {
-        let count = self.motions.len() as f32;
-        let speed = self.blocks.iter().map(|block| block.tally.speed).sum::<f32>() / count;
+        let count = self.displacements.len() as f32;
+        let speed = self.blocks.iter().map(|block| block.stats.speed).sum::<f32>() / count;
         let tolerance = TOLERANCE.with_x(TOLERANCE.x.min(TOLERANCE_BY_SPEED * speed + 1e-5));
-        for sweep in 1..=*SWEEPS.end() {
-            self.push();
-            self.reactions.answer_pressure(&mut self.blocks);
-            let (motions, momentum) = (&self.motions[..], (sweep + 1) as f32 / (sweep + 4) as f32);
-            (self.blocks.par_iter_mut(), self.loads.par_chunks_mut(BLOCK))
+        for iteration in 1..=*ITERATIONS.end() {
+            self.apply_pressure();
+            self.coupling.respond_to_pressure(&mut self.blocks);
+            let (displacements, momentum) = (&self.displacements[..], (iteration + 1) as f32 / (iteration + 4) as f32);
+            (self.blocks.par_iter_mut(), self.pressure_terms.par_chunks_mut(BLOCK))
                 .into_par_iter()
-                .for_each(|(block, loads)| with_simd!(simd => block.relax(simd, motions, momentum, loads)));
-            if sweep >= *SWEEPS.start() && (self.total() / count).cmple(tolerance).all() {
-                return sweep;
+                .for_each(|(block, pressure_terms)| with_simd!(simd => block.relax(simd, displacements, momentum, pressure_terms)));
+            if iteration >= *ITERATIONS.start() && (self.total() / count).cmple(tolerance).all() {
+                return iteration;
             }
         }
-        *SWEEPS.end()
+        *ITERATIONS.end()
     }
 }

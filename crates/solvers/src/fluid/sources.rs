@@ -8,8 +8,8 @@ use super::{Fluid, Membrane, Particles, RANGE, cells::bounds, walls::CLEARANCE};
 use crate::{GOLDEN_ANGLE, obstacle::Obstacle};
 
 /// A particle at this density is trapped between things that cannot give way, and is taken out.
-const CRUSHED: f32 = 6.0;
-const GONE: u32 = u32::MAX;
+const CRUSHED_DENSITY: f32 = 6.0;
+const REMOVED: u32 = u32::MAX;
 
 /// A round spout, in metres and seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -37,17 +37,17 @@ impl<'a> Room<'a> {
         }
     }
 
-    fn is_clear_of_bodies(&self, place: Vec3A) -> bool {
+    fn is_clear_of_bodies(&self, position: Vec3A) -> bool {
         self.obstacles.iter().all(|obstacle| {
             !obstacle
                 .shape
-                .is_within(obstacle.pose.to_local(place.into()), self.clearance)
+                .is_within(obstacle.pose.to_local(position.into()), self.clearance)
         })
     }
 }
 
 impl Fluid {
-    fn add(&mut self, place: Vec3A, velocity: Vec3A) {
+    fn add(&mut self, position: Vec3A, velocity: Vec3A) {
         let Particles {
             positions,
             velocities,
@@ -56,7 +56,7 @@ impl Fluid {
             foam,
             ranks,
         } = &mut self.particles;
-        positions.push(place / self.spacing);
+        positions.push(position / self.spacing);
         velocities.push(velocity / self.spacing);
         pressures.push(0.0);
         densities.push(1.0);
@@ -64,7 +64,7 @@ impl Fluid {
         ranks.push(self.births.len() as u32);
         self.births.push(self.born);
         self.born += 1;
-        self.turnover += account(place, velocity);
+        self.turnover += turnover_of(position, velocity);
     }
 
     /// Fills a box with the `count` that its volume holds, but for those that have no room. `place` takes a point
@@ -74,14 +74,14 @@ impl Fluid {
         // The layers are as thick as leaves each particle its volume. A last one that is not full is spread evenly.
         let (columns, rows) = (size.x.round().max(1.0) as usize, size.z.round().max(1.0) as usize);
         let (across, along, layer) = (size.x / columns as f32, size.z / rows as f32, columns * rows);
-        let rest = count % layer;
-        let last = (0..layer).filter(|slot| (slot + 1) * rest / layer > slot * rest / layer);
+        let remainder = count % layer;
+        let last = (0..layer).filter(|slot| (slot + 1) * remainder / layer > slot * remainder / layer);
         let hulls: Vec<(Vec3A, Vec3A)> = room
             .membranes
             .iter()
-            .map(|own| bounds(own.path[1].iter().copied()))
+            .map(|membrane| bounds(membrane.path[1].iter().copied()))
             .collect();
-        for slot in (0..count - rest).chain(last.map(|slot| slot + count - rest)) {
+        for slot in (0..count - remainder).chain(last.map(|slot| slot + count - remainder)) {
             let cell = Vec3::new(
                 (slot % columns) as f32,
                 (slot / layer) as f32,
@@ -104,13 +104,13 @@ impl Fluid {
 
     /// Each stream comes in layers of one particle for each square spacing, as far apart as gives its true flow.
     pub(super) fn emit(&mut self, seconds: f32, room: &Room) {
-        for number in 0..self.emitters.len() {
+        for index in 0..self.emitters.len() {
             let Emitter {
                 position,
                 velocity,
                 radius,
                 mut advance,
-            } = self.emitters[number];
+            } = self.emitters[index];
             let Some(direction) = velocity.try_normalize() else {
                 continue;
             };
@@ -123,18 +123,21 @@ impl Fluid {
                 let turn = (self.born % 1024) as f32;
                 for seed in (0..count as u32).map(|seed| seed as f32) {
                     let (sin, cos) = ((seed + turn) * GOLDEN_ANGLE).sin_cos();
-                    let out = if count > 1.0 {
+                    let radial_distance = if count > 1.0 {
                         radius * ((seed + 0.5) / count).sqrt()
                     } else {
                         0.0
                     };
-                    let place = position + (first * cos + second * sin) * out + direction * advance * self.spacing;
-                    if room.is_clear_of_bodies(place) && place.abs().max_element() < RANGE * self.spacing {
-                        self.add(place, velocity);
+                    let spawn_position =
+                        position + (first * cos + second * sin) * radial_distance + direction * advance * self.spacing;
+                    if room.is_clear_of_bodies(spawn_position)
+                        && spawn_position.abs().max_element() < RANGE * self.spacing
+                    {
+                        self.add(spawn_position, velocity);
                     }
                 }
             }
-            self.emitters[number].advance = advance.min(count / area);
+            self.emitters[index].advance = advance.min(count / area);
         }
     }
 
@@ -149,56 +152,57 @@ impl Fluid {
                 foam,
                 ranks,
             },
-            fates,
-        ) = (&mut self.particles, &mut self.work.fates);
-        fates.clear();
-        fates.resize(ranks.len(), 0);
-        let mut left = ranks.len();
-        for (place, &rank) in ranks.iter().enumerate() {
-            let at = positions[place] * self.spacing;
-            let is_sound = positions[place].abs().cmplt(Vec3A::splat(RANGE)).all() && densities[place] < CRUSHED;
-            if !is_sound
+            new_ranks,
+        ) = (&mut self.particles, &mut self.work.new_ranks);
+        new_ranks.clear();
+        new_ranks.resize(ranks.len(), 0);
+        let mut remaining = ranks.len();
+        for (index, &rank) in ranks.iter().enumerate() {
+            let position = positions[index] * self.spacing;
+            let is_valid =
+                positions[index].abs().cmplt(Vec3A::splat(RANGE)).all() && densities[index] < CRUSHED_DENSITY;
+            if !is_valid
                 || self
                     .drains
                     .iter()
-                    .any(|&(low, high)| at.cmpge(low).all() && at.cmple(high).all())
+                    .any(|&(low, high)| position.cmpge(low).all() && position.cmple(high).all())
             {
-                (fates[rank as usize], left) = (GONE, left - 1);
+                (new_ranks[rank as usize], remaining) = (REMOVED, remaining - 1);
             }
         }
-        if left == ranks.len() && left <= self.budget {
+        if remaining == ranks.len() && remaining <= self.budget {
             return;
         }
-        fates
+        new_ranks
             .iter_mut()
-            .filter(|fate| **fate != GONE)
-            .take(left.saturating_sub(self.budget))
-            .for_each(|fate| *fate = GONE);
-        fates
+            .filter(|new_rank| **new_rank != REMOVED)
+            .take(remaining.saturating_sub(self.budget))
+            .for_each(|new_rank| *new_rank = REMOVED);
+        new_ranks
             .iter_mut()
-            .filter(|fate| **fate != GONE)
+            .filter(|new_rank| **new_rank != REMOVED)
             .zip(0..)
-            .for_each(|(fate, rank)| *fate = rank);
-        ranks.iter_mut().for_each(|rank| *rank = fates[*rank as usize]);
-        for place in (0..ranks.len()).filter(|&place| ranks[place] == GONE && velocities[place].is_finite()) {
-            self.turnover -= account(positions[place] * self.spacing, velocities[place] * self.spacing);
+            .for_each(|(new_rank, rank)| *new_rank = rank);
+        ranks.iter_mut().for_each(|rank| *rank = new_ranks[*rank as usize]);
+        for index in (0..ranks.len()).filter(|&index| ranks[index] == REMOVED && velocities[index].is_finite()) {
+            self.turnover -= turnover_of(positions[index] * self.spacing, velocities[index] * self.spacing);
         }
-        keep(&mut self.births, fates);
+        keep(&mut self.births, new_ranks);
         [positions, velocities]
             .into_iter()
             .for_each(|values| keep(values, ranks));
         [pressures, densities, foam]
             .into_iter()
             .for_each(|values| keep(values, ranks));
-        ranks.retain(|&rank| rank != GONE);
+        ranks.retain(|&rank| rank != REMOVED);
     }
 }
 
-fn account(place: Vec3A, velocity: Vec3A) -> DVec4 {
-    place.extend(velocity.length_squared() / 2.0).as_dvec4()
+fn turnover_of(position: Vec3A, velocity: Vec3A) -> DVec4 {
+    position.extend(velocity.length_squared() / 2.0).as_dvec4()
 }
 
-fn keep<T>(values: &mut Vec<T>, fates: &[u32]) {
-    let mut fates = fates.iter();
-    values.retain(|_| fates.next() != Some(&GONE));
+fn keep<T>(values: &mut Vec<T>, new_ranks: &[u32]) {
+    let mut new_ranks = new_ranks.iter();
+    values.retain(|_| new_ranks.next() != Some(&REMOVED));
 }

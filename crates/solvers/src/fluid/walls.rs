@@ -6,10 +6,10 @@ use arrayvec::ArrayVec;
 use glam::{Vec3, Vec3A};
 
 use super::{
-    block::{Block, LONGEST_MOVE, Row},
+    block::{Block, MAX_MOVE, Particle},
     cells::bounds,
     kernel,
-    membrane::{Membrane, NOTICE, Spot},
+    membrane::{CONTACT_RANGE, Membrane, SurfacePoint},
 };
 use crate::obstacle::{Obstacle, ObstacleShape};
 
@@ -34,58 +34,58 @@ pub enum Wall {
     /// An obstacle that goes its own way.
     Driven,
     Free(u32),
-    Membrane(u32, Spot),
+    Membrane(u32, SurfacePoint),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct BoundaryContact {
     pub normal: Vec3A,
     /// The wall's, in this substep.
-    pub motion: Vec3A,
+    pub velocity: Vec3A,
     pub wall: Wall,
-    pub row: u32,
+    pub particle: u32,
     pub distance: f32,
     /// What the wall adds to the density, and how fast that falls with distance.
     pub density: f32,
-    pub slope: f32,
+    pub gradient: f32,
 }
 
-impl Touch {
+impl BoundaryContact {
     /// The share of its slip along the wall that a particle loses in a substep, to first order.
     #[inline]
-    pub fn grip(&self, viscosity: f32) -> f32 {
-        2.0 * viscosity * self.slope
+    pub fn drag_factor(&self, viscosity: f32) -> f32 {
+        2.0 * viscosity * self.gradient
     }
 }
 
 /// A particle that ran into something which can be pushed.
 #[derive(Clone, Copy)]
-pub struct Blow {
+pub struct Impact {
     pub normal: Vec3A,
     pub wall: Wall,
-    pub row: u32,
+    pub particle: u32,
     /// In spacings a substep.
-    pub closing: f32,
+    pub closing_speed: f32,
 }
 
 impl Walls<'_> {
     /// From the start of the substep, in spacings.
     #[inline]
-    fn distance(&self, obstacle: &Obstacle, place: Vec3A) -> (f32, Vec3A) {
+    fn distance(&self, obstacle: &Obstacle, position: Vec3A) -> (f32, Vec3A) {
         let (distance, normal) = obstacle
             .shape
-            .distance(obstacle.before.to_local((place * self.spacing).into()));
+            .distance(obstacle.before.to_local((position * self.spacing).into()));
         (distance / self.spacing, obstacle.before.rotation * Vec3A::from(normal))
     }
 
     #[inline]
-    fn motion(&self, obstacle: &Obstacle, place: Vec3A) -> Vec3A {
-        Vec3A::from(obstacle.velocity_at((place * self.spacing).into())) * (self.seconds / self.spacing)
+    fn velocity(&self, obstacle: &Obstacle, position: Vec3A) -> Vec3A {
+        Vec3A::from(obstacle.velocity_at((position * self.spacing).into())) * (self.seconds / self.spacing)
     }
 
     /// Whether a particle within `radius` of `middle` that moves up to `travel` may feel or reach it.
     fn is_near(&self, obstacle: &Obstacle, middle: Vec3A, radius: f32, travel: f32) -> bool {
-        let own_travel = self.motion(obstacle, middle).length() + obstacle.spin.length() * self.seconds * radius;
+        let own_travel = self.velocity(obstacle, middle).length() + obstacle.spin.length() * self.seconds * radius;
         let margin = radius + (travel + own_travel + CLEARANCE).max(1.0);
         let apart = (middle * self.spacing).distance(obstacle.before.position.into()) - obstacle.shape.reach();
         apart < margin * self.spacing && self.distance(obstacle, middle).0 < margin
@@ -98,27 +98,36 @@ pub struct Nearby {
     obstacles: Vec<u32>,
     points: Vec<(Vec3A, u32)>,
     /// The rows that may reach a body in this substep, with the body and its distance.
-    watched: Vec<(u32, u32, f32)>,
+    collision_candidates: Vec<(u32, u32, f32)>,
 }
 
 /// The middle and the radius of a ball round these rows, and the furthest that any may move.
-fn extent(rows: &[Row]) -> (Vec3A, f32, f32) {
-    let (low, high) = bounds(rows.iter().map(|row| row.position));
-    let fastest = rows
+fn extent(particles: &[Particle]) -> (Vec3A, f32, f32) {
+    let (low, high) = bounds(particles.iter().map(|particle| particle.position));
+    let fastest = particles
         .iter()
-        .map(|row| row.motion.length_squared())
+        .map(|particle| particle.velocity.length_squared())
         .fold(0.0, f32::max)
         .sqrt();
-    (low.midpoint(high), low.distance(high) / 2.0, fastest.max(LONGEST_MOVE))
+    (low.midpoint(high), low.distance(high) / 2.0, fastest.max(MAX_MOVE))
 }
 
 impl Nearby {
     /// Lists what each row touches, in the order of the rows.
-    pub fn find(&mut self, rows: &[Row], groups: &[Range<usize>], walls: &Walls, touches: &mut Vec<Touch>) {
-        touches.clear();
-        self.watched.clear();
+    pub fn find(
+        &mut self,
+        particles: &[Particle],
+        groups: &[Range<usize>],
+        walls: &Walls,
+        contacts: &mut Vec<BoundaryContact>,
+    ) {
+        contacts.clear();
+        self.collision_candidates.clear();
         self.obstacles.clear();
-        let ((middle, radius, travel), (low, high)) = (extent(rows), bounds(rows.iter().map(|row| row.position)));
+        let ((middle, radius, travel), (low, high)) = (
+            extent(particles),
+            bounds(particles.iter().map(|particle| particle.position)),
+        );
         // A block is long and thin, so its box rules out much that its ball does not.
         let may_meet = |obstacle: &Obstacle| {
             let (centre, reach) = (
@@ -135,18 +144,20 @@ impl Nearby {
             (0..)
                 .zip(walls.obstacles.iter())
                 .filter(|(_, obstacle)| may_meet(obstacle))
-                .map(|(number, _)| number),
+                .map(|(index, _)| index),
         );
         for group in groups
             .iter()
             .filter(|_| !self.obstacles.is_empty() || !walls.membranes.is_empty())
         {
-            let (start, members) = (touches.len(), || rows[group.clone()].iter().zip(group.start as u32..));
-            let (middle, radius, travel) = extent(&rows[group.clone()]);
-            for (number, obstacle) in self
+            let (start, members) = (contacts.len(), || {
+                particles[group.clone()].iter().zip(group.start as u32..)
+            });
+            let (middle, radius, travel) = extent(&particles[group.clone()]);
+            for (index, obstacle) in self
                 .obstacles
                 .iter()
-                .map(|&number| (number, &walls.obstacles[number as usize]))
+                .map(|&index| (index, &walls.obstacles[index as usize]))
             {
                 // Every particle is held by a plane anyway, so only those that feel it matter.
                 let is_plane = matches!(obstacle.shape, ObstacleShape::Plane);
@@ -154,133 +165,143 @@ impl Nearby {
                     continue;
                 }
                 let wall = if obstacle.body.is_some() {
-                    Wall::Free(number)
+                    Wall::Free(index)
                 } else {
                     Wall::Driven
                 };
-                let girth = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
+                let obstacle_radius = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
                     radius
                 } else {
                     obstacle.shape.reach()
                 };
-                for (member, row) in members() {
+                for (member, particle) in members() {
                     let (distance, normal) = walls.distance(obstacle, member.position);
                     if !is_plane {
-                        self.watched.push((row, number, distance));
+                        self.collision_candidates.push((particle, index, distance));
                     }
                     if distance < 1.0 {
                         // A wall that curves away fills less of the kernel, and a speck next to none.
-                        let share =
-                            (1.0 + 0.5 * walls.spacing / girth).recip() * (girth / walls.spacing).min(1.0).powi(2);
-                        let (density, slope) = kernel::wall(distance.max(0.0));
-                        let motion = walls.motion(obstacle, member.position);
-                        let (density, slope) = (density * share, slope * share);
-                        touches.push(Touch {
+                        let fraction = (1.0 + 0.5 * walls.spacing / obstacle_radius).recip()
+                            * (obstacle_radius / walls.spacing).min(1.0).powi(2);
+                        let (density, gradient) = kernel::wall(distance.max(0.0));
+                        let velocity = walls.velocity(obstacle, member.position);
+                        let (density, gradient) = (density * fraction, gradient * fraction);
+                        contacts.push(BoundaryContact {
                             normal,
-                            motion,
+                            velocity,
                             wall,
-                            row,
+                            particle,
                             distance,
                             density,
-                            slope,
+                            gradient,
                         });
                     }
                 }
             }
-            for (membrane, number) in walls.membranes.iter().zip(0..) {
+            for (membrane, index) in walls.membranes.iter().zip(0..) {
                 if middle.distance(middle.clamp(membrane.bounds.0, membrane.bounds.1)) > radius {
                     continue;
                 }
                 membrane.points_near(middle, &mut self.points);
-                for (member, row) in members() {
+                for (member, particle) in members() {
                     let nearest = membrane.nearest(member.position, &self.points);
-                    let Some((spot, distance, normal)) = nearest.filter(|nearest| nearest.1 < NOTICE) else {
+                    let Some((surface_point, distance, normal)) = nearest.filter(|nearest| nearest.1 < CONTACT_RANGE)
+                    else {
                         continue;
                     };
-                    let (density, slope) = kernel::wall(distance.max(0.0));
-                    let (motion, wall) = (
-                        membrane.place(spot, 1) - membrane.place(spot, 0),
-                        Wall::Membrane(number, spot),
+                    let (density, gradient) = kernel::wall(distance.max(0.0));
+                    let (velocity, wall) = (
+                        membrane.position_at(surface_point, 1) - membrane.position_at(surface_point, 0),
+                        Wall::Membrane(index, surface_point),
                     );
-                    touches.push(Touch {
+                    contacts.push(BoundaryContact {
                         normal,
-                        motion,
+                        velocity,
                         wall,
-                        row,
+                        particle,
                         distance,
                         density,
-                        slope,
+                        gradient,
                     });
                 }
             }
-            if touches[start..].windows(2).any(|pair| pair[0].row >= pair[1].row) {
-                touches[start..].sort_unstable_by(|a, b| a.row.cmp(&b.row).then(a.distance.total_cmp(&b.distance)));
-                touches[start..]
-                    .chunk_by_mut(|a, b| a.row == b.row)
-                    .filter(|own| own.len() > 1)
-                    .for_each(combine);
+            if contacts[start..]
+                .windows(2)
+                .any(|pair| pair[0].particle >= pair[1].particle)
+            {
+                contacts[start..]
+                    .sort_unstable_by(|a, b| a.particle.cmp(&b.particle).then(a.distance.total_cmp(&b.distance)));
+                contacts[start..]
+                    .chunk_by_mut(|a, b| a.particle == b.particle)
+                    .filter(|group_contacts| group_contacts.len() > 1)
+                    .for_each(combine_overlapping);
             }
         }
     }
 }
 
 /// Walls that one particle touches, nearest first, fill its kernel as if by chance, and parallel ones count once.
-fn combine(touches: &mut [Touch]) {
+fn combine_overlapping(contacts: &mut [BoundaryContact]) {
     let mut counted: ArrayVec<(Vec3A, f32), 4> = ArrayVec::new();
-    let mut open = 1.0;
-    for touch in touches.iter_mut() {
-        let unlike: f32 = counted
+    let mut unfilled = 1.0;
+    for contact in contacts.iter_mut() {
+        let independence: f32 = counted
             .iter()
-            .map(|(normal, _)| 1.0 - normal.dot(touch.normal).max(0.0))
+            .map(|(normal, _)| 1.0 - normal.dot(contact.normal).max(0.0))
             .product();
-        let share = if counted.is_full() { 0.0 } else { unlike };
-        let filled = touch.density * share;
-        (touch.density, touch.slope) = (filled * open, touch.slope * share / (1.0 - filled));
-        open *= 1.0 - filled;
-        counted.extend((!counted.is_full()).then_some((touch.normal, filled)));
+        let fraction = if counted.is_full() { 0.0 } else { independence };
+        let filled = contact.density * fraction;
+        (contact.density, contact.gradient) = (filled * unfilled, contact.gradient * fraction / (1.0 - filled));
+        unfilled *= 1.0 - filled;
+        counted.extend((!counted.is_full()).then_some((contact.normal, filled)));
     }
-    touches.iter_mut().for_each(|touch| touch.slope *= open);
+    contacts.iter_mut().for_each(|contact| contact.gradient *= unfilled);
 }
 
 impl Block {
     /// Corrects the `places` that its rows are going to, and their `motions`.
-    pub fn keep_out(&mut self, walls: &Walls, places: &mut [Vec3A], motions: &mut [Vec3A]) {
-        self.blows.clear();
-        for touch in &self.touches {
-            let (Wall::Membrane(number, spot), row) = (touch.wall, touch.row as usize) else {
+    pub fn solve_penetration(&mut self, walls: &Walls, positions: &mut [Vec3A], velocities: &mut [Vec3A]) {
+        self.impacts.clear();
+        for contact in &self.contacts {
+            let (Wall::Membrane(index, surface_point), particle) = (contact.wall, contact.particle as usize) else {
                 continue;
             };
-            let depth = CLEARANCE - (places[row] - walls.membranes[number as usize].place(spot, 1)).dot(touch.normal);
+            let depth = CLEARANCE
+                - (positions[particle] - walls.membranes[index as usize].position_at(surface_point, 1))
+                    .dot(contact.normal);
             if depth > 0.0 {
-                let closing = (touch.motion - motions[row]).dot(touch.normal).max(0.0);
-                places[row] += touch.normal * depth;
-                motions[row] += touch.normal * closing;
-                self.blows.push(Blow {
-                    normal: touch.normal,
-                    wall: touch.wall,
-                    row: touch.row,
-                    closing,
+                let closing_speed = (contact.velocity - velocities[particle]).dot(contact.normal).max(0.0);
+                positions[particle] += contact.normal * depth;
+                velocities[particle] += contact.normal * closing_speed;
+                self.impacts.push(Impact {
+                    normal: contact.normal,
+                    wall: contact.wall,
+                    particle: contact.particle,
+                    closing_speed,
                 });
             }
         }
         // What cannot give way has the last word.
         for is_free in [true, false] {
-            for &(row, number, distance) in &self.nearby.watched {
-                let (obstacle, place) = (&walls.obstacles[number as usize], &mut places[row as usize]);
-                let (start, motion) = (self.rows[row as usize].position, &mut motions[row as usize]);
+            for &(particle, index, distance) in &self.nearby.collision_candidates {
+                let (obstacle, position) = (&walls.obstacles[index as usize], &mut positions[particle as usize]);
+                let (start, velocity) = (
+                    self.particles[particle as usize].position,
+                    &mut velocities[particle as usize],
+                );
                 if obstacle.body.is_some() == is_free
-                    && let Some(normal) = slide(obstacle, (start, distance), place, walls.spacing)
+                    && let Some(normal) = slide(obstacle, (start, distance), position, walls.spacing)
                 {
-                    let closing = (walls.motion(obstacle, *place) - *motion).dot(normal).max(0.0);
+                    let closing_speed = (walls.velocity(obstacle, *position) - *velocity).dot(normal).max(0.0);
                     if is_free {
-                        self.blows.push(Blow {
+                        self.impacts.push(Impact {
                             normal,
-                            wall: Wall::Free(number),
-                            row,
-                            closing,
+                            wall: Wall::Free(index),
+                            particle,
+                            closing_speed,
                         });
                     } else {
-                        *motion += normal * closing;
+                        *velocity += normal * closing_speed;
                     }
                 }
             }
@@ -291,13 +312,14 @@ impl Block {
             .filter(|obstacle| matches!(obstacle.shape, ObstacleShape::Plane))
         {
             let normal = obstacle.pose.rotation * Vec3A::Y;
-            let least = normal.dot(obstacle.pose.position.into()) / walls.spacing + CLEARANCE;
-            for ((place, motion), row) in places.iter_mut().zip(motions.iter_mut()).zip(&self.rows) {
-                let depth = least - place.dot(normal);
+            let min_height = normal.dot(obstacle.pose.position.into()) / walls.spacing + CLEARANCE;
+            for ((position, velocity), particle) in positions.iter_mut().zip(velocities.iter_mut()).zip(&self.particles)
+            {
+                let depth = min_height - position.dot(normal);
                 if depth > 0.0 {
                     // Two that a corner put in one place could never part.
-                    *place += normal * (depth + 1e-3 * (row.rank % 16) as f32);
-                    *motion += normal * (walls.motion(obstacle, *place) - *motion).dot(normal).max(0.0);
+                    *position += normal * (depth + 1e-3 * (particle.rank % 16) as f32);
+                    *velocity += normal * (walls.velocity(obstacle, *position) - *velocity).dot(normal).max(0.0);
                 }
             }
         }
@@ -307,26 +329,26 @@ impl Block {
 /// Walks a particle from its start to `place` in the obstacle's frame, by strides too short to cross the surface,
 /// sliding where it meets it. Returns the normal there, if it did.
 #[inline]
-fn slide(obstacle: &Obstacle, (start, distance): (Vec3A, f32), place: &mut Vec3A, spacing: f32) -> Option<Vec3A> {
+fn slide(obstacle: &Obstacle, (start, distance): (Vec3A, f32), position: &mut Vec3A, spacing: f32) -> Option<Vec3A> {
     let (mut at, clearance) = (obstacle.before.to_local((start * spacing).into()), CLEARANCE * spacing);
-    let mut left = obstacle.pose.to_local((*place * spacing).into()) - at;
-    if left.length() < distance * spacing - clearance {
+    let mut remaining = obstacle.pose.to_local((*position * spacing).into()) - at;
+    if remaining.length() < distance * spacing - clearance {
         return None;
     }
-    let mut met = None;
+    let mut contact_normal = None;
     for _ in 0..MAX_STRIDES {
         let (distance, normal) = obstacle.shape.distance(at);
         if distance < clearance {
-            at += normal * (clearance - distance).min(LONGEST_MOVE * spacing);
-            left -= normal * left.dot(normal).min(0.0);
-            met = Some(normal);
+            at += normal * (clearance - distance).min(MAX_MOVE * spacing);
+            remaining -= normal * remaining.dot(normal).min(0.0);
+            contact_normal = Some(normal);
         }
-        if left == Vec3::ZERO {
+        if remaining == Vec3::ZERO {
             break;
         }
-        let stride = left.clamp_length_max(0.9 * distance.max(clearance));
-        (at, left) = (at + stride, left - stride);
+        let stride = remaining.clamp_length_max(0.9 * distance.max(clearance));
+        (at, remaining) = (at + stride, remaining - stride);
     }
-    *place = Vec3A::from(obstacle.pose.to_world(at)) / spacing;
-    met.map(|normal| obstacle.pose.rotation * Vec3A::from(normal))
+    *position = Vec3A::from(obstacle.pose.to_world(at)) / spacing;
+    contact_normal.map(|normal| obstacle.pose.rotation * Vec3A::from(normal))
 }

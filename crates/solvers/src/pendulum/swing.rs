@@ -29,7 +29,7 @@ impl Swing {
             return swing;
         }
         let (k, complement) = (amplitude / 2.0).sin_cos();
-        let nome = (-PI * mean_with_one(complement) / mean_with_one(k)).exp();
+        let nome = (-PI * agm_with_one(complement) / agm_with_one(k)).exp();
         for (n, harmonic) in swing.harmonics.iter_mut().enumerate() {
             let order = 2 * n as i32 + 1;
             let power = nome.sqrt().powi(order);
@@ -58,7 +58,7 @@ impl Swing {
 }
 
 /// The arithmetic-geometric mean of 1 and `value`.
-fn mean_with_one(value: f64) -> f64 {
+fn agm_with_one(value: f64) -> f64 {
     (0..12)
         .fold((1.0, value), |(a, b): (f64, f64), _| ((a + b) / 2.0, (a * b).sqrt()))
         .0
@@ -66,12 +66,12 @@ fn mean_with_one(value: f64) -> f64 {
 
 /// The period in seconds of a pendulum. An `amplitude` of 0 gives the small-angle period.
 pub fn period_for(length: f64, gravity: f64, amplitude: f64) -> f64 {
-    TAU * (length / gravity).sqrt() / mean_with_one((amplitude / 2.0).cos())
+    TAU * (length / gravity).sqrt() / agm_with_one((amplitude / 2.0).cos())
 }
 
 /// The inverse of [`period_for`].
 pub fn length_for(period: f64, gravity: f64, amplitude: f64) -> f64 {
-    gravity * (period * mean_with_one((amplitude / 2.0).cos()) / TAU).powi(2)
+    gravity * (period * agm_with_one((amplitude / 2.0).cos()) / TAU).powi(2)
 }
 
 #[cfg(test)]

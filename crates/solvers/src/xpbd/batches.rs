@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::lanes::{LANES, Lanes};
 
 /// Seams with fewer bundles than this are not worth handing to other threads.
-const MIN_SHARED: usize = 600;
+const MIN_PARALLEL: usize = 600;
 
 /// Eight constraints on `N` points each, with `V` numbers each. One that is not full repeats its last.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub struct Bundle<const N: usize, const V: usize> {
     /// Counted from the start of its band.
     pub points: [[u32; LANES]; N],
     /// Their inverse masses.
-    pub gives: [Lanes; N],
+    pub inverse_masses: [Lanes; N],
     pub values: [Lanes; V],
 }
 
@@ -28,28 +28,30 @@ pub struct Batches<const N: usize, const V: usize> {
     width: usize,
     pub bands: Vec<Vec<Bundle<N, V>>>,
     seams: Vec<Vec<Bundle<N, V>>>,
-    rest: Vec<Bundle<N, V>>,
+    remainder: Vec<Bundle<N, V>>,
 }
 
 /// How many points a band has: at least `least`, and several times the usual span of a constraint.
 pub fn band_width<const N: usize>(
     constraints: impl Iterator<Item = [u32; N]>,
     point_count: usize,
-    least: usize,
+    min_width: usize,
 ) -> usize {
-    let mut spans: Vec<u32> = constraints.map(|points| ends(points).1 - ends(points).0).collect();
-    let place = spans.len() * 9 / 10;
+    let mut spans: Vec<u32> = constraints
+        .map(|points| index_range(points).1 - index_range(points).0)
+        .collect();
+    let percentile = spans.len() * 9 / 10;
     let usual = if spans.is_empty() {
         0
     } else {
-        *spans.select_nth_unstable(place).1 as usize
+        *spans.select_nth_unstable(percentile).1 as usize
     };
     point_count
-        .div_ceil(1 << (point_count / least.max(2 * usual)).max(1).ilog2())
+        .div_ceil(1 << (point_count / min_width.max(2 * usual)).max(1).ilog2())
         .max(1)
 }
 
-fn ends<const N: usize>(points: [u32; N]) -> (u32, u32) {
+fn index_range<const N: usize>(points: [u32; N]) -> (u32, u32) {
     points
         .into_iter()
         .fold((u32::MAX, 0), |(low, high), point| (low.min(point), high.max(point)))
@@ -58,16 +60,16 @@ fn ends<const N: usize>(points: [u32; N]) -> (u32, u32) {
 impl<const N: usize, const V: usize> Batches<N, V> {
     pub fn new(constraints: impl Iterator<Item = ([u32; N], [f32; V])>, point_count: usize, width: usize) -> Self {
         let count = point_count.div_ceil(width);
-        let (mut bands, mut seams, mut rest) = (vec![Vec::new(); count], vec![Vec::new(); count - 1], Vec::new());
+        let (mut bands, mut seams, mut remainder) = (vec![Vec::new(); count], vec![Vec::new(); count - 1], Vec::new());
         for (points, values) in constraints {
-            let ((low, high), (width, half)) = (ends(points), (width as u32, width as u32 / 2));
+            let ((low, high), (width, half)) = (index_range(points), (width as u32, width as u32 / 2));
             let (band, seam) = (low / width, low.saturating_sub(half) / width);
             let (list, start) = if high < (band + 1) * width {
                 (&mut bands[band as usize], band * width)
             } else if low >= half && high < (seam + 1) * width + half {
                 (&mut seams[seam as usize], seam * width + half)
             } else {
-                (&mut rest, 0)
+                (&mut remainder, 0)
             };
             list.push((points.map(|point| point - start), values));
         }
@@ -76,38 +78,40 @@ impl<const N: usize, const V: usize> Batches<N, V> {
             width,
             bands,
             seams,
-            rest: bundle(&rest, if rest.is_empty() { 0 } else { point_count }),
+            remainder: bundle(&remainder, if remainder.is_empty() { 0 } else { point_count }),
         }
     }
 
-    pub fn weigh(&mut self, inverse_masses: &[f32]) {
+    pub fn set_inverse_masses(&mut self, inverse_masses: &[f32]) {
         let bands = self.bands.iter_mut().zip((0..).step_by(self.width));
         let seams = self.seams.iter_mut().zip((self.width / 2..).step_by(self.width));
-        for (bundles, start) in bands.chain(seams).chain([(&mut self.rest, 0)]) {
-            for Bundle { points, gives, .. } in bundles {
-                *gives = points.map(|corner| Lanes(corner.map(|point| inverse_masses[start + point as usize])));
+        for (bundles, start) in bands.chain(seams).chain([(&mut self.remainder, 0)]) {
+            for bundle in bundles {
+                bundle.inverse_masses = bundle
+                    .points
+                    .map(|corner| Lanes(corner.map(|point| inverse_masses[start + point as usize])));
             }
         }
     }
 
     /// Solves all that lie in no one band.
     pub fn solve_across(&mut self, positions: &mut [Vec3A], solve: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]) + Sync) {
-        let (shifted, is_shared) = (
+        let (shifted, is_parallel) = (
             &mut positions[self.width / 2..],
-            self.seams.iter().map(Vec::len).sum::<usize>() > MIN_SHARED,
+            self.seams.iter().map(Vec::len).sum::<usize>() > MIN_PARALLEL,
         );
-        if is_shared {
+        if is_parallel {
             self.seams
                 .par_iter_mut()
                 .zip(shifted.par_chunks_mut(self.width))
-                .for_each(|(seam, own)| solve(seam, own));
+                .for_each(|(seam, window)| solve(seam, window));
         } else {
             self.seams
                 .iter_mut()
                 .zip(shifted.chunks_mut(self.width))
-                .for_each(|(seam, own)| solve(seam, own));
+                .for_each(|(seam, window)| solve(seam, window));
         }
-        solve(&mut self.rest, positions);
+        solve(&mut self.remainder, positions);
     }
 }
 
@@ -116,15 +120,15 @@ fn bundle<const N: usize, const V: usize>(
     constraints: &[([u32; N], [f32; V])],
     point_count: usize,
 ) -> Vec<Bundle<N, V>> {
-    let (mut taken, mut colours) = (vec![0u128; point_count], Vec::<Vec<usize>>::new());
-    for (number, (points, _)) in constraints.iter().enumerate() {
+    let (mut used_colours, mut colours) = (vec![0u128; point_count], Vec::<Vec<usize>>::new());
+    for (index, (points, _)) in constraints.iter().enumerate() {
         let free = points
             .iter()
-            .fold(0, |all, &point| all | taken[point as usize])
+            .fold(0, |all, &point| all | used_colours[point as usize])
             .trailing_ones();
         points
             .iter()
-            .for_each(|&point| taken[point as usize] |= 1u128.unbounded_shl(free));
+            .for_each(|&point| used_colours[point as usize] |= 1u128.unbounded_shl(free));
         // At a point that has run out of colours, each further constraint is alone.
         let colour = if free < u128::BITS {
             free as usize
@@ -132,13 +136,13 @@ fn bundle<const N: usize, const V: usize>(
             colours.len().max(free as usize)
         };
         colours.resize_with(colours.len().max(colour + 1), Vec::new);
-        colours[colour].push(number);
+        colours[colour].push(index);
     }
     let pack = |members: &[usize]| {
         let members: [_; LANES] = std::array::from_fn(|lane| &constraints[members[lane.min(members.len() - 1)]]);
         Bundle {
             points: std::array::from_fn(|corner| members.map(|member| member.0[corner])),
-            gives: [Lanes::default(); N],
+            inverse_masses: [Lanes::default(); N],
             values: std::array::from_fn(|value| Lanes(members.map(|member| member.1[value]))),
         }
     };
@@ -167,7 +171,10 @@ mod tests {
                 .collect();
             wanted.extend((1..=hub).map(|spoke| [0, spoke]));
             let mut batches = Batches::new(
-                wanted.iter().zip(0..).map(|(&ends, number)| (ends, [number as f32])),
+                wanted
+                    .iter()
+                    .zip(0..)
+                    .map(|(&index_range, index)| (index_range, [index as f32])),
                 count,
                 width,
             );
@@ -175,13 +182,13 @@ mod tests {
                 (0..count).map(|point| Vec3A::splat(point as f32)).collect::<Vec<_>>(),
                 Mutex::new(Vec::new()),
             );
-            let note = |bundles: &mut [Bundle<2, 1>], own: &mut [Vec3A]| {
+            let note = |bundles: &mut [Bundle<2, 1>], window: &mut [Vec3A]| {
                 for bundle in bundles {
                     let mut lanes: Vec<(usize, [u32; 2])> = (0..LANES)
                         .map(|lane| {
                             (
                                 bundle.values[0].0[lane] as usize,
-                                bundle.points.map(|end| own[end[lane] as usize].x as u32),
+                                bundle.points.map(|end| window[end[lane] as usize].x as u32),
                             )
                         })
                         .collect();
@@ -195,7 +202,7 @@ mod tests {
                 .bands
                 .iter_mut()
                 .zip(positions.chunks_mut(width))
-                .for_each(|(band, own)| note(band, own));
+                .for_each(|(band, window)| note(band, window));
             batches.solve_across(&mut positions, note);
             let mut found = found.into_inner().unwrap();
             found.sort_unstable();

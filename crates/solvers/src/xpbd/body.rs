@@ -3,18 +3,18 @@
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 
-use super::{Cloth, Pass, Solid, points::Points};
+use super::{Cloth, Iteration, Solid, points::Points};
 use crate::{
     field::{Surroundings, kept_after},
     obstacle::Obstacle,
 };
 
 /// No point goes faster than this, in m/s, whatever the sliders say.
-const TOP_SPEED: f32 = 300.0;
+const MAX_SPEED: f32 = 300.0;
 /// A hand pulls as a spring of this angular frequency would on the whole body.
 const HAND_RATE: f32 = 30.0;
 /// The rate in 1/s at which a material follows its sliders. A stiffness that jumped would fling a loaded body.
-const EASING_RATE: f32 = 6.0;
+const SMOOTHING_RATE: f32 = 6.0;
 /// The shares of the way by which a liquid's push, and a fall in the mass that it adds, are followed in a tick.
 const WETTING: (f32, f32) = (0.5, 0.15);
 
@@ -58,15 +58,15 @@ pub struct Deformable {
     /// A point, and where a hand wants it.
     pub hand: Option<(usize, Vec3A)>,
     /// Where the hand's pull has got to on its way there.
-    grip: Option<Vec3A>,
+    hand_anchor: Option<Vec3A>,
     /// The rate at which water slows each point.
     water_drag: Vec<f32>,
     /// A liquid's force on each point and the mass that it adds: as told in the last tick, and as followed so far.
-    soaking: Vec<(Vec3A, f32)>,
-    wetness: Vec<(Vec3A, f32)>,
+    fluid_loads: Vec<(Vec3A, f32)>,
+    smoothed_fluid_loads: Vec<(Vec3A, f32)>,
     /// The inverse masses that the constraints hold copies of.
-    weighed: Vec<f32>,
-    is_under_way: bool,
+    batched_inverse_masses: Vec<f32>,
+    has_started: bool,
 }
 
 impl Deformable {
@@ -76,7 +76,7 @@ impl Deformable {
             positions,
             ..Points::default()
         };
-        let (pins, water_drag, soaking, wetness, weighed) = Default::default();
+        let (pins, water_drag, fluid_loads, smoothed_fluid_loads, batched_inverse_masses) = Default::default();
         let mut body = Self {
             points,
             matter,
@@ -84,14 +84,14 @@ impl Deformable {
             pins,
             pin_velocity: None,
             hand: None,
-            grip: None,
+            hand_anchor: None,
             water_drag,
-            soaking,
-            wetness,
-            weighed,
-            is_under_way: false,
+            fluid_loads,
+            smoothed_fluid_loads,
+            batched_inverse_masses,
+            has_started: false,
         };
-        body.weigh();
+        body.update_masses();
         body
     }
 
@@ -101,28 +101,28 @@ impl Deformable {
     }
 
     /// Adds a liquid's force on each point, and the mass that moves with the point, for the next tick.
-    pub fn soak(&mut self, wetting: impl Iterator<Item = (Vec3A, f32)>) {
-        self.soaking.resize(self.points.positions.len(), Default::default());
-        self.soaking
+    pub fn soak(&mut self, loads: impl Iterator<Item = (Vec3A, f32)>) {
+        self.fluid_loads.resize(self.points.positions.len(), Default::default());
+        self.fluid_loads
             .iter_mut()
-            .zip(wetting)
+            .zip(loads)
             .for_each(|(sum, own)| *sum = (sum.0 + own.0, sum.1 + own.1));
     }
 
-    fn follow_soaking(&mut self) {
-        if self.soaking.is_empty()
+    fn smooth_fluid_loads(&mut self) {
+        if self.fluid_loads.is_empty()
             && self
-                .wetness
+                .smoothed_fluid_loads
                 .iter()
                 .zip(&self.points.masses)
-                .all(|(wet, mass)| wet.1 < 1e-3 * mass)
+                .all(|(load, mass)| load.1 < 1e-3 * mass)
         {
-            return self.wetness.clear();
+            return self.smoothed_fluid_loads.clear();
         }
-        for values in [&mut self.soaking, &mut self.wetness] {
+        for values in [&mut self.fluid_loads, &mut self.smoothed_fluid_loads] {
             values.resize(self.points.positions.len(), Default::default());
         }
-        for (now, (force, mass)) in self.wetness.iter_mut().zip(self.soaking.drain(..)) {
+        for (now, (force, mass)) in self.smoothed_fluid_loads.iter_mut().zip(self.fluid_loads.drain(..)) {
             // Cut off, since arithmetic on the very smallest numbers is slow.
             let mass = mass.max(now.1 + (mass - now.1) * WETTING.1);
             *now = if mass > 1e-12 {
@@ -142,27 +142,27 @@ impl Deformable {
     pub fn reweave(&mut self) {
         if let Matter::Cloth(cloth) = &mut self.matter {
             cloth.reweave();
-            self.weighed.clear();
-            self.weigh();
+            self.batched_inverse_masses.clear();
+            self.update_masses();
         }
     }
 
     /// Moves it as one piece: for a teleport, or a change of origin.
-    pub fn carry(&mut self, turn: glam::Quat, shift: Vec3A) {
-        let carried = |place: &mut Vec3A| *place = turn * *place + shift;
+    pub fn carry(&mut self, rotation: glam::Quat, shift: Vec3A) {
+        let transform = |position: &mut Vec3A| *position = rotation * *position + shift;
         self.points
             .positions
             .iter_mut()
-            .chain(&mut self.grip)
+            .chain(&mut self.hand_anchor)
             .chain(self.hand.as_mut().map(|hand| &mut hand.1))
-            .for_each(carried);
+            .for_each(transform);
         self.points
             .velocities
             .iter_mut()
-            .for_each(|velocity| *velocity = turn * *velocity);
+            .for_each(|velocity| *velocity = rotation * *velocity);
         for pin in &mut self.pins {
             if let Hold::Driven(from, to) = &mut pin.hold {
-                [from, to].into_iter().for_each(carried);
+                [from, to].into_iter().for_each(transform);
             }
         }
     }
@@ -174,7 +174,7 @@ impl Deformable {
             .positions
             .iter()
             .zip(&self.points.velocities)
-            .map(|(&place, &velocity)| (place, place + velocity * seconds));
+            .map(|(&position, &velocity)| (position, position + velocity * seconds));
         let pins = self.pins.iter().filter_map(|pin| {
             if let Hold::Driven(from, to) = pin.hold {
                 Some((from, to))
@@ -196,7 +196,7 @@ impl Deformable {
     /// The usual distance between neighbouring points.
     pub fn spacing(&self) -> f32 {
         match &self.matter {
-            Matter::Cloth(cloth) => cloth.fabric.spacing,
+            Matter::Cloth(cloth) => cloth.constraints.spacing,
             Matter::Solid(solid) => solid.spacing,
         }
     }
@@ -234,45 +234,47 @@ impl Deformable {
         }
     }
 
-    fn weigh(&mut self) {
+    fn update_masses(&mut self) {
         let Points {
             masses, inverse_masses, ..
         } = &mut self.points;
         masses.clear();
         match &self.matter {
-            Matter::Cloth(cloth) => masses.extend(cloth.fabric.areas.iter().map(|area| area * cloth.eased.density)),
-            Matter::Solid(solid) => masses.extend(solid.volumes.iter().map(|volume| volume * solid.eased.density)),
+            Matter::Cloth(cloth) => {
+                masses.extend(cloth.constraints.areas.iter().map(|area| area * cloth.smoothed.density))
+            }
+            Matter::Solid(solid) => masses.extend(solid.volumes.iter().map(|volume| volume * solid.smoothed.density)),
         }
         inverse_masses.clear();
         inverse_masses.extend(masses.iter().map(|mass| mass.recip()));
         inverse_masses
             .iter_mut()
             .zip(&*masses)
-            .zip(&self.wetness)
-            .for_each(|((give, mass), wet)| *give = (mass + wet.1).recip());
+            .zip(&self.smoothed_fluid_loads)
+            .for_each(|((inverse_mass, mass), load)| *inverse_mass = (mass + load.1).recip());
         for pin in self.pins.iter().filter(|pin| matches!(pin.hold, Hold::Driven(..))) {
             inverse_masses[pin.point as usize] = 0.0;
         }
-        if *inverse_masses != self.weighed {
-            self.weighed.clone_from(inverse_masses);
+        if *inverse_masses != self.batched_inverse_masses {
+            self.batched_inverse_masses.clone_from(inverse_masses);
             match &mut self.matter {
                 Matter::Cloth(cloth) => {
-                    cloth.fabric.spring_batches.weigh(inverse_masses);
-                    cloth.fabric.hinge_batches.weigh(inverse_masses);
+                    cloth.constraints.distance_batches.set_inverse_masses(inverse_masses);
+                    cloth.constraints.bending_batches.set_inverse_masses(inverse_masses);
                 }
-                Matter::Solid(solid) => solid.batches.weigh(inverse_masses),
+                Matter::Solid(solid) => solid.batches.set_inverse_masses(inverse_masses),
             }
         }
     }
 
     pub(super) fn begin_tick(&mut self, world: &Surroundings) {
-        let share = 1.0 - (-EASING_RATE * world.seconds).exp();
+        let fraction = 1.0 - (-SMOOTHING_RATE * world.seconds).exp();
         match &mut self.matter {
-            Matter::Cloth(cloth) => cloth.ease(share),
-            Matter::Solid(solid) => solid.ease(share),
+            Matter::Cloth(cloth) => cloth.smooth_material(fraction),
+            Matter::Solid(solid) => solid.smooth_material(fraction),
         }
-        self.follow_soaking();
-        self.weigh();
+        self.smooth_fluid_loads();
+        self.update_masses();
         let moves = self.pins.iter().filter_map(|pin| {
             if let Hold::Driven(from, to) = pin.hold {
                 Some(to - from)
@@ -280,7 +282,9 @@ impl Deformable {
                 None
             }
         });
-        let (total, count) = moves.fold((Vec3A::ZERO, 0.0), |(total, count), way| (total + way, count + 1.0));
+        let (total, count) = moves.fold((Vec3A::ZERO, 0.0), |(total, count), displacement| {
+            (total + displacement, count + 1.0)
+        });
         let earlier = std::mem::replace(
             &mut self.pin_velocity,
             (count > 0.0).then(|| total / count / world.seconds),
@@ -288,7 +292,7 @@ impl Deformable {
         let pin_acceleration = earlier
             .zip(self.pin_velocity)
             .map_or(0.0, |(earlier, now)| earlier.distance(now) / world.seconds);
-        if !std::mem::replace(&mut self.is_under_way, true) {
+        if !std::mem::replace(&mut self.has_started, true) {
             self.points
                 .velocities
                 .iter_mut()
@@ -296,133 +300,153 @@ impl Deformable {
         }
 
         let (fields, spacing) = (world.fields, self.spacing());
-        let (density, lightness) = match &mut self.matter {
+        let (density, buoyancy_fraction) = match &mut self.matter {
             Matter::Cloth(cloth) => (
                 cloth.bulk_density(),
                 cloth.begin_tick(&self.points, pin_acceleration, world),
             ),
-            Matter::Solid(solid) => (solid.eased.density, 0.0),
+            Matter::Solid(solid) => (solid.smoothed.density, 0.0),
         };
         let Points {
             positions,
-            steady,
+            field_accelerations,
             masses,
             ..
         } = &mut self.points;
-        steady.clear();
-        steady.resize(positions.len(), (fields.gravity * (1.0 - lightness)).into());
+        field_accelerations.clear();
+        field_accelerations.resize(positions.len(), (fields.gravity * (1.0 - buoyancy_fraction)).into());
         self.water_drag.clear();
         self.water_drag.resize(positions.len(), 0.0);
         if !fields.basins.is_empty() || !fields.pushes.is_empty() {
-            for ((steady, water_drag), &position) in steady.iter_mut().zip(&mut self.water_drag).zip(&*positions) {
-                let place = world.origin + Vec3::from(position);
-                let (lift, drag) = fields.immersed(place, spacing, density);
-                (*steady, *water_drag) = (*steady + Vec3A::from(lift + fields.push(place, world.time)), drag);
+            for ((acceleration, water_drag), &position) in field_accelerations
+                .iter_mut()
+                .zip(&mut self.water_drag)
+                .zip(&*positions)
+            {
+                let world_position = world.origin + Vec3::from(position);
+                let (lift, drag) = fields.immersed(world_position, spacing, density);
+                (*acceleration, *water_drag) = (
+                    *acceleration + Vec3A::from(lift + fields.push(world_position, world.time)),
+                    drag,
+                );
             }
         }
-        for ((steady, &mass), &(force, added)) in steady.iter_mut().zip(&*masses).zip(&self.wetness) {
-            *steady = (*steady * mass + force) / (mass + added);
+        for ((acceleration, &mass), &(force, added)) in field_accelerations
+            .iter_mut()
+            .zip(&*masses)
+            .zip(&self.smoothed_fluid_loads)
+        {
+            *acceleration = (*acceleration * mass + force) / (mass + added);
         }
     }
 
     /// The longest substep that is true to the material. A load from outside needs more of its stiffness than its weight does.
-    pub(super) fn longest_step(&self, is_loaded: bool) -> f32 {
+    pub(super) fn max_dt(&self, is_loaded: bool) -> f32 {
         match &self.matter {
-            Matter::Cloth(cloth) => cloth.longest_step(is_loaded || self.hand.is_some() || !self.wetness.is_empty()),
-            Matter::Solid(solid) => solid.longest_step(),
+            Matter::Cloth(cloth) => {
+                cloth.max_dt(is_loaded || self.hand.is_some() || !self.smoothed_fluid_loads.is_empty())
+            }
+            Matter::Solid(solid) => solid.max_dt(),
         }
     }
 
     pub(super) fn begin_slice(&mut self, seconds: f32, world: &Surroundings) {
         self.damp(seconds);
         let points = &mut self.points;
-        [&mut points.before, &mut points.accelerations]
+        [&mut points.previous, &mut points.accelerations]
             .into_iter()
-            .for_each(|own| own.resize(points.positions.len(), Vec3A::ZERO));
+            .for_each(|acceleration| acceleration.resize(points.positions.len(), Vec3A::ZERO));
         if let Matter::Cloth(cloth) = &mut self.matter
-            && cloth.feel_air(points, world.fields.air_density, seconds)
+            && cloth.apply_air(points, world.fields.air_density, seconds)
         {
             points
                 .accelerations
                 .iter_mut()
-                .zip(&points.steady)
-                .for_each(|(own, steady)| *own += steady);
+                .zip(&points.field_accelerations)
+                .for_each(|(acceleration, field_acceleration)| *acceleration += field_acceleration);
         } else {
-            points.accelerations.clone_from(&points.steady);
+            points.accelerations.clone_from(&points.field_accelerations);
         }
     }
 
     /// Calms the motion relative to the pins, or to its own rigid motion, so that a fall is never slowed.
     fn damp(&mut self, seconds: f32) {
-        let kept = kept_after(self.tuning.damping, seconds.into());
+        let retention = kept_after(self.tuning.damping, seconds.into());
         let (centre, velocity, spin) = match self.pin_velocity {
             Some(velocity) => (Vec3A::ZERO, velocity, Vec3A::ZERO),
-            None if kept < 1.0 => self.points.rigid_motion(),
+            None if retention < 1.0 => self.points.rigid_motion(),
             None => Default::default(),
         };
-        for ((own, &position), drag) in self
+        for ((point_velocity, &position), drag) in self
             .points
             .velocities
             .iter_mut()
             .zip(&self.points.positions)
             .zip(&self.water_drag)
         {
-            let calm = velocity + spin.cross(position - centre);
-            *own = ((calm + (*own - calm) * kept) / (1.0 + drag * seconds)).clamp_length_max(TOP_SPEED);
+            let reference_velocity = velocity + spin.cross(position - centre);
+            *point_velocity = ((reference_velocity + (*point_velocity - reference_velocity) * retention)
+                / (1.0 + drag * seconds))
+                .clamp_length_max(MAX_SPEED);
         }
     }
 
     /// One pass over its own constraints.
-    pub(super) fn solve(&mut self, mut pass: Pass) {
-        if pass.flight.is_some() {
-            let share = (pass.substep + 1) as f32 / pass.substeps as f32;
+    pub(super) fn solve(&mut self, mut iteration: Iteration) {
+        if iteration.prediction.is_some() {
+            let fraction = (iteration.substep + 1) as f32 / iteration.substeps as f32;
             for pin in &self.pins {
                 if let Hold::Driven(from, to) = pin.hold {
-                    self.points.aim(pin.point as usize, from.lerp(to, share), pass.step);
+                    self.points
+                        .drive_to(pin.point as usize, from.lerp(to, fraction), iteration.dt);
                 }
             }
             // These two must come between the flight and the constraints.
             if self.hand.is_some() || matches!(&self.matter, Matter::Cloth(cloth) if cloth.is_inflated()) {
-                self.points.bands(usize::MAX, pass.flight.take()).for_each(drop);
+                self.points
+                    .bands(usize::MAX, iteration.prediction.take())
+                    .for_each(drop);
             }
-            self.follow_hand(pass.step);
+            self.follow_hand(iteration.dt);
         }
         match &mut self.matter {
-            _ if pass.number >= self.tuning.iterations => {}
-            Matter::Cloth(cloth) => cloth.solve(&mut self.points, pass),
-            Matter::Solid(solid) => solid.solve(&mut self.points, pass),
+            _ if iteration.index >= self.tuning.iterations => {}
+            Matter::Cloth(cloth) => cloth.solve(&mut self.points, iteration),
+            Matter::Solid(solid) => solid.solve(&mut self.points, iteration),
         }
     }
 
     /// Draws the points that are pinned to free bodies and those bodies together.
-    pub(super) fn pull_carriers(&mut self, obstacles: &mut [Obstacle], step: f32) {
+    pub(super) fn solve_attachments(&mut self, obstacles: &mut [Obstacle], dt: f32) {
         for pin in &self.pins {
-            let Hold::Body(id, on) = pin.hold else { continue };
+            let Hold::Body(id, local_point) = pin.hold else {
+                continue;
+            };
             let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else {
                 continue;
             };
-            let (position, give) = (
+            let (position, inverse_mass) = (
                 &mut self.points.positions[pin.point as usize],
                 self.points.inverse_masses[pin.point as usize],
             );
-            let place = obstacle.pose.to_world(on);
-            let gap = place - Vec3::from(*position);
-            let push = gap / (give + obstacle.give(place, gap.normalize_or_zero()));
-            *position += Vec3A::from(push * give);
-            obstacle.push(place, -push, step);
+            let anchor = obstacle.pose.to_world(local_point);
+            let gap = anchor - Vec3::from(*position);
+            let impulse = gap / (inverse_mass + obstacle.inverse_mass_at(anchor, gap.normalize_or_zero()));
+            *position += Vec3A::from(impulse * inverse_mass);
+            obstacle.apply_position_impulse_at(anchor, -impulse, dt);
         }
     }
 
-    fn follow_hand(&mut self, step: f32) {
-        let Some((point, wanted)) = self.hand.filter(|hand| hand.0 < self.points.positions.len()) else {
-            return self.grip = None;
+    fn follow_hand(&mut self, dt: f32) {
+        let Some((point, goal)) = self.hand.filter(|hand| hand.0 < self.points.positions.len()) else {
+            return self.hand_anchor = None;
         };
         let position = &mut self.points.positions[point];
-        let grip = self.grip.get_or_insert(*position);
-        *grip = grip.lerp(wanted, (HAND_RATE * step).min(1.0));
-        let pull =
-            self.points.masses.iter().sum::<f32>() * (HAND_RATE * step).powi(2) * self.points.inverse_masses[point];
-        *position = position.lerp(*grip, pull / (1.0 + pull));
+        let hand_anchor = self.hand_anchor.get_or_insert(*position);
+        *hand_anchor = hand_anchor.lerp(goal, (HAND_RATE * dt).min(1.0));
+        let stiffness =
+            self.points.masses.iter().sum::<f32>() * (HAND_RATE * dt).powi(2) * self.points.inverse_masses[point];
+        *position = position.lerp(*hand_anchor, stiffness / (1.0 + stiffness));
     }
 
     /// Adds a copy of a point.
@@ -430,10 +454,10 @@ impl Deformable {
         let Points {
             positions,
             velocities,
-            steady,
+            field_accelerations,
             ..
         } = &mut self.points;
-        for values in [positions, velocities, steady]
+        for values in [positions, velocities, field_accelerations]
             .into_iter()
             .filter(|values| !values.is_empty())
         {
@@ -451,12 +475,12 @@ impl Deformable {
 }
 
 /// `from`, moved `share` of the way to `to` by ratio, which suits values that span many powers of ten.
-pub fn ease_by_ratio(from: f32, to: f32, share: f32) -> f32 {
-    const LEAST: f32 = 1e-9;
-    let ratio = to.max(LEAST) / from.max(LEAST);
+pub fn lerp_geometric(from: f32, to: f32, fraction: f32) -> f32 {
+    const MIN: f32 = 1e-9;
+    let ratio = to.max(MIN) / from.max(MIN);
     if (ratio - 1.0).abs() < 1e-3 {
         to
     } else {
-        from.max(LEAST) * ratio.powf(share)
+        from.max(MIN) * ratio.powf(fraction)
     }
 }

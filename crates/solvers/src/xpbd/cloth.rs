@@ -4,10 +4,10 @@ use glam::{Vec2, Vec3, Vec3A};
 use rayon::prelude::*;
 
 use super::{
-    Pass, SLICE_RATE,
-    body::ease_by_ratio,
-    fabric::{Fabric, hinge_normal},
-    kernels::{self, Air, Hinges, Springs},
+    Iteration, SLICE_RATE,
+    body::lerp_geometric,
+    cloth_constraints::{ClothConstraints, hinge_normal},
+    kernels::{self, Air, BendingBundle, DistanceBundle},
     points::Points,
 };
 use crate::{field::Surroundings, lanes::with_simd};
@@ -64,30 +64,30 @@ pub struct Cloth {
     pub triangles: Vec<[u32; 3]>,
     pub material: ClothMaterial,
     /// The material as it has followed the sliders so far.
-    pub(super) eased: ClothMaterial,
-    pub(super) fabric: Fabric,
+    pub(super) smoothed: ClothMaterial,
+    pub(super) constraints: ClothConstraints,
     /// It has one while it is closed.
     pub rest_volume: Option<f32>,
     /// The points that were split since the caller last took them, each with its copy.
     pub torn: Vec<(u32, u32)>,
     /// The driven points, where they are, and each point's limit from the nearest of them.
     anchors: Vec<u32>,
-    anchor_places: Vec<Vec3A>,
+    anchor_positions: Vec<Vec3A>,
     tethers: Vec<(u32, f32)>,
     pub(super) winds: Vec<Vec3A>,
     /// For the air's flow past each point, or the slope of the volume.
-    spare: Vec<Vec3A>,
+    scratch: Vec<Vec3A>,
     /// What its pins and the air have lately loaded it with, as an acceleration.
     load: f32,
     /// The length of the last substep.
-    step: f32,
+    dt: f32,
 }
 
 impl Cloth {
     pub fn new(threads: Vec<Thread>, triangles: Vec<[u32; 3]>, material: ClothMaterial) -> Self {
-        let (fabric, torn, anchors, anchor_places, tethers, winds, spare) = Default::default();
+        let (constraints, torn, anchors, anchor_positions, tethers, winds, scratch) = Default::default();
         // It is blown up gently.
-        let eased = ClothMaterial {
+        let smoothed = ClothMaterial {
             pressure: 0.0,
             ..material
         };
@@ -95,17 +95,17 @@ impl Cloth {
             threads,
             triangles,
             material,
-            eased,
-            fabric,
+            smoothed,
+            constraints,
             rest_volume: None,
             torn,
             anchors,
-            anchor_places,
+            anchor_positions,
             tethers,
             winds,
-            spare,
+            scratch,
             load: 0.0,
-            step: 0.0,
+            dt: 0.0,
         };
         cloth.reweave();
         cloth
@@ -113,13 +113,13 @@ impl Cloth {
 
     /// Takes in a change to the threads or the triangles.
     pub(super) fn reweave(&mut self) {
-        self.fabric = Fabric::weave(&self.threads, &self.triangles);
+        self.constraints = ClothConstraints::new(&self.threads, &self.triangles);
         let volume = self.volume(&self.threads.iter().map(|thread| thread.rest).collect::<Vec<Vec3A>>());
-        if self.fabric.is_closed && volume < 0.0 {
+        if self.constraints.is_closed && volume < 0.0 {
             self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
         }
-        self.rest_volume =
-            Some(volume.abs()).filter(|&volume| self.fabric.is_closed && volume > 0.1 * self.fabric.spacing.powi(3));
+        self.rest_volume = Some(volume.abs())
+            .filter(|&volume| self.constraints.is_closed && volume > 0.1 * self.constraints.spacing.powi(3));
         self.anchors.clear();
         self.tethers.clear();
     }
@@ -134,49 +134,55 @@ impl Cloth {
 
     /// Each edge that is no diagonal, with its strain.
     pub fn strains<'a>(&'a self, positions: &'a [Vec3A]) -> impl Iterator<Item = ([usize; 2], f32)> + 'a {
-        let straight = self.fabric.springs.iter().filter(|(_, spring)| !spring.is_diagonal);
-        straight.map(|(ends, spring)| {
+        let straight = self
+            .constraints
+            .distance
+            .iter()
+            .filter(|(_, constraint)| !constraint.is_diagonal);
+        straight.map(|(ends, constraint)| {
             let [a, b] = ends.map(|point| point as usize);
-            ([a, b], positions[a].distance(positions[b]) / spring.length - 1.0)
+            ([a, b], positions[a].distance(positions[b]) / constraint.length - 1.0)
         })
     }
 
     pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
-        let material = &self.eased;
+        let material = &self.smoothed;
         // A sheet that is stiffer than its step can show stretches as a softer one would, and stores as little.
-        let softness = self.fabric.spring_pace * self.step * self.step / material.density;
-        let springs = self.fabric.springs.iter().map(|([a, b], spring)| {
-            (softness
-                + (if spring.is_diagonal {
+        let compliance = self.constraints.distance_stiffness_over_mass * self.dt * self.dt / material.density;
+        let springs = self.constraints.distance.iter().map(|([a, b], constraint)| {
+            (compliance
+                + (if constraint.is_diagonal {
                     material.shear
                 } else {
                     material.stretch
                 })
                 .recip())
             .recip()
-                * spring.weight
-                * (positions[*a as usize].distance(positions[*b as usize]) - spring.length).powi(2)
+                * constraint.weight
+                * (positions[*a as usize].distance(positions[*b as usize]) - constraint.length).powi(2)
         });
-        let hinges = self.fabric.hinges.iter().map(|(points, hinge)| {
-            material.bend * hinge.weight * fold(points.map(|point| positions[point as usize]), hinge).length_squared()
+        let hinges = self.constraints.bending.iter().map(|(points, constraint)| {
+            material.bend
+                * constraint.weight
+                * curvature(points.map(|point| positions[point as usize]), constraint).length_squared()
         });
         springs.chain(hinges).map(f64::from).sum::<f64>() / 2.0
     }
 
     pub(super) fn bulk_density(&self) -> f32 {
         self.rest_volume.map_or(FIBRE_DENSITY, |volume| {
-            self.eased.density * self.fabric.areas.iter().sum::<f32>() / volume
+            self.smoothed.density * self.constraints.areas.iter().sum::<f32>() / volume
         })
     }
 
-    pub(super) fn ease(&mut self, share: f32) {
-        let (now, wanted) = (self.eased, self.material);
-        self.eased = ClothMaterial {
-            density: ease_by_ratio(now.density, wanted.density, share),
-            stretch: ease_by_ratio(now.stretch, wanted.stretch, share),
-            shear: ease_by_ratio(now.shear, wanted.shear, share),
-            bend: ease_by_ratio(now.bend, wanted.bend, share),
-            pressure: now.pressure + (wanted.pressure - now.pressure) * share,
+    pub(super) fn smooth_material(&mut self, fraction: f32) {
+        let (now, wanted) = (self.smoothed, self.material);
+        self.smoothed = ClothMaterial {
+            density: lerp_geometric(now.density, wanted.density, fraction),
+            stretch: lerp_geometric(now.stretch, wanted.stretch, fraction),
+            shear: lerp_geometric(now.shear, wanted.shear, fraction),
+            bend: lerp_geometric(now.bend, wanted.bend, fraction),
+            pressure: now.pressure + (wanted.pressure - now.pressure) * fraction,
             ..wanted
         };
     }
@@ -197,14 +203,15 @@ impl Cloth {
                         .into();
                 });
         }
-        let airspeed = self
+        let mean_squared_airspeed = self
             .winds
             .iter()
             .zip(&points.velocities)
-            .map(|(wind, own)| wind.distance_squared(*own))
+            .map(|(wind, velocity)| wind.distance_squared(*velocity))
             .sum::<f32>()
             / self.winds.len() as f32;
-        let air = FLUTTER * 0.5 * world.fields.air_density * self.eased.drag * airspeed / self.eased.density;
+        let air = FLUTTER * 0.5 * world.fields.air_density * self.smoothed.drag * mean_squared_airspeed
+            / self.smoothed.density;
         // It fades slowly, since a step that kept changing would shake the sheet.
         self.load = (self.load * (1.0 - 0.5 * world.seconds))
             .max(air + pin_acceleration)
@@ -212,182 +219,192 @@ impl Cloth {
         // Tethers would keep a sheet from ever reaching the strain at which it tears.
         let driven = (0..)
             .zip(&points.inverse_masses)
-            .filter(|(_, give)| **give == 0.0 && self.material.tear_strain.is_none())
+            .filter(|(_, inverse_mass)| **inverse_mass == 0.0 && self.material.tear_strain.is_none())
             .map(|(point, _)| point);
         if !driven.clone().eq(self.anchors.iter().copied()) {
             self.anchors = driven.collect();
             self.tethers = if self.anchors.is_empty() {
                 Vec::new()
             } else {
-                self.fabric.tethers(&self.anchors)
+                self.constraints.tethers(&self.anchors)
             };
         }
-        let lighter = self
+        let buoyant_mass = self
             .material
             .gas_density
             .zip(self.rest_volume)
             .map_or(0.0, |(gas, rest)| {
                 (world.fields.air_density - gas) * self.volume(&points.positions).clamp(0.0, 8.0 * rest)
             });
-        (lighter / points.masses.iter().sum::<f32>()).clamp(-20.0, 20.0)
+        (buoyant_mass / points.masses.iter().sum::<f32>()).clamp(-20.0, 20.0)
     }
 
-    pub(super) fn longest_step(&self, is_loaded: bool) -> f32 {
-        let (material, fabric) = (&self.eased, &self.fabric);
+    pub(super) fn max_dt(&self, is_loaded: bool) -> f32 {
+        let (material, constraints) = (&self.smoothed, &self.constraints);
         // A column of n points sags by 2 n g h² for each spacing.
         let rows = (self.threads.len() as f32).sqrt();
-        let unnoticed = (ALLOWED_SAG * fabric.spacing / (2.0 * rows * self.load.max(9.81))).sqrt();
-        let sags = material.density * 9.81 * rows * fabric.spacing / material.stretch > VISIBLE_SAG;
+        let sag_dt = (ALLOWED_SAG * constraints.spacing / (2.0 * rows * self.load.max(9.81))).sqrt();
+        let sags = material.density * 9.81 * rows * constraints.spacing / material.stretch > VISIBLE_SAG;
         let is_taut = sags || is_loaded || material.tear_strain.is_some() || self.is_inflated();
-        let enough = if is_taut {
-            unnoticed.min(LOADED_RATE.recip())
+        let sufficient_dt = if is_taut {
+            sag_dt.min(LOADED_RATE.recip())
         } else {
-            unnoticed
+            sag_dt
         };
-        self.true_to(material.stretch, fabric.spring_pace)
-            .max(enough)
-            .min(self.true_to(material.bend, fabric.hinge_pace))
+        self.max_dt_for(material.stretch, constraints.distance_stiffness_over_mass)
+            .max(sufficient_dt)
+            .min(self.max_dt_for(material.bend, constraints.bending_stiffness_over_mass))
     }
 
     /// The longest step that keeps a stiffness.
-    fn true_to(&self, stiffness: f32, pace: f32) -> f32 {
-        (SOFTENING * self.eased.density / (stiffness * pace)).sqrt()
+    fn max_dt_for(&self, modulus: f32, stiffness_over_mass: f32) -> f32 {
+        (SOFTENING * self.smoothed.density / (modulus * stiffness_over_mass)).sqrt()
     }
 
     /// Sets the accelerations to what the air gives, and returns whether it gives any.
-    pub(super) fn feel_air(&mut self, points: &mut Points, air_density: f32, seconds: f32) -> bool {
+    pub(super) fn apply_air(&mut self, points: &mut Points, air_density: f32, seconds: f32) -> bool {
         let ClothMaterial {
             drag, lift, density, ..
-        } = self.eased;
+        } = self.smoothed;
         if air_density * (drag + lift) == 0.0 {
             return false;
         }
         // The air reaches only the outside of a closed sheet.
-        let resistance = 0.5 * air_density * if self.rest_volume.is_some() { 0.5 } else { 1.0 };
+        let half_density = 0.5 * air_density * if self.rest_volume.is_some() { 0.5 } else { 1.0 };
         let air = Air {
             drag,
             lift,
             friction: SKIN_FRICTION,
-            resistance,
-            yielding: seconds / density,
+            half_density,
+            time_over_density: seconds / density,
         };
-        self.spare.clear();
-        self.spare
-            .extend(self.winds.iter().zip(&points.velocities).map(|(wind, own)| wind - own));
+        self.scratch.clear();
+        self.scratch.extend(
+            self.winds
+                .iter()
+                .zip(&points.velocities)
+                .map(|(wind, velocity)| wind - velocity),
+        );
         points.accelerations.fill(Vec3A::ZERO);
-        let (state, forces) = ((&points.positions[..], &self.spare[..]), &mut points.accelerations);
-        with_simd!(simd => kernels::air(simd, &self.fabric.faces, state, air, forces));
+        let (state, forces) = ((&points.positions[..], &self.scratch[..]), &mut points.accelerations);
+        with_simd!(simd => kernels::add_air_forces(simd, &self.constraints.faces, state, air, forces));
         forces
             .iter_mut()
             .zip(&points.inverse_masses)
-            .for_each(|(force, give)| *force *= give);
+            .for_each(|(force, inverse_mass)| *force *= inverse_mass);
         true
     }
 
     pub(super) fn is_inflated(&self) -> bool {
-        self.rest_volume.is_some() && self.eased.pressure > 0.0
+        self.rest_volume.is_some() && self.smoothed.pressure > 0.0
     }
 
-    pub(super) fn solve(&mut self, points: &mut Points, pass: Pass) {
-        let (material, step) = (self.eased, pass.step);
-        self.step = step;
-        if let Some(rest_volume) = self.rest_volume.filter(|_| self.is_inflated() && pass.number == 0) {
-            self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, step);
+    pub(super) fn solve(&mut self, points: &mut Points, iteration: Iteration) {
+        let (material, dt) = (self.smoothed, iteration.dt);
+        self.dt = dt;
+        if let Some(rest_volume) = self.rest_volume.filter(|_| self.is_inflated() && iteration.index == 0) {
+            self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, dt);
         }
         // Most cloth bends so weakly that one push serves for several substeps.
-        let every = ((self
-            .true_to(material.bend, self.fabric.hinge_pace)
+        let bending_interval = ((self
+            .max_dt_for(material.bend, self.constraints.bending_stiffness_over_mass)
             .min(SLICE_RATE.recip())
-            / step) as u32)
+            / dt) as u32)
             .max(1);
-        let served = if pass.substep.is_multiple_of(every) {
-            every.min(pass.substeps - pass.substep)
+        let bending_substeps = if iteration.substep.is_multiple_of(bending_interval) {
+            bending_interval.min(iteration.substeps - iteration.substep)
         } else {
             0
         };
-        let (bend, memory) = (material.bend * step * step * served as f32, f32::from(pass.number > 0));
-        let hinges = |bundles: &mut [Hinges], positions: &mut [Vec3A]| {
+        let (bend, keep_lambda) = (
+            material.bend * dt * dt * bending_substeps as f32,
+            f32::from(iteration.index > 0),
+        );
+        let solve_bending = |bundles: &mut [BendingBundle], positions: &mut [Vec3A]| {
             if bend > 0.0 {
-                with_simd!(simd => kernels::hinges(simd, bundles, positions, bend, memory));
+                with_simd!(simd => kernels::solve_bending(simd, bundles, positions, bend, keep_lambda));
             }
         };
-        let stiffness = Vec2::new(material.stretch, material.shear) * step * step;
-        let springs = |bundles: &mut [Springs], positions: &mut [Vec3A]| {
-            with_simd!(simd => kernels::springs(simd, bundles, positions, stiffness, memory));
+        let stiffness = Vec2::new(material.stretch, material.shear) * dt * dt;
+        let solve_distance = |bundles: &mut [DistanceBundle], positions: &mut [Vec3A]| {
+            with_simd!(simd => kernels::solve_distance(simd, bundles, positions, stiffness, keep_lambda));
         };
 
-        let ahead = if pass.flight.is_some() { step } else { 0.0 };
-        let place = |&point: &u32| points.positions[point as usize] + points.velocities[point as usize] * ahead;
-        self.anchor_places.clear();
-        self.anchor_places.extend(self.anchors.iter().map(place));
-        let (slack, width) = (
+        let ahead = if iteration.prediction.is_some() { dt } else { 0.0 };
+        let anchor_position =
+            |&point: &u32| points.positions[point as usize] + points.velocities[point as usize] * ahead;
+        self.anchor_positions.clear();
+        self.anchor_positions.extend(self.anchors.iter().map(anchor_position));
+        let (max_stretch, width) = (
             1.0 + (LOCKING.0 / material.stretch).max(LOCKING.1),
-            self.fabric.band_width,
+            self.constraints.band_width,
         );
-        let Fabric {
-            spring_batches,
-            hinge_batches,
+        let ClothConstraints {
+            distance_batches,
+            bending_batches,
             ..
-        } = &mut self.fabric;
+        } = &mut self.constraints;
         let bands = (
-            points.bands(width, pass.flight),
-            &mut hinge_batches.bands,
-            &mut spring_batches.bands,
+            points.bands(width, iteration.prediction),
+            &mut bending_batches.bands,
+            &mut distance_batches.bands,
         );
         bands
             .into_par_iter()
             .enumerate()
-            .for_each(|(band, (positions, own_hinges, own_springs))| {
-                hinges(own_hinges, positions);
-                springs(own_springs, positions);
+            .for_each(|(band, (positions, bending, distance))| {
+                solve_bending(bending, positions);
+                solve_distance(distance, positions);
                 let tethers = self.tethers.get(band * width..).unwrap_or_default();
-                for (position, &(pin, way)) in positions.iter_mut().zip(tethers) {
-                    let (pin, most) = (self.anchor_places[pin as usize], way * slack);
-                    if position.distance_squared(pin) > most * most {
-                        *position = pin + (*position - pin).normalize() * most;
+                for (position, &(pin, path_length)) in positions.iter_mut().zip(tethers) {
+                    let (pin, max_distance) = (self.anchor_positions[pin as usize], path_length * max_stretch);
+                    if position.distance_squared(pin) > max_distance * max_distance {
+                        *position = pin + (*position - pin).normalize() * max_distance;
                     }
                 }
             });
-        hinge_batches.solve_across(&mut points.positions, hinges);
-        spring_batches.solve_across(&mut points.positions, springs);
+        bending_batches.solve_across(&mut points.positions, solve_bending);
+        distance_batches.solve_across(&mut points.positions, solve_distance);
     }
 
     /// The gas as one constraint on the volume, with the stiffness that its law has at the present volume.
-    fn inflate(&mut self, positions: &mut [Vec3A], gives: &[f32], rest_volume: f32, step: f32) {
-        self.spare.clear();
-        self.spare.resize(positions.len(), Vec3A::ZERO);
+    fn inflate(&mut self, positions: &mut [Vec3A], inverse_masses: &[f32], rest_volume: f32, dt: f32) {
+        self.scratch.clear();
+        self.scratch.resize(positions.len(), Vec3A::ZERO);
         let mut volume = 0.0;
         for triangle in &self.triangles {
             let [a, b, c] = triangle.map(|point| positions[point as usize]);
-            let slope = (b - a).cross(c - a) / 6.0;
-            volume += slope.dot(a - positions[0]);
-            triangle.iter().for_each(|&point| self.spare[point as usize] += slope);
+            let gradient = (b - a).cross(c - a) / 6.0;
+            volume += gradient.dot(a - positions[0]);
+            triangle
+                .iter()
+                .for_each(|&point| self.scratch[point as usize] += gradient);
         }
         let volume = volume.max(0.2 * rest_volume);
-        let push = self.eased.pressure * (rest_volume / volume).powf(GAS_EXPONENT) * step * step;
-        let give: f32 = self
-            .spare
+        let lambda = self.smoothed.pressure * (rest_volume / volume).powf(GAS_EXPONENT) * dt * dt;
+        let inverse_mass_sum: f32 = self
+            .scratch
             .iter()
-            .zip(gives)
-            .map(|(slope, give)| slope.length_squared() * give)
+            .zip(inverse_masses)
+            .map(|(gradient, inverse_mass)| gradient.length_squared() * inverse_mass)
             .sum();
-        let push = push / (1.0 + give * push * GAS_EXPONENT / volume);
+        let lambda = lambda / (1.0 + inverse_mass_sum * lambda * GAS_EXPONENT / volume);
         positions
             .iter_mut()
-            .zip(&self.spare)
-            .zip(gives)
-            .for_each(|((position, slope), give)| *position += *slope * push * *give);
+            .zip(&self.scratch)
+            .zip(inverse_masses)
+            .for_each(|((position, gradient), inverse_mass)| *position += *gradient * lambda * *inverse_mass);
     }
 }
 
 /// How far a hinge is bent from its rest.
-fn fold(places: [Vec3A; 4], hinge: &super::fabric::Hinge) -> Vec3A {
+fn curvature(positions: [Vec3A; 4], constraint: &super::cloth_constraints::BendingConstraint) -> Vec3A {
     let sum: Vec3A = (1..4)
-        .map(|corner| (places[corner] - places[0]) * hinge.weights[corner])
+        .map(|corner| (positions[corner] - positions[0]) * constraint.weights[corner])
         .sum();
-    if hinge.fold == 0.0 {
+    if constraint.curvature == 0.0 {
         sum
     } else {
-        sum - hinge_normal(places) * hinge.fold
+        sum - hinge_normal(positions) * constraint.curvature
     }
 }

@@ -7,83 +7,106 @@ use fearless_simd::{f32x8, prelude::*};
 use glam::{Vec2, Vec3A};
 
 use super::batches::Bundle;
-use crate::lanes::{Columns, Lanes, Rows};
+use crate::lanes::{AosVec3, Lanes, SoaVec3};
 
 /// Its length, its weights on the stretch and the shear stiffness, and its multiplier.
-pub type Springs = Bundle<2, 4>;
+pub type DistanceBundle = Bundle<2, 4>;
 /// The four weights, the fold at rest, its weight on the stiffness, and three for its multiplier.
-pub type Hinges = Bundle<4, 9>;
+pub type BendingBundle = Bundle<4, 9>;
 /// The inverse of the matrix of its edges at rest, by columns, one over its volume, and two multipliers.
-pub type Tetrahedra = Bundle<4, 12>;
+pub type NeoHookeanBundle = Bundle<4, 12>;
 
 #[inline(always)]
-pub fn springs<S: Simd>(simd: S, bundles: &mut [Springs], positions: &mut [Vec3A], stiffness: Vec2, memory: f32) {
+pub fn solve_distance<S: Simd>(
+    simd: S,
+    bundles: &mut [DistanceBundle],
+    positions: &mut [Vec3A],
+    stiffness: Vec2,
+    keep_lambda: f32,
+) {
     for Bundle {
         points,
-        gives,
-        values: [rest, stretch, shear, multiplier],
+        inverse_masses,
+        values: [rest_length, stretch, shear, multiplier],
     } in bundles
     {
         let (a, b) = (
-            Rows::gather(simd, positions, &points[0]),
-            Rows::gather(simd, positions, &points[1]),
+            AosVec3::gather(simd, positions, &points[0]),
+            AosVec3::gather(simd, positions, &points[1]),
         );
-        let (span, give_a, give_b) = (b - a, gives[0].load(simd), gives[1].load(simd));
+        let (span, inverse_mass_a, inverse_mass_b) =
+            (b - a, inverse_masses[0].load(simd), inverse_masses[1].load(simd));
         let stiffness = stretch.load(simd).mul_add(stiffness.x, shear.load(simd) * stiffness.y);
-        let (length, known) = (span.columns().length(), multiplier.load(simd) * memory);
-        let pull =
-            (length - rest.load(simd)).mul_add(stiffness, known) / ((give_a + give_b).mul_add(stiffness, 1.0) * length);
-        *multiplier = Lanes::of(known - pull * length);
-        a.moved(span, pull * give_a).scatter(positions, &points[0]);
-        b.moved(span, -pull * give_b).scatter(positions, &points[1]);
+        let (length, lambda) = (span.to_soa().length(), multiplier.load(simd) * keep_lambda);
+        let factor = (length - rest_length.load(simd)).mul_add(stiffness, lambda)
+            / ((inverse_mass_a + inverse_mass_b).mul_add(stiffness, 1.0) * length);
+        *multiplier = Lanes::from_simd(lambda - factor * length);
+        a.add_scaled(span, factor * inverse_mass_a)
+            .scatter(positions, &points[0]);
+        b.add_scaled(span, -factor * inverse_mass_b)
+            .scatter(positions, &points[1]);
     }
 }
 
 #[inline(always)]
-fn gather_four<S: Simd>(simd: S, positions: &[Vec3A], [a, b, c, d]: &[[u32; 8]; 4]) -> [Rows<S>; 4] {
+fn gather_four<S: Simd>(simd: S, positions: &[Vec3A], [a, b, c, d]: &[[u32; 8]; 4]) -> [AosVec3<S>; 4] {
     [
-        Rows::gather(simd, positions, a),
-        Rows::gather(simd, positions, b),
-        Rows::gather(simd, positions, c),
-        Rows::gather(simd, positions, d),
+        AosVec3::gather(simd, positions, a),
+        AosVec3::gather(simd, positions, b),
+        AosVec3::gather(simd, positions, c),
+        AosVec3::gather(simd, positions, d),
     ]
 }
 
 #[inline(always)]
-fn edges<S: Simd>([a, b, c, d]: [Rows<S>; 4]) -> [Columns<S>; 3] {
-    [(b - a).columns(), (c - a).columns(), (d - a).columns()]
+fn edges<S: Simd>([a, b, c, d]: [AosVec3<S>; 4]) -> [SoaVec3<S>; 3] {
+    [(b - a).to_soa(), (c - a).to_soa(), (d - a).to_soa()]
 }
 
 /// The sum of three vectors, each times its own number.
 #[inline(always)]
-fn blend<S: Simd>([a, b, c]: [Columns<S>; 3], by: Columns<S>) -> Columns<S> {
-    (a * by.x).moved(b, by.y).moved(c, by.z)
+fn combine<S: Simd>([a, b, c]: [SoaVec3<S>; 3], factors: SoaVec3<S>) -> SoaVec3<S> {
+    (a * factors.x).add_scaled(b, factors.y).add_scaled(c, factors.z)
 }
 
 #[inline(always)]
-pub fn hinges<S: Simd>(simd: S, bundles: &mut [Hinges], positions: &mut [Vec3A], bend: f32, memory: f32) {
-    for Bundle { points, gives, values } in bundles {
+pub fn solve_bending<S: Simd>(
+    simd: S,
+    bundles: &mut [BendingBundle],
+    positions: &mut [Vec3A],
+    bend: f32,
+    keep_lambda: f32,
+) {
+    for Bundle {
+        points,
+        inverse_masses,
+        values,
+    } in bundles
+    {
         let corners = gather_four(simd, positions, points);
         let arms @ [along, left, right] = edges(corners);
-        let mut fold = blend(arms, Columns::load(simd, &values[1..4]));
+        let mut curvature = combine(arms, SoaVec3::load(simd, &values[1..4]));
         if values[4] != Lanes::default() {
-            fold = fold.moved(
+            curvature = curvature.add_scaled(
                 along.cross(left - right).direction_and_length().0,
                 -values[4].load(simd),
             );
         }
-        let (stiffness, known) = (values[5].load(simd) * bend, Columns::load(simd, &values[6..]) * memory);
-        let (mut give, mut moves) = (f32x8::splat(simd, 0.0), [f32x8::splat(simd, 0.0); 4]);
+        let (stiffness, lambda) = (
+            values[5].load(simd) * bend,
+            SoaVec3::load(simd, &values[6..]) * keep_lambda,
+        );
+        let (mut inverse_mass_sum, mut weighted_gradients) = (f32x8::splat(simd, 0.0), [f32x8::splat(simd, 0.0); 4]);
         for corner in 0..4 {
-            moves[corner] = gives[corner].load(simd) * values[corner].load(simd);
-            give = moves[corner].mul_add(values[corner].load(simd), give);
+            weighted_gradients[corner] = inverse_masses[corner].load(simd) * values[corner].load(simd);
+            inverse_mass_sum = weighted_gradients[corner].mul_add(values[corner].load(simd), inverse_mass_sum);
         }
-        let change = known.moved(fold, stiffness) * -give.mul_add(stiffness, 1.0).recip();
-        values[6..].copy_from_slice(&(known + change).stored());
-        let change = change.rows();
+        let delta_lambda = lambda.add_scaled(curvature, stiffness) * -inverse_mass_sum.mul_add(stiffness, 1.0).recip();
+        values[6..].copy_from_slice(&(lambda + delta_lambda).to_lanes());
+        let delta_lambda = delta_lambda.to_aos();
         for corner in 0..4 {
             corners[corner]
-                .moved(change, moves[corner])
+                .add_scaled(delta_lambda, weighted_gradients[corner])
                 .scatter(positions, &points[corner]);
         }
     }
@@ -91,66 +114,96 @@ pub fn hinges<S: Simd>(simd: S, bundles: &mut [Hinges], positions: &mut [Vec3A],
 
 /// Each corner's slope, from a slope on the strain. `across` are the rows of the inverse edges.
 #[inline(always)]
-fn spread<S: Simd>(slope: [Columns<S>; 3], across: [Columns<S>; 3]) -> [Columns<S>; 4] {
+fn corner_gradients<S: Simd>(gradient: [SoaVec3<S>; 3], inverse_rows: [SoaVec3<S>; 3]) -> [SoaVec3<S>; 4] {
     let (b, c, d) = (
-        blend(slope, across[0]),
-        blend(slope, across[1]),
-        blend(slope, across[2]),
+        combine(gradient, inverse_rows[0]),
+        combine(gradient, inverse_rows[1]),
+        combine(gradient, inverse_rows[2]),
     );
     [(b + c + d) * -1.0, b, c, d]
 }
 
 /// `softness` is one over the stiffnesses to shear and to a change of volume.
 #[inline(always)]
-pub fn tetrahedra<S: Simd>(simd: S, bundles: &mut [Tetrahedra], positions: &mut [Vec3A], softness: Vec2, memory: f32) {
-    for Bundle { points, gives, values } in bundles {
+pub fn solve_neo_hookean<S: Simd>(
+    simd: S,
+    bundles: &mut [NeoHookeanBundle],
+    positions: &mut [Vec3A],
+    compliance: Vec2,
+    keep_lambda: f32,
+) {
+    for Bundle {
+        points,
+        inverse_masses,
+        values,
+    } in bundles
+    {
         let corners = gather_four(simd, positions, points);
         let (u, v, w) = (
-            Columns::load(simd, values),
-            Columns::load(simd, &values[3..]),
-            Columns::load(simd, &values[6..]),
+            SoaVec3::load(simd, values),
+            SoaVec3::load(simd, &values[3..]),
+            SoaVec3::load(simd, &values[6..]),
         );
         let edges = edges(corners);
-        let strain @ [x, y, z] = [blend(edges, u), blend(edges, v), blend(edges, w)];
-        let across = [
-            Columns { x: u.x, y: v.x, z: w.x },
-            Columns { x: u.y, y: v.y, z: w.y },
-            Columns { x: u.z, y: v.z, z: w.z },
+        let deformation @ [x, y, z] = [combine(edges, u), combine(edges, v), combine(edges, w)];
+        let inverse_rows = [
+            SoaVec3 { x: u.x, y: v.x, z: w.x },
+            SoaVec3 { x: u.y, y: v.y, z: w.y },
+            SoaVec3 { x: u.z, y: v.z, z: w.z },
         ];
         let cofactors = [y.cross(z), z.cross(x), x.cross(y)];
         // The first constraint is the strain's size. It and its slope are both scaled by that size, which saves a division.
-        let squared = (x.dot(x) + y.dot(y) + z.dot(z)).max(1e-12);
-        let (shape, bulge) = (spread(strain, across), spread(cofactors, across));
+        let norm_squared = (x.dot(x) + y.dot(y) + z.dot(z)).max(1e-12);
+        let (deviatoric, hydrostatic) = (
+            corner_gradients(deformation, inverse_rows),
+            corner_gradients(cofactors, inverse_rows),
+        );
 
-        let (for_shape, for_bulge) = (
-            values[9].load(simd) * softness.x * squared,
-            values[9].load(simd) * softness.y,
+        let (deviatoric_compliance, hydrostatic_compliance) = (
+            values[9].load(simd) * compliance.x * norm_squared,
+            values[9].load(simd) * compliance.y,
         );
-        let (mut own_shape, mut own_bulge, mut shared) = (for_shape, for_bulge, f32x8::splat(simd, 0.0));
+        let (mut deviatoric_diagonal, mut hydrostatic_diagonal, mut off_diagonal) =
+            (deviatoric_compliance, hydrostatic_compliance, f32x8::splat(simd, 0.0));
         for corner in 0..4 {
-            let give = gives[corner].load(simd);
-            own_shape = shape[corner].dot(shape[corner]).mul_add(give, own_shape);
-            own_bulge = bulge[corner].dot(bulge[corner]).mul_add(give, own_bulge);
-            shared = shape[corner].dot(bulge[corner]).mul_add(give, shared);
+            let inverse_mass = inverse_masses[corner].load(simd);
+            deviatoric_diagonal = deviatoric[corner]
+                .dot(deviatoric[corner])
+                .mul_add(inverse_mass, deviatoric_diagonal);
+            hydrostatic_diagonal = hydrostatic[corner]
+                .dot(hydrostatic[corner])
+                .mul_add(inverse_mass, hydrostatic_diagonal);
+            off_diagonal = deviatoric[corner]
+                .dot(hydrostatic[corner])
+                .mul_add(inverse_mass, off_diagonal);
         }
-        let (size, known_shape, known_bulge) = (
-            squared.sqrt(),
-            values[10].load(simd) * memory,
-            values[11].load(simd) * memory,
+        let (norm, deviatoric_lambda, hydrostatic_lambda) = (
+            norm_squared.sqrt(),
+            values[10].load(simd) * keep_lambda,
+            values[11].load(simd) * keep_lambda,
         );
-        let shape_error = (values[9].load(simd) * softness.x * size).mul_add(known_shape, squared);
-        let bulge_error = for_bulge.mul_add(known_bulge, x.dot(cofactors[0]) - (1.0 + softness.y / softness.x));
-        let over = own_shape.mul_sub(own_bulge, shared * shared).recip();
-        let on_shape = shared.mul_sub(bulge_error, own_bulge * shape_error) * over;
-        let on_bulge = shared.mul_sub(shape_error, own_shape * bulge_error) * over;
+        let deviatoric_error = (values[9].load(simd) * compliance.x * norm).mul_add(deviatoric_lambda, norm_squared);
+        let hydrostatic_error = hydrostatic_compliance.mul_add(
+            hydrostatic_lambda,
+            x.dot(cofactors[0]) - (1.0 + compliance.y / compliance.x),
+        );
+        let inverse_determinant = deviatoric_diagonal
+            .mul_sub(hydrostatic_diagonal, off_diagonal * off_diagonal)
+            .recip();
+        let deviatoric_delta =
+            off_diagonal.mul_sub(hydrostatic_error, hydrostatic_diagonal * deviatoric_error) * inverse_determinant;
+        let hydrostatic_delta =
+            off_diagonal.mul_sub(deviatoric_error, deviatoric_diagonal * hydrostatic_error) * inverse_determinant;
         (values[10], values[11]) = (
-            Lanes::of(on_shape.mul_add(size, known_shape)),
-            Lanes::of(known_bulge + on_bulge),
+            Lanes::from_simd(deviatoric_delta.mul_add(norm, deviatoric_lambda)),
+            Lanes::from_simd(hydrostatic_lambda + hydrostatic_delta),
         );
         for corner in 0..4 {
-            let push = (shape[corner] * on_shape).moved(bulge[corner], on_bulge).rows();
+            let impulse = (deviatoric[corner] * deviatoric_delta)
+                .add_scaled(hydrostatic[corner], hydrostatic_delta)
+                .to_aos();
             corners[corner]
-                .moved(push, gives[corner].load(simd))
+                .add_scaled(impulse, inverse_masses[corner].load(simd))
                 .scatter(positions, &points[corner]);
         }
     }
@@ -158,9 +211,9 @@ pub fn tetrahedra<S: Simd>(simd: S, bundles: &mut [Tetrahedra], positions: &mut 
 
 /// Eight triangles, and twice the most area that each may show the air. Padding has none.
 #[derive(Clone)]
-pub struct Faces {
+pub struct FaceBundle {
     pub points: [[u32; 8]; 3],
-    pub largest: Lanes,
+    pub max_double_area: Lanes,
 }
 
 #[derive(Clone, Copy)]
@@ -169,44 +222,44 @@ pub struct Air {
     pub lift: f32,
     pub friction: f32,
     /// Half the air's density, on each side that it reaches.
-    pub resistance: f32,
+    pub half_density: f32,
     /// The length of the slice over the sheet's density.
-    pub yielding: f32,
+    pub time_over_density: f32,
 }
 
 /// Adds to `forces` drag along the flow and lift across it. With equal coefficients they add up to a pressure.
 #[inline(always)]
-pub fn air<S: Simd>(
+pub fn add_air_forces<S: Simd>(
     simd: S,
-    faces: &[Faces],
+    faces: &[FaceBundle],
     (positions, flows): (&[Vec3A], &[Vec3A]),
     air: Air,
     forces: &mut [Vec3A],
 ) {
-    for Faces {
+    for FaceBundle {
         points: points @ [a, b, c],
-        largest,
+        max_double_area,
     } in faces
     {
-        let corner = Rows::gather(simd, positions, a);
+        let corner = AosVec3::gather(simd, positions, a);
         let (u, v) = (
-            Rows::gather(simd, positions, b) - corner,
-            Rows::gather(simd, positions, c) - corner,
+            AosVec3::gather(simd, positions, b) - corner,
+            AosVec3::gather(simd, positions, c) - corner,
         );
-        let (normal, double_area) = u.columns().cross(v.columns()).direction_and_length();
-        let flow = Rows::gather(simd, flows, a).columns()
-            + Rows::gather(simd, flows, b).columns()
-            + Rows::gather(simd, flows, c).columns();
+        let (normal, double_area) = u.to_soa().cross(v.to_soa()).direction_and_length();
+        let flow = AosVec3::gather(simd, flows, a).to_soa()
+            + AosVec3::gather(simd, flows, b).to_soa()
+            + AosVec3::gather(simd, flows, c).to_soa();
         let (along, speed) = (flow * (1.0 / 3.0)).direction_and_length();
-        let (facing, resistance) = (along.dot(normal), speed * air.resistance);
-        let push = (normal * (facing * air.lift)).moved(
+        let (cosine, resistance) = (along.dot(normal), speed * air.half_density);
+        let coefficients = (normal * (cosine * air.lift)).add_scaled(
             along,
-            (facing * facing).mul_add(air.drag - air.lift, air.drag * air.friction),
+            (cosine * cosine).mul_add(air.drag - air.lift, air.drag * air.friction),
         );
         // Taken implicitly, so that the lightest sheet cannot overtake the wind.
-        let size = resistance * speed * double_area.min(largest.load(simd))
-            / resistance.mul_add(6.0 * air.drag.max(air.lift) * air.yielding, 6.0);
-        for (lane, force) in (push * size).rows().to_array().into_iter().enumerate() {
+        let magnitude = resistance * speed * double_area.min(max_double_area.load(simd))
+            / resistance.mul_add(6.0 * air.drag.max(air.lift) * air.time_over_density, 6.0);
+        for (lane, force) in (coefficients * magnitude).to_aos().to_array().into_iter().enumerate() {
             points.iter().for_each(|corner| forces[corner[lane] as usize] += force);
         }
     }

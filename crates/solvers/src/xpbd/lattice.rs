@@ -26,7 +26,7 @@ pub fn cell_counts(size: Vec3A, cell_size: f32) -> UVec3 {
 }
 
 /// The barycentric weights of the point of a triangle that is nearest to `point`.
-pub fn nearest_weights(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
+pub fn closest_barycentric(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
     let normal = (b - a).cross(c - a);
     let weights = Vec3A::new(
         (b - point).cross(c - point).dot(normal),
@@ -148,14 +148,14 @@ impl Lattice {
             counts: counts + 1,
             ..cells
         };
-        let mut numbers: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
+        let mut node_indices: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
         for (cell, _) in cells.all().zip(is_filled).filter(|(_, is_filled)| *is_filled) {
             let mirror = (cell.element_sum() % 2) as usize;
             for tetrahedron in TETRAHEDRA {
                 let mut nodes = tetrahedron.map(|corner| {
-                    let place = cell + IVec3::from([0, 1, 2].map(|axis| ((corner ^ mirror) >> axis & 1) as i32));
-                    *numbers[corners.index(place).unwrap_or(0)].get_or_insert_with(|| {
-                        lattice.nodes.push(cells.low + place.as_vec3a() * size);
+                    let position = cell + IVec3::from([0, 1, 2].map(|axis| ((corner ^ mirror) >> axis & 1) as i32));
+                    *node_indices[corners.index(position).unwrap_or(0)].get_or_insert_with(|| {
+                        lattice.nodes.push(cells.low + position.as_vec3a() * size);
                         lattice.nodes.len() as u32 - 1
                     })
                 });
@@ -178,12 +178,12 @@ impl Lattice {
         outer.sort_unstable();
         outer.dedup();
         let goal = |&node: &u32| {
-            let (place, mut nearest) = (self.nodes[node as usize], None::<Vec3A>);
-            grid.for_each_near(place, |number, _| {
-                let corners @ [a, b, c] = triangles[number as usize];
-                let found = Mat3A::from_cols(a, b, c) * nearest_weights(place, corners);
+            let (position, mut nearest) = (self.nodes[node as usize], None::<Vec3A>);
+            grid.for_each_near(position, |index, _| {
+                let corners @ [a, b, c] = triangles[index as usize];
+                let found = Mat3A::from_cols(a, b, c) * closest_barycentric(position, corners);
                 nearest = nearest
-                    .filter(|best| best.distance_squared(place) <= found.distance_squared(place))
+                    .filter(|best| best.distance_squared(position) <= found.distance_squared(position))
                     .or(Some(found));
             });
             Some((node as usize, nearest?))
@@ -198,13 +198,13 @@ impl Lattice {
                 .for_each(|&node| around[node as usize].push((corners, volume(&self.nodes, corners))));
         }
         // A little at a time, so that neighbours share what room there is.
-        for share in (1..=ROUNDS).rev().map(|left| f32::from(left).recip()) {
+        for fraction in (1..=ROUNDS).rev().map(|left| f32::from(left).recip()) {
             for &(node, goal) in &goals {
                 let before = self.nodes[node];
-                self.nodes[node] = before.lerp(goal, share);
+                self.nodes[node] = before.lerp(goal, fraction);
                 if around[node]
                     .iter()
-                    .any(|&(corners, whole)| volume(&self.nodes, corners) < MIN_VOLUME * whole)
+                    .any(|&(corners, rest_volume)| volume(&self.nodes, corners) < MIN_VOLUME * rest_volume)
                 {
                     self.nodes[node] = before;
                 }
@@ -214,24 +214,24 @@ impl Lattice {
 
     /// For each of `places`, nodes and weights whose sum is that place. They follow any even stretch or turn exactly,
     /// and change smoothly from place to place (moving least squares).
-    pub fn embed(&self, places: &[Vec3A]) -> Vec<Vec<(u32, f32)>> {
-        let mut embedded = vec![Vec::new(); places.len()];
+    pub fn embed(&self, positions: &[Vec3A]) -> Vec<Vec<(u32, f32)>> {
+        let mut embedded = vec![Vec::new(); positions.len()];
         let mut grid = Grid::default();
-        for reach in (0..12).map(|growth| 1.7 * self.spacing * 1.4f32.powi(growth)) {
+        for radius in (0..12).map(|growth| 1.7 * self.spacing * 1.4f32.powi(growth)) {
             if embedded.iter().all(|weights| !weights.is_empty()) {
                 break;
             }
-            grid.fill(self.nodes.iter().copied().zip(0..), reach);
-            for (&place, weights) in places
+            grid.fill(self.nodes.iter().copied().zip(0..), radius);
+            for (&position, weights) in positions
                 .iter()
                 .zip(&mut embedded)
                 .filter(|(_, weights)| weights.is_empty())
             {
-                grid.for_each_near(place, |node, squared| {
-                    weights.push((node, (1.0 - squared / (reach * reach)).max(0.0).powi(3)))
+                grid.for_each_near(position, |node, squared| {
+                    weights.push((node, (1.0 - squared / (radius * radius)).max(0.0).powi(3)))
                 });
                 let total: f32 = weights.iter().map(|weight| weight.1).sum();
-                let offset = |node: u32| (self.nodes[node as usize] - place) / reach;
+                let offset = |node: u32| (self.nodes[node as usize] - position) / radius;
                 let centre = weights
                     .iter()
                     .map(|&(node, weight)| offset(node) * weight)
@@ -240,14 +240,14 @@ impl Lattice {
                 let arms = weights
                     .iter()
                     .map(|&(node, weight)| (offset(node) - centre, weight / total));
-                let spread = arms.fold(Mat3A::ZERO, |sum, (arm, share)| {
-                    sum + Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * share
+                let covariance = arms.fold(Mat3A::ZERO, |sum, (arm, fraction)| {
+                    sum + Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * fraction
                 });
-                if spread.determinant() > 2e-6 {
-                    let slope = spread.inverse() * -centre;
+                if covariance.determinant() > 2e-6 {
+                    let gradient = covariance.inverse() * -centre;
                     weights
                         .iter_mut()
-                        .for_each(|(node, weight)| *weight *= (1.0 + slope.dot(offset(*node) - centre)) / total);
+                        .for_each(|(node, weight)| *weight *= (1.0 + gradient.dot(offset(*node) - centre)) / total);
                 } else {
                     weights.clear();
                 }

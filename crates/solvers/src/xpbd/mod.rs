@@ -10,8 +10,8 @@
 mod batches;
 mod body;
 mod cloth;
+mod cloth_constraints;
 mod contacts;
-mod fabric;
 mod kernels;
 pub mod lattice;
 #[cfg(test)]
@@ -22,7 +22,7 @@ mod tearing;
 
 pub use body::{Deformable, Hold, Matter, Pin, Tuning};
 pub use cloth::{Cloth, ClothMaterial, Thread};
-use points::Flight;
+use points::Prediction;
 use rayon::prelude::*;
 pub use solid::{Solid, SolidMaterial};
 pub use tearing::Blade;
@@ -34,7 +34,7 @@ const SLICE_RATE: f32 = 240.0;
 /// The most substeps a second that are chosen.
 const MAX_RATE: f32 = 7680.0;
 /// Bodies with fewer points than this in all are not worth handing to other threads.
-const MIN_SHARED: usize = 400;
+const MIN_PARALLEL: usize = 400;
 
 /// What a step needs besides the bodies. It is kept so that its memory is reused.
 #[derive(Clone, Default)]
@@ -44,12 +44,12 @@ pub struct Solver {
 
 /// One pass over the constraints. The first of a substep begins with a flight.
 #[derive(Clone, Copy)]
-struct Pass {
-    step: f32,
+struct Iteration {
+    dt: f32,
     substep: u32,
     substeps: u32,
-    number: u32,
-    flight: Option<Flight>,
+    index: u32,
+    prediction: Option<Prediction>,
 }
 
 impl Solver {
@@ -67,52 +67,51 @@ impl Solver {
     ) -> u32 {
         let is_loaded = bodies.len() > 1 || obstacles.iter().any(|obstacle| obstacle.body.is_some());
         bodies.iter_mut().for_each(|body| body.begin_tick(world));
-        let wanted = |body: &&mut Deformable| {
+        let wanted_substeps = |body: &&mut Deformable| {
             let chosen = || {
-                (body.longest_step(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE) * world.seconds - 1e-3).ceil()
-                    as u32
+                (body.max_dt(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE) * world.seconds - 1e-3).ceil() as u32
             };
             body.tuning.substeps.unwrap_or_else(chosen)
         };
-        let substeps = bodies.iter().map(wanted).max().unwrap_or(1).max(1);
-        let step = world.seconds / substeps as f32;
+        let substeps = bodies.iter().map(wanted_substeps).max().unwrap_or(1).max(1);
+        let dt = world.seconds / substeps as f32;
         let per_slice = substeps.div_ceil((SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32);
-        let passes = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
-        let is_shared = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= MIN_SHARED;
-        let share = if is_shared { 1 } else { usize::MAX };
+        let iterations = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
+        let is_parallel = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= MIN_PARALLEL;
+        let min_bodies_per_task = if is_parallel { 1 } else { usize::MAX };
 
         for first in (0..substeps).step_by(per_slice as usize) {
             let end = substeps.min(first + per_slice);
-            let slice = step * (end - first) as f32;
+            let slice = dt * (end - first) as f32;
             bodies
                 .par_iter_mut()
-                .with_min_len(share)
+                .with_min_len(min_bodies_per_task)
                 .for_each(|body| body.begin_slice(slice, world));
             self.contacts.find(bodies, obstacles, slice);
             for substep in first..end {
-                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
-                for number in 0..passes {
-                    let flight = (number == 0).then_some(Flight {
-                        step,
-                        is_owing: substep > first,
+                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(dt));
+                for index in 0..iterations {
+                    let prediction = (index == 0).then_some(Prediction {
+                        dt,
+                        has_pending_correction: substep > first,
                     });
-                    let pass = Pass {
-                        step,
+                    let iteration = Iteration {
+                        dt,
                         substep,
                         substeps,
-                        number,
-                        flight,
+                        index,
+                        prediction,
                     };
                     bodies
                         .par_iter_mut()
-                        .with_min_len(share)
-                        .for_each(|body| body.solve(pass));
-                    bodies.iter_mut().for_each(|body| body.pull_carriers(obstacles, step));
+                        .with_min_len(min_bodies_per_task)
+                        .for_each(|body| body.solve(iteration));
+                    bodies.iter_mut().for_each(|body| body.solve_attachments(obstacles, dt));
                 }
-                self.contacts.solve(bodies, obstacles, step);
+                self.contacts.solve(bodies, obstacles, dt);
             }
             for body in bodies.iter_mut() {
-                body.points.correct_velocities(step);
+                body.points.correct_velocities(dt);
                 body.tear();
             }
         }

@@ -5,8 +5,8 @@ use glam::{Mat2, Mat3A, Vec2, Vec3A};
 
 use super::{
     batches::Bundle,
-    fabric::hinge_normal,
-    kernels::{self, Air, Faces},
+    cloth_constraints::hinge_normal,
+    kernels::{self, Air, FaceBundle},
     solid::edges,
 };
 use crate::{
@@ -14,69 +14,88 @@ use crate::{
     random::Random,
 };
 
-fn spring(places: &mut [Vec3A; 2], gives: [f32; 2], values: &mut [f32; 4], stiffnesses: Vec2) {
+fn distance(positions: &mut [Vec3A; 2], inverse_masses: [f32; 2], values: &mut [f32; 4], stiffnesses: Vec2) {
     let [rest, stretch, shear, multiplier] = values;
-    let (direction, length) = (places[1] - places[0]).normalize_and_length();
+    let (direction, length) = (positions[1] - positions[0]).normalize_and_length();
     let compliance = (*stretch * stiffnesses.x + *shear * stiffnesses.y).recip();
-    let change = -(length - *rest + compliance * *multiplier) / (gives[0] + gives[1] + compliance);
-    *multiplier += change;
-    places[0] -= direction * change * gives[0];
-    places[1] += direction * change * gives[1];
+    let delta_lambda =
+        -(length - *rest + compliance * *multiplier) / (inverse_masses[0] + inverse_masses[1] + compliance);
+    *multiplier += delta_lambda;
+    positions[0] -= direction * delta_lambda * inverse_masses[0];
+    positions[1] += direction * delta_lambda * inverse_masses[1];
 }
 
-fn hinge(places: &mut [Vec3A; 4], gives: [f32; 4], values: &mut [f32; 9], bend: f32) {
+fn bending(positions: &mut [Vec3A; 4], inverse_masses: [f32; 4], values: &mut [f32; 9], bend: f32) {
     let (weights, compliance, multiplier) = (
         &values[..4],
         (values[5] * bend).recip(),
         Vec3A::from_slice(&values[6..]),
     );
-    let fold = (0..4).map(|i| (places[i] - places[0]) * weights[i]).sum::<Vec3A>() - hinge_normal(*places) * values[4];
-    let give: f32 = (0..4).map(|i| gives[i] * weights[i] * weights[i]).sum();
-    let change = -(fold + multiplier * compliance) / (give + compliance);
-    (0..4).for_each(|i| places[i] += change * gives[i] * weights[i]);
-    (multiplier + change).write_to_slice(&mut values[6..]);
+    let curvature = (0..4)
+        .map(|i| (positions[i] - positions[0]) * weights[i])
+        .sum::<Vec3A>()
+        - hinge_normal(*positions) * values[4];
+    let inverse_mass_sum: f32 = (0..4).map(|i| inverse_masses[i] * weights[i] * weights[i]).sum();
+    let delta_lambda = -(curvature + multiplier * compliance) / (inverse_mass_sum + compliance);
+    (0..4).for_each(|i| positions[i] += delta_lambda * inverse_masses[i] * weights[i]);
+    (multiplier + delta_lambda).write_to_slice(&mut values[6..]);
 }
 
-fn tetrahedron(places: &mut [Vec3A; 4], gives: [f32; 4], values: &mut [f32; 12], softness: Vec2) {
+fn neo_hookean(
+    positions: &mut [Vec3A; 4],
+    inverse_masses: [f32; 4],
+    values: &mut [f32; 12],
+    material_compliance: Vec2,
+) {
     let (inverse, compliance, multipliers) = (
         Mat3A::from_cols_slice(values),
-        softness * values[9],
+        material_compliance * values[9],
         Vec2::from_slice(&values[10..]),
     );
-    let strain = edges(*places) * inverse;
-    let size = strain
+    let deformation = edges(*positions) * inverse;
+    let norm = deformation
         .to_cols_array()
         .iter()
         .map(|part| part * part)
         .sum::<f32>()
         .sqrt();
-    let to_corners = |slope: Mat3A| {
-        let Mat3A { x_axis, y_axis, z_axis } = slope * inverse.transpose();
+    let to_corners = |gradient: Mat3A| {
+        let Mat3A { x_axis, y_axis, z_axis } = gradient * inverse.transpose();
         [-x_axis - y_axis - z_axis, x_axis, y_axis, z_axis]
     };
-    let (shape, bulge) = (
-        to_corners(strain / size),
-        to_corners(strain.inverse().transpose() * strain.determinant()),
+    let (deviatoric, hydrostatic) = (
+        to_corners(deformation / norm),
+        to_corners(deformation.inverse().transpose() * deformation.determinant()),
     );
-    let weighted = |a: [Vec3A; 4], b: [Vec3A; 4]| (0..4).map(|i| a[i].dot(b[i]) * gives[i]).sum::<f32>();
-    let shared = weighted(shape, bulge);
-    let system = Mat2::from_cols_array(&[weighted(shape, shape), shared, shared, weighted(bulge, bulge)])
-        + Mat2::from_diagonal(compliance);
-    let errors = Vec2::new(size, strain.determinant() - 1.0 - softness.y / softness.x);
-    let change = -(system.inverse() * (errors + compliance * multipliers));
-    (0..4).for_each(|i| places[i] += (shape[i] * change.x + bulge[i] * change.y) * gives[i]);
-    (multipliers + change).write_to_slice(&mut values[10..]);
+    let weighted = |a: [Vec3A; 4], b: [Vec3A; 4]| (0..4).map(|i| a[i].dot(b[i]) * inverse_masses[i]).sum::<f32>();
+    let off_diagonal = weighted(deviatoric, hydrostatic);
+    let system = Mat2::from_cols_array(&[
+        weighted(deviatoric, deviatoric),
+        off_diagonal,
+        off_diagonal,
+        weighted(hydrostatic, hydrostatic),
+    ]) + Mat2::from_diagonal(compliance);
+    let errors = Vec2::new(
+        norm,
+        deformation.determinant() - 1.0 - material_compliance.y / material_compliance.x,
+    );
+    let delta_lambda = -(system.inverse() * (errors + compliance * multipliers));
+    (0..4).for_each(|i| {
+        positions[i] += (deviatoric[i] * delta_lambda.x + hydrostatic[i] * delta_lambda.y) * inverse_masses[i]
+    });
+    (multipliers + delta_lambda).write_to_slice(&mut values[10..]);
 }
 
 /// The force on each corner.
 fn air([a, b, c]: [Vec3A; 3], flow: Vec3A, air: Air) -> Vec3A {
     let ((normal, double_area), (along, speed)) =
         ((b - a).cross(c - a).normalize_and_length(), flow.normalize_and_length());
-    let facing = along.dot(normal);
-    let push = along * air.drag * (facing * facing + air.friction) + (normal - along * facing) * air.lift * facing;
-    push * air.resistance * speed * speed * double_area
+    let cosine = along.dot(normal);
+    let coefficients =
+        along * air.drag * (cosine * cosine + air.friction) + (normal - along * cosine) * air.lift * cosine;
+    coefficients * air.half_density * speed * speed * double_area
         / 6.0
-        / (1.0 + air.resistance * speed * air.drag.max(air.lift) * air.yielding)
+        / (1.0 + air.half_density * speed * air.drag.max(air.lift) * air.time_over_density)
 }
 
 fn cloud(random: &mut Random, count: usize) -> Vec<Vec3A> {
@@ -96,18 +115,22 @@ fn compare<const N: usize, const V: usize>(
         let points = std::array::from_fn(|corner| std::array::from_fn(|lane| (corner + N * (lane * 3 % LANES)) as u32));
         let bundle = Bundle {
             points,
-            gives: [(); N].map(|()| lanes()),
+            inverse_masses: [(); N].map(|()| lanes()),
             values: [(); V].map(|()| lanes()),
         };
         let (mut after, mut solved) = (before.clone(), [bundle.clone()]);
         tuned(&mut solved, &mut after);
         for lane in 0..LANES {
-            let (mut places, mut values) = (
-                points.map(|own| before[own[lane] as usize]),
-                bundle.values.map(|own| own.0[lane]),
+            let (mut positions, mut values) = (
+                points.map(|lanes| before[lanes[lane] as usize]),
+                bundle.values.map(|lanes| lanes.0[lane]),
             );
-            plain(&mut places, bundle.gives.map(|own| own.0[lane]), &mut values);
-            assert!((0..N).all(|corner| places[corner].abs_diff_eq(after[points[corner][lane] as usize], 1e-3)));
+            plain(
+                &mut positions,
+                bundle.inverse_masses.map(|lanes| lanes.0[lane]),
+                &mut values,
+            );
+            assert!((0..N).all(|corner| positions[corner].abs_diff_eq(after[points[corner][lane] as usize], 1e-3)));
             assert!((0..V).all(|value| (values[value] - solved[0].values[value].0[lane]).abs() < 1e-3));
         }
     }
@@ -116,35 +139,35 @@ fn compare<const N: usize, const V: usize>(
 fn compare_all<S: Simd>(simd: S) {
     let pair = Vec2::new(3.0, 0.7);
     compare(
-        |bundles, places| kernels::springs(simd, bundles, places, pair, 1.0),
-        |a, b, c| spring(a, b, c, pair),
+        |bundles, positions| kernels::solve_distance(simd, bundles, positions, pair, 1.0),
+        |a, b, c| distance(a, b, c, pair),
     );
     compare(
-        |bundles, places| kernels::hinges(simd, bundles, places, 2.0, 1.0),
-        |a, b, c| hinge(a, b, c, 2.0),
+        |bundles, positions| kernels::solve_bending(simd, bundles, positions, 2.0, 1.0),
+        |a, b, c| bending(a, b, c, 2.0),
     );
     compare(
-        |bundles, places| kernels::tetrahedra(simd, bundles, places, pair, 1.0),
-        |a, b, c| tetrahedron(a, b, c, pair),
+        |bundles, positions| kernels::solve_neo_hookean(simd, bundles, positions, pair, 1.0),
+        |a, b, c| neo_hookean(a, b, c, pair),
     );
 
     let mut random = Random::new(42);
-    let (places, flows, mut forces) = (cloud(&mut random, 24), cloud(&mut random, 24), [Vec3A::ZERO; 24]);
-    let faces = Faces {
+    let (positions, flows, mut forces) = (cloud(&mut random, 24), cloud(&mut random, 24), [Vec3A::ZERO; 24]);
+    let faces = FaceBundle {
         points: std::array::from_fn(|corner| std::array::from_fn(|lane| (3 * lane + corner) as u32)),
-        largest: Lanes([9.0; LANES]),
+        max_double_area: Lanes([9.0; LANES]),
     };
     let breeze = Air {
         drag: 1.2,
         lift: 0.7,
         friction: 0.02,
-        resistance: 0.6,
-        yielding: 0.3,
+        half_density: 0.6,
+        time_over_density: 0.3,
     };
-    kernels::air(simd, &[faces], (&places, &flows), breeze, &mut forces);
+    kernels::add_air_forces(simd, &[faces], (&positions, &flows), breeze, &mut forces);
     for (point, force) in forces.into_iter().enumerate() {
         let flow = flows.as_chunks::<3>().0[point / 3].iter().sum::<Vec3A>() / 3.0;
-        assert!(force.abs_diff_eq(air(places.as_chunks().0[point / 3], flow, breeze), 1e-5));
+        assert!(force.abs_diff_eq(air(positions.as_chunks().0[point / 3], flow, breeze), 1e-5));
     }
 }
 

@@ -11,24 +11,24 @@ pub struct Points {
     /// Zero where a pin drives the point.
     pub inverse_masses: Vec<f32>,
     /// At the start of the substep.
-    pub(super) before: Vec<Vec3A>,
+    pub(super) previous: Vec<Vec3A>,
     /// From the fields, for this tick, and with the air added, for this slice.
-    pub(super) steady: Vec<Vec3A>,
+    pub(super) field_accelerations: Vec<Vec3A>,
     pub(super) accelerations: Vec<Vec3A>,
 }
 
 /// The start of a substep, in which each point flies free.
 #[derive(Clone, Copy)]
-pub struct Flight {
-    pub step: f32,
+pub struct Prediction {
+    pub dt: f32,
     /// Whether the last substep's corrections have yet to reach the velocities.
-    pub is_owing: bool,
+    pub has_pending_correction: bool,
 }
 
 /// Adding only the correction keeps the velocity exact, where small steps would lose it to rounding.
 #[inline]
-fn corrected(velocity: Vec3A, before: Vec3A, position: Vec3A, step: f32) -> Vec3A {
-    velocity + (position - (before + velocity * step)) * step.recip()
+fn corrected_velocity(velocity: Vec3A, previous: Vec3A, position: Vec3A, dt: f32) -> Vec3A {
+    velocity + (position - (previous + velocity * dt)) * dt.recip()
 }
 
 impl Points {
@@ -36,23 +36,27 @@ impl Points {
     pub(super) fn bands(
         &mut self,
         width: usize,
-        flight: Option<Flight>,
+        prediction: Option<Prediction>,
     ) -> impl IndexedParallelIterator<Item = &mut [Vec3A]> {
-        let [positions, velocities, before] =
-            [&mut self.positions, &mut self.velocities, &mut self.before].map(|values| values.par_chunks_mut(width));
-        let bands = (positions, velocities, before, self.accelerations.par_chunks(width)).into_par_iter();
-        bands.map(move |(positions, velocities, before, accelerations)| {
-            if let Some(Flight { step, is_owing }) = flight {
-                for (((position, velocity), before), acceleration) in
-                    positions.iter_mut().zip(velocities).zip(before).zip(accelerations)
+        let [positions, velocities, previous] =
+            [&mut self.positions, &mut self.velocities, &mut self.previous].map(|values| values.par_chunks_mut(width));
+        let bands = (positions, velocities, previous, self.accelerations.par_chunks(width)).into_par_iter();
+        bands.map(move |(positions, velocities, previous, accelerations)| {
+            if let Some(Prediction {
+                dt,
+                has_pending_correction,
+            }) = prediction
+            {
+                for (((position, velocity), previous), acceleration) in
+                    positions.iter_mut().zip(velocities).zip(previous).zip(accelerations)
                 {
-                    let last = if is_owing {
-                        corrected(*velocity, *before, *position, step)
+                    let current = if has_pending_correction {
+                        corrected_velocity(*velocity, *previous, *position, dt)
                     } else {
                         *velocity
                     };
-                    (*velocity, *before) = (last + acceleration * step, *position);
-                    *position += *velocity * step;
+                    (*velocity, *previous) = (current + acceleration * dt, *position);
+                    *position += *velocity * dt;
                 }
             }
             positions
@@ -60,15 +64,15 @@ impl Points {
     }
 
     /// Makes a point's next flight end at `place`.
-    pub(super) fn aim(&mut self, point: usize, place: Vec3A, step: f32) {
-        self.velocities[point] = (place - self.positions[point]) / step;
-        self.before[point] = self.positions[point] - self.velocities[point] * step;
+    pub(super) fn drive_to(&mut self, point: usize, target: Vec3A, dt: f32) {
+        self.velocities[point] = (target - self.positions[point]) / dt;
+        self.previous[point] = self.positions[point] - self.velocities[point] * dt;
         self.accelerations[point] = Vec3A::ZERO;
     }
 
-    pub(super) fn correct_velocities(&mut self, step: f32) {
-        for ((velocity, &before), &position) in self.velocities.iter_mut().zip(&self.before).zip(&self.positions) {
-            *velocity = corrected(*velocity, before, position, step);
+    pub(super) fn correct_velocities(&mut self, dt: f32) {
+        for ((velocity, &previous), &position) in self.velocities.iter_mut().zip(&self.previous).zip(&self.positions) {
+            *velocity = corrected_velocity(*velocity, previous, position, dt);
         }
     }
 
@@ -86,12 +90,12 @@ impl Points {
         };
         let (centre, velocity) = (mean(&self.positions), mean(&self.velocities));
         let (mut momentum, mut inertia) = (Vec3A::ZERO, Mat3A::ZERO);
-        for ((&position, &own), &mass) in self.positions.iter().zip(&self.velocities).zip(&self.masses) {
-            let (arm, share) = (position - centre, mass / total as f32);
-            momentum += arm.cross(own - velocity) * share;
+        for ((&position, &point_velocity), &mass) in self.positions.iter().zip(&self.velocities).zip(&self.masses) {
+            let (arm, mass_fraction) = (position - centre, mass / total as f32);
+            momentum += arm.cross(point_velocity - velocity) * mass_fraction;
             inertia += (Mat3A::IDENTITY * arm.length_squared()
                 - Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z))
-                * share;
+                * mass_fraction;
         }
         // Scaled and padded, so that it can be inverted for a body of any size, even a thin one.
         let size = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;

@@ -10,21 +10,21 @@ use glam::{Mat3A, Vec2, Vec3A};
 use rayon::prelude::*;
 
 use super::{
-    Pass,
+    Iteration,
     batches::{Batches, band_width},
-    body::ease_by_ratio,
-    kernels::{self, Tetrahedra},
+    body::lerp_geometric,
+    kernels::{self, NeoHookeanBundle},
     points::Points,
 };
 use crate::lanes::with_simd;
 
 /// A band with fewer points is not worth a thread.
-const MIN_BAND: usize = 300;
+const MIN_BAND_WIDTH: usize = 300;
 /// Stiffness · step² / mass for the shear modulus: what is aimed at, and the most that one sweep can follow.
 const SOFTENING: f32 = 0.1;
-const STIFFEST: f32 = 0.4;
+const MAX_SHEAR_STIFFNESS: f32 = 0.4;
 /// The same for the bulk modulus.
-const STIFFEST_BULK: f32 = 8.0;
+const MAX_BULK_STIFFNESS: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SolidMaterial {
@@ -50,7 +50,7 @@ struct Tetrahedron {
 #[derive(Clone)]
 pub struct Solid {
     pub material: SolidMaterial,
-    pub(super) eased: SolidMaterial,
+    pub(super) smoothed: SolidMaterial,
     tetrahedra: Vec<([u32; 4], Tetrahedron)>,
     /// The same as the solver takes them.
     pub(super) batches: Batches<4, 12>,
@@ -61,7 +61,7 @@ pub struct Solid {
     pub(super) is_exposed: Vec<bool>,
     pub(super) spacing: f32,
     /// The mean over the tetrahedra of stiffness over mass, for a unit of modulus and density.
-    pace: f32,
+    stiffness_over_mass: f32,
 }
 
 pub fn edges([a, b, c, d]: [Vec3A; 4]) -> Mat3A {
@@ -107,7 +107,7 @@ impl Solid {
             )
         };
         let elements: Vec<([u32; 4], Tetrahedron)> = tetrahedra.iter().map(element).collect();
-        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND);
+        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND_WIDTH);
         let values = |&(corners, Tetrahedron { inverse_edges, volume }): &([u32; 4], Tetrahedron)| {
             let mut values = [0.0; 12];
             inverse_edges.write_cols_to_slice(&mut values);
@@ -115,15 +115,15 @@ impl Solid {
             (corners, values)
         };
         let batches = Batches::new(elements.iter().map(values), rest.len(), band_width);
-        let pace = |(corners, element): &([u32; 4], Tetrahedron)| {
+        let stiffness_over_mass = |(corners, element): &([u32; 4], Tetrahedron)| {
             let Mat3A { x_axis, y_axis, z_axis } = element.inverse_edges.transpose();
-            let slopes = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
+            let gradients = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
             element.volume
                 * (0..4)
-                    .map(|corner| slopes[corner].length_squared() / volumes[corners[corner] as usize])
+                    .map(|corner| gradients[corner].length_squared() / volumes[corners[corner] as usize])
                     .sum::<f32>()
         };
-        let pace = elements.iter().map(pace).sum::<f32>() / tetrahedra.len() as f32;
+        let stiffness_over_mass = elements.iter().map(stiffness_over_mass).sum::<f32>() / tetrahedra.len() as f32;
         let (faces, mut is_exposed) = (outer_faces(tetrahedra), vec![false; rest.len()]);
         faces
             .as_flattened()
@@ -131,7 +131,7 @@ impl Solid {
             .for_each(|&point| is_exposed[point as usize] = true);
         Self {
             material,
-            eased: material,
+            smoothed: material,
             tetrahedra: elements,
             batches,
             band_width,
@@ -139,7 +139,7 @@ impl Solid {
             faces,
             is_exposed,
             spacing,
-            pace,
+            stiffness_over_mass,
         }
     }
 
@@ -154,48 +154,55 @@ impl Solid {
     }
 
     pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
-        let (shear, bulk) = self.eased.moduli();
+        let (shear, bulk) = self.smoothed.moduli();
         let energy = |(corners, element): &([u32; 4], Tetrahedron)| {
-            let strain = edges(corners.map(|point| positions[point as usize])) * element.inverse_edges;
-            let growth = strain.determinant() - 1.0;
+            let deformation = edges(corners.map(|point| positions[point as usize])) * element.inverse_edges;
+            let volume_change = deformation.determinant() - 1.0;
             f64::from(
                 element.volume
-                    * (shear / 2.0 * (squared_norm(strain) - 3.0) - shear * growth + bulk / 2.0 * growth * growth),
+                    * (shear / 2.0 * (squared_norm(deformation) - 3.0) - shear * volume_change
+                        + bulk / 2.0 * volume_change * volume_change),
             )
         };
         self.tetrahedra.iter().map(energy).sum()
     }
 
-    pub(super) fn ease(&mut self, share: f32) {
-        let (now, wanted) = (self.eased, self.material);
-        self.eased = SolidMaterial {
-            density: ease_by_ratio(now.density, wanted.density, share),
-            young_modulus: ease_by_ratio(now.young_modulus, wanted.young_modulus, share),
-            poisson_ratio: 0.5 - ease_by_ratio(0.5 - now.poisson_ratio, 0.5 - wanted.poisson_ratio, share),
+    pub(super) fn smooth_material(&mut self, fraction: f32) {
+        let (now, wanted) = (self.smoothed, self.material);
+        self.smoothed = SolidMaterial {
+            density: lerp_geometric(now.density, wanted.density, fraction),
+            young_modulus: lerp_geometric(now.young_modulus, wanted.young_modulus, fraction),
+            poisson_ratio: 0.5 - lerp_geometric(0.5 - now.poisson_ratio, 0.5 - wanted.poisson_ratio, fraction),
         };
     }
 
     /// Set by the shear modulus. Softening the bulk modulus changes little but the volume, so more of that is allowed.
-    pub(super) fn longest_step(&self) -> f32 {
-        let (shear, bulk) = self.eased.moduli();
-        (SOFTENING * self.eased.density / (shear.max(0.15 * bulk) * self.pace)).sqrt()
+    pub(super) fn max_dt(&self) -> f32 {
+        let (shear, bulk) = self.smoothed.moduli();
+        (SOFTENING * self.smoothed.density / (shear.max(0.15 * bulk) * self.stiffness_over_mass)).sqrt()
     }
 
-    pub(super) fn solve(&mut self, points: &mut Points, pass: Pass) {
+    pub(super) fn solve(&mut self, points: &mut Points, iteration: Iteration) {
         // Where the step is too long for the material, it is made as stiff as the step allows, and stays steady.
         let ((shear, bulk), unit) = (
-            self.eased.moduli(),
-            self.eased.density / (self.pace * pass.step * pass.step),
+            self.smoothed.moduli(),
+            self.smoothed.density / (self.stiffness_over_mass * iteration.dt * iteration.dt),
         );
-        let moduli = Vec2::new(shear.min(STIFFEST * unit), bulk.min(STIFFEST_BULK * unit));
-        let (softness, memory) = (moduli.recip() / (pass.step * pass.step), f32::from(pass.number > 0));
-        let solve = |bundles: &mut [Tetrahedra], positions: &mut [Vec3A]| {
-            with_simd!(simd => kernels::tetrahedra(simd, bundles, positions, softness, memory));
+        let moduli = Vec2::new(
+            shear.min(MAX_SHEAR_STIFFNESS * unit),
+            bulk.min(MAX_BULK_STIFFNESS * unit),
+        );
+        let (compliance, keep_lambda) = (
+            moduli.recip() / (iteration.dt * iteration.dt),
+            f32::from(iteration.index > 0),
+        );
+        let solve = |bundles: &mut [NeoHookeanBundle], positions: &mut [Vec3A]| {
+            with_simd!(simd => kernels::solve_neo_hookean(simd, bundles, positions, compliance, keep_lambda));
         };
         points
-            .bands(self.band_width, pass.flight)
+            .bands(self.band_width, iteration.prediction)
             .zip(&mut self.batches.bands)
-            .for_each(|(own, band)| solve(band, own));
+            .for_each(|(positions, band)| solve(band, positions));
         self.batches.solve_across(&mut points.positions, solve);
     }
 }

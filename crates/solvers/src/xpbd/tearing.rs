@@ -56,11 +56,11 @@ impl Deformable {
         let (Some(normal), margin) = (from.cross(to).try_normalize(), self.spacing()) else {
             return;
         };
-        let is_near = |place: Vec3A| {
-            normal.dot(place).abs() < 2.0 * margin
-                && normal.cross(from).dot(place) > -margin
-                && to.cross(normal).dot(place) > -margin
-                && (from + to).dot(place) > 0.0
+        let is_near = |position: Vec3A| {
+            normal.dot(position).abs() < 2.0 * margin
+                && normal.cross(from).dot(position) > -margin
+                && to.cross(normal).dot(position) > -margin
+                && (from + to).dot(position) > 0.0
         };
         let mut offsets: Vec<Vec3A> = self
             .points
@@ -85,18 +85,18 @@ impl Deformable {
             return false;
         };
         let fan = (0..cloth.triangles.len()).filter(|&triangle| cloth.triangles[triangle].contains(&(point as u32)));
-        let (going, staying): (Vec<usize>, Vec<usize>) = fan.partition(|&triangle| {
+        let (moved_triangles, kept_triangles): (Vec<usize>, Vec<usize>) = fan.partition(|&triangle| {
             cloth.triangles[triangle]
                 .iter()
                 .map(|&corner| side(cloth, corner as usize))
                 .sum::<f32>()
                 > 0.0
         });
-        if going.is_empty() || staying.is_empty() {
+        if moved_triangles.is_empty() || kept_triangles.is_empty() {
             return false;
         }
         let copy = cloth.threads.len() as u32;
-        for triangle in going {
+        for triangle in moved_triangles {
             cloth.triangles[triangle]
                 .iter_mut()
                 .filter(|corner| **corner as usize == point)

@@ -3,24 +3,24 @@
 use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
 
-use super::{ChainBatch, Stored, carrying, lengths, transform};
+use super::{ChainBatch, Vec3Lanes, distance, frame_motion, transform};
 use crate::{
-    lanes::{Columns, Lanes},
+    lanes::{Lanes, SoaVec3},
     obstacle::{Obstacle, ObstacleShape},
 };
 
 /// A contact is kept while it is this near, as a share of a segment, since the other corrections may close the gap.
-const SLACK: f32 = 0.1;
+const SPECULATIVE_MARGIN: f32 = 0.1;
 
 /// A plane that a place on a segment must stay outside of.
 #[derive(Clone, Copy)]
 pub struct Contact {
-    point: usize,
+    index: usize,
     friction: f32,
-    share: Lanes,
-    normal: Stored,
+    fraction: Lanes,
+    normal: Vec3Lanes,
     /// Where the place would be if it went with the obstacle, and how far from the plane that is.
-    carried: Stored,
+    carried: Vec3Lanes,
     gap: Lanes,
 }
 
@@ -28,49 +28,68 @@ impl ChainBatch {
     /// Each contact is the tangent plane at the start of the substep, which for a convex shape lets nothing through.
     #[inline(always)]
     pub(super) fn find_contacts<S: Simd>(&mut self, simd: S, obstacle: &Obstacle, friction: f32) {
-        let (core, (turn, shift)) = (Core::of(simd, obstacle), carrying(obstacle.before, obstacle.pose));
+        let (collider, (linear, shift)) = (
+            Collider::new(simd, obstacle),
+            frame_motion(obstacle.before, obstacle.pose),
+        );
         let (root, friction) = (
-            Columns::load(simd, &self.ranks[0].before),
+            SoaVec3::load(simd, &self.points[0].previous),
             friction.midpoint(obstacle.friction),
         );
-        let (room, obstacle_travel) = (core.distance(root).1, transform(simd, &turn, root, shift).length());
-        let spin = turn.to_cols_array().iter().map(|part| part * part).sum::<f32>().sqrt();
-        for point in 1..self.ranks.len() {
+        let (root_distance, obstacle_travel) = (
+            collider.distance(root).1,
+            transform(simd, &linear, root, shift).length(),
+        );
+        let spin = linear
+            .to_cols_array()
+            .iter()
+            .map(|part| part * part)
+            .sum::<f32>()
+            .sqrt();
+        for index in 1..self.points.len() {
             let (node, length, far) = (
-                &self.nodes[point],
-                self.rest(point),
-                Columns::load(simd, &self.ranks[point].before),
+                &self.nodes[index],
+                self.rest_length(index),
+                SoaVec3::load(simd, &self.points[index].previous),
             );
-            let way = Columns::load(simd, &self.ranks[point].position) - far;
-            let travel = way.x.abs() + way.y.abs() + way.z.abs() + obstacle_travel + spin * node.arc;
+            let displacement = SoaVec3::load(simd, &self.points[index].position) - far;
+            let travel = displacement.x.abs()
+                + displacement.y.abs()
+                + displacement.z.abs()
+                + obstacle_travel
+                + spin * node.arc_length;
             let (near, travel) = (
-                Columns::load(simd, &self.ranks[point - 1].before),
-                travel + SLACK * length,
+                SoaVec3::load(simd, &self.points[index - 1].previous),
+                travel + SPECULATIVE_MARGIN * length,
             );
-            if !core.is_within((near + far) * 0.5, travel + (0.5 * length + node.feel.radius)) {
+            if !collider.is_within((near + far) * 0.5, travel + (0.5 * length + node.params.radius)) {
                 continue;
             }
-            let nearest = core.nearest_share(near, far - near);
-            for (share, arc, is_own) in [
-                (f32x8::splat(simd, 1.0), node.arc, nearest.simd_ge(0.0)),
-                (nearest, node.arc - length, nearest.simd_gt(0.0) & nearest.simd_lt(1.0)),
+            let nearest = collider.nearest_fraction(near, far - near);
+            for (fraction, arc_length, applies) in [
+                (f32x8::splat(simd, 1.0), node.arc_length, nearest.simd_ge(0.0)),
+                (
+                    nearest,
+                    node.arc_length - length,
+                    nearest.simd_gt(0.0) & nearest.simd_lt(1.0),
+                ),
             ] {
-                if !is_own.any_true() {
+                if !applies.any_true() {
                     continue;
                 }
                 // A root may be held inside a body, as hair is in a head. The chain is given room to come out.
-                let radius = (room + 0.3 * arc).min(node.feel.radius);
-                let place = near.moved(far - near, share);
-                let (normal, distance) = core.distance(place);
-                let is_near = is_own & (distance - radius).simd_lt(travel);
+                let radius = (root_distance + 0.3 * arc_length).min(node.params.radius);
+                let position = near.add_scaled(far - near, fraction);
+                let (normal, distance) = collider.distance(position);
+                let is_near = applies & (distance - radius).simd_lt(travel);
                 if is_near.any_true() {
-                    let gap = Lanes::of(is_near.select(distance - radius, f32x8::splat(simd, 1e9)));
-                    let carried = (place + transform(simd, &turn, place, shift)).stored();
+                    let gap = Lanes::from_simd(is_near.select(distance - radius, f32x8::splat(simd, 1e9)));
+                    let carried = (position + transform(simd, &linear, position, shift)).to_lanes();
                     self.contacts.push(Contact {
-                        point,
+                        index,
                         friction,
-                        share: Lanes::of(share),
-                        normal: normal.stored(),
+                        fraction: Lanes::from_simd(fraction),
+                        normal: normal.to_lanes(),
                         carried,
                         gap,
                     });
@@ -81,60 +100,66 @@ impl ChainBatch {
 
     /// Returns whether any moved a point by more than the lengths' tolerance.
     #[inline(always)]
-    pub(super) fn resolve_contacts<S: Simd>(&mut self, simd: S) -> bool {
+    pub(super) fn solve_contacts<S: Simd>(&mut self, simd: S) -> bool {
         let mut has_moved = false;
-        for place in 0..self.contacts.len() {
+        for contact in 0..self.contacts.len() {
             let Contact {
-                point,
+                index,
                 friction,
-                share,
+                fraction,
                 normal,
                 carried,
                 gap,
-            } = &self.contacts[place];
-            let (point, share, normal) = (*point, share.load(simd), Columns::load(simd, normal));
+            } = &self.contacts[contact];
+            let (index, fraction, normal) = (*index, fraction.load(simd), SoaVec3::load(simd, normal));
             let (near, far) = (
-                Columns::load(simd, &self.ranks[point - 1].position),
-                Columns::load(simd, &self.ranks[point].position),
+                SoaVec3::load(simd, &self.points[index - 1].position),
+                SoaVec3::load(simd, &self.points[index].position),
             );
-            let way = near.moved(far - near, share) - Columns::load(simd, carried);
-            let depth = (-gap.load(simd) - way.dot(normal)).max(0.0);
+            let displacement = near.add_scaled(far - near, fraction) - SoaVec3::load(simd, carried);
+            let depth = (-gap.load(simd) - displacement.dot(normal)).max(0.0);
             if !depth.simd_gt(0.0).any_true() {
                 continue;
             }
-            has_moved |= depth.simd_gt(lengths::TOLERANCE * self.rest(point)).any_true();
-            let slip = way.moved(normal, -way.dot(normal));
-            let push = (normal * depth).moved(slip, -(depth * *friction / slip.length()).min(1.0));
-            let (rest, masses) = (
-                -share + 1.0,
-                [self.nodes[point - 1].inverse_mass, self.nodes[point].inverse_mass],
+            has_moved |= depth.simd_gt(distance::TOLERANCE * self.rest_length(index)).any_true();
+            let slip = displacement.add_scaled(normal, -displacement.dot(normal));
+            let correction = (normal * depth).add_scaled(slip, -(depth * *friction / slip.length()).min(1.0));
+            let (near_weight, inverse_masses) = (
+                -fraction + 1.0,
+                [self.nodes[index - 1].inverse_mass, self.nodes[index].inverse_mass],
             );
-            let give = (rest * rest).mul_add(masses[0], share * share * masses[1]);
+            let inverse_mass =
+                (near_weight * near_weight).mul_add(inverse_masses[0], fraction * fraction * inverse_masses[1]);
             // Right beside a held point, a contact would have too much leverage.
-            let over = give
-                .simd_gt(0.02 * masses[0].max(masses[1]))
-                .select(give.recip(), f32x8::splat(simd, 0.0));
-            self.shift(simd, point - 1, push, rest * over * masses[0]);
-            self.shift(simd, point, push, share * over * masses[1]);
+            let effective_mass = inverse_mass
+                .simd_gt(0.02 * inverse_masses[0].max(inverse_masses[1]))
+                .select(inverse_mass.recip(), f32x8::splat(simd, 0.0));
+            self.displace(
+                simd,
+                index - 1,
+                correction,
+                near_weight * effective_mass * inverse_masses[0],
+            );
+            self.displace(simd, index, correction, fraction * effective_mass * inverse_masses[1]);
         }
         has_moved
     }
 }
 
 /// A capsule's axis, or a plane's normal, at the start of the substep.
-struct Core<S: Simd> {
-    centre: Columns<S>,
-    axis: Columns<S>,
+struct Collider<S: Simd> {
+    centre: SoaVec3<S>,
+    axis: SoaVec3<S>,
     /// Half its length, and its radius.
     capsule: Option<(f32, f32)>,
 }
 
-impl<S: Simd> Core<S> {
+impl<S: Simd> Collider<S> {
     #[inline(always)]
-    fn of(simd: S, obstacle: &Obstacle) -> Self {
+    fn new(simd: S, obstacle: &Obstacle) -> Self {
         Self {
-            centre: Columns::splat(simd, obstacle.before.position),
-            axis: Columns::splat(simd, obstacle.before.rotation * Vec3::Y),
+            centre: SoaVec3::splat(simd, obstacle.before.position),
+            axis: SoaVec3::splat(simd, obstacle.before.rotation * Vec3::Y),
             capsule: if let ObstacleShape::Capsule { half_length, radius } = obstacle.shape {
                 Some((half_length, radius))
             } else {
@@ -144,44 +169,47 @@ impl<S: Simd> Core<S> {
     }
 
     #[inline(always)]
-    fn off_axis(&self, place: Columns<S>, half_length: f32) -> Columns<S> {
-        let out = place - self.centre;
-        out.moved(self.axis, -out.dot(self.axis).max(-half_length).min(half_length))
+    fn off_axis(&self, position: SoaVec3<S>, half_length: f32) -> SoaVec3<S> {
+        let offset = position - self.centre;
+        offset.add_scaled(self.axis, -offset.dot(self.axis).max(-half_length).min(half_length))
     }
 
     /// The way out, and the distance from the surface.
     #[inline(always)]
-    fn distance(&self, place: Columns<S>) -> (Columns<S>, f32x8<S>) {
+    fn distance(&self, position: SoaVec3<S>) -> (SoaVec3<S>, f32x8<S>) {
         let Some((half_length, radius)) = self.capsule else {
-            return (self.axis, (place - self.centre).dot(self.axis));
+            return (self.axis, (position - self.centre).dot(self.axis));
         };
-        let (normal, length) = self.off_axis(place, half_length).direction_and_length();
+        let (normal, length) = self.off_axis(position, half_length).direction_and_length();
         (normal, length - radius)
     }
 
     /// Whether any of the places is within its margin of the surface.
     #[inline(always)]
-    fn is_within(&self, place: Columns<S>, margin: f32x8<S>) -> bool {
+    fn is_within(&self, position: SoaVec3<S>, margin: f32x8<S>) -> bool {
         let Some((half_length, radius)) = self.capsule else {
-            return self.distance(place).1.simd_lt(margin).any_true();
+            return self.distance(position).1.simd_lt(margin).any_true();
         };
-        let out = self.off_axis(place, half_length);
-        out.dot(out).simd_lt((margin + radius) * (margin + radius)).any_true()
+        let offset = self.off_axis(position, half_length);
+        offset
+            .dot(offset)
+            .simd_lt((margin + radius) * (margin + radius))
+            .any_true()
     }
 
     /// How far along a segment it comes nearest. For a plane that is always at an end.
     #[inline(always)]
-    fn nearest_share(&self, start: Columns<S>, along: Columns<S>) -> f32x8<S> {
+    fn nearest_fraction(&self, start: SoaVec3<S>, along: SoaVec3<S>) -> f32x8<S> {
         let Some((half_length, _)) = self.capsule else {
             return f32x8::splat(start.x.simd, 1.0);
         };
-        let (out, squared, slant) = (start - self.centre, along.dot(along).max(1e-30), along.dot(self.axis));
-        let (height, ahead) = (out.dot(self.axis), out.dot(along));
+        let (offset, squared, slant) = (start - self.centre, along.dot(along).max(1e-30), along.dot(self.axis));
+        let (height, ahead) = (offset.dot(self.axis), offset.dot(along));
         // Between the two lines, then within the axis, then within the segment again.
-        let share = (slant.mul_sub(height, ahead) / (squared - slant * slant).max(squared * 1e-6))
+        let fraction = (slant.mul_sub(height, ahead) / (squared - slant * slant).max(squared * 1e-6))
             .max(0.0)
             .min(1.0);
-        let height = share.mul_add(slant, height).max(-half_length).min(half_length);
+        let height = fraction.mul_add(slant, height).max(-half_length).min(half_length);
         (height.mul_sub(slant, ahead) / squared).max(0.0).min(1.0)
     }
 }

@@ -6,67 +6,67 @@ mod contacts;
 use fearless_simd::{f32x8, prelude::*};
 use glam::{Mat3, Vec3};
 
-use super::{Chain, MAX_TURN, MIN_RATE, Node, Surroundings, Tuning, lengths};
+use super::{Chain, MAX_SUBSTEP_ANGLE, MIN_RATE, Node, Surroundings, Tuning, distance};
 use crate::{
     field::kept_after,
-    lanes::{Columns, LANES, Lanes, with_simd},
+    lanes::{LANES, Lanes, SoaVec3, with_simd},
     obstacle::{Obstacle, ObstacleShape, Pose},
 };
 
-type Stored = [Lanes; 3];
+type Vec3Lanes = [Lanes; 3];
 
 /// The same point of each chain.
 #[derive(Clone, Copy, Default)]
-struct Rank {
-    shape: Stored,
-    position: Stored,
-    before: Stored,
-    target: Stored,
-    velocity: Stored,
-    given: Stored,
-    acceleration: Stored,
-    wind: Stored,
+struct BatchPoint {
+    shape: Vec3Lanes,
+    position: Vec3Lanes,
+    previous: Vec3Lanes,
+    target: Vec3Lanes,
+    velocity: Vec3Lanes,
+    frame_velocity: Vec3Lanes,
+    acceleration: Vec3Lanes,
+    wind: Vec3Lanes,
     water_drag: Lanes,
     /// Of the segment that ends here: its direction, and its row of the eliminated system of lengths.
-    direction: Stored,
+    direction: Vec3Lanes,
     upper: Lanes,
-    pull: Lanes,
+    multiplier: Lanes,
 }
 
 /// Working memory.
 #[derive(Default)]
 pub struct ChainBatch {
-    ranks: Vec<Rank>,
+    points: Vec<BatchPoint>,
     nodes: Vec<Node>,
     contacts: Vec<contacts::Contact>,
     tension: Lanes,
 }
 
-fn put(stored: &mut Stored, lane: usize, value: Vec3) {
-    (stored[0].0[lane], stored[1].0[lane], stored[2].0[lane]) = value.into();
+fn set_lane(lanes: &mut Vec3Lanes, lane: usize, value: Vec3) {
+    (lanes[0].0[lane], lanes[1].0[lane], lanes[2].0[lane]) = value.into();
 }
 
-fn take(stored: &Stored, lane: usize) -> Vec3 {
-    Vec3::new(stored[0].0[lane], stored[1].0[lane], stored[2].0[lane])
+fn get_lane(lanes: &Vec3Lanes, lane: usize) -> Vec3 {
+    Vec3::new(lanes[0].0[lane], lanes[1].0[lane], lanes[2].0[lane])
 }
 
 /// `matrix * value + shift`.
 #[inline(always)]
-fn transform<S: Simd>(simd: S, matrix: &Mat3, value: Columns<S>, shift: Vec3) -> Columns<S> {
-    Columns::splat(simd, shift)
-        .moved(Columns::splat(simd, matrix.x_axis), value.x)
-        .moved(Columns::splat(simd, matrix.y_axis), value.y)
-        .moved(Columns::splat(simd, matrix.z_axis), value.z)
+fn transform<S: Simd>(simd: S, matrix: &Mat3, value: SoaVec3<S>, shift: Vec3) -> SoaVec3<S> {
+    SoaVec3::splat(simd, shift)
+        .add_scaled(SoaVec3::splat(simd, matrix.x_axis), value.x)
+        .add_scaled(SoaVec3::splat(simd, matrix.y_axis), value.y)
+        .add_scaled(SoaVec3::splat(simd, matrix.z_axis), value.z)
 }
 
 /// How far each place moves with a frame that goes `from` one pose `to` another, as a matrix and a shift.
-fn carrying(from: Pose, to: Pose) -> (Mat3, Vec3) {
-    let turn = if from.rotation == to.rotation {
+fn frame_motion(from: Pose, to: Pose) -> (Mat3, Vec3) {
+    let linear = if from.rotation == to.rotation {
         Mat3::ZERO
     } else {
         Mat3::from_quat(to.rotation * from.rotation.conjugate()) - Mat3::IDENTITY
     };
-    (turn, to.position - from.position - turn * from.position)
+    (linear, to.position - from.position - linear * from.position)
 }
 
 impl ChainBatch {
@@ -81,7 +81,7 @@ impl ChainBatch {
         chains.len() > 2
             && !is_held
             && tuning.limits.is_none()
-            && chains.iter().all(|chain| chain.is_under_way)
+            && chains.iter().all(|chain| chain.has_started)
             && obstacles.iter().all(is_simple)
     }
 
@@ -89,12 +89,12 @@ impl ChainBatch {
         self.load(chains, tuning, world);
         with_simd!(simd => self.run(simd, tuning, world, obstacles));
         for (lane, chain) in (0..LANES).zip(chains) {
-            for (point, rank) in self.ranks.iter().enumerate() {
-                chain.positions[point] = take(&rank.position, lane);
-                chain.velocities[point] = take(&rank.velocity, lane);
-                chain.given[point] = take(&rank.given, lane);
+            for (index, point) in self.points.iter().enumerate() {
+                chain.positions[index] = get_lane(&point.position, lane);
+                chain.velocities[index] = get_lane(&point.velocity, lane);
+                chain.frame_velocities[index] = get_lane(&point.frame_velocity, lane);
             }
-            chain.lengths.tension = self.tension.0[lane];
+            chain.distance_solver.tension = self.tension.0[lane];
         }
     }
 
@@ -109,81 +109,82 @@ impl ChainBatch {
             .iter_mut()
             .for_each(|chain| chain.prepare(tuning, world));
         self.nodes.clone_from(&chains[0].nodes);
-        self.ranks.resize(self.nodes.len(), Rank::default());
+        self.points.resize(self.nodes.len(), BatchPoint::default());
         let (count, last) = (self.nodes.len(), chains.len() - 1);
         let lanes: [&Chain; LANES] = std::array::from_fn(|lane| &chains[lane.min(last)]);
         let nodes: [&[Node]; LANES] = std::array::from_fn(|lane| &chains[lane.min(prepared - 1)].nodes[..count]);
-        let [shapes, positions, velocities, given] = [
+        let [shapes, positions, velocities, frame_velocities] = [
             lanes.map(|chain| &chain.shape[..count]),
             lanes.map(|chain| &chain.positions[..count]),
             lanes.map(|chain| &chain.velocities[..count]),
-            lanes.map(|chain| &chain.given[..count]),
+            lanes.map(|chain| &chain.frame_velocities[..count]),
         ];
-        for (point, rank) in self.ranks[..count].iter_mut().enumerate() {
+        for (index, point) in self.points[..count].iter_mut().enumerate() {
             for lane in 0..LANES {
-                put(&mut rank.shape, lane, shapes[lane][point]);
-                put(&mut rank.position, lane, positions[lane][point]);
-                put(&mut rank.velocity, lane, velocities[lane][point]);
-                put(&mut rank.given, lane, given[lane][point]);
+                set_lane(&mut point.shape, lane, shapes[lane][index]);
+                set_lane(&mut point.position, lane, positions[lane][index]);
+                set_lane(&mut point.velocity, lane, velocities[lane][index]);
+                set_lane(&mut point.frame_velocity, lane, frame_velocities[lane][index]);
             }
             let Node {
                 acceleration,
                 wind,
                 water_drag,
                 ..
-            } = nodes[0][point];
-            [rank.acceleration, rank.wind] =
-                [acceleration, wind].map(|own| own.to_array().map(|part| Lanes([part; LANES])));
-            rank.water_drag = Lanes([water_drag; LANES]);
+            } = nodes[0][index];
+            [point.acceleration, point.wind] =
+                [acceleration, wind].map(|value| value.to_array().map(|part| Lanes([part; LANES])));
+            point.water_drag = Lanes([water_drag; LANES]);
             for (lane, nodes) in nodes.iter().enumerate().filter(|_| !is_uniform) {
-                put(&mut rank.acceleration, lane, nodes[point].acceleration);
-                put(&mut rank.wind, lane, nodes[point].wind);
-                rank.water_drag.0[lane] = nodes[point].water_drag;
+                set_lane(&mut point.acceleration, lane, nodes[index].acceleration);
+                set_lane(&mut point.wind, lane, nodes[index].wind);
+                point.water_drag.0[lane] = nodes[index].water_drag;
             }
         }
-        self.tension = Lanes(lanes.map(|chain| chain.lengths.tension));
+        self.tension = Lanes(lanes.map(|chain| chain.distance_solver.tension));
     }
 
-    fn rest(&self, point: usize) -> f32 {
-        self.nodes[point].arc - self.nodes[point - 1].arc
+    fn rest_length(&self, index: usize) -> f32 {
+        self.nodes[index].arc_length - self.nodes[index - 1].arc_length
     }
 
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         let substeps = super::substeps_at(self.rate(simd, world), world.seconds);
-        let (step, mut frame) = (world.seconds / substeps as f32, world.frame[0]);
+        let (dt, mut frame) = (world.seconds / substeps as f32, world.frame[0]);
         let mut known = (f32::NAN, 0.0);
         for node in &mut self.nodes {
-            if node.feel.damping != known.0 {
-                known = (node.feel.damping, kept_after(node.feel.damping.into(), step.into()));
+            if node.params.damping != known.0 {
+                known = (node.params.damping, kept_after(node.params.damping.into(), dt.into()));
             }
-            node.kept = known.1;
+            node.retention = known.1;
         }
         for substep in 1..=substeps {
-            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
+            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(dt));
             let next = world.frame[0].lerp(world.frame[1], substep as f32 / substeps as f32);
             self.predict(
                 simd,
                 tuning,
                 [std::mem::replace(&mut frame, next), next],
                 world.airspeed.normalize_or_zero(),
-                step,
+                dt,
             );
-            self.bend(simd, step);
+            self.solve_bending(simd, dt);
             self.contacts.clear();
             for obstacle in obstacles.iter().filter(|_| tuning.collides && tuning.is_on) {
                 self.find_contacts(simd, obstacle, tuning.friction);
             }
             for iteration in 0..tuning.iterations {
                 // With nothing to undo, the lengths are right already.
-                if !self.resolve_contacts(simd) && iteration > 0 {
+                if !self.solve_contacts(simd) && iteration > 0 {
                     break;
                 }
-                self.keep_lengths(simd, step);
+                self.solve_distances(simd, dt);
             }
-            for rank in &mut self.ranks {
-                rank.velocity =
-                    ((Columns::load(simd, &rank.position) - Columns::load(simd, &rank.before)) * step.recip()).stored();
+            for point in &mut self.points {
+                point.velocity = ((SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.previous))
+                    * dt.recip())
+                .to_lanes();
             }
         }
     }
@@ -191,188 +192,220 @@ impl ChainBatch {
     /// The substeps a second that the liveliest chain needs.
     #[inline(always)]
     fn rate<S: Simd>(&self, simd: S, world: &Surroundings) -> f32 {
-        let (root, end) = (&self.ranks[0], world.frame[1]);
-        let going = transform(
+        let (root, end) = (&self.points[0], world.frame[1]);
+        let root_end = transform(
             simd,
             &Mat3::from_quat(end.rotation),
-            Columns::load(simd, &root.shape),
+            SoaVec3::load(simd, &root.shape),
             end.position,
         );
-        let mut last = (going - Columns::load(simd, &root.position)) * world.seconds.recip();
+        let mut last = (root_end - SoaVec3::load(simd, &root.position)) * world.seconds.recip();
         let (tension, mut rate) = (self.tension.load(simd).reduce_max(), MIN_RATE);
-        for point in 1..self.ranks.len() {
-            let (velocity, length) = (Columns::load(simd, &self.ranks[point].velocity), self.rest(point));
-            let shear = (velocity - std::mem::replace(&mut last, velocity))
+        for index in 1..self.points.len() {
+            let (velocity, length) = (
+                SoaVec3::load(simd, &self.points[index].velocity),
+                self.rest_length(index),
+            );
+            let relative_speed = (velocity - std::mem::replace(&mut last, velocity))
                 .length()
                 .reduce_max();
             rate = rate
-                .max(shear / length / MAX_TURN)
-                .max(self.nodes[point].rate(tension, length));
+                .max(relative_speed / length / MAX_SUBSTEP_ANGLE)
+                .max(self.nodes[index].rate(tension, length));
         }
         rate
     }
 
     #[inline(always)]
-    fn predict<S: Simd>(&mut self, simd: S, tuning: &Tuning, [from, to]: [Pose; 2], heading: Vec3, step: f32) {
-        let ((turn, shift), rotation) = (carrying(from, to), Mat3::from_quat(to.rotation));
-        for rank in &mut self.ranks {
-            rank.before = rank.position;
-            rank.target = transform(simd, &rotation, Columns::load(simd, &rank.shape), to.position).stored();
+    fn predict<S: Simd>(&mut self, simd: S, tuning: &Tuning, [from, to]: [Pose; 2], heading: Vec3, dt: f32) {
+        let ((linear, shift), rotation) = (frame_motion(from, to), Mat3::from_quat(to.rotation));
+        for point in &mut self.points {
+            point.previous = point.position;
+            point.target = transform(simd, &rotation, SoaVec3::load(simd, &point.shape), to.position).to_lanes();
         }
-        let root = &mut self.ranks[0];
-        let was = transform(
+        let root = &mut self.points[0];
+        let root_start = transform(
             simd,
             &Mat3::from_quat(from.rotation),
-            Columns::load(simd, &root.shape),
+            SoaVec3::load(simd, &root.shape),
             from.position,
         );
         let (root_velocity, heading) = (
-            (Columns::load(simd, &root.target) - was) * step.recip(),
-            Columns::splat(simd, heading),
+            (SoaVec3::load(simd, &root.target) - root_start) * dt.recip(),
+            SoaVec3::splat(simd, heading),
         );
-        let (running, mut last) = (heading * root_velocity.dot(heading), Columns::load(simd, &root.before));
+        let (run_velocity, mut last) = (
+            heading * root_velocity.dot(heading),
+            SoaVec3::load(simd, &root.previous),
+        );
         root.position = root.target;
-        for (rank, node) in self.ranks.iter_mut().zip(&self.nodes).skip(1) {
-            let (position, inertia) = (Columns::load(simd, &rank.before), node.feel.inertia);
-            let given = transform(simd, &turn, position, shift) * ((1.0 - inertia) / step);
-            let own = Columns::load(simd, &rank.velocity)
-                - Columns::load(simd, &std::mem::replace(&mut rank.given, given.stored()));
-            let (calm, along) = (
+        for (point, node) in self.points.iter_mut().zip(&self.nodes).skip(1) {
+            let (position, inertia) = (SoaVec3::load(simd, &point.previous), node.params.inertia);
+            let frame_velocity = transform(simd, &linear, position, shift) * ((1.0 - inertia) / dt);
+            let own_velocity = SoaVec3::load(simd, &point.velocity)
+                - SoaVec3::load(
+                    simd,
+                    &std::mem::replace(&mut point.frame_velocity, frame_velocity.to_lanes()),
+                );
+            let (reference_velocity, segment) = (
                 root_velocity * inertia,
                 position - std::mem::replace(&mut last, position),
             );
-            let mut velocity = calm
-                .moved(own - calm, node.kept)
-                .moved(Columns::load(simd, &rank.acceleration), step);
-            if rank.wind != Stored::default() {
-                let wind = Columns::load(simd, &rank.wind);
-                let (gripped, flow) = (
-                    wind.length() * (tuning.drag * step),
-                    wind.moved(running, inertia) - velocity,
+            let mut velocity = reference_velocity
+                .add_scaled(own_velocity - reference_velocity, node.retention)
+                .add_scaled(SoaVec3::load(simd, &point.acceleration), dt);
+            if point.wind != Vec3Lanes::default() {
+                let wind = SoaVec3::load(simd, &point.wind);
+                let (drag, relative_wind) = (
+                    wind.length() * (tuning.drag * dt),
+                    wind.add_scaled(run_velocity, inertia) - velocity,
                 );
-                velocity = velocity.moved(
-                    flow.moved(along, -flow.dot(along) / along.dot(along).max(1e-30)),
-                    gripped / (gripped + 1.0),
+                velocity = velocity.add_scaled(
+                    relative_wind.add_scaled(segment, -relative_wind.dot(segment) / segment.dot(segment).max(1e-30)),
+                    drag / (drag + 1.0),
                 );
             }
-            let moved = position.moved(
-                given.moved(velocity, rank.water_drag.load(simd).mul_add(step, 1.0).recip()),
-                step,
+            let predicted = position.add_scaled(
+                frame_velocity.add_scaled(velocity, point.water_drag.load(simd).mul_add(dt, 1.0).recip()),
+                dt,
             );
-            let pull = node.pull * step * step;
-            rank.position = moved
-                .moved(Columns::load(simd, &rank.target) - moved, pull / (1.0 + pull))
-                .stored();
+            let stiffness = node.target_stiffness * dt * dt;
+            point.position = predicted
+                .add_scaled(
+                    SoaVec3::load(simd, &point.target) - predicted,
+                    stiffness / (1.0 + stiffness),
+                )
+                .to_lanes();
         }
     }
 
     #[inline(always)]
-    fn shift<S: Simd>(&mut self, simd: S, point: usize, way: Columns<S>, factor: impl SimdInto<f32x8<S>, S>) {
-        self.ranks[point].position = Columns::load(simd, &self.ranks[point].position)
-            .moved(way, factor)
-            .stored();
+    fn displace<S: Simd>(
+        &mut self,
+        simd: S,
+        index: usize,
+        displacement: SoaVec3<S>,
+        factor: impl SimdInto<f32x8<S>, S>,
+    ) {
+        self.points[index].position = SoaVec3::load(simd, &self.points[index].position)
+            .add_scaled(displacement, factor)
+            .to_lanes();
     }
 
     #[inline(always)]
-    fn bend<S: Simd>(&mut self, simd: S, step: f32) {
-        for joint in 0..self.ranks.len() - 1 {
-            let bending = self.nodes[joint].bending * step * step;
+    fn solve_bending<S: Simd>(&mut self, simd: S, dt: f32) {
+        for joint in 0..self.points.len() - 1 {
+            let bending = self.nodes[joint].bending * dt * dt;
             if bending > 0.0 {
                 let (back, ahead) = (
-                    if joint > 0 { self.rest(joint).recip() } else { 0.0 },
-                    self.rest(joint + 1).recip(),
+                    if joint > 0 {
+                        self.rest_length(joint).recip()
+                    } else {
+                        0.0
+                    },
+                    self.rest_length(joint + 1).recip(),
                 );
-                let slopes = [
+                let gradients = [
                     (joint.saturating_sub(1), back),
                     (joint, -back - ahead),
                     (joint + 1, ahead),
                 ];
-                let (mut give, mut error) = (bending.recip(), Columns::splat(simd, Vec3::ZERO));
-                for (point, slope) in slopes {
-                    let rank = &self.ranks[point];
-                    error = error.moved(
-                        Columns::load(simd, &rank.position) - Columns::load(simd, &rank.target),
-                        slope,
+                let (mut inverse_mass_sum, mut error) = (bending.recip(), SoaVec3::splat(simd, Vec3::ZERO));
+                for (index, gradient) in gradients {
+                    let point = &self.points[index];
+                    error = error.add_scaled(
+                        SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.target),
+                        gradient,
                     );
-                    give += self.nodes[point].inverse_mass * slope * slope;
+                    inverse_mass_sum += self.nodes[index].inverse_mass * gradient * gradient;
                 }
-                let over = -give.recip();
-                for (point, slope) in slopes {
-                    self.shift(simd, point, error, self.nodes[point].inverse_mass * slope * over);
+                let factor = -inverse_mass_sum.recip();
+                for (index, gradient) in gradients {
+                    self.displace(simd, index, error, self.nodes[index].inverse_mass * gradient * factor);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn keep_lengths<S: Simd>(&mut self, simd: S, step: f32) {
-        let (zero, mut pulled) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
-        for pass in 0..lengths::MAX_PASSES {
-            if pass > 0 && self.has_its_lengths(simd) {
+    fn solve_distances<S: Simd>(&mut self, simd: S, dt: f32) {
+        let (zero, mut root_multiplier) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+        for pass in 0..distance::MAX_PASSES {
+            if pass > 0 && self.has_converged(simd) {
                 break;
             }
-            let (mut over_pivot, mut last_pull, mut last_direction) = (zero, zero, Columns::splat(simd, Vec3::ZERO));
-            for point in 1..self.ranks.len() {
-                let (direction, length) = self.segment(simd, point).direction_and_length();
-                let gives = [self.nodes[point - 1].inverse_mass, self.nodes[point].inverse_mass];
-                let shared = last_direction.dot(direction) * -gives[0];
-                let upper = shared * over_pivot;
-                over_pivot = (-shared)
-                    .mul_add(upper, (gives[0] + gives[1]) * (1.0 + lengths::SLACK))
-                    .max(1e-6 * gives[1])
+            let (mut inverse_pivot, mut last_multiplier, mut last_direction) =
+                (zero, zero, SoaVec3::splat(simd, Vec3::ZERO));
+            for index in 1..self.points.len() {
+                let (direction, length) = self.segment(simd, index).direction_and_length();
+                let inverse_masses = [self.nodes[index - 1].inverse_mass, self.nodes[index].inverse_mass];
+                let off_diagonal = last_direction.dot(direction) * -inverse_masses[0];
+                let upper = off_diagonal * inverse_pivot;
+                inverse_pivot = (-off_diagonal)
+                    .mul_add(
+                        upper,
+                        (inverse_masses[0] + inverse_masses[1]) * (1.0 + distance::REGULARIZATION),
+                    )
+                    .max(1e-6 * inverse_masses[1])
                     .recip();
-                (last_pull, last_direction) = (
-                    (-shared).mul_add(last_pull, length - self.rest(point)) * over_pivot,
+                (last_multiplier, last_direction) = (
+                    (-off_diagonal).mul_add(last_multiplier, length - self.rest_length(index)) * inverse_pivot,
                     direction,
                 );
-                self.ranks[point - 1].upper = Lanes::of(upper);
-                (self.ranks[point].direction, self.ranks[point].pull) = (direction.stored(), Lanes::of(last_pull));
+                self.points[index - 1].upper = Lanes::from_simd(upper);
+                (self.points[index].direction, self.points[index].multiplier) =
+                    (direction.to_lanes(), Lanes::from_simd(last_multiplier));
             }
-            let (mut next_pull, mut next_push) = (zero, Columns::splat(simd, Vec3::ZERO));
-            for point in (1..self.ranks.len()).rev() {
-                let rank = &self.ranks[point];
-                next_pull = rank.pull.load(simd) - rank.upper.load(simd) * next_pull;
-                let push = Columns::load(simd, &rank.direction) * next_pull;
-                self.shift(
+            let (mut next_multiplier, mut next_impulse) = (zero, SoaVec3::splat(simd, Vec3::ZERO));
+            for index in (1..self.points.len()).rev() {
+                let point = &self.points[index];
+                next_multiplier = point.multiplier.load(simd) - point.upper.load(simd) * next_multiplier;
+                let impulse = SoaVec3::load(simd, &point.direction) * next_multiplier;
+                self.displace(
                     simd,
-                    point,
-                    std::mem::replace(&mut next_push, push) - push,
-                    self.nodes[point].inverse_mass,
+                    index,
+                    std::mem::replace(&mut next_impulse, impulse) - impulse,
+                    self.nodes[index].inverse_mass,
                 );
             }
-            pulled += next_pull;
-            if pass + 1 == lengths::MAX_PASSES {
+            root_multiplier += next_multiplier;
+            if pass + 1 == distance::MAX_PASSES {
                 self.follow_the_leader(simd);
             }
         }
-        self.tension = Lanes::of((self.tension.load(simd) * (1.0 - 2.0 * step)).max(pulled / (step * step)));
+        self.tension = Lanes::from_simd((self.tension.load(simd) * (1.0 - 2.0 * dt)).max(root_multiplier / (dt * dt)));
     }
 
     #[inline(always)]
-    fn segment<S: Simd>(&self, simd: S, point: usize) -> Columns<S> {
-        Columns::load(simd, &self.ranks[point].position) - Columns::load(simd, &self.ranks[point - 1].position)
+    fn segment<S: Simd>(&self, simd: S, index: usize) -> SoaVec3<S> {
+        SoaVec3::load(simd, &self.points[index].position) - SoaVec3::load(simd, &self.points[index - 1].position)
     }
 
     #[inline(always)]
-    fn has_its_lengths<S: Simd>(&self, simd: S) -> bool {
-        let mut worst = f32x8::splat(simd, 0.0);
-        for point in 1..self.ranks.len() {
-            let segment = self.segment(simd, point);
-            worst = worst.max(segment.dot(segment).mul_add(self.rest(point).powi(-2), -1.0).abs());
+    fn has_converged<S: Simd>(&self, simd: S) -> bool {
+        let mut max_error = f32x8::splat(simd, 0.0);
+        for index in 1..self.points.len() {
+            let segment = self.segment(simd, index);
+            max_error = max_error.max(
+                segment
+                    .dot(segment)
+                    .mul_add(self.rest_length(index).powi(-2), -1.0)
+                    .abs(),
+            );
         }
-        worst.simd_lt(2.0 * lengths::TOLERANCE).all_true()
+        max_error.simd_lt(2.0 * distance::TOLERANCE).all_true()
     }
 
     #[inline(always)]
     fn follow_the_leader<S: Simd>(&mut self, simd: S) {
-        for point in 1..self.ranks.len() {
-            let (segment, rest) = (self.segment(simd, point), self.rest(point));
-            let (length, margin) = (segment.length(), 3.0 * lengths::TOLERANCE * rest);
+        for index in 1..self.points.len() {
+            let (segment, rest) = (self.segment(simd, index), self.rest_length(index));
+            let (length, margin) = (segment.length(), 3.0 * distance::TOLERANCE * rest);
             let growth = length.max(rest - margin).min(rest + margin) / length - 1.0;
-            self.shift(simd, point, segment, growth);
-            self.ranks[point].before = Columns::load(simd, &self.ranks[point].before)
-                .moved(segment, growth)
-                .stored();
+            self.displace(simd, index, segment, growth);
+            self.points[index].previous = SoaVec3::load(simd, &self.points[index].previous)
+                .add_scaled(segment, growth)
+                .to_lanes();
         }
     }
 }
@@ -389,7 +422,7 @@ mod tests {
 
     #[test]
     fn it_moves_as_chains_stepped_one_by_one_do() {
-        let feel = PointTuning {
+        let params = PointTuning {
             stiffness: 0.5,
             damping: 0.05,
             gravity_scale: 1.0,
@@ -398,9 +431,9 @@ mod tests {
             target_weight: 0.2,
             radius: 0.01,
         };
-        let tip = PointTuning { damping: 0.1, ..feel };
+        let tip = PointTuning { damping: 0.1, ..params };
         let tuning = Tuning {
-            root: feel,
+            root: params,
             tip,
             density: 0.1,
             drag: 0.3,
@@ -422,7 +455,7 @@ mod tests {
         };
         let strand = |strand: u8| {
             (0..11u8)
-                .map(|point| Vec3::new(0.01 * f32::from(strand), 0.0, -0.04 * f32::from(point)))
+                .map(|index| Vec3::new(0.01 * f32::from(strand), 0.0, -0.04 * f32::from(index)))
                 .collect::<Vec<Vec3>>()
         };
         let pose = |tick: u16| Pose {
@@ -432,7 +465,7 @@ mod tests {
         let mut plain: Vec<Chain> = (0..7)
             .map(|number| Chain::new(strand(number), strand(number)))
             .collect();
-        let (mut tuned, mut flock, seconds) = (plain.clone(), ChainBatch::default(), 1.0 / 60.0);
+        let (mut batched, mut batch, seconds) = (plain.clone(), ChainBatch::default(), 1.0 / 60.0);
         for tick in 0..60 {
             let frame = [pose(tick), pose(tick + 1)];
             let world = Surroundings {
@@ -447,9 +480,9 @@ mod tests {
                 airspeed: Vec3::ZERO,
                 breeze: &breeze,
             };
-            let [from, to] = frame.map(|own| Pose {
-                position: own.to_world(Vec3::new(0.0, -0.12, -0.08)),
-                rotation: own.rotation * Quat::from_rotation_z(1.57),
+            let [from, to] = frame.map(|value| Pose {
+                position: value.to_world(Vec3::new(0.0, -0.12, -0.08)),
+                rotation: value.rotation * Quat::from_rotation_z(1.57),
             });
             let floor = Pose {
                 position: Vec3::NEG_Y * 0.26,
@@ -472,20 +505,22 @@ mod tests {
                 .iter_mut()
                 .for_each(|chain| chain.step(&tuning, &world, &mut obstacles.clone()));
             if tick == 0 {
-                tuned.clone_from(&plain);
+                batched.clone_from(&plain);
             } else {
-                assert!(ChainBatch::serves(&tuned, &tuning, &world, &obstacles));
-                flock.step(&mut tuned, &tuning, &world, &mut obstacles.clone());
+                assert!(ChainBatch::serves(&batched, &tuning, &world, &obstacles));
+                batch.step(&mut batched, &tuning, &world, &mut obstacles.clone());
             }
             let pairs = plain
                 .iter()
-                .zip(&tuned)
-                .flat_map(|(plain, tuned)| plain.positions.iter().zip(&tuned.positions));
-            let apart = pairs.map(|(plain, tuned)| plain.distance(*tuned)).fold(0.0, f32::max);
-            assert!(apart < 0.01, "{apart} at tick {tick}");
+                .zip(&batched)
+                .flat_map(|(plain, batched)| plain.positions.iter().zip(&batched.positions));
+            let max_distance = pairs
+                .map(|(plain, batched)| plain.distance(*batched))
+                .fold(0.0, f32::max);
+            assert!(max_distance < 0.01, "{max_distance} at tick {tick}");
         }
         assert!(
-            tuned
+            batched
                 .iter()
                 .all(|chain| chain.positions[10].y < -0.2 && chain.stretch().abs() < 0.005)
         );

@@ -9,10 +9,10 @@ use crate::obstacle::Obstacle;
 pub const TOLERANCE: f32 = 1e-3;
 pub const MAX_PASSES: usize = 4;
 /// Keeps the system solvable where the chain is taut between two held points.
-pub const SLACK: f32 = 1e-5;
+pub const REGULARIZATION: f32 = 1e-5;
 
 #[derive(Clone, Default)]
-pub struct Lengths {
+pub struct DistanceSolver {
     rows: Vec<Row>,
     /// The largest pull of late, in newtons.
     pub tension: f32,
@@ -23,11 +23,11 @@ struct Row {
     direction: Vec3,
     /// After elimination: the factor on the next row's unknown, and the right side, which ends as the unknown.
     upper: f32,
-    pull: f32,
+    multiplier: f32,
 }
 
 impl Chain {
-    pub(super) fn keep_lengths(&mut self, world: &Surroundings, obstacles: &mut [Obstacle], step: f32) {
+    pub(super) fn solve_distances(&mut self, world: &Surroundings, obstacles: &mut [Obstacle], dt: f32) {
         let last = self.nodes.len() - 1;
         let tip = if let Some(Hold::Body(index, point)) = world.tip {
             Some((index, point))
@@ -37,98 +37,110 @@ impl Chain {
         let root = world
             .carrier
             .map(|(index, frame)| (index, frame.to_world(self.shape[0])));
-        let mut pulled = 0.0;
+        let mut root_multiplier = 0.0;
         for pass in 0..MAX_PASSES {
-            let mut end_gives = [0.0; 2];
-            for (give, (hold, end, next)) in end_gives.iter_mut().zip([(root, 0, 1), (tip, last, last - 1)]) {
+            let mut end_inverse_masses = [0.0; 2];
+            for (inverse_mass, (hold, end, next)) in
+                end_inverse_masses.iter_mut().zip([(root, 0, 1), (tip, last, last - 1)])
+            {
                 if let Some((index, point)) = hold {
                     self.positions[end] = obstacles[index].pose.to_world(point);
-                    *give = obstacles[index].give(
+                    *inverse_mass = obstacles[index].inverse_mass_at(
                         self.positions[end],
                         (self.positions[next] - self.positions[end]).normalize_or_zero(),
                     );
                 }
             }
-            if self.eliminate(end_gives) < TOLERANCE && pass > 0 {
+            if self.eliminate(end_inverse_masses) < TOLERANCE && pass > 0 {
                 break;
             }
-            let rows = &mut self.lengths.rows;
+            let rows = &mut self.distance_solver.rows;
             let mut next = Row {
                 direction: Vec3::ZERO,
                 upper: 0.0,
-                pull: 0.0,
+                multiplier: 0.0,
             };
             for (index, row) in rows.iter_mut().enumerate().rev() {
-                row.pull -= row.upper * next.pull;
-                self.positions[index + 1] +=
-                    (next.direction * next.pull - row.direction * row.pull) * self.nodes[index + 1].inverse_mass;
+                row.multiplier -= row.upper * next.multiplier;
+                self.positions[index + 1] += (next.direction * next.multiplier - row.direction * row.multiplier)
+                    * self.nodes[index + 1].inverse_mass;
                 next = *row;
             }
-            for (hold, end, push) in [
-                (root, 0, next.direction * next.pull),
-                (tip, last, -rows[last - 1].direction * rows[last - 1].pull),
+            for (hold, end, impulse) in [
+                (root, 0, next.direction * next.multiplier),
+                (tip, last, -rows[last - 1].direction * rows[last - 1].multiplier),
             ] {
                 if let Some((index, point)) = hold {
-                    obstacles[index].push(self.positions[end], push, step);
+                    obstacles[index].apply_position_impulse_at(self.positions[end], impulse, dt);
                     self.positions[end] = obstacles[index].pose.to_world(point);
                 }
             }
-            pulled += next.pull;
+            root_multiplier += next.multiplier;
         }
-        self.lengths.tension = (self.lengths.tension * (1.0 - 2.0 * step)).max(pulled / (step * step));
+        self.distance_solver.tension =
+            (self.distance_solver.tension * (1.0 - 2.0 * dt)).max(root_multiplier / (dt * dt));
         if world.tip.is_none() && world.hand.is_none() {
             self.follow_the_leader();
         }
     }
 
     /// The forward sweep of the Thomas algorithm. Returns the largest error in a length, as a share of it.
-    fn eliminate(&mut self, end_gives: [f32; 2]) -> f32 {
+    fn eliminate(&mut self, end_inverse_masses: [f32; 2]) -> f32 {
         let last = self.nodes.len() - 1;
-        let give = |index: usize| {
+        let inverse_mass = |index: usize| {
             self.nodes[index].inverse_mass
                 + if index == 0 {
-                    end_gives[0]
+                    end_inverse_masses[0]
                 } else if index == last {
-                    end_gives[1]
+                    end_inverse_masses[1]
                 } else {
                     0.0
                 }
         };
-        let (rows, mut worst) = (&mut self.lengths.rows, 0f32);
+        let (rows, mut max_error) = (&mut self.distance_solver.rows, 0f32);
         rows.clear();
         let mut pivot = 1.0;
         for index in 0..last {
             let (direction, length) = (self.positions[index + 1] - self.positions[index]).normalize_and_length();
-            let rest = self.nodes[index + 1].arc - self.nodes[index].arc;
-            let (mut diagonal, mut pull) = ((give(index) + give(index + 1)) * (1.0 + SLACK), length - rest);
-            if let Some(previous) = rows.last_mut() {
-                let shared = -give(index) * previous.direction.dot(direction);
-                previous.upper = shared / pivot;
-                (diagonal, pull) = (diagonal - shared * previous.upper, pull - shared * previous.pull);
+            let rest_length = self.nodes[index + 1].arc_length - self.nodes[index].arc_length;
+            let (mut diagonal, mut multiplier) = (
+                (inverse_mass(index) + inverse_mass(index + 1)) * (1.0 + REGULARIZATION),
+                length - rest_length,
+            );
+            if let Some(previous_row) = rows.last_mut() {
+                let off_diagonal = -inverse_mass(index) * previous_row.direction.dot(direction);
+                previous_row.upper = off_diagonal / pivot;
+                (diagonal, multiplier) = (
+                    diagonal - off_diagonal * previous_row.upper,
+                    multiplier - off_diagonal * previous_row.multiplier,
+                );
             }
             pivot = if diagonal > 0.0 { diagonal } else { f32::INFINITY };
             rows.push(Row {
                 direction,
                 upper: 0.0,
-                pull: pull / pivot,
+                multiplier: multiplier / pivot,
             });
-            worst = worst.max((length / rest - 1.0).abs());
+            max_error = max_error.max((length / rest_length - 1.0).abs());
         }
-        worst
+        max_error
     }
 
     /// What the passes leave after a violent jerk is taken up from the root outward.
     fn follow_the_leader(&mut self) {
         for index in 1..self.nodes.len() {
-            let (rest, segment) = (
-                self.nodes[index].arc - self.nodes[index - 1].arc,
+            let (rest_length, segment) = (
+                self.nodes[index].arc_length - self.nodes[index - 1].arc_length,
                 self.positions[index] - self.positions[index - 1],
             );
-            let allowed = segment.clamp_length(rest * (1.0 - 3.0 * TOLERANCE), rest * (1.0 + 3.0 * TOLERANCE));
+            let allowed = segment.clamp_length(
+                rest_length * (1.0 - 3.0 * TOLERANCE),
+                rest_length * (1.0 + 3.0 * TOLERANCE),
+            );
             if allowed != segment && allowed.is_finite() {
                 // Moving the earlier position too keeps this from becoming speed.
                 self.positions[index] += allowed - segment;
-                self.before[index] += allowed - segment;
+                self.previous[index] += allowed - segment;
             }
         }
     }

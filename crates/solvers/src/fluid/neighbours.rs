@@ -6,19 +6,19 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 use glam::{Vec2, Vec3A, Vec4};
 
 use super::{
-    block::Row,
+    block::Particle,
     cells::{Cells, bounds},
     kernel::{self, REACH},
 };
 use crate::lanes::{LANES, Lanes};
 
 /// The coordinate of the places that pad a list.
-pub const NOWHERE: f32 = 1e9;
+pub const FAR_AWAY: f32 = 1e9;
 
 /// Each row's neighbours, itself among them, padded to whole vectors by links of no weight.
 #[derive(Default)]
-pub struct Links {
-    pub neighbours: Vec<u32>,
+pub struct NeighbourList {
+    pub indices: Vec<u32>,
     pub weights: Vec<f32>,
     /// For each cell or part of one in this block: its rows.
     pub groups: Vec<Range<usize>>,
@@ -28,7 +28,7 @@ pub struct Links {
 #[derive(Default)]
 pub struct Candidates {
     axes: [Vec<f32>; 3],
-    numbers: Vec<u32>,
+    indices: Vec<u32>,
 }
 
 impl Candidates {
@@ -41,10 +41,10 @@ impl Candidates {
         axes: &[Vec<f32>; 3],
         (low, high): (Vec3A, Vec3A),
     ) -> usize {
-        let room = runs.iter().map(Range::len).sum::<usize>() + 2 * LANES;
-        if self.numbers.len() < room {
-            self.numbers.resize(2 * room, 0);
-            self.axes.iter_mut().for_each(|axis| axis.resize(2 * room, 0.0));
+        let capacity = runs.iter().map(Range::len).sum::<usize>() + 2 * LANES;
+        if self.indices.len() < capacity {
+            self.indices.resize(2 * capacity, 0);
+            self.axes.iter_mut().for_each(|axis| axis.resize(2 * capacity, 0.0));
         }
         let ([xs, ys, zs], steps) = (&mut self.axes, u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]));
         let (centre, half, mut count) = (low.midpoint(high), (high - low) / 2.0, 0);
@@ -56,32 +56,32 @@ impl Candidates {
                 let dx = ((x - centre.x).abs() - half.x).max(0.0);
                 let dy = ((y - centre.y).abs() - half.y).max(0.0);
                 let dz = ((z - centre.z).abs() - half.z).max(0.0);
-                let numbers = steps + first as u32;
+                let indices = steps + first as u32;
                 // A little more than the reach, for rounding.
                 let is_near = dx.mul_add(dx, dy.mul_add(dy, dz * dz)).simd_lt(1.001 * REACH * REACH)
-                    & numbers.simd_lt(run.end as u32);
+                    & indices.simd_lt(run.end as u32);
                 x.compress(is_near).store_slice(&mut xs[count..count + LANES]);
                 y.compress(is_near).store_slice(&mut ys[count..count + LANES]);
                 z.compress(is_near).store_slice(&mut zs[count..count + LANES]);
-                numbers
+                indices
                     .compress(is_near)
-                    .store_slice(&mut self.numbers[count..count + LANES]);
+                    .store_slice(&mut self.indices[count..count + LANES]);
                 count += is_near.to_bitmask().count_ones() as usize;
             }
         }
-        xs[count..count + LANES].fill(NOWHERE);
+        xs[count..count + LANES].fill(FAR_AWAY);
         count.next_multiple_of(LANES)
     }
 }
 
-impl Links {
+impl NeighbourList {
     /// Links the `rows` that begin at particle `first`, and gives each its density and its Σ g² r² as `stiffness`.
     /// `axes` are the sorted coordinates of all particles, with a vector's worth more.
     #[inline(always)]
     pub fn find<S: Simd>(
         &mut self,
         simd: S,
-        (first, rows): (usize, &mut [Row]),
+        (first, particles): (usize, &mut [Particle]),
         cells: &Cells,
         axes: &[Vec<f32>; 3],
         candidates: &mut Candidates,
@@ -89,17 +89,17 @@ impl Links {
         let occupied = &cells.occupied[..];
         let mut cell = occupied.partition_point(|cell| cell.1 as usize <= first) - 1;
         let mut cursors = cells
-            .rows_round(occupied[cell].0)
+            .neighbour_row_keys(occupied[cell].0)
             .map(|key| occupied.partition_point(|cell| cell.0 < key));
         let (mut start, mut end) = (0, 0);
         self.groups.clear();
-        while start < rows.len() {
-            let group = start..rows.len().min(occupied[cell + 1].1 as usize - first);
+        while start < particles.len() {
+            let group = start..particles.len().min(occupied[cell + 1].1 as usize - first);
             let mut runs = [const { 0..0 }; 9];
             for ((run, cursor), key) in runs
                 .iter_mut()
                 .zip(&mut cursors)
-                .zip(cells.rows_round(occupied[cell].0))
+                .zip(cells.neighbour_row_keys(occupied[cell].0))
             {
                 while occupied[*cursor].0 < key {
                     *cursor += 1;
@@ -111,108 +111,113 @@ impl Links {
                 simd,
                 &runs,
                 axes,
-                bounds(rows[group.clone()].iter().map(|row| row.position)),
+                bounds(particles[group.clone()].iter().map(|particle| particle.position)),
             );
-            for (row, number) in rows[group.clone()].iter_mut().zip((first + start) as u32..) {
+            for (particle, index) in particles[group.clone()].iter_mut().zip((first + start) as u32..) {
                 let begin = end;
-                end = self.link(simd, (number, row.position), candidates, count, begin);
-                row.links = [begin as u32, end as u32];
+                end = self.append(simd, (index, particle.position), candidates, count, begin);
+                particle.neighbour_span = [begin as u32, end as u32];
             }
             (start, cell) = (group.end, cell + 1);
             self.groups.push(group);
         }
-        for row in rows {
+        for particle in particles {
             Vec2 {
-                x: row.density,
-                y: row.stiffness,
-            } = self.weigh(simd, row.links());
+                x: particle.density,
+                y: particle.diagonal,
+            } = self.evaluate_kernel(simd, particle.neighbour_range());
         }
     }
 
     /// Appends one row at `end`, with squared distances for weights, and returns the new end.
     #[inline(always)]
-    fn link<S: Simd>(
+    fn append<S: Simd>(
         &mut self,
         simd: S,
-        (number, position): (u32, Vec3A),
+        (index, position): (u32, Vec3A),
         candidates: &Candidates,
         count: usize,
         mut end: usize,
     ) -> usize {
-        let room = end + count + 2 * LANES;
-        if self.neighbours.len() < room {
-            self.grow(room);
+        let capacity = end + count + 2 * LANES;
+        if self.indices.len() < capacity {
+            self.grow(capacity);
         }
-        let (neighbours, weights) = (&mut self.neighbours[..room], &mut self.weights[..room]);
+        let (neighbours, weights) = (&mut self.indices[..capacity], &mut self.weights[..capacity]);
         let [xs, ys, zs] = candidates
             .axes
             .each_ref()
             .map(|axis| axis[..count].as_chunks::<LANES>().0);
-        for (((x, y), z), numbers) in xs.iter().zip(ys).zip(zs).zip(candidates.numbers.as_chunks::<LANES>().0) {
+        for (((x, y), z), indices) in xs.iter().zip(ys).zip(zs).zip(candidates.indices.as_chunks::<LANES>().0) {
             let dx = f32x8::load_array_ref(simd, x) - position.x;
             let dy = f32x8::load_array_ref(simd, y) - position.y;
             let dz = f32x8::load_array_ref(simd, z) - position.z;
             let squared = dx.mul_add(dx, dy.mul_add(dy, dz * dz));
             let is_near = squared.simd_lt(REACH * REACH);
-            u32x8::load_array_ref(simd, numbers)
+            u32x8::load_array_ref(simd, indices)
                 .compress(is_near)
                 .store_slice(&mut neighbours[end..end + LANES]);
             squared.compress(is_near).store_slice(&mut weights[end..end + LANES]);
             end += is_near.to_bitmask().count_ones() as usize;
         }
-        neighbours[end..end + LANES].fill(number);
+        neighbours[end..end + LANES].fill(index);
         weights[end..end + LANES].fill(4.0);
         end.next_multiple_of(LANES)
     }
 
     /// By a fixed amount, since doubling would double the solver's largest store.
     #[cold]
-    fn grow(&mut self, room: usize) {
-        let length = room + 2048;
-        self.neighbours.reserve_exact(length - self.neighbours.len());
+    fn grow(&mut self, capacity: usize) {
+        let length = capacity + 2048;
+        self.indices.reserve_exact(length - self.indices.len());
         self.weights.reserve_exact(length - self.weights.len());
-        self.neighbours.resize(length, 0);
+        self.indices.resize(length, 0);
         self.weights.resize(length, 0.0);
     }
 
     /// Turns squared distances into weights, and returns Σ W and Σ g² r².
     #[inline(always)]
-    fn weigh<S: Simd>(&mut self, simd: S, links: Range<usize>) -> Vec2 {
-        let [mut density, mut stiffness] = [f32x8::splat(simd, 0.0); 2];
-        for slots in self.weights[links].as_chunks_mut::<LANES>().0 {
+    fn evaluate_kernel<S: Simd>(&mut self, simd: S, range: Range<usize>) -> Vec2 {
+        let [mut density, mut diagonal] = [f32x8::splat(simd, 0.0); 2];
+        for slots in self.weights[range].as_chunks_mut::<LANES>().0 {
             let squared = f32x8::load_array_ref(simd, slots);
             let (value, weight) = kernel::evaluate(simd, squared);
-            (density, stiffness) = (density + value, (weight * weight).mul_add(squared, stiffness));
+            (density, diagonal) = (density + value, (weight * weight).mul_add(squared, diagonal));
             weight.store_array(slots);
         }
-        Vec2::new(density.reduce_sum(), stiffness.reduce_sum())
+        Vec2::new(density.reduce_sum(), diagonal.reduce_sum())
     }
 
     /// Σ g · value over a row's neighbours.
     #[inline(always)]
-    pub fn sum<S: Simd>(&self, simd: S, row: &Row, values: &[Lanes]) -> [Vec4; 2] {
+    pub fn sum<S: Simd>(&self, simd: S, particle: &Particle, values: &[Lanes]) -> [Vec4; 2] {
         let mut sums = [f32x8::splat(simd, 0.0); 4];
-        let (neighbours, weights) = (&self.neighbours[row.links()], &self.weights[row.links()]);
+        let (neighbours, weights) = (
+            &self.indices[particle.neighbour_range()],
+            &self.weights[particle.neighbour_range()],
+        );
         for (neighbours, weights) in neighbours
             .as_chunks::<LANES>()
             .0
             .iter()
             .zip(weights.as_chunks::<LANES>().0)
         {
-            for link in 0..LANES {
-                sums[link % 4] = values[neighbours[link] as usize]
+            for lane in 0..LANES {
+                sums[lane % 4] = values[neighbours[lane] as usize]
                     .load(simd)
-                    .mul_add(weights[link], sums[link % 4]);
+                    .mul_add(weights[lane], sums[lane % 4]);
             }
         }
-        Lanes::of((sums[0] + sums[1]) + (sums[2] + sums[3])).halves()
+        Lanes::from_simd((sums[0] + sums[1]) + (sums[2] + sums[3])).halves()
     }
 
     /// A row's neighbours with their weights, one at a time.
     #[inline]
-    pub fn of(&self, row: &Row) -> impl Iterator<Item = (usize, f32)> {
-        let neighbours = self.neighbours[row.links()].iter().map(|&neighbour| neighbour as usize);
-        neighbours.zip(self.weights[row.links()].iter().copied())
+    pub fn of(&self, particle: &Particle) -> impl Iterator<Item = (usize, f32)> {
+        let neighbours = self.indices[particle.neighbour_range()]
+            .iter()
+            .map(|&neighbour| neighbour as usize);
+        neighbours.zip(self.weights[particle.neighbour_range()].iter().copied())
     }
 }
 
@@ -228,29 +233,35 @@ mod tests {
                 .map(|_| Vec3A::from([(); 3].map(|()| random.between(-side, side) as f32)))
                 .collect();
             cells.sort(&cloud);
-            let sorted: Vec<Vec3A> = (0..count).map(|place| cloud[cells.source(place)]).collect();
-            let axes = [0, 1, 2].map(|axis| sorted.iter().map(|place| place[axis]).chain([NOWHERE; LANES]).collect());
+            let sorted: Vec<Vec3A> = (0..count).map(|index| cloud[cells.source(index)]).collect();
+            let axes = [0, 1, 2].map(|axis| {
+                sorted
+                    .iter()
+                    .map(|position| position[axis])
+                    .chain([FAR_AWAY; LANES])
+                    .collect()
+            });
             let values: Vec<Lanes> = sorted
                 .iter()
-                .map(|place| Lanes::join(place.extend(1.0), Vec4::ZERO))
+                .map(|position| Lanes::join(position.extend(1.0), Vec4::ZERO))
                 .collect();
-            let (first, mut links) = (count / 3, Links::default());
-            let mut rows: Vec<Row> = sorted[first..]
+            let (first, mut neighbours) = (count / 3, NeighbourList::default());
+            let mut particles: Vec<Particle> = sorted[first..]
                 .iter()
-                .map(|&position| Row {
+                .map(|&position| Particle {
                     position,
-                    ..Row::default()
+                    ..Particle::default()
                 })
                 .collect();
-            links.find(simd, (first, &mut rows), &cells, &axes, &mut Candidates::default());
-            for row in &rows {
+            neighbours.find(simd, (first, &mut particles), &cells, &axes, &mut Candidates::default());
+            for particle in &particles {
                 let (mut density, mut sum) = (0.0, Vec4::ZERO);
-                for other in cloud.iter().filter(|other| other.distance(row.position) < REACH) {
-                    let (value, weight) = kernel::plain(other.distance(row.position));
+                for other in cloud.iter().filter(|other| other.distance(particle.position) < REACH) {
+                    let (value, weight) = kernel::plain(other.distance(particle.position));
                     (density, sum) = (density + value, sum + other.extend(1.0) * weight);
                 }
-                assert!((row.density - density).abs() < 1e-5);
-                assert!(links.sum(simd, row, &values)[0].abs_diff_eq(sum, 1e-4));
+                assert!((particle.density - density).abs() < 1e-5);
+                assert!(neighbours.sum(simd, particle, &values)[0].abs_diff_eq(sum, 1e-4));
             }
         }
     }

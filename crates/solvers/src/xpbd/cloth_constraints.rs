@@ -11,15 +11,15 @@ use glam::Vec3A;
 use super::{
     batches::{Batches, band_width},
     cloth::Thread,
-    kernels::Faces,
+    kernels::FaceBundle,
 };
 use crate::lanes::{LANES, Lanes};
 
 /// A band with fewer points is not worth a thread.
-const MIN_BAND: usize = 1000;
+const MIN_BAND_WIDTH: usize = 1000;
 
 #[derive(Clone, Copy)]
-pub struct Spring {
+pub struct DistanceConstraint {
     pub length: f32,
     /// Its stiffness for a unit of the material's.
     pub weight: f32,
@@ -27,30 +27,30 @@ pub struct Spring {
 }
 
 #[derive(Clone, Copy)]
-pub struct Hinge {
+pub struct BendingConstraint {
     /// Summing the four positions with these gives the edge's length times its angle, along the normal.
     pub weights: [f32; 4],
     /// That sum at rest.
-    pub fold: f32,
+    pub curvature: f32,
     pub weight: f32,
 }
 
 #[derive(Clone, Default)]
-pub struct Fabric {
-    pub springs: Vec<([u32; 2], Spring)>,
-    pub hinges: Vec<([u32; 4], Hinge)>,
+pub struct ClothConstraints {
+    pub distance: Vec<([u32; 2], DistanceConstraint)>,
+    pub bending: Vec<([u32; 4], BendingConstraint)>,
     /// The same as the solver takes them, and the triangles likewise.
-    pub spring_batches: Batches<2, 4>,
-    pub hinge_batches: Batches<4, 9>,
-    pub faces: Vec<Faces>,
+    pub distance_batches: Batches<2, 4>,
+    pub bending_batches: Batches<4, 9>,
+    pub faces: Vec<FaceBundle>,
     pub band_width: usize,
     /// Each point's share of the area.
     pub areas: Vec<f32>,
     pub spacing: f32,
     pub is_closed: bool,
     /// Means over the springs and over the hinges of stiffness over mass, for a unit of each in the material.
-    pub spring_pace: f32,
-    pub hinge_pace: f32,
+    pub distance_stiffness_over_mass: f32,
+    pub bending_stiffness_over_mass: f32,
 }
 
 /// The cotangent of the angle at `corner`.
@@ -63,11 +63,11 @@ pub fn hinge_normal([a, b, c, d]: [Vec3A; 4]) -> Vec3A {
     (b - a).cross(c - d).normalize_or_zero()
 }
 
-impl Fabric {
-    pub fn weave(threads: &[Thread], triangles: &[[u32; 3]]) -> Self {
+impl ClothConstraints {
+    pub fn new(threads: &[Thread], triangles: &[[u32; 3]]) -> Self {
         let rest = |point: u32| threads[point as usize].rest;
         let area = |[a, b, c]: [u32; 3]| (rest(b) - rest(a)).cross(rest(c) - rest(a)).length() / 2.0;
-        let mut fabric = Self {
+        let mut constraints = Self {
             areas: vec![0.0; threads.len()],
             is_closed: true,
             ..Self::default()
@@ -76,19 +76,19 @@ impl Fabric {
         let mut sides: Vec<([u32; 2], [u32; 3])> = Vec::with_capacity(3 * triangles.len());
         for &[a, b, c] in triangles {
             for turned in [[a, b, c], [b, c, a], [c, a, b]] {
-                fabric.areas[turned[0] as usize] += area(turned) / 3.0;
+                constraints.areas[turned[0] as usize] += area(turned) / 3.0;
                 sides.push(([turned[0].min(turned[1]), turned[0].max(turned[1])], turned));
             }
         }
-        let mean_area = fabric.areas.iter().sum::<f32>() / threads.len() as f32;
+        let mean_area = constraints.areas.iter().sum::<f32>() / threads.len() as f32;
         // A sliver's points would be too light to move steadily.
-        fabric
+        constraints
             .areas
             .iter_mut()
             .for_each(|area| *area = area.max(0.02 * mean_area));
         sides.sort_unstable_by_key(|([low, high], _)| u64::from(*low) << 32 | u64::from(*high));
 
-        let (mut springs, mut hinges) = (Vec::new(), Vec::new());
+        let (mut distance, mut bending) = (Vec::new(), Vec::new());
         for shared in sides.chunk_by(|a, b| a.0 == b.0) {
             let ([a, b, c], ends) = (shared[0].1, shared[0].0.map(|point| &threads[point as usize]));
             let (length, total_area) = (
@@ -105,17 +105,17 @@ impl Fabric {
             let weight = total_area / (length * length)
                 * ends[0].stretch.midpoint(ends[1].stretch)
                 * if is_diagonal { 4.0 } else { 1.0 };
-            springs.push((
+            distance.push((
                 [a, b],
-                Spring {
+                DistanceConstraint {
                     length,
                     weight,
                     is_diagonal,
                 },
             ));
-            fabric.is_closed &= shared.len() == 2;
+            constraints.is_closed &= shared.len() == 2;
             if let [_, (_, [.., d])] = *shared {
-                let places @ [pa, pb, pc, pd] = [a, b, c, d].map(rest);
+                let positions @ [pa, pb, pc, pd] = [a, b, c, d].map(rest);
                 let [at_a, at_b] =
                     [(pa, pb), (pb, pa)].map(|(corner, other)| [pc, pd].map(|wing| cotangent(corner, other, wing)));
                 let weights = [
@@ -124,43 +124,60 @@ impl Fabric {
                     -at_a[0] - at_b[0],
                     -at_a[1] - at_b[1],
                 ];
-                let fold = (0..4)
-                    .map(|corner| (places[corner] - pa) * weights[corner])
+                let curvature = (0..4)
+                    .map(|corner| (positions[corner] - pa) * weights[corner])
                     .sum::<Vec3A>()
-                    .dot(hinge_normal(places));
-                let (fold, weight) = (
-                    if fold.abs() < 1e-3 * length { 0.0 } else { fold },
+                    .dot(hinge_normal(positions));
+                let (curvature, weight) = (
+                    if curvature.abs() < 1e-3 * length {
+                        0.0
+                    } else {
+                        curvature
+                    },
                     ends[0].bend.midpoint(ends[1].bend) / total_area,
                 );
-                hinges.push(([a, b, c, d], Hinge { weights, fold, weight }));
+                bending.push((
+                    [a, b, c, d],
+                    BendingConstraint {
+                        weights,
+                        curvature,
+                        weight,
+                    },
+                ));
             }
         }
-        let over_area = |point: u32| fabric.areas[point as usize].recip();
-        let straight = || springs.iter().filter(|(_, spring)| !spring.is_diagonal);
-        fabric.spacing = straight().map(|(_, spring)| spring.length).sum::<f32>() / straight().count() as f32;
-        fabric.spring_pace = straight()
-            .map(|([a, b], spring)| spring.weight * (over_area(*a) + over_area(*b)))
+        let inverse_area = |point: u32| constraints.areas[point as usize].recip();
+        let straight = || distance.iter().filter(|(_, constraint)| !constraint.is_diagonal);
+        constraints.spacing =
+            straight().map(|(_, constraint)| constraint.length).sum::<f32>() / straight().count() as f32;
+        constraints.distance_stiffness_over_mass = straight()
+            .map(|([a, b], constraint)| constraint.weight * (inverse_area(*a) + inverse_area(*b)))
             .sum::<f32>()
             / straight().count() as f32;
-        let pace = |(points, hinge): &([u32; 4], Hinge)| {
-            hinge.weight
+        let stiffness_over_mass = |(points, constraint): &([u32; 4], BendingConstraint)| {
+            constraint.weight
                 * (0..4)
-                    .map(|corner| hinge.weights[corner].powi(2) * over_area(points[corner]))
+                    .map(|corner| constraint.weights[corner].powi(2) * inverse_area(points[corner]))
                     .sum::<f32>()
         };
-        fabric.hinge_pace = hinges.iter().map(pace).sum::<f32>() / hinges.len().max(1) as f32;
-        (fabric.springs, fabric.hinges) = (springs, hinges);
-        fabric.lay_out(triangles);
-        fabric
+        constraints.bending_stiffness_over_mass =
+            bending.iter().map(stiffness_over_mass).sum::<f32>() / bending.len().max(1) as f32;
+        (constraints.distance, constraints.bending) = (distance, bending);
+        constraints.build_batches(triangles);
+        constraints
     }
 
-    fn lay_out(&mut self, triangles: &[[u32; 3]]) {
+    fn build_batches(&mut self, triangles: &[[u32; 3]]) {
         let count = self.areas.len();
-        self.band_width = band_width(self.hinges.iter().map(|hinge| hinge.0), count, MIN_BAND);
-        let springs = self.springs.iter().map(
+        self.band_width = band_width(
+            self.bending.iter().map(|constraint| constraint.0),
+            count,
+            MIN_BAND_WIDTH,
+        );
+        let distance = self.distance.iter().map(
             |&(
                 points,
-                Spring {
+                DistanceConstraint {
                     length,
                     weight,
                     is_diagonal,
@@ -176,22 +193,24 @@ impl Fabric {
                 )
             },
         );
-        self.spring_batches = Batches::new(springs, count, self.band_width);
-        let hinges = self.hinges.iter().map(
+        self.distance_batches = Batches::new(distance, count, self.band_width);
+        let bending = self.bending.iter().map(
             |&(
                 points,
-                Hinge {
+                BendingConstraint {
                     weights: [a, b, c, d],
-                    fold,
+                    curvature,
                     weight,
                 },
-            )| { (points, [a, b, c, d, fold, weight, 0.0, 0.0, 0.0]) },
+            )| { (points, [a, b, c, d, curvature, weight, 0.0, 0.0, 0.0]) },
         );
-        self.hinge_batches = Batches::new(hinges, count, self.band_width);
-        let faces = |eight: &[[u32; 3]]| Faces {
-            points: std::array::from_fn(|corner| std::array::from_fn(|lane| eight[lane.min(eight.len() - 1)][corner])),
-            largest: Lanes(std::array::from_fn(|lane| {
-                eight.get(lane).map_or(0.0, |own| 8.0 * self.areas[own[0] as usize])
+        self.bending_batches = Batches::new(bending, count, self.band_width);
+        let faces = |chunk: &[[u32; 3]]| FaceBundle {
+            points: std::array::from_fn(|corner| std::array::from_fn(|lane| chunk[lane.min(chunk.len() - 1)][corner])),
+            max_double_area: Lanes(std::array::from_fn(|lane| {
+                chunk
+                    .get(lane)
+                    .map_or(0.0, |triangle| 8.0 * self.areas[triangle[0] as usize])
             })),
         };
         self.faces = triangles.chunks(LANES).map(faces).collect();
@@ -200,10 +219,10 @@ impl Fabric {
     /// For each point: which of `pins` is nearest, and the way there along edges. That is endless if there is none.
     pub fn tethers(&self, pins: &[u32]) -> Vec<(u32, f32)> {
         let mut neighbours: Vec<Vec<(usize, f32)>> = vec![Vec::new(); self.areas.len()];
-        for (ends, spring) in &self.springs {
+        for (ends, constraint) in &self.distance {
             let [a, b] = ends.map(|point| point as usize);
-            neighbours[a].push((b, spring.length));
-            neighbours[b].push((a, spring.length));
+            neighbours[a].push((b, constraint.length));
+            neighbours[b].push((a, constraint.length));
         }
         let mut found: Vec<Option<(u32, f32)>> = vec![None; self.areas.len()];
         // The bits of a positive number are in its order.
@@ -212,15 +231,15 @@ impl Fabric {
             .zip(0..)
             .map(|(&point, pin)| Reverse((0, pin, point as usize)))
             .collect();
-        while let Some(Reverse((way, pin, point))) = queue.pop() {
+        while let Some(Reverse((path_length, pin, point))) = queue.pop() {
             if found[point].is_none() {
-                let way = f32::from_bits(way);
-                found[point] = Some((pin, way));
+                let path_length = f32::from_bits(path_length);
+                found[point] = Some((pin, path_length));
                 queue.extend(
                     neighbours[point]
                         .iter()
                         .filter(|next| found[next.0].is_none())
-                        .map(|&(next, length)| Reverse(((way + length).to_bits(), pin, next))),
+                        .map(|&(next, length)| Reverse(((path_length + length).to_bits(), pin, next))),
                 );
             }
         }
