@@ -33,10 +33,9 @@ impl Arms {
         let elbow_velocity = arm_direction(angles.x).perp() * self.upper * rates.x;
         let tip_velocity = elbow_velocity + arm_direction(angles.y).perp() * self.lower * rates.y;
         let [elbow, tip] = self.joints(state);
-        (
-            (elbow_velocity.length_squared() + self.tip_mass * tip_velocity.length_squared()) / 2.0,
-            -self.gravity.dot(elbow + tip * self.tip_mass),
-        )
+        let kinetic = (elbow_velocity.length_squared() + self.tip_mass * tip_velocity.length_squared()) / 2.0;
+        let potential = -self.gravity.dot(elbow + tip * self.tip_mass);
+        (kinetic, potential)
     }
 
     pub fn advance(&self, mut state: State, seconds: f64) -> State {
@@ -63,9 +62,12 @@ impl Arms {
     }
 
     fn acceleration(&self, angles: DVec2, rates: DVec2) -> DVec2 {
-        let (upper, lower) = (arm_direction(angles.x), arm_direction(angles.y));
-        let (sin, cos) = (lower.perp_dot(upper), upper.dot(lower));
-        let (mass, total_mass) = (self.tip_mass, 1.0 + self.tip_mass);
+        let upper = arm_direction(angles.x);
+        let lower = arm_direction(angles.y);
+        let sin = lower.perp_dot(upper);
+        let cos = upper.dot(lower);
+        let mass = self.tip_mass;
+        let total_mass = 1.0 + self.tip_mass;
         let upper_force = total_mass * self.gravity.dot(upper.perp()) - mass * self.lower * rates.y * rates.y * sin;
         let lower_force = self.gravity.dot(lower.perp()) + self.upper * rates.x * rates.x * sin;
         DVec2::new(

@@ -166,10 +166,14 @@ impl Fields {
 
     /// For a speck of this density and height: its buoyancy as an acceleration, and the rate at which it is slowed.
     pub fn immersed(&self, position: Vec3, height: f32, density: f32) -> (Vec3, f32) {
-        self.basins.iter().fold((Vec3::ZERO, 0.0), |(lift, drag), basin| {
+        let mut lift = Vec3::ZERO;
+        let mut drag = 0.0;
+        for basin in &self.basins {
             let displaced = basin.immersion(position, height) * basin.density / density;
-            (lift - self.gravity * displaced, drag + basin.drag * displaced)
-        })
+            lift -= self.gravity * displaced;
+            drag += basin.drag * displaced;
+        }
+        (lift, drag)
     }
 }
 
@@ -192,13 +196,12 @@ mod tests {
 
     #[test]
     fn turbulence_has_unit_strength_and_no_sources_even_after_a_year() {
-        let (field, mut random) = (Turbulence::new(7, 1.0, 2.0), Random::new(8));
+        let field = Turbulence::new(7, 1.0, 2.0);
+        let mut random = Random::new(8);
         let mut power = 0.0;
         for _ in 0..4000 {
-            let (position, time) = (
-                random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0,
-                3e7 + random.between(0.0, 1e3),
-            );
+            let position = random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0;
+            let time = 3e7 + random.between(0.0, 1e3);
             power += field.at(position, time).length_squared() / 4000.0;
             let derivative = |axis: Vec3| {
                 (field.at(position + axis * 0.01, time) - field.at(position - axis * 0.01, time)).dot(axis) / 0.02

@@ -10,8 +10,16 @@ pub struct Grid {
     inverse_cell: f32,
     /// Where each slot's points begin in `entries`, and one more.
     starts: Vec<u32>,
-    /// The points in the order of their slots, each with its number and its row, since rows may share slots.
-    entries: Vec<(Vec3A, u32, IVec2)>,
+    /// The points in the order of their slots.
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    point: Vec3A,
+    index: u32,
+    /// The y and z of the point's cell, since different rows of cells may hash to the same slots.
+    row: IVec2,
 }
 
 impl Grid {
@@ -32,9 +40,14 @@ impl Grid {
         }
         self.entries.resize(count, Default::default());
         for (point, index) in points {
-            let (cell, slot) = (self.cell(point), self.slot(self.cell(point)));
+            let cell = self.cell(point);
+            let slot = self.slot(self.cell(point));
             self.starts[slot] -= 1;
-            self.entries[self.starts[slot] as usize] = (point, index, cell.yz());
+            self.entries[self.starts[slot] as usize] = Entry {
+                point,
+                index,
+                row: cell.yz(),
+            };
         }
     }
 
@@ -67,14 +80,16 @@ impl Grid {
 
     #[inline]
     fn search(&self, centre: Vec3A, first_row: i32, mut visit: impl FnMut(i32, u32, f32)) {
-        let (cell, radius_squared) = (self.cell(centre), self.inverse_cell.powi(-2));
+        let cell = self.cell(centre);
+        let radius_squared = self.inverse_cell.powi(-2);
         for row in first_row..9 {
             let start = cell.wrapping_add(IVec3::new(-1, row % 3 - 1, row / 3 - 1));
-            let (first, slots) = (self.slot(start), self.starts.len() - 1);
+            let first = self.slot(start);
+            let slots = self.starts.len() - 1;
             let mut scan = |from: usize, to: usize| {
-                for &(point, index, entry_row) in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
-                    if entry_row == start.yz() && point.distance_squared(centre) <= radius_squared {
-                        visit(row, index, point.distance_squared(centre));
+                for entry in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
+                    if entry.row == start.yz() && entry.point.distance_squared(centre) <= radius_squared {
+                        visit(row, entry.index, entry.point.distance_squared(centre));
                     }
                 }
             };
@@ -93,21 +108,21 @@ mod tests {
 
     #[test]
     fn it_finds_what_trying_every_point_finds() {
-        let (mut random, mut grid) = (Random::new(12), Grid::default());
+        let mut random = Random::new(12);
+        let mut grid = Grid::default();
         for count in [0, 1, 7, 40, 900] {
             let points: Vec<Vec3A> = (0..count)
                 .map(|_| Vec3A::from([(); 3].map(|()| random.between(-1.0, 1.0) as f32)))
                 .collect();
             grid.fill(points.iter().copied().zip(0..), 0.3);
-            let (mut pairs, mut both_ways) = (0, 0);
-            points
-                .iter()
-                .copied()
-                .zip(0..)
-                .for_each(|point| grid.for_each_after(point, |_| pairs += 1));
-            points
-                .iter()
-                .for_each(|&point| grid.for_each_near(point, |_, _| both_ways += 1));
+            let mut pairs = 0;
+            let mut both_ways = 0;
+            for point in points.iter().copied().zip(0..) {
+                grid.for_each_after(point, |_| pairs += 1);
+            }
+            for &point in &points {
+                grid.for_each_near(point, |_, _| both_ways += 1);
+            }
             assert_eq!(2 * pairs + count, both_ways);
             for &centre in &points {
                 let mut found = Vec::new();

@@ -37,10 +37,9 @@ impl Method {
                 let k2 = derivative((v, a), h / 2.0);
                 let k3 = derivative(k2, h / 2.0);
                 let k4 = derivative(k3, h);
-                (
-                    x + (v + (k2.0 + k3.0) * 2.0 + k4.0) * (h / 6.0),
-                    v + (a + (k2.1 + k3.1) * 2.0 + k4.1) * (h / 6.0),
-                )
+                let next_x = x + (v + (k2.0 + k3.0) * 2.0 + k4.0) * (h / 6.0);
+                let next_v = v + (a + (k2.1 + k3.1) * 2.0 + k4.1) * (h / 6.0);
+                (next_x, next_v)
             }
         }
     }

@@ -56,7 +56,9 @@ pub struct AosVec3<S: Simd>([f32x8<S>; 4]);
 /// Within each half, lanes 0 to 3 of `a` and 4 to 7 of `b` in this order. The compiler makes one shuffle of it.
 #[inline(always)]
 fn shuffle<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S> {
-    let (simd, a, b) = (a.simd, a.to_array(), b.to_array());
+    let simd = a.simd;
+    let a = a.to_array();
+    let b = b.to_array();
     let low = [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]];
     let high = [a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]];
     f32x8::load_array(
@@ -67,9 +69,12 @@ fn shuffle<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8
 
 #[inline(always)]
 fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
-    let (ab, cd) = (shuffle(a, b, [0, 4, 1, 5]), shuffle(c, d, [0, 4, 1, 5]));
-    let (far_ab, far_cd) = (shuffle(a, b, [2, 6, 3, 7]), shuffle(c, d, [2, 6, 3, 7]));
-    let (near, far) = ([0, 1, 4, 5], [2, 3, 6, 7]);
+    let ab = shuffle(a, b, [0, 4, 1, 5]);
+    let cd = shuffle(c, d, [0, 4, 1, 5]);
+    let far_ab = shuffle(a, b, [2, 6, 3, 7]);
+    let far_cd = shuffle(c, d, [2, 6, 3, 7]);
+    let near = [0, 1, 4, 5];
+    let far = [2, 3, 6, 7];
     [
         shuffle(ab, cd, near),
         shuffle(ab, cd, far),
@@ -81,7 +86,8 @@ fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
 impl<S: Simd> AosVec3<S> {
     #[inline(always)]
     pub fn gather(simd: S, values: &[Vec3A], indices: &[u32; LANES]) -> Self {
-        let (values, mut rows): (&[[f32; 4]], _) = (bytemuck::cast_slice(values), [f32x8::splat(simd, 0.0); 4]);
+        let values: &[[f32; 4]] = bytemuck::cast_slice(values);
+        let mut rows = [f32x8::splat(simd, 0.0); 4];
         for (lane, row) in rows.iter_mut().enumerate() {
             let low = f32x4::load_array_ref(simd, &values[indices[lane] as usize]);
             *row = low.combine(f32x4::load_array_ref(simd, &values[indices[lane + 4] as usize]));

@@ -171,7 +171,8 @@ impl Obstacle {
 
     fn move_by(&mut self, shift: Vec3, rotation: Vec3) {
         if rotation != Vec3::ZERO {
-            let (centre, rotation) = (self.centre(), Quat::from_scaled_axis(rotation));
+            let centre = self.centre();
+            let rotation = Quat::from_scaled_axis(rotation);
             self.pose = Pose {
                 position: centre + rotation * (self.pose.position - centre),
                 rotation: (rotation * self.pose.rotation).normalize(),
@@ -211,13 +212,13 @@ impl Obstacle {
     #[inline]
     pub fn apply_position_impulse(&mut self, impulse: Vec3, moment: Vec3, dt: f32) {
         let Some(body) = &mut self.body else { return };
-        let (shift, rotation) = (impulse * body.inverse_mass, body.inverse_inertia * moment);
-        (body.impulse, body.angular_impulse, body.shift) = (
-            body.impulse + impulse / dt,
-            body.angular_impulse + moment / dt,
-            body.shift + shift,
-        );
-        (self.velocity, self.spin) = (self.velocity + shift / dt, self.spin + rotation / dt);
+        let shift = impulse * body.inverse_mass;
+        let rotation = body.inverse_inertia * moment;
+        body.impulse += impulse / dt;
+        body.angular_impulse += moment / dt;
+        body.shift += shift;
+        self.velocity += shift / dt;
+        self.spin += rotation / dt;
         self.move_by(shift, rotation);
     }
 
@@ -226,7 +227,8 @@ impl Obstacle {
     #[inline]
     pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, margin: f32) -> Option<ContactPlane> {
         const MAX_STEPS: usize = 8;
-        let (mut position, end) = (self.before.to_local(from), self.pose.to_local(to));
+        let mut position = self.before.to_local(from);
+        let end = self.pose.to_local(to);
         let (direction, mut remaining) = (end - position).normalize_and_length();
         if position.length() > self.shape.reach() + remaining + radius + margin {
             return None;
@@ -245,7 +247,8 @@ impl Obstacle {
             if gap < 0.5 * radius.abs().max(margin) || gap >= remaining {
                 break;
             }
-            (position, remaining) = (position + direction * gap, remaining - gap);
+            position += direction * gap;
+            remaining -= gap;
         }
         plane
     }
@@ -262,7 +265,8 @@ impl Obstacle {
         friction: f32,
         dt: f32,
     ) -> Vec3 {
-        let (point, normal) = (self.pose.to_world(plane.point), self.pose.rotation * plane.normal);
+        let point = self.pose.to_world(plane.point);
+        let normal = self.pose.rotation * plane.normal;
         let depth = radius - (position - point).dot(normal);
         if depth <= 0.0 || inverse_mass == 0.0 && self.body.is_none() {
             return position;
@@ -327,7 +331,8 @@ mod tests {
                 0.5,
             )
         };
-        let (from, to) = (Vec3::Y * 1.01, Vec3::new(0.03, 0.98, 0.0));
+        let from = Vec3::Y * 1.01;
+        let to = Vec3::new(0.03, 0.98, 0.0);
         let moved = ball.solve_contact(ball.sweep(from, to, 0.0, 0.0).unwrap(), (from, to), 4.0, 0.0, 0.5, 0.01) - to;
         assert!(moved.y > 0.0 && (moved / 4.0 / 0.01 + ball.velocity * 2.0).length() < 1e-5);
     }

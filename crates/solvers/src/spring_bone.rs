@@ -49,13 +49,12 @@ impl Tail {
 /// Moves a ball at `position`, in the shape's own frame, out of the shape, or with `inside` into it.
 pub fn separate(shape: &ObstacleShape, position: Vec3, radius: f32, inside: bool) -> Vec3 {
     let (distance, normal) = shape.distance(position);
-    position
-        + normal
-            * if inside {
-                (-distance - radius).min(0.0)
-            } else {
-                (radius - distance).max(0.0)
-            }
+    let correction = if inside {
+        (-distance - radius).min(0.0)
+    } else {
+        (radius - distance).max(0.0)
+    };
+    position + normal * correction
 }
 
 #[cfg(test)]
@@ -75,7 +74,7 @@ mod tests {
                 position: Vec3::X * 0.1,
                 velocity: Vec3::ZERO,
             };
-            (0..2 * rate).for_each(|_| {
+            for _ in 0..2 * rate {
                 tail.step(
                     &spring,
                     Vec3::ZERO,
@@ -83,8 +82,8 @@ mod tests {
                     Vec3::ZERO,
                     f32::from(rate).recip(),
                     |position| position,
-                )
-            });
+                );
+            }
             assert!(tail.position.distance(Vec3::new(1.0, -0.5, 0.0).normalize() * 0.1) < 1e-4);
         }
     }

@@ -21,16 +21,16 @@ impl Chain {
         for (index, obstacle) in obstacles.iter().enumerate() {
             let distance = |position: Vec3| obstacle.shape.distance(obstacle.before.to_local(position));
             // An end may be held inside a body, as hair is in a head. The chain is given room to come out.
-            let end_distances = [
-                distance(self.previous[0]).0,
-                if is_tip_held {
-                    distance(self.previous[last]).0
-                } else {
-                    f32::MAX
-                },
-            ];
+            let root_distance = distance(self.previous[0]).0;
+            let tip_distance = if is_tip_held {
+                distance(self.previous[last]).0
+            } else {
+                f32::MAX
+            };
             for point in 1..=last {
-                let (near, far, node) = (self.previous[point - 1], self.previous[point], &self.nodes[point]);
+                let near = self.previous[point - 1];
+                let far = self.previous[point];
+                let node = &self.nodes[point];
                 let length = node.arc_length - self.nodes[point - 1].arc_length;
                 let mut add_contact = |fraction: f32| {
                     // Along a segment it has the room of its tighter end, or a contact would begin already too deep.
@@ -42,20 +42,19 @@ impl Chain {
                     let radius = node
                         .params
                         .radius
-                        .min(end_distances[0] + 0.3 * from_root)
-                        .min(end_distances[1] + 0.3 * (self.nodes[last].arc_length - node.arc_length));
-                    let (from, to) = (
-                        near.lerp(far, fraction),
-                        self.positions[point - 1].lerp(self.positions[point], fraction),
-                    );
-                    let plane = obstacle.sweep(from, to, radius, 0.2 * length);
-                    self.contacts.extend(plane.map(|plane| Contact {
-                        point,
-                        fraction,
-                        radius,
-                        obstacle: index,
-                        plane,
-                    }));
+                        .min(root_distance + 0.3 * from_root)
+                        .min(tip_distance + 0.3 * (self.nodes[last].arc_length - node.arc_length));
+                    let from = near.lerp(far, fraction);
+                    let to = self.positions[point - 1].lerp(self.positions[point], fraction);
+                    if let Some(plane) = obstacle.sweep(from, to, radius, 0.2 * length) {
+                        self.contacts.push(Contact {
+                            point,
+                            fraction,
+                            radius,
+                            obstacle: index,
+                            plane,
+                        });
+                    }
                 };
                 let travel = obstacle
                     .pose
@@ -69,9 +68,11 @@ impl Chain {
                 let derivative =
                     |fraction: f32| (obstacle.before.rotation * distance(near.lerp(far, fraction)).1).dot(far - near);
                 if derivative(0.0) < 0.0 && derivative(1.0) > 0.0 {
-                    add_contact((2..10).fold(0.5, |fraction, halving| {
-                        fraction - 0.5f32.powi(halving).copysign(derivative(fraction))
-                    }));
+                    let mut fraction = 0.5;
+                    for halving in 2..10 {
+                        fraction -= 0.5f32.powi(halving).copysign(derivative(fraction));
+                    }
+                    add_contact(fraction);
                 }
             }
         }
@@ -86,20 +87,17 @@ impl Chain {
             plane,
         } in &self.contacts
         {
-            let weighted_inverse_masses = [
-                self.nodes[point - 1].inverse_mass * (1.0 - fraction),
-                self.nodes[point].inverse_mass * fraction,
-            ];
-            let inverse_mass = weighted_inverse_masses[0] * (1.0 - fraction) + weighted_inverse_masses[1] * fraction;
+            let near_response = self.nodes[point - 1].inverse_mass * (1.0 - fraction);
+            let far_response = self.nodes[point].inverse_mass * fraction;
+            let inverse_mass = near_response * (1.0 - fraction) + far_response * fraction;
             // Right beside a held point, a contact would have too much leverage.
             if inverse_mass > 0.02 * self.nodes[point].inverse_mass.max(self.nodes[point - 1].inverse_mass) {
-                let [from, to] =
-                    [&self.previous, &self.positions].map(|points| points[point - 1].lerp(points[point], fraction));
-                let impulse =
-                    (obstacles[obstacle].solve_contact(plane, (from, to), inverse_mass, radius, friction, dt) - to)
-                        / inverse_mass;
-                self.positions[point - 1] += impulse * weighted_inverse_masses[0];
-                self.positions[point] += impulse * weighted_inverse_masses[1];
+                let from = self.previous[point - 1].lerp(self.previous[point], fraction);
+                let to = self.positions[point - 1].lerp(self.positions[point], fraction);
+                let solved = obstacles[obstacle].solve_contact(plane, (from, to), inverse_mass, radius, friction, dt);
+                let impulse = (solved - to) / inverse_mass;
+                self.positions[point - 1] += impulse * near_response;
+                self.positions[point] += impulse * far_response;
             }
         }
     }

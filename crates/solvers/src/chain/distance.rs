@@ -51,7 +51,8 @@ impl Chain {
                     );
                 }
             }
-            if self.eliminate(end_inverse_masses) < TOLERANCE && pass > 0 {
+            let max_error = self.eliminate(end_inverse_masses);
+            if max_error < TOLERANCE && pass > 0 {
                 break;
             }
             let rows = &mut self.distance_solver.rows;
@@ -88,32 +89,29 @@ impl Chain {
     fn eliminate(&mut self, end_inverse_masses: [f32; 2]) -> f32 {
         let last = self.nodes.len() - 1;
         let inverse_mass = |index: usize| {
-            self.nodes[index].inverse_mass
-                + if index == 0 {
-                    end_inverse_masses[0]
-                } else if index == last {
-                    end_inverse_masses[1]
-                } else {
-                    0.0
-                }
+            let held_body = if index == 0 {
+                end_inverse_masses[0]
+            } else if index == last {
+                end_inverse_masses[1]
+            } else {
+                0.0
+            };
+            self.nodes[index].inverse_mass + held_body
         };
-        let (rows, mut max_error) = (&mut self.distance_solver.rows, 0f32);
+        let rows = &mut self.distance_solver.rows;
+        let mut max_error = 0f32;
         rows.clear();
         let mut pivot = 1.0;
         for index in 0..last {
             let (direction, length) = (self.positions[index + 1] - self.positions[index]).normalize_and_length();
             let rest_length = self.nodes[index + 1].arc_length - self.nodes[index].arc_length;
-            let (mut diagonal, mut multiplier) = (
-                (inverse_mass(index) + inverse_mass(index + 1)) * (1.0 + REGULARIZATION),
-                length - rest_length,
-            );
+            let mut diagonal = (inverse_mass(index) + inverse_mass(index + 1)) * (1.0 + REGULARIZATION);
+            let mut multiplier = length - rest_length;
             if let Some(previous_row) = rows.last_mut() {
                 let off_diagonal = -inverse_mass(index) * previous_row.direction.dot(direction);
                 previous_row.upper = off_diagonal / pivot;
-                (diagonal, multiplier) = (
-                    diagonal - off_diagonal * previous_row.upper,
-                    multiplier - off_diagonal * previous_row.multiplier,
-                );
+                diagonal -= off_diagonal * previous_row.upper;
+                multiplier -= off_diagonal * previous_row.multiplier;
             }
             pivot = if diagonal > 0.0 { diagonal } else { f32::INFINITY };
             rows.push(Row {
@@ -129,10 +127,8 @@ impl Chain {
     /// What the passes leave after a violent jerk is taken up from the root outward.
     fn follow_the_leader(&mut self) {
         for index in 1..self.nodes.len() {
-            let (rest_length, segment) = (
-                self.nodes[index].arc_length - self.nodes[index - 1].arc_length,
-                self.positions[index] - self.positions[index - 1],
-            );
+            let rest_length = self.nodes[index].arc_length - self.nodes[index - 1].arc_length;
+            let segment = self.positions[index] - self.positions[index - 1];
             let allowed = segment.clamp_length(
                 rest_length * (1.0 - 3.0 * TOLERANCE),
                 rest_length * (1.0 + 3.0 * TOLERANCE),

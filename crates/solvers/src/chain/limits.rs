@@ -34,7 +34,8 @@ fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
         return None;
     }
     // Newton's method on the Lagrange multiplier, from below (Moré and Sorensen, 1983).
-    let (squares, scaled) = (radii * radii, radii * point);
+    let squares = radii * radii;
+    let scaled = radii * point;
     let mut multiplier = (scaled.abs() - squares).max_element().max(0.0);
     for _ in 0..6 {
         let unit = scaled / (squares + multiplier);
@@ -46,10 +47,8 @@ fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
 impl Chain {
     pub(super) fn solve_limits(&mut self, limits: &Limits, mut rotation: Quat) {
         for index in 0..self.nodes.len() - 1 {
-            let (rest, direction) = (
-                self.segment(&self.shape, index),
-                self.segment(&self.positions, index).normalize_or_zero(),
-            );
+            let rest = self.segment(&self.shape, index);
+            let direction = self.segment(&self.positions, index).normalize_or_zero();
             if let Some(allowed) = limits.clamp(rotation * rest, rotation * Vec3::X, direction) {
                 self.correct_joint(index, allowed - direction, 0.0);
             }

@@ -29,6 +29,9 @@ const MAX_SUBSTEP_ANGLE: f32 = 0.12;
 const MIN_LENGTH_OVER_SPAN: f32 = 1.0005;
 /// In water it behaves as if it had this density.
 const DENSITY: f32 = 1300.0;
+/// A chain that is switched off returns to its target pose on a critically damped spring of 20 rad/s.
+const OFF_STIFFNESS: f32 = 400.0;
+const OFF_DAMPING: f32 = 0.49;
 
 /// What may vary from the root to the tip.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -180,17 +183,15 @@ impl Chain {
     /// Moves it as one piece, with its motion: for a teleport, or a change of origin.
     pub fn carry(&mut self, from: Pose, to: Pose) {
         if from.rotation == to.rotation {
-            return self
-                .positions
-                .iter_mut()
-                .for_each(|position| *position += to.position - from.position);
+            for position in &mut self.positions {
+                *position += to.position - from.position;
+            }
+            return;
         }
         let rotation = to.rotation * from.rotation.conjugate();
         for (position, velocity) in self.positions.iter_mut().zip(&mut self.velocities) {
-            (*position, *velocity) = (
-                to.position + rotation * (*position - from.position),
-                rotation * *velocity,
-            );
+            *position = to.position + rotation * (*position - from.position);
+            *velocity = rotation * *velocity;
         }
     }
 
@@ -220,12 +221,8 @@ impl Chain {
     }
 
     pub fn stretch(&self) -> f32 {
-        self.positions
-            .windows(2)
-            .map(|pair| pair[0].distance(pair[1]))
-            .sum::<f32>()
-            / self.length()
-            - 1.0
+        let length: f32 = self.positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        length / self.length() - 1.0
     }
 
     /// Each point's mass: half of each segment beside it.
@@ -242,17 +239,8 @@ impl Chain {
     pub fn step(&mut self, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         let [first_frame, last_frame] = world.frame;
         self.prepare(tuning, world);
-        if !std::mem::replace(&mut self.has_started, true) {
-            let velocity = (last_frame.to_world(self.shape[0]) - first_frame.to_world(self.shape[0])) / world.seconds;
-            let change = velocity - self.velocities[0];
-            for ((point_velocity, frame_velocity), node) in self
-                .velocities
-                .iter_mut()
-                .zip(&mut self.frame_velocities)
-                .zip(&self.nodes)
-            {
-                (*point_velocity, *frame_velocity) = (*point_velocity + change, velocity * (1.0 - node.params.inertia));
-            }
+        if !self.has_started {
+            self.start_moving(world);
         }
         let substeps = self.substeps(world, obstacles);
         let dt = world.seconds / substeps as f32;
@@ -262,7 +250,9 @@ impl Chain {
         let mut frame = first_frame;
         for substep in 1..=substeps {
             let fraction = substep as f32 / substeps as f32;
-            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(dt));
+            for obstacle in obstacles.iter_mut() {
+                obstacle.advance(dt);
+            }
             let next = world
                 .carrier
                 .map_or(first_frame.lerp(last_frame, fraction), |(index, on)| Pose {
@@ -273,16 +263,16 @@ impl Chain {
                 Hold::Driven(from, to) => from.lerp(to, fraction),
                 Hold::Body(index, point) => obstacles[index].pose.to_world(point),
             });
-            self.predict(tuning, [std::mem::replace(&mut frame, next), next], tip, world.hand, dt);
+            self.predict(tuning, [frame, next], tip, world.hand, dt);
+            frame = next;
             self.solve_bending(dt);
             if tuning.collides && tuning.is_on {
                 self.find_contacts(obstacles, tip.is_some());
             }
             for _ in 0..tuning.iterations {
-                tuning
-                    .limits
-                    .iter()
-                    .for_each(|limits| self.solve_limits(limits, frame.rotation));
+                if let Some(limits) = &tuning.limits {
+                    self.solve_limits(limits, frame.rotation);
+                }
                 self.solve_contacts(obstacles, tuning.friction, dt);
                 self.solve_distances(world, obstacles, dt);
             }
@@ -294,11 +284,27 @@ impl Chain {
         }
     }
 
+    /// Gives every point the root's velocity, so that a chain that starts on a moving root is not jerked.
+    fn start_moving(&mut self, world: &Surroundings) {
+        let [first_frame, last_frame] = world.frame;
+        let root_velocity = (last_frame.to_world(self.shape[0]) - first_frame.to_world(self.shape[0])) / world.seconds;
+        let change = root_velocity - self.velocities[0];
+        for (index, node) in self.nodes.iter().enumerate() {
+            self.velocities[index] += change;
+            self.frame_velocities[index] = root_velocity * (1.0 - node.params.inertia);
+        }
+        self.has_started = true;
+    }
+
+    /// Works out each point's `Node` for this tick.
     fn prepare(&mut self, tuning: &Tuning, world: &Surroundings) {
         let mut nodes = std::mem::take(&mut self.nodes);
         nodes.clear();
-        let (length, fields, last) = (self.length(), world.fields, self.shape.len() - 1);
-        let (mut arc_length, time) = (0.0, world.time + f64::from(world.seconds) / 2.0);
+        let length = self.length();
+        let fields = world.fields;
+        let last = self.shape.len() - 1;
+        let mut arc_length = 0.0;
+        let time = world.time + f64::from(world.seconds) / 2.0;
         // Ends that are driven further apart than it is long stretch it, since nothing else can give.
         let gap = |frame: Pose, tip: Vec3| frame.to_world(self.shape[0]).distance(tip);
         let stretch = match world.tip {
@@ -321,14 +327,15 @@ impl Chain {
             let mut acceleration = (fields.gravity + lift) * params.gravity_scale
                 + fields.push(position, time)
                 + breeze * params.wind_strength * STANDARD_GRAVITY;
-            let (mut target_stiffness, mut wind) = (
-                params.target_stiffness() * STANDARD_GRAVITY / length,
-                fields.wind(position, time) - world.airspeed,
-            );
+            let mut target_stiffness = params.target_stiffness() * STANDARD_GRAVITY / length;
+            let mut wind = fields.wind(position, time) - world.airspeed;
             if !tuning.is_on {
                 // A critically damped spring of 20 rad/s.
-                (params.damping, params.inertia, target_stiffness, acceleration, wind) =
-                    (0.49, 0.0, 400.0, Vec3::ZERO, Vec3::ZERO);
+                params.damping = OFF_DAMPING;
+                params.inertia = 0.0;
+                target_stiffness = OFF_STIFFNESS;
+                acceleration = Vec3::ZERO;
+                wind = Vec3::ZERO;
             }
             let is_held =
                 index == 0 || index == last && world.tip.is_some() || world.hand.is_some_and(|hand| hand.0 == index);
@@ -347,7 +354,8 @@ impl Chain {
                 water_drag,
             });
         }
-        (self.nodes, self.heading) = (nodes, world.airspeed.normalize_or_zero());
+        self.nodes = nodes;
+        self.heading = world.airspeed.normalize_or_zero();
     }
 
     /// Enough that no segment turns far in one, and that a wave along a taut chain crosses no more than a segment.
@@ -360,20 +368,21 @@ impl Chain {
                 .map_or(0.0, |body| world.fields.gravity.length() / body.inverse_mass),
             _ => 0.0,
         };
-        let rate = (1..self.nodes.len()).map(|index| {
-            let (node, length) = (
-                &self.nodes[index],
-                self.nodes[index].arc_length - self.nodes[index - 1].arc_length,
-            );
-            let relative_speed = self.velocities[index].distance(if index == 1 {
+        let mut rate = MIN_RATE;
+        for index in 1..self.nodes.len() {
+            let node = &self.nodes[index];
+            let length = self.nodes[index].arc_length - self.nodes[index - 1].arc_length;
+            let neighbour_velocity = if index == 1 {
                 root_velocity
             } else {
                 self.velocities[index - 1]
-            });
-            (relative_speed / length / MAX_SUBSTEP_ANGLE)
-                .max(node.rate(self.distance_solver.tension.max(hung_weight), length))
-        });
-        substeps_at(rate.fold(MIN_RATE, f32::max), world.seconds)
+            };
+            let relative_speed = self.velocities[index].distance(neighbour_velocity);
+            let turning_rate = relative_speed / length / MAX_SUBSTEP_ANGLE;
+            let wave_rate = node.rate(self.distance_solver.tension.max(hung_weight), length);
+            rate = rate.max(turning_rate.max(wave_rate));
+        }
+        substeps_at(rate, world.seconds)
     }
 
     fn predict(
@@ -387,7 +396,8 @@ impl Chain {
         self.targets.clear();
         self.targets
             .extend(self.shape.iter().map(|&point| frame.to_world(point)));
-        let (last, length) = (self.nodes.len() - 1, self.nodes[self.nodes.len() - 1].arc_length);
+        let last = self.nodes.len() - 1;
+        let length = self.nodes[self.nodes.len() - 1].arc_length;
         let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / dt;
         let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / dt);
 
@@ -396,18 +406,19 @@ impl Chain {
 
         self.previous.clone_from(&self.positions);
         for (index, node) in self.nodes.iter().enumerate().skip(1) {
-            let (position, inertia) = (self.previous[index], node.params.inertia);
+            let position = self.previous[index];
+            let inertia = node.params.inertia;
             // The velocity is kept net of the share of the frame's movement that the point is given for nothing.
             let frame_velocity = (frame.to_world(last_frame.to_local(position)) - position) / dt * (1.0 - inertia);
             let tangent = (position - self.previous[index - 1]).normalize_or_zero();
-            let own_velocity =
-                self.velocities[index] - std::mem::replace(&mut self.frame_velocities[index], frame_velocity);
+            let own_velocity = self.velocities[index] - self.frame_velocities[index];
+            self.frame_velocities[index] = frame_velocity;
             let reference_velocity = root_velocity.lerp(tip_velocity, node.arc_length / length) * inertia;
             let mut velocity =
                 reference_velocity + (own_velocity - reference_velocity) * node.retention + node.acceleration * dt;
             let drag = tuning.drag * node.wind.length() * dt;
-            velocity +=
-                (node.wind + run_velocity * inertia - velocity).reject_from_normalized(tangent) * drag / (1.0 + drag);
+            let relative_wind = node.wind + run_velocity * inertia - velocity;
+            velocity += relative_wind.reject_from_normalized(tangent) * drag / (1.0 + drag);
             let predicted = position + (velocity / (1.0 + node.water_drag * dt) + frame_velocity) * dt;
             let stiffness = node.target_stiffness * dt * dt;
             self.positions[index] = predicted.lerp(self.targets[index], stiffness / (1.0 + stiffness));
@@ -417,15 +428,16 @@ impl Chain {
             let within = |goal: Vec3, end: Vec3, reach: f32| end + (goal - end).clamp_length_max(0.995 * reach);
             goal = self.previous[index].lerp(goal, (25.0 * dt).min(1.0));
             for _ in 0..4 {
-                goal = within(
-                    tip.map_or(goal, |tip| within(goal, tip, length - self.nodes[index].arc_length)),
-                    self.targets[0],
-                    self.nodes[index].arc_length,
-                );
+                if let Some(tip) = tip {
+                    goal = within(goal, tip, length - self.nodes[index].arc_length);
+                }
+                goal = within(goal, self.targets[0], self.nodes[index].arc_length);
             }
             self.positions[index] = goal;
         }
-        self.positions[last] = tip.unwrap_or(self.positions[last]);
+        if let Some(tip) = tip {
+            self.positions[last] = tip;
+        }
     }
 
     /// Each joint is a spring toward the bend that the target pose has there. The root is clamped to its frame.
@@ -450,7 +462,8 @@ impl Chain {
     fn correct_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
         let inverse_length =
             |segment: usize| (self.nodes[segment + 1].arc_length - self.nodes[segment].arc_length).recip();
-        let (back, ahead) = (index.checked_sub(1).map_or(0.0, inverse_length), inverse_length(index));
+        let back = index.checked_sub(1).map_or(0.0, inverse_length);
+        let ahead = inverse_length(index);
         let gradients = [
             (index.saturating_sub(1), back),
             (index, -back - ahead),
@@ -460,9 +473,11 @@ impl Chain {
             .iter()
             .map(|&(point, gradient)| self.nodes[point].inverse_mass * gradient * gradient)
             .sum();
-        for (point, gradient) in gradients.into_iter().filter(|_| inverse_mass_sum > 0.0) {
-            self.positions[point] +=
-                change * (self.nodes[point].inverse_mass * gradient / (inverse_mass_sum + compliance));
+        if inverse_mass_sum > 0.0 {
+            for (point, gradient) in gradients {
+                self.positions[point] +=
+                    change * (self.nodes[point].inverse_mass * gradient / (inverse_mass_sum + compliance));
+            }
         }
     }
 }

@@ -103,14 +103,14 @@ pub struct Block {
 }
 
 /// A block's part of each of the particles' arrays.
-pub type ParticleSlices<'a> = (
-    &'a mut [Vec3A],
-    &'a mut [Vec3A],
-    &'a mut [f32],
-    &'a mut [f32],
-    &'a mut [f32],
-    &'a mut [u32],
-);
+pub struct ParticleSlices<'a> {
+    pub positions: &'a mut [Vec3A],
+    pub velocities: &'a mut [Vec3A],
+    pub pressures: &'a mut [f32],
+    pub densities: &'a mut [f32],
+    pub foam: &'a mut [f32],
+    pub ranks: &'a mut [u32],
+}
 
 impl Block {
     /// Takes its particles from where they were before the sort, and writes their positions and motions for others to read.
@@ -119,7 +119,8 @@ impl Block {
         particles: &Particles,
         cells: &Cells,
         seconds: f32,
-        (states, [xs, ys, zs]): (&mut [Lanes], [&mut [f32]; 3]),
+        states: &mut [Lanes],
+        [xs, ys, zs]: [&mut [f32]; 3],
     ) {
         self.particles.clear();
         self.particles
@@ -138,7 +139,9 @@ impl Block {
             }));
         for (index, particle) in self.particles.iter().enumerate() {
             states[index] = Lanes::join(particle.position.extend(1.0), particle.velocity.extend(0.0));
-            [xs[index], ys[index], zs[index]] = particle.position.to_array();
+            xs[index] = particle.position.x;
+            ys[index] = particle.position.y;
+            zs[index] = particle.position.z;
         }
     }
 
@@ -147,26 +150,22 @@ impl Block {
     pub fn prepare<S: Simd>(
         &mut self,
         simd: S,
-        (cells, axes, states): (&Cells, &[Vec<f32>; 3], &[Lanes]),
+        cells: &Cells,
+        axes: &[Vec<f32>; 3],
+        states: &[Lanes],
         walls: &Walls,
         step: &StepConstants,
     ) {
-        self.neighbours.find(
-            simd,
-            (self.first, &mut self.particles),
-            cells,
-            axes,
-            &mut self.candidates,
-        );
+        self.neighbours
+            .find(simd, self.first, &mut self.particles, cells, axes, &mut self.candidates);
         let foaming = FOAMING_SPEED * step.gravity_scale.sqrt();
         for particle in &mut self.particles {
             let [position_sum, velocity_sum] = self.neighbours.sum(simd, particle, states);
             particle.neg_gradient = particle.position * position_sum.w - Vec3A::from(position_sum.xyz());
             let relative_velocity = Vec3A::from(velocity_sum.xyz()) - particle.velocity * position_sum.w;
-            particle.foam_rate = ((relative_velocity.length() / foaming - 1.0).clamp(0.0, 4.0)
-                + 0.5 * f32::from(particle.density < SPRAY_DENSITY))
-                * 25.0
-                * step.seconds;
+            let agitation = (relative_velocity.length() / foaming - 1.0).clamp(0.0, 4.0);
+            let spray = 0.5 * f32::from(particle.density < SPRAY_DENSITY);
+            particle.foam_rate = (agitation + spray) * 25.0 * step.seconds;
             particle.foam = (particle.foam * (1.0 - step.seconds / FOAM_LIFE) - 1e-6).max(0.0);
             // Morris, Fox and Zhu (1997): 2 Σ g (vⱼ − vᵢ) is the Laplacian.
             particle.velocity += relative_velocity * 2.0 * step.explicit_viscosity + step.gravity;
@@ -207,12 +206,21 @@ impl Block {
     /// Moves its particles by `motions`, keeps them out of the walls, and writes them back in their sorted places.
     pub fn finish(&mut self, displacements: &[Lanes], walls: &Walls, slices: ParticleSlices) {
         let seconds = walls.seconds;
-        let (positions, velocities, pressures, densities, foam, ranks) = slices;
+        let ParticleSlices {
+            positions,
+            velocities,
+            pressures,
+            densities,
+            foam,
+            ranks,
+        } = slices;
         for (index, particle) in self.particles.iter().enumerate() {
             let [flow, shift] = displacements[self.first + index].halves().map(Vec3A::from_vec4);
             velocities[index] = flow.clamp_length_max(particle.velocity.length().max(MAX_MOVE));
             positions[index] = particle.position + velocities[index] + shift.clamp_length_max(MAX_SHIFT);
-            (densities[index], foam[index], ranks[index]) = (particle.density, particle.foam, particle.rank);
+            densities[index] = particle.density;
+            foam[index] = particle.foam;
+            ranks[index] = particle.rank;
             pressures[index] = particle.pressure.x / (seconds * seconds);
         }
         self.solve_penetration(walls, positions, velocities);

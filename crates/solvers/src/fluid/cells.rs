@@ -9,12 +9,20 @@ const INDEX_BITS: u32 = 24;
 /// The most bits that one pass of the sort takes.
 const DIGIT_BITS: u32 = 11;
 
+/// A cell that holds at least one particle.
+#[derive(Clone, Copy, Default)]
+pub struct OccupiedCell {
+    pub key: u64,
+    /// The sorted index of its first particle.
+    pub first: u32,
+}
+
 #[derive(Default)]
 pub struct Cells {
     entries: Vec<u64>,
     scratch: Vec<u64>,
     /// Each cell that holds any: its key and its first particle. One more closes the list.
-    pub occupied: Vec<(u64, u32)>,
+    pub occupied: Vec<OccupiedCell>,
     /// What a step along x, y and z adds to a key.
     strides: U64Vec3,
 }
@@ -39,10 +47,15 @@ impl Cells {
         for shift in (INDEX_BITS..INDEX_BITS + bits).step_by(width as usize) {
             let digit = |entry: u64| (entry >> shift) as usize & ((1 << width) - 1) & ((1 << DIGIT_BITS) - 1);
             let mut starts = [0u32; 1 << DIGIT_BITS];
-            self.entries.iter().for_each(|&entry| starts[digit(entry)] += 1);
-            starts[..1 << width]
-                .iter_mut()
-                .fold(0, |total, start| total + std::mem::replace(start, total));
+            for &entry in &self.entries {
+                starts[digit(entry)] += 1;
+            }
+            let mut total = 0;
+            for start in &mut starts[..1 << width] {
+                let count = *start;
+                *start = total;
+                total += count;
+            }
             for &entry in &self.entries {
                 self.scratch[starts[digit(entry)] as usize] = entry;
                 starts[digit(entry)] += 1;
@@ -51,14 +64,19 @@ impl Cells {
         }
 
         // Each is written, and kept only where a cell begins, since a branch would often be guessed wrong.
-        self.occupied.resize(positions.len() + 1, (0, 0));
-        let (mut count, mut last) = (0, u64::MAX);
+        self.occupied.resize(positions.len() + 1, OccupiedCell::default());
+        let mut count = 0;
+        let mut last = u64::MAX;
         for (key, particle) in self.entries.iter().map(|entry| entry >> INDEX_BITS).zip(0..) {
-            self.occupied[count] = (key, particle);
-            count += usize::from(std::mem::replace(&mut last, key) != key);
+            self.occupied[count] = OccupiedCell { key, first: particle };
+            count += usize::from(key != last);
+            last = key;
         }
         self.occupied.truncate(count);
-        self.occupied.push((u64::MAX, positions.len() as u32));
+        self.occupied.push(OccupiedCell {
+            key: u64::MAX,
+            first: positions.len() as u32,
+        });
     }
 
     /// Where the particle that is now at `place` was before the sort.

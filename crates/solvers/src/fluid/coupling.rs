@@ -6,7 +6,7 @@
 use glam::{Mat3A, Vec3A};
 
 use super::{
-    block::Block,
+    block::{Block, Particle},
     pressure::RELAXATION,
     walls::{BoundaryContact, Wall, Walls},
 };
@@ -14,15 +14,31 @@ use super::{
 /// The most of its slip that a particle loses to a membrane in a substep. More would shake the membrane.
 const MAX_MEMBRANE_DRAG: f32 = 0.05;
 
+/// An impulse on a free body, and its moment about the centre of mass.
+#[derive(Clone, Copy, Default)]
+struct Impulse {
+    linear: Vec3A,
+    angular: Vec3A,
+}
+
+impl Impulse {
+    /// Adds an impulse that acts at `lever` from the centre of mass.
+    fn accumulate(&mut self, lever: Vec3A, impulse: Vec3A) {
+        self.linear += impulse;
+        self.angular += lever.cross(impulse);
+    }
+}
+
 /// A free body, in spacings, substeps and particle masses.
 #[derive(Clone, Copy, Default)]
 struct CoupledBody {
     centre: Vec3A,
     inverse_mass: f32,
     inverse_inertia: Mat3A,
-    /// Pushes and their moments: those that are settled, and the pressure's in this sweep.
-    settled: [Vec3A; 2],
-    from_pressure: [Vec3A; 2],
+    /// From drag and impacts, which do not change with the pressure iterations.
+    settled: Impulse,
+    /// From the pressure of the current iteration.
+    from_pressure: Impulse,
     /// How much all that touch it can move it, which each must allow for.
     response_sum: f32,
 }
@@ -33,14 +49,11 @@ impl CoupledBody {
         self.inverse_mass + lever.dot(self.inverse_inertia * lever)
     }
 
-    fn with_impulse(&self, [impulses, moments]: [Vec3A; 2], position: Vec3A, impulse: Vec3A) -> [Vec3A; 2] {
-        [impulses + impulse, moments + (position - self.centre).cross(impulse)]
-    }
-
     /// How far the pushes so far move it at `place`.
     fn velocity_at(&self, position: Vec3A) -> Vec3A {
-        (self.settled[0] + self.from_pressure[0]) * self.inverse_mass
-            + (self.inverse_inertia * (self.settled[1] + self.from_pressure[1])).cross(position - self.centre)
+        let linear = (self.settled.linear + self.from_pressure.linear) * self.inverse_mass;
+        let angular = self.inverse_inertia * (self.settled.angular + self.from_pressure.angular);
+        linear + angular.cross(position - self.centre)
     }
 }
 
@@ -73,22 +86,19 @@ impl Coupling {
         }
         for (index, block) in blocks.iter_mut().enumerate() {
             for (contact_index, contact) in block.contacts.iter().enumerate() {
-                let (particle, drag_factor) = (
-                    &mut block.particles[contact.particle as usize],
-                    contact.drag_factor(viscosity),
-                );
+                let particle = &mut block.particles[contact.particle as usize];
+                let drag_factor = contact.drag_factor(viscosity);
                 match contact.wall {
                     Wall::Driven => {}
                     Wall::Free(body) => {
                         let coupled = &mut self.bodies[body as usize];
                         let slip = (contact.velocity + coupled.velocity_at(particle.position) - particle.velocity)
                             .reject_from_normalized(contact.normal);
-                        let drag = slip * drag_factor
-                            / (1.0
-                                + drag_factor
-                                    * (1.0 + coupled.inverse_mass_at(particle.position, slip.normalize_or_zero())));
+                        let inverse_mass_sum =
+                            1.0 + coupled.inverse_mass_at(particle.position, slip.normalize_or_zero());
+                        let drag = slip * drag_factor / (1.0 + drag_factor * inverse_mass_sum);
                         particle.velocity += drag;
-                        coupled.settled = coupled.with_impulse(coupled.settled, particle.position, -drag);
+                        coupled.settled.accumulate(particle.position - coupled.centre, -drag);
                         coupled.response_sum +=
                             contact.gradient * coupled.inverse_mass_at(particle.position, contact.normal).sqrt();
                         self.contacts.push((index, contact_index));
@@ -116,22 +126,18 @@ impl Coupling {
     fn for_each_contact(
         &mut self,
         blocks: &mut [Block],
-        mut visit: impl FnMut(&mut CoupledBody, &BoundaryContact, &mut super::block::Particle),
+        mut visit: impl FnMut(&mut CoupledBody, &BoundaryContact, &mut Particle),
     ) {
         for &(block, contact_index) in &self.contacts {
             let Block {
                 contacts, particles, ..
             } = &mut blocks[block];
-            if let contact @ &BoundaryContact {
-                wall: Wall::Free(body),
-                particle,
-                ..
-            } = &contacts[contact_index]
-            {
+            let contact = &contacts[contact_index];
+            if let Wall::Free(body) = contact.wall {
                 visit(
                     &mut self.bodies[body as usize],
                     contact,
-                    &mut particles[particle as usize],
+                    &mut particles[contact.particle as usize],
                 );
             }
         }
@@ -139,15 +145,14 @@ impl Coupling {
 
     /// Moves the free bodies by the trial pressures, and tells each particle what that does to its density.
     pub fn respond_to_pressure(&mut self, blocks: &mut [Block]) {
-        self.bodies
-            .iter_mut()
-            .for_each(|coupled| coupled.from_pressure = Default::default());
+        for coupled in &mut self.bodies {
+            coupled.from_pressure = Default::default();
+        }
         self.for_each_contact(blocks, |coupled, contact, particle| {
-            coupled.from_pressure = coupled.with_impulse(
-                coupled.from_pressure,
-                particle.position,
-                -contact.normal * contact.gradient * particle.lookahead.x,
-            );
+            let impulse = -contact.normal * contact.gradient * particle.lookahead.x;
+            coupled
+                .from_pressure
+                .accumulate(particle.position - coupled.centre, impulse);
             particle.body_compression = 0.0;
         });
         self.for_each_contact(blocks, |coupled, contact, particle| {
@@ -158,7 +163,8 @@ impl Coupling {
     /// Hands the pushes so far to the bodies, and the pressure to the membranes.
     pub fn apply_reactions(&mut self, blocks: &[Block], walls: &mut Walls) {
         self.push_bodies(walls);
-        let (unit, area) = (walls.impulse_unit(), walls.spacing * walls.spacing * walls.seconds);
+        let unit = walls.impulse_unit();
+        let area = walls.spacing * walls.spacing * walls.seconds;
         if walls.membranes.is_empty() {
             return;
         }
@@ -186,16 +192,14 @@ impl Coupling {
             match impact.wall {
                 Wall::Driven => {}
                 Wall::Free(body) => {
-                    let (coupled, position) = (
-                        &mut self.bodies[body as usize],
-                        block.particles[impact.particle as usize].position,
-                    );
+                    let coupled = &mut self.bodies[body as usize];
+                    let position = block.particles[impact.particle as usize].position;
                     let closing_speed =
                         (impact.closing_speed + coupled.velocity_at(position).dot(impact.normal)).max(0.0);
                     let impulse =
                         impact.normal * closing_speed / (1.0 + coupled.inverse_mass_at(position, impact.normal));
                     velocities[block.first + impact.particle as usize] += impulse / walls.seconds;
-                    coupled.settled = coupled.with_impulse(coupled.settled, position, -impulse);
+                    coupled.settled.accumulate(position - coupled.centre, -impulse);
                 }
                 Wall::Membrane(membrane, surface_point) => {
                     let impulse = -impact.normal * impact.closing_speed * walls.impulse_unit();
@@ -209,14 +213,10 @@ impl Coupling {
     fn push_bodies(&mut self, walls: &mut Walls) {
         let unit = walls.mass * walls.spacing;
         for (coupled, obstacle) in self.bodies.iter_mut().zip(walls.obstacles.iter_mut()) {
-            let ([impulse, moment], from_pressure) = (
-                std::mem::take(&mut coupled.settled),
-                std::mem::take(&mut coupled.from_pressure),
-            );
-            let (impulse, moment) = (
-                (impulse + from_pressure[0]) * unit,
-                (moment + from_pressure[1]) * unit * walls.spacing,
-            );
+            let settled = std::mem::take(&mut coupled.settled);
+            let from_pressure = std::mem::take(&mut coupled.from_pressure);
+            let impulse = (settled.linear + from_pressure.linear) * unit;
+            let moment = (settled.angular + from_pressure.angular) * unit * walls.spacing;
             obstacle.apply_position_impulse(impulse.into(), moment.into(), walls.seconds);
         }
     }

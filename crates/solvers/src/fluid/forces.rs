@@ -39,9 +39,9 @@ impl Block {
             self.apply_hand(hand, step);
         }
         self.in_emitters.clear();
-        step.emitters
-            .iter()
-            .for_each(|emitter| self.apply_emitter(emitter, step));
+        for emitter in step.emitters {
+            self.apply_emitter(emitter, step);
+        }
     }
 
     /// What is in its mouth goes at its speed, which makes room for the next layer even under water.
@@ -49,15 +49,11 @@ impl Block {
         let Some(direction) = emitter.velocity.try_normalize() else {
             return;
         };
-        let (middle, radius) = (
-            emitter.position / step.spacing + direction * NOZZLE_LENGTH / 2.0,
-            emitter.radius / step.spacing,
-        );
+        let middle = emitter.position / step.spacing + direction * NOZZLE_LENGTH / 2.0;
+        let radius = emitter.radius / step.spacing;
         for (index, particle) in self.particles.iter_mut().enumerate() {
-            let (squared, along) = (
-                particle.position.distance_squared(middle),
-                (particle.position - middle).dot(direction),
-            );
+            let squared = particle.position.distance_squared(middle);
+            let along = (particle.position - middle).dot(direction);
             if along.abs() <= NOZZLE_LENGTH / 2.0 && squared - along * along < radius * radius {
                 particle.velocity = emitter.velocity * step.seconds / step.spacing;
                 self.in_emitters.push((index, particle.velocity));
@@ -78,7 +74,8 @@ impl Block {
     }
 
     fn apply_fields(&mut self, step: &StepConstants) {
-        let (world, unit) = (step.world, step.spacing / step.seconds);
+        let world = step.world;
+        let unit = step.spacing / step.seconds;
         for particle in &mut self.particles {
             let position = world.origin + Vec3::from(particle.position * step.spacing);
             let (lift, drag) = world.fields.immersed(position, step.spacing, step.density);
@@ -95,7 +92,8 @@ impl Block {
     }
 
     fn apply_hand(&mut self, hand: Hand, step: &StepConstants) {
-        let (centre, radius) = (hand.position / step.spacing, hand.radius / step.spacing);
+        let centre = hand.position / step.spacing;
+        let radius = hand.radius / step.spacing;
         let velocity = hand.velocity * step.seconds / step.spacing;
         for particle in self
             .particles
@@ -103,11 +101,10 @@ impl Block {
             .filter(|particle| particle.position.distance_squared(centre) < radius * radius)
         {
             let (inward, distance) = (centre - particle.position).normalize_and_length();
-            let (falloff, relative_distance) = ((3.0 * (1.0 - distance / radius)).min(1.0), distance / radius);
-            let pull = hand.pull
-                * HAND_PULL
-                * step.gravity_scale
-                * if hand.pull > 0.0 { relative_distance.sqrt() } else { 2.0 };
+            let relative_distance = distance / radius;
+            let falloff = (3.0 * (1.0 - relative_distance)).min(1.0);
+            let profile = if hand.pull > 0.0 { relative_distance.sqrt() } else { 2.0 };
+            let pull = hand.pull * HAND_PULL * step.gravity_scale * profile;
             let drag_factor = HAND_RATE * step.seconds * falloff * (1.0 + hand.pull.min(0.0));
             particle.velocity += (inward * pull - step.gravity * hand.pull.max(0.0)) * falloff;
             particle.velocity = (particle.velocity + velocity * drag_factor) / (1.0 + drag_factor);

@@ -10,26 +10,29 @@ pub const REACH: f32 = 1.9;
 /// W, and the weight g = −W′ / r by which a pair's offset gives W's gradient, from squared distances up to 4.
 #[inline(always)]
 pub fn evaluate<S: Simd>(simd: S, squared: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
-    let (distance, one) = (squared.sqrt(), f32x8::splat(simd, 1.0));
-    let (outer, inner) = (one + one - distance, (one - distance).max(0.0));
+    let distance = squared.sqrt();
+    let one = f32x8::splat(simd, 1.0);
+    let outer = one + one - distance;
+    let inner = (one - distance).max(0.0);
     let value = (outer * outer * outer * 0.25 - inner * inner * inner) * FRAC_1_PI;
     let far = outer * outer * 0.75 / distance.max(one);
-    (
-        value,
-        distance.simd_lt(one).select(distance.mul_add(-2.25, 3.0), far) * FRAC_1_PI,
-    )
+    let near = distance.mul_add(-2.25, 3.0);
+    let weight = distance.simd_lt(one).select(near, far) * FRAC_1_PI;
+    (value, weight)
 }
 
 /// The density that a flat wall adds at `distance`, and how fast that falls off. The wall stands for the mirror image
 /// of the liquid's first two layers, so a lattice that begins half a spacing from it is at rest.
 pub fn wall(distance: f32) -> (f32, f32) {
-    let (near, far) = (layer(2.0 * distance), layer(2.0 * distance + 1.0));
-    (near.0 + far.0, -2.0 * (near.1 + far.1))
+    let (near_density, near_derivative) = layer(2.0 * distance);
+    let (far_density, far_derivative) = layer(2.0 * distance + 1.0);
+    (near_density + far_density, -2.0 * (near_derivative + far_derivative))
 }
 
 /// W summed over a plane at this height, and its slope.
 fn layer(height: f32) -> (f32, f32) {
-    let (squared, remaining) = (height * height, (2.0 - height).max(0.0));
+    let squared = height * height;
+    let remaining = (2.0 - height).max(0.0);
     if height < 1.0 {
         (
             0.7 + squared * (squared * (0.75 - 0.3 * height) - 1.0),

@@ -40,17 +40,18 @@ pub struct SurfacePoint {
 
 impl Membrane {
     pub(super) fn begin_tick(&mut self, spacing: f32) {
-        let ([from, to], count) = (&self.path, self.path[0].len());
+        let [from, to] = &self.path;
+        let count = self.path[0].len();
         self.fan_starts.clear();
         self.fan_starts.resize(count + 1, 0);
-        self.triangles
-            .as_flattened()
-            .iter()
-            .for_each(|&point| self.fan_starts[point as usize] += 1);
-        self.fan_starts.iter_mut().fold(0, |total, end| {
-            *end += total;
-            *end
-        });
+        for &point in self.triangles.as_flattened() {
+            self.fan_starts[point as usize] += 1;
+        }
+        let mut total = 0;
+        for end in &mut self.fan_starts {
+            total += *end;
+            *end = total;
+        }
         self.fans.resize(3 * self.triangles.len(), 0);
         let mut edge_length_sum = 0.0;
         for (triangle, index) in self.triangles.iter().zip(0..) {
@@ -108,12 +109,13 @@ impl Membrane {
     /// The nearest place on the triangles round the nearest of `points`, its distance, and the way out from it.
     pub(super) fn nearest(&self, position: Vec3A, points: &[(Vec3A, u32)]) -> Option<(SurfacePoint, f32, Vec3A)> {
         // The bits of a positive number are in its order.
-        let point = points
+        let &(_, point) = points
             .iter()
-            .min_by_key(|point| point.0.distance_squared(position).to_bits())?
-            .1 as usize;
+            .min_by_key(|(vertex, _)| vertex.distance_squared(position).to_bits())?;
+        let point = point as usize;
         let fan = &self.fans[self.fan_starts[point] as usize..self.fan_starts[point + 1] as usize];
-        let (mut best, mut outward) = (None::<(SurfacePoint, Vec3A)>, Vec3A::ZERO);
+        let mut best = None::<(SurfacePoint, Vec3A)>;
+        let mut outward = Vec3A::ZERO;
         for corners in fan.iter().map(|&triangle| self.triangles[triangle as usize]) {
             let vertices @ [a, b, c] = corners.map(|corner| self.now[0][corner as usize]);
             let weights = closest_barycentric(position, vertices);
@@ -135,13 +137,11 @@ impl Membrane {
         } else {
             1.0
         };
-        Some((
-            surface_point,
-            away.length() * side,
-            away.try_normalize()
-                .map(|normal| normal * side)
-                .or(outward.try_normalize())?,
-        ))
+        let normal = away
+            .try_normalize()
+            .map(|normal| normal * side)
+            .or(outward.try_normalize())?;
+        Some((surface_point, away.length() * side, normal))
     }
 
     /// At the start (0) or the end (1) of the substep.

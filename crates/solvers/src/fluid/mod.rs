@@ -139,21 +139,20 @@ struct StepConstants<'a> {
 
 impl Fluid {
     pub fn new(spacing: f32, liquid: Liquid, budget: usize) -> Self {
-        let (particles, births, turnover, emitters, drains, report, work) = Default::default();
         Self {
             spacing,
             liquid,
-            particles,
-            births,
+            particles: Particles::default(),
+            births: Vec::new(),
             born: 0,
-            turnover,
-            emitters,
-            drains,
+            turnover: DVec4::ZERO,
+            emitters: Vec::new(),
+            drains: Vec::new(),
             budget,
             hand: None,
-            report,
+            report: Report::default(),
             cfl_rate: None,
-            work,
+            work: Scratch::default(),
         }
     }
 
@@ -239,13 +238,14 @@ impl Fluid {
     /// Steps through one tick. Obstacles and membranes are in metres, and are left with what the liquid did to them.
     pub fn step(&mut self, obstacles: &mut [Obstacle], membranes: &mut [Membrane], world: &Surroundings) {
         self.report = Report::default();
-        membranes
-            .iter_mut()
-            .for_each(|membrane| membrane.begin_tick(self.spacing));
+        for membrane in membranes.iter_mut() {
+            membrane.begin_tick(self.spacing);
+        }
         if self.births.is_empty() && self.emitters.is_empty() {
             return;
         }
-        let (min_rate, mut remaining) = (self.min_rate(obstacles, membranes, world), world.seconds);
+        let min_rate = self.min_rate(obstacles, membranes, world);
+        let mut remaining = world.seconds;
         // On one of the pool's own threads, handing out work costs least.
         rayon::scope(|_| {
             while remaining > 0.0 {
@@ -254,22 +254,21 @@ impl Fluid {
                 let fractions = [remaining, remaining - seconds].map(|remaining| 1.0 - remaining / world.seconds);
                 remaining -= seconds;
                 self.emit(seconds, &Room::new(obstacles, &[], self.spacing));
-                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
-                membranes
-                    .iter_mut()
-                    .for_each(|membrane| membrane.begin_substep(fractions, self.spacing));
+                for obstacle in obstacles.iter_mut() {
+                    obstacle.advance(seconds);
+                }
+                for membrane in membranes.iter_mut() {
+                    membrane.begin_substep(fractions, self.spacing);
+                }
                 if !self.births.is_empty() {
-                    let (spacing, mass) = (self.spacing, self.mass());
-                    self.substep(
-                        &mut Walls {
-                            obstacles,
-                            membranes,
-                            spacing,
-                            mass,
-                            seconds,
-                        },
-                        world,
-                    );
+                    let mut walls = Walls {
+                        obstacles,
+                        membranes,
+                        spacing: self.spacing,
+                        mass: self.mass(),
+                        seconds,
+                    };
+                    self.substep(&mut walls, world);
                 }
             }
         });
@@ -277,7 +276,8 @@ impl Fluid {
     }
 
     fn constants<'a>(&'a self, seconds: f32, world: &'a Surroundings) -> StepConstants<'a> {
-        let (gravity, spacing) = (world.fields.gravity, self.spacing);
+        let gravity = world.fields.gravity;
+        let spacing = self.spacing;
         let viscosity = self.viscosity(gravity.length()) * seconds / (spacing * spacing);
         StepConstants {
             seconds,
@@ -323,10 +323,9 @@ impl Fluid {
         let before = self
             .cfl_rate
             .map_or(walls.seconds.recip(), |cfl_rate| cfl_rate * (1.0 - 4.0 * walls.seconds));
-        self.cfl_rate = Some(
-            (all_stats().map(cfl_rate).fold(0.0, f32::max) * (compression / COMPRESSION_THRESHOLD).clamp(1.0, 2.0))
-                .clamp(before.min(MAX_RATE), MAX_RATE),
-        );
+        let needed = all_stats().map(cfl_rate).fold(0.0, f32::max);
+        let caution = (compression / COMPRESSION_THRESHOLD).clamp(1.0, 2.0);
+        self.cfl_rate = Some((needed * caution).clamp(before.min(MAX_RATE), MAX_RATE));
         self.report.compression = self.report.compression.max(compression);
         self.report.substeps += 1;
         *self.work = work;
@@ -347,11 +346,12 @@ impl Workspace {
         let count = particles.positions.len();
         cells.sort(&particles.positions);
         blocks.resize_with(count.div_ceil(BLOCK), Block::default);
-        [&mut *states, pressure_terms, displacements]
-            .into_iter()
-            .for_each(|lanes| lanes.resize(count, Lanes::default()));
-        axes.iter_mut()
-            .for_each(|axis| axis.resize(count + LANES, neighbours::FAR_AWAY));
+        for lanes in [&mut *states, pressure_terms, displacements] {
+            lanes.resize(count, Lanes::default());
+        }
+        for axis in axes.iter_mut() {
+            axis.resize(count + LANES, neighbours::FAR_AWAY);
+        }
 
         let [xs, ys, zs] = axes.each_mut().map(|axis| axis.par_chunks_mut(BLOCK));
         (blocks.par_iter_mut(), states.par_chunks_mut(BLOCK), xs, ys, zs)
@@ -359,25 +359,45 @@ impl Workspace {
             .enumerate()
             .for_each(|(index, (block, states, xs, ys, zs))| {
                 block.first = index * BLOCK;
-                block.gather(particles, cells, step.seconds, (states, [xs, ys, zs]));
+                block.gather(particles, cells, step.seconds, states, [xs, ys, zs]);
             });
         (blocks.par_iter_mut(), pressure_terms.par_chunks_mut(BLOCK))
             .into_par_iter()
             .for_each(|(block, pressure_terms)| {
-                with_simd!(simd => block.prepare(simd, (cells, axes, states), walls, step));
+                with_simd!(simd => block.prepare(simd, cells, axes, states, walls, step));
                 block.write_pressure_terms(pressure_terms);
             });
     }
 
     fn finish(&mut self, particles: &mut Particles, walls: &Walls) {
-        let slices = (
-            particles.positions.par_chunks_mut(BLOCK),
-            particles.velocities.par_chunks_mut(BLOCK),
-            particles.pressures.par_chunks_mut(BLOCK),
-            particles.densities.par_chunks_mut(BLOCK),
-            particles.foam.par_chunks_mut(BLOCK),
-            particles.ranks.par_chunks_mut(BLOCK),
+        let Particles {
+            positions,
+            velocities,
+            pressures,
+            densities,
+            foam,
+            ranks,
+        } = particles;
+        let chunks = (
+            positions.par_chunks_mut(BLOCK),
+            velocities.par_chunks_mut(BLOCK),
+            pressures.par_chunks_mut(BLOCK),
+            densities.par_chunks_mut(BLOCK),
+            foam.par_chunks_mut(BLOCK),
+            ranks.par_chunks_mut(BLOCK),
         );
+        let slices = chunks
+            .into_par_iter()
+            .map(
+                |(positions, velocities, pressures, densities, foam, ranks)| block::ParticleSlices {
+                    positions,
+                    velocities,
+                    pressures,
+                    densities,
+                    foam,
+                    ranks,
+                },
+            );
         self.blocks
             .par_iter_mut()
             .zip(slices)

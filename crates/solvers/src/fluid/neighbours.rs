@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::{f32x8, prelude::*, u32x8};
-use glam::{Vec2, Vec3A, Vec4};
+use glam::{Vec3A, Vec4};
 
 use super::{
     block::Particle,
@@ -44,10 +44,15 @@ impl Candidates {
         let capacity = runs.iter().map(Range::len).sum::<usize>() + 2 * LANES;
         if self.indices.len() < capacity {
             self.indices.resize(2 * capacity, 0);
-            self.axes.iter_mut().for_each(|axis| axis.resize(2 * capacity, 0.0));
+            for axis in &mut self.axes {
+                axis.resize(2 * capacity, 0.0);
+            }
         }
-        let ([xs, ys, zs], steps) = (&mut self.axes, u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]));
-        let (centre, half, mut count) = (low.midpoint(high), (high - low) / 2.0, 0);
+        let [xs, ys, zs] = &mut self.axes;
+        let steps = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+        let centre = low.midpoint(high);
+        let half = (high - low) / 2.0;
+        let mut count = 0;
         for run in runs {
             for first in run.clone().step_by(LANES) {
                 let x = f32x8::from_slice(simd, &axes[0][first..first + LANES]);
@@ -81,51 +86,53 @@ impl NeighbourList {
     pub fn find<S: Simd>(
         &mut self,
         simd: S,
-        (first, particles): (usize, &mut [Particle]),
+        first: usize,
+        particles: &mut [Particle],
         cells: &Cells,
         axes: &[Vec<f32>; 3],
         candidates: &mut Candidates,
     ) {
         let occupied = &cells.occupied[..];
-        let mut cell = occupied.partition_point(|cell| cell.1 as usize <= first) - 1;
+        let mut cell = occupied.partition_point(|cell| cell.first as usize <= first) - 1;
         let mut cursors = cells
-            .neighbour_row_keys(occupied[cell].0)
-            .map(|key| occupied.partition_point(|cell| cell.0 < key));
-        let (mut start, mut end) = (0, 0);
+            .neighbour_row_keys(occupied[cell].key)
+            .map(|key| occupied.partition_point(|cell| cell.key < key));
+        let mut start = 0;
+        let mut end = 0;
         self.groups.clear();
         while start < particles.len() {
-            let group = start..particles.len().min(occupied[cell + 1].1 as usize - first);
+            let group = start..particles.len().min(occupied[cell + 1].first as usize - first);
             let mut runs = [const { 0..0 }; 9];
             for ((run, cursor), key) in runs
                 .iter_mut()
                 .zip(&mut cursors)
-                .zip(cells.neighbour_row_keys(occupied[cell].0))
+                .zip(cells.neighbour_row_keys(occupied[cell].key))
             {
-                while occupied[*cursor].0 < key {
+                while occupied[*cursor].key < key {
                     *cursor += 1;
                 }
-                let past = (0..3).fold(*cursor, |past, _| past + usize::from(occupied[past].0 < key + 3));
-                *run = occupied[*cursor].1 as usize..occupied[past].1 as usize;
+                // Steps past the three cells of the row, or as many of them as are occupied.
+                let mut past = *cursor;
+                for _ in 0..3 {
+                    past += usize::from(occupied[past].key < key + 3);
+                }
+                *run = occupied[*cursor].first as usize..occupied[past].first as usize;
             }
-            let count = candidates.gather(
-                simd,
-                &runs,
-                axes,
-                bounds(particles[group.clone()].iter().map(|particle| particle.position)),
-            );
+            let group_bounds = bounds(particles[group.clone()].iter().map(|particle| particle.position));
+            let count = candidates.gather(simd, &runs, axes, group_bounds);
             for (particle, index) in particles[group.clone()].iter_mut().zip((first + start) as u32..) {
                 let begin = end;
-                end = self.append(simd, (index, particle.position), candidates, count, begin);
+                end = self.append(simd, index, particle.position, candidates, count, begin);
                 particle.neighbour_span = [begin as u32, end as u32];
             }
-            (start, cell) = (group.end, cell + 1);
+            start = group.end;
+            cell += 1;
             self.groups.push(group);
         }
         for particle in particles {
-            Vec2 {
-                x: particle.density,
-                y: particle.diagonal,
-            } = self.evaluate_kernel(simd, particle.neighbour_range());
+            let (density, diagonal) = self.evaluate_kernel(simd, particle.neighbour_range());
+            particle.density = density;
+            particle.diagonal = diagonal;
         }
     }
 
@@ -134,7 +141,8 @@ impl NeighbourList {
     fn append<S: Simd>(
         &mut self,
         simd: S,
-        (index, position): (u32, Vec3A),
+        index: u32,
+        position: Vec3A,
         candidates: &Candidates,
         count: usize,
         mut end: usize,
@@ -143,7 +151,8 @@ impl NeighbourList {
         if self.indices.len() < capacity {
             self.grow(capacity);
         }
-        let (neighbours, weights) = (&mut self.indices[..capacity], &mut self.weights[..capacity]);
+        let neighbours = &mut self.indices[..capacity];
+        let weights = &mut self.weights[..capacity];
         let [xs, ys, zs] = candidates
             .axes
             .each_ref()
@@ -177,25 +186,25 @@ impl NeighbourList {
 
     /// Turns squared distances into weights, and returns Σ W and Σ g² r².
     #[inline(always)]
-    fn evaluate_kernel<S: Simd>(&mut self, simd: S, range: Range<usize>) -> Vec2 {
-        let [mut density, mut diagonal] = [f32x8::splat(simd, 0.0); 2];
+    fn evaluate_kernel<S: Simd>(&mut self, simd: S, range: Range<usize>) -> (f32, f32) {
+        let mut density = f32x8::splat(simd, 0.0);
+        let mut diagonal = f32x8::splat(simd, 0.0);
         for slots in self.weights[range].as_chunks_mut::<LANES>().0 {
             let squared = f32x8::load_array_ref(simd, slots);
             let (value, weight) = kernel::evaluate(simd, squared);
-            (density, diagonal) = (density + value, (weight * weight).mul_add(squared, diagonal));
+            density += value;
+            diagonal = (weight * weight).mul_add(squared, diagonal);
             weight.store_array(slots);
         }
-        Vec2::new(density.reduce_sum(), diagonal.reduce_sum())
+        (density.reduce_sum(), diagonal.reduce_sum())
     }
 
     /// Σ g · value over a row's neighbours.
     #[inline(always)]
     pub fn sum<S: Simd>(&self, simd: S, particle: &Particle, values: &[Lanes]) -> [Vec4; 2] {
         let mut sums = [f32x8::splat(simd, 0.0); 4];
-        let (neighbours, weights) = (
-            &self.indices[particle.neighbour_range()],
-            &self.weights[particle.neighbour_range()],
-        );
+        let neighbours = &self.indices[particle.neighbour_range()];
+        let weights = &self.weights[particle.neighbour_range()];
         for (neighbours, weights) in neighbours
             .as_chunks::<LANES>()
             .0
@@ -227,7 +236,8 @@ mod tests {
     use crate::random::Random;
 
     fn agrees_with_trying_every_pair<S: Simd>(simd: S) {
-        let (mut random, mut cells) = (Random::new(21), Cells::default());
+        let mut random = Random::new(21);
+        let mut cells = Cells::default();
         for (count, side) in [(1, 1.0), (9, 0.5), (300, 3.0), (700, 4.5), (400, 60.0)] {
             let cloud: Vec<Vec3A> = (0..count)
                 .map(|_| Vec3A::from([(); 3].map(|()| random.between(-side, side) as f32)))
@@ -245,7 +255,8 @@ mod tests {
                 .iter()
                 .map(|position| Lanes::join(position.extend(1.0), Vec4::ZERO))
                 .collect();
-            let (first, mut neighbours) = (count / 3, NeighbourList::default());
+            let first = count / 3;
+            let mut neighbours = NeighbourList::default();
             let mut particles: Vec<Particle> = sorted[first..]
                 .iter()
                 .map(|&position| Particle {
@@ -253,12 +264,14 @@ mod tests {
                     ..Particle::default()
                 })
                 .collect();
-            neighbours.find(simd, (first, &mut particles), &cells, &axes, &mut Candidates::default());
+            neighbours.find(simd, first, &mut particles, &cells, &axes, &mut Candidates::default());
             for particle in &particles {
-                let (mut density, mut sum) = (0.0, Vec4::ZERO);
+                let mut density = 0.0;
+                let mut sum = Vec4::ZERO;
                 for other in cloud.iter().filter(|other| other.distance(particle.position) < REACH) {
                     let (value, weight) = kernel::plain(other.distance(particle.position));
-                    (density, sum) = (density + value, sum + other.extend(1.0) * weight);
+                    density += value;
+                    sum += other.extend(1.0) * weight;
                 }
                 assert!((particle.density - density).abs() < 1e-5);
                 assert!(neighbours.sum(simd, particle, &values)[0].abs_diff_eq(sum, 1e-4));

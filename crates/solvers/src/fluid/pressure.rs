@@ -20,13 +20,18 @@ use crate::lanes::{Lanes, with_simd};
 
 /// The share of the step that would be right for a particle alone. With momentum, 0.47 is the most that is steady.
 pub const RELAXATION: f32 = 0.4;
-/// The mean compression that a substep may leave, from the flow and from the shift.
-const TOLERANCE: Vec2 = Vec2::new(0.001, 0.004);
+/// The mean compression that the velocity solve may leave.
+const FLOW_TOLERANCE: f32 = 0.001;
+/// The mean compression that the position solve may leave.
+const SHIFT_TOLERANCE: f32 = 0.004;
 /// The flow may leave no more than this for each spacing that it moves, or a deep pool would bob for ever.
 const TOLERANCE_BY_SPEED: f32 = 0.01;
-const ITERATIONS: std::ops::RangeInclusive<u32> = 2..=40;
-/// In spacings squared. Only what is being crushed reaches the first. A stronger shift would overshoot.
-const MAX_PRESSURE: Vec2 = Vec2::new(2.0, 0.1);
+const MIN_ITERATIONS: u32 = 2;
+const MAX_ITERATIONS: u32 = 40;
+/// In spacings squared. Only liquid that is being crushed reaches this.
+const MAX_FLOW_PRESSURE: f32 = 2.0;
+/// In spacings squared. A stronger shift would overshoot.
+const MAX_SHIFT_PRESSURE: f32 = 0.1;
 
 #[inline(always)]
 fn pressure_term(particle: &Particle) -> Lanes {
@@ -36,10 +41,9 @@ fn pressure_term(particle: &Particle) -> Lanes {
 
 impl Block {
     pub fn write_pressure_terms(&self, pressure_terms: &mut [Lanes]) {
-        pressure_terms
-            .iter_mut()
-            .zip(&self.particles)
-            .for_each(|(slot, particle)| *slot = pressure_term(particle));
+        for (slot, particle) in pressure_terms.iter_mut().zip(&self.particles) {
+            *slot = pressure_term(particle);
+        }
     }
 
     /// Writes the flow and the shift that the trial pressures give.
@@ -68,14 +72,16 @@ impl Block {
             .zip(&displacements[self.first..])
             .zip(pressure_terms)
         {
-            let (sums, own) = (self.neighbours.sum(simd, particle, displacements), own.halves());
-            let (position, neg_gradient) = (particle.position.extend(-1.0), particle.neg_gradient.extend(0.0));
+            let sums = self.neighbours.sum(simd, particle, displacements);
+            let own = own.halves();
+            let position = particle.position.extend(-1.0);
+            let neg_gradient = particle.neg_gradient.extend(0.0);
             let density_change = |lane: usize| Vec4::element_sum(position * sums[lane] - neg_gradient * own[lane]);
             let compression =
                 particle.source + Vec2::new(density_change(0) + particle.body_compression, density_change(1));
             let pressure = (particle.lookahead + compression * particle.step_size)
                 .max(Vec2::ZERO)
-                .min(MAX_PRESSURE);
+                .min(Vec2::new(MAX_FLOW_PRESSURE, MAX_SHIFT_PRESSURE));
             errors += (pressure - particle.lookahead).abs() / particle.step_size;
             particle.lookahead = (pressure + (pressure - particle.pressure) * momentum).max(Vec2::ZERO);
             particle.pressure = pressure;
@@ -90,27 +96,31 @@ impl Workspace {
         let pressure_terms = &self.pressure_terms[..];
         (self.blocks.par_iter(), self.displacements.par_chunks_mut(BLOCK))
             .into_par_iter()
-            .for_each(
-                |(block, displacements)| with_simd!(simd => block.apply_pressure(simd, pressure_terms, displacements)),
-            );
+            .for_each(|(block, displacements)| {
+                with_simd!(simd => block.apply_pressure(simd, pressure_terms, displacements));
+            });
     }
 
     /// Leaves the flow and the shift in `motions`, and returns the number of sweeps.
     pub fn solve_pressure(&mut self) -> u32 {
         let count = self.displacements.len() as f32;
         let speed = self.blocks.iter().map(|block| block.stats.speed).sum::<f32>() / count;
-        let tolerance = TOLERANCE.with_x(TOLERANCE.x.min(TOLERANCE_BY_SPEED * speed + 1e-5));
-        for iteration in 1..=*ITERATIONS.end() {
+        let flow_tolerance = FLOW_TOLERANCE.min(TOLERANCE_BY_SPEED * speed + 1e-5);
+        let tolerance = Vec2::new(flow_tolerance, SHIFT_TOLERANCE);
+        for iteration in 1..=MAX_ITERATIONS {
             self.apply_pressure();
             self.coupling.respond_to_pressure(&mut self.blocks);
-            let (displacements, momentum) = (&self.displacements[..], (iteration + 1) as f32 / (iteration + 4) as f32);
+            let displacements = &self.displacements[..];
+            let momentum = (iteration + 1) as f32 / (iteration + 4) as f32;
             (self.blocks.par_iter_mut(), self.pressure_terms.par_chunks_mut(BLOCK))
                 .into_par_iter()
-                .for_each(|(block, pressure_terms)| with_simd!(simd => block.relax(simd, displacements, momentum, pressure_terms)));
-            if iteration >= *ITERATIONS.start() && (self.total() / count).cmple(tolerance).all() {
+                .for_each(|(block, terms)| {
+                    with_simd!(simd => block.relax(simd, displacements, momentum, terms));
+                });
+            if iteration >= MIN_ITERATIONS && (self.total() / count).cmple(tolerance).all() {
                 return iteration;
             }
         }
-        *ITERATIONS.end()
+        MAX_ITERATIONS
     }
 }

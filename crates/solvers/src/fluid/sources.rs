@@ -72,8 +72,11 @@ impl Fluid {
     pub fn fill(&mut self, (low, high): (Vec3, Vec3), count: usize, place: impl Fn(Vec3) -> Option<Vec3>, room: &Room) {
         let size = (high - low) / self.spacing;
         // The layers are as thick as leaves each particle its volume. A last one that is not full is spread evenly.
-        let (columns, rows) = (size.x.round().max(1.0) as usize, size.z.round().max(1.0) as usize);
-        let (across, along, layer) = (size.x / columns as f32, size.z / rows as f32, columns * rows);
+        let columns = size.x.round().max(1.0) as usize;
+        let rows = size.z.round().max(1.0) as usize;
+        let across = size.x / columns as f32;
+        let along = size.z / rows as f32;
+        let layer = columns * rows;
         let remainder = count % layer;
         let last = (0..layer).filter(|slot| (slot + 1) * remainder / layer > slot * remainder / layer);
         let hulls: Vec<(Vec3A, Vec3A)> = room
@@ -115,7 +118,8 @@ impl Fluid {
                 continue;
             };
             let area = PI * (radius / self.spacing).powi(2);
-            let (count, (first, second)) = (area.ceil(), direction.any_orthonormal_pair());
+            let count = area.ceil();
+            let (first, second) = direction.any_orthonormal_pair();
             advance += velocity.length() * seconds / self.spacing;
             // Past twice the budget, the rest of the tick's flow could only be thrown away.
             while advance >= count / area && self.births.len() < 2 * self.budget {
@@ -143,17 +147,15 @@ impl Fluid {
 
     /// Takes out what is drained, lost or crushed, and then the oldest of what is over the budget.
     pub(super) fn drain(&mut self) {
-        let (
-            Particles {
-                positions,
-                velocities,
-                pressures,
-                densities,
-                foam,
-                ranks,
-            },
-            new_ranks,
-        ) = (&mut self.particles, &mut self.work.new_ranks);
+        let Particles {
+            positions,
+            velocities,
+            pressures,
+            densities,
+            foam,
+            ranks,
+        } = &mut self.particles;
+        let new_ranks = &mut self.work.new_ranks;
         new_ranks.clear();
         new_ranks.resize(ranks.len(), 0);
         let mut remaining = ranks.len();
@@ -161,39 +163,39 @@ impl Fluid {
             let position = positions[index] * self.spacing;
             let is_valid =
                 positions[index].abs().cmplt(Vec3A::splat(RANGE)).all() && densities[index] < CRUSHED_DENSITY;
-            if !is_valid
-                || self
-                    .drains
-                    .iter()
-                    .any(|&(low, high)| position.cmpge(low).all() && position.cmple(high).all())
-            {
-                (new_ranks[rank as usize], remaining) = (REMOVED, remaining - 1);
+            let is_in_drain = |&(low, high): &(Vec3A, Vec3A)| position.cmpge(low).all() && position.cmple(high).all();
+            if !is_valid || self.drains.iter().any(is_in_drain) {
+                new_ranks[rank as usize] = REMOVED;
+                remaining -= 1;
             }
         }
         if remaining == ranks.len() && remaining <= self.budget {
             return;
         }
-        new_ranks
+        let excess = remaining.saturating_sub(self.budget);
+        for new_rank in new_ranks
             .iter_mut()
             .filter(|new_rank| **new_rank != REMOVED)
-            .take(remaining.saturating_sub(self.budget))
-            .for_each(|new_rank| *new_rank = REMOVED);
-        new_ranks
-            .iter_mut()
-            .filter(|new_rank| **new_rank != REMOVED)
-            .zip(0..)
-            .for_each(|(new_rank, rank)| *new_rank = rank);
-        ranks.iter_mut().for_each(|rank| *rank = new_ranks[*rank as usize]);
+            .take(excess)
+        {
+            *new_rank = REMOVED;
+        }
+        for (new_rank, rank) in new_ranks.iter_mut().filter(|new_rank| **new_rank != REMOVED).zip(0..) {
+            *new_rank = rank;
+        }
+        for rank in ranks.iter_mut() {
+            *rank = new_ranks[*rank as usize];
+        }
         for index in (0..ranks.len()).filter(|&index| ranks[index] == REMOVED && velocities[index].is_finite()) {
             self.turnover -= turnover_of(positions[index] * self.spacing, velocities[index] * self.spacing);
         }
         keep(&mut self.births, new_ranks);
-        [positions, velocities]
-            .into_iter()
-            .for_each(|values| keep(values, ranks));
-        [pressures, densities, foam]
-            .into_iter()
-            .for_each(|values| keep(values, ranks));
+        for values in [positions, velocities] {
+            keep(values, ranks);
+        }
+        for values in [pressures, densities, foam] {
+            keep(values, ranks);
+        }
         ranks.retain(|&rank| rank != REMOVED);
     }
 }

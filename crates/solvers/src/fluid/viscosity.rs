@@ -39,14 +39,13 @@ impl Block {
         let unknowns = &mut self.unknowns;
         unknowns.clear();
         for index in self.first..self.first + self.particles.len() {
-            let [predicted, velocity] =
-                [displacements[index].halves()[0], states[index].halves()[1]].map(Vec3A::from_vec4);
-            let (residual, product) = (predicted, Vec3A::ZERO);
+            let predicted = Vec3A::from_vec4(displacements[index].halves()[0]);
+            let velocity = Vec3A::from_vec4(states[index].halves()[1]);
             unknowns.push(Unknown {
                 predicted,
                 velocity,
-                residual,
-                product,
+                residual: predicted,
+                product: Vec3A::ZERO,
                 diagonal: 1.0,
             });
         }
@@ -78,9 +77,8 @@ impl Block {
             let [position, velocity] = state.halves().map(Vec3A::from_vec4);
             let pair = |(other, weight): (usize, f32)| {
                 let [other_position, other_velocity] = states[other].halves().map(Vec3A::from_vec4);
-                (position - other_position)
-                    * weight
-                    * (position - other_position).dot_into_vec(velocity - other_velocity)
+                let offset = position - other_position;
+                offset * weight * offset.dot_into_vec(velocity - other_velocity)
             };
             let product = velocity * unknown.diagonal
                 + self.neighbours.of(particle).map(pair).sum::<Vec3A>() * LAPLACIAN_FACTOR * viscosity;
@@ -116,7 +114,8 @@ impl Workspace {
         self.blocks
             .par_iter_mut()
             .for_each(|block| block.begin_viscosity(viscosity, &self.states, &self.displacements));
-        let (mut error, mut beta) = (self.total().x, 0.0);
+        let mut error = self.total().x;
+        let mut beta = 0.0;
         let tolerance = (error * TOLERANCE * TOLERANCE).max(1e-14 * self.states.len() as f32);
         for _ in 0..MAX_ITERATIONS {
             if error <= tolerance {
@@ -132,7 +131,9 @@ impl Workspace {
             self.blocks
                 .par_iter_mut()
                 .for_each(|block| block.descend(alpha, &self.states));
-            (error, beta) = (self.total().x, self.total().x / error);
+            let next_error = self.total().x;
+            beta = next_error / error;
+            error = next_error;
         }
         self.blocks.par_iter_mut().for_each(|block| {
             for (particle, unknown) in block.particles.iter_mut().zip(&block.unknowns) {

@@ -97,8 +97,16 @@ impl Walls<'_> {
 pub struct Nearby {
     obstacles: Vec<u32>,
     points: Vec<(Vec3A, u32)>,
-    /// The rows that may reach a body in this substep, with the body and its distance.
-    collision_candidates: Vec<(u32, u32, f32)>,
+    collision_candidates: Vec<CollisionCandidate>,
+}
+
+/// A particle that may reach an obstacle in this substep.
+#[derive(Clone, Copy)]
+struct CollisionCandidate {
+    particle: u32,
+    obstacle: u32,
+    /// At the start of the substep, in spacings.
+    distance: f32,
 }
 
 /// The middle and the radius of a ball round these rows, and the furthest that any may move.
@@ -124,41 +132,32 @@ impl Nearby {
         contacts.clear();
         self.collision_candidates.clear();
         self.obstacles.clear();
-        let ((middle, radius, travel), (low, high)) = (
-            extent(particles),
-            bounds(particles.iter().map(|particle| particle.position)),
-        );
+        let (middle, radius, travel) = extent(particles);
+        let (low, high) = bounds(particles.iter().map(|particle| particle.position));
         // A block is long and thin, so its box rules out much that its ball does not.
         let may_meet = |obstacle: &Obstacle| {
-            let (centre, reach) = (
-                Vec3A::from(obstacle.before.position) / walls.spacing,
-                obstacle.shape.reach() / walls.spacing,
-            );
+            let centre = Vec3A::from(obstacle.before.position) / walls.spacing;
+            let reach = obstacle.shape.reach() / walls.spacing;
             let own_travel =
                 (obstacle.velocity.length() / walls.spacing + obstacle.spin.length() * reach) * walls.seconds;
             let is_beside =
                 !reach.is_finite() || centre.distance(centre.clamp(low, high)) < reach + travel + own_travel + 1.0;
             is_beside && walls.is_near(obstacle, middle, radius, travel)
         };
-        self.obstacles.extend(
-            (0..)
-                .zip(walls.obstacles.iter())
-                .filter(|(_, obstacle)| may_meet(obstacle))
-                .map(|(index, _)| index),
-        );
-        for group in groups
-            .iter()
-            .filter(|_| !self.obstacles.is_empty() || !walls.membranes.is_empty())
-        {
-            let (start, members) = (contacts.len(), || {
-                particles[group.clone()].iter().zip(group.start as u32..)
-            });
+        for (obstacle, index) in walls.obstacles.iter().zip(0..) {
+            if may_meet(obstacle) {
+                self.obstacles.push(index);
+            }
+        }
+        if self.obstacles.is_empty() && walls.membranes.is_empty() {
+            return;
+        }
+        for group in groups {
+            let start = contacts.len();
+            let members = || particles[group.clone()].iter().zip(group.start as u32..);
             let (middle, radius, travel) = extent(&particles[group.clone()]);
-            for (index, obstacle) in self
-                .obstacles
-                .iter()
-                .map(|&index| (index, &walls.obstacles[index as usize]))
-            {
+            for &index in &self.obstacles {
+                let obstacle = &walls.obstacles[index as usize];
                 // Every particle is held by a plane anyway, so only those that feel it matter.
                 let is_plane = matches!(obstacle.shape, ObstacleShape::Plane);
                 if !walls.is_near(obstacle, middle, radius, if is_plane { 0.0 } else { travel }) {
@@ -177,7 +176,11 @@ impl Nearby {
                 for (member, particle) in members() {
                     let (distance, normal) = walls.distance(obstacle, member.position);
                     if !is_plane {
-                        self.collision_candidates.push((particle, index, distance));
+                        self.collision_candidates.push(CollisionCandidate {
+                            particle,
+                            obstacle: index,
+                            distance,
+                        });
                     }
                     if distance < 1.0 {
                         // A wall that curves away fills less of the kernel, and a speck next to none.
@@ -185,7 +188,8 @@ impl Nearby {
                             * (obstacle_radius / walls.spacing).min(1.0).powi(2);
                         let (density, gradient) = kernel::wall(distance.max(0.0));
                         let velocity = walls.velocity(obstacle, member.position);
-                        let (density, gradient) = (density * fraction, gradient * fraction);
+                        let density = density * fraction;
+                        let gradient = gradient * fraction;
                         contacts.push(BoundaryContact {
                             normal,
                             velocity,
@@ -210,10 +214,8 @@ impl Nearby {
                         continue;
                     };
                     let (density, gradient) = kernel::wall(distance.max(0.0));
-                    let (velocity, wall) = (
-                        membrane.position_at(surface_point, 1) - membrane.position_at(surface_point, 0),
-                        Wall::Membrane(index, surface_point),
-                    );
+                    let velocity = membrane.position_at(surface_point, 1) - membrane.position_at(surface_point, 0);
+                    let wall = Wall::Membrane(index, surface_point);
                     contacts.push(BoundaryContact {
                         normal,
                         velocity,
@@ -231,10 +233,11 @@ impl Nearby {
             {
                 contacts[start..]
                     .sort_unstable_by(|a, b| a.particle.cmp(&b.particle).then(a.distance.total_cmp(&b.distance)));
-                contacts[start..]
-                    .chunk_by_mut(|a, b| a.particle == b.particle)
-                    .filter(|group_contacts| group_contacts.len() > 1)
-                    .for_each(combine_overlapping);
+                for overlapping in contacts[start..].chunk_by_mut(|a, b| a.particle == b.particle) {
+                    if overlapping.len() > 1 {
+                        combine_overlapping(overlapping);
+                    }
+                }
             }
         }
     }
@@ -242,20 +245,25 @@ impl Nearby {
 
 /// Walls that one particle touches, nearest first, fill its kernel as if by chance, and parallel ones count once.
 fn combine_overlapping(contacts: &mut [BoundaryContact]) {
-    let mut counted: ArrayVec<(Vec3A, f32), 4> = ArrayVec::new();
+    let mut counted: ArrayVec<Vec3A, 4> = ArrayVec::new();
     let mut unfilled = 1.0;
     for contact in contacts.iter_mut() {
         let independence: f32 = counted
             .iter()
-            .map(|(normal, _)| 1.0 - normal.dot(contact.normal).max(0.0))
+            .map(|normal| 1.0 - normal.dot(contact.normal).max(0.0))
             .product();
         let fraction = if counted.is_full() { 0.0 } else { independence };
         let filled = contact.density * fraction;
-        (contact.density, contact.gradient) = (filled * unfilled, contact.gradient * fraction / (1.0 - filled));
+        contact.density = filled * unfilled;
+        contact.gradient = contact.gradient * fraction / (1.0 - filled);
         unfilled *= 1.0 - filled;
-        counted.extend((!counted.is_full()).then_some((contact.normal, filled)));
+        if !counted.is_full() {
+            counted.push(contact.normal);
+        }
     }
-    contacts.iter_mut().for_each(|contact| contact.gradient *= unfilled);
+    for contact in contacts.iter_mut() {
+        contact.gradient *= unfilled;
+    }
 }
 
 impl Block {
@@ -263,12 +271,12 @@ impl Block {
     pub fn solve_penetration(&mut self, walls: &Walls, positions: &mut [Vec3A], velocities: &mut [Vec3A]) {
         self.impacts.clear();
         for contact in &self.contacts {
-            let (Wall::Membrane(index, surface_point), particle) = (contact.wall, contact.particle as usize) else {
+            let Wall::Membrane(index, surface_point) = contact.wall else {
                 continue;
             };
-            let depth = CLEARANCE
-                - (positions[particle] - walls.membranes[index as usize].position_at(surface_point, 1))
-                    .dot(contact.normal);
+            let particle = contact.particle as usize;
+            let surface = walls.membranes[index as usize].position_at(surface_point, 1);
+            let depth = CLEARANCE - (positions[particle] - surface).dot(contact.normal);
             if depth > 0.0 {
                 let closing_speed = (contact.velocity - velocities[particle]).dot(contact.normal).max(0.0);
                 positions[particle] += contact.normal * depth;
@@ -283,14 +291,18 @@ impl Block {
         }
         // What cannot give way has the last word.
         for is_free in [true, false] {
-            for &(particle, index, distance) in &self.nearby.collision_candidates {
-                let (obstacle, position) = (&walls.obstacles[index as usize], &mut positions[particle as usize]);
-                let (start, velocity) = (
-                    self.particles[particle as usize].position,
-                    &mut velocities[particle as usize],
-                );
+            for &CollisionCandidate {
+                particle,
+                obstacle: index,
+                distance,
+            } in &self.nearby.collision_candidates
+            {
+                let obstacle = &walls.obstacles[index as usize];
+                let position = &mut positions[particle as usize];
+                let start = self.particles[particle as usize].position;
+                let velocity = &mut velocities[particle as usize];
                 if obstacle.body.is_some() == is_free
-                    && let Some(normal) = slide(obstacle, (start, distance), position, walls.spacing)
+                    && let Some(normal) = slide(obstacle, start, distance, position, walls.spacing)
                 {
                     let closing_speed = (walls.velocity(obstacle, *position) - *velocity).dot(normal).max(0.0);
                     if is_free {
@@ -329,8 +341,9 @@ impl Block {
 /// Walks a particle from its start to `place` in the obstacle's frame, by strides too short to cross the surface,
 /// sliding where it meets it. Returns the normal there, if it did.
 #[inline]
-fn slide(obstacle: &Obstacle, (start, distance): (Vec3A, f32), position: &mut Vec3A, spacing: f32) -> Option<Vec3A> {
-    let (mut at, clearance) = (obstacle.before.to_local((start * spacing).into()), CLEARANCE * spacing);
+fn slide(obstacle: &Obstacle, start: Vec3A, distance: f32, position: &mut Vec3A, spacing: f32) -> Option<Vec3A> {
+    let mut at = obstacle.before.to_local((start * spacing).into());
+    let clearance = CLEARANCE * spacing;
     let mut remaining = obstacle.pose.to_local((*position * spacing).into()) - at;
     if remaining.length() < distance * spacing - clearance {
         return None;
@@ -347,7 +360,8 @@ fn slide(obstacle: &Obstacle, (start, distance): (Vec3A, f32), position: &mut Ve
             break;
         }
         let stride = remaining.clamp_length_max(0.9 * distance.max(clearance));
-        (at, remaining) = (at + stride, remaining - stride);
+        at += stride;
+        remaining -= stride;
     }
     *position = Vec3A::from(obstacle.pose.to_world(at)) / spacing;
     contact_normal.map(|normal| obstacle.pose.rotation * Vec3A::from(normal))

@@ -46,12 +46,16 @@ impl Swing {
     /// The angle in radians, and its rate in radians per cycle, `cycles` periods after release.
     pub fn at(&self, cycles: f64) -> (f64, f64) {
         let (mut sin, mut cos) = (TAU * cycles.fract()).sin_cos();
-        let (step_sin, step_cos) = (2.0 * sin * cos, cos * cos - sin * sin);
-        let (mut angle, mut rate) = (0.0, 0.0);
+        let step_sin = 2.0 * sin * cos;
+        let step_cos = cos * cos - sin * sin;
+        let mut angle = 0.0;
+        let mut rate = 0.0;
         for (n, harmonic) in self.harmonics[..self.used].iter().enumerate() {
             angle += harmonic * cos;
             rate -= harmonic * sin * TAU * (2 * n + 1) as f64;
-            (sin, cos) = (sin * step_cos + cos * step_sin, cos * step_cos - sin * step_sin);
+            let next_sin = sin * step_cos + cos * step_sin;
+            cos = cos * step_cos - sin * step_sin;
+            sin = next_sin;
         }
         (angle, rate)
     }
@@ -59,9 +63,14 @@ impl Swing {
 
 /// The arithmetic-geometric mean of 1 and `value`.
 fn agm_with_one(value: f64) -> f64 {
-    (0..12)
-        .fold((1.0, value), |(a, b): (f64, f64), _| ((a + b) / 2.0, (a * b).sqrt()))
-        .0
+    let mut arithmetic = 1.0;
+    let mut geometric = value;
+    for _ in 0..12 {
+        let mean = (arithmetic + geometric) / 2.0;
+        geometric = (arithmetic * geometric).sqrt();
+        arithmetic = mean;
+    }
+    arithmetic
 }
 
 /// The period in seconds of a pendulum. An `amplitude` of 0 gives the small-angle period.
@@ -96,10 +105,12 @@ mod tests {
         let mut random = Random::new(2);
         for _ in 0..300 {
             let amplitude = random.between(0.001, 175.0).to_radians();
-            let (swing, period) = (Swing::new(amplitude, 1.0), period_for(1.0, 9.81, amplitude));
+            let swing = Swing::new(amplitude, 1.0);
+            let period = period_for(1.0, 9.81, amplitude);
             assert!((swing.at(0.0).0 - amplitude).abs() < 1e-10);
 
-            let (cycles, step) = (random.unit(), 1e-6);
+            let cycles = random.unit();
+            let step = 1e-6;
             let (angle, rate) = swing.at(cycles);
             let acceleration = (swing.at(cycles + step).1 - swing.at(cycles - step).1) / (2.0 * step * period * period);
             assert!((acceleration + 9.81 * angle.sin()).abs() < 1e-6);

@@ -112,7 +112,8 @@ impl Wave {
         if new == self.apparatus {
             return;
         }
-        let (old, elapsed) = (&self.apparatus, time - self.since);
+        let old = &self.apparatus;
+        let elapsed = time - self.since;
         // A loop keeps its place when its length changes, so the pattern speeds up and does not scramble.
         self.loop_progress = match (old.loop_seconds, new.loop_seconds) {
             (Some(seconds), _) => (self.loop_progress + elapsed / seconds).fract(),
@@ -147,12 +148,14 @@ impl Wave {
         self.tilt = self.tilt.after(elapsed, REFIT_RATE);
         let turn = DQuat::from_scaled_axis(self.tilt.offset) * old.tilt() * new.tilt().inverse();
         self.tilt.offset = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis();
-        (self.apparatus, self.since) = (new, time);
+        self.apparatus = new;
+        self.since = time;
     }
 
     /// Every pendulum at `time`, which is not before the latest retuning.
     pub fn bobs(&self, time: f64) -> impl Iterator<Item = Bob> + '_ {
-        let (apparatus, elapsed) = (&self.apparatus, time - self.since);
+        let apparatus = &self.apparatus;
+        let elapsed = time - self.since;
         let swing = Swing::new(
             apparatus.amplitude + self.amplitude.after(elapsed, REFIT_RATE).offset,
             f64::from(apparatus.exact) + self.exactness.after(elapsed, REFIT_RATE).offset,
@@ -168,7 +171,8 @@ impl Wave {
                 let (angle, rate) = swing.at(now.cycles + pendulum.phase + now.phase.offset);
                 let (x, z) = (pendulum.heading + now.heading.offset).sin_cos();
                 let side = tilt * DVec3::new(x, 0.0, z);
-                let (pivot, length) = (pendulum.pivot + now.pivot.offset, pendulum.length + now.length.offset);
+                let pivot = pendulum.pivot + now.pivot.offset;
+                let length = pendulum.length + now.length.offset;
                 let (sin, cos) = angle.sin_cos();
                 Bob {
                     pivot,
@@ -213,7 +217,8 @@ mod tests {
     #[test]
     fn no_retuning_moves_a_bob() {
         let mut random = Random::new(3);
-        let (mut wave, mut time) = (Wave::new(looped(60.0, 51, 0.3)), 0.0);
+        let mut wave = Wave::new(looped(60.0, 51, 0.3));
+        let mut time = 0.0;
         for _ in 0..500 {
             time += random.log_between(0.01, 1e5);
             let mut new = looped(
@@ -221,9 +226,11 @@ mod tests {
                 10 + random.below(50) as u32,
                 random.between(0.0, 3.0),
             );
-            (new.exact, new.down) = (random.unit() < 0.5, random.in_cone(DVec3::Y, 3.1));
+            new.exact = random.unit() < 0.5;
+            new.down = random.in_cone(DVec3::Y, 3.1);
             for pendulum in &mut new.pendulums {
-                (pendulum.phase, pendulum.heading) = (random.between(-3.0, 3.0), random.between(-9.0, 9.0));
+                pendulum.phase = random.between(-3.0, 3.0);
+                pendulum.heading = random.between(-9.0, 9.0);
                 pendulum.pivot.y = random.unit();
                 pendulum.swings_per_loop.take_if(|_| random.unit() < 0.3);
             }

@@ -46,9 +46,9 @@ pub fn band_width<const N: usize>(
     } else {
         *spans.select_nth_unstable(percentile).1 as usize
     };
-    point_count
-        .div_ceil(1 << (point_count / min_width.max(2 * usual)).max(1).ilog2())
-        .max(1)
+    let max_bands = (point_count / min_width.max(2 * usual)).max(1);
+    // A power of two of bands divides evenly among the usual numbers of threads.
+    point_count.div_ceil(1 << max_bands.ilog2()).max(1)
 }
 
 fn index_range<const N: usize>(points: [u32; N]) -> (u32, u32) {
@@ -60,10 +60,14 @@ fn index_range<const N: usize>(points: [u32; N]) -> (u32, u32) {
 impl<const N: usize, const V: usize> Batches<N, V> {
     pub fn new(constraints: impl Iterator<Item = ([u32; N], [f32; V])>, point_count: usize, width: usize) -> Self {
         let count = point_count.div_ceil(width);
-        let (mut bands, mut seams, mut remainder) = (vec![Vec::new(); count], vec![Vec::new(); count - 1], Vec::new());
+        let mut bands = vec![Vec::new(); count];
+        let mut seams = vec![Vec::new(); count - 1];
+        let mut remainder = Vec::new();
         for (points, values) in constraints {
-            let ((low, high), (width, half)) = (index_range(points), (width as u32, width as u32 / 2));
-            let (band, seam) = (low / width, low.saturating_sub(half) / width);
+            let (low, high) = index_range(points);
+            let (width, half) = (width as u32, width as u32 / 2);
+            let band = low / width;
+            let seam = low.saturating_sub(half) / width;
             let (list, start) = if high < (band + 1) * width {
                 (&mut bands[band as usize], band * width)
             } else if low >= half && high < (seam + 1) * width + half {
@@ -73,7 +77,8 @@ impl<const N: usize, const V: usize> Batches<N, V> {
             };
             list.push((points.map(|point| point - start), values));
         }
-        let [bands, seams] = [bands, seams].map(|lists| lists.par_iter().map(|list| bundle(list, width)).collect());
+        let bands = bands.par_iter().map(|list| bundle(list, width)).collect();
+        let seams = seams.par_iter().map(|list| bundle(list, width)).collect();
         Self {
             width,
             bands,
@@ -96,20 +101,17 @@ impl<const N: usize, const V: usize> Batches<N, V> {
 
     /// Solves all that lie in no one band.
     pub fn solve_across(&mut self, positions: &mut [Vec3A], solve: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]) + Sync) {
-        let (shifted, is_parallel) = (
-            &mut positions[self.width / 2..],
-            self.seams.iter().map(Vec::len).sum::<usize>() > MIN_PARALLEL,
-        );
+        let shifted = &mut positions[self.width / 2..];
+        let is_parallel = self.seams.iter().map(Vec::len).sum::<usize>() > MIN_PARALLEL;
         if is_parallel {
             self.seams
                 .par_iter_mut()
                 .zip(shifted.par_chunks_mut(self.width))
                 .for_each(|(seam, window)| solve(seam, window));
         } else {
-            self.seams
-                .iter_mut()
-                .zip(shifted.chunks_mut(self.width))
-                .for_each(|(seam, window)| solve(seam, window));
+            for (seam, window) in self.seams.iter_mut().zip(shifted.chunks_mut(self.width)) {
+                solve(seam, window);
+            }
         }
         solve(&mut self.remainder, positions);
     }
@@ -120,15 +122,16 @@ fn bundle<const N: usize, const V: usize>(
     constraints: &[([u32; N], [f32; V])],
     point_count: usize,
 ) -> Vec<Bundle<N, V>> {
-    let (mut used_colours, mut colours) = (vec![0u128; point_count], Vec::<Vec<usize>>::new());
+    let mut used_colours = vec![0u128; point_count];
+    let mut colours = Vec::<Vec<usize>>::new();
     for (index, (points, _)) in constraints.iter().enumerate() {
         let free = points
             .iter()
             .fold(0, |all, &point| all | used_colours[point as usize])
             .trailing_ones();
-        points
-            .iter()
-            .for_each(|&point| used_colours[point as usize] |= 1u128.unbounded_shl(free));
+        for &point in points {
+            used_colours[point as usize] |= 1u128.unbounded_shl(free);
+        }
         // At a point that has run out of colours, each further constraint is alone.
         let colour = if free < u128::BITS {
             free as usize
@@ -171,17 +174,12 @@ mod tests {
                 .collect();
             wanted.extend((1..=hub).map(|spoke| [0, spoke]));
             let mut batches = Batches::new(
-                wanted
-                    .iter()
-                    .zip(0..)
-                    .map(|(&index_range, index)| (index_range, [index as f32])),
+                wanted.iter().zip(0..).map(|(&ends, index)| (ends, [index as f32])),
                 count,
                 width,
             );
-            let (mut positions, found) = (
-                (0..count).map(|point| Vec3A::splat(point as f32)).collect::<Vec<_>>(),
-                Mutex::new(Vec::new()),
-            );
+            let mut positions = (0..count).map(|point| Vec3A::splat(point as f32)).collect::<Vec<_>>();
+            let found = Mutex::new(Vec::new());
             let note = |bundles: &mut [Bundle<2, 1>], window: &mut [Vec3A]| {
                 for bundle in bundles {
                     let mut lanes: Vec<(usize, [u32; 2])> = (0..LANES)
@@ -198,11 +196,9 @@ mod tests {
                     found.lock().unwrap().extend(lanes);
                 }
             };
-            batches
-                .bands
-                .iter_mut()
-                .zip(positions.chunks_mut(width))
-                .for_each(|(band, window)| note(band, window));
+            for (band, window) in batches.bands.iter_mut().zip(positions.chunks_mut(width)) {
+                note(band, window);
+            }
             batches.solve_across(&mut positions, note);
             let mut found = found.into_inner().unwrap();
             found.sort_unstable();

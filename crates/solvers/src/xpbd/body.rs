@@ -1,7 +1,6 @@
 //! The points of one cloth or soft body, and what is done to them alike.
 
 use glam::{Vec3, Vec3A};
-use rayon::prelude::*;
 
 use super::{Cloth, Iteration, Solid, points::Points};
 use crate::{
@@ -15,8 +14,18 @@ const MAX_SPEED: f32 = 300.0;
 const HAND_RATE: f32 = 30.0;
 /// The rate in 1/s at which a material follows its sliders. A stiffness that jumped would fling a loaded body.
 const SMOOTHING_RATE: f32 = 6.0;
-/// The shares of the way by which a liquid's push, and a fall in the mass that it adds, are followed in a tick.
-const WETTING: (f32, f32) = (0.5, 0.15);
+/// The fraction of a change in a liquid's force that is taken up in one tick.
+const FLUID_FORCE_SMOOTHING: f32 = 0.5;
+/// The fraction of a fall in added mass that is taken up in one tick. A rise is taken up at once.
+const ADDED_MASS_DECAY: f32 = 0.15;
+
+/// What a liquid does to one point.
+#[derive(Clone, Copy, Default)]
+struct FluidLoad {
+    force: Vec3A,
+    /// The mass of the liquid that moves with the point.
+    added_mass: f32,
+}
 
 #[derive(Clone)]
 pub enum Matter {
@@ -62,8 +71,8 @@ pub struct Deformable {
     /// The rate at which water slows each point.
     water_drag: Vec<f32>,
     /// A liquid's force on each point and the mass that it adds: as told in the last tick, and as followed so far.
-    fluid_loads: Vec<(Vec3A, f32)>,
-    smoothed_fluid_loads: Vec<(Vec3A, f32)>,
+    fluid_loads: Vec<FluidLoad>,
+    smoothed_fluid_loads: Vec<FluidLoad>,
     /// The inverse masses that the constraints hold copies of.
     batched_inverse_masses: Vec<f32>,
     has_started: bool,
@@ -76,19 +85,19 @@ impl Deformable {
             positions,
             ..Points::default()
         };
-        let (pins, water_drag, fluid_loads, smoothed_fluid_loads, batched_inverse_masses) = Default::default();
+
         let mut body = Self {
             points,
             matter,
             tuning,
-            pins,
+            pins: Vec::new(),
             pin_velocity: None,
             hand: None,
             hand_anchor: None,
-            water_drag,
-            fluid_loads,
-            smoothed_fluid_loads,
-            batched_inverse_masses,
+            water_drag: Vec::new(),
+            fluid_loads: Vec::new(),
+            smoothed_fluid_loads: Vec::new(),
+            batched_inverse_masses: Vec::new(),
             has_started: false,
         };
         body.update_masses();
@@ -103,37 +112,37 @@ impl Deformable {
     /// Adds a liquid's force on each point, and the mass that moves with the point, for the next tick.
     pub fn soak(&mut self, loads: impl Iterator<Item = (Vec3A, f32)>) {
         self.fluid_loads.resize(self.points.positions.len(), Default::default());
-        self.fluid_loads
-            .iter_mut()
-            .zip(loads)
-            .for_each(|(sum, own)| *sum = (sum.0 + own.0, sum.1 + own.1));
+        for (sum, (force, added_mass)) in self.fluid_loads.iter_mut().zip(loads) {
+            sum.force += force;
+            sum.added_mass += added_mass;
+        }
     }
 
     fn smooth_fluid_loads(&mut self) {
+        let is_negligible = |(load, mass): (&FluidLoad, &f32)| load.added_mass < 1e-3 * mass;
         if self.fluid_loads.is_empty()
             && self
                 .smoothed_fluid_loads
                 .iter()
                 .zip(&self.points.masses)
-                .all(|(load, mass)| load.1 < 1e-3 * mass)
+                .all(is_negligible)
         {
-            return self.smoothed_fluid_loads.clear();
+            self.smoothed_fluid_loads.clear();
+            return;
         }
         for values in [&mut self.fluid_loads, &mut self.smoothed_fluid_loads] {
             values.resize(self.points.positions.len(), Default::default());
         }
-        for (now, (force, mass)) in self.smoothed_fluid_loads.iter_mut().zip(self.fluid_loads.drain(..)) {
-            // Cut off, since arithmetic on the very smallest numbers is slow.
-            let mass = mass.max(now.1 + (mass - now.1) * WETTING.1);
-            *now = if mass > 1e-12 {
-                (
-                    now.0
-                        .lerp(force, WETTING.0)
-                        .map(|part| part * f32::from(part.abs() > 1e-20)),
-                    mass,
-                )
+        for (smoothed, load) in self.smoothed_fluid_loads.iter_mut().zip(self.fluid_loads.drain(..)) {
+            let decayed_mass = smoothed.added_mass + (load.added_mass - smoothed.added_mass) * ADDED_MASS_DECAY;
+            let added_mass = load.added_mass.max(decayed_mass);
+            // Tiny values are flushed to zero, since arithmetic on subnormal numbers is slow.
+            *smoothed = if added_mass > 1e-12 {
+                let force = smoothed.force.lerp(load.force, FLUID_FORCE_SMOOTHING);
+                let force = force.map(|part| part * f32::from(part.abs() > 1e-20));
+                FluidLoad { force, added_mass }
             } else {
-                Default::default()
+                FluidLoad::default()
             };
         }
     }
@@ -149,44 +158,55 @@ impl Deformable {
 
     /// Moves it as one piece: for a teleport, or a change of origin.
     pub fn carry(&mut self, rotation: glam::Quat, shift: Vec3A) {
-        let transform = |position: &mut Vec3A| *position = rotation * *position + shift;
-        self.points
-            .positions
-            .iter_mut()
-            .chain(&mut self.hand_anchor)
-            .chain(self.hand.as_mut().map(|hand| &mut hand.1))
-            .for_each(transform);
-        self.points
-            .velocities
-            .iter_mut()
-            .for_each(|velocity| *velocity = rotation * *velocity);
+        let transform = |position: Vec3A| rotation * position + shift;
+        for position in &mut self.points.positions {
+            *position = transform(*position);
+        }
+        self.hand_anchor = self.hand_anchor.map(transform);
+        if let Some((_, goal)) = &mut self.hand {
+            *goal = transform(*goal);
+        }
+        for velocity in &mut self.points.velocities {
+            *velocity = rotation * *velocity;
+        }
         for pin in &mut self.pins {
             if let Hold::Driven(from, to) = &mut pin.hold {
-                [from, to].into_iter().for_each(transform);
+                *from = transform(*from);
+                *to = transform(*to);
             }
         }
     }
 
     /// The box that holds it now, and that will for `seconds` at its present speed.
     pub fn bounds(&self, seconds: f32) -> (Vec3A, Vec3A) {
-        let paths = self
-            .points
-            .positions
-            .iter()
-            .zip(&self.points.velocities)
-            .map(|(&position, &velocity)| (position, position + velocity * seconds));
-        let pins = self.pins.iter().filter_map(|pin| {
+        let mut low = Vec3A::MAX;
+        let mut high = Vec3A::MIN;
+        let mut include = |from: Vec3A, to: Vec3A| {
+            low = low.min(from).min(to);
+            high = high.max(from).max(to);
+        };
+        for (&position, &velocity) in self.points.positions.iter().zip(&self.points.velocities) {
+            include(position, position + velocity * seconds);
+        }
+        for pin in &self.pins {
             if let Hold::Driven(from, to) = pin.hold {
-                Some((from, to))
-            } else {
-                None
+                include(from, to);
             }
-        });
-        paths
-            .chain(pins)
-            .fold((Vec3A::MAX, Vec3A::MIN), |(low, high), (from, to)| {
-                (low.min(from).min(to), high.max(from).max(to))
-            })
+        }
+        (low, high)
+    }
+
+    /// The mean velocity of the driven pins over a tick of `seconds`, if there are any.
+    fn mean_pin_velocity(&self, seconds: f32) -> Option<Vec3A> {
+        let mut total = Vec3A::ZERO;
+        let mut count = 0.0;
+        for pin in &self.pins {
+            if let Hold::Driven(from, to) = pin.hold {
+                total += to - from;
+                count += 1.0;
+            }
+        }
+        (count > 0.0).then(|| total / count / seconds)
     }
 
     pub(super) fn pin_speed(&self) -> f32 {
@@ -247,11 +267,9 @@ impl Deformable {
         }
         inverse_masses.clear();
         inverse_masses.extend(masses.iter().map(|mass| mass.recip()));
-        inverse_masses
-            .iter_mut()
-            .zip(&*masses)
-            .zip(&self.smoothed_fluid_loads)
-            .for_each(|((inverse_mass, mass), load)| *inverse_mass = (mass + load.1).recip());
+        for ((inverse_mass, mass), load) in inverse_masses.iter_mut().zip(&*masses).zip(&self.smoothed_fluid_loads) {
+            *inverse_mass = (mass + load.added_mass).recip();
+        }
         for pin in self.pins.iter().filter(|pin| matches!(pin.hold, Hold::Driven(..))) {
             inverse_masses[pin.point as usize] = 0.0;
         }
@@ -275,31 +293,21 @@ impl Deformable {
         }
         self.smooth_fluid_loads();
         self.update_masses();
-        let moves = self.pins.iter().filter_map(|pin| {
-            if let Hold::Driven(from, to) = pin.hold {
-                Some(to - from)
-            } else {
-                None
+        let previous_pin_velocity = self.pin_velocity;
+        self.pin_velocity = self.mean_pin_velocity(world.seconds);
+        let pin_acceleration = match (previous_pin_velocity, self.pin_velocity) {
+            (Some(previous), Some(current)) => previous.distance(current) / world.seconds,
+            _ => 0.0,
+        };
+        if !self.has_started {
+            self.has_started = true;
+            for velocity in &mut self.points.velocities {
+                *velocity += self.pin_velocity.unwrap_or_default();
             }
-        });
-        let (total, count) = moves.fold((Vec3A::ZERO, 0.0), |(total, count), displacement| {
-            (total + displacement, count + 1.0)
-        });
-        let earlier = std::mem::replace(
-            &mut self.pin_velocity,
-            (count > 0.0).then(|| total / count / world.seconds),
-        );
-        let pin_acceleration = earlier
-            .zip(self.pin_velocity)
-            .map_or(0.0, |(earlier, now)| earlier.distance(now) / world.seconds);
-        if !std::mem::replace(&mut self.has_started, true) {
-            self.points
-                .velocities
-                .iter_mut()
-                .for_each(|velocity| *velocity += self.pin_velocity.unwrap_or_default());
         }
 
-        let (fields, spacing) = (world.fields, self.spacing());
+        let fields = world.fields;
+        let spacing = self.spacing();
         let (density, buoyancy_fraction) = match &mut self.matter {
             Matter::Cloth(cloth) => (
                 cloth.bulk_density(),
@@ -325,18 +333,16 @@ impl Deformable {
             {
                 let world_position = world.origin + Vec3::from(position);
                 let (lift, drag) = fields.immersed(world_position, spacing, density);
-                (*acceleration, *water_drag) = (
-                    *acceleration + Vec3A::from(lift + fields.push(world_position, world.time)),
-                    drag,
-                );
+                *acceleration += Vec3A::from(lift + fields.push(world_position, world.time));
+                *water_drag = drag;
             }
         }
-        for ((acceleration, &mass), &(force, added)) in field_accelerations
+        for ((acceleration, &mass), load) in field_accelerations
             .iter_mut()
             .zip(&*masses)
             .zip(&self.smoothed_fluid_loads)
         {
-            *acceleration = (*acceleration * mass + force) / (mass + added);
+            *acceleration = (*acceleration * mass + load.force) / (mass + load.added_mass);
         }
     }
 
@@ -353,17 +359,14 @@ impl Deformable {
     pub(super) fn begin_slice(&mut self, seconds: f32, world: &Surroundings) {
         self.damp(seconds);
         let points = &mut self.points;
-        [&mut points.previous, &mut points.accelerations]
-            .into_iter()
-            .for_each(|acceleration| acceleration.resize(points.positions.len(), Vec3A::ZERO));
+        points.previous.resize(points.positions.len(), Vec3A::ZERO);
+        points.accelerations.resize(points.positions.len(), Vec3A::ZERO);
         if let Matter::Cloth(cloth) = &mut self.matter
             && cloth.apply_air(points, world.fields.air_density, seconds)
         {
-            points
-                .accelerations
-                .iter_mut()
-                .zip(&points.field_accelerations)
-                .for_each(|(acceleration, field_acceleration)| *acceleration += field_acceleration);
+            for (acceleration, field_acceleration) in points.accelerations.iter_mut().zip(&points.field_accelerations) {
+                *acceleration += field_acceleration;
+            }
         } else {
             points.accelerations.clone_from(&points.field_accelerations);
         }
@@ -385,9 +388,8 @@ impl Deformable {
             .zip(&self.water_drag)
         {
             let reference_velocity = velocity + spin.cross(position - centre);
-            *point_velocity = ((reference_velocity + (*point_velocity - reference_velocity) * retention)
-                / (1.0 + drag * seconds))
-                .clamp_length_max(MAX_SPEED);
+            let damped = reference_velocity + (*point_velocity - reference_velocity) * retention;
+            *point_velocity = (damped / (1.0 + drag * seconds)).clamp_length_max(MAX_SPEED);
         }
     }
 
@@ -403,14 +405,14 @@ impl Deformable {
             }
             // These two must come between the flight and the constraints.
             if self.hand.is_some() || matches!(&self.matter, Matter::Cloth(cloth) if cloth.is_inflated()) {
-                self.points
-                    .bands(usize::MAX, iteration.prediction.take())
-                    .for_each(drop);
+                self.points.predict(iteration.prediction.take());
             }
             self.follow_hand(iteration.dt);
         }
+        if iteration.index >= self.tuning.iterations {
+            return;
+        }
         match &mut self.matter {
-            _ if iteration.index >= self.tuning.iterations => {}
             Matter::Cloth(cloth) => cloth.solve(&mut self.points, iteration),
             Matter::Solid(solid) => solid.solve(&mut self.points, iteration),
         }
@@ -425,10 +427,8 @@ impl Deformable {
             let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else {
                 continue;
             };
-            let (position, inverse_mass) = (
-                &mut self.points.positions[pin.point as usize],
-                self.points.inverse_masses[pin.point as usize],
-            );
+            let position = &mut self.points.positions[pin.point as usize];
+            let inverse_mass = self.points.inverse_masses[pin.point as usize];
             let anchor = obstacle.pose.to_world(local_point);
             let gap = anchor - Vec3::from(*position);
             let impulse = gap / (inverse_mass + obstacle.inverse_mass_at(anchor, gap.normalize_or_zero()));
@@ -439,7 +439,8 @@ impl Deformable {
 
     fn follow_hand(&mut self, dt: f32) {
         let Some((point, goal)) = self.hand.filter(|hand| hand.0 < self.points.positions.len()) else {
-            return self.hand_anchor = None;
+            self.hand_anchor = None;
+            return;
         };
         let position = &mut self.points.positions[point];
         let hand_anchor = self.hand_anchor.get_or_insert(*position);
@@ -465,12 +466,9 @@ impl Deformable {
         }
         self.water_drag.push(0.0);
         let copy = self.points.positions.len() as u32 - 1;
-        self.pins.extend(
-            self.pins
-                .iter()
-                .find(|pin| pin.point as usize == point)
-                .map(|pin| Pin { point: copy, ..*pin }),
-        );
+        if let Some(&pin) = self.pins.iter().find(|pin| pin.point as usize == point) {
+            self.pins.push(Pin { point: copy, ..pin });
+        }
     }
 }
 

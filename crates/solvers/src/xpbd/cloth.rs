@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{
     Iteration, SLICE_RATE,
     body::lerp_geometric,
-    cloth_constraints::{ClothConstraints, hinge_normal},
+    cloth_constraints::{BendingConstraint, ClothConstraints, Tether, hinge_normal},
     kernels::{self, Air, BendingBundle, DistanceBundle},
     points::Points,
 };
@@ -20,8 +20,10 @@ const ALLOWED_SAG: f32 = 0.02;
 const VISIBLE_SAG: f32 = 0.005;
 /// The most substeps a second that a load from outside calls for.
 const LOADED_RATE: f32 = 3840.0;
-/// Fabric locks at the strain that this tension in N/m gives, or at the second figure if that is more.
-const LOCKING: (f32, f32) = (60.0, 0.01);
+/// Tethers allow the strain that this tension gives, in N/m.
+const TETHER_TENSION: f32 = 60.0;
+/// The least strain that tethers allow, however stiff the cloth.
+const MIN_TETHER_STRAIN: f32 = 0.01;
 /// The air's friction along the sheet, as a share of its drag across it.
 const SKIN_FRICTION: f32 = 0.02;
 /// About what share of the air's full push a fluttering sheet feels.
@@ -73,7 +75,7 @@ pub struct Cloth {
     /// The driven points, where they are, and each point's limit from the nearest of them.
     anchors: Vec<u32>,
     anchor_positions: Vec<Vec3A>,
-    tethers: Vec<(u32, f32)>,
+    tethers: Vec<Tether>,
     pub(super) winds: Vec<Vec3A>,
     /// For the air's flow past each point, or the slope of the volume.
     scratch: Vec<Vec3A>,
@@ -85,7 +87,6 @@ pub struct Cloth {
 
 impl Cloth {
     pub fn new(threads: Vec<Thread>, triangles: Vec<[u32; 3]>, material: ClothMaterial) -> Self {
-        let (constraints, torn, anchors, anchor_positions, tethers, winds, scratch) = Default::default();
         // It is blown up gently.
         let smoothed = ClothMaterial {
             pressure: 0.0,
@@ -96,14 +97,14 @@ impl Cloth {
             triangles,
             material,
             smoothed,
-            constraints,
+            constraints: ClothConstraints::default(),
             rest_volume: None,
-            torn,
-            anchors,
-            anchor_positions,
-            tethers,
-            winds,
-            scratch,
+            torn: Vec::new(),
+            anchors: Vec::new(),
+            anchor_positions: Vec::new(),
+            tethers: Vec::new(),
+            winds: Vec::new(),
+            scratch: Vec::new(),
             load: 0.0,
             dt: 0.0,
         };
@@ -114,12 +115,15 @@ impl Cloth {
     /// Takes in a change to the threads or the triangles.
     pub(super) fn reweave(&mut self) {
         self.constraints = ClothConstraints::new(&self.threads, &self.triangles);
-        let volume = self.volume(&self.threads.iter().map(|thread| thread.rest).collect::<Vec<Vec3A>>());
+        let rest_positions: Vec<Vec3A> = self.threads.iter().map(|thread| thread.rest).collect();
+        let volume = self.volume(&rest_positions);
         if self.constraints.is_closed && volume < 0.0 {
-            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            for triangle in &mut self.triangles {
+                triangle.swap(1, 2);
+            }
         }
-        self.rest_volume = Some(volume.abs())
-            .filter(|&volume| self.constraints.is_closed && volume > 0.1 * self.constraints.spacing.powi(3));
+        let has_inside = self.constraints.is_closed && volume.abs() > 0.1 * self.constraints.spacing.powi(3);
+        self.rest_volume = has_inside.then_some(volume.abs());
         self.anchors.clear();
         self.tethers.clear();
     }
@@ -150,16 +154,14 @@ impl Cloth {
         // A sheet that is stiffer than its step can show stretches as a softer one would, and stores as little.
         let compliance = self.constraints.distance_stiffness_over_mass * self.dt * self.dt / material.density;
         let springs = self.constraints.distance.iter().map(|([a, b], constraint)| {
-            (compliance
-                + (if constraint.is_diagonal {
-                    material.shear
-                } else {
-                    material.stretch
-                })
-                .recip())
-            .recip()
-                * constraint.weight
-                * (positions[*a as usize].distance(positions[*b as usize]) - constraint.length).powi(2)
+            let modulus = if constraint.is_diagonal {
+                material.shear
+            } else {
+                material.stretch
+            };
+            let stiffness = (compliance + modulus.recip()).recip() * constraint.weight;
+            let extension = positions[*a as usize].distance(positions[*b as usize]) - constraint.length;
+            stiffness * extension.powi(2)
         });
         let hinges = self.constraints.bending.iter().map(|(points, constraint)| {
             material.bend
@@ -176,7 +178,8 @@ impl Cloth {
     }
 
     pub(super) fn smooth_material(&mut self, fraction: f32) {
-        let (now, wanted) = (self.smoothed, self.material);
+        let now = self.smoothed;
+        let wanted = self.material;
         self.smoothed = ClothMaterial {
             density: lerp_geometric(now.density, wanted.density, fraction),
             stretch: lerp_geometric(now.stretch, wanted.stretch, fraction),
@@ -197,10 +200,8 @@ impl Cloth {
                 .zip(&points.positions)
                 .with_min_len(1000)
                 .for_each(|(wind, &position)| {
-                    *wind = world
-                        .fields
-                        .wind(world.origin + Vec3::from(position), world.time)
-                        .into();
+                    let position = world.origin + Vec3::from(position);
+                    *wind = world.fields.wind(position, world.time).into();
                 });
         }
         let mean_squared_airspeed = self
@@ -240,7 +241,8 @@ impl Cloth {
     }
 
     pub(super) fn max_dt(&self, is_loaded: bool) -> f32 {
-        let (material, constraints) = (&self.smoothed, &self.constraints);
+        let material = &self.smoothed;
+        let constraints = &self.constraints;
         // A column of n points sags by 2 n g h² for each spacing.
         let rows = (self.threads.len() as f32).sqrt();
         let sag_dt = (ALLOWED_SAG * constraints.spacing / (2.0 * rows * self.load.max(9.81))).sqrt();
@@ -286,12 +288,12 @@ impl Cloth {
                 .map(|(wind, velocity)| wind - velocity),
         );
         points.accelerations.fill(Vec3A::ZERO);
-        let (state, forces) = ((&points.positions[..], &self.scratch[..]), &mut points.accelerations);
+        let state = (&points.positions[..], &self.scratch[..]);
+        let forces = &mut points.accelerations;
         with_simd!(simd => kernels::add_air_forces(simd, &self.constraints.faces, state, air, forces));
-        forces
-            .iter_mut()
-            .zip(&points.inverse_masses)
-            .for_each(|(force, inverse_mass)| *force *= inverse_mass);
+        for (force, inverse_mass) in forces.iter_mut().zip(&points.inverse_masses) {
+            *force *= inverse_mass;
+        }
         true
     }
 
@@ -300,26 +302,22 @@ impl Cloth {
     }
 
     pub(super) fn solve(&mut self, points: &mut Points, iteration: Iteration) {
-        let (material, dt) = (self.smoothed, iteration.dt);
+        let material = self.smoothed;
+        let dt = iteration.dt;
         self.dt = dt;
         if let Some(rest_volume) = self.rest_volume.filter(|_| self.is_inflated() && iteration.index == 0) {
             self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, dt);
         }
         // Most cloth bends so weakly that one push serves for several substeps.
-        let bending_interval = ((self
-            .max_dt_for(material.bend, self.constraints.bending_stiffness_over_mass)
-            .min(SLICE_RATE.recip())
-            / dt) as u32)
-            .max(1);
+        let bending_dt = self.max_dt_for(material.bend, self.constraints.bending_stiffness_over_mass);
+        let bending_interval = ((bending_dt.min(SLICE_RATE.recip()) / dt) as u32).max(1);
         let bending_substeps = if iteration.substep.is_multiple_of(bending_interval) {
             bending_interval.min(iteration.substeps - iteration.substep)
         } else {
             0
         };
-        let (bend, keep_lambda) = (
-            material.bend * dt * dt * bending_substeps as f32,
-            f32::from(iteration.index > 0),
-        );
+        let bend = material.bend * dt * dt * bending_substeps as f32;
+        let keep_lambda = f32::from(iteration.index > 0);
         let solve_bending = |bundles: &mut [BendingBundle], positions: &mut [Vec3A]| {
             if bend > 0.0 {
                 with_simd!(simd => kernels::solve_bending(simd, bundles, positions, bend, keep_lambda));
@@ -335,10 +333,8 @@ impl Cloth {
             |&point: &u32| points.positions[point as usize] + points.velocities[point as usize] * ahead;
         self.anchor_positions.clear();
         self.anchor_positions.extend(self.anchors.iter().map(anchor_position));
-        let (max_stretch, width) = (
-            1.0 + (LOCKING.0 / material.stretch).max(LOCKING.1),
-            self.constraints.band_width,
-        );
+        let max_stretch = 1.0 + (TETHER_TENSION / material.stretch).max(MIN_TETHER_STRAIN);
+        let width = self.constraints.band_width;
         let ClothConstraints {
             distance_batches,
             bending_batches,
@@ -356,8 +352,9 @@ impl Cloth {
                 solve_bending(bending, positions);
                 solve_distance(distance, positions);
                 let tethers = self.tethers.get(band * width..).unwrap_or_default();
-                for (position, &(pin, path_length)) in positions.iter_mut().zip(tethers) {
-                    let (pin, max_distance) = (self.anchor_positions[pin as usize], path_length * max_stretch);
+                for (position, tether) in positions.iter_mut().zip(tethers) {
+                    let pin = self.anchor_positions[tether.anchor as usize];
+                    let max_distance = tether.length * max_stretch;
                     if position.distance_squared(pin) > max_distance * max_distance {
                         *position = pin + (*position - pin).normalize() * max_distance;
                     }
@@ -376,9 +373,9 @@ impl Cloth {
             let [a, b, c] = triangle.map(|point| positions[point as usize]);
             let gradient = (b - a).cross(c - a) / 6.0;
             volume += gradient.dot(a - positions[0]);
-            triangle
-                .iter()
-                .for_each(|&point| self.scratch[point as usize] += gradient);
+            for &point in triangle {
+                self.scratch[point as usize] += gradient;
+            }
         }
         let volume = volume.max(0.2 * rest_volume);
         let lambda = self.smoothed.pressure * (rest_volume / volume).powf(GAS_EXPONENT) * dt * dt;
@@ -389,16 +386,14 @@ impl Cloth {
             .map(|(gradient, inverse_mass)| gradient.length_squared() * inverse_mass)
             .sum();
         let lambda = lambda / (1.0 + inverse_mass_sum * lambda * GAS_EXPONENT / volume);
-        positions
-            .iter_mut()
-            .zip(&self.scratch)
-            .zip(inverse_masses)
-            .for_each(|((position, gradient), inverse_mass)| *position += *gradient * lambda * *inverse_mass);
+        for ((position, gradient), inverse_mass) in positions.iter_mut().zip(&self.scratch).zip(inverse_masses) {
+            *position += *gradient * lambda * *inverse_mass;
+        }
     }
 }
 
 /// How far a hinge is bent from its rest.
-fn curvature(positions: [Vec3A; 4], constraint: &super::cloth_constraints::BendingConstraint) -> Vec3A {
+fn curvature(positions: [Vec3A; 4], constraint: &BendingConstraint) -> Vec3A {
     let sum: Vec3A = (1..4)
         .map(|corner| (positions[corner] - positions[0]) * constraint.weights[corner])
         .sum();

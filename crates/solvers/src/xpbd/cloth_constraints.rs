@@ -11,7 +11,7 @@ use glam::Vec3A;
 use super::{
     batches::{Batches, band_width},
     cloth::Thread,
-    kernels::FaceBundle,
+    kernels::{BENDING_FACTOR, FaceBundle, REST_CURVATURE},
 };
 use crate::lanes::{LANES, Lanes};
 
@@ -33,6 +33,16 @@ pub struct BendingConstraint {
     /// That sum at rest.
     pub curvature: f32,
     pub weight: f32,
+}
+
+/// A long-range attachment: a limit on a point's distance from its nearest pin. See Kim, Chentanez and Müller (2012),
+/// "Long Range Attachments - A Method to Simulate Inextensible Clothing in Computer Games".
+#[derive(Clone, Copy)]
+pub struct Tether {
+    /// An index into the list of pinned points.
+    pub anchor: u32,
+    /// The rest length of the shortest path of edges to the pin. Infinite for a pin, and where there is no path.
+    pub length: f32,
 }
 
 #[derive(Clone, Default)]
@@ -82,23 +92,22 @@ impl ClothConstraints {
         }
         let mean_area = constraints.areas.iter().sum::<f32>() / threads.len() as f32;
         // A sliver's points would be too light to move steadily.
-        constraints
-            .areas
-            .iter_mut()
-            .for_each(|area| *area = area.max(0.02 * mean_area));
+        for area in &mut constraints.areas {
+            *area = area.max(0.02 * mean_area);
+        }
         sides.sort_unstable_by_key(|([low, high], _)| u64::from(*low) << 32 | u64::from(*high));
 
-        let (mut distance, mut bending) = (Vec::new(), Vec::new());
+        let mut distance = Vec::new();
+        let mut bending = Vec::new();
         for shared in sides.chunk_by(|a, b| a.0 == b.0) {
-            let ([a, b, c], ends) = (shared[0].1, shared[0].0.map(|point| &threads[point as usize]));
-            let (length, total_area) = (
-                rest(a).distance(rest(b)).max(1e-9),
-                shared
-                    .iter()
-                    .map(|side| area(side.1))
-                    .sum::<f32>()
-                    .max(1e-3 * mean_area),
-            );
+            let [a, b, c] = shared[0].1;
+            let ends = shared[0].0.map(|point| &threads[point as usize]);
+            let length = rest(a).distance(rest(b)).max(1e-9);
+            let total_area = shared
+                .iter()
+                .map(|side| area(side.1))
+                .sum::<f32>()
+                .max(1e-3 * mean_area);
             let is_diagonal = shared
                 .iter()
                 .all(|(_, [a, b, c])| cotangent(rest(*c), rest(*a), rest(*b)).abs() < 0.15);
@@ -128,14 +137,12 @@ impl ClothConstraints {
                     .map(|corner| (positions[corner] - pa) * weights[corner])
                     .sum::<Vec3A>()
                     .dot(hinge_normal(positions));
-                let (curvature, weight) = (
-                    if curvature.abs() < 1e-3 * length {
-                        0.0
-                    } else {
-                        curvature
-                    },
-                    ends[0].bend.midpoint(ends[1].bend) / total_area,
-                );
+                let curvature = if curvature.abs() < 1e-3 * length {
+                    0.0
+                } else {
+                    curvature
+                };
+                let weight = ends[0].bend.midpoint(ends[1].bend) / total_area;
                 bending.push((
                     [a, b, c, d],
                     BendingConstraint {
@@ -162,7 +169,8 @@ impl ClothConstraints {
         };
         constraints.bending_stiffness_over_mass =
             bending.iter().map(stiffness_over_mass).sum::<f32>() / bending.len().max(1) as f32;
-        (constraints.distance, constraints.bending) = (distance, bending);
+        constraints.distance = distance;
+        constraints.bending = bending;
         constraints.build_batches(triangles);
         constraints
     }
@@ -174,36 +182,19 @@ impl ClothConstraints {
             count,
             MIN_BAND_WIDTH,
         );
-        let distance = self.distance.iter().map(
-            |&(
-                points,
-                DistanceConstraint {
-                    length,
-                    weight,
-                    is_diagonal,
-                },
-            )| {
-                (
-                    points,
-                    if is_diagonal {
-                        [length, 0.0, weight, 0.0]
-                    } else {
-                        [length, weight, 0.0, 0.0]
-                    },
-                )
-            },
-        );
+        let distance = self.distance.iter().map(|(points, constraint)| {
+            let stretch = if constraint.is_diagonal { 0.0 } else { constraint.weight };
+            let shear = if constraint.is_diagonal { constraint.weight } else { 0.0 };
+            (*points, [constraint.length, stretch, shear, 0.0])
+        });
         self.distance_batches = Batches::new(distance, count, self.band_width);
-        let bending = self.bending.iter().map(
-            |&(
-                points,
-                BendingConstraint {
-                    weights: [a, b, c, d],
-                    curvature,
-                    weight,
-                },
-            )| { (points, [a, b, c, d, curvature, weight, 0.0, 0.0, 0.0]) },
-        );
+        let bending = self.bending.iter().map(|(points, constraint)| {
+            let mut values = [0.0; 9];
+            values[..4].copy_from_slice(&constraint.weights);
+            values[REST_CURVATURE] = constraint.curvature;
+            values[BENDING_FACTOR] = constraint.weight;
+            (*points, values)
+        });
         self.bending_batches = Batches::new(bending, count, self.band_width);
         let faces = |chunk: &[[u32; 3]]| FaceBundle {
             points: std::array::from_fn(|corner| std::array::from_fn(|lane| chunk[lane.min(chunk.len() - 1)][corner])),
@@ -217,14 +208,14 @@ impl ClothConstraints {
     }
 
     /// For each point: which of `pins` is nearest, and the way there along edges. That is endless if there is none.
-    pub fn tethers(&self, pins: &[u32]) -> Vec<(u32, f32)> {
+    pub fn tethers(&self, pins: &[u32]) -> Vec<Tether> {
         let mut neighbours: Vec<Vec<(usize, f32)>> = vec![Vec::new(); self.areas.len()];
         for (ends, constraint) in &self.distance {
             let [a, b] = ends.map(|point| point as usize);
             neighbours[a].push((b, constraint.length));
             neighbours[b].push((a, constraint.length));
         }
-        let mut found: Vec<Option<(u32, f32)>> = vec![None; self.areas.len()];
+        let mut found: Vec<Option<Tether>> = vec![None; self.areas.len()];
         // The bits of a positive number are in its order.
         let mut queue: BinaryHeap<Reverse<(u32, u32, usize)>> = pins
             .iter()
@@ -234,18 +225,24 @@ impl ClothConstraints {
         while let Some(Reverse((path_length, pin, point))) = queue.pop() {
             if found[point].is_none() {
                 let path_length = f32::from_bits(path_length);
-                found[point] = Some((pin, path_length));
-                queue.extend(
-                    neighbours[point]
-                        .iter()
-                        .filter(|next| found[next.0].is_none())
-                        .map(|&(next, length)| Reverse(((path_length + length).to_bits(), pin, next))),
-                );
+                found[point] = Some(Tether {
+                    anchor: pin,
+                    length: path_length,
+                });
+                for &(next, length) in &neighbours[point] {
+                    if found[next].is_none() {
+                        queue.push(Reverse(((path_length + length).to_bits(), pin, next)));
+                    }
+                }
             }
         }
+        let unlimited = Tether {
+            anchor: 0,
+            length: f32::INFINITY,
+        };
         found
             .into_iter()
-            .map(|found| found.filter(|found| found.1 > 0.0).unwrap_or((0, f32::INFINITY)))
+            .map(|found| found.filter(|tether| tether.length > 0.0).unwrap_or(unlimited))
             .collect()
     }
 }

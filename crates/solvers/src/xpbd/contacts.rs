@@ -17,16 +17,34 @@ const MAX_SEPARATION_SPEED: f32 = 1.0;
 /// How many points one thread searches round at a time.
 const CHUNK: usize = 256;
 
-/// A body, and one of its points.
-type PointId = (usize, usize);
+/// A point of one of the bodies.
+#[derive(Clone, Copy)]
+struct PointId {
+    body: usize,
+    point: usize,
+}
+
+/// Two points of open sheets, which collide as spheres.
+#[derive(Clone, Copy)]
+struct PointPair {
+    point_ids: [PointId; 2],
+    min_distance: f32,
+}
+
+/// The result of a sweep, kept for a shape whose distance is slow to evaluate.
+#[derive(Clone, Copy)]
+struct CachedSweep {
+    plane: Option<ContactPlane>,
+    /// Where the point was at the time, in the obstacle's frame.
+    position: Vec3,
+}
 
 #[derive(Clone, Copy)]
 struct ObstacleContact {
     point_id: PointId,
     obstacle: usize,
     radius: f32,
-    /// For a shape that is slow to ask: the last answer, and where in its frame the point was then.
-    cached: Option<(Option<ContactPlane>, Vec3)>,
+    cached: Option<CachedSweep>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,12 +59,12 @@ struct HullContact {
 pub struct Contacts {
     grid: Grid,
     obstacle_contacts: Vec<ObstacleContact>,
-    /// With the distance that the two keep.
-    pairs: Vec<([PointId; 2], f32)>,
+
+    pairs: Vec<PointPair>,
     hull_contacts: Vec<HullContact>,
     bounds: Vec<(Vec3A, Vec3A)>,
     /// The pairs that each run of points has found.
-    found: Vec<Vec<([PointId; 2], f32)>>,
+    found: Vec<Vec<PointPair>>,
 }
 
 /// How near the points of an open sheet come to another's.
@@ -100,7 +118,8 @@ impl Contacts {
         obstacles: &[Obstacle],
         slice: f32,
     ) {
-        let (points, spacing) = (&body.points, body.spacing());
+        let points = &body.points;
+        let spacing = body.spacing();
         for (obstacle_index, obstacle) in obstacles.iter().enumerate() {
             // Something slimmer than the gaps between points is padded, so that it cannot slip through.
             let obstacle_radius = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
@@ -128,14 +147,15 @@ impl Contacts {
             for point in (0..points.positions.len())
                 .filter(|&point| points.inverse_masses[point] > 0.0 && body.is_exposed(point))
             {
-                let (position, margin) = (
-                    points.positions[point],
-                    margin + 1.5 * points.velocities[point].length() * slice,
-                );
+                let position = points.positions[point];
+                let margin = margin + 1.5 * points.velocities[point].length() * slice;
                 let is_near = position.distance_squared(centre) < (obstacle.shape.reach() + margin).powi(2);
                 if is_near && obstacle.shape.distance(obstacle.pose.to_local(position.into())).0 < margin {
                     self.obstacle_contacts.push(ObstacleContact {
-                        point_id: (body_index, point),
+                        point_id: PointId {
+                            body: body_index,
+                            point,
+                        },
                         obstacle: obstacle_index,
                         radius,
                         cached: None,
@@ -146,14 +166,16 @@ impl Contacts {
     }
 
     fn find_pairs(&mut self, body_index: usize, others: impl Iterator<Item = usize>, bodies: &[&mut Deformable]) {
-        let (body, Matter::Cloth(cloth)) = (&bodies[body_index], &bodies[body_index].matter) else {
+        let body = &bodies[body_index];
+        let Matter::Cloth(cloth) = &body.matter else {
             return;
         };
         for other in others.filter(|&other| other != body_index || cloth.material.hits_itself) {
             let width = collision_diameter(body).max(collision_diameter(bodies[other]));
             self.grid
                 .fill(body.points.positions.iter().copied().zip(0..), 1.7 * width);
-            let (chunks, grid) = (bodies[other].points.positions.par_chunks(CHUNK), &self.grid);
+            let chunks = bodies[other].points.positions.par_chunks(CHUNK);
+            let grid = &self.grid;
             let count = chunks.len();
             self.found.resize_with(self.found.len().max(count), Vec::new);
             chunks
@@ -161,27 +183,33 @@ impl Contacts {
                 .enumerate()
                 .for_each(|(chunk, (positions, found))| {
                     for (&position, point) in positions.iter().zip(chunk * CHUNK..) {
-                        let mut add_pair =
-                            |neighbour: u32| found.push(([(body_index, neighbour as usize), (other, point)], width));
+                        let mut add_pair = |neighbour: u32| {
+                            let first = PointId {
+                                body: body_index,
+                                point: neighbour as usize,
+                            };
+                            let second = PointId { body: other, point };
+                            found.push(PointPair {
+                                point_ids: [first, second],
+                                min_distance: width,
+                            });
+                        };
                         if other != body_index {
                             grid.for_each_near(position, |neighbour, _| add_pair(neighbour));
                             continue;
                         }
                         // Near neighbours in one sheet are held apart by its springs.
                         grid.for_each_after((position, point as u32), |neighbour| {
-                            if cloth.threads[neighbour as usize]
-                                .rest
-                                .distance_squared(cloth.threads[point].rest)
-                                > (1.65 * width).powi(2)
-                            {
+                            let rest_offset = cloth.threads[neighbour as usize].rest - cloth.threads[point].rest;
+                            if rest_offset.length_squared() > (1.65 * width).powi(2) {
                                 add_pair(neighbour);
                             }
                         });
                     }
                 });
-            self.found[..count]
-                .iter_mut()
-                .for_each(|found| self.pairs.append(found));
+            for found in &mut self.found[..count] {
+                self.pairs.append(found);
+            }
         }
     }
 
@@ -193,7 +221,8 @@ impl Contacts {
         bodies: &[&mut Deformable],
         bounds: &[(Vec3A, Vec3A)],
     ) {
-        let (positions, spacing) = (&bodies[body_index].points.positions, bodies[body_index].spacing());
+        let positions = &bodies[body_index].points.positions;
+        let spacing = bodies[body_index].spacing();
         let corners = |face: &[u32; 3]| face.map(|point| positions[point as usize]);
         let mut is_grid_filled = false;
         for other in others {
@@ -201,14 +230,12 @@ impl Contacts {
             let within = |position: Vec3A| {
                 position.cmpge(bounds[body_index].0 - reach).all() && position.cmple(bounds[body_index].1 + reach).all()
             };
-            for (point, &position) in bodies[other]
-                .points
-                .positions
-                .iter()
-                .enumerate()
-                .filter(|&(point, &position)| within(position) && bodies[other].is_exposed(point))
-            {
-                if !std::mem::replace(&mut is_grid_filled, true) {
+            for (point, &position) in bodies[other].points.positions.iter().enumerate() {
+                if !within(position) || !bodies[other].is_exposed(point) {
+                    continue;
+                }
+                if !is_grid_filled {
+                    is_grid_filled = true;
                     self.grid.fill(
                         hull.iter().map(corners).map(|[a, b, c]| (a + b + c) / 3.0).zip(0..),
                         reach,
@@ -216,7 +243,8 @@ impl Contacts {
                 }
                 let mut nearest: Option<(f32, HullContact)> = None;
                 self.grid.for_each_near(position, |face, _| {
-                    let (face, vertices @ [a, b, c]) = (hull[face as usize], corners(&hull[face as usize]));
+                    let face = hull[face as usize];
+                    let vertices @ [a, b, c] = corners(&face);
                     let weights = closest_barycentric(position, vertices);
                     let away = position - Mat3A::from_cols(a, b, c) * weights;
                     // Beside an edge, two faces are equally near; the one that the point is squarely off tells inside from out.
@@ -228,7 +256,7 @@ impl Contacts {
                         nearest = Some((
                             distance,
                             HullContact {
-                                point_id: (other, point),
+                                point_id: PointId { body: other, point },
                                 body: body_index,
                                 face: face.map(|point| point as usize),
                                 weights,
@@ -236,26 +264,37 @@ impl Contacts {
                         ));
                     }
                 });
-                self.hull_contacts
-                    .extend(nearest.filter(|nearest| nearest.0 < spacing).map(|nearest| nearest.1));
+                if let Some((distance, contact)) = nearest
+                    && distance < spacing
+                {
+                    self.hull_contacts.push(contact);
+                }
             }
         }
     }
 
     pub fn solve(&mut self, bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], dt: f32) {
-        for &(point_ids, width) in &self.pairs {
-            let [first, second] = point_ids.map(|(body, point)| bodies[body].points.positions[point]);
-            if first.distance_squared(second) < width * width {
+        self.solve_pairs(bodies, dt);
+        self.solve_hull_contacts(bodies, dt);
+        self.solve_obstacle_contacts(bodies, obstacles, dt);
+    }
+
+    fn solve_pairs(&self, bodies: &mut [&mut Deformable], dt: f32) {
+        for &PointPair {
+            point_ids,
+            min_distance,
+        } in &self.pairs
+        {
+            let [first, second] = point_ids.map(|id| bodies[id.body].points.positions[id.point]);
+            if first.distance_squared(second) < min_distance * min_distance {
                 let (normal, distance) = (first - second).normalize_and_length();
-                separate(
-                    bodies,
-                    [(point_ids[0], 1.0), (point_ids[1], -1.0)],
-                    normal,
-                    width - distance,
-                    dt,
-                );
+                let weights = [(point_ids[0], 1.0), (point_ids[1], -1.0)];
+                separate(bodies, weights, normal, min_distance - distance, dt);
             }
         }
+    }
+
+    fn solve_hull_contacts(&self, bodies: &mut [&mut Deformable], dt: f32) {
         for &HullContact {
             point_id,
             body,
@@ -264,43 +303,55 @@ impl Contacts {
         } in &self.hull_contacts
         {
             let [a, b, c] = face.map(|point| bodies[body].points.positions[point]);
-            let (normal, gap) = (
-                (b - a).cross(c - a).normalize_or_zero(),
-                bodies[point_id.0].radius() + bodies[body].radius(),
-            );
-            let depth = gap
-                - (bodies[point_id.0].points.positions[point_id.1] - Mat3A::from_cols(a, b, c) * weights).dot(normal);
+            let normal = (b - a).cross(c - a).normalize_or_zero();
+            let gap = bodies[point_id.body].radius() + bodies[body].radius();
+            let position = bodies[point_id.body].points.positions[point_id.point];
+            let depth = gap - (position - Mat3A::from_cols(a, b, c) * weights).dot(normal);
             if depth > 0.0 {
+                let corner = |index: usize| {
+                    (
+                        PointId {
+                            body,
+                            point: face[index],
+                        },
+                        -weights[index],
+                    )
+                };
                 separate(
                     bodies,
-                    [
-                        (point_id, 1.0),
-                        ((body, face[0]), -weights.x),
-                        ((body, face[1]), -weights.y),
-                        ((body, face[2]), -weights.z),
-                    ],
+                    [(point_id, 1.0), corner(0), corner(1), corner(2)],
                     normal,
                     depth,
                     dt,
                 );
             }
         }
+    }
+
+    fn solve_obstacle_contacts(&mut self, bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], dt: f32) {
         for ObstacleContact {
-            point_id: (body, point),
+            point_id: PointId { body, point },
             obstacle,
             radius,
             cached,
         } in &mut self.obstacle_contacts
         {
-            let (spacing, friction) = (bodies[*body].spacing(), bodies[*body].tuning.friction);
-            let (points, obstacle) = (&mut bodies[*body].points, &mut obstacles[*obstacle]);
-            let (from, to) = (points.previous[*point].into(), points.positions[*point].into());
+            let spacing = bodies[*body].spacing();
+            let friction = bodies[*body].tuning.friction;
+            let points = &mut bodies[*body].points;
+            let obstacle = &mut obstacles[*obstacle];
+            let from = points.previous[*point].into();
+            let to = points.positions[*point].into();
             let plane = if let ObstacleShape::Other(..) = obstacle.shape {
                 let position = obstacle.pose.to_local(to);
-                cached.take_if(|cached| cached.1.distance(position) > 0.2 * spacing);
-                cached
-                    .get_or_insert_with(|| (obstacle.sweep(from, to, *radius, 0.25 * spacing), position))
-                    .0
+                if cached.is_some_and(|cached| cached.position.distance(position) > 0.2 * spacing) {
+                    *cached = None;
+                }
+                let sweep = cached.get_or_insert_with(|| CachedSweep {
+                    plane: obstacle.sweep(from, to, *radius, 0.25 * spacing),
+                    position,
+                });
+                sweep.plane
             } else {
                 obstacle.sweep(from, to, *radius, 0.0)
             };
@@ -324,8 +375,9 @@ fn separate<const N: usize>(
     depth: f32,
     dt: f32,
 ) {
-    let (mut inverse_mass_sum, mut relative_motion) = (0.0, Vec3A::ZERO);
-    for ((body, point), weight) in weights {
+    let mut inverse_mass_sum = 0.0;
+    let mut relative_motion = Vec3A::ZERO;
+    for (PointId { body, point }, weight) in weights {
         let points = &bodies[body].points;
         inverse_mass_sum += points.inverse_masses[point] * weight * weight;
         relative_motion += (points.positions[point] - points.previous[point]) * weight;
@@ -334,16 +386,13 @@ fn separate<const N: usize>(
         let depth = depth
             .min(MAX_SEPARATION_SPEED * dt - relative_motion.dot(normal))
             .max(0.0);
-        let friction = bodies[weights[0].0.0]
-            .tuning
-            .friction
-            .midpoint(bodies[weights[1].0.0].tuning.friction);
-        let impulse = (normal * depth
-            - relative_motion
-                .reject_from_normalized(normal)
-                .clamp_length_max(depth * friction))
-            / inverse_mass_sum;
-        for ((body, point), weight) in weights {
+        let friction_of = |index: usize| bodies[weights[index].0.body].tuning.friction;
+        let friction = friction_of(0).midpoint(friction_of(1));
+        let held_slip = relative_motion
+            .reject_from_normalized(normal)
+            .clamp_length_max(depth * friction);
+        let impulse = (normal * depth - held_slip) / inverse_mass_sum;
+        for (PointId { body, point }, weight) in weights {
             let points = &mut bodies[body].points;
             points.positions[point] += impulse * weight * points.inverse_masses[point];
         }

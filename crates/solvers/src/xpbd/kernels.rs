@@ -9,12 +9,19 @@ use glam::{Vec2, Vec3A};
 use super::batches::Bundle;
 use crate::lanes::{AosVec3, Lanes, SoaVec3};
 
-/// Its length, its weights on the stretch and the shear stiffness, and its multiplier.
+/// The values are the rest length, the factors on the stretch and the shear stiffness, and the multiplier.
 pub type DistanceBundle = Bundle<2, 4>;
-/// The four weights, the fold at rest, its weight on the stiffness, and three for its multiplier.
+/// The values are the four cotangent weights, and then those that the constants below name.
 pub type BendingBundle = Bundle<4, 9>;
-/// The inverse of the matrix of its edges at rest, by columns, one over its volume, and two multipliers.
+pub const REST_CURVATURE: usize = 4;
+pub const BENDING_FACTOR: usize = 5;
+/// The first of three, since the constraint is a vector.
+pub const BENDING_LAMBDA: usize = 6;
+/// The values are the inverse of the matrix of rest edges, by columns, and then those that the constants below name.
 pub type NeoHookeanBundle = Bundle<4, 12>;
+pub const INVERSE_VOLUME: usize = 9;
+pub const DEVIATORIC_LAMBDA: usize = 10;
+pub const HYDROSTATIC_LAMBDA: usize = 11;
 
 #[inline(always)]
 pub fn solve_distance<S: Simd>(
@@ -30,16 +37,18 @@ pub fn solve_distance<S: Simd>(
         values: [rest_length, stretch, shear, multiplier],
     } in bundles
     {
-        let (a, b) = (
-            AosVec3::gather(simd, positions, &points[0]),
-            AosVec3::gather(simd, positions, &points[1]),
-        );
-        let (span, inverse_mass_a, inverse_mass_b) =
-            (b - a, inverse_masses[0].load(simd), inverse_masses[1].load(simd));
+        let a = AosVec3::gather(simd, positions, &points[0]);
+        let b = AosVec3::gather(simd, positions, &points[1]);
+        let span = b - a;
+        let inverse_mass_a = inverse_masses[0].load(simd);
+        let inverse_mass_b = inverse_masses[1].load(simd);
         let stiffness = stretch.load(simd).mul_add(stiffness.x, shear.load(simd) * stiffness.y);
-        let (length, lambda) = (span.to_soa().length(), multiplier.load(simd) * keep_lambda);
-        let factor = (length - rest_length.load(simd)).mul_add(stiffness, lambda)
-            / ((inverse_mass_a + inverse_mass_b).mul_add(stiffness, 1.0) * length);
+        let length = span.to_soa().length();
+        let lambda = multiplier.load(simd) * keep_lambda;
+        let error = length - rest_length.load(simd);
+        let denominator = (inverse_mass_a + inverse_mass_b).mul_add(stiffness, 1.0);
+        // This is −Δλ / length, so that `span` need not be normalised.
+        let factor = error.mul_add(stiffness, lambda) / (denominator * length);
         *multiplier = Lanes::from_simd(lambda - factor * length);
         a.add_scaled(span, factor * inverse_mass_a)
             .scatter(positions, &points[0]);
@@ -86,23 +95,20 @@ pub fn solve_bending<S: Simd>(
         let corners = gather_four(simd, positions, points);
         let arms @ [along, left, right] = edges(corners);
         let mut curvature = combine(arms, SoaVec3::load(simd, &values[1..4]));
-        if values[4] != Lanes::default() {
-            curvature = curvature.add_scaled(
-                along.cross(left - right).direction_and_length().0,
-                -values[4].load(simd),
-            );
+        if values[REST_CURVATURE] != Lanes::default() {
+            let (normal, _) = along.cross(left - right).direction_and_length();
+            curvature = curvature.add_scaled(normal, -values[REST_CURVATURE].load(simd));
         }
-        let (stiffness, lambda) = (
-            values[5].load(simd) * bend,
-            SoaVec3::load(simd, &values[6..]) * keep_lambda,
-        );
-        let (mut inverse_mass_sum, mut weighted_gradients) = (f32x8::splat(simd, 0.0), [f32x8::splat(simd, 0.0); 4]);
+        let stiffness = values[BENDING_FACTOR].load(simd) * bend;
+        let lambda = SoaVec3::load(simd, &values[BENDING_LAMBDA..]) * keep_lambda;
+        let mut inverse_mass_sum = f32x8::splat(simd, 0.0);
+        let mut weighted_gradients = [f32x8::splat(simd, 0.0); 4];
         for corner in 0..4 {
             weighted_gradients[corner] = inverse_masses[corner].load(simd) * values[corner].load(simd);
             inverse_mass_sum = weighted_gradients[corner].mul_add(values[corner].load(simd), inverse_mass_sum);
         }
         let delta_lambda = lambda.add_scaled(curvature, stiffness) * -inverse_mass_sum.mul_add(stiffness, 1.0).recip();
-        values[6..].copy_from_slice(&(lambda + delta_lambda).to_lanes());
+        values[BENDING_LAMBDA..].copy_from_slice(&(lambda + delta_lambda).to_lanes());
         let delta_lambda = delta_lambda.to_aos();
         for corner in 0..4 {
             corners[corner]
@@ -115,11 +121,9 @@ pub fn solve_bending<S: Simd>(
 /// Each corner's slope, from a slope on the strain. `across` are the rows of the inverse edges.
 #[inline(always)]
 fn corner_gradients<S: Simd>(gradient: [SoaVec3<S>; 3], inverse_rows: [SoaVec3<S>; 3]) -> [SoaVec3<S>; 4] {
-    let (b, c, d) = (
-        combine(gradient, inverse_rows[0]),
-        combine(gradient, inverse_rows[1]),
-        combine(gradient, inverse_rows[2]),
-    );
+    let b = combine(gradient, inverse_rows[0]);
+    let c = combine(gradient, inverse_rows[1]);
+    let d = combine(gradient, inverse_rows[2]);
     [(b + c + d) * -1.0, b, c, d]
 }
 
@@ -139,11 +143,9 @@ pub fn solve_neo_hookean<S: Simd>(
     } in bundles
     {
         let corners = gather_four(simd, positions, points);
-        let (u, v, w) = (
-            SoaVec3::load(simd, values),
-            SoaVec3::load(simd, &values[3..]),
-            SoaVec3::load(simd, &values[6..]),
-        );
+        let u = SoaVec3::load(simd, values);
+        let v = SoaVec3::load(simd, &values[3..]);
+        let w = SoaVec3::load(simd, &values[6..]);
         let edges = edges(corners);
         let deformation @ [x, y, z] = [combine(edges, u), combine(edges, v), combine(edges, w)];
         let inverse_rows = [
@@ -154,17 +156,14 @@ pub fn solve_neo_hookean<S: Simd>(
         let cofactors = [y.cross(z), z.cross(x), x.cross(y)];
         // The first constraint is the strain's size. It and its slope are both scaled by that size, which saves a division.
         let norm_squared = (x.dot(x) + y.dot(y) + z.dot(z)).max(1e-12);
-        let (deviatoric, hydrostatic) = (
-            corner_gradients(deformation, inverse_rows),
-            corner_gradients(cofactors, inverse_rows),
-        );
+        let deviatoric = corner_gradients(deformation, inverse_rows);
+        let hydrostatic = corner_gradients(cofactors, inverse_rows);
 
-        let (deviatoric_compliance, hydrostatic_compliance) = (
-            values[9].load(simd) * compliance.x * norm_squared,
-            values[9].load(simd) * compliance.y,
-        );
-        let (mut deviatoric_diagonal, mut hydrostatic_diagonal, mut off_diagonal) =
-            (deviatoric_compliance, hydrostatic_compliance, f32x8::splat(simd, 0.0));
+        let inverse_volume = values[INVERSE_VOLUME].load(simd);
+        let hydrostatic_compliance = inverse_volume * compliance.y;
+        let mut deviatoric_diagonal = inverse_volume * compliance.x * norm_squared;
+        let mut hydrostatic_diagonal = hydrostatic_compliance;
+        let mut off_diagonal = f32x8::splat(simd, 0.0);
         for corner in 0..4 {
             let inverse_mass = inverse_masses[corner].load(simd);
             deviatoric_diagonal = deviatoric[corner]
@@ -177,16 +176,15 @@ pub fn solve_neo_hookean<S: Simd>(
                 .dot(hydrostatic[corner])
                 .mul_add(inverse_mass, off_diagonal);
         }
-        let (norm, deviatoric_lambda, hydrostatic_lambda) = (
-            norm_squared.sqrt(),
-            values[10].load(simd) * keep_lambda,
-            values[11].load(simd) * keep_lambda,
-        );
-        let deviatoric_error = (values[9].load(simd) * compliance.x * norm).mul_add(deviatoric_lambda, norm_squared);
-        let hydrostatic_error = hydrostatic_compliance.mul_add(
-            hydrostatic_lambda,
-            x.dot(cofactors[0]) - (1.0 + compliance.y / compliance.x),
-        );
+
+        let norm = norm_squared.sqrt();
+        let deviatoric_lambda = values[DEVIATORIC_LAMBDA].load(simd) * keep_lambda;
+        let hydrostatic_lambda = values[HYDROSTATIC_LAMBDA].load(simd) * keep_lambda;
+        let deviatoric_error = (inverse_volume * compliance.x * norm).mul_add(deviatoric_lambda, norm_squared);
+        let volume_error = x.dot(cofactors[0]) - (1.0 + compliance.y / compliance.x);
+        let hydrostatic_error = hydrostatic_compliance.mul_add(hydrostatic_lambda, volume_error);
+
+        // The 2 × 2 system for both changes of multiplier, by Cramer's rule.
         let inverse_determinant = deviatoric_diagonal
             .mul_sub(hydrostatic_diagonal, off_diagonal * off_diagonal)
             .recip();
@@ -194,10 +192,8 @@ pub fn solve_neo_hookean<S: Simd>(
             off_diagonal.mul_sub(hydrostatic_error, hydrostatic_diagonal * deviatoric_error) * inverse_determinant;
         let hydrostatic_delta =
             off_diagonal.mul_sub(deviatoric_error, deviatoric_diagonal * hydrostatic_error) * inverse_determinant;
-        (values[10], values[11]) = (
-            Lanes::from_simd(deviatoric_delta.mul_add(norm, deviatoric_lambda)),
-            Lanes::from_simd(hydrostatic_lambda + hydrostatic_delta),
-        );
+        values[DEVIATORIC_LAMBDA] = Lanes::from_simd(deviatoric_delta.mul_add(norm, deviatoric_lambda));
+        values[HYDROSTATIC_LAMBDA] = Lanes::from_simd(hydrostatic_lambda + hydrostatic_delta);
         for corner in 0..4 {
             let impulse = (deviatoric[corner] * deviatoric_delta)
                 .add_scaled(hydrostatic[corner], hydrostatic_delta)
@@ -242,16 +238,15 @@ pub fn add_air_forces<S: Simd>(
     } in faces
     {
         let corner = AosVec3::gather(simd, positions, a);
-        let (u, v) = (
-            AosVec3::gather(simd, positions, b) - corner,
-            AosVec3::gather(simd, positions, c) - corner,
-        );
+        let u = AosVec3::gather(simd, positions, b) - corner;
+        let v = AosVec3::gather(simd, positions, c) - corner;
         let (normal, double_area) = u.to_soa().cross(v.to_soa()).direction_and_length();
         let flow = AosVec3::gather(simd, flows, a).to_soa()
             + AosVec3::gather(simd, flows, b).to_soa()
             + AosVec3::gather(simd, flows, c).to_soa();
         let (along, speed) = (flow * (1.0 / 3.0)).direction_and_length();
-        let (cosine, resistance) = (along.dot(normal), speed * air.half_density);
+        let cosine = along.dot(normal);
+        let resistance = speed * air.half_density;
         let coefficients = (normal * (cosine * air.lift)).add_scaled(
             along,
             (cosine * cosine).mul_add(air.drag - air.lift, air.drag * air.friction),
@@ -260,7 +255,9 @@ pub fn add_air_forces<S: Simd>(
         let magnitude = resistance * speed * double_area.min(max_double_area.load(simd))
             / resistance.mul_add(6.0 * air.drag.max(air.lift) * air.time_over_density, 6.0);
         for (lane, force) in (coefficients * magnitude).to_aos().to_array().into_iter().enumerate() {
-            points.iter().for_each(|corner| forces[corner[lane] as usize] += force);
+            for corner in points {
+                forces[corner[lane] as usize] += force;
+            }
         }
     }
 }

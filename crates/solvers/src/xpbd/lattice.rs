@@ -38,17 +38,26 @@ pub fn closest_barycentric(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
     }
     let along =
         |from: Vec3A, to: Vec3A| ((point - from).dot(to - from) / from.distance_squared(to).max(1e-30)).clamp(0.0, 1.0);
-    let (ab, bc, ca) = (along(a, b), along(b, c), along(c, a));
+    let ab = along(a, b);
+    let bc = along(b, c);
+    let ca = along(c, a);
     let distance = |weights: &Vec3A| point.distance_squared(Mat3A::from_cols(a, b, c) * *weights);
-    [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)]
-        .into_iter()
-        .fold(Vec3A::new(1.0 - ab, ab, 0.0), |best, other| {
-            if distance(&other) < distance(&best) {
-                other
-            } else {
-                best
-            }
-        })
+    let mut best = Vec3A::new(1.0 - ab, ab, 0.0);
+    for other in [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)] {
+        if distance(&other) < distance(&best) {
+            best = other;
+        }
+    }
+    best
+}
+
+/// Where a ray passes through a triangle.
+#[derive(Clone, Copy)]
+struct Crossing {
+    /// Along the ray, in cells.
+    depth: f32,
+    /// 1 or −1, by the side of the triangle that the ray meets.
+    sign: i32,
 }
 
 struct Cells {
@@ -73,16 +82,15 @@ impl Cells {
     fn votes(&self, triangles: &[[Vec3A; 3]]) -> Vec<u8> {
         let mut votes = vec![0; self.counts.element_product() as usize];
         for axis in 0..3 {
-            let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
-            let mut crossings: Vec<Vec<(f32, i32)>> = vec![Vec::new(); (self.counts[u] * self.counts[v]) as usize];
+            let u = (axis + 1) % 3;
+            let v = (axis + 2) % 3;
+            let mut crossings: Vec<Vec<Crossing>> = vec![Vec::new(); (self.counts[u] * self.counts[v]) as usize];
             for triangle in triangles {
                 // Rays run through whole numbers, a little aside so that none meets an edge.
                 let [a, b, c] =
                     triangle.map(|corner| (corner - self.low) / self.size - Vec3A::new(0.500_37, 0.499_11, 0.500_73));
-                let (low, high) = (
-                    a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO),
-                    a.max(b).max(c).floor().as_ivec3().min(self.counts - 1),
-                );
+                let low = a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO);
+                let high = a.max(b).max(c).floor().as_ivec3().min(self.counts - 1);
                 for (i, j) in (low[u]..=high[u]).flat_map(|i| (low[v]..=high[v]).map(move |j| (i, j))) {
                     let area = |p: Vec3A, q: Vec3A| {
                         (p[u] - i as f32) * (q[v] - j as f32) - (p[v] - j as f32) * (q[u] - i as f32)
@@ -90,7 +98,8 @@ impl Cells {
                     let weights = Vec3A::new(area(b, c), area(c, a), area(a, b));
                     if weights.min_element() > 0.0 || weights.max_element() < 0.0 {
                         let depth = weights.dot(Vec3A::new(a[axis], b[axis], c[axis])) / weights.element_sum();
-                        crossings[(i + self.counts[u] * j) as usize].push((depth, weights.x.signum() as i32));
+                        let sign = weights.x.signum() as i32;
+                        crossings[(i + self.counts[u] * j) as usize].push(Crossing { depth, sign });
                     }
                 }
             }
@@ -98,8 +107,8 @@ impl Cells {
                 let ray = &crossings[(cell[u] + self.counts[u] * cell[v]) as usize];
                 let winding = |is_ahead: bool| {
                     ray.iter()
-                        .filter(|crossing| (crossing.0 > cell[axis] as f32) == is_ahead)
-                        .map(|crossing| crossing.1)
+                        .filter(|crossing| (crossing.depth > cell[axis] as f32) == is_ahead)
+                        .map(|crossing| crossing.sign)
                         .sum::<i32>()
                 };
                 *vote += u8::from(winding(true) != 0 && winding(false) != 0);
@@ -178,7 +187,8 @@ impl Lattice {
         outer.sort_unstable();
         outer.dedup();
         let goal = |&node: &u32| {
-            let (position, mut nearest) = (self.nodes[node as usize], None::<Vec3A>);
+            let position = self.nodes[node as usize];
+            let mut nearest = None::<Vec3A>;
             grid.for_each_near(position, |index, _| {
                 let corners @ [a, b, c] = triangles[index as usize];
                 let found = Mat3A::from_cols(a, b, c) * closest_barycentric(position, corners);
@@ -193,9 +203,9 @@ impl Lattice {
         let volume = |nodes: &[Vec3A], corners: [u32; 4]| edges(corners.map(|node| nodes[node as usize])).determinant();
         let mut around: Vec<Vec<([u32; 4], f32)>> = vec![Vec::new(); self.nodes.len()];
         for &corners in &self.tetrahedra {
-            corners
-                .iter()
-                .for_each(|&node| around[node as usize].push((corners, volume(&self.nodes, corners))));
+            for node in corners {
+                around[node as usize].push((corners, volume(&self.nodes, corners)));
+            }
         }
         // A little at a time, so that neighbours share what room there is.
         for fraction in (1..=ROUNDS).rev().map(|left| f32::from(left).recip()) {
@@ -245,9 +255,9 @@ impl Lattice {
                 });
                 if covariance.determinant() > 2e-6 {
                     let gradient = covariance.inverse() * -centre;
-                    weights
-                        .iter_mut()
-                        .for_each(|(node, weight)| *weight *= (1.0 + gradient.dot(offset(*node) - centre)) / total);
+                    for (node, weight) in weights.iter_mut() {
+                        *weight *= (1.0 + gradient.dot(offset(*node) - centre)) / total;
+                    }
                 } else {
                     weights.clear();
                 }

@@ -66,16 +66,19 @@ impl Solver {
         world: &Surroundings,
     ) -> u32 {
         let is_loaded = bodies.len() > 1 || obstacles.iter().any(|obstacle| obstacle.body.is_some());
-        bodies.iter_mut().for_each(|body| body.begin_tick(world));
+        for body in bodies.iter_mut() {
+            body.begin_tick(world);
+        }
         let wanted_substeps = |body: &&mut Deformable| {
-            let chosen = || {
-                (body.max_dt(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE) * world.seconds - 1e-3).ceil() as u32
-            };
-            body.tuning.substeps.unwrap_or_else(chosen)
+            body.tuning.substeps.unwrap_or_else(|| {
+                let rate = body.max_dt(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE);
+                (rate * world.seconds - 1e-3).ceil() as u32
+            })
         };
         let substeps = bodies.iter().map(wanted_substeps).max().unwrap_or(1).max(1);
         let dt = world.seconds / substeps as f32;
-        let per_slice = substeps.div_ceil((SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32);
+        let slices = (SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32;
+        let per_slice = substeps.div_ceil(slices);
         let iterations = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
         let is_parallel = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= MIN_PARALLEL;
         let min_bodies_per_task = if is_parallel { 1 } else { usize::MAX };
@@ -89,7 +92,9 @@ impl Solver {
                 .for_each(|body| body.begin_slice(slice, world));
             self.contacts.find(bodies, obstacles, slice);
             for substep in first..end {
-                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(dt));
+                for obstacle in obstacles.iter_mut() {
+                    obstacle.advance(dt);
+                }
                 for index in 0..iterations {
                     let prediction = (index == 0).then_some(Prediction {
                         dt,
@@ -106,7 +111,9 @@ impl Solver {
                         .par_iter_mut()
                         .with_min_len(min_bodies_per_task)
                         .for_each(|body| body.solve(iteration));
-                    bodies.iter_mut().for_each(|body| body.solve_attachments(obstacles, dt));
+                    for body in bodies.iter_mut() {
+                        body.solve_attachments(obstacles, dt);
+                    }
                 }
                 self.contacts.solve(bodies, obstacles, dt);
             }

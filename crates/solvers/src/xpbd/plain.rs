@@ -6,7 +6,9 @@ use glam::{Mat2, Mat3A, Vec2, Vec3A};
 use super::{
     batches::Bundle,
     cloth_constraints::hinge_normal,
-    kernels::{self, Air, FaceBundle},
+    kernels::{
+        self, Air, BENDING_FACTOR, BENDING_LAMBDA, DEVIATORIC_LAMBDA, FaceBundle, INVERSE_VOLUME, REST_CURVATURE,
+    },
     solid::edges,
 };
 use crate::{
@@ -26,19 +28,19 @@ fn distance(positions: &mut [Vec3A; 2], inverse_masses: [f32; 2], values: &mut [
 }
 
 fn bending(positions: &mut [Vec3A; 4], inverse_masses: [f32; 4], values: &mut [f32; 9], bend: f32) {
-    let (weights, compliance, multiplier) = (
-        &values[..4],
-        (values[5] * bend).recip(),
-        Vec3A::from_slice(&values[6..]),
-    );
+    let weights = &values[..4];
+    let compliance = (values[BENDING_FACTOR] * bend).recip();
+    let multiplier = Vec3A::from_slice(&values[BENDING_LAMBDA..]);
     let curvature = (0..4)
         .map(|i| (positions[i] - positions[0]) * weights[i])
         .sum::<Vec3A>()
-        - hinge_normal(*positions) * values[4];
+        - hinge_normal(*positions) * values[REST_CURVATURE];
     let inverse_mass_sum: f32 = (0..4).map(|i| inverse_masses[i] * weights[i] * weights[i]).sum();
     let delta_lambda = -(curvature + multiplier * compliance) / (inverse_mass_sum + compliance);
-    (0..4).for_each(|i| positions[i] += delta_lambda * inverse_masses[i] * weights[i]);
-    (multiplier + delta_lambda).write_to_slice(&mut values[6..]);
+    for i in 0..4 {
+        positions[i] += delta_lambda * inverse_masses[i] * weights[i];
+    }
+    (multiplier + delta_lambda).write_to_slice(&mut values[BENDING_LAMBDA..]);
 }
 
 fn neo_hookean(
@@ -47,11 +49,9 @@ fn neo_hookean(
     values: &mut [f32; 12],
     material_compliance: Vec2,
 ) {
-    let (inverse, compliance, multipliers) = (
-        Mat3A::from_cols_slice(values),
-        material_compliance * values[9],
-        Vec2::from_slice(&values[10..]),
-    );
+    let inverse = Mat3A::from_cols_slice(values);
+    let compliance = material_compliance * values[INVERSE_VOLUME];
+    let multipliers = Vec2::from_slice(&values[DEVIATORIC_LAMBDA..]);
     let deformation = edges(*positions) * inverse;
     let norm = deformation
         .to_cols_array()
@@ -63,10 +63,8 @@ fn neo_hookean(
         let Mat3A { x_axis, y_axis, z_axis } = gradient * inverse.transpose();
         [-x_axis - y_axis - z_axis, x_axis, y_axis, z_axis]
     };
-    let (deviatoric, hydrostatic) = (
-        to_corners(deformation / norm),
-        to_corners(deformation.inverse().transpose() * deformation.determinant()),
-    );
+    let deviatoric = to_corners(deformation / norm);
+    let hydrostatic = to_corners(deformation.inverse().transpose() * deformation.determinant());
     let weighted = |a: [Vec3A; 4], b: [Vec3A; 4]| (0..4).map(|i| a[i].dot(b[i]) * inverse_masses[i]).sum::<f32>();
     let off_diagonal = weighted(deviatoric, hydrostatic);
     let system = Mat2::from_cols_array(&[
@@ -80,16 +78,16 @@ fn neo_hookean(
         deformation.determinant() - 1.0 - material_compliance.y / material_compliance.x,
     );
     let delta_lambda = -(system.inverse() * (errors + compliance * multipliers));
-    (0..4).for_each(|i| {
-        positions[i] += (deviatoric[i] * delta_lambda.x + hydrostatic[i] * delta_lambda.y) * inverse_masses[i]
-    });
-    (multipliers + delta_lambda).write_to_slice(&mut values[10..]);
+    for i in 0..4 {
+        positions[i] += (deviatoric[i] * delta_lambda.x + hydrostatic[i] * delta_lambda.y) * inverse_masses[i];
+    }
+    (multipliers + delta_lambda).write_to_slice(&mut values[DEVIATORIC_LAMBDA..]);
 }
 
 /// The force on each corner.
 fn air([a, b, c]: [Vec3A; 3], flow: Vec3A, air: Air) -> Vec3A {
-    let ((normal, double_area), (along, speed)) =
-        ((b - a).cross(c - a).normalize_and_length(), flow.normalize_and_length());
+    let (normal, double_area) = (b - a).cross(c - a).normalize_and_length();
+    let (along, speed) = flow.normalize_and_length();
     let cosine = along.dot(normal);
     let coefficients =
         along * air.drag * (cosine * cosine + air.friction) + (normal - along * cosine) * air.lift * cosine;
@@ -118,13 +116,12 @@ fn compare<const N: usize, const V: usize>(
             inverse_masses: [(); N].map(|()| lanes()),
             values: [(); V].map(|()| lanes()),
         };
-        let (mut after, mut solved) = (before.clone(), [bundle.clone()]);
+        let mut after = before.clone();
+        let mut solved = [bundle.clone()];
         tuned(&mut solved, &mut after);
         for lane in 0..LANES {
-            let (mut positions, mut values) = (
-                points.map(|lanes| before[lanes[lane] as usize]),
-                bundle.values.map(|lanes| lanes.0[lane]),
-            );
+            let mut positions = points.map(|lanes| before[lanes[lane] as usize]);
+            let mut values = bundle.values.map(|lanes| lanes.0[lane]);
             plain(
                 &mut positions,
                 bundle.inverse_masses.map(|lanes| lanes.0[lane]),
@@ -152,7 +149,9 @@ fn compare_all<S: Simd>(simd: S) {
     );
 
     let mut random = Random::new(42);
-    let (positions, flows, mut forces) = (cloud(&mut random, 24), cloud(&mut random, 24), [Vec3A::ZERO; 24]);
+    let positions = cloud(&mut random, 24);
+    let flows = cloud(&mut random, 24);
+    let mut forces = [Vec3A::ZERO; 24];
     let faces = FaceBundle {
         points: std::array::from_fn(|corner| std::array::from_fn(|lane| (3 * lane + corner) as u32)),
         max_double_area: Lanes([9.0; LANES]),

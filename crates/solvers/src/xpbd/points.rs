@@ -55,12 +55,19 @@ impl Points {
                     } else {
                         *velocity
                     };
-                    (*velocity, *previous) = (current + acceleration * dt, *position);
+                    *velocity = current + acceleration * dt;
+                    *previous = *position;
                     *position += *velocity * dt;
                 }
             }
             positions
         })
+    }
+
+    /// Predicts every position now, for a constraint that spans the bands and must come before theirs.
+    pub(super) fn predict(&mut self, prediction: Option<Prediction>) {
+        // The bands are lazy: visiting one is what predicts it.
+        self.bands(usize::MAX, prediction).for_each(|_band| {});
     }
 
     /// Makes a point's next flight end at `place`.
@@ -80,22 +87,22 @@ impl Points {
     pub(super) fn rigid_motion(&self) -> (Vec3A, Vec3A, Vec3A) {
         let total: f64 = self.masses.iter().map(|&mass| f64::from(mass)).sum();
         let mean = |values: &[Vec3A]| {
-            (values
+            let weighted = values
                 .iter()
                 .zip(&self.masses)
-                .map(|(value, &mass)| (*value * mass).as_dvec3())
-                .sum::<glam::DVec3>()
-                / total)
-                .as_vec3a()
+                .map(|(value, &mass)| (*value * mass).as_dvec3());
+            (weighted.sum::<glam::DVec3>() / total).as_vec3a()
         };
-        let (centre, velocity) = (mean(&self.positions), mean(&self.velocities));
-        let (mut momentum, mut inertia) = (Vec3A::ZERO, Mat3A::ZERO);
+        let centre = mean(&self.positions);
+        let velocity = mean(&self.velocities);
+        let mut momentum = Vec3A::ZERO;
+        let mut inertia = Mat3A::ZERO;
         for ((&position, &point_velocity), &mass) in self.positions.iter().zip(&self.velocities).zip(&self.masses) {
-            let (arm, mass_fraction) = (position - centre, mass / total as f32);
+            let arm = position - centre;
+            let mass_fraction = mass / total as f32;
             momentum += arm.cross(point_velocity - velocity) * mass_fraction;
-            inertia += (Mat3A::IDENTITY * arm.length_squared()
-                - Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z))
-                * mass_fraction;
+            let outer_product = Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
+            inertia += (Mat3A::IDENTITY * arm.length_squared() - outer_product) * mass_fraction;
         }
         // Scaled and padded, so that it can be inverted for a body of any size, even a thin one.
         let size = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;

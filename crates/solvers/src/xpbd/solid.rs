@@ -13,7 +13,7 @@ use super::{
     Iteration,
     batches::{Batches, band_width},
     body::lerp_geometric,
-    kernels::{self, NeoHookeanBundle},
+    kernels::{self, INVERSE_VOLUME, NeoHookeanBundle},
     points::Points,
 };
 use crate::lanes::with_simd;
@@ -92,26 +92,21 @@ impl Solid {
     /// Each tetrahedron has a positive volume.
     pub fn new(rest: &[Vec3A], tetrahedra: &[[u32; 4]], spacing: f32, material: SolidMaterial) -> Self {
         let mut volumes = vec![0.0; rest.len()];
-        let element = |&corners: &[u32; 4]| {
+        let mut elements = Vec::with_capacity(tetrahedra.len());
+        for &corners in tetrahedra {
             let edges = edges(corners.map(|point| rest[point as usize]));
             let volume = edges.determinant() / 6.0;
-            corners
-                .iter()
-                .for_each(|&point| volumes[point as usize] += volume / 4.0);
-            (
-                corners,
-                Tetrahedron {
-                    inverse_edges: edges.inverse(),
-                    volume,
-                },
-            )
-        };
-        let elements: Vec<([u32; 4], Tetrahedron)> = tetrahedra.iter().map(element).collect();
+            for point in corners {
+                volumes[point as usize] += volume / 4.0;
+            }
+            let inverse_edges = edges.inverse();
+            elements.push((corners, Tetrahedron { inverse_edges, volume }));
+        }
         let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND_WIDTH);
         let values = |&(corners, Tetrahedron { inverse_edges, volume }): &([u32; 4], Tetrahedron)| {
             let mut values = [0.0; 12];
             inverse_edges.write_cols_to_slice(&mut values);
-            values[9] = volume.recip();
+            values[INVERSE_VOLUME] = volume.recip();
             (corners, values)
         };
         let batches = Batches::new(elements.iter().map(values), rest.len(), band_width);
@@ -124,11 +119,11 @@ impl Solid {
                     .sum::<f32>()
         };
         let stiffness_over_mass = elements.iter().map(stiffness_over_mass).sum::<f32>() / tetrahedra.len() as f32;
-        let (faces, mut is_exposed) = (outer_faces(tetrahedra), vec![false; rest.len()]);
-        faces
-            .as_flattened()
-            .iter()
-            .for_each(|&point| is_exposed[point as usize] = true);
+        let faces = outer_faces(tetrahedra);
+        let mut is_exposed = vec![false; rest.len()];
+        for &point in faces.as_flattened() {
+            is_exposed[point as usize] = true;
+        }
         Self {
             material,
             smoothed: material,
@@ -158,17 +153,16 @@ impl Solid {
         let energy = |(corners, element): &([u32; 4], Tetrahedron)| {
             let deformation = edges(corners.map(|point| positions[point as usize])) * element.inverse_edges;
             let volume_change = deformation.determinant() - 1.0;
-            f64::from(
-                element.volume
-                    * (shear / 2.0 * (squared_norm(deformation) - 3.0) - shear * volume_change
-                        + bulk / 2.0 * volume_change * volume_change),
-            )
+            let deviatoric = shear / 2.0 * (squared_norm(deformation) - 3.0);
+            let energy_density = deviatoric - shear * volume_change + bulk / 2.0 * volume_change * volume_change;
+            f64::from(element.volume * energy_density)
         };
         self.tetrahedra.iter().map(energy).sum()
     }
 
     pub(super) fn smooth_material(&mut self, fraction: f32) {
-        let (now, wanted) = (self.smoothed, self.material);
+        let now = self.smoothed;
+        let wanted = self.material;
         self.smoothed = SolidMaterial {
             density: lerp_geometric(now.density, wanted.density, fraction),
             young_modulus: lerp_geometric(now.young_modulus, wanted.young_modulus, fraction),
@@ -184,18 +178,14 @@ impl Solid {
 
     pub(super) fn solve(&mut self, points: &mut Points, iteration: Iteration) {
         // Where the step is too long for the material, it is made as stiff as the step allows, and stays steady.
-        let ((shear, bulk), unit) = (
-            self.smoothed.moduli(),
-            self.smoothed.density / (self.stiffness_over_mass * iteration.dt * iteration.dt),
-        );
+        let (shear, bulk) = self.smoothed.moduli();
+        let unit = self.smoothed.density / (self.stiffness_over_mass * iteration.dt * iteration.dt);
         let moduli = Vec2::new(
             shear.min(MAX_SHEAR_STIFFNESS * unit),
             bulk.min(MAX_BULK_STIFFNESS * unit),
         );
-        let (compliance, keep_lambda) = (
-            moduli.recip() / (iteration.dt * iteration.dt),
-            f32::from(iteration.index > 0),
-        );
+        let compliance = moduli.recip() / (iteration.dt * iteration.dt);
+        let keep_lambda = f32::from(iteration.index > 0);
         let solve = |bundles: &mut [NeoHookeanBundle], positions: &mut [Vec3A]| {
             with_simd!(simd => kernels::solve_neo_hookean(simd, bundles, positions, compliance, keep_lambda));
         };

@@ -18,27 +18,26 @@ pub struct Blade {
 impl Deformable {
     pub(super) fn tear(&mut self) {
         let Matter::Cloth(cloth) = &self.matter else { return };
-        let (Some(limit), positions) = (cloth.material.tear_strain, &self.points.positions) else {
+        let Some(limit) = cloth.material.tear_strain else {
             return;
         };
+        let positions = &self.points.positions;
         let mut strained: Vec<([usize; 2], f32)> = cloth.strains(positions).filter(|edge| edge.1 > limit).collect();
+        if strained.is_empty() {
+            return;
+        }
         strained.sort_by(|a, b| b.1.total_cmp(&a.1));
         // In the sheet's own plane at rest, the tear runs across the edge that gave.
-        let rest: Vec<Vec3A> = cloth
-            .threads
-            .iter()
-            .take(if strained.is_empty() { 0 } else { usize::MAX })
-            .map(|thread| thread.rest)
-            .collect();
+        let rest: Vec<Vec3A> = cloth.threads.iter().map(|thread| thread.rest).collect();
         let mut touched: Vec<usize> = Vec::new();
         for ([a, b], _) in strained {
             if touched.len() < 2 * MAX_TEARS && !touched.contains(&a) && !touched.contains(&b) {
-                let across = |[from, to]: [usize; 2]| {
+                let mut split_across = |from: usize, to: usize| {
                     self.split(from, |cloth, corner| {
                         (cloth.threads[corner].rest - rest[from]).dot(rest[to] - rest[from])
                     })
                 };
-                if [[a, b], [b, a]].into_iter().any(across) {
+                if split_across(a, b) || split_across(b, a) {
                     touched.extend([a, b]);
                 }
             }
@@ -49,13 +48,12 @@ impl Deformable {
     }
 
     pub fn cut(&mut self, blade: Blade) {
-        let (from, to) = (
-            (blade.from - blade.apex).normalize_or_zero(),
-            (blade.to - blade.apex).normalize_or_zero(),
-        );
-        let (Some(normal), margin) = (from.cross(to).try_normalize(), self.spacing()) else {
+        let from = (blade.from - blade.apex).normalize_or_zero();
+        let to = (blade.to - blade.apex).normalize_or_zero();
+        let Some(normal) = from.cross(to).try_normalize() else {
             return;
         };
+        let margin = self.spacing();
         let is_near = |position: Vec3A| {
             normal.dot(position).abs() < 2.0 * margin
                 && normal.cross(from).dot(position) > -margin
@@ -97,13 +95,17 @@ impl Deformable {
         }
         let copy = cloth.threads.len() as u32;
         for triangle in moved_triangles {
-            cloth.triangles[triangle]
+            for corner in cloth.triangles[triangle]
                 .iter_mut()
                 .filter(|corner| **corner as usize == point)
-                .for_each(|corner| *corner = copy);
+            {
+                *corner = copy;
+            }
         }
         cloth.threads.push(cloth.threads[point]);
-        cloth.winds.extend(cloth.winds.get(point).copied());
+        if let Some(&wind) = cloth.winds.get(point) {
+            cloth.winds.push(wind);
+        }
         cloth.torn.push((point as u32, copy));
         self.duplicate(point);
         true

@@ -28,18 +28,12 @@ impl ChainBatch {
     /// Each contact is the tangent plane at the start of the substep, which for a convex shape lets nothing through.
     #[inline(always)]
     pub(super) fn find_contacts<S: Simd>(&mut self, simd: S, obstacle: &Obstacle, friction: f32) {
-        let (collider, (linear, shift)) = (
-            Collider::new(simd, obstacle),
-            frame_motion(obstacle.before, obstacle.pose),
-        );
-        let (root, friction) = (
-            SoaVec3::load(simd, &self.points[0].previous),
-            friction.midpoint(obstacle.friction),
-        );
-        let (root_distance, obstacle_travel) = (
-            collider.distance(root).1,
-            transform(simd, &linear, root, shift).length(),
-        );
+        let collider = Collider::new(simd, obstacle);
+        let (linear, shift) = frame_motion(obstacle.before, obstacle.pose);
+        let root = SoaVec3::load(simd, &self.points[0].previous);
+        let friction = friction.midpoint(obstacle.friction);
+        let root_distance = collider.distance(root).1;
+        let obstacle_travel = transform(simd, &linear, root, shift).length();
         let spin = linear
             .to_cols_array()
             .iter()
@@ -47,21 +41,17 @@ impl ChainBatch {
             .sum::<f32>()
             .sqrt();
         for index in 1..self.points.len() {
-            let (node, length, far) = (
-                &self.nodes[index],
-                self.rest_length(index),
-                SoaVec3::load(simd, &self.points[index].previous),
-            );
+            let node = &self.nodes[index];
+            let length = self.rest_length(index);
+            let far = SoaVec3::load(simd, &self.points[index].previous);
             let displacement = SoaVec3::load(simd, &self.points[index].position) - far;
             let travel = displacement.x.abs()
                 + displacement.y.abs()
                 + displacement.z.abs()
                 + obstacle_travel
                 + spin * node.arc_length;
-            let (near, travel) = (
-                SoaVec3::load(simd, &self.points[index - 1].previous),
-                travel + SPECULATIVE_MARGIN * length,
-            );
+            let near = SoaVec3::load(simd, &self.points[index - 1].previous);
+            let travel = travel + SPECULATIVE_MARGIN * length;
             if !collider.is_within((near + far) * 0.5, travel + (0.5 * length + node.params.radius)) {
                 continue;
             }
@@ -111,11 +101,11 @@ impl ChainBatch {
                 carried,
                 gap,
             } = &self.contacts[contact];
-            let (index, fraction, normal) = (*index, fraction.load(simd), SoaVec3::load(simd, normal));
-            let (near, far) = (
-                SoaVec3::load(simd, &self.points[index - 1].position),
-                SoaVec3::load(simd, &self.points[index].position),
-            );
+            let index = *index;
+            let fraction = fraction.load(simd);
+            let normal = SoaVec3::load(simd, normal);
+            let near = SoaVec3::load(simd, &self.points[index - 1].position);
+            let far = SoaVec3::load(simd, &self.points[index].position);
             let displacement = near.add_scaled(far - near, fraction) - SoaVec3::load(simd, carried);
             let depth = (-gap.load(simd) - displacement.dot(normal)).max(0.0);
             if !depth.simd_gt(0.0).any_true() {
@@ -124,10 +114,8 @@ impl ChainBatch {
             has_moved |= depth.simd_gt(distance::TOLERANCE * self.rest_length(index)).any_true();
             let slip = displacement.add_scaled(normal, -displacement.dot(normal));
             let correction = (normal * depth).add_scaled(slip, -(depth * *friction / slip.length()).min(1.0));
-            let (near_weight, inverse_masses) = (
-                -fraction + 1.0,
-                [self.nodes[index - 1].inverse_mass, self.nodes[index].inverse_mass],
-            );
+            let near_weight = -fraction + 1.0;
+            let inverse_masses = [self.nodes[index - 1].inverse_mass, self.nodes[index].inverse_mass];
             let inverse_mass =
                 (near_weight * near_weight).mul_add(inverse_masses[0], fraction * fraction * inverse_masses[1]);
             // Right beside a held point, a contact would have too much leverage.
@@ -150,8 +138,14 @@ impl ChainBatch {
 struct Collider<S: Simd> {
     centre: SoaVec3<S>,
     axis: SoaVec3<S>,
-    /// Half its length, and its radius.
-    capsule: Option<(f32, f32)>,
+    /// `None` for a plane.
+    capsule: Option<Capsule>,
+}
+
+#[derive(Clone, Copy)]
+struct Capsule {
+    half_length: f32,
+    radius: f32,
 }
 
 impl<S: Simd> Collider<S> {
@@ -161,7 +155,7 @@ impl<S: Simd> Collider<S> {
             centre: SoaVec3::splat(simd, obstacle.before.position),
             axis: SoaVec3::splat(simd, obstacle.before.rotation * Vec3::Y),
             capsule: if let ObstacleShape::Capsule { half_length, radius } = obstacle.shape {
-                Some((half_length, radius))
+                Some(Capsule { half_length, radius })
             } else {
                 None
             },
@@ -177,7 +171,7 @@ impl<S: Simd> Collider<S> {
     /// The way out, and the distance from the surface.
     #[inline(always)]
     fn distance(&self, position: SoaVec3<S>) -> (SoaVec3<S>, f32x8<S>) {
-        let Some((half_length, radius)) = self.capsule else {
+        let Some(Capsule { half_length, radius }) = self.capsule else {
             return (self.axis, (position - self.centre).dot(self.axis));
         };
         let (normal, length) = self.off_axis(position, half_length).direction_and_length();
@@ -187,7 +181,7 @@ impl<S: Simd> Collider<S> {
     /// Whether any of the places is within its margin of the surface.
     #[inline(always)]
     fn is_within(&self, position: SoaVec3<S>, margin: f32x8<S>) -> bool {
-        let Some((half_length, radius)) = self.capsule else {
+        let Some(Capsule { half_length, radius }) = self.capsule else {
             return self.distance(position).1.simd_lt(margin).any_true();
         };
         let offset = self.off_axis(position, half_length);
@@ -200,11 +194,14 @@ impl<S: Simd> Collider<S> {
     /// How far along a segment it comes nearest. For a plane that is always at an end.
     #[inline(always)]
     fn nearest_fraction(&self, start: SoaVec3<S>, along: SoaVec3<S>) -> f32x8<S> {
-        let Some((half_length, _)) = self.capsule else {
+        let Some(Capsule { half_length, .. }) = self.capsule else {
             return f32x8::splat(start.x.simd, 1.0);
         };
-        let (offset, squared, slant) = (start - self.centre, along.dot(along).max(1e-30), along.dot(self.axis));
-        let (height, ahead) = (offset.dot(self.axis), offset.dot(along));
+        let offset = start - self.centre;
+        let squared = along.dot(along).max(1e-30);
+        let slant = along.dot(self.axis);
+        let height = offset.dot(self.axis);
+        let ahead = offset.dot(along);
         // Between the two lines, then within the axis, then within the segment again.
         let fraction = (slant.mul_sub(height, ahead) / (squared - slant * slant).max(squared * 1e-6))
             .max(0.0)

@@ -43,7 +43,9 @@ pub struct ChainBatch {
 }
 
 fn set_lane(lanes: &mut Vec3Lanes, lane: usize, value: Vec3) {
-    (lanes[0].0[lane], lanes[1].0[lane], lanes[2].0[lane]) = value.into();
+    lanes[0].0[lane] = value.x;
+    lanes[1].0[lane] = value.y;
+    lanes[2].0[lane] = value.z;
 }
 
 fn get_lane(lanes: &Vec3Lanes, lane: usize) -> Vec3 {
@@ -105,20 +107,19 @@ impl ChainBatch {
             && fields.basins.is_empty()
             && tuning.root.wind_strength.max(tuning.tip.wind_strength) <= 0.0;
         let prepared = if is_uniform { 1 } else { chains.len() };
-        chains[..prepared]
-            .iter_mut()
-            .for_each(|chain| chain.prepare(tuning, world));
+        for chain in &mut chains[..prepared] {
+            chain.prepare(tuning, world);
+        }
         self.nodes.clone_from(&chains[0].nodes);
         self.points.resize(self.nodes.len(), BatchPoint::default());
-        let (count, last) = (self.nodes.len(), chains.len() - 1);
+        let count = self.nodes.len();
+        let last = chains.len() - 1;
         let lanes: [&Chain; LANES] = std::array::from_fn(|lane| &chains[lane.min(last)]);
         let nodes: [&[Node]; LANES] = std::array::from_fn(|lane| &chains[lane.min(prepared - 1)].nodes[..count]);
-        let [shapes, positions, velocities, frame_velocities] = [
-            lanes.map(|chain| &chain.shape[..count]),
-            lanes.map(|chain| &chain.positions[..count]),
-            lanes.map(|chain| &chain.velocities[..count]),
-            lanes.map(|chain| &chain.frame_velocities[..count]),
-        ];
+        let shapes = lanes.map(|chain| &chain.shape[..count]);
+        let positions = lanes.map(|chain| &chain.positions[..count]);
+        let velocities = lanes.map(|chain| &chain.velocities[..count]);
+        let frame_velocities = lanes.map(|chain| &chain.frame_velocities[..count]);
         for (index, point) in self.points[..count].iter_mut().enumerate() {
             for lane in 0..LANES {
                 set_lane(&mut point.shape, lane, shapes[lane][index]);
@@ -126,19 +127,16 @@ impl ChainBatch {
                 set_lane(&mut point.velocity, lane, velocities[lane][index]);
                 set_lane(&mut point.frame_velocity, lane, frame_velocities[lane][index]);
             }
-            let Node {
-                acceleration,
-                wind,
-                water_drag,
-                ..
-            } = nodes[0][index];
-            [point.acceleration, point.wind] =
-                [acceleration, wind].map(|value| value.to_array().map(|part| Lanes([part; LANES])));
-            point.water_drag = Lanes([water_drag; LANES]);
-            for (lane, nodes) in nodes.iter().enumerate().filter(|_| !is_uniform) {
-                set_lane(&mut point.acceleration, lane, nodes[index].acceleration);
-                set_lane(&mut point.wind, lane, nodes[index].wind);
-                point.water_drag.0[lane] = nodes[index].water_drag;
+            let first = &nodes[0][index];
+            point.acceleration = first.acceleration.to_array().map(|part| Lanes([part; LANES]));
+            point.wind = first.wind.to_array().map(|part| Lanes([part; LANES]));
+            point.water_drag = Lanes([first.water_drag; LANES]);
+            if !is_uniform {
+                for (lane, nodes) in nodes.iter().enumerate() {
+                    set_lane(&mut point.acceleration, lane, nodes[index].acceleration);
+                    set_lane(&mut point.wind, lane, nodes[index].wind);
+                    point.water_drag.0[lane] = nodes[index].water_drag;
+                }
             }
         }
         self.tension = Lanes(lanes.map(|chain| chain.distance_solver.tension));
@@ -151,40 +149,43 @@ impl ChainBatch {
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         let substeps = super::substeps_at(self.rate(simd, world), world.seconds);
-        let (dt, mut frame) = (world.seconds / substeps as f32, world.frame[0]);
-        let mut known = (f32::NAN, 0.0);
+        let dt = world.seconds / substeps as f32;
+        let mut frame = world.frame[0];
+        // The power is slow, and damping is often the same all along a chain.
+        let mut damping = f32::NAN;
+        let mut retention = 0.0;
         for node in &mut self.nodes {
-            if node.params.damping != known.0 {
-                known = (node.params.damping, kept_after(node.params.damping.into(), dt.into()));
+            if node.params.damping != damping {
+                damping = node.params.damping;
+                retention = kept_after(damping.into(), dt.into());
             }
-            node.retention = known.1;
+            node.retention = retention;
         }
         for substep in 1..=substeps {
-            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(dt));
+            for obstacle in obstacles.iter_mut() {
+                obstacle.advance(dt);
+            }
             let next = world.frame[0].lerp(world.frame[1], substep as f32 / substeps as f32);
-            self.predict(
-                simd,
-                tuning,
-                [std::mem::replace(&mut frame, next), next],
-                world.airspeed.normalize_or_zero(),
-                dt,
-            );
+            self.predict(simd, tuning, [frame, next], world.airspeed.normalize_or_zero(), dt);
+            frame = next;
             self.solve_bending(simd, dt);
             self.contacts.clear();
-            for obstacle in obstacles.iter().filter(|_| tuning.collides && tuning.is_on) {
-                self.find_contacts(simd, obstacle, tuning.friction);
+            if tuning.collides && tuning.is_on {
+                for obstacle in obstacles.iter() {
+                    self.find_contacts(simd, obstacle, tuning.friction);
+                }
             }
             for iteration in 0..tuning.iterations {
                 // With nothing to undo, the lengths are right already.
-                if !self.solve_contacts(simd) && iteration > 0 {
+                let has_moved = self.solve_contacts(simd);
+                if !has_moved && iteration > 0 {
                     break;
                 }
                 self.solve_distances(simd, dt);
             }
             for point in &mut self.points {
-                point.velocity = ((SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.previous))
-                    * dt.recip())
-                .to_lanes();
+                let displacement = SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.previous);
+                point.velocity = (displacement * dt.recip()).to_lanes();
             }
         }
     }
@@ -192,7 +193,8 @@ impl ChainBatch {
     /// The substeps a second that the liveliest chain needs.
     #[inline(always)]
     fn rate<S: Simd>(&self, simd: S, world: &Surroundings) -> f32 {
-        let (root, end) = (&self.points[0], world.frame[1]);
+        let root = &self.points[0];
+        let end = world.frame[1];
         let root_end = transform(
             simd,
             &Mat3::from_quat(end.rotation),
@@ -200,15 +202,13 @@ impl ChainBatch {
             end.position,
         );
         let mut last = (root_end - SoaVec3::load(simd, &root.position)) * world.seconds.recip();
-        let (tension, mut rate) = (self.tension.load(simd).reduce_max(), MIN_RATE);
+        let tension = self.tension.load(simd).reduce_max();
+        let mut rate = MIN_RATE;
         for index in 1..self.points.len() {
-            let (velocity, length) = (
-                SoaVec3::load(simd, &self.points[index].velocity),
-                self.rest_length(index),
-            );
-            let relative_speed = (velocity - std::mem::replace(&mut last, velocity))
-                .length()
-                .reduce_max();
+            let velocity = SoaVec3::load(simd, &self.points[index].velocity);
+            let length = self.rest_length(index);
+            let relative_speed = (velocity - last).length().reduce_max();
+            last = velocity;
             rate = rate
                 .max(relative_speed / length / MAX_SUBSTEP_ANGLE)
                 .max(self.nodes[index].rate(tension, length));
@@ -218,7 +218,8 @@ impl ChainBatch {
 
     #[inline(always)]
     fn predict<S: Simd>(&mut self, simd: S, tuning: &Tuning, [from, to]: [Pose; 2], heading: Vec3, dt: f32) {
-        let ((linear, shift), rotation) = (frame_motion(from, to), Mat3::from_quat(to.rotation));
+        let (linear, shift) = frame_motion(from, to);
+        let rotation = Mat3::from_quat(to.rotation);
         for point in &mut self.points {
             point.previous = point.position;
             point.target = transform(simd, &rotation, SoaVec3::load(simd, &point.shape), to.position).to_lanes();
@@ -230,51 +231,37 @@ impl ChainBatch {
             SoaVec3::load(simd, &root.shape),
             from.position,
         );
-        let (root_velocity, heading) = (
-            (SoaVec3::load(simd, &root.target) - root_start) * dt.recip(),
-            SoaVec3::splat(simd, heading),
-        );
-        let (run_velocity, mut last) = (
-            heading * root_velocity.dot(heading),
-            SoaVec3::load(simd, &root.previous),
-        );
+        let root_velocity = (SoaVec3::load(simd, &root.target) - root_start) * dt.recip();
+        let heading = SoaVec3::splat(simd, heading);
+        let run_velocity = heading * root_velocity.dot(heading);
+        let mut last = SoaVec3::load(simd, &root.previous);
         root.position = root.target;
         for (point, node) in self.points.iter_mut().zip(&self.nodes).skip(1) {
-            let (position, inertia) = (SoaVec3::load(simd, &point.previous), node.params.inertia);
+            let position = SoaVec3::load(simd, &point.previous);
+            let inertia = node.params.inertia;
             let frame_velocity = transform(simd, &linear, position, shift) * ((1.0 - inertia) / dt);
-            let own_velocity = SoaVec3::load(simd, &point.velocity)
-                - SoaVec3::load(
-                    simd,
-                    &std::mem::replace(&mut point.frame_velocity, frame_velocity.to_lanes()),
-                );
-            let (reference_velocity, segment) = (
-                root_velocity * inertia,
-                position - std::mem::replace(&mut last, position),
-            );
+            let own_velocity = SoaVec3::load(simd, &point.velocity) - SoaVec3::load(simd, &point.frame_velocity);
+            point.frame_velocity = frame_velocity.to_lanes();
+            let reference_velocity = root_velocity * inertia;
+            let segment = position - last;
+            last = position;
             let mut velocity = reference_velocity
                 .add_scaled(own_velocity - reference_velocity, node.retention)
                 .add_scaled(SoaVec3::load(simd, &point.acceleration), dt);
             if point.wind != Vec3Lanes::default() {
                 let wind = SoaVec3::load(simd, &point.wind);
-                let (drag, relative_wind) = (
-                    wind.length() * (tuning.drag * dt),
-                    wind.add_scaled(run_velocity, inertia) - velocity,
-                );
-                velocity = velocity.add_scaled(
-                    relative_wind.add_scaled(segment, -relative_wind.dot(segment) / segment.dot(segment).max(1e-30)),
-                    drag / (drag + 1.0),
-                );
+                let drag = wind.length() * (tuning.drag * dt);
+                let relative_wind = wind.add_scaled(run_velocity, inertia) - velocity;
+                let projection = -relative_wind.dot(segment) / segment.dot(segment).max(1e-30);
+                let crosswind = relative_wind.add_scaled(segment, projection);
+                velocity = velocity.add_scaled(crosswind, drag / (drag + 1.0));
             }
-            let predicted = position.add_scaled(
-                frame_velocity.add_scaled(velocity, point.water_drag.load(simd).mul_add(dt, 1.0).recip()),
-                dt,
-            );
+            let water_retention = point.water_drag.load(simd).mul_add(dt, 1.0).recip();
+            let predicted = position.add_scaled(frame_velocity.add_scaled(velocity, water_retention), dt);
             let stiffness = node.target_stiffness * dt * dt;
+            let to_target = SoaVec3::load(simd, &point.target) - predicted;
             point.position = predicted
-                .add_scaled(
-                    SoaVec3::load(simd, &point.target) - predicted,
-                    stiffness / (1.0 + stiffness),
-                )
+                .add_scaled(to_target, stiffness / (1.0 + stiffness))
                 .to_lanes();
         }
     }
@@ -297,26 +284,23 @@ impl ChainBatch {
         for joint in 0..self.points.len() - 1 {
             let bending = self.nodes[joint].bending * dt * dt;
             if bending > 0.0 {
-                let (back, ahead) = (
-                    if joint > 0 {
-                        self.rest_length(joint).recip()
-                    } else {
-                        0.0
-                    },
-                    self.rest_length(joint + 1).recip(),
-                );
+                let back = if joint > 0 {
+                    self.rest_length(joint).recip()
+                } else {
+                    0.0
+                };
+                let ahead = self.rest_length(joint + 1).recip();
                 let gradients = [
                     (joint.saturating_sub(1), back),
                     (joint, -back - ahead),
                     (joint + 1, ahead),
                 ];
-                let (mut inverse_mass_sum, mut error) = (bending.recip(), SoaVec3::splat(simd, Vec3::ZERO));
+                let mut inverse_mass_sum = bending.recip();
+                let mut error = SoaVec3::splat(simd, Vec3::ZERO);
                 for (index, gradient) in gradients {
                     let point = &self.points[index];
-                    error = error.add_scaled(
-                        SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.target),
-                        gradient,
-                    );
+                    let deviation = SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.target);
+                    error = error.add_scaled(deviation, gradient);
                     inverse_mass_sum += self.nodes[index].inverse_mass * gradient * gradient;
                 }
                 let factor = -inverse_mass_sum.recip();
@@ -329,44 +313,38 @@ impl ChainBatch {
 
     #[inline(always)]
     fn solve_distances<S: Simd>(&mut self, simd: S, dt: f32) {
-        let (zero, mut root_multiplier) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+        let zero = f32x8::splat(simd, 0.0);
+        let mut root_multiplier = f32x8::splat(simd, 0.0);
         for pass in 0..distance::MAX_PASSES {
             if pass > 0 && self.has_converged(simd) {
                 break;
             }
-            let (mut inverse_pivot, mut last_multiplier, mut last_direction) =
-                (zero, zero, SoaVec3::splat(simd, Vec3::ZERO));
+            let mut inverse_pivot = zero;
+            let mut last_multiplier = zero;
+            let mut last_direction = SoaVec3::splat(simd, Vec3::ZERO);
             for index in 1..self.points.len() {
                 let (direction, length) = self.segment(simd, index).direction_and_length();
                 let inverse_masses = [self.nodes[index - 1].inverse_mass, self.nodes[index].inverse_mass];
                 let off_diagonal = last_direction.dot(direction) * -inverse_masses[0];
                 let upper = off_diagonal * inverse_pivot;
-                inverse_pivot = (-off_diagonal)
-                    .mul_add(
-                        upper,
-                        (inverse_masses[0] + inverse_masses[1]) * (1.0 + distance::REGULARIZATION),
-                    )
-                    .max(1e-6 * inverse_masses[1])
-                    .recip();
-                (last_multiplier, last_direction) = (
-                    (-off_diagonal).mul_add(last_multiplier, length - self.rest_length(index)) * inverse_pivot,
-                    direction,
-                );
+                let diagonal = (inverse_masses[0] + inverse_masses[1]) * (1.0 + distance::REGULARIZATION);
+                let pivot = (-off_diagonal).mul_add(upper, diagonal).max(1e-6 * inverse_masses[1]);
+                inverse_pivot = pivot.recip();
+                last_multiplier =
+                    (-off_diagonal).mul_add(last_multiplier, length - self.rest_length(index)) * inverse_pivot;
+                last_direction = direction;
                 self.points[index - 1].upper = Lanes::from_simd(upper);
-                (self.points[index].direction, self.points[index].multiplier) =
-                    (direction.to_lanes(), Lanes::from_simd(last_multiplier));
+                self.points[index].direction = direction.to_lanes();
+                self.points[index].multiplier = Lanes::from_simd(last_multiplier);
             }
-            let (mut next_multiplier, mut next_impulse) = (zero, SoaVec3::splat(simd, Vec3::ZERO));
+            let mut next_multiplier = zero;
+            let mut next_impulse = SoaVec3::splat(simd, Vec3::ZERO);
             for index in (1..self.points.len()).rev() {
                 let point = &self.points[index];
                 next_multiplier = point.multiplier.load(simd) - point.upper.load(simd) * next_multiplier;
                 let impulse = SoaVec3::load(simd, &point.direction) * next_multiplier;
-                self.displace(
-                    simd,
-                    index,
-                    std::mem::replace(&mut next_impulse, impulse) - impulse,
-                    self.nodes[index].inverse_mass,
-                );
+                self.displace(simd, index, next_impulse - impulse, self.nodes[index].inverse_mass);
+                next_impulse = impulse;
             }
             root_multiplier += next_multiplier;
             if pass + 1 == distance::MAX_PASSES {
@@ -386,12 +364,8 @@ impl ChainBatch {
         let mut max_error = f32x8::splat(simd, 0.0);
         for index in 1..self.points.len() {
             let segment = self.segment(simd, index);
-            max_error = max_error.max(
-                segment
-                    .dot(segment)
-                    .mul_add(self.rest_length(index).powi(-2), -1.0)
-                    .abs(),
-            );
+            let squared_ratio_error = segment.dot(segment).mul_add(self.rest_length(index).powi(-2), -1.0);
+            max_error = max_error.max(squared_ratio_error.abs());
         }
         max_error.simd_lt(2.0 * distance::TOLERANCE).all_true()
     }
@@ -399,8 +373,10 @@ impl ChainBatch {
     #[inline(always)]
     fn follow_the_leader<S: Simd>(&mut self, simd: S) {
         for index in 1..self.points.len() {
-            let (segment, rest) = (self.segment(simd, index), self.rest_length(index));
-            let (length, margin) = (segment.length(), 3.0 * distance::TOLERANCE * rest);
+            let segment = self.segment(simd, index);
+            let rest = self.rest_length(index);
+            let length = segment.length();
+            let margin = 3.0 * distance::TOLERANCE * rest;
             let growth = length.max(rest - margin).min(rest + margin) / length - 1.0;
             self.displace(simd, index, segment, growth);
             self.points[index].previous = SoaVec3::load(simd, &self.points[index].previous)
@@ -465,7 +441,9 @@ mod tests {
         let mut plain: Vec<Chain> = (0..7)
             .map(|number| Chain::new(strand(number), strand(number)))
             .collect();
-        let (mut batched, mut batch, seconds) = (plain.clone(), ChainBatch::default(), 1.0 / 60.0);
+        let mut batched = plain.clone();
+        let mut batch = ChainBatch::default();
+        let seconds = 1.0 / 60.0;
         for tick in 0..60 {
             let frame = [pose(tick), pose(tick + 1)];
             let world = Surroundings {
@@ -501,9 +479,9 @@ mod tests {
                 ),
                 Obstacle::driven(ObstacleShape::Plane, floor, floor, seconds, 0.3),
             ];
-            plain
-                .iter_mut()
-                .for_each(|chain| chain.step(&tuning, &world, &mut obstacles.clone()));
+            for chain in plain.iter_mut() {
+                chain.step(&tuning, &world, &mut obstacles.clone());
+            }
             if tick == 0 {
                 batched.clone_from(&plain);
             } else {
