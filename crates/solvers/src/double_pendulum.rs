@@ -9,7 +9,7 @@ use crate::integrators::Method;
 /// The most that an arm turns in one step, in radians.
 const MAX_STEP_ANGLE: f64 = 0.03;
 
-/// The elbow has a mass of 1 kg.
+/// The parameters of a double pendulum. Lengths are in metres, and the elbow has a mass of 1 kg.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Arms {
     pub upper: f64,
@@ -22,7 +22,7 @@ pub struct Arms {
 pub type State = (DVec2, DVec2);
 
 impl Arms {
-    /// The elbow and the tip, from the pivot.
+    /// The positions of the elbow and the tip, relative to the pivot.
     pub fn joints(&self, (angles, _): State) -> [DVec2; 2] {
         let elbow = arm_direction(angles.x) * self.upper;
         [elbow, elbow + arm_direction(angles.y) * self.lower]
@@ -38,6 +38,7 @@ impl Arms {
         (kinetic, potential)
     }
 
+    /// The state `seconds` later, by the classical Runge-Kutta method in substeps that suit the arms' speed.
     pub fn advance(&self, mut state: State, seconds: f64) -> State {
         let angular_speed = state.1.abs().max_element() + (self.gravity.length() / self.upper.min(self.lower)).sqrt();
         let steps = (seconds * angular_speed * (1.0 + self.tip_mass).sqrt() / MAX_STEP_ANGLE)

@@ -6,7 +6,10 @@ use glam::{DVec3, Vec3};
 
 use crate::random::Random;
 
-/// A smooth random vector field with no sources or sinks and a mean square of 1: a few transverse plane waves.
+/// A smooth, divergence-free random vector field with a mean square of 1.
+///
+/// It is a sum of a few transverse Fourier modes, after Kraichnan (1970), "Diffusion by a Random Velocity Field". The
+/// wave numbers and frequencies here are drawn log-uniformly.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Turbulence([FourierMode; MODE_COUNT]);
 
@@ -14,8 +17,9 @@ const MODE_COUNT: usize = 6;
 
 #[derive(Clone, Debug, PartialEq)]
 struct FourierMode {
-    /// In cycles a metre, and cycles a second.
+    /// In cycles a metre.
     wave_vector: DVec3,
+    /// In cycles a second.
     frequency: f64,
     phase: f64,
     amplitude: Vec3,
@@ -72,7 +76,7 @@ impl Breeze {
     }
 }
 
-/// Accelerates everything alike, as gravity does. Strengths are in m/s².
+/// An acceleration field, which acts on every mass alike, as gravity does. Strengths are in m/s².
 #[derive(Clone, Debug, PartialEq)]
 pub enum Push {
     Vortex {
@@ -108,7 +112,7 @@ impl Push {
                 let offset = (position - centre).reject_from_normalized(axis) / radius;
                 (axis.cross(offset) * swirl - offset * pull + axis * lift) * 2.0 / (1.0 + offset.length_squared())
             }
-            // As in and around a uniform planet.
+            // The field of a uniform planet: linear inside the radius, and inverse-square outside.
             Self::Radial {
                 centre,
                 radius,
@@ -128,12 +132,12 @@ pub struct Basin {
     pub low: Vec3,
     pub high: Vec3,
     pub density: f32,
-    /// In 1/s, for a body of the liquid's own density.
+    /// The drag rate in 1/s, for a body of the liquid's own density.
     pub drag: f32,
 }
 
 impl Basin {
-    /// The share of a cell of this height that is under the surface.
+    /// The submerged fraction of a cell of this height.
     pub fn immersion(&self, centre: Vec3, height: f32) -> f32 {
         let is_within = centre.cmpge(self.low).all() && centre.x <= self.high.x && centre.z <= self.high.z;
         if is_within {
@@ -144,7 +148,7 @@ impl Basin {
     }
 }
 
-/// All that acts from a distance.
+/// Gravity, the air, and all the force fields of a scene.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fields {
     pub gravity: Vec3,
@@ -159,12 +163,12 @@ impl Fields {
         self.breezes.iter().map(|breeze| breeze.at(position, time)).sum()
     }
 
-    /// The acceleration apart from gravity.
+    /// The sum of the acceleration fields, without gravity.
     pub fn push(&self, position: Vec3, time: f64) -> Vec3 {
         self.pushes.iter().map(|push| push.at(position, time)).sum()
     }
 
-    /// For a speck of this density and height: its buoyancy as an acceleration, and the rate at which it is slowed.
+    /// For a small body of this height and density: its buoyancy as an acceleration, and its drag rate in 1/s.
     pub fn immersed(&self, position: Vec3, height: f32, density: f32) -> (Vec3, f32) {
         let mut lift = Vec3::ZERO;
         let mut drag = 0.0;
@@ -185,7 +189,7 @@ pub struct Surroundings<'a> {
     pub fields: &'a Fields,
 }
 
-/// The share of a velocity that is left after `seconds`, where `damping` is the share lost in 1/60 s.
+/// The fraction of a velocity that is left after `seconds`, where `damping` is the fraction lost in 1/60 s.
 pub fn kept_after(damping: f64, seconds: f64) -> f32 {
     (1.0 - damping).powf(60.0 * seconds) as f32
 }

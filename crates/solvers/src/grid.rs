@@ -1,14 +1,17 @@
-//! The neighbour grid that the particle solvers share: points sorted by cell into a hash table of flat arrays.
+//! The neighbour search that the particle solvers share: a spatial hash, counting-sorted into flat arrays.
+//!
+//! The hash and its primes are from Teschner et al. (2003), "Optimized Spatial Hashing for Collision Detection of
+//! Deformable Objects", except that x is added unhashed.
 
 use glam::{IVec2, IVec3, Vec3A, Vec3Swizzles};
 
-/// Of the nine rows of cells round a point, the one that it is in.
+/// A search covers nine rows of three cells. This is the row that holds its centre.
 const OWN_ROW: i32 = 4;
 
 #[derive(Clone, Default)]
 pub struct Grid {
     inverse_cell: f32,
-    /// Where each slot's points begin in `entries`, and one more.
+    /// Where each slot's points begin in `entries`, followed by the total.
     starts: Vec<u32>,
     /// The points in the order of their slots.
     entries: Vec<Entry>,
@@ -23,7 +26,7 @@ struct Entry {
 }
 
 impl Grid {
-    /// Sorts `points` into cells that are `reach` wide.
+    /// Sorts `points`, each with its index, into cells as wide as the search `radius`.
     pub fn fill(&mut self, points: impl Iterator<Item = (Vec3A, u32)> + Clone, radius: f32) {
         let count = points.clone().count();
         self.inverse_cell = radius.recip();
@@ -56,19 +59,19 @@ impl Grid {
         (point * self.inverse_cell).floor().as_ivec3()
     }
 
-    /// Cells that follow each other along x get slots that do, so a row of three is read in one run.
+    /// Cells that are adjacent along x get adjacent slots, so a row of three is read in one run.
     fn slot(&self, cell: IVec3) -> usize {
         let row = cell.y.wrapping_mul(73_856_093) ^ cell.z.wrapping_mul(19_349_663);
         row.wrapping_add(cell.x) as usize & (self.starts.len() - 2)
     }
 
-    /// Visits each point within reach of `centre` once, with its number and its squared distance.
+    /// Visits each point within the search radius of `centre` once, with its index and its squared distance.
     #[inline]
     pub fn for_each_near(&self, centre: Vec3A, mut visit: impl FnMut(u32, f32)) {
         self.search(centre, 0, |_, index, distance_squared| visit(index, distance_squared));
     }
 
-    /// The same for one of its own points, but only the half that comes after it, so that each pair is met once.
+    /// Visits the neighbours of one of the grid's own points that come after it, so that each pair is met once.
     #[inline]
     pub fn for_each_after(&self, (centre, centre_index): (Vec3A, u32), mut visit: impl FnMut(u32)) {
         self.search(centre, OWN_ROW, |row, index, _| {

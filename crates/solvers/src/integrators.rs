@@ -4,10 +4,15 @@ use std::ops::{Add, Mul};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
+    /// First order. It gains energy on an oscillator.
     ExplicitEuler,
+    /// First order and symplectic: the position moves by the new velocity.
     SemiImplicitEuler,
-    /// Velocity Verlet.
+    /// Velocity Verlet, of second order: Swope, Andersen, Berens and Wilson (1982), "A Computer Simulation Method for
+    /// the Calculation of Equilibrium Constants for the Formation of Physical Clusters of Molecules: Application to
+    /// Small Water Clusters". A force that depends on velocity is given an Euler estimate of the new velocity.
     Verlet,
+    /// The classical Runge-Kutta method, of fourth order.
     RungeKutta4,
 }
 

@@ -41,7 +41,7 @@ macro_rules! with_simd {
 }
 pub(crate) use with_simd;
 
-/// Eight vectors, with an axis in each register: the form for arithmetic.
+/// Eight vectors as a structure of arrays, with one axis in each register. This is the form for arithmetic.
 #[derive(Clone, Copy)]
 pub struct SoaVec3<S: Simd> {
     pub x: f32x8<S>,
@@ -49,11 +49,11 @@ pub struct SoaVec3<S: Simd> {
     pub z: f32x8<S>,
 }
 
-/// Eight vectors as they lie in memory. The first register holds the first and the fifth, and so on.
+/// Eight vectors as an array of structures, as they lie in memory. Register i holds vectors i and i + 4.
 #[derive(Clone, Copy)]
 pub struct AosVec3<S: Simd>([f32x8<S>; 4]);
 
-/// Within each half, lanes 0 to 3 of `a` and 4 to 7 of `b` in this order. The compiler makes one shuffle of it.
+/// Picks four lanes within each half: 0 to 3 are those of `a`, and 4 to 7 those of `b`. It compiles to one shuffle.
 #[inline(always)]
 fn shuffle<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S> {
     let simd = a.simd;
@@ -118,7 +118,7 @@ impl<S: Simd> AosVec3<S> {
         SoaVec3 { x, y, z }
     }
 
-    /// Adds to each vector the one in `way` times its own factor.
+    /// Adds to each vector its counterpart in `other`, times its own lane of `factors`.
     #[inline(always)]
     pub fn add_scaled(mut self, other: Self, factors: f32x8<S>) -> Self {
         for lane in 0..4 {
@@ -185,7 +185,7 @@ impl<S: Simd> SoaVec3<S> {
         }
     }
 
-    /// Never zero, so that it can be divided by.
+    /// The lengths, kept above zero so that they can be divided by.
     #[inline(always)]
     pub fn length(self) -> f32x8<S> {
         self.dot(self).max(1e-30).sqrt()
@@ -197,7 +197,7 @@ impl<S: Simd> SoaVec3<S> {
         (self * length.recip(), length)
     }
 
-    /// `self + way * factor`.
+    /// `self + other * factor`, as a fused multiply-add.
     #[inline(always)]
     pub fn add_scaled(self, other: Self, factor: impl SimdInto<f32x8<S>, S>) -> Self {
         let factor = factor.simd_into(self.x.simd);

@@ -1,5 +1,8 @@
 //! Kinetarium's physics, on plain arrays and with no engine in it. SI units, y up.
 //!
+//! A *tick* is one step of the caller's clock, which a solver divides into *substeps*. A *hand* is the user's grab. A
+//! *driven* obstacle or pin is kinematic, and a *free* body is dynamic. Each module cites the source of its method.
+//!
 //! This crate serves the app alone and is not published: its items are `pub` only to cross the crate boundary.
 
 pub mod chain;
@@ -16,5 +19,5 @@ pub mod scratch;
 pub mod spring_bone;
 pub mod xpbd;
 
-/// The turn between a sunflower's seeds, in radians, which spreads any number of them evenly over a disc.
+/// The golden angle in radians. Turning by it from each point to the next spreads any number of them evenly on a disc.
 pub const GOLDEN_ANGLE: f32 = 2.399_963;

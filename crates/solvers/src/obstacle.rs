@@ -2,17 +2,20 @@
 //!
 //! A solver gets copies at the start of a tick, moves them in each of its substeps, and hands back the net impulse.
 //! Holding a body still for a whole tick would add energy: a ball would bounce out of a hammock.
+//!
+//! Bodies take position corrections by their generalised inverse mass, as in Müller, Macklin, Chentanez, Jeschke and
+//! Kim (2020), "Detailed Rigid Body Simulation with Extended Position Based Dynamics".
 
 use std::sync::Arc;
 
 use glam::{Mat3, Quat, Vec3};
 
-/// A shape that the solvers have no formula for.
+/// The signed distance of a shape that the solvers have no formula for.
 pub trait DistanceField: Send + Sync {
-    /// The distance from the surface, negative inside, and the way out.
+    /// The signed distance from the surface, negative inside, and the outward normal.
     fn distance(&self, point: Vec3) -> (f32, Vec3);
 
-    /// For a shape whose `distance` cannot tell inside from out.
+    /// Whether `point` is inside. Only a shape whose `distance` has no sign needs to override this.
     fn encloses(&self, _point: Vec3) -> bool {
         false
     }
@@ -20,7 +23,7 @@ pub trait DistanceField: Send + Sync {
 
 #[derive(Clone)]
 pub enum ObstacleShape {
-    /// Along y. With no length it is a sphere.
+    /// A capsule along y. With no length it is a sphere.
     Capsule {
         half_length: f32,
         radius: f32,
@@ -30,7 +33,7 @@ pub enum ObstacleShape {
     },
     /// Everything below y = 0.
     Plane,
-    /// With the radius of a sphere that holds it.
+    /// Any other shape, and the radius of its bounding sphere.
     Other(Arc<dyn DistanceField>, f32),
 }
 
@@ -58,13 +61,13 @@ impl ObstacleShape {
         }
     }
 
-    /// Whether `point` is inside it, or within `margin` of its surface.
+    /// Whether `point` is inside the shape, or within `margin` of its surface.
     pub fn is_within(&self, point: Vec3, margin: f32) -> bool {
         point.length() < self.reach() + margin
             && (self.distance(point).0 < margin || matches!(self, Self::Other(solid, _) if solid.encloses(point)))
     }
 
-    /// The radius of a sphere round its origin that holds it.
+    /// The radius of the bounding sphere about the shape's origin.
     pub fn reach(&self) -> f32 {
         match *self {
             Self::Capsule { half_length, radius } => half_length + radius,
@@ -111,26 +114,28 @@ pub struct Obstacle {
     pub velocity: Vec3,
     pub spin: Vec3,
     pub friction: f32,
-    /// Only a body that can be pushed has one.
+    /// `None` for a kinematic obstacle, which contacts cannot move.
     pub body: Option<FreeBody>,
 }
 
 #[derive(Clone, Default)]
 pub struct FreeBody {
-    /// The centre of mass, in its own frame.
+    /// The centre of mass, in the body's frame.
     pub centre: Vec3,
     pub inverse_mass: f32,
     /// In the world's axes.
     pub inverse_inertia: Mat3,
-    /// From everything but this solver.
+    /// The acceleration from everything but this solver.
     pub acceleration: Vec3,
-    /// What this solver has done to it: the impulse, the angular impulse, and how far those have moved it.
+    /// The net impulse that this solver has applied.
     pub impulse: Vec3,
+    /// The net angular impulse that this solver has applied, about the centre of mass.
     pub angular_impulse: Vec3,
+    /// How far this solver's impulses have moved the centre of mass.
     pub shift: Vec3,
 }
 
-/// A plane on an obstacle, in its own frame, that a particle must stay outside of.
+/// A tangent plane of an obstacle, in the obstacle's frame, that a particle must stay outside of.
 #[derive(Clone, Copy, Debug)]
 pub struct ContactPlane {
     pub point: Vec3,
@@ -138,7 +143,7 @@ pub struct ContactPlane {
 }
 
 impl Obstacle {
-    /// One that goes from pose to pose in `seconds`, whatever it meets.
+    /// A kinematic obstacle, which goes from one pose to the other in `seconds`, whatever it meets.
     pub fn driven(shape: ObstacleShape, from: Pose, to: Pose, seconds: f32, friction: f32) -> Self {
         let rotation = to.rotation * from.rotation.conjugate();
         let spin = if rotation.w < 0.0 { -rotation } else { rotation }.to_scaled_axis() / seconds;
@@ -181,7 +186,7 @@ impl Obstacle {
         self.pose.position += shift;
     }
 
-    /// Starts a substep of `step` seconds.
+    /// Starts a substep of `dt` seconds.
     pub fn advance(&mut self, dt: f32) {
         self.before = self.pose;
         if let Some(body) = &mut self.body {
@@ -191,7 +196,7 @@ impl Obstacle {
         self.move_by(self.velocity * dt, self.spin * dt);
     }
 
-    /// How far `point` gives along the unit `direction`, for a unit of position impulse (kg·m).
+    /// The generalised inverse mass at `point` along the unit `direction`: 1/m + (r × n)ᵀ I⁻¹ (r × n).
     #[inline]
     pub fn inverse_mass_at(&self, point: Vec3, direction: Vec3) -> f32 {
         self.body.as_ref().map_or(0.0, |body| {
@@ -200,7 +205,7 @@ impl Obstacle {
         })
     }
 
-    /// Applies a position impulse (kg·m) at `point`, within a substep of `step` seconds.
+    /// Applies a position impulse (kg·m) at `point`, within a substep of `dt` seconds.
     #[inline]
     pub fn apply_position_impulse_at(&mut self, point: Vec3, impulse: Vec3, dt: f32) {
         if self.body.is_some() {
@@ -208,7 +213,7 @@ impl Obstacle {
         }
     }
 
-    /// The same for a position impulse through the centre of mass, and a moment about it.
+    /// Applies a position impulse (kg·m) at the centre of mass, and a moment (kg·m²) about it.
     #[inline]
     pub fn apply_position_impulse(&mut self, impulse: Vec3, moment: Vec3, dt: f32) {
         let Some(body) = &mut self.body else { return };
@@ -222,8 +227,11 @@ impl Obstacle {
         self.move_by(shift, rotation);
     }
 
-    /// Where a ball that goes `from` a place `to` another in this substep comes within `slack` of the surface.
-    /// The way is followed in steps as long as the distance to the surface, so that nothing thin is crossed.
+    /// The contact plane where a sphere that moves from `from` to `to` in this substep comes within `margin` of the
+    /// surface, if it does.
+    ///
+    /// The path is followed in steps as long as the distance to the surface, so that nothing thin is crossed: Hart
+    /// (1996), "Sphere Tracing: A Geometric Method for the Antialiased Ray Tracing of Implicit Surfaces".
     #[inline]
     pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, margin: f32) -> Option<ContactPlane> {
         const MAX_STEPS: usize = 8;
@@ -253,8 +261,8 @@ impl Obstacle {
         plane
     }
 
-    /// Pushes a particle of this inverse mass out of `touch`, and holds it back by friction.
-    /// Returns its new position. It began the substep at `from`.
+    /// Projects a particle out of `plane` with Coulomb friction, applies the reaction, and returns its new position.
+    /// The particle began the substep at `from`.
     #[inline]
     pub fn solve_contact(
         &mut self,

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-/// The SplitMix64 generator.
+/// The SplitMix64 generator, after Steele, Lea and Flood (2014), "Fast Splittable Pseudorandom Number Generators".
 #[derive(Clone, Debug)]
 pub struct Random(u64);
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-/// Kept from tick to tick. It is no part of the state, so a copy starts without it.
+/// A buffer that is kept from tick to tick. It is no part of the state, so a clone starts empty.
 #[derive(Default)]
 pub struct Scratch<T>(T);
 
@@ -26,8 +26,8 @@ impl<T> DerefMut for Scratch<T> {
     }
 }
 
-/// Empties a list and hands its memory on to a list of another type, such as references that live for another time.
-/// The two types must be of one size.
+/// Empties a list and reuses its allocation for another element type of the same size and alignment, such as references
+/// with another lifetime.
 pub fn recycle<T, U>(mut list: Vec<T>) -> Vec<U> {
     list.clear();
     list.into_iter().filter_map(|_| None).collect()

@@ -1,7 +1,8 @@
 //! A VRM spring bone: one Verlet tail for each bone, drawn along the bone's rest direction.
 //!
-//! The format's reference step multiplies forces by the time step and not its square, and takes its drag once a step.
-//! Its numbers are read here as meant for 60 Hz, so that they give the same motion at any rate.
+//! The method is that of the VRM Consortium's glTF extension `VRMC_springBone` 1.0. Its reference step multiplies
+//! forces by the time step and not its square, and takes its drag once a step. Its numbers are read here as meant for
+//! 60 Hz, so that they give the same motion at any rate.
 
 use glam::Vec3;
 
@@ -24,7 +25,8 @@ pub struct Tail {
 }
 
 impl Tail {
-    /// `rest` runs from `head` to where the tail would be with no spring. `collide` moves a position out of colliders.
+    /// Advances the tail by `dt`. `rest` runs from `head` to the tail's rest position, and `collide` moves a position
+    /// out of the colliders.
     pub fn step(
         &mut self,
         spring: &Spring,

@@ -1,4 +1,4 @@
-//! A chain against obstacles: each point, and the place on each segment that comes nearest.
+//! A chain's contacts with obstacles: at each point, and where each segment comes nearest.
 
 use glam::Vec3;
 
@@ -7,8 +7,9 @@ use crate::obstacle::{ContactPlane, Obstacle};
 
 #[derive(Clone, Copy)]
 pub struct Contact {
-    /// The point at the segment's far end, and how far toward it the contact is.
+    /// The index of the segment's far point.
     point: usize,
+    /// Where the contact is: 0 at the segment's near point, and 1 at its far one.
     fraction: f32,
     radius: f32,
     obstacle: usize,
@@ -20,7 +21,8 @@ impl Chain {
         let last = self.nodes.len() - 1;
         for (index, obstacle) in obstacles.iter().enumerate() {
             let distance = |position: Vec3| obstacle.shape.distance(obstacle.before.to_local(position));
-            // An end may be held inside a body, as hair is in a head. The chain is given room to come out.
+            // An end may be held inside a body, as hair is in a head, so the collision radius tapers toward such an
+            // end.
             let root_distance = distance(self.previous[0]).0;
             let tip_distance = if is_tip_held {
                 distance(self.previous[last]).0
@@ -33,7 +35,8 @@ impl Chain {
                 let node = &self.nodes[point];
                 let length = node.arc_length - self.nodes[point - 1].arc_length;
                 let mut add_contact = |fraction: f32| {
-                    // Along a segment it has the room of its tighter end, or a contact would begin already too deep.
+                    // Inside a segment the radius is that of its thinner end, or a contact would begin already too
+                    // deep.
                     let from_root = if fraction < 1.0 {
                         node.arc_length - length
                     } else {
@@ -64,7 +67,8 @@ impl Chain {
                     continue;
                 }
                 add_contact(1.0);
-                // Distance from a convex shape is convex along a line, so halving finds its lowest place.
+                // Distance from a convex shape is convex along a line, so bisection on its derivative finds the
+                // minimum.
                 let derivative =
                     |fraction: f32| (obstacle.before.rotation * distance(near.lerp(far, fraction)).1).dot(far - near);
                 if derivative(0.0) < 0.0 && derivative(1.0) > 0.0 {
@@ -90,7 +94,7 @@ impl Chain {
             let near_response = self.nodes[point - 1].inverse_mass * (1.0 - fraction);
             let far_response = self.nodes[point].inverse_mass * fraction;
             let inverse_mass = near_response * (1.0 - fraction) + far_response * fraction;
-            // Right beside a held point, a contact would have too much leverage.
+            // A contact right beside a held point is skipped, since it would have too much leverage on the free one.
             if inverse_mass > 0.02 * self.nodes[point].inverse_mass.max(self.nodes[point - 1].inverse_mass) {
                 let from = self.previous[point - 1].lerp(self.previous[point], fraction);
                 let to = self.positions[point - 1].lerp(self.positions[point], fraction);

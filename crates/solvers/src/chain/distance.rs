@@ -1,28 +1,35 @@
-//! All of a chain's lengths at once. Each segment shares a point with two others, so the system is tridiagonal.
+//! All of a chain's distance constraints, solved together.
+//!
+//! Each pass linearises the constraints C, solves ∇C M⁻¹ ∇Cᵀ λ = C, and moves the points by −M⁻¹ ∇Cᵀ λ. This is the
+//! fast projection of Goldenthal, Harmon, Fattal, Bercovier and Grinspun (2007), "Efficient Simulation of Inextensible
+//! Cloth". A segment shares points only with its two neighbours, so the system is tridiagonal, and the Thomas algorithm
+//! solves it in linear time.
 
 use glam::Vec3;
 
 use super::{Chain, Hold, Surroundings};
 use crate::obstacle::Obstacle;
 
-/// A segment is the right length once it is this near, as a share of it.
+/// The relative error in a segment's length at which the passes stop.
 pub const TOLERANCE: f32 = 1e-3;
 pub const MAX_PASSES: usize = 4;
-/// Keeps the system solvable where the chain is taut between two held points.
+/// The relative increase of the diagonal that keeps the system solvable for a chain taut between two held points.
 pub const REGULARIZATION: f32 = 1e-5;
 
 #[derive(Clone, Default)]
 pub struct DistanceSolver {
     rows: Vec<Row>,
-    /// The largest pull of late, in newtons.
+    /// The recent peak of the tension at the root, in newtons. It decays with time.
     pub tension: f32,
 }
 
+/// One segment's row of the tridiagonal system.
 #[derive(Clone, Copy)]
 struct Row {
     direction: Vec3,
-    /// After elimination: the factor on the next row's unknown, and the right side, which ends as the unknown.
+    /// The coefficient of the next row's multiplier, after elimination.
     upper: f32,
+    /// The right-hand side after elimination, which back substitution turns into the Lagrange multiplier.
     multiplier: f32,
 }
 
@@ -85,7 +92,7 @@ impl Chain {
         }
     }
 
-    /// The forward sweep of the Thomas algorithm. Returns the largest error in a length, as a share of it.
+    /// The forward sweep of the Thomas algorithm. Returns the largest relative error in a segment's length.
     fn eliminate(&mut self, end_inverse_masses: [f32; 2]) -> f32 {
         let last = self.nodes.len() - 1;
         let inverse_mass = |index: usize| {
@@ -124,7 +131,10 @@ impl Chain {
         max_error
     }
 
-    /// What the passes leave after a violent jerk is taken up from the root outward.
+    /// Clamps each length in turn from the root outward, for the error that the passes leave after a violent jerk.
+    ///
+    /// This is the projection of Müller, Kim and Chentanez (2012), "Fast Simulation of Inextensible Hair and Fur",
+    /// without that paper's velocity correction.
     fn follow_the_leader(&mut self) {
         for index in 1..self.nodes.len() {
             let rest_length = self.nodes[index].arc_length - self.nodes[index - 1].arc_length;
@@ -134,7 +144,7 @@ impl Chain {
                 rest_length * (1.0 + 3.0 * TOLERANCE),
             );
             if allowed != segment && allowed.is_finite() {
-                // Moving the earlier position too keeps this from becoming speed.
+                // Moving the previous position too keeps the correction out of the velocity.
                 self.positions[index] += allowed - segment;
                 self.previous[index] += allowed - segment;
             }

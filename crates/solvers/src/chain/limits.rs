@@ -1,4 +1,4 @@
-//! How far each joint may bend from the target pose, by direction.
+//! Angle limits: how far each joint may bend from the target pose, by direction.
 
 use glam::{Quat, Vec2, Vec3};
 
@@ -13,7 +13,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// The nearest direction to the unit vector `now` within an elliptical cone round `rest`, if it is outside.
+    /// The nearest direction to the unit `direction` within an elliptical cone round `rest`, or `None` if it is inside.
     fn clamp(&self, rest: Vec3, side: Vec3, direction: Vec3) -> Option<Vec3> {
         let side = side
             .reject_from_normalized(rest)
@@ -28,12 +28,15 @@ impl Limits {
     }
 }
 
-/// For a point outside it. The way toward the centre would drag a joint along a thin ellipse, and so feed its motion.
+/// The nearest point on an ellipse, or `None` if `point` is inside it.
+///
+/// Projecting toward the centre instead would drag a joint along a thin ellipse, and so feed its motion.
 fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
     if (point / radii).length_squared() <= 1.0 {
         return None;
     }
-    // Newton's method on the Lagrange multiplier, from below (Moré and Sorensen, 1983).
+    // Newton's method on the Lagrange multiplier, from below, as in Moré and Sorensen (1983), "Computing a Trust Region
+    // Step".
     let squares = radii * radii;
     let scaled = radii * point;
     let mut multiplier = (scaled.abs() - squares).max_element().max(0.0);
@@ -52,7 +55,7 @@ impl Chain {
             if let Some(allowed) = limits.clamp(rotation * rest, rotation * Vec3::X, direction) {
                 self.correct_joint(index, allowed - direction, 0.0);
             }
-            // The segment before took a share of that turn, so the next joint is measured from where this one now lies.
+            // The correction also moved this segment, so the next joint is measured from where it now lies.
             rotation = align(rotation, rest, self.segment(&self.positions, index));
         }
     }

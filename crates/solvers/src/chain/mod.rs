@@ -1,8 +1,9 @@
 //! A chain of Verlet points that follows a root.
 //!
-//! Each substep moves the points by their velocity and the forces, then corrects them: toward the bends of the target
-//! pose, into the angle limits, out of obstacles, and last to their lengths. The lengths are solved for the whole chain
-//! at once, so it does not stretch under any load. The new velocity is the way that each point has come.
+//! Each substep predicts the points from their velocities and the forces, and then projects the constraints: bending
+//! toward the target pose, angle limits, contacts, and last the distances. The new velocity is the displacement over
+//! the substep, as in Müller, Heidelberger, Hennix and Ratcliff (2007), "Position Based Dynamics". The distances are
+//! solved for the whole chain at once, so it does not stretch under any load.
 
 mod batch;
 mod contacts;
@@ -23,26 +24,26 @@ const STANDARD_GRAVITY: f32 = 9.81;
 /// Substeps a second, for a chain that is calm.
 const MIN_RATE: f32 = 240.0;
 const MAX_RATE: f32 = 15_360.0;
-/// The most that a segment turns in a substep, in radians.
+/// The largest angle by which a segment turns in a substep, in radians.
 const MAX_SUBSTEP_ANGLE: f32 = 0.12;
-/// Its length over the gap between its ends is at least this. Quite straight, it would need an endless pull.
+/// The least ratio of the length to the gap between two held ends. A straight chain would need infinite tension.
 const MIN_LENGTH_OVER_SPAN: f32 = 1.0005;
-/// In water it behaves as if it had this density.
+/// The density that sets a chain's buoyancy, in kg/m³.
 const DENSITY: f32 = 1300.0;
 /// A chain that is switched off returns to its target pose on a critically damped spring of 20 rad/s.
 const OFF_STIFFNESS: f32 = 400.0;
 const OFF_DAMPING: f32 = 0.49;
 
-/// What may vary from the root to the tip.
+/// The parameters that may vary from the root to the tip.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PointTuning {
     pub stiffness: f32,
-    /// The share of velocity lost in 1/60 s.
+    /// The fraction of velocity lost in 1/60 s.
     pub damping: f32,
     pub gravity_scale: f32,
-    /// The chain's own breeze, in standard gravities.
+    /// The acceleration from the chain's own breeze, in standard gravities.
     pub wind_strength: f32,
-    /// The share of the root's movement that the points must catch up with by themselves.
+    /// At 1 the points follow the frame through the constraints alone. At 0 they are moved rigidly with it.
     pub inertia: f32,
     pub target_weight: f32,
     pub radius: f32,
@@ -59,7 +60,7 @@ pub struct Tuning {
     pub friction: f32,
     pub iterations: u32,
     pub limits: Option<Limits>,
-    /// Switched off, it glides to the target pose and stays there.
+    /// When false, the chain glides to the target pose and stays there.
     pub is_on: bool,
     pub collides: bool,
 }
@@ -67,9 +68,9 @@ pub struct Tuning {
 /// What holds the tip.
 #[derive(Clone, Copy)]
 pub enum Hold {
-    /// A place that moves from the first to the second in this tick.
+    /// A kinematic position, at the start and at the end of this tick.
     Driven(Vec3, Vec3),
-    /// A point in the frame of the obstacle of this index.
+    /// The index of an obstacle, and a point in that obstacle's frame.
     Body(usize, Vec3),
 }
 
@@ -77,20 +78,21 @@ pub enum Hold {
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
     pub seconds: f32,
-    /// At the start of the tick.
+    /// The time at the start of the tick.
     pub time: f64,
     pub origin: Vec3,
-    /// The frame of the target pose, at the start and the end.
+    /// The frame of the target pose, at the start and at the end of the tick.
     pub frame: [Pose; 2],
-    /// The obstacle that the root pulls on, which then stands in for `frame`, and the frame's pose on it.
+    /// The index of an obstacle that the root is attached to and pulls on, and the frame's pose on that obstacle. When
+    /// present, it replaces `frame`.
     pub carrier: Option<(usize, Pose)>,
     pub tip: Option<Hold>,
-    /// A point, and where a hand wants it.
+    /// The index of a grabbed point, and the position that it is dragged toward.
     pub hand: Option<(usize, Vec3)>,
     pub fields: &'a Fields,
-    /// The velocity at which its owner runs through the air, which its drag answers as it does a wind.
+    /// The velocity of the chain's owner through the air, which acts as a headwind.
     pub airspeed: Vec3,
-    /// At unit speed.
+    /// The chain's own breeze at unit speed, which `PointTuning::wind_strength` scales.
     pub breeze: &'a Breeze,
 }
 
@@ -100,29 +102,30 @@ pub struct Chain {
     pub shape: Vec<Vec3>,
     pub positions: Vec<Vec3>,
     pub velocities: Vec<Vec3>,
-    /// The part of each velocity that came with the frame, where the inertia is below 1.
+    /// The part of each velocity that is inherited from the frame, where the inertia is below 1.
     frame_velocities: Vec<Vec3>,
     previous: Vec<Vec3>,
     targets: Vec<Vec3>,
     nodes: Vec<Node>,
     distance_solver: distance::DistanceSolver,
     contacts: Vec<contacts::Contact>,
-    /// The unit vector along which its owner runs, or zero.
+    /// The direction of `Surroundings::airspeed`, or zero.
     heading: Vec3,
     has_started: bool,
 }
 
-/// One point's share of the tuning, worked out for a tick.
+/// One point's parameters and external loads, worked out for a tick.
 #[derive(Clone, Copy)]
 struct Node {
     params: PointTuning,
-    /// From the root, along the chain.
+    /// The distance from the root, along the chain.
     arc_length: f32,
     inverse_mass: f32,
-    /// The square of the angular frequency of its spring to the target.
+    /// The stiffness over mass of the spring to the target pose, in 1/s².
     target_stiffness: f32,
-    /// Of the joint here, in N·m per radian.
+    /// The bending stiffness of the joint at this point, in N·m per radian.
     bending: f32,
+    /// The fraction of velocity that damping leaves after one substep.
     retention: f32,
     acceleration: Vec3,
     wind: Vec3,
@@ -130,14 +133,15 @@ struct Node {
 }
 
 impl Node {
-    /// The substeps a second that a wave along the segment before it, and the ringing of its joint, call for.
+    /// The substeps a second that resolve a transverse wave on the preceding segment, and this joint's oscillation.
     fn rate(&self, tension: f32, length: f32) -> f32 {
         let joint_frequency = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * MIN_RATE);
         (2.0 * (tension * self.inverse_mass / length).sqrt()).max(joint_frequency / 2.0)
     }
 }
 
-/// Doubling keeps the step steady, and the same at every usual tick rate.
+/// The number of substeps for `rate`, rounded up to `MIN_RATE` times a power of two. That keeps the substep steady, and
+/// the same at every usual tick rate.
 fn substeps_at(rate: f32, seconds: f32) -> u32 {
     let doublings = (rate.min(MAX_RATE) / MIN_RATE).log2().ceil();
     (MIN_RATE * doublings.exp2() * seconds - 1e-3).ceil().max(1.0) as u32
@@ -157,12 +161,12 @@ impl PointTuning {
         }
     }
 
-    /// The length that can hold itself out against gravity, as a share of the chain's: a fifth at a stiffness of 0.65.
+    /// The length that can hold itself out against gravity, as a fraction of the chain's: 0.2 at a stiffness of 0.65.
     fn bending_length(&self) -> f32 {
         0.25 * self.stiffness / (1.0 - 0.5 * self.stiffness * self.stiffness)
     }
 
-    /// The pull to the target, in units of what gravity gives a pendulum of the chain's length.
+    /// The stiffness toward the target pose, in units of g / length, which is a pendulum's own under gravity.
     fn target_stiffness(&self) -> f32 {
         3.0 * self.target_weight * self.target_weight / (1.0 - 0.8 * self.target_weight)
     }
@@ -180,7 +184,7 @@ impl Chain {
         }
     }
 
-    /// Moves it as one piece, with its motion: for a teleport, or a change of origin.
+    /// Moves the chain rigidly and rotates its velocities, for a teleport or a change of origin.
     pub fn carry(&mut self, from: Pose, to: Pose) {
         if from.rotation == to.rotation {
             for position in &mut self.positions {
@@ -195,7 +199,7 @@ impl Chain {
         }
     }
 
-    /// Takes a new target pose. The points move with its root and take its lengths, and gain no speed by that.
+    /// Sets a new target pose. The points move with its root and take its lengths, and gain no velocity by that.
     pub fn reshape(&mut self, shape: &[Vec3], frame: Quat) {
         let mut shift = frame * (shape[0] - self.shape[0]);
         let mut last = self.positions[0];
@@ -211,7 +215,7 @@ impl Chain {
         self.shape.copy_from_slice(shape);
     }
 
-    /// Takes the root's velocity afresh at the next tick, as at the start.
+    /// Makes the next tick match the chain's velocity to the root's, as the first tick does.
     pub fn restart_motion(&mut self) {
         self.has_started = false;
     }
@@ -305,7 +309,7 @@ impl Chain {
         let last = self.shape.len() - 1;
         let mut arc_length = 0.0;
         let time = world.time + f64::from(world.seconds) / 2.0;
-        // Ends that are driven further apart than it is long stretch it, since nothing else can give.
+        // Ends that are driven further apart than the chain is long scale its rest lengths.
         let gap = |frame: Pose, tip: Vec3| frame.to_world(self.shape[0]).distance(tip);
         let stretch = match world.tip {
             Some(Hold::Driven(from, to)) => {
@@ -330,7 +334,6 @@ impl Chain {
             let mut target_stiffness = params.target_stiffness() * STANDARD_GRAVITY / length;
             let mut wind = fields.wind(position, time) - world.airspeed;
             if !tuning.is_on {
-                // A critically damped spring of 20 rad/s.
                 params.damping = OFF_DAMPING;
                 params.inertia = 0.0;
                 target_stiffness = OFF_STIFFNESS;
@@ -358,7 +361,7 @@ impl Chain {
         self.heading = world.airspeed.normalize_or_zero();
     }
 
-    /// Enough that no segment turns far in one, and that a wave along a taut chain crosses no more than a segment.
+    /// The number of substeps: enough that no segment turns far in one, and no wave crosses more than a segment.
     fn substeps(&self, world: &Surroundings, obstacles: &[Obstacle]) -> u32 {
         let root_velocity = (world.frame[1].to_world(self.shape[0]) - self.positions[0]) / world.seconds;
         let hung_weight = match world.tip {
@@ -385,6 +388,7 @@ impl Chain {
         substeps_at(rate, world.seconds)
     }
 
+    /// Integrates the forces to predict the positions, and places the held points.
     fn predict(
         &mut self,
         tuning: &Tuning,
@@ -401,14 +405,14 @@ impl Chain {
         let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / dt;
         let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / dt);
 
-        // The headwind is relative to the runner, who may be running on the spot.
+        // The headwind is already relative to the owner, who may be running on the spot.
         let run_velocity = root_velocity.dot(self.heading) * self.heading;
 
         self.previous.clone_from(&self.positions);
         for (index, node) in self.nodes.iter().enumerate().skip(1) {
             let position = self.previous[index];
             let inertia = node.params.inertia;
-            // The velocity is kept net of the share of the frame's movement that the point is given for nothing.
+            // The motion that is inherited from the frame is exempt from damping and drag.
             let frame_velocity = (frame.to_world(last_frame.to_local(position)) - position) / dt * (1.0 - inertia);
             let tangent = (position - self.previous[index - 1]).normalize_or_zero();
             let own_velocity = self.velocities[index] - self.frame_velocities[index];
@@ -440,7 +444,7 @@ impl Chain {
         }
     }
 
-    /// Each joint is a spring toward the bend that the target pose has there. The root is clamped to its frame.
+    /// Each joint is a spring toward the target pose's bend there. The root is clamped to its frame.
     fn solve_bending(&mut self, dt: f32) {
         for index in 0..self.nodes.len() - 1 {
             let bending = self.nodes[index].bending * dt * dt;
@@ -453,12 +457,15 @@ impl Chain {
         }
     }
 
-    /// A segment of `points`, in units of its length at rest.
+    /// A segment of `points`, divided by its rest length.
     fn segment(&self, points: &[Vec3], index: usize) -> Vec3 {
         (points[index + 1] - points[index]) / (self.nodes[index + 1].arc_length - self.nodes[index].arc_length)
     }
 
-    /// Changes the difference between the two segments at a joint, moving its three points so as to keep momentum.
+    /// Projects one joint: changes the difference between its two segments by `change`, conserving momentum.
+    ///
+    /// `compliance` is already divided by dt². These are equations 17 and 18 of Macklin, Müller and Chentanez (2016),
+    /// "XPBD: Position-Based Simulation of Compliant Constrained Dynamics", for a multiplier that starts at zero.
     fn correct_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
         let inverse_length =
             |segment: usize| (self.nodes[segment + 1].arc_length - self.nodes[segment].arc_length).recip();
@@ -482,7 +489,7 @@ impl Chain {
     }
 }
 
-/// `turn`, turned the shortest way on so that it takes `rest` along `now`.
+/// `rotation`, followed by the shortest arc that makes it take `rest` to the direction of `now`.
 pub fn align(rotation: Quat, rest: Vec3, now: Vec3) -> Quat {
     match ((rotation * rest).try_normalize(), now.try_normalize()) {
         (Some(from), Some(to)) => (Quat::from_rotation_arc(from, to) * rotation).normalize(),

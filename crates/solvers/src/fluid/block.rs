@@ -1,6 +1,6 @@
-//! A fixed run of sorted particles with all that they need in a substep. It is the unit of work for a thread.
+//! A block: a fixed-size run of sorted particles, with all that they need in a substep. It is one thread's task.
 //!
-//! Blocks do not depend on the number of threads, and what they sum is added up in their order, so neither does the result.
+//! Blocks do not depend on the number of threads, and their sums are added in block order, so neither does the result.
 
 use std::ops::Range;
 
@@ -19,50 +19,56 @@ use crate::lanes::Lanes;
 pub const BLOCK: usize = 256;
 /// The furthest that pressure may move a particle in a substep, in spacings.
 pub const MAX_MOVE: f32 = 1.5;
-/// The furthest that it is shifted to undo compression.
+/// The furthest that the position solve shifts a particle in a substep, in spacings.
 const MAX_SHIFT: f32 = 0.1;
-/// The flow is stopped at this much under the rest density, so that the two pressures seldom act at once.
+/// The velocity solve stops this far under the rest density, so that the two pressures seldom act at once.
 const DENSITY_SLACK: f32 = 0.005;
-/// The most compression that one substep undoes.
+/// The most compression that the position solve undoes in one substep.
 const MAX_CORRECTION: f32 = 0.1;
-/// What a particle in a lattice has. With less in its place, or with this in a crowd, the sweeps would diverge.
+/// The diagonal of a particle in a lattice at rest. It is a floor, which grows with the density, since the Jacobi
+/// iterations would diverge with less.
 const MIN_DIAGONAL: f32 = 0.45;
 /// Under this density a particle is a lone drop.
 pub const SPRAY_DENSITY: f32 = 0.5;
-/// Under this density, a particle on a wall stands for a film far thinner than itself. Such a film clings, at this rate
-/// in √(g / spacing), and would otherwise skate away as a swarm of beads.
+/// Under this density, a particle on a wall stands for a film far thinner than itself.
 const FILM_DENSITY: f32 = 0.7;
+/// The rate at which a wall slows a film, in √(g / spacing). Without it a film would skate away as beads.
 const FILM_DRAG: f32 = 1.0;
-/// The speed through its neighbours at which a particle begins to whiten, in √(g · spacing).
+/// The speed relative to its neighbours at which a particle begins to foam, in √(g · spacing).
 const FOAMING_SPEED: f32 = 0.8;
-/// A particle at the surface has less than this.
+/// Only particles under this density, which are those at the surface, can foam.
 const FOAMING_DENSITY: f32 = 0.92;
-/// In seconds.
+/// The time constant of the foam's decay, in seconds.
 const FOAM_LIFE: f32 = 0.9;
+/// The limit on a coordinate within a tick, in spacings.
 const EDGE: f32 = 2.0 * super::RANGE;
 
 /// One particle in a substep. Velocities are in spacings a substep, and pressures in their squares.
+///
+/// Each `Vec2` holds the value for the velocity solve (the flow) in x, and for the position solve (the shift) in y.
 #[derive(Clone, Copy, Default)]
 pub struct Particle {
     pub position: Vec3A,
-    /// Without the pressure.
+    /// The velocity after all forces but pressure.
     pub velocity: Vec3A,
-    /// The way in which its density falls fastest, walls included.
+    /// Minus the gradient of the density with respect to this particle's position, walls included.
     pub neg_gradient: Vec3A,
-    /// For the flow and for the shift: the pressure, the next guess at it, and the compression that is there anyway.
     pub pressure: Vec2,
+    /// The pressure extrapolated by Nesterov's momentum, at which the next iteration is evaluated.
     pub lookahead: Vec2,
+    /// The source term: the compression that does not depend on the particles' motion.
     pub source: Vec2,
-    /// The change in pressure for a unit of compression.
+    /// The relaxation factor over the diagonal: the change in pressure for a unit of compression.
     pub step_size: Vec2,
+    /// The start and the end of its entries in the block's neighbour list.
     pub neighbour_span: [u32; 2],
-    /// The compression that free bodies add by their answer to the pressure.
+    /// The compression that free bodies add as the pressure moves them.
     pub body_compression: f32,
     pub density: f32,
-    /// The compression that a unit of its own pressure undoes.
+    /// The diagonal of the pressure system: the compression that a unit of its own pressure undoes.
     pub diagonal: f32,
     pub foam: f32,
-    /// How hard it is driven through its neighbours.
+    /// The foam that it gains in this substep, for each unit of density under `FOAMING_DENSITY`.
     pub foam_rate: f32,
     pub rank: u32,
 }
@@ -76,26 +82,27 @@ impl Particle {
 
 #[derive(Clone, Copy, Default)]
 pub struct BlockStats {
-    /// What the latest pass has summed.
+    /// The block's part of the sums that the latest solver pass needs: errors, or a dot product in x.
     pub sums: Vec2,
-    /// Summed over its rows.
+    /// The sum of the particles' compressions.
     pub compression: f32,
+    /// The sum of the particles' speeds.
     pub speed: f32,
-    /// In spacings a substep, with lone drops counted for less.
+    /// In spacings a substep. Lone drops count for a third of their speed.
     pub max_speed: f32,
     pub mean_pressure: f32,
 }
 
 #[derive(Default)]
 pub struct Block {
-    /// The place of its first particle.
+    /// The sorted index of its first particle.
     pub first: usize,
     pub particles: Vec<Particle>,
     pub neighbours: NeighbourList,
     pub contacts: Vec<BoundaryContact>,
     pub impacts: Vec<Impact>,
     pub nearby: Nearby,
-    /// The rows in the mouth of a spout, with its motion.
+    /// The index and the prescribed velocity of each particle that is in an emitter's nozzle.
     pub in_emitters: Vec<(usize, Vec3A)>,
     pub unknowns: Vec<Unknown>,
     pub stats: BlockStats,
@@ -113,7 +120,7 @@ pub struct ParticleSlices<'a> {
 }
 
 impl Block {
-    /// Takes its particles from where they were before the sort, and writes their positions and motions for others to read.
+    /// Loads the block's particles in sorted order, and writes their positions and velocities for other blocks to read.
     pub fn gather(
         &mut self,
         particles: &Particles,
@@ -167,7 +174,8 @@ impl Block {
             let spray = 0.5 * f32::from(particle.density < SPRAY_DENSITY);
             particle.foam_rate = (agitation + spray) * 25.0 * step.seconds;
             particle.foam = (particle.foam * (1.0 - step.seconds / FOAM_LIFE) - 1e-6).max(0.0);
-            // Morris, Fox and Zhu (1997): 2 Σ g (vⱼ − vᵢ) is the Laplacian.
+            // Explicit viscosity: 2 Σ g (vⱼ − vᵢ) is the Laplacian of Morris, Fox and Zhu (1997), "Modeling Low
+            // Reynolds Number Incompressible Flows Using SPH".
             particle.velocity += relative_velocity * 2.0 * step.explicit_viscosity + step.gravity;
         }
         self.apply_forces(states, step);
@@ -203,7 +211,7 @@ impl Block {
         }
     }
 
-    /// Moves its particles by `motions`, keeps them out of the walls, and writes them back in their sorted places.
+    /// Moves the particles by `displacements`, keeps them out of the walls, and writes them back in sorted order.
     pub fn finish(&mut self, displacements: &[Lanes], walls: &Walls, slices: ParticleSlices) {
         let seconds = walls.seconds;
         let ParticleSlices {
@@ -224,7 +232,7 @@ impl Block {
             pressures[index] = particle.pressure.x / (seconds * seconds);
         }
         self.solve_penetration(walls, positions, velocities);
-        // What is lost waits at the edge of the range, where the sort can take it, until the tick ends.
+        // Lost particles wait at `EDGE`, where the sort can still take them, until the end of the tick removes them.
         for position in positions
             .iter_mut()
             .filter(|position| !position.abs().cmplt(Vec3A::splat(EDGE)).all())

@@ -2,9 +2,9 @@
 
 use glam::{U64Vec3, Vec3A};
 
-/// In spacings. No less than the kernel's reach.
+/// The width of a cell in spacings. It must be no less than the kernel's reach.
 const CELL: f32 = 2.0;
-/// The low bits of an entry hold a particle's place, and the rest its cell's key.
+/// The low bits of an entry hold a particle's index, and the rest its cell's key.
 const INDEX_BITS: u32 = 24;
 /// The most bits that one pass of the sort takes.
 const DIGIT_BITS: u32 = 11;
@@ -21,14 +21,14 @@ pub struct OccupiedCell {
 pub struct Cells {
     entries: Vec<u64>,
     scratch: Vec<u64>,
-    /// Each cell that holds any: its key and its first particle. One more closes the list.
+    /// The occupied cells in key order, followed by a sentinel.
     pub occupied: Vec<OccupiedCell>,
     /// What a step along x, y and z adds to a key.
     strides: U64Vec3,
 }
 
 impl Cells {
-    /// A radix sort, which keeps the order within a cell.
+    /// Sorts the particles by cell, with a stable radix sort.
     pub fn sort(&mut self, positions: &[Vec3A]) {
         let (low, high) = bounds(positions.iter().copied());
         // An empty cell on every side keeps a row from running into the next.
@@ -63,7 +63,7 @@ impl Cells {
             std::mem::swap(&mut self.entries, &mut self.scratch);
         }
 
-        // Each is written, and kept only where a cell begins, since a branch would often be guessed wrong.
+        // Every entry is written, and kept only where a cell begins, since a branch would often be mispredicted.
         self.occupied.resize(positions.len() + 1, OccupiedCell::default());
         let mut count = 0;
         let mut last = u64::MAX;
@@ -79,7 +79,7 @@ impl Cells {
         });
     }
 
-    /// Where the particle that is now at `place` was before the sort.
+    /// The index before the sort of the particle that is now at `index`.
     #[inline]
     pub fn source(&self, index: usize) -> usize {
         self.entries[index] as usize & ((1 << INDEX_BITS) - 1)

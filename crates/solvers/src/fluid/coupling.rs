@@ -1,7 +1,9 @@
-//! What the liquid does to the things that it can push.
+//! Two-way coupling of the liquid with free bodies and membranes.
 //!
-//! Free bodies answer the pressure within each sweep. One that only felt it afterward would be flung, if it were lighter
-//! than the liquid that it moves.
+//! Free bodies respond to the pressure within each iteration. One that felt it only afterward would be flung, if it
+//! were lighter than the liquid that it displaces. This is strong coupling in the sense of Gissler, Peer, Band, Bender
+//! and Teschner (2019), "Interlinked SPH Pressure Solvers for Strong Fluid-Rigid Coupling", though the bodies here are
+//! not sampled with particles.
 
 use glam::{Mat3A, Vec3A};
 
@@ -11,7 +13,7 @@ use super::{
     walls::{BoundaryContact, Wall, Walls},
 };
 
-/// The most of its slip that a particle loses to a membrane in a substep. More would shake the membrane.
+/// The largest fraction of its slip that a particle loses to a membrane in a substep. More would shake the membrane.
 const MAX_MEMBRANE_DRAG: f32 = 0.05;
 
 /// An impulse on a free body, and its moment about the centre of mass.
@@ -39,7 +41,7 @@ struct CoupledBody {
     settled: Impulse,
     /// From the pressure of the current iteration.
     from_pressure: Impulse,
-    /// How much all that touch it can move it, which each must allow for.
+    /// Σ gradient · √(inverse mass) over the body's contacts. It bounds how strongly the body couples their pressures.
     response_sum: f32,
 }
 
@@ -49,7 +51,7 @@ impl CoupledBody {
         self.inverse_mass + lever.dot(self.inverse_inertia * lever)
     }
 
-    /// How far the pushes so far move it at `place`.
+    /// The change of velocity at `position` that the impulses so far give.
     fn velocity_at(&self, position: Vec3A) -> Vec3A {
         let linear = (self.settled.linear + self.from_pressure.linear) * self.inverse_mass;
         let angular = self.inverse_inertia * (self.settled.angular + self.from_pressure.angular);
@@ -61,12 +63,13 @@ impl CoupledBody {
 pub struct Coupling {
     /// One for each obstacle.
     bodies: Vec<CoupledBody>,
-    /// The block and the place in it of each touch on a free body.
+    /// For each contact with a free body: the index of its block, and its index in that block's contacts.
     contacts: Vec<(usize, usize)>,
 }
 
 impl Coupling {
-    /// Lets the liquid drag what it can move. `viscosity` is in spacings squared a substep.
+    /// Starts a substep, and applies the drag between the liquid and what it can move. `viscosity` is in spacings
+    /// squared a substep.
     pub fn begin(&mut self, blocks: &mut [Block], walls: &mut Walls, viscosity: f32) {
         self.bodies.clear();
         self.bodies.extend(walls.obstacles.iter().map(|obstacle| {
@@ -114,7 +117,7 @@ impl Coupling {
             }
         }
         self.for_each_contact(blocks, |coupled, contact, particle| {
-            // Half of the bound on the body's share is enough, since the sweeps are under-relaxed.
+            // Half of the bound on the body's response is enough, since the iterations are under-relaxed.
             particle.diagonal += 0.5
                 * contact.gradient
                 * coupled.inverse_mass_at(particle.position, contact.normal).sqrt()
@@ -143,7 +146,7 @@ impl Coupling {
         }
     }
 
-    /// Moves the free bodies by the trial pressures, and tells each particle what that does to its density.
+    /// Moves the free bodies by the lookahead pressures, and records the compression that this gives each particle.
     pub fn respond_to_pressure(&mut self, blocks: &mut [Block]) {
         for coupled in &mut self.bodies {
             coupled.from_pressure = Default::default();
@@ -160,7 +163,7 @@ impl Coupling {
         });
     }
 
-    /// Hands the pushes so far to the bodies, and the pressure to the membranes.
+    /// Applies the accumulated impulses to the free bodies, and the pressure to the membranes.
     pub fn apply_reactions(&mut self, blocks: &[Block], walls: &mut Walls) {
         self.push_bodies(walls);
         let unit = walls.impulse_unit();
@@ -183,7 +186,7 @@ impl Coupling {
         }
     }
 
-    /// Shares out the particles' blows. `velocities` are in spacings a second.
+    /// Exchanges momentum for the particles that hit a free body or a membrane. `velocities` are in spacings a second.
     pub fn apply_impacts(&mut self, blocks: &[Block], walls: &mut Walls, velocities: &mut [Vec3A]) {
         for (block, impact) in blocks
             .iter()
@@ -223,7 +226,7 @@ impl Coupling {
 }
 
 impl Walls<'_> {
-    /// In N·s: what changes a particle's motion by a spacing a substep.
+    /// The impulse in N·s that changes a particle's velocity by one spacing a substep.
     fn impulse_unit(&self) -> f32 {
         self.mass * self.spacing / self.seconds
     }

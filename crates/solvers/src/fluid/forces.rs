@@ -1,22 +1,22 @@
-//! Surface tension, the scene's fields, the hand, and the spouts' hold.
+//! The forces on the liquid from surface tension, force fields, the hand and the emitters.
 
 use glam::{Vec3, Vec3A};
 
 use super::{Emitter, StepConstants, block::Block, kernel::REACH};
 use crate::lanes::Lanes;
 
-/// Pairs nearer than this push each other apart, and the rest pull.
+/// Pairs nearer than this many spacings repel, and the rest attract.
 const NEUTRAL_DISTANCE: f32 = 0.8;
-/// The surface tension that a unit of that force gives, from the depth of a puddle.
+/// The surface tension that a pair force of unit strength gives, calibrated by the depth of a puddle.
 const TENSION_PER_FORCE: f32 = 0.42;
-/// The length of a spout's mouth, in spacings.
+/// The length in spacings over which an emitter prescribes the velocity.
 const NOZZLE_LENGTH: f32 = 2.0;
 /// How quickly a hand brings the liquid to its own speed, in 1/s.
 const HAND_RATE: f32 = 14.0;
 /// A hand's full pull, in units of gravity.
 const HAND_PULL: f32 = 4.0;
 
-/// In metres and seconds.
+/// A sphere that stirs, pushes or lifts the liquid. In metres and seconds.
 #[derive(Clone, Copy, Debug)]
 pub struct Hand {
     pub position: Vec3A,
@@ -44,7 +44,7 @@ impl Block {
         }
     }
 
-    /// What is in its mouth goes at its speed, which makes room for the next layer even under water.
+    /// Gives the particles in the nozzle the emitter's velocity, which makes room for the next layer even under water.
     fn apply_emitter(&mut self, emitter: &Emitter, step: &StepConstants) {
         let Some(direction) = emitter.velocity.try_normalize() else {
             return;
@@ -61,7 +61,9 @@ impl Block {
         }
     }
 
-    /// Pairwise forces after Tartakovsky and Meakin (2005), which keep momentum.
+    /// Pair forces that repel at short range and attract further out, and conserve momentum. The method is from
+    /// Tartakovsky and Meakin (2005), "Modeling of Surface Tension and Contact Angles with Smoothed Particle
+    /// Hydrodynamics", with a parabola in place of their cosine.
     fn apply_surface_tension(&mut self, states: &[Lanes], strength: f32) {
         for particle in &mut self.particles {
             let pull = |(other, _): (usize, f32)| {
@@ -81,7 +83,7 @@ impl Block {
             let (lift, drag) = world.fields.immersed(position, step.spacing, step.density);
             particle.velocity += Vec3A::from(world.fields.push(position, world.time) + lift) * step.seconds / unit;
             particle.velocity /= 1.0 + drag * step.seconds;
-            // The wind has as much of a particle as the liquid leaves bare. A wall's share is not yet in the density.
+            // Wind acts on a particle as far as it lacks neighbours. The density does not yet include the walls.
             let exposure = ((0.9 - particle.density) * 3.0).min(1.0);
             if exposure > 0.0 && !world.fields.breezes.is_empty() {
                 let wind = Vec3A::from(world.fields.wind(position, world.time)) / unit - particle.velocity;

@@ -1,4 +1,6 @@
-//! The cubic spline W, with lengths in spacings. It reaches two spacings, and sums to 1 over a cubic lattice.
+//! The cubic spline kernel W of Monaghan and Lattanzio (1985), "A Refined Particle Method for Astrophysical Problems".
+//!
+//! Lengths are in spacings, and the smoothing length is one spacing. W reaches two, and sums to 1 over a cubic lattice.
 
 use std::f32::consts::FRAC_1_PI;
 
@@ -7,7 +9,7 @@ use fearless_simd::{f32x8, prelude::*};
 /// Pairs further apart add under 0.01% each to the density, and are left out.
 pub const REACH: f32 = 1.9;
 
-/// W, and the weight g = −W′ / r by which a pair's offset gives W's gradient, from squared distances up to 4.
+/// W and the weight g = −W′ / r, from squared distances up to 4. The gradient is ∇ᵢW = −g (xᵢ − xⱼ).
 #[inline(always)]
 pub fn evaluate<S: Simd>(simd: S, squared: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
     let distance = squared.sqrt();
@@ -21,15 +23,15 @@ pub fn evaluate<S: Simd>(simd: S, squared: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
     (value, weight)
 }
 
-/// The density that a flat wall adds at `distance`, and how fast that falls off. The wall stands for the mirror image
-/// of the liquid's first two layers, so a lattice that begins half a spacing from it is at rest.
+/// The density that a flat wall adds at `distance`, and minus its derivative. The wall stands for the mirror image of
+/// the liquid's first two layers, so a lattice that begins half a spacing from it is at rest.
 pub fn wall(distance: f32) -> (f32, f32) {
     let (near_density, near_derivative) = layer(2.0 * distance);
     let (far_density, far_derivative) = layer(2.0 * distance + 1.0);
     (near_density + far_density, -2.0 * (near_derivative + far_derivative))
 }
 
-/// W summed over a plane at this height, and its slope.
+/// The integral of W over a plane at this height, and its derivative with respect to the height.
 fn layer(height: f32) -> (f32, f32) {
     let squared = height * height;
     let remaining = (2.0 - height).max(0.0);
@@ -46,7 +48,7 @@ fn layer(height: f32) -> (f32, f32) {
     }
 }
 
-/// `evaluate`, written plainly.
+/// The scalar form of `evaluate`, from a distance.
 #[cfg(test)]
 pub fn plain(distance: f32) -> (f32, f32) {
     if distance < 1.0 {

@@ -1,4 +1,5 @@
-//! Cloth and soft bodies as the liquid meets them: triangles that go their way through the tick, and note its push.
+//! Cloth and soft bodies as the liquid sees them: triangles that move kinematically through the tick, and record the
+//! liquid's impulses on them.
 
 use glam::{Mat3A, Vec3A};
 
@@ -10,28 +11,30 @@ pub const CONTACT_RANGE: f32 = 2.0;
 
 #[derive(Default)]
 pub struct Membrane {
-    /// In metres, at the start and the end of the tick.
+    /// The vertices in metres, at the start and at the end of the tick.
     pub path: [Vec<Vec3A>; 2],
     pub triangles: Vec<[u32; 3]>,
     /// Whether it has an inside. Its triangles are then wound anticlockwise.
     pub is_closed: bool,
-    /// For each point: the liquid's impulse on it in N·s, the sum of that impulse's sizes, and the area in m² that is wet.
+    /// The liquid's net impulse on each vertex in this tick, in N·s.
     pub impulses: Vec<Vec3A>,
+    /// The sum of the magnitudes of the impulses on each vertex, in N·s.
     pub loads: Vec<f32>,
+    /// The wet area at each vertex, integrated over the tick, in m²·s.
     pub wet_areas: Vec<f32>,
-    /// In spacings, at the start and the end of the substep.
+    /// The vertices in spacings, at the start and at the end of the substep.
     pub(super) now: [Vec<Vec3A>; 2],
     pub(super) bounds: (Vec3A, Vec3A),
-    /// In spacings a tick.
+    /// The speed of the fastest vertex, in spacings a tick.
     pub(super) max_speed: f32,
-    /// The triangles at each point: where its run begins, and all the runs.
+    /// The triangles round vertex i are `fans[fan_starts[i]..fan_starts[i + 1]]`.
     fan_starts: Vec<u32>,
     fans: Vec<u32>,
     search_radius: f32,
     grid: Grid,
 }
 
-/// A place on a membrane.
+/// A point on a triangle of a membrane, in barycentric weights.
 #[derive(Clone, Copy, Debug)]
 pub struct SurfacePoint {
     pub corners: [u32; 3],
@@ -61,7 +64,7 @@ impl Membrane {
                 self.fans[self.fan_starts[point as usize] as usize] = index;
             }
         }
-        // From the middle of a cell to any point of a triangle that a particle in it may meet.
+        // The furthest from a cell's centre to a vertex of a triangle that a particle in the cell may meet.
         self.search_radius =
             (CONTACT_RANGE + 1.75).hypot(edge_length_sum / self.triangles.len().max(1) as f32 / spacing);
         self.max_speed = from
@@ -78,7 +81,7 @@ impl Membrane {
         }
     }
 
-    /// Begins a substep that lies between these shares of the tick.
+    /// Begins a substep that lies between these fractions of the tick.
     pub(super) fn begin_substep(&mut self, fractions: [f32; 2], spacing: f32) {
         for (now, fraction) in self.now.iter_mut().zip(fractions) {
             now.clear();
@@ -99,16 +102,16 @@ impl Membrane {
         );
     }
 
-    /// Lists the points that the particles of a cell with this middle must consider.
+    /// Lists the vertices that may matter to the particles of a cell with this centre.
     pub(super) fn points_near(&self, centre: Vec3A, points: &mut Vec<(Vec3A, u32)>) {
         points.clear();
         self.grid
             .for_each_near(centre, |point, _| points.push((self.now[0][point as usize], point)));
     }
 
-    /// The nearest place on the triangles round the nearest of `points`, its distance, and the way out from it.
+    /// The closest point on the triangles round the nearest of `points`, its signed distance, and the outward normal.
     pub(super) fn nearest(&self, position: Vec3A, points: &[(Vec3A, u32)]) -> Option<(SurfacePoint, f32, Vec3A)> {
-        // The bits of a positive number are in its order.
+        // Non-negative floats sort as their bit patterns do.
         let &(_, point) = points
             .iter()
             .min_by_key(|(vertex, _)| vertex.distance_squared(position).to_bits())?;
@@ -144,7 +147,7 @@ impl Membrane {
         Some((surface_point, away.length() * side, normal))
     }
 
-    /// At the start (0) or the end (1) of the substep.
+    /// The position of `surface_point` at the start (0) or the end (1) of the substep.
     pub(super) fn position_at(&self, surface_point: SurfacePoint, when: usize) -> Vec3A {
         (0..3)
             .map(|corner| self.now[when][surface_point.corners[corner] as usize] * surface_point.weights[corner])
@@ -164,9 +167,9 @@ impl Membrane {
         }
     }
 
-    /// Whether `place`, in metres, is inside it at the end of the tick.
+    /// Whether `position`, in metres, is inside the membrane at the end of the tick.
     pub(super) fn contains(&self, position: Vec3A) -> bool {
-        // An odd number of triangles lie along x from a place inside. The nudge keeps the ray off a lattice's edges.
+        // A ray along x from inside crosses an odd number of triangles. The nudge keeps it off a lattice's edges.
         let position = position + Vec3A::new(0.0, 1.37e-6, 2.91e-6) * (1.0 + position.length());
         let is_crossed = |triangle: &&[u32; 3]| {
             let [a, b, c] = triangle.map(|point| self.path[1][point as usize] - position);

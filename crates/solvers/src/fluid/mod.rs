@@ -1,7 +1,8 @@
-//! An incompressible liquid, by smoothed particle hydrodynamics.
+//! An incompressible liquid, by smoothed particle hydrodynamics (SPH).
 //!
-//! Inside, lengths are in spacings and a particle's mass is 1, so the rest density is 1 too. A substep sorts the
-//! particles, links neighbours, applies forces and viscosity, solves for pressure, and moves them.
+//! Inside the solver, lengths are in particle spacings and a particle's mass is 1, so the rest density is 1 too. A
+//! substep sorts the particles, lists their neighbours, applies forces and viscosity, solves for pressure, and moves
+//! them. The modules for those stages cite their methods.
 
 mod block;
 mod cells;
@@ -34,22 +35,24 @@ use crate::{
 pub const RANGE: f32 = 2560.0;
 /// The least viscosity, in spacing · √(g · spacing). Without it, still water would seethe for ever.
 const VISCOSITY_FLOOR: f32 = 0.1;
-/// The share of that floor with which it clings to walls. Water's true boundary layer is far thinner than a particle.
+/// The fraction of `VISCOSITY_FLOOR` that acts at walls. Water's true boundary layer is far thinner than a particle.
 const WALL_VISCOSITY_FRACTION: f32 = 0.3;
 /// The most viscosity that is stepped explicitly, in spacings squared a substep.
 const MAX_EXPLICIT_VISCOSITY: f32 = 0.15;
 /// Gravity counts as at least this, in m/s², wherever it only sets a scale.
 const MIN_GRAVITY: f32 = 1.0;
-/// In spacings a substep: how far a particle may go, and a sound wave in a liquid of the pressure's own stiffness.
+/// The Courant number of the flow: how many spacings a particle may move in a substep.
 const FLOW_CFL: f32 = 1.0;
+/// The Courant number of the pressure: how many spacings the speed √(pressure / density) may cover in a substep.
 const PRESSURE_CFL: f32 = 0.45;
-/// Past this mean compression the steps shorten, to half at most.
+/// Past this mean compression the substeps shorten, to half at most.
 const COMPRESSION_THRESHOLD: f32 = 0.005;
-/// The most substeps a second, and the most that a passing body calls for.
+/// The most substeps a second.
 const MAX_RATE: f32 = 30_000.0;
+/// The most substeps a second that a moving body or membrane calls for.
 const MAX_RATE_FOR_BODIES: f32 = 2000.0;
 
-/// In kg/m³, Pa·s and N/m.
+/// A liquid's density in kg/m³, dynamic viscosity in Pa·s, and surface tension in N/m.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Liquid {
     pub density: f32,
@@ -57,48 +60,49 @@ pub struct Liquid {
     pub surface_tension: f32,
 }
 
-/// In spacings and seconds, in an order that changes with each substep.
+/// The particles' state, in spacings and seconds. Their order changes with each substep.
 #[derive(Clone, Default)]
 pub struct Particles {
     pub positions: Vec<Vec3A>,
     pub velocities: Vec<Vec3A>,
-    /// Over the density.
+    /// The pressure divided by the rest density.
     pub pressures: Vec<f32>,
     pub densities: Vec<f32>,
-    /// From 0 to 1: how much air has been beaten into it.
+    /// From 0 to 1: how much air each particle has entrained.
     pub foam: Vec<f32>,
-    /// Each one's place among the living by age, the oldest first.
+    /// Each particle's rank by age, with 0 for the oldest. Unlike its index, this is not changed by the sort.
     pub ranks: Vec<u32>,
 }
 
-/// On the last tick.
+/// Statistics of the last tick.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Report {
     pub substeps: u32,
-    /// Over all substeps.
+    /// The number of pressure iterations, over all substeps.
     pub sweeps: u32,
-    /// The mean over the particles, in the substep where it was most.
+    /// The mean compression of the particles, in the substep where that was largest.
     pub compression: f32,
 }
 
 #[derive(Clone)]
 pub struct Fluid {
-    /// In metres.
+    /// The distance between particles at rest, in metres.
     spacing: f32,
     pub liquid: Liquid,
     pub particles: Particles,
-    /// By rank: how many were born before each.
+    /// Each particle's serial number, indexed by rank.
     pub births: Vec<u64>,
     born: u64,
-    /// Summed over all that have come, less all that have gone: the position in metres, and half the squared speed.
+    /// For the energy balance: the sum over all added particles, less that over all removed ones, of the position in
+    /// metres (xyz) and half the squared speed (w).
     pub turnover: DVec4,
     pub emitters: Vec<Emitter>,
-    /// Boxes, in metres.
+    /// The lower and upper corners of boxes that remove particles, in metres.
     pub drains: Vec<(Vec3A, Vec3A)>,
     pub budget: usize,
     pub hand: Option<Hand>,
     pub report: Report,
-    /// The substeps a second that the last one's flow and pressure call for.
+    /// The substeps a second that the flow and the pressure of the last substep call for.
     cfl_rate: Option<f32>,
     work: Scratch<Workspace>,
 }
@@ -107,30 +111,34 @@ pub struct Fluid {
 struct Workspace {
     cells: cells::Cells,
     blocks: Vec<Block>,
-    /// What blocks read of each other's particles.
+    /// The sorted coordinates, one array for each axis, for the neighbour search.
     axes: [Vec<f32>; 3],
+    /// Each particle's position and velocity. The viscosity solver puts its search direction in the velocity's place.
     states: Vec<Lanes>,
+    /// Each particle's (p x, p), for the flow's pressure and then for the shift's.
     pressure_terms: Vec<Lanes>,
+    /// Each particle's (d, d · x), where d is the flow and then the shift.
     displacements: Vec<Lanes>,
     coupling: coupling::Coupling,
-    /// By rank: the next rank.
+    /// Each particle's rank after a removal, indexed by its rank before.
     new_ranks: Vec<u32>,
 }
 
-/// One substep's constants, in spacings and substeps unless said.
+/// One substep's constants, in spacings and substeps unless stated.
 struct StepConstants<'a> {
     seconds: f32,
-    /// In metres and kg/m³.
+    /// In metres.
     spacing: f32,
+    /// In kg/m³.
     density: f32,
     gravity: Vec3A,
-    /// Its size, where that sets a scale.
+    /// The magnitude of gravity, kept above `MIN_GRAVITY`, for use as a scale.
     gravity_scale: f32,
     viscosity: f32,
-    /// The same, or nothing where it is too high for an explicit step.
+    /// `viscosity`, or zero where that is too high for an explicit step.
     explicit_viscosity: f32,
     tension: f32,
-    /// The viscosity at walls, where the floor counts for little.
+    /// The viscosity at walls, where only a fraction of the floor applies.
     wall_viscosity: f32,
     hand: Option<Hand>,
     emitters: &'a [Emitter],
@@ -160,18 +168,18 @@ impl Fluid {
         self.spacing
     }
 
-    /// Of one particle, in kg.
+    /// The mass of one particle, in kg.
     pub fn mass(&self) -> f32 {
         self.liquid.density * self.spacing.powi(3)
     }
 
-    /// The kinematic viscosity in m²/s that it has under this gravity.
+    /// The kinematic viscosity in m²/s that is simulated under this gravity, floor included.
     pub fn viscosity(&self, gravity: f32) -> f32 {
         let floor = VISCOSITY_FLOOR * self.spacing * (gravity.max(MIN_GRAVITY) * self.spacing).sqrt();
         floor.max(self.liquid.viscosity / self.liquid.density)
     }
 
-    /// In metres: the box round its particles and emitters, and how fast the fastest is.
+    /// The corners of the box round the particles and emitters in metres, and the highest speed in m/s.
     pub fn extent(&self) -> (Vec3A, Vec3A, f32) {
         let positions = self.particles.positions.iter().map(|&position| position * self.spacing);
         let emitter_corners = self
@@ -190,7 +198,7 @@ impl Fluid {
         (low, high, speeds.fold(0.0, f32::max).sqrt())
     }
 
-    /// Changes each velocity by what `kick` gives for its place, in metres and seconds.
+    /// Adds to each velocity what `kick` returns for its position, in metres and seconds.
     pub fn kick(&mut self, kick: impl Fn(Vec3A) -> Vec3A) {
         for (velocity, &position) in self.particles.velocities.iter_mut().zip(&self.particles.positions) {
             *velocity += kick(position * self.spacing) / self.spacing;
@@ -198,11 +206,11 @@ impl Fluid {
         self.cfl_rate = None;
     }
 
-    /// The substeps a second that all but its own flow and pressure call for.
+    /// The substeps a second that gravity, surface tension, obstacles, membranes and emitters call for.
     fn min_rate(&self, obstacles: &[Obstacle], membranes: &[Membrane], world: &Surroundings) -> f32 {
         let (low, high, speed) = self.extent();
         let gravity_scale = world.fields.gravity.length().max(MIN_GRAVITY) / self.spacing;
-        // With no last substep to go by, it may be about to bear its whole height.
+        // With no previous substep to go by, assume the hydrostatic pressure of the liquid's whole height.
         let initial_rate = (speed / self.spacing / FLOW_CFL)
             .max((gravity_scale * (high.y - low.y) / self.spacing).sqrt() / PRESSURE_CFL);
         let obstacle_rate = |obstacle: &Obstacle| {
@@ -235,7 +243,7 @@ impl Fluid {
             .fold(0.0, f32::max)
     }
 
-    /// Steps through one tick. Obstacles and membranes are in metres, and are left with what the liquid did to them.
+    /// Steps through one tick. Obstacles and membranes are in metres, and accumulate the liquid's impulses.
     pub fn step(&mut self, obstacles: &mut [Obstacle], membranes: &mut [Membrane], world: &Surroundings) {
         self.report = Report::default();
         for membrane in membranes.iter_mut() {
@@ -246,7 +254,7 @@ impl Fluid {
         }
         let min_rate = self.min_rate(obstacles, membranes, world);
         let mut remaining = world.seconds;
-        // On one of the pool's own threads, handing out work costs least.
+        // Rayon hands out work most cheaply from one of the pool's own threads.
         rayon::scope(|_| {
             while remaining > 0.0 {
                 let rate = min_rate.max(self.cfl_rate.unwrap_or_default()).min(MAX_RATE);
@@ -319,7 +327,7 @@ impl Fluid {
         let cfl_rate = |stats: block::BlockStats| {
             (stats.max_speed / walls.seconds / FLOW_CFL).max(stats.mean_pressure.sqrt() / PRESSURE_CFL)
         };
-        // It eases off slowly, since a step that kept changing would upset the pressure that is carried over.
+        // The rate falls slowly, since a substep that kept changing would upset the pressure's warm start.
         let before = self
             .cfl_rate
             .map_or(walls.seconds.recip(), |cfl_rate| cfl_rate * (1.0 - 4.0 * walls.seconds));
@@ -404,7 +412,7 @@ impl Workspace {
             .for_each(|(block, slices)| block.finish(&self.displacements, walls, slices));
     }
 
-    /// What the latest pass has summed, in the order of the blocks.
+    /// The total of the blocks' sums from the latest pass, added in block order so that it is deterministic.
     fn total(&self) -> Vec2 {
         self.blocks.iter().map(|block| block.stats.sums).sum()
     }

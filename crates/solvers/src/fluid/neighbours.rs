@@ -1,4 +1,4 @@
-//! Who is near whom, and the one sum over neighbours that all the solver's passes are made of.
+//! Neighbour lists, and the weighted sum over neighbours that the solver's passes are built from.
 
 use std::ops::Range;
 
@@ -12,19 +12,20 @@ use super::{
 };
 use crate::lanes::{LANES, Lanes};
 
-/// The coordinate of the places that pad a list.
+/// The coordinate of padding entries, which is out of every particle's reach.
 pub const FAR_AWAY: f32 = 1e9;
 
-/// Each row's neighbours, itself among them, padded to whole vectors by links of no weight.
+/// The neighbours of each particle in a block, itself included, padded to whole SIMD vectors with zero weights.
 #[derive(Default)]
 pub struct NeighbourList {
     pub indices: Vec<u32>,
+    /// The kernel's gradient weight g for each entry of `indices`.
     pub weights: Vec<f32>,
-    /// For each cell or part of one in this block: its rows.
+    /// The range of the block's particles in each cell, or part of a cell, that the block covers.
     pub groups: Vec<Range<usize>>,
 }
 
-/// The particles that may be near one group.
+/// The particles that may be neighbours of one group.
 #[derive(Default)]
 pub struct Candidates {
     axes: [Vec<f32>; 3],
@@ -32,7 +33,7 @@ pub struct Candidates {
 }
 
 impl Candidates {
-    /// Keeps those of `runs` that are within reach of a box, and returns their count, padded to whole vectors.
+    /// Keeps the particles of `runs` that are within reach of a box. Returns their count, padded to whole vectors.
     #[inline(always)]
     fn gather<S: Simd>(
         &mut self,
@@ -80,8 +81,8 @@ impl Candidates {
 }
 
 impl NeighbourList {
-    /// Links the `rows` that begin at particle `first`, and gives each its density and its Σ g² r² as `stiffness`.
-    /// `axes` are the sorted coordinates of all particles, with a vector's worth more.
+    /// Lists the neighbours of `particles`, which begin at the sorted index `first`. Sets each one's density, and its
+    /// diagonal to Σ g² r². `axes` are the sorted coordinates of all particles, with one vector of padding.
     #[inline(always)]
     pub fn find<S: Simd>(
         &mut self,
@@ -136,7 +137,7 @@ impl NeighbourList {
         }
     }
 
-    /// Appends one row at `end`, with squared distances for weights, and returns the new end.
+    /// Writes one particle's neighbours from `end` on, with squared distances for weights, and returns the new end.
     #[inline(always)]
     fn append<S: Simd>(
         &mut self,
@@ -174,7 +175,7 @@ impl NeighbourList {
         end.next_multiple_of(LANES)
     }
 
-    /// By a fixed amount, since doubling would double the solver's largest store.
+    /// Grows the list by a fixed amount, since doubling would double the solver's largest allocation.
     #[cold]
     fn grow(&mut self, capacity: usize) {
         let length = capacity + 2048;
@@ -199,7 +200,7 @@ impl NeighbourList {
         (density.reduce_sum(), diagonal.reduce_sum())
     }
 
-    /// Σ g · value over a row's neighbours.
+    /// Σ g · value over a particle's neighbours, for eight values at once.
     #[inline(always)]
     pub fn sum<S: Simd>(&self, simd: S, particle: &Particle, values: &[Lanes]) -> [Vec4; 2] {
         let mut sums = [f32x8::splat(simd, 0.0); 4];
@@ -220,7 +221,7 @@ impl NeighbourList {
         Lanes::from_simd((sums[0] + sums[1]) + (sums[2] + sums[3])).halves()
     }
 
-    /// A row's neighbours with their weights, one at a time.
+    /// A particle's neighbours, as indices with their weights.
     #[inline]
     pub fn of(&self, particle: &Particle) -> impl Iterator<Item = (usize, f32)> {
         let neighbours = self.indices[particle.neighbour_range()]

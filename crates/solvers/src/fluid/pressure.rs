@@ -1,12 +1,18 @@
-//! Two pressures, found together by projected Jacobi sweeps with Nesterov's momentum.
+//! The pressure solver: two pressures, found together by projected Jacobi iterations with momentum.
 //!
-//! The first keeps the flow from compressing the liquid. It carries the weight, changes slowly, and starts from the last
-//! substep's. The second undoes what compression there is by shifting positions alone, so that it adds no speed.
+//! The velocity solve, whose result is the *flow*, keeps the velocities from compressing the liquid. Its pressure
+//! carries the weight, changes slowly, and is warm-started from the last substep. The position solve, whose result is
+//! the *shift*, undoes what compression there is by moving positions alone, so that it adds no speed.
 //!
-//! With offsets multiplied out, both of a sweep's passes are the same weighted sum of eight numbers from each neighbour:
+//! Each is the relaxed Jacobi solve of Ihmsen, Cornelis, Solenthaler, Horvath and Teschner (2014), "Implicit
+//! Incompressible SPH". The split into two follows Cornelis, Bender, Gissler, Ihmsen and Teschner (2019), "An Optimized
+//! Source Term Formulation for Incompressible SPH", which solves them in turn. The momentum is after Nesterov (1983),
+//! "A Method of Solving a Convex Programming Problem with Convergence Rate O(1/k²)".
 //!
-//!   push:    Σ g (pᵢ + pⱼ)(xᵢ − xⱼ)   =  pᵢ sᵢ + xᵢ Σ g pⱼ − Σ g pⱼ xⱼ,  where sᵢ = Σ g (xᵢ − xⱼ)
-//!   growth:  Σ g (vⱼ − vᵢ)·(xᵢ − xⱼ)  =  −vᵢ·sᵢ + xᵢ·Σ g vⱼ − Σ g vⱼ·xⱼ
+//! With the offsets multiplied out, both passes of an iteration are one weighted sum of eight numbers a neighbour:
+//!
+//! - Acceleration: Σ g (pᵢ + pⱼ)(xᵢ − xⱼ) = pᵢ sᵢ + xᵢ Σ g pⱼ − Σ g pⱼ xⱼ, where sᵢ = Σ g (xᵢ − xⱼ).
+//! - Change of density: Σ g (vⱼ − vᵢ)·(xᵢ − xⱼ) = −vᵢ·sᵢ + xᵢ·Σ g vⱼ − Σ g vⱼ·xⱼ.
 
 use fearless_simd::Simd;
 use glam::{Vec2, Vec3A, Vec4};
@@ -18,13 +24,13 @@ use super::{
 };
 use crate::lanes::{Lanes, with_simd};
 
-/// The share of the step that would be right for a particle alone. With momentum, 0.47 is the most that is steady.
+/// The relaxation factor of the Jacobi iterations. With momentum, 0.47 is the most that is stable.
 pub const RELAXATION: f32 = 0.4;
 /// The mean compression that the velocity solve may leave.
 const FLOW_TOLERANCE: f32 = 0.001;
 /// The mean compression that the position solve may leave.
 const SHIFT_TOLERANCE: f32 = 0.004;
-/// The flow may leave no more than this for each spacing that it moves, or a deep pool would bob for ever.
+/// The velocity solve's tolerance for each spacing a substep of mean speed. Without it a deep pool would bob for ever.
 const TOLERANCE_BY_SPEED: f32 = 0.01;
 const MIN_ITERATIONS: u32 = 2;
 const MAX_ITERATIONS: u32 = 40;
@@ -46,7 +52,7 @@ impl Block {
         }
     }
 
-    /// Writes the flow and the shift that the trial pressures give.
+    /// Writes the flow and the shift that the lookahead pressures give.
     #[inline(always)]
     fn apply_pressure<S: Simd>(&self, simd: S, pressure_terms: &[Lanes], displacements: &mut [Lanes]) {
         for (particle, displacement) in self.particles.iter().zip(displacements) {
@@ -62,7 +68,7 @@ impl Block {
         }
     }
 
-    /// Measures the compression that `motions` would leave, and improves the pressures.
+    /// One Jacobi update: measures the compression that `displacements` would leave, and corrects the pressures.
     #[inline(always)]
     fn relax<S: Simd>(&mut self, simd: S, displacements: &[Lanes], momentum: f32, pressure_terms: &mut [Lanes]) {
         let mut errors = Vec2::ZERO;
@@ -101,7 +107,7 @@ impl Workspace {
             });
     }
 
-    /// Leaves the flow and the shift in `motions`, and returns the number of sweeps.
+    /// Solves for both pressures, leaves the flow and the shift in `displacements`, and returns the iteration count.
     pub fn solve_pressure(&mut self) -> u32 {
         let count = self.displacements.len() as f32;
         let speed = self.blocks.iter().map(|block| block.stats.speed).sum::<f32>() / count;

@@ -1,4 +1,4 @@
-//! Where particles come from, and where they go.
+//! Adding and removing particles: fills, emitters, drains and the budget.
 
 use std::f32::consts::PI;
 
@@ -11,7 +11,7 @@ use crate::{GOLDEN_ANGLE, obstacle::Obstacle};
 const CRUSHED_DENSITY: f32 = 6.0;
 const REMOVED: u32 = u32::MAX;
 
-/// A round spout, in metres and seconds.
+/// A round nozzle, in metres and seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Emitter {
     pub position: Vec3A,
@@ -21,7 +21,7 @@ pub struct Emitter {
     pub advance: f32,
 }
 
-/// Whether a particle may be made at a place, in metres.
+/// The obstacles and membranes that new particles must keep clear of, in metres.
 pub struct Room<'a> {
     obstacles: &'a [Obstacle],
     membranes: &'a [Membrane],
@@ -67,11 +67,11 @@ impl Fluid {
         self.turnover += turnover_of(position, velocity);
     }
 
-    /// Fills a box with the `count` that its volume holds, but for those that have no room. `place` takes a point
-    /// of the box to where it is, or to nothing.
+    /// Fills a box with a lattice of `count` particles, leaving out those that `room` has no space for. `place` maps a
+    /// point of the box to its position, or to `None` to leave it out.
     pub fn fill(&mut self, (low, high): (Vec3, Vec3), count: usize, place: impl Fn(Vec3) -> Option<Vec3>, room: &Room) {
         let size = (high - low) / self.spacing;
-        // The layers are as thick as leaves each particle its volume. A last one that is not full is spread evenly.
+        // The layers' thickness gives each particle its rest volume. A last layer that is not full is spread evenly.
         let columns = size.x.round().max(1.0) as usize;
         let rows = size.z.round().max(1.0) as usize;
         let across = size.x / columns as f32;
@@ -105,7 +105,7 @@ impl Fluid {
         }
     }
 
-    /// Each stream comes in layers of one particle for each square spacing, as far apart as gives its true flow.
+    /// Emits layers of one particle for each square spacing, at the interval that gives each emitter its true flow.
     pub(super) fn emit(&mut self, seconds: f32, room: &Room) {
         for index in 0..self.emitters.len() {
             let Emitter {
@@ -145,7 +145,7 @@ impl Fluid {
         }
     }
 
-    /// Takes out what is drained, lost or crushed, and then the oldest of what is over the budget.
+    /// Removes the particles that are drained, lost or crushed, and then the oldest of those over the budget.
     pub(super) fn drain(&mut self) {
         let Particles {
             positions,

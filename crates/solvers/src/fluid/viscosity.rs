@@ -1,8 +1,8 @@
-//! Viscosity that is too high for an explicit step, by conjugate gradients.
+//! Implicit viscosity, by conjugate gradients, for a viscosity that is too high for an explicit step.
 //!
-//! The force acts along each pair, as in Weiler, Koschier, Brand and Bender (2018). It keeps angular momentum, so a
-//! thread of honey can buckle and coil. Far pairs count for more than they do there, since with their weights a cubic
-//! lattice shears 30% too easily.
+//! The force acts along each pair, as in Weiler, Koschier, Brand and Bender (2018), "A Physically Consistent Implicit
+//! Viscosity Solver for SPH Fluids". It conserves angular momentum, so a thread of honey can buckle and coil. Far pairs
+//! count for more than they do there, since with the paper's weights a cubic lattice shears 30% too easily.
 
 use glam::{Vec2, Vec3A, Vec4};
 use rayon::prelude::*;
@@ -14,27 +14,29 @@ use super::{
 };
 use crate::lanes::Lanes;
 
-/// The share of the first error that may be left.
+/// The fraction of the initial residual at which the iterations stop.
 const TOLERANCE: f32 = 0.02;
 const MAX_ITERATIONS: u32 = 80;
 /// 2 / ∫ g x² y² dV, which makes the pairs' sum the Laplacian.
 const LAPLACIAN_FACTOR: f32 = 2.0 / 0.3;
-/// A spout holds what is in its mouth as firmly as a few walls would, so that a thread can hang from it.
+/// An emitter holds the liquid in its nozzle as firmly as a few walls would, so that a thread can hang from it.
 const EMITTER_DRAG: f32 = 6.0;
 
+/// One particle's part of the conjugate gradient state.
 #[derive(Clone, Copy)]
 pub struct Unknown {
-    /// Its motion as the last substep's pressure and this one's forces would leave it.
+    /// The velocity without viscosity, from this substep's forces and the last substep's pressure.
     predicted: Vec3A,
     velocity: Vec3A,
     residual: Vec3A,
+    /// The system matrix times the search direction.
     product: Vec3A,
-    /// Its mass and the grip of the walls.
+    /// The particle's mass, which is 1, plus the drag of walls and emitters.
     diagonal: f32,
 }
 
 impl Block {
-    /// `states` hold positions and the last substep's motions, which are the first guess.
+    /// Sets up the initial residual. `states` hold the last substep's velocities, which are the first guess.
     fn begin_viscosity(&mut self, viscosity: f32, states: &[Lanes], displacements: &[Lanes]) {
         let unknowns = &mut self.unknowns;
         unknowns.clear();
@@ -70,7 +72,7 @@ impl Block {
         }
     }
 
-    /// The resistance to the motions that `states` hold beside the positions.
+    /// Multiplies the vectors in the second halves of `states` by the system matrix, and sums their dot products.
     fn multiply(&mut self, viscosity: f32, states: &[Lanes]) {
         let mut total = 0.0;
         for ((particle, unknown), state) in self.particles.iter().zip(&mut self.unknowns).zip(&states[self.first..]) {
@@ -107,8 +109,8 @@ impl Block {
 }
 
 impl Workspace {
-    /// `viscosity` is in spacings squared a substep. The last substep's pressure takes part, so that a slow flow is
-    /// right however long the step.
+    /// Applies `viscosity`, in spacings squared a substep, to the velocities. The last substep's pressure takes part,
+    /// so that a slow flow is right however long the substep.
     pub fn solve_viscosity(&mut self, viscosity: f32) {
         self.apply_pressure();
         self.blocks

@@ -1,4 +1,8 @@
-//! What the particles touch. A wall adds density, so that pressure holds the liquid off it, and stops what still gets there.
+//! The liquid's boundaries, which are called walls here whether they are obstacles or membranes.
+//!
+//! A wall adds density as a function of signed distance, so that pressure holds the liquid off it. That is the idea of
+//! Koschier and Bender (2017), "Density Maps for Improved SPH Boundary Handling", with the closed form for a plane in
+//! `kernel::wall` in place of a map. Particles that still reach a wall are projected out of it.
 
 use std::ops::Range;
 
@@ -15,50 +19,53 @@ use crate::obstacle::{Obstacle, ObstacleShape};
 
 /// No particle comes nearer to a wall than this many spacings. At rest it keeps half of one.
 pub const CLEARANCE: f32 = 0.25;
-/// The most times that a particle's way past a body is measured in a substep.
+/// The most sphere-tracing steps for one particle against one obstacle in a substep.
 const MAX_STRIDES: usize = 10;
 
-/// Obstacles are in metres.
+/// The boundaries in one substep. Obstacles are in metres.
 pub struct Walls<'a> {
     pub obstacles: &'a mut [Obstacle],
     pub membranes: &'a mut [Membrane],
     pub spacing: f32,
-    /// Of a particle, in kg.
+    /// The mass of a particle, in kg.
     pub mass: f32,
-    /// Of the substep.
+    /// The duration of the substep.
     pub seconds: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Wall {
-    /// An obstacle that goes its own way.
+    /// A kinematic obstacle.
     Driven,
+    /// A free body, by its index among the obstacles.
     Free(u32),
     Membrane(u32, SurfacePoint),
 }
 
+/// A particle near a wall.
 #[derive(Clone, Copy, Debug)]
 pub struct BoundaryContact {
     pub normal: Vec3A,
-    /// The wall's, in this substep.
+    /// The wall's velocity, in spacings a substep.
     pub velocity: Vec3A,
     pub wall: Wall,
     pub particle: u32,
     pub distance: f32,
-    /// What the wall adds to the density, and how fast that falls with distance.
+    /// The density that the wall adds.
     pub density: f32,
+    /// The rate at which that density falls along the normal.
     pub gradient: f32,
 }
 
 impl BoundaryContact {
-    /// The share of its slip along the wall that a particle loses in a substep, to first order.
+    /// The fraction of its slip along the wall that a particle loses in a substep, to first order.
     #[inline]
     pub fn drag_factor(&self, viscosity: f32) -> f32 {
         2.0 * viscosity * self.gradient
     }
 }
 
-/// A particle that ran into something which can be pushed.
+/// A particle that ran into a free body or a membrane.
 #[derive(Clone, Copy)]
 pub struct Impact {
     pub normal: Vec3A,
@@ -69,7 +76,7 @@ pub struct Impact {
 }
 
 impl Walls<'_> {
-    /// From the start of the substep, in spacings.
+    /// The signed distance in spacings and the outward normal, at the start of the substep.
     #[inline]
     fn distance(&self, obstacle: &Obstacle, position: Vec3A) -> (f32, Vec3A) {
         let (distance, normal) = obstacle
@@ -83,7 +90,7 @@ impl Walls<'_> {
         Vec3A::from(obstacle.velocity_at((position * self.spacing).into())) * (self.seconds / self.spacing)
     }
 
-    /// Whether a particle within `radius` of `middle` that moves up to `travel` may feel or reach it.
+    /// Whether a particle within `radius` of `middle` that moves up to `travel` may feel or reach `obstacle`.
     fn is_near(&self, obstacle: &Obstacle, middle: Vec3A, radius: f32, travel: f32) -> bool {
         let own_travel = self.velocity(obstacle, middle).length() + obstacle.spin.length() * self.seconds * radius;
         let margin = radius + (travel + own_travel + CLEARANCE).max(1.0);
@@ -109,7 +116,7 @@ struct CollisionCandidate {
     distance: f32,
 }
 
-/// The middle and the radius of a ball round these rows, and the furthest that any may move.
+/// The centre and the radius of a sphere round these particles, and the furthest that any of them may move.
 fn extent(particles: &[Particle]) -> (Vec3A, f32, f32) {
     let (low, high) = bounds(particles.iter().map(|particle| particle.position));
     let fastest = particles
@@ -121,7 +128,7 @@ fn extent(particles: &[Particle]) -> (Vec3A, f32, f32) {
 }
 
 impl Nearby {
-    /// Lists what each row touches, in the order of the rows.
+    /// Lists the particles' contacts with walls, in the order of the particles.
     pub fn find(
         &mut self,
         particles: &[Particle],
@@ -134,7 +141,7 @@ impl Nearby {
         self.obstacles.clear();
         let (middle, radius, travel) = extent(particles);
         let (low, high) = bounds(particles.iter().map(|particle| particle.position));
-        // A block is long and thin, so its box rules out much that its ball does not.
+        // A block is long and thin, so its box rules out much that its sphere does not.
         let may_meet = |obstacle: &Obstacle| {
             let centre = Vec3A::from(obstacle.before.position) / walls.spacing;
             let reach = obstacle.shape.reach() / walls.spacing;
@@ -158,7 +165,8 @@ impl Nearby {
             let (middle, radius, travel) = extent(&particles[group.clone()]);
             for &index in &self.obstacles {
                 let obstacle = &walls.obstacles[index as usize];
-                // Every particle is held by a plane anyway, so only those that feel it matter.
+                // `solve_penetration` tests every particle against planes, so here only those in the kernel's reach
+                // matter.
                 let is_plane = matches!(obstacle.shape, ObstacleShape::Plane);
                 if !walls.is_near(obstacle, middle, radius, if is_plane { 0.0 } else { travel }) {
                     continue;
@@ -183,7 +191,7 @@ impl Nearby {
                         });
                     }
                     if distance < 1.0 {
-                        // A wall that curves away fills less of the kernel, and a speck next to none.
+                        // A wall that curves away fills less of the kernel, and a tiny obstacle next to none.
                         let fraction = (1.0 + 0.5 * walls.spacing / obstacle_radius).recip()
                             * (obstacle_radius / walls.spacing).min(1.0).powi(2);
                         let (density, gradient) = kernel::wall(distance.max(0.0));
@@ -243,7 +251,8 @@ impl Nearby {
     }
 }
 
-/// Walls that one particle touches, nearest first, fill its kernel as if by chance, and parallel ones count once.
+/// Combines one particle's contacts, given nearest first, so that overlapping walls are not counted twice. Each wall
+/// fills its fraction of what the others leave of the kernel, and parallel walls count once.
 fn combine_overlapping(contacts: &mut [BoundaryContact]) {
     let mut counted: ArrayVec<Vec3A, 4> = ArrayVec::new();
     let mut unfilled = 1.0;
@@ -267,7 +276,7 @@ fn combine_overlapping(contacts: &mut [BoundaryContact]) {
 }
 
 impl Block {
-    /// Corrects the `places` that its rows are going to, and their `motions`.
+    /// Projects the particles' new `positions` out of the walls, and corrects their `velocities`.
     pub fn solve_penetration(&mut self, walls: &Walls, positions: &mut [Vec3A], velocities: &mut [Vec3A]) {
         self.impacts.clear();
         for contact in &self.contacts {
@@ -289,7 +298,7 @@ impl Block {
                 });
             }
         }
-        // What cannot give way has the last word.
+        // Kinematic obstacles are solved after free ones, since they cannot yield.
         for is_free in [true, false] {
             for &CollisionCandidate {
                 particle,
@@ -329,7 +338,8 @@ impl Block {
             {
                 let depth = min_height - position.dot(normal);
                 if depth > 0.0 {
-                    // Two that a corner put in one place could never part.
+                    // The offset by rank keeps a corner from putting two particles in one place, where they could never
+                    // part.
                     *position += normal * (depth + 1e-3 * (particle.rank % 16) as f32);
                     *velocity += normal * (walls.velocity(obstacle, *position) - *velocity).dot(normal).max(0.0);
                 }
@@ -338,8 +348,8 @@ impl Block {
     }
 }
 
-/// Walks a particle from its start to `place` in the obstacle's frame, by strides too short to cross the surface,
-/// sliding where it meets it. Returns the normal there, if it did.
+/// Sphere-traces a particle from `start` to `position` in the obstacle's frame, sliding along the surface where it
+/// meets it. `distance` is that of `start` from the surface. Returns the contact normal, if there was a contact.
 #[inline]
 fn slide(obstacle: &Obstacle, start: Vec3A, distance: f32, position: &mut Vec3A, spacing: f32) -> Option<Vec3A> {
     let mut at = obstacle.before.to_local((start * spacing).into());

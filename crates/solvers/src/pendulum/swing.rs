@@ -11,6 +11,9 @@ const MAX_HARMONICS: usize = 32;
 /// `cn`, and integrating that function's series in the nome q gives
 /// θ = 8 Σ (−1)ⁿ q^(n+½) / ((2n+1)(1 + q^(2n+1))) · cos((2n+1) · 2πt/T).
 /// The small-angle swing is the same sum with one term, so the two can be blended.
+///
+/// The series of `cn` is equation 22.11.2 of the NIST Digital Library of Mathematical Functions. The nome and the
+/// period come from the complete elliptic integral K, by the arithmetic-geometric mean.
 #[derive(Clone, Debug)]
 pub struct Swing {
     harmonics: [f64; MAX_HARMONICS],

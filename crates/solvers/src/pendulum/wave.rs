@@ -6,20 +6,20 @@ use super::{Swing, residual::Residual};
 
 /// How quickly lengths, pivots and the amplitude follow a retuning, in rad/s: 99% of the way in 0.8 s.
 const REFIT_RATE: f64 = 8.0;
-/// How quickly a phase error dies, per period. At this rate the largest, half a cycle, changes the pace by 28%.
+/// How quickly a phase error decays, per period. The largest error, half a cycle, changes the frequency by 28%.
 const REPHASE_RATE: f64 = 1.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pendulum {
     pub pivot: DVec3,
-    /// The side that it is released toward, in radians from +z to +x.
+    /// The direction of release, in radians from +z toward +x.
     pub heading: f64,
     pub length: f64,
     /// Swings a second.
     pub frequency: f64,
-    /// Its head start, in cycles.
+    /// The phase at time 0, in cycles.
     pub phase: f64,
-    /// The whole number of swings that it makes in one loop, if it keeps step with the loop.
+    /// The whole number of swings in one loop, for a pendulum that keeps step with the loop.
     pub swings_per_loop: Option<u32>,
 }
 
@@ -46,7 +46,7 @@ pub struct Bob {
     pub pivot: DVec3,
     pub position: DVec3,
     pub velocity: DVec3,
-    /// The unit vector that it turns about; the angle grows with the right hand.
+    /// The unit axis of the swing. The angle grows by the right-hand rule.
     pub axis: DVec3,
     pub angle: f64,
 }

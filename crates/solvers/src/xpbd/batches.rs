@@ -1,9 +1,10 @@
 //! Constraints laid out for SIMD and threads.
 //!
-//! Points are cut into bands by their number. The constraints within a band touch no other, so bands are solved side by
-//! side. Those across a seam fit into bands that are shifted by half, and what is left is solved alone. Within each,
-//! eight constraints that share no point make a bundle. The bands depend on the mesh alone, so the result is the same
-//! on any number of threads.
+//! Points are partitioned by index into ranges called *bands*. Constraints that lie within one band touch no other, so
+//! bands are solved in parallel. Most constraints that cross a border fit into a *seam*, which is a band shifted by
+//! half its width, and the remainder are solved serially. Within each, graph colouring packs eight constraints that
+//! share no point into a *bundle*. The partition depends on the mesh alone, so the result is the same on any number of
+//! threads.
 
 use glam::Vec3A;
 use rayon::prelude::*;
@@ -13,12 +14,12 @@ use crate::lanes::{LANES, Lanes};
 /// Seams with fewer bundles than this are not worth handing to other threads.
 const MIN_PARALLEL: usize = 600;
 
-/// Eight constraints on `N` points each, with `V` numbers each. One that is not full repeats its last.
+/// Eight constraints, each with `N` points and `V` values. A bundle that is not full repeats its last constraint.
 #[derive(Clone)]
 pub struct Bundle<const N: usize, const V: usize> {
-    /// Counted from the start of its band.
+    /// Point indices, counted from the start of the band or seam.
     pub points: [[u32; LANES]; N],
-    /// Their inverse masses.
+    /// A copy of those points' inverse masses.
     pub inverse_masses: [Lanes; N],
     pub values: [Lanes; V],
 }
@@ -31,7 +32,7 @@ pub struct Batches<const N: usize, const V: usize> {
     remainder: Vec<Bundle<N, V>>,
 }
 
-/// How many points a band has: at least `least`, and several times the usual span of a constraint.
+/// The number of points in a band: at least `min_width`, and at least twice the usual index span of a constraint.
 pub fn band_width<const N: usize>(
     constraints: impl Iterator<Item = [u32; N]>,
     point_count: usize,
@@ -99,7 +100,7 @@ impl<const N: usize, const V: usize> Batches<N, V> {
         }
     }
 
-    /// Solves all that lie in no one band.
+    /// Solves the constraints that cross between bands: the seams, and then the remainder.
     pub fn solve_across(&mut self, positions: &mut [Vec3A], solve: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]) + Sync) {
         let shifted = &mut positions[self.width / 2..];
         let is_parallel = self.seams.iter().map(Vec::len).sum::<usize>() > MIN_PARALLEL;
@@ -117,7 +118,8 @@ impl<const N: usize, const V: usize> Batches<N, V> {
     }
 }
 
-/// Colours greedily, and cuts each colour into eights. Within a colour the processor can overlap one bundle with the next.
+/// Colours the constraints greedily, and cuts each colour into bundles. Bundles of one colour are independent, so the
+/// processor can overlap one with the next.
 fn bundle<const N: usize, const V: usize>(
     constraints: &[([u32; N], [f32; V])],
     point_count: usize,
@@ -132,7 +134,7 @@ fn bundle<const N: usize, const V: usize>(
         for &point in points {
             used_colours[point as usize] |= 1u128.unbounded_shl(free);
         }
-        // At a point that has run out of colours, each further constraint is alone.
+        // At a point that has used all 128 colours, each further constraint gets a colour of its own.
         let colour = if free < u128::BITS {
             free as usize
         } else {

@@ -1,4 +1,4 @@
-//! The points of one cloth or soft body, and what is done to them alike.
+//! One cloth or soft body: its points, masses, external forces and damping.
 
 use glam::{Vec3, Vec3A};
 
@@ -8,11 +8,11 @@ use crate::{
     obstacle::Obstacle,
 };
 
-/// No point goes faster than this, in m/s, whatever the sliders say.
+/// The limit on a point's speed in m/s, whatever the settings.
 const MAX_SPEED: f32 = 300.0;
-/// A hand pulls as a spring of this angular frequency would on the whole body.
+/// A grab is a spring that would give the whole body's mass this angular frequency, in rad/s.
 const HAND_RATE: f32 = 30.0;
-/// The rate in 1/s at which a material follows its sliders. A stiffness that jumped would fling a loaded body.
+/// The rate in 1/s at which a material follows its settings. A stiffness that jumped would fling a loaded body.
 const SMOOTHING_RATE: f32 = 6.0;
 /// The fraction of a change in a liquid's force that is taken up in one tick.
 const FLUID_FORCE_SMOOTHING: f32 = 0.5;
@@ -35,7 +35,7 @@ pub enum Matter {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// The share of velocity lost in 1/60 s.
+    /// The fraction of velocity lost in 1/60 s.
     pub damping: f64,
     pub friction: f32,
     pub substeps: Option<u32>,
@@ -50,9 +50,9 @@ pub struct Pin {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hold {
-    /// It goes from the first place to the second in this tick.
+    /// A kinematic position, at the start and at the end of this tick.
     Driven(Vec3A, Vec3A),
-    /// To a point in the frame of the free obstacle with this id, which it pulls on.
+    /// The id of a free body, and a point in its frame. The pin pulls on that body.
     Body(u64, Vec3),
 }
 
@@ -64,16 +64,17 @@ pub struct Deformable {
     pins: Vec<Pin>,
     /// The mean velocity of the driven pins.
     pin_velocity: Option<Vec3A>,
-    /// A point, and where a hand wants it.
+    /// The index of a grabbed point, and the position that it is dragged toward.
     pub hand: Option<(usize, Vec3A)>,
-    /// Where the hand's pull has got to on its way there.
+    /// The far end of the grab's spring, which eases toward the hand.
     hand_anchor: Option<Vec3A>,
-    /// The rate at which water slows each point.
+    /// Each point's drag rate in still water, in 1/s.
     water_drag: Vec<f32>,
-    /// A liquid's force on each point and the mass that it adds: as told in the last tick, and as followed so far.
+    /// The liquid's loads that were given for the next tick.
     fluid_loads: Vec<FluidLoad>,
+    /// The liquid's loads that are applied, which follow the given ones over a few ticks.
     smoothed_fluid_loads: Vec<FluidLoad>,
-    /// The inverse masses that the constraints hold copies of.
+    /// The inverse masses that were last copied into the constraint batches.
     batched_inverse_masses: Vec<f32>,
     has_started: bool,
 }
@@ -147,7 +148,7 @@ impl Deformable {
         }
     }
 
-    /// Takes in a change to a cloth's threads or triangles.
+    /// Rebuilds a cloth's constraints and masses, after a change to its vertices or triangles.
     pub fn reweave(&mut self) {
         if let Matter::Cloth(cloth) = &mut self.matter {
             cloth.reweave();
@@ -156,7 +157,7 @@ impl Deformable {
         }
     }
 
-    /// Moves it as one piece: for a teleport, or a change of origin.
+    /// Moves the body rigidly, for a teleport or a change of origin.
     pub fn carry(&mut self, rotation: glam::Quat, shift: Vec3A) {
         let transform = |position: Vec3A| rotation * position + shift;
         for position in &mut self.points.positions {
@@ -177,7 +178,7 @@ impl Deformable {
         }
     }
 
-    /// The box that holds it now, and that will for `seconds` at its present speed.
+    /// A bounding box of the points and driven pins, swept over `seconds` at the present velocities.
     pub fn bounds(&self, seconds: f32) -> (Vec3A, Vec3A) {
         let mut low = Vec3A::MAX;
         let mut high = Vec3A::MIN;
@@ -221,7 +222,7 @@ impl Deformable {
         }
     }
 
-    /// How far its points keep from other things.
+    /// The collision radius of the points.
     pub fn radius(&self) -> f32 {
         if let Matter::Cloth(cloth) = &self.matter {
             cloth.material.thickness / 2.0
@@ -230,7 +231,7 @@ impl Deformable {
         }
     }
 
-    /// Its outside, wound anticlockwise, if it has an inside.
+    /// The surface triangles of a closed body, wound anticlockwise. `None` for an open sheet.
     pub fn hull(&self) -> Option<&[[u32; 3]]> {
         match &self.matter {
             Matter::Cloth(cloth) => cloth.rest_volume.map(|_| &cloth.triangles[..]),
@@ -238,7 +239,7 @@ impl Deformable {
         }
     }
 
-    /// Whether a point is on its outside.
+    /// Whether a point is on the surface.
     pub fn is_exposed(&self, point: usize) -> bool {
         if let Matter::Solid(solid) = &self.matter {
             solid.is_exposed[point]
@@ -346,7 +347,8 @@ impl Deformable {
         }
     }
 
-    /// The longest substep that is true to the material. A load from outside needs more of its stiffness than its weight does.
+    /// The longest substep that keeps the material's stiffness. `is_loaded` says that more than its own weight may bear
+    /// on the body, which calls for a shorter one.
     pub(super) fn max_dt(&self, is_loaded: bool) -> f32 {
         match &self.matter {
             Matter::Cloth(cloth) => {
@@ -372,7 +374,8 @@ impl Deformable {
         }
     }
 
-    /// Calms the motion relative to the pins, or to its own rigid motion, so that a fall is never slowed.
+    /// Damps the velocities relative to the driven pins, or else to the body's rigid motion, so that a fall is never
+    /// slowed. The latter is from Müller, Heidelberger, Hennix and Ratcliff (2007), "Position Based Dynamics".
     fn damp(&mut self, seconds: f32) {
         let retention = kept_after(self.tuning.damping, seconds.into());
         let (centre, velocity, spin) = match self.pin_velocity {
@@ -393,7 +396,7 @@ impl Deformable {
         }
     }
 
-    /// One pass over its own constraints.
+    /// Runs one iteration over the body's own constraints.
     pub(super) fn solve(&mut self, mut iteration: Iteration) {
         if iteration.prediction.is_some() {
             let fraction = (iteration.substep + 1) as f32 / iteration.substeps as f32;
@@ -403,7 +406,7 @@ impl Deformable {
                         .drive_to(pin.point as usize, from.lerp(to, fraction), iteration.dt);
                 }
             }
-            // These two must come between the flight and the constraints.
+            // The grab and the gas must act on predicted positions, before the other constraints do.
             if self.hand.is_some() || matches!(&self.matter, Matter::Cloth(cloth) if cloth.is_inflated()) {
                 self.points.predict(iteration.prediction.take());
             }
@@ -418,7 +421,7 @@ impl Deformable {
         }
     }
 
-    /// Draws the points that are pinned to free bodies and those bodies together.
+    /// Solves the pins to free bodies, moving both the points and those bodies.
     pub(super) fn solve_attachments(&mut self, obstacles: &mut [Obstacle], dt: f32) {
         for pin in &self.pins {
             let Hold::Body(id, local_point) = pin.hold else {
@@ -472,7 +475,7 @@ impl Deformable {
     }
 }
 
-/// `from`, moved `share` of the way to `to` by ratio, which suits values that span many powers of ten.
+/// Interpolates on a logarithmic scale, which suits values that span many powers of ten.
 pub fn lerp_geometric(from: f32, to: f32, fraction: f32) -> f32 {
     const MIN: f32 = 1e-9;
     let ratio = to.max(MIN) / from.max(MIN);

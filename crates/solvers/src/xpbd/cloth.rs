@@ -1,4 +1,4 @@
-//! A sheet: stretch, shear, bending, the air on it and the gas in it.
+//! A cloth: its material, its choice of substep, and one iteration over its constraints.
 
 use glam::{Vec2, Vec3, Vec3A};
 use rayon::prelude::*;
@@ -12,48 +12,52 @@ use super::{
 };
 use crate::{field::Surroundings, lanes::with_simd};
 
-/// The share by which one sweep may soften a spring or a hinge.
+/// The largest stiffness · dt² / mass, which is about the fraction by which one iteration softens a constraint.
 const SOFTENING: f32 = 0.04;
-/// The strain that the solver's own softness may give a sheet that hangs by its weight.
+/// The strain that the solver's own error may add to a sheet that hangs by its weight.
 const ALLOWED_SAG: f32 = 0.02;
-/// A sheet that its own weight strains by more than this is to show its true stiffness.
+/// A sheet that its own weight strains by more than this gets the substeps that its true stiffness needs.
 const VISIBLE_SAG: f32 = 0.005;
-/// The most substeps a second that a load from outside calls for.
+/// The most substeps a second that an external load calls for.
 const LOADED_RATE: f32 = 3840.0;
 /// Tethers allow the strain that this tension gives, in N/m.
 const TETHER_TENSION: f32 = 60.0;
 /// The least strain that tethers allow, however stiff the cloth.
 const MIN_TETHER_STRAIN: f32 = 0.01;
-/// The air's friction along the sheet, as a share of its drag across it.
+/// The air's drag along the sheet, as a fraction of its drag across it.
 const SKIN_FRICTION: f32 = 0.02;
-/// About what share of the air's full push a fluttering sheet feels.
+/// The approximate fraction of the air's dynamic pressure that a fluttering sheet feels.
 const FLUTTER: f32 = 0.1;
 /// The gas's pressure falls with this power of its volume, which keeps a soft balloon from running away.
 const GAS_EXPONENT: f32 = 2.0;
-/// The density in kg/m³ of its fibres, for floating.
+/// The density of the fibres in kg/m³, which sets an open sheet's buoyancy.
 const FIBRE_DENSITY: f32 = 1200.0;
 
-/// What one point of a cloth is, apart from its motion.
+/// The constant data of one vertex of a cloth.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Thread {
     pub rest: Vec3A,
     pub uv: Vec2,
-    /// Factors on the material's stiffnesses here.
+    /// A factor on the material's stretch and shear stiffness at this vertex.
     pub stretch: f32,
+    /// A factor on the material's bending stiffness at this vertex.
     pub bend: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ClothMaterial {
-    /// In kg/m², N/m, N/m and N·m.
+    /// In kg/m².
     pub density: f32,
+    /// The stretch stiffness, in N/m.
     pub stretch: f32,
+    /// The shear stiffness, in N/m.
     pub shear: f32,
+    /// The bending stiffness, in N·m.
     pub bend: f32,
     pub thickness: f32,
     pub drag: f32,
     pub lift: f32,
-    /// Of the gas in a closed sheet: above the air's, at the volume that it has at rest.
+    /// The gauge pressure of the gas in a closed sheet at its rest volume, in Pa.
     pub pressure: f32,
     pub gas_density: Option<f32>,
     pub tear_strain: Option<f32>,
@@ -65,21 +69,22 @@ pub struct Cloth {
     pub threads: Vec<Thread>,
     pub triangles: Vec<[u32; 3]>,
     pub material: ClothMaterial,
-    /// The material as it has followed the sliders so far.
+    /// The material in use, which follows `material` smoothly.
     pub(super) smoothed: ClothMaterial,
     pub(super) constraints: ClothConstraints,
-    /// It has one while it is closed.
+    /// The enclosed volume at rest, while the sheet is closed.
     pub rest_volume: Option<f32>,
     /// The points that were split since the caller last took them, each with its copy.
     pub torn: Vec<(u32, u32)>,
-    /// The driven points, where they are, and each point's limit from the nearest of them.
+    /// The indices of the driven points, which the tethers are anchored to.
     anchors: Vec<u32>,
     anchor_positions: Vec<Vec3A>,
+    /// One for each point, or none if there are no anchors.
     tethers: Vec<Tether>,
     pub(super) winds: Vec<Vec3A>,
-    /// For the air's flow past each point, or the slope of the volume.
+    /// Holds the air's velocity relative to each point, or the gradient of the volume.
     scratch: Vec<Vec3A>,
-    /// What its pins and the air have lately loaded it with, as an acceleration.
+    /// The recent peak of the acceleration that the pins and the air cause, in m/s².
     load: f32,
     /// The length of the last substep.
     dt: f32,
@@ -87,7 +92,7 @@ pub struct Cloth {
 
 impl Cloth {
     pub fn new(threads: Vec<Thread>, triangles: Vec<[u32; 3]>, material: ClothMaterial) -> Self {
-        // It is blown up gently.
+        // The pressure starts at zero, so that a balloon inflates gently.
         let smoothed = ClothMaterial {
             pressure: 0.0,
             ..material
@@ -112,7 +117,7 @@ impl Cloth {
         cloth
     }
 
-    /// Takes in a change to the threads or the triangles.
+    /// Rebuilds the constraints, after a change to the vertices or the triangles.
     pub(super) fn reweave(&mut self) {
         self.constraints = ClothConstraints::new(&self.threads, &self.triangles);
         let rest_positions: Vec<Vec3A> = self.threads.iter().map(|thread| thread.rest).collect();
@@ -136,7 +141,7 @@ impl Cloth {
         corners.map(|[a, b, c]| a.cross(b).dot(c)).sum::<f32>() / 6.0
     }
 
-    /// Each edge that is no diagonal, with its strain.
+    /// The points and the strain of each edge, leaving out the shear diagonals.
     pub fn strains<'a>(&'a self, positions: &'a [Vec3A]) -> impl Iterator<Item = ([usize; 2], f32)> + 'a {
         let straight = self
             .constraints
@@ -151,7 +156,7 @@ impl Cloth {
 
     pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
         let material = &self.smoothed;
-        // A sheet that is stiffer than its step can show stretches as a softer one would, and stores as little.
+        // One iteration adds this compliance to the material's, so a stiff sheet stores less than its modulus implies.
         let compliance = self.constraints.distance_stiffness_over_mass * self.dt * self.dt / material.density;
         let springs = self.constraints.distance.iter().map(|([a, b], constraint)| {
             let modulus = if constraint.is_diagonal {
@@ -190,7 +195,7 @@ impl Cloth {
         };
     }
 
-    /// Samples the wind, and returns the share of its weight that the air bears.
+    /// Samples the wind and updates the tethers. Returns the fraction of the weight that buoyancy in air bears.
     pub(super) fn begin_tick(&mut self, points: &Points, pin_acceleration: f32, world: &Surroundings) -> f32 {
         self.winds.clear();
         self.winds.resize(points.positions.len(), Vec3A::ZERO);
@@ -213,7 +218,7 @@ impl Cloth {
             / self.winds.len() as f32;
         let air = FLUTTER * 0.5 * world.fields.air_density * self.smoothed.drag * mean_squared_airspeed
             / self.smoothed.density;
-        // It fades slowly, since a step that kept changing would shake the sheet.
+        // The load decays slowly, since a substep that kept changing would shake the sheet.
         self.load = (self.load * (1.0 - 0.5 * world.seconds))
             .max(air + pin_acceleration)
             .min(1e4);
@@ -243,7 +248,7 @@ impl Cloth {
     pub(super) fn max_dt(&self, is_loaded: bool) -> f32 {
         let material = &self.smoothed;
         let constraints = &self.constraints;
-        // A column of n points sags by 2 n g h² for each spacing.
+        // With one iteration a substep, a hanging column of n points stretches by 2 n g dt² in each spacing.
         let rows = (self.threads.len() as f32).sqrt();
         let sag_dt = (ALLOWED_SAG * constraints.spacing / (2.0 * rows * self.load.max(9.81))).sqrt();
         let sags = material.density * 9.81 * rows * constraints.spacing / material.stretch > VISIBLE_SAG;
@@ -258,12 +263,12 @@ impl Cloth {
             .min(self.max_dt_for(material.bend, constraints.bending_stiffness_over_mass))
     }
 
-    /// The longest step that keeps a stiffness.
+    /// The longest substep that softens `modulus` by no more than `SOFTENING`.
     fn max_dt_for(&self, modulus: f32, stiffness_over_mass: f32) -> f32 {
         (SOFTENING * self.smoothed.density / (modulus * stiffness_over_mass)).sqrt()
     }
 
-    /// Sets the accelerations to what the air gives, and returns whether it gives any.
+    /// Overwrites the accelerations with those from the air. Returns false, and leaves them, if the air has no effect.
     pub(super) fn apply_air(&mut self, points: &mut Points, air_density: f32, seconds: f32) -> bool {
         let ClothMaterial {
             drag, lift, density, ..
@@ -308,7 +313,7 @@ impl Cloth {
         if let Some(rest_volume) = self.rest_volume.filter(|_| self.is_inflated() && iteration.index == 0) {
             self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, dt);
         }
-        // Most cloth bends so weakly that one push serves for several substeps.
+        // Most cloth bends so weakly that one scaled-up bending solve stands for several substeps.
         let bending_dt = self.max_dt_for(material.bend, self.constraints.bending_stiffness_over_mass);
         let bending_interval = ((bending_dt.min(SLICE_RATE.recip()) / dt) as u32).max(1);
         let bending_substeps = if iteration.substep.is_multiple_of(bending_interval) {
@@ -364,7 +369,10 @@ impl Cloth {
         distance_batches.solve_across(&mut points.positions, solve_distance);
     }
 
-    /// The gas as one constraint on the volume, with the stiffness that its law has at the present volume.
+    /// Applies the gas's pressure as one constraint on the volume, linearised at the present volume.
+    ///
+    /// The volume and its gradient are those of the cloth balloons in Müller, Heidelberger, Hennix and Ratcliff (2007),
+    /// "Position Based Dynamics". The gas law gives the compliance.
     fn inflate(&mut self, positions: &mut [Vec3A], inverse_masses: &[f32], rest_volume: f32, dt: f32) {
         self.scratch.clear();
         self.scratch.resize(positions.len(), Vec3A::ZERO);
@@ -392,7 +400,7 @@ impl Cloth {
     }
 }
 
-/// How far a hinge is bent from its rest.
+/// The value of a bending constraint: its curvature vector, less that at rest.
 fn curvature(positions: [Vec3A; 4], constraint: &BendingConstraint) -> Vec3A {
     let sum: Vec3A = (1..4)
         .map(|corner| (positions[corner] - positions[0]) * constraint.weights[corner])

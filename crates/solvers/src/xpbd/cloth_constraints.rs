@@ -1,8 +1,12 @@
-//! The constraints that a triangle mesh makes. They are found again after each tear.
+//! The distance and bending constraints of a triangle mesh. They are rebuilt after each tear.
 //!
-//! An edge of length l between triangles of total area A is a spring of stiffness K · A / l², which gives a sheet the
-//! stretch stiffness K on square and on equilateral meshes alike. The diagonal of a square carries its shear. Two
-//! triangles bend by the linear hinge of cotangent weights, with stiffness B / A.
+//! An edge of length l between triangles of total area A is a distance constraint of stiffness K · A / l², after Van
+//! Gelder (1998), "Approximate Simulation of Elastic Membranes by Triangulated Spring Meshes". That gives a sheet the
+//! stretch stiffness K on square and on equilateral meshes alike. The diagonal of a square carries its shear.
+//!
+//! Two triangles bend by the cotangent weights of Bergou, Wardetzky, Harmon, Zorin and Grinspun (2006), "A Quadratic
+//! Bending Model for Inextensible Surfaces", here with stiffness B / A, and with a rest curvature along the normal for
+//! a mesh that is not flat.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -21,17 +25,19 @@ const MIN_BAND_WIDTH: usize = 1000;
 #[derive(Clone, Copy)]
 pub struct DistanceConstraint {
     pub length: f32,
-    /// Its stiffness for a unit of the material's.
+    /// The constraint's stiffness, for a material stiffness of 1.
     pub weight: f32,
     pub is_diagonal: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct BendingConstraint {
-    /// Summing the four positions with these gives the edge's length times its angle, along the normal.
+    /// The cotangent weights. The weighted sum of the four positions is the curvature vector: the edge's length times
+    /// the bend angle, along the normal.
     pub weights: [f32; 4],
-    /// That sum at rest.
+    /// The normal component of the curvature vector at rest.
     pub curvature: f32,
+    /// The constraint's stiffness, for a material stiffness of 1.
     pub weight: f32,
 }
 
@@ -49,16 +55,16 @@ pub struct Tether {
 pub struct ClothConstraints {
     pub distance: Vec<([u32; 2], DistanceConstraint)>,
     pub bending: Vec<([u32; 4], BendingConstraint)>,
-    /// The same as the solver takes them, and the triangles likewise.
+    /// `distance`, `bending` and the triangles, laid out for SIMD.
     pub distance_batches: Batches<2, 4>,
     pub bending_batches: Batches<4, 9>,
     pub faces: Vec<FaceBundle>,
     pub band_width: usize,
-    /// Each point's share of the area.
+    /// The area that is lumped at each point.
     pub areas: Vec<f32>,
     pub spacing: f32,
     pub is_closed: bool,
-    /// Means over the springs and over the hinges of stiffness over mass, for a unit of each in the material.
+    /// The mean over the constraints of stiffness over mass, for a material of unit stiffness and density.
     pub distance_stiffness_over_mass: f32,
     pub bending_stiffness_over_mass: f32,
 }
@@ -82,7 +88,7 @@ impl ClothConstraints {
             is_closed: true,
             ..Self::default()
         };
-        // Each side of each triangle: its ends in order, and the triangle from that side round.
+        // The half-edges: the two ends in ascending order, and the triangle, rotated to begin with that edge.
         let mut sides: Vec<([u32; 2], [u32; 3])> = Vec::with_capacity(3 * triangles.len());
         for &[a, b, c] in triangles {
             for turned in [[a, b, c], [b, c, a], [c, a, b]] {
@@ -207,7 +213,7 @@ impl ClothConstraints {
         self.faces = triangles.chunks(LANES).map(faces).collect();
     }
 
-    /// For each point: which of `pins` is nearest, and the way there along edges. That is endless if there is none.
+    /// Each point's tether to the nearest of `pins`, by Dijkstra's algorithm over the edges.
     pub fn tethers(&self, pins: &[u32]) -> Vec<Tether> {
         let mut neighbours: Vec<Vec<(usize, f32)>> = vec![Vec::new(); self.areas.len()];
         for (ends, constraint) in &self.distance {
@@ -216,7 +222,7 @@ impl ClothConstraints {
             neighbours[b].push((a, constraint.length));
         }
         let mut found: Vec<Option<Tether>> = vec![None; self.areas.len()];
-        // The bits of a positive number are in its order.
+        // Non-negative floats sort as their bit patterns do.
         let mut queue: BinaryHeap<Reverse<(u32, u32, usize)>> = pins
             .iter()
             .zip(0..)

@@ -1,7 +1,8 @@
-//! Contacts, which are looked for once a slice and solved in each substep.
+//! Contacts, which are found once a slice and solved in each substep.
 //!
-//! Points meet obstacles by a sweep. Open sheets meet as balls a spacing wide, which no other point can slip between.
-//! Whatever meets a closed body is kept outside the nearest triangle of its hull.
+//! Points are swept against obstacles. Points of open sheets collide as spheres about a spacing wide, which no other
+//! point can slip between, as in Macklin, Müller, Chentanez and Kim (2014), "Unified Particle Physics for Real-Time
+//! Applications". A point that meets a closed body is kept outside the nearest triangle of its hull.
 
 use glam::{Mat3A, Vec3, Vec3A};
 use rayon::prelude::*;
@@ -12,9 +13,9 @@ use crate::{
     obstacle::{ContactPlane, Obstacle, ObstacleShape},
 };
 
-/// Things that already overlap part no faster than this, in m/s.
+/// The fastest that an existing overlap is pushed apart, in m/s.
 const MAX_SEPARATION_SPEED: f32 = 1.0;
-/// How many points one thread searches round at a time.
+/// The number of points in one task of the parallel neighbour search.
 const CHUNK: usize = 256;
 
 /// A point of one of the bodies.
@@ -63,11 +64,11 @@ pub struct Contacts {
     pairs: Vec<PointPair>,
     hull_contacts: Vec<HullContact>,
     bounds: Vec<(Vec3A, Vec3A)>,
-    /// The pairs that each run of points has found.
+    /// The pairs that each chunk of points has found.
     found: Vec<Vec<PointPair>>,
 }
 
-/// How near the points of an open sheet come to another's.
+/// The diameter of the spheres that stand for an open sheet's points.
 fn collision_diameter(body: &Deformable) -> f32 {
     (2.0 * body.radius()).max(0.9 * body.spacing())
 }
@@ -121,13 +122,13 @@ impl Contacts {
         let points = &body.points;
         let spacing = body.spacing();
         for (obstacle_index, obstacle) in obstacles.iter().enumerate() {
-            // Something slimmer than the gaps between points is padded, so that it cannot slip through.
+            // An obstacle that is slimmer than the gaps between points is padded, so that it cannot slip through.
             let obstacle_radius = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
                 radius
             } else {
                 obstacle.shape.reach() / 1.8
             };
-            // A shot opens the gaps in a sheet as it drives into it.
+            // A free body stretches the gaps in a sheet as it drives into it, so it needs more padding.
             let can_open = obstacle.body.is_some() && matches!(body.matter, Matter::Cloth(_));
             let radius = body
                 .radius()
@@ -198,7 +199,7 @@ impl Contacts {
                             grid.for_each_near(position, |neighbour, _| add_pair(neighbour));
                             continue;
                         }
-                        // Near neighbours in one sheet are held apart by its springs.
+                        // Points that are close at rest are held apart by the distance constraints instead.
                         grid.for_each_after((position, point as u32), |neighbour| {
                             let rest_offset = cloth.threads[neighbour as usize].rest - cloth.threads[point].rest;
                             if rest_offset.length_squared() > (1.65 * width).powi(2) {
@@ -247,7 +248,8 @@ impl Contacts {
                     let vertices @ [a, b, c] = corners(&face);
                     let weights = closest_barycentric(position, vertices);
                     let away = position - Mat3A::from_cols(a, b, c) * weights;
-                    // Beside an edge, two faces are equally near; the one that the point is squarely off tells inside from out.
+                    // Beside an edge, two faces are equally near. The one whose normal points at the point gives the
+                    // right side.
                     let aside = away
                         .reject_from_normalized((b - a).cross(c - a).normalize_or_zero())
                         .length();
@@ -366,7 +368,7 @@ impl Contacts {
     }
 }
 
-/// Parts points along `normal`, with friction. Each comes with its signed share in the contact.
+/// Projects one contact along `normal`, with Coulomb friction. Each point comes with its signed barycentric weight.
 #[inline]
 fn separate<const N: usize>(
     bodies: &mut [&mut Deformable],

@@ -1,7 +1,11 @@
-//! The constraints, eight at a time. `plain.rs` has each as it is written for one.
+//! The constraint projections, eight at a time. `plain.rs` has the scalar form of each.
 //!
-//! Stiffnesses come multiplied by the square of the step. `memory` is 1 where a pass goes on from the multipliers of an
-//! earlier one, and 0 in the first.
+//! Each follows Macklin, Müller and Chentanez (2016), "XPBD: Position-Based Simulation of Compliant Constrained
+//! Dynamics": equation 18 gives the change Δλ of the Lagrange multiplier, and equation 17 the change of position.
+//! Distance and bending multiply equation 18 through by the stiffness, so that a stiffness of zero needs no division.
+//!
+//! Stiffnesses come multiplied by dt², and compliances divided by it. `keep_lambda` is 0 in the first iteration of a
+//! substep, which resets the multipliers, and 1 in the later ones.
 
 use fearless_simd::{f32x8, prelude::*};
 use glam::{Vec2, Vec3A};
@@ -23,6 +27,7 @@ pub const INVERSE_VOLUME: usize = 9;
 pub const DEVIATORIC_LAMBDA: usize = 10;
 pub const HYDROSTATIC_LAMBDA: usize = 11;
 
+/// Projects C = |b − a| − rest length. `stiffness` holds the stretch stiffness in x and the shear stiffness in y.
 #[inline(always)]
 pub fn solve_distance<S: Simd>(
     simd: S,
@@ -72,12 +77,13 @@ fn edges<S: Simd>([a, b, c, d]: [AosVec3<S>; 4]) -> [SoaVec3<S>; 3] {
     [(b - a).to_soa(), (c - a).to_soa(), (d - a).to_soa()]
 }
 
-/// The sum of three vectors, each times its own number.
+/// The linear combination of three vectors.
 #[inline(always)]
 fn combine<S: Simd>([a, b, c]: [SoaVec3<S>; 3], factors: SoaVec3<S>) -> SoaVec3<S> {
     (a * factors.x).add_scaled(b, factors.y).add_scaled(c, factors.z)
 }
 
+/// Projects C = Σ wᵢ xᵢ − rest curvature · normal, a vector. The normal counts as constant in the gradient.
 #[inline(always)]
 pub fn solve_bending<S: Simd>(
     simd: S,
@@ -118,7 +124,8 @@ pub fn solve_bending<S: Simd>(
     }
 }
 
-/// Each corner's slope, from a slope on the strain. `across` are the rows of the inverse edges.
+/// The gradient of a constraint at each corner, from its gradient with respect to the deformation F. `inverse_rows` are
+/// the rows of the inverse of the matrix of rest edges.
 #[inline(always)]
 fn corner_gradients<S: Simd>(gradient: [SoaVec3<S>; 3], inverse_rows: [SoaVec3<S>; 3]) -> [SoaVec3<S>; 4] {
     let b = combine(gradient, inverse_rows[0]);
@@ -127,7 +134,8 @@ fn corner_gradients<S: Simd>(gradient: [SoaVec3<S>; 3], inverse_rows: [SoaVec3<S
     [(b + c + d) * -1.0, b, c, d]
 }
 
-/// `softness` is one over the stiffnesses to shear and to a change of volume.
+/// Projects the deviatoric constraint ‖F‖ and the hydrostatic constraint det F − 1 − μ/λ′ as one block. `compliance`
+/// holds 1/μ in x and 1/λ′ in y. `solid.rs` gives the model and its sources.
 #[inline(always)]
 pub fn solve_neo_hookean<S: Simd>(
     simd: S,
@@ -154,7 +162,7 @@ pub fn solve_neo_hookean<S: Simd>(
             SoaVec3 { x: u.z, y: v.z, z: w.z },
         ];
         let cofactors = [y.cross(z), z.cross(x), x.cross(y)];
-        // The first constraint is the strain's size. It and its slope are both scaled by that size, which saves a division.
+        // The deviatoric constraint and its gradient are both scaled by ‖F‖, which saves a division.
         let norm_squared = (x.dot(x) + y.dot(y) + z.dot(z)).max(1e-12);
         let deviatoric = corner_gradients(deformation, inverse_rows);
         let hydrostatic = corner_gradients(cofactors, inverse_rows);
@@ -205,10 +213,11 @@ pub fn solve_neo_hookean<S: Simd>(
     }
 }
 
-/// Eight triangles, and twice the most area that each may show the air. Padding has none.
+/// Eight triangles, for the air's forces.
 #[derive(Clone)]
 pub struct FaceBundle {
     pub points: [[u32; 8]; 3],
+    /// Twice the largest area that each may show the air. It is zero in the lanes that pad a bundle.
     pub max_double_area: Lanes,
 }
 
@@ -217,13 +226,13 @@ pub struct Air {
     pub drag: f32,
     pub lift: f32,
     pub friction: f32,
-    /// Half the air's density, on each side that it reaches.
+    /// Half the air's density. It is halved again for a closed sheet, which the air reaches on one side only.
     pub half_density: f32,
-    /// The length of the slice over the sheet's density.
+    /// The duration of the slice over the sheet's mass per area.
     pub time_over_density: f32,
 }
 
-/// Adds to `forces` drag along the flow and lift across it. With equal coefficients they add up to a pressure.
+/// Adds to `forces` drag along the flow and lift across it. With equal coefficients they add up to a normal pressure.
 #[inline(always)]
 pub fn add_air_forces<S: Simd>(
     simd: S,
@@ -251,7 +260,7 @@ pub fn add_air_forces<S: Simd>(
             along,
             (cosine * cosine).mul_add(air.drag - air.lift, air.drag * air.friction),
         );
-        // Taken implicitly, so that the lightest sheet cannot overtake the wind.
+        // The force is taken implicitly, so that the lightest sheet cannot overtake the wind.
         let magnitude = resistance * speed * double_area.min(max_double_area.load(simd))
             / resistance.mul_add(6.0 * air.drag.max(air.lift) * air.time_over_density, 6.0);
         for (lane, force) in (coefficients * magnitude).to_aos().to_array().into_iter().enumerate() {

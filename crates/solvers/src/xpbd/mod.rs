@@ -1,11 +1,15 @@
-//! Cloth and soft bodies, by extended position-based dynamics in small steps.
+//! Cloth and soft bodies, by extended position-based dynamics (XPBD) in small steps.
 //!
-//! A substep predicts where each point would fly, solves every constraint once, and adds what that changed to the
-//! velocities. A constraint's compliance is the inverse of a real stiffness, so a material means the same at any
-//! resolution. With one sweep a constraint is softened by a share of about stiffness · step² / mass, and the step is
-//! chosen to keep that small, or for cloth that is all but rigid to keep its sag small.
+//! A substep predicts the positions, projects every constraint, and adds the corrections to the velocities. A
+//! constraint's compliance is the inverse of a real stiffness, so a material means the same at any resolution. See
+//! Macklin, Müller and Chentanez (2016), "XPBD: Position-Based Simulation of Compliant Constrained Dynamics", algorithm
+//! 1.
 //!
-//! A few substeps make a slice. Air, damping, the search for contacts and tearing are done once a slice.
+//! Many substeps of one iteration take the place of many iterations, as in Macklin et al. (2019), "Small Steps in
+//! Physics Simulation". One iteration softens a constraint by a fraction of about stiffness · dt² / mass. The substep
+//! is chosen to keep that small or, for cloth that is all but inextensible, to keep its sag small.
+//!
+//! A few substeps make a *slice*. Air, damping, the search for contacts and tearing are done once a slice.
 
 mod batches;
 mod body;
@@ -31,18 +35,18 @@ use crate::{field::Surroundings, obstacle::Obstacle, scratch::Scratch};
 
 /// Slices a second.
 const SLICE_RATE: f32 = 240.0;
-/// The most substeps a second that are chosen.
+/// The most substeps a second, where the tuning does not fix their number.
 const MAX_RATE: f32 = 7680.0;
 /// Bodies with fewer points than this in all are not worth handing to other threads.
 const MIN_PARALLEL: usize = 400;
 
-/// What a step needs besides the bodies. It is kept so that its memory is reused.
+/// The working memory of a step, which is kept for reuse.
 #[derive(Clone, Default)]
 pub struct Solver {
     contacts: Scratch<contacts::Contacts>,
 }
 
-/// One pass over the constraints. The first of a substep begins with a flight.
+/// One iteration over the constraints. The first of a substep carries a `prediction`.
 #[derive(Clone, Copy)]
 struct Iteration {
     dt: f32,
@@ -55,7 +59,7 @@ struct Iteration {
 impl Solver {
     /// Steps bodies that may touch each other through one tick, and returns the number of substeps.
     pub fn step(&mut self, bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], world: &Surroundings) -> u32 {
-        // On one of the pool's own threads, handing out work costs least.
+        // Rayon hands out work most cheaply from one of the pool's own threads.
         rayon::scope(|_| self.step_in_pool(bodies, obstacles, world))
     }
 

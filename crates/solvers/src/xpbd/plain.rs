@@ -1,4 +1,4 @@
-//! Each of `kernels.rs` for one constraint, written plainly, and the test that the two agree.
+//! The scalar form of each function in `kernels.rs`, and the test that the two forms agree.
 
 use fearless_simd::{Level, Simd, dispatch};
 use glam::{Mat2, Mat3A, Vec2, Vec3A};
@@ -84,7 +84,7 @@ fn neo_hookean(
     (multipliers + delta_lambda).write_to_slice(&mut values[DEVIATORIC_LAMBDA..]);
 }
 
-/// The force on each corner.
+/// The air's force on each corner of a triangle.
 fn air([a, b, c]: [Vec3A; 3], flow: Vec3A, air: Air) -> Vec3A {
     let (normal, double_area) = (b - a).cross(c - a).normalize_and_length();
     let (along, speed) = flow.normalize_and_length();

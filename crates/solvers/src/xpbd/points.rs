@@ -10,14 +10,15 @@ pub struct Points {
     pub masses: Vec<f32>,
     /// Zero where a pin drives the point.
     pub inverse_masses: Vec<f32>,
-    /// At the start of the substep.
+    /// The positions at the start of the substep.
     pub(super) previous: Vec<Vec3A>,
-    /// From the fields, for this tick, and with the air added, for this slice.
+    /// The accelerations from gravity, force fields and liquids, for this tick.
     pub(super) field_accelerations: Vec<Vec3A>,
+    /// `field_accelerations` plus the air's, for this slice.
     pub(super) accelerations: Vec<Vec3A>,
 }
 
-/// The start of a substep, in which each point flies free.
+/// The start of a substep, in which each point moves by its velocity and the external forces alone.
 #[derive(Clone, Copy)]
 pub struct Prediction {
     pub dt: f32,
@@ -25,14 +26,15 @@ pub struct Prediction {
     pub has_pending_correction: bool,
 }
 
-/// Adding only the correction keeps the velocity exact, where small steps would lose it to rounding.
+/// The velocity after the constraints have moved a point. Adding only the correction keeps the precision that (position
+/// − previous) / dt would lose to rounding in small steps.
 #[inline]
 fn corrected_velocity(velocity: Vec3A, previous: Vec3A, position: Vec3A, dt: f32) -> Vec3A {
     velocity + (position - (previous + velocity * dt)) * dt.recip()
 }
 
 impl Points {
-    /// The positions in bands. Each makes its `flight` on the thread that takes it, which keeps it in that one's cache.
+    /// The positions, in bands of `width`. Each band is predicted by the thread that takes it, and so is in its cache.
     pub(super) fn bands(
         &mut self,
         width: usize,
@@ -64,13 +66,13 @@ impl Points {
         })
     }
 
-    /// Predicts every position now, for a constraint that spans the bands and must come before theirs.
+    /// Predicts every position now, for a constraint that must act before the bands are solved.
     pub(super) fn predict(&mut self, prediction: Option<Prediction>) {
         // The bands are lazy: visiting one is what predicts it.
         self.bands(usize::MAX, prediction).for_each(|_band| {});
     }
 
-    /// Makes a point's next flight end at `place`.
+    /// Sets a kinematic point's velocity so that its next prediction ends at `target`.
     pub(super) fn drive_to(&mut self, point: usize, target: Vec3A, dt: f32) {
         self.velocities[point] = (target - self.positions[point]) / dt;
         self.previous[point] = self.positions[point] - self.velocities[point] * dt;
@@ -83,7 +85,7 @@ impl Points {
         }
     }
 
-    /// The centre of mass, its velocity, and the spin about it.
+    /// The centre of mass, its velocity, and the angular velocity about it.
     pub(super) fn rigid_motion(&self) -> (Vec3A, Vec3A, Vec3A) {
         let total: f64 = self.masses.iter().map(|&mass| f64::from(mass)).sum();
         let mean = |values: &[Vec3A]| {
@@ -104,7 +106,7 @@ impl Points {
             let outer_product = Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
             inertia += (Mat3A::IDENTITY * arm.length_squared() - outer_product) * mass_fraction;
         }
-        // Scaled and padded, so that it can be inverted for a body of any size, even a thin one.
+        // The inertia is normalised and regularised, so that it can be inverted for any body, even a thin one.
         let size = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;
         let spin = (inertia / size + Mat3A::IDENTITY * 1e-5).inverse() * momentum / size;
         (centre, velocity, if spin.is_finite() { spin } else { Vec3A::ZERO })

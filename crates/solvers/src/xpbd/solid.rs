@@ -1,8 +1,14 @@
 //! Tetrahedra of a stable Neo-Hookean material.
 //!
 //! The energy for each unit of volume is μ/2 · tr(FᵀF) + λ′/2 · (det F − 1 − μ/λ′)², with λ′ = λ + μ. It is at rest
-//! when F is a rotation, agrees with Hooke's law for small strains, and pushes back out of a flat or inverted state.
-//! Its two terms pull hard against each other at rest, so each tetrahedron solves them together.
+//! when the deformation gradient F is a rotation, agrees with Hooke's law for small strains, and pushes back out of a
+//! flat or inverted state. It is a form of the energy in Smith, de Goes and Kim (2018), "Stable Neo-Hookean Flesh
+//! Simulation".
+//!
+//! Its two terms become a deviatoric and a hydrostatic constraint, as in Macklin and Müller (2021), "A Constraint-based
+//! Formulation of Stable Neo-Hookean Materials". They pull hard against each other at rest, so each tetrahedron solves
+//! them as one 2 × 2 block, as in Ton-That, Kry and Andrews (2023), "Parallel Block Neo-Hookean XPBD using Graph
+//! Clustering".
 
 use std::collections::BTreeMap;
 
@@ -20,10 +26,11 @@ use crate::lanes::with_simd;
 
 /// A band with fewer points is not worth a thread.
 const MIN_BAND_WIDTH: usize = 300;
-/// Stiffness · step² / mass for the shear modulus: what is aimed at, and the most that one sweep can follow.
+/// The stiffness · dt² / mass that the substep is chosen to give the shear modulus.
 const SOFTENING: f32 = 0.1;
+/// The largest stiffness · dt² / mass that one iteration can follow, for the shear modulus.
 const MAX_SHEAR_STIFFNESS: f32 = 0.4;
-/// The same for the bulk modulus.
+/// The largest stiffness · dt² / mass that one iteration can follow, for the bulk modulus.
 const MAX_BULK_STIFFNESS: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +41,7 @@ pub struct SolidMaterial {
 }
 
 impl SolidMaterial {
-    /// μ and λ′.
+    /// The shear modulus μ, and λ′ = λ + μ, which this module calls the bulk modulus.
     fn moduli(&self) -> (f32, f32) {
         let shear = self.young_modulus / (2.0 * (1.0 + self.poisson_ratio));
         (shear, shear / (1.0 - 2.0 * self.poisson_ratio))
@@ -52,10 +59,10 @@ pub struct Solid {
     pub material: SolidMaterial,
     pub(super) smoothed: SolidMaterial,
     tetrahedra: Vec<([u32; 4], Tetrahedron)>,
-    /// The same as the solver takes them.
+    /// `tetrahedra`, laid out for SIMD.
     pub(super) batches: Batches<4, 12>,
     band_width: usize,
-    /// Each point's share of the volume.
+    /// The volume that is lumped at each point.
     pub(super) volumes: Vec<f32>,
     pub faces: Vec<[u32; 3]>,
     pub(super) is_exposed: Vec<bool>,
@@ -89,7 +96,7 @@ fn squared_norm(matrix: Mat3A) -> f32 {
 }
 
 impl Solid {
-    /// Each tetrahedron has a positive volume.
+    /// Every tetrahedron must have a positive volume at `rest`.
     pub fn new(rest: &[Vec3A], tetrahedra: &[[u32; 4]], spacing: f32, material: SolidMaterial) -> Self {
         let mut volumes = vec![0.0; rest.len()];
         let mut elements = Vec::with_capacity(tetrahedra.len());
@@ -138,7 +145,7 @@ impl Solid {
         }
     }
 
-    /// Its volume over its volume at rest, less one.
+    /// The relative change of the total volume from rest.
     pub fn volume_error(&self, positions: &[Vec3A]) -> f64 {
         let volume: f64 = self
             .tetrahedra
@@ -170,14 +177,15 @@ impl Solid {
         };
     }
 
-    /// Set by the shear modulus. Softening the bulk modulus changes little but the volume, so more of that is allowed.
+    /// The longest substep, which the shear modulus sets. Softening the bulk modulus changes little but the volume, so
+    /// more of that is allowed.
     pub(super) fn max_dt(&self) -> f32 {
         let (shear, bulk) = self.smoothed.moduli();
         (SOFTENING * self.smoothed.density / (shear.max(0.15 * bulk) * self.stiffness_over_mass)).sqrt()
     }
 
     pub(super) fn solve(&mut self, points: &mut Points, iteration: Iteration) {
-        // Where the step is too long for the material, it is made as stiff as the step allows, and stays steady.
+        // Where the substep is too long for the material, the moduli are capped to keep it stable.
         let (shear, bulk) = self.smoothed.moduli();
         let unit = self.smoothed.density / (self.stiffness_over_mass * iteration.dt * iteration.dt);
         let moduli = Vec2::new(

@@ -1,4 +1,5 @@
-//! Tears and cuts. A point is split in two, and the triangles on one side of it go to the copy.
+//! Tears and cuts. A point is split in two, and the triangles on one side of it go to the copy, as in Müller,
+//! Heidelberger, Hennix and Ratcliff (2007), "Position Based Dynamics".
 
 use glam::Vec3A;
 
@@ -7,7 +8,7 @@ use super::{Deformable, Matter};
 /// The most points that tear in one slice. The most strained go first, and may relieve the rest.
 const MAX_TEARS: usize = 64;
 
-/// The wedge between two rays from one place, as a stroke across the screen sweeps it.
+/// The wedge between two rays from one apex, which a stroke across the screen sweeps out.
 #[derive(Clone, Copy, Debug)]
 pub struct Blade {
     pub apex: Vec3A,
@@ -27,7 +28,7 @@ impl Deformable {
             return;
         }
         strained.sort_by(|a, b| b.1.total_cmp(&a.1));
-        // In the sheet's own plane at rest, the tear runs across the edge that gave.
+        // The tear runs across the overstrained edge, as seen in the rest shape.
         let rest: Vec<Vec3A> = cloth.threads.iter().map(|thread| thread.rest).collect();
         let mut touched: Vec<usize> = Vec::new();
         for ([a, b], _) in strained {
@@ -77,7 +78,8 @@ impl Deformable {
         }
     }
 
-    /// Gives a copy of `point` the triangles whose corners' `side` sums to more than zero, if that divides them.
+    /// Splits `point`: its copy takes the triangles for which `side`, summed over the corners, is positive. Returns
+    /// false, and does nothing, if that would take all of them or none.
     fn split(&mut self, point: usize, side: impl Fn(&super::Cloth, usize) -> f32) -> bool {
         let Matter::Cloth(cloth) = &mut self.matter else {
             return false;

@@ -9,18 +9,20 @@ use crate::{
     obstacle::{Obstacle, ObstacleShape},
 };
 
-/// A contact is kept while it is this near, as a share of a segment, since the other corrections may close the gap.
+/// Contacts within this fraction of a segment's length are kept, since other corrections may close the gap.
 const SPECULATIVE_MARGIN: f32 = 0.1;
 
-/// A plane that a place on a segment must stay outside of.
+/// A plane that a position on a segment must stay outside of.
 #[derive(Clone, Copy)]
 pub struct Contact {
+    /// The index of the segment's far point.
     index: usize,
     friction: f32,
     fraction: Lanes,
     normal: Vec3Lanes,
-    /// Where the place would be if it went with the obstacle, and how far from the plane that is.
+    /// Where the position would be at the end of the substep if it moved with the obstacle.
     carried: Vec3Lanes,
+    /// The separation at the start of the substep. It is huge in lanes that have no contact.
     gap: Lanes,
 }
 
@@ -67,7 +69,7 @@ impl ChainBatch {
                 if !applies.any_true() {
                     continue;
                 }
-                // A root may be held inside a body, as hair is in a head. The chain is given room to come out.
+                // A root may be held inside a body, as hair is in a head, so the collision radius tapers toward it.
                 let radius = (root_distance + 0.3 * arc_length).min(node.params.radius);
                 let position = near.add_scaled(far - near, fraction);
                 let (normal, distance) = collider.distance(position);
@@ -88,7 +90,7 @@ impl ChainBatch {
         }
     }
 
-    /// Returns whether any moved a point by more than the lengths' tolerance.
+    /// Returns whether any contact moved a point by more than the distance solver's tolerance.
     #[inline(always)]
     pub(super) fn solve_contacts<S: Simd>(&mut self, simd: S) -> bool {
         let mut has_moved = false;
@@ -118,7 +120,7 @@ impl ChainBatch {
             let inverse_masses = [self.nodes[index - 1].inverse_mass, self.nodes[index].inverse_mass];
             let inverse_mass =
                 (near_weight * near_weight).mul_add(inverse_masses[0], fraction * fraction * inverse_masses[1]);
-            // Right beside a held point, a contact would have too much leverage.
+            // A contact right beside a held point is skipped, since it would have too much leverage on the free one.
             let effective_mass = inverse_mass
                 .simd_gt(0.02 * inverse_masses[0].max(inverse_masses[1]))
                 .select(inverse_mass.recip(), f32x8::splat(simd, 0.0));
@@ -134,7 +136,7 @@ impl ChainBatch {
     }
 }
 
-/// A capsule's axis, or a plane's normal, at the start of the substep.
+/// A capsule or a plane at the start of the substep. For a plane, `axis` is the normal.
 struct Collider<S: Simd> {
     centre: SoaVec3<S>,
     axis: SoaVec3<S>,
@@ -168,7 +170,7 @@ impl<S: Simd> Collider<S> {
         offset.add_scaled(self.axis, -offset.dot(self.axis).max(-half_length).min(half_length))
     }
 
-    /// The way out, and the distance from the surface.
+    /// The outward normal, and the signed distance from the surface.
     #[inline(always)]
     fn distance(&self, position: SoaVec3<S>) -> (SoaVec3<S>, f32x8<S>) {
         let Some(Capsule { half_length, radius }) = self.capsule else {
@@ -178,7 +180,7 @@ impl<S: Simd> Collider<S> {
         (normal, length - radius)
     }
 
-    /// Whether any of the places is within its margin of the surface.
+    /// Whether any lane's position is within its margin of the surface.
     #[inline(always)]
     fn is_within(&self, position: SoaVec3<S>, margin: f32x8<S>) -> bool {
         let Some(Capsule { half_length, radius }) = self.capsule else {
@@ -191,7 +193,7 @@ impl<S: Simd> Collider<S> {
             .any_true()
     }
 
-    /// How far along a segment it comes nearest. For a plane that is always at an end.
+    /// The fraction along a segment at which it comes nearest to the capsule. For a plane it is always 1.
     #[inline(always)]
     fn nearest_fraction(&self, start: SoaVec3<S>, along: SoaVec3<S>) -> f32x8<S> {
         let Some(Capsule { half_length, .. }) = self.capsule else {
@@ -202,7 +204,7 @@ impl<S: Simd> Collider<S> {
         let slant = along.dot(self.axis);
         let height = offset.dot(self.axis);
         let ahead = offset.dot(along);
-        // Between the two lines, then within the axis, then within the segment again.
+        // The closest points of the two lines, clamped to the segment, then to the axis, then to the segment again.
         let fraction = (slant.mul_sub(height, ahead) / (squared - slant * slant).max(squared * 1e-6))
             .max(0.0)
             .min(1.0);

@@ -1,5 +1,7 @@
-//! Eight like chains at once, one in each SIMD lane. It serves the usual crowd: strands with free tips and no angle
-//! limits, among spheres, capsules and the ground. `Chain::step` is its plain form, and serves all else.
+//! Eight like chains at once, one in each SIMD lane.
+//!
+//! It handles the usual case of many strands: free tips and no angle limits, among spheres, capsules and planes.
+//! `Chain::step` is the scalar form of the same method, and handles every case.
 
 mod contacts;
 
@@ -15,7 +17,7 @@ use crate::{
 
 type Vec3Lanes = [Lanes; 3];
 
-/// The same point of each chain.
+/// The point of one index in each of the eight chains.
 #[derive(Clone, Copy, Default)]
 struct BatchPoint {
     shape: Vec3Lanes,
@@ -27,13 +29,13 @@ struct BatchPoint {
     acceleration: Vec3Lanes,
     wind: Vec3Lanes,
     water_drag: Lanes,
-    /// Of the segment that ends here: its direction, and its row of the eliminated system of lengths.
+    /// The direction of the segment that ends here. `upper` and `multiplier` are its row of the tridiagonal system.
     direction: Vec3Lanes,
     upper: Lanes,
     multiplier: Lanes,
 }
 
-/// Working memory.
+/// Working memory for stepping up to eight chains together. It keeps no state between steps.
 #[derive(Default)]
 pub struct ChainBatch {
     points: Vec<BatchPoint>,
@@ -61,7 +63,7 @@ fn transform<S: Simd>(simd: S, matrix: &Mat3, value: SoaVec3<S>, shift: Vec3) ->
         .add_scaled(SoaVec3::splat(simd, matrix.z_axis), value.z)
 }
 
-/// How far each place moves with a frame that goes `from` one pose `to` another, as a matrix and a shift.
+/// The displacement of a point p that moves with a frame from one pose to another, as `matrix * p + shift`.
 fn frame_motion(from: Pose, to: Pose) -> (Mat3, Vec3) {
     let linear = if from.rotation == to.rotation {
         Mat3::ZERO
@@ -74,7 +76,7 @@ fn frame_motion(from: Pose, to: Pose) -> (Mat3, Vec3) {
 impl ChainBatch {
     pub const SIZE: usize = LANES;
 
-    /// Whether it can step these chains, whose segments must be alike in number and length.
+    /// Whether a batch can step these chains, whose segments must be alike in number and length.
     pub fn serves(chains: &[Chain], tuning: &Tuning, world: &Surroundings, obstacles: &[Obstacle]) -> bool {
         let is_simple = |obstacle: &Obstacle| {
             obstacle.body.is_none() && matches!(obstacle.shape, ObstacleShape::Capsule { .. } | ObstacleShape::Plane)
@@ -176,7 +178,7 @@ impl ChainBatch {
                 }
             }
             for iteration in 0..tuning.iterations {
-                // With nothing to undo, the lengths are right already.
+                // If no contact moved a point, the distances are still solved from the last iteration.
                 let has_moved = self.solve_contacts(simd);
                 if !has_moved && iteration > 0 {
                     break;
@@ -190,7 +192,7 @@ impl ChainBatch {
         }
     }
 
-    /// The substeps a second that the liveliest chain needs.
+    /// The substeps a second that the most demanding chain needs.
     #[inline(always)]
     fn rate<S: Simd>(&self, simd: S, world: &Surroundings) -> f32 {
         let root = &self.points[0];
