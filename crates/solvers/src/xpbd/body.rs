@@ -2,30 +2,13 @@
 
 use glam::{Vec3, Vec3A};
 
-use super::{Cloth, Iteration, Solid, points::Points};
-use crate::{
-    field::{Surroundings, kept_after},
-    obstacle::Obstacle,
-};
+use super::{Cloth, Hold, Iteration, Pin, Solid, fluid_load::FluidLoad, points::Points};
+use crate::field::{Surroundings, kept_after};
 
 /// The limit on a point's speed in m/s, whatever the settings.
 const MAX_SPEED: f32 = 300.0;
-/// A grab is a spring that would give the whole body's mass this angular frequency, in rad/s.
-const HAND_RATE: f32 = 30.0;
 /// The rate in 1/s at which a material follows its settings. A stiffness that jumped would fling a loaded body.
 const SMOOTHING_RATE: f32 = 6.0;
-/// The fraction of a change in a liquid's force that is taken up in one tick.
-const FLUID_FORCE_SMOOTHING: f32 = 0.5;
-/// The fraction of a fall in added mass that is taken up in one tick. A rise is taken up at once.
-const ADDED_MASS_DECAY: f32 = 0.15;
-
-/// What a liquid does to one point.
-#[derive(Clone, Copy, Default)]
-struct FluidLoad {
-    force: Vec3A,
-    /// The mass of the liquid that moves with the point.
-    added_mass: f32,
-}
 
 #[derive(Clone)]
 pub enum Matter {
@@ -42,38 +25,24 @@ pub struct Tuning {
     pub iterations: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pin {
-    pub point: u32,
-    pub hold: Hold,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hold {
-    /// A kinematic position, at the start and at the end of this tick.
-    Driven(Vec3A, Vec3A),
-    /// The id of a free body, and a point in its frame. The pin pulls on that body.
-    Body(u64, Vec3),
-}
-
 #[derive(Clone)]
 pub struct Deformable {
     pub points: Points,
     pub matter: Matter,
     pub tuning: Tuning,
-    pins: Vec<Pin>,
+    pub(super) pins: Vec<Pin>,
     /// The mean velocity of the driven pins.
-    pin_velocity: Option<Vec3A>,
+    pub(super) pin_velocity: Option<Vec3A>,
     /// The index of a grabbed point, and the position that it is dragged toward.
     pub hand: Option<(usize, Vec3A)>,
     /// The far end of the grab's spring, which eases toward the hand.
-    hand_anchor: Option<Vec3A>,
+    pub(super) hand_anchor: Option<Vec3A>,
     /// Each point's drag rate in still water, in 1/s.
     water_drag: Vec<f32>,
     /// The liquid's loads that were given for the next tick.
-    fluid_loads: Vec<FluidLoad>,
+    pub(super) fluid_loads: Vec<FluidLoad>,
     /// The liquid's loads that are applied, which follow the given ones over a few ticks.
-    smoothed_fluid_loads: Vec<FluidLoad>,
+    pub(super) smoothed_fluid_loads: Vec<FluidLoad>,
     /// The inverse masses that were last copied into the constraint batches.
     batched_inverse_masses: Vec<f32>,
     has_started: bool,
@@ -103,49 +72,6 @@ impl Deformable {
         };
         body.update_masses();
         body
-    }
-
-    pub fn set_pins(&mut self, pins: impl Iterator<Item = Pin>) {
-        self.pins.clear();
-        self.pins.extend(pins);
-    }
-
-    /// Adds a liquid's force on each point, and the mass that moves with the point, for the next tick.
-    pub fn soak(&mut self, loads: impl Iterator<Item = (Vec3A, f32)>) {
-        self.fluid_loads.resize(self.points.positions.len(), Default::default());
-        for (sum, (force, added_mass)) in self.fluid_loads.iter_mut().zip(loads) {
-            sum.force += force;
-            sum.added_mass += added_mass;
-        }
-    }
-
-    fn smooth_fluid_loads(&mut self) {
-        let is_negligible = |(load, mass): (&FluidLoad, &f32)| load.added_mass < 1e-3 * mass;
-        if self.fluid_loads.is_empty()
-            && self
-                .smoothed_fluid_loads
-                .iter()
-                .zip(&self.points.masses)
-                .all(is_negligible)
-        {
-            self.smoothed_fluid_loads.clear();
-            return;
-        }
-        for values in [&mut self.fluid_loads, &mut self.smoothed_fluid_loads] {
-            values.resize(self.points.positions.len(), Default::default());
-        }
-        for (smoothed, load) in self.smoothed_fluid_loads.iter_mut().zip(self.fluid_loads.drain(..)) {
-            let decayed_mass = smoothed.added_mass + (load.added_mass - smoothed.added_mass) * ADDED_MASS_DECAY;
-            let added_mass = load.added_mass.max(decayed_mass);
-            // Tiny values are flushed to zero, since arithmetic on subnormal numbers is slow.
-            *smoothed = if added_mass > 1e-12 {
-                let force = smoothed.force.lerp(load.force, FLUID_FORCE_SMOOTHING);
-                let force = force.map(|part| part * f32::from(part.abs() > 1e-20));
-                FluidLoad { force, added_mass }
-            } else {
-                FluidLoad::default()
-            };
-        }
     }
 
     /// Rebuilds a cloth's constraints and masses, after a change to its vertices or triangles.
@@ -195,23 +121,6 @@ impl Deformable {
             }
         }
         (low, high)
-    }
-
-    /// The mean velocity of the driven pins over a tick of `seconds`, if there are any.
-    fn mean_pin_velocity(&self, seconds: f32) -> Option<Vec3A> {
-        let mut total = Vec3A::ZERO;
-        let mut count = 0.0;
-        for pin in &self.pins {
-            if let Hold::Driven(from, to) = pin.hold {
-                total += to - from;
-                count += 1.0;
-            }
-        }
-        (count > 0.0).then(|| total / count / seconds)
-    }
-
-    pub(super) fn pin_speed(&self) -> f32 {
-        self.pin_velocity.map_or(0.0, Vec3A::length)
     }
 
     /// The usual distance between neighbouring points.
@@ -419,38 +328,6 @@ impl Deformable {
             Matter::Cloth(cloth) => cloth.solve(&mut self.points, iteration),
             Matter::Solid(solid) => solid.solve(&mut self.points, iteration),
         }
-    }
-
-    /// Solves the pins to free bodies, moving both the points and those bodies.
-    pub(super) fn solve_attachments(&mut self, obstacles: &mut [Obstacle], dt: f32) {
-        for pin in &self.pins {
-            let Hold::Body(id, local_point) = pin.hold else {
-                continue;
-            };
-            let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else {
-                continue;
-            };
-            let position = &mut self.points.positions[pin.point as usize];
-            let inverse_mass = self.points.inverse_masses[pin.point as usize];
-            let anchor = obstacle.pose.to_world(local_point);
-            let gap = anchor - Vec3::from(*position);
-            let impulse = gap / (inverse_mass + obstacle.inverse_mass_at(anchor, gap.normalize_or_zero()));
-            *position += Vec3A::from(impulse * inverse_mass);
-            obstacle.apply_position_impulse_at(anchor, -impulse, dt);
-        }
-    }
-
-    fn follow_hand(&mut self, dt: f32) {
-        let Some((point, goal)) = self.hand.filter(|hand| hand.0 < self.points.positions.len()) else {
-            self.hand_anchor = None;
-            return;
-        };
-        let position = &mut self.points.positions[point];
-        let hand_anchor = self.hand_anchor.get_or_insert(*position);
-        *hand_anchor = hand_anchor.lerp(goal, (HAND_RATE * dt).min(1.0));
-        let stiffness =
-            self.points.masses.iter().sum::<f32>() * (HAND_RATE * dt).powi(2) * self.points.inverse_masses[point];
-        *position = position.lerp(*hand_anchor, stiffness / (1.0 + stiffness));
     }
 
     /// Adds a copy of a point.

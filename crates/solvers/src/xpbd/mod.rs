@@ -16,16 +16,19 @@ mod body;
 mod cloth;
 mod cloth_constraints;
 mod contacts;
+mod fluid_load;
 mod kernels;
 pub mod lattice;
+mod pins;
 #[cfg(test)]
 mod plain;
 mod points;
 mod solid;
 mod tearing;
 
-pub use body::{Deformable, Hold, Matter, Pin, Tuning};
+pub use body::{Deformable, Matter, Tuning};
 pub use cloth::{Cloth, ClothMaterial, Thread};
+pub use pins::{Hold, Pin};
 use points::Prediction;
 use rayon::prelude::*;
 pub use solid::{Solid, SolidMaterial};

@@ -3,8 +3,9 @@
 use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
 
-use super::{ChainBatch, Vec3Lanes, distance, frame_motion, transform};
+use super::{ChainBatch, Vec3Lanes, frame_motion, transform};
 use crate::{
+    chain::distance,
     lanes::{Lanes, SoaVec3},
     obstacle::{Obstacle, ObstacleShape},
 };
