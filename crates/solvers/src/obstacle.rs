@@ -2,17 +2,20 @@
 //!
 //! A solver gets copies at the start of a tick, moves them in each of its substeps, and hands back the net impulse.
 //! Holding a body still for a whole tick would add energy: a ball would bounce out of a hammock.
+//!
+//! Bodies take position corrections by their generalised inverse mass, as in Müller, Macklin, Chentanez, Jeschke and
+//! Kim (2020), "Detailed Rigid Body Simulation with Extended Position Based Dynamics".
 
 use std::sync::Arc;
 
 use glam::{Mat3, Quat, Vec3};
 
-/// A shape that the solvers have no formula for.
+/// The signed distance of a shape that the solvers have no formula for.
 pub trait DistanceField: Send + Sync {
-    /// The distance from the surface, negative inside, and the way out.
+    /// The signed distance from the surface, negative inside, and the outward normal.
     fn distance(&self, point: Vec3) -> (f32, Vec3);
 
-    /// For a shape whose `distance` cannot tell inside from out.
+    /// Whether `point` is inside. Only a shape whose `distance` has no sign needs to override this.
     fn encloses(&self, _point: Vec3) -> bool {
         false
     }
@@ -20,7 +23,7 @@ pub trait DistanceField: Send + Sync {
 
 #[derive(Clone)]
 pub enum ObstacleShape {
-    /// Along y. With no length it is a sphere.
+    /// A capsule along y. With no length it is a sphere.
     Capsule {
         half_length: f32,
         radius: f32,
@@ -30,7 +33,7 @@ pub enum ObstacleShape {
     },
     /// Everything below y = 0.
     Plane,
-    /// With the radius of a sphere that holds it.
+    /// Any other shape, and the radius of its bounding sphere.
     Other(Arc<dyn DistanceField>, f32),
 }
 
@@ -58,13 +61,13 @@ impl ObstacleShape {
         }
     }
 
-    /// Whether `point` is inside it, or within `margin` of its surface.
+    /// Whether `point` is inside the shape, or within `margin` of its surface.
     pub fn is_within(&self, point: Vec3, margin: f32) -> bool {
         point.length() < self.reach() + margin
             && (self.distance(point).0 < margin || matches!(self, Self::Other(solid, _) if solid.encloses(point)))
     }
 
-    /// The radius of a sphere round its origin that holds it.
+    /// The radius of the bounding sphere about the shape's origin.
     pub fn reach(&self) -> f32 {
         match *self {
             Self::Capsule { half_length, radius } => half_length + radius,
@@ -92,10 +95,10 @@ impl Pose {
         self.rotation.conjugate() * (world - self.position)
     }
 
-    pub fn lerp(self, to: Self, share: f32) -> Self {
+    pub fn lerp(self, to: Self, fraction: f32) -> Self {
         Self {
-            position: self.position.lerp(to.position, share),
-            rotation: self.rotation.slerp(to.rotation, share),
+            position: self.position.lerp(to.position, fraction),
+            rotation: self.rotation.slerp(to.rotation, fraction),
         }
     }
 }
@@ -111,37 +114,39 @@ pub struct Obstacle {
     pub velocity: Vec3,
     pub spin: Vec3,
     pub friction: f32,
-    /// Only a body that can be pushed has one.
+    /// `None` for a kinematic obstacle, which contacts cannot move.
     pub body: Option<FreeBody>,
 }
 
 #[derive(Clone, Default)]
 pub struct FreeBody {
-    /// The centre of mass, in its own frame.
+    /// The centre of mass, in the body's frame.
     pub centre: Vec3,
     pub inverse_mass: f32,
     /// In the world's axes.
     pub inverse_inertia: Mat3,
-    /// From everything but this solver.
+    /// The acceleration from everything but this solver.
     pub acceleration: Vec3,
-    /// What this solver has done to it: the impulse, the angular impulse, and how far those have moved it.
+    /// The net impulse that this solver has applied.
     pub impulse: Vec3,
+    /// The net angular impulse that this solver has applied, about the centre of mass.
     pub angular_impulse: Vec3,
+    /// How far this solver's impulses have moved the centre of mass.
     pub shift: Vec3,
 }
 
-/// A plane on an obstacle, in its own frame, that a particle must stay outside of.
+/// A tangent plane of an obstacle, in the obstacle's frame, that a particle must stay outside of.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct ContactPlane {
     pub point: Vec3,
     pub normal: Vec3,
 }
 
 impl Obstacle {
-    /// One that goes from pose to pose in `seconds`, whatever it meets.
+    /// A kinematic obstacle, which goes from one pose to the other in `seconds`, whatever it meets.
     pub fn driven(shape: ObstacleShape, from: Pose, to: Pose, seconds: f32, friction: f32) -> Self {
-        let turn = to.rotation * from.rotation.conjugate();
-        let spin = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis() / seconds;
+        let rotation = to.rotation * from.rotation.conjugate();
+        let spin = if rotation.w < 0.0 { -rotation } else { rotation }.to_scaled_axis() / seconds;
         Self {
             id: u64::MAX,
             shape,
@@ -169,114 +174,122 @@ impl Obstacle {
         }
     }
 
-    fn move_by(&mut self, shift: Vec3, turn: Vec3) {
-        if turn != Vec3::ZERO {
-            let (centre, turn) = (self.centre(), Quat::from_scaled_axis(turn));
+    fn move_by(&mut self, shift: Vec3, rotation: Vec3) {
+        if rotation != Vec3::ZERO {
+            let centre = self.centre();
+            let rotation = Quat::from_scaled_axis(rotation);
             self.pose = Pose {
-                position: centre + turn * (self.pose.position - centre),
-                rotation: (turn * self.pose.rotation).normalize(),
+                position: centre + rotation * (self.pose.position - centre),
+                rotation: (rotation * self.pose.rotation).normalize(),
             };
         }
         self.pose.position += shift;
     }
 
-    /// Starts a substep of `step` seconds.
-    pub fn advance(&mut self, step: f32) {
+    /// Starts a substep of `dt` seconds.
+    pub fn advance(&mut self, dt: f32) {
         self.before = self.pose;
         if let Some(body) = &mut self.body {
-            self.velocity += body.acceleration * step;
-            body.shift += body.impulse * body.inverse_mass * step;
+            self.velocity += body.acceleration * dt;
+            body.shift += body.impulse * body.inverse_mass * dt;
         }
-        self.move_by(self.velocity * step, self.spin * step);
+        self.move_by(self.velocity * dt, self.spin * dt);
     }
 
-    /// How far `point` gives along the unit `direction`, for a unit of position impulse (kg·m).
+    /// The generalised inverse mass at `point` along the unit `direction`: 1/m + (r × n)ᵀ I⁻¹ (r × n).
     #[inline]
-    pub fn give(&self, point: Vec3, direction: Vec3) -> f32 {
+    pub fn inverse_mass_at(&self, point: Vec3, direction: Vec3) -> f32 {
         self.body.as_ref().map_or(0.0, |body| {
             let lever = (point - self.centre()).cross(direction);
             body.inverse_mass + lever.dot(body.inverse_inertia * lever)
         })
     }
 
-    /// Applies a position impulse (kg·m) at `point`, within a substep of `step` seconds.
+    /// Applies a position impulse (kg·m) at `point`, within a substep of `dt` seconds.
     #[inline]
-    pub fn push(&mut self, point: Vec3, push: Vec3, step: f32) {
+    pub fn apply_position_impulse_at(&mut self, point: Vec3, impulse: Vec3, dt: f32) {
         if self.body.is_some() {
-            self.thrust(push, (point - self.centre()).cross(push), step);
+            self.apply_position_impulse(impulse, (point - self.centre()).cross(impulse), dt);
         }
     }
 
-    /// The same for a position impulse through the centre of mass, and a moment about it.
+    /// Applies a position impulse (kg·m) at the centre of mass, and a moment (kg·m²) about it.
     #[inline]
-    pub fn thrust(&mut self, push: Vec3, moment: Vec3, step: f32) {
+    pub fn apply_position_impulse(&mut self, impulse: Vec3, moment: Vec3, dt: f32) {
         let Some(body) = &mut self.body else { return };
-        let (shift, turn) = (push * body.inverse_mass, body.inverse_inertia * moment);
-        (body.impulse, body.angular_impulse, body.shift) = (
-            body.impulse + push / step,
-            body.angular_impulse + moment / step,
-            body.shift + shift,
-        );
-        (self.velocity, self.spin) = (self.velocity + shift / step, self.spin + turn / step);
-        self.move_by(shift, turn);
+        let shift = impulse * body.inverse_mass;
+        let rotation = body.inverse_inertia * moment;
+        body.impulse += impulse / dt;
+        body.angular_impulse += moment / dt;
+        body.shift += shift;
+        self.velocity += shift / dt;
+        self.spin += rotation / dt;
+        self.move_by(shift, rotation);
     }
 
-    /// Where a ball that goes `from` a place `to` another in this substep comes within `slack` of the surface.
-    /// The way is followed in steps as long as the distance to the surface, so that nothing thin is crossed.
+    /// The contact plane where a sphere that moves from `from` to `to` in this substep comes within `margin` of the
+    /// surface, if it does.
+    ///
+    /// The path is followed in steps as long as the distance to the surface, so that nothing thin is crossed: Hart
+    /// (1996), "Sphere Tracing: A Geometric Method for the Antialiased Ray Tracing of Implicit Surfaces".
     #[inline]
-    pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, slack: f32) -> Option<Touch> {
+    pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, margin: f32) -> Option<ContactPlane> {
         const MAX_STEPS: usize = 8;
-        let (mut place, end) = (self.before.to_local(from), self.pose.to_local(to));
-        let (direction, mut left) = (end - place).normalize_and_length();
-        if place.length() > self.shape.reach() + left + radius + slack {
+        let mut position = self.before.to_local(from);
+        let end = self.pose.to_local(to);
+        let (direction, mut remaining) = (end - position).normalize_and_length();
+        if position.length() > self.shape.reach() + remaining + radius + margin {
             return None;
         }
-        let mut touch = None;
+        let mut plane = None;
         for _ in 0..MAX_STEPS {
-            let (distance, normal) = self.shape.distance(place);
+            let (distance, normal) = self.shape.distance(position);
             let gap = distance - radius;
-            if gap > left + slack {
+            if gap > remaining + margin {
                 return None;
             }
-            touch = Some(Touch {
-                point: place - normal * distance,
+            plane = Some(ContactPlane {
+                point: position - normal * distance,
                 normal,
             });
-            if gap < 0.5 * radius.abs().max(slack) || gap >= left {
+            if gap < 0.5 * radius.abs().max(margin) || gap >= remaining {
                 break;
             }
-            (place, left) = (place + direction * gap, left - gap);
+            position += direction * gap;
+            remaining -= gap;
         }
-        touch
+        plane
     }
 
-    /// Pushes a particle of this inverse mass out of `touch`, and holds it back by friction.
-    /// Returns its new position. It began the substep at `from`.
+    /// Projects a particle out of `plane` with Coulomb friction, applies the reaction, and returns its new position.
+    /// The particle began the substep at `from`.
     #[inline]
-    pub fn resolve(
+    pub fn solve_contact(
         &mut self,
-        touch: Touch,
+        plane: ContactPlane,
         (from, mut position): (Vec3, Vec3),
         inverse_mass: f32,
         radius: f32,
         friction: f32,
-        step: f32,
+        dt: f32,
     ) -> Vec3 {
-        let (point, normal) = (self.pose.to_world(touch.point), self.pose.rotation * touch.normal);
+        let point = self.pose.to_world(plane.point);
+        let normal = self.pose.rotation * plane.normal;
         let depth = radius - (position - point).dot(normal);
         if depth <= 0.0 || inverse_mass == 0.0 && self.body.is_none() {
             return position;
         }
         let point = position - normal * (radius - depth);
-        let pressure = depth / (inverse_mass + self.give(point, normal));
-        let carried = point - self.before.to_world(self.pose.to_local(point));
-        let (slip, slid) = (position - from - carried)
+        let normal_impulse = depth / (inverse_mass + self.inverse_mass_at(point, normal));
+        let surface_motion = point - self.before.to_world(self.pose.to_local(point));
+        let (tangent, slip) = (position - from - surface_motion)
             .reject_from_normalized(normal)
             .normalize_and_length();
-        let grip = (slid / (inverse_mass + self.give(point, slip))).min(pressure * (friction + self.friction) / 2.0);
-        let push = normal * pressure - slip * grip;
-        position += push * inverse_mass;
-        self.push(point, -push, step);
+        let friction_impulse = (slip / (inverse_mass + self.inverse_mass_at(point, tangent)))
+            .min(normal_impulse * (friction + self.friction) / 2.0);
+        let impulse = normal * normal_impulse - tangent * friction_impulse;
+        position += impulse * inverse_mass;
+        self.apply_position_impulse_at(point, -impulse, dt);
         position
     }
 }
@@ -301,8 +314,8 @@ mod tests {
         for _ in 0..1000 {
             let [from, to] = [1.0, -1.0]
                 .map(|side| (random.in_cone(glam::DVec3::Y * side, 1.4) * random.between(0.1, 3.0)).as_vec3());
-            let touch = plate.sweep(from, to, 0.002, 0.0).unwrap();
-            assert!(plate.clone().resolve(touch, (from, to), 1.0, 0.002, 0.0, 0.01).y > 0.0029);
+            let plane = plate.sweep(from, to, 0.002, 0.0).unwrap();
+            assert!(plate.clone().solve_contact(plane, (from, to), 1.0, 0.002, 0.0, 0.01).y > 0.0029);
         }
     }
 
@@ -326,8 +339,9 @@ mod tests {
                 0.5,
             )
         };
-        let (from, to) = (Vec3::Y * 1.01, Vec3::new(0.03, 0.98, 0.0));
-        let moved = ball.resolve(ball.sweep(from, to, 0.0, 0.0).unwrap(), (from, to), 4.0, 0.0, 0.5, 0.01) - to;
+        let from = Vec3::Y * 1.01;
+        let to = Vec3::new(0.03, 0.98, 0.0);
+        let moved = ball.solve_contact(ball.sweep(from, to, 0.0, 0.0).unwrap(), (from, to), 4.0, 0.0, 0.5, 0.01) - to;
         assert!(moved.y > 0.0 && (moved / 4.0 / 0.01 + ball.velocity * 2.0).length() < 1e-5);
     }
 }

@@ -1,98 +1,107 @@
-//! A chain against obstacles: each point, and the place on each segment that comes nearest.
+//! A chain's contacts with obstacles: at each point, and where each segment comes nearest.
 
 use glam::Vec3;
 
 use super::Chain;
-use crate::obstacle::{Obstacle, Touch};
+use crate::obstacle::{ContactPlane, Obstacle};
 
 #[derive(Clone, Copy)]
 pub struct Contact {
-    /// The point at the segment's far end, and how far toward it the contact is.
+    /// The index of the segment's far point.
     point: usize,
-    share: f32,
+    /// Where the contact is: 0 at the segment's near point, and 1 at its far one.
+    fraction: f32,
     radius: f32,
     obstacle: usize,
-    touch: Touch,
+    plane: ContactPlane,
 }
 
 impl Chain {
     pub(super) fn find_contacts(&mut self, obstacles: &[Obstacle], is_tip_held: bool) {
         let last = self.nodes.len() - 1;
         for (index, obstacle) in obstacles.iter().enumerate() {
-            let distance = |place: Vec3| obstacle.shape.distance(obstacle.before.to_local(place));
-            // An end may be held inside a body, as hair is in a head. The chain is given room to come out.
-            let ends = [
-                distance(self.before[0]).0,
-                if is_tip_held {
-                    distance(self.before[last]).0
-                } else {
-                    f32::MAX
-                },
-            ];
+            let distance = |position: Vec3| obstacle.shape.distance(obstacle.before.to_local(position));
+            // An end may be held inside a body, as hair is in a head, so the collision radius tapers toward such an
+            // end.
+            let root_distance = distance(self.previous[0]).0;
+            let tip_distance = if is_tip_held {
+                distance(self.previous[last]).0
+            } else {
+                f32::MAX
+            };
             for point in 1..=last {
-                let (near, far, node) = (self.before[point - 1], self.before[point], &self.nodes[point]);
-                let length = node.arc - self.nodes[point - 1].arc;
-                let mut touch_at = |share: f32| {
-                    // Along a segment it has the room of its tighter end, or a contact would begin already too deep.
-                    let from_root = if share < 1.0 { node.arc - length } else { node.arc };
+                let near = self.previous[point - 1];
+                let far = self.previous[point];
+                let node = &self.nodes[point];
+                let length = node.arc_length - self.nodes[point - 1].arc_length;
+                let mut add_contact = |fraction: f32| {
+                    // Inside a segment the radius is that of its thinner end, or a contact would begin already too
+                    // deep.
+                    let from_root = if fraction < 1.0 {
+                        node.arc_length - length
+                    } else {
+                        node.arc_length
+                    };
                     let radius = node
-                        .feel
+                        .params
                         .radius
-                        .min(ends[0] + 0.3 * from_root)
-                        .min(ends[1] + 0.3 * (self.nodes[last].arc - node.arc));
-                    let (from, to) = (
-                        near.lerp(far, share),
-                        self.positions[point - 1].lerp(self.positions[point], share),
-                    );
-                    let touch = obstacle.sweep(from, to, radius, 0.2 * length);
-                    self.contacts.extend(touch.map(|touch| Contact {
-                        point,
-                        share,
-                        radius,
-                        obstacle: index,
-                        touch,
-                    }));
+                        .min(root_distance + 0.3 * from_root)
+                        .min(tip_distance + 0.3 * (self.nodes[last].arc_length - node.arc_length));
+                    let from = near.lerp(far, fraction);
+                    let to = self.positions[point - 1].lerp(self.positions[point], fraction);
+                    if let Some(plane) = obstacle.sweep(from, to, radius, 0.2 * length) {
+                        self.contacts.push(Contact {
+                            point,
+                            fraction,
+                            radius,
+                            obstacle: index,
+                            plane,
+                        });
+                    }
                 };
                 let travel = obstacle
                     .pose
                     .to_local(self.positions[point])
                     .distance(obstacle.before.to_local(far));
-                if distance(far).0 > 1.2 * length + node.feel.radius + 2.0 * travel {
+                if distance(far).0 > 1.2 * length + node.params.radius + 2.0 * travel {
                     continue;
                 }
-                touch_at(1.0);
-                // Distance from a convex shape is convex along a line, so halving finds its lowest place.
-                let slope = |share: f32| (obstacle.before.rotation * distance(near.lerp(far, share)).1).dot(far - near);
-                if slope(0.0) < 0.0 && slope(1.0) > 0.0 {
-                    touch_at((2..10).fold(0.5, |share, halving| {
-                        share - 0.5f32.powi(halving).copysign(slope(share))
-                    }));
+                add_contact(1.0);
+                // Distance from a convex shape is convex along a line, so bisection on its derivative finds the
+                // minimum.
+                let derivative =
+                    |fraction: f32| (obstacle.before.rotation * distance(near.lerp(far, fraction)).1).dot(far - near);
+                if derivative(0.0) < 0.0 && derivative(1.0) > 0.0 {
+                    let mut fraction = 0.5;
+                    for halving in 2..10 {
+                        fraction -= 0.5f32.powi(halving).copysign(derivative(fraction));
+                    }
+                    add_contact(fraction);
                 }
             }
         }
     }
 
-    pub(super) fn resolve_contacts(&mut self, obstacles: &mut [Obstacle], friction: f32, step: f32) {
+    pub(super) fn solve_contacts(&mut self, obstacles: &mut [Obstacle], friction: f32, dt: f32) {
         for &Contact {
             point,
-            share,
+            fraction,
             radius,
             obstacle,
-            touch,
+            plane,
         } in &self.contacts
         {
-            let gives = [
-                self.nodes[point - 1].inverse_mass * (1.0 - share),
-                self.nodes[point].inverse_mass * share,
-            ];
-            let give = gives[0] * (1.0 - share) + gives[1] * share;
-            // Right beside a held point, a contact would have too much leverage.
-            if give > 0.02 * self.nodes[point].inverse_mass.max(self.nodes[point - 1].inverse_mass) {
-                let [from, to] =
-                    [&self.before, &self.positions].map(|points| points[point - 1].lerp(points[point], share));
-                let push = (obstacles[obstacle].resolve(touch, (from, to), give, radius, friction, step) - to) / give;
-                self.positions[point - 1] += push * gives[0];
-                self.positions[point] += push * gives[1];
+            let near_response = self.nodes[point - 1].inverse_mass * (1.0 - fraction);
+            let far_response = self.nodes[point].inverse_mass * fraction;
+            let inverse_mass = near_response * (1.0 - fraction) + far_response * fraction;
+            // A contact right beside a held point is skipped, since it would have too much leverage on the free one.
+            if inverse_mass > 0.02 * self.nodes[point].inverse_mass.max(self.nodes[point - 1].inverse_mass) {
+                let from = self.previous[point - 1].lerp(self.previous[point], fraction);
+                let to = self.positions[point - 1].lerp(self.positions[point], fraction);
+                let solved = obstacles[obstacle].solve_contact(plane, (from, to), inverse_mass, radius, friction, dt);
+                let impulse = (solved - to) / inverse_mass;
+                self.positions[point - 1] += impulse * near_response;
+                self.positions[point] += impulse * far_response;
             }
         }
     }

@@ -1,22 +1,14 @@
-//! The points of one cloth or soft body, and what is done to them alike.
+//! One cloth or soft body: its points, masses, external forces and damping.
 
 use glam::{Vec3, Vec3A};
-use rayon::prelude::*;
 
-use super::{Cloth, Pass, Solid, points::Points};
-use crate::{
-    field::{Surroundings, kept_after},
-    obstacle::Obstacle,
-};
+use super::{Cloth, Hold, Iteration, Pin, Solid, fluid_load::FluidLoad, points::Points};
+use crate::field::{Surroundings, kept_after};
 
-/// No point goes faster than this, in m/s, whatever the sliders say.
-const TOP_SPEED: f32 = 300.0;
-/// A hand pulls as a spring of this angular frequency would on the whole body.
-const HAND_RATE: f32 = 30.0;
-/// The rate in 1/s at which a material follows its sliders. A stiffness that jumped would fling a loaded body.
-const EASING_RATE: f32 = 6.0;
-/// The shares of the way by which a liquid's push, and a fall in the mass that it adds, are followed in a tick.
-const WETTING: (f32, f32) = (0.5, 0.15);
+/// The limit on a point's speed in m/s, whatever the settings.
+const MAX_SPEED: f32 = 300.0;
+/// The rate in 1/s at which a material follows its settings. A stiffness that jumped would fling a loaded body.
+const SMOOTHING_RATE: f32 = 6.0;
 
 #[derive(Clone)]
 pub enum Matter {
@@ -26,25 +18,11 @@ pub enum Matter {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// The share of velocity lost in 1/60 s.
+    /// The fraction of velocity lost in 1/60 s.
     pub damping: f64,
     pub friction: f32,
     pub substeps: Option<u32>,
     pub iterations: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pin {
-    pub point: u32,
-    pub hold: Hold,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hold {
-    /// It goes from the first place to the second in this tick.
-    Driven(Vec3A, Vec3A),
-    /// To a point in the frame of the free obstacle with this id, which it pulls on.
-    Body(u64, Vec3),
 }
 
 #[derive(Clone)]
@@ -52,21 +30,22 @@ pub struct Deformable {
     pub points: Points,
     pub matter: Matter,
     pub tuning: Tuning,
-    pins: Vec<Pin>,
+    pub(super) pins: Vec<Pin>,
     /// The mean velocity of the driven pins.
-    pin_velocity: Option<Vec3A>,
-    /// A point, and where a hand wants it.
+    pub(super) pin_velocity: Option<Vec3A>,
+    /// The index of a grabbed point, and the position that it is dragged toward.
     pub hand: Option<(usize, Vec3A)>,
-    /// Where the hand's pull has got to on its way there.
-    grip: Option<Vec3A>,
-    /// The rate at which water slows each point.
+    /// The far end of the grab's spring, which eases toward the hand.
+    pub(super) hand_anchor: Option<Vec3A>,
+    /// Each point's drag rate in still water, in 1/s.
     water_drag: Vec<f32>,
-    /// A liquid's force on each point and the mass that it adds: as told in the last tick, and as followed so far.
-    soaking: Vec<(Vec3A, f32)>,
-    wetness: Vec<(Vec3A, f32)>,
-    /// The inverse masses that the constraints hold copies of.
-    weighed: Vec<f32>,
-    is_under_way: bool,
+    /// The liquid's loads that were given for the next tick.
+    pub(super) fluid_loads: Vec<FluidLoad>,
+    /// The liquid's loads that are applied, which follow the given ones over a few ticks.
+    pub(super) smoothed_fluid_loads: Vec<FluidLoad>,
+    /// The inverse masses that were last copied into the constraint batches.
+    batched_inverse_masses: Vec<f32>,
+    has_started: bool,
 }
 
 impl Deformable {
@@ -76,132 +55,83 @@ impl Deformable {
             positions,
             ..Points::default()
         };
-        let (pins, water_drag, soaking, wetness, weighed) = Default::default();
+
         let mut body = Self {
             points,
             matter,
             tuning,
-            pins,
+            pins: Vec::new(),
             pin_velocity: None,
             hand: None,
-            grip: None,
-            water_drag,
-            soaking,
-            wetness,
-            weighed,
-            is_under_way: false,
+            hand_anchor: None,
+            water_drag: Vec::new(),
+            fluid_loads: Vec::new(),
+            smoothed_fluid_loads: Vec::new(),
+            batched_inverse_masses: Vec::new(),
+            has_started: false,
         };
-        body.weigh();
+        body.update_masses();
         body
     }
 
-    pub fn set_pins(&mut self, pins: impl Iterator<Item = Pin>) {
-        self.pins.clear();
-        self.pins.extend(pins);
-    }
-
-    /// Adds a liquid's force on each point, and the mass that moves with the point, for the next tick.
-    pub fn soak(&mut self, wetting: impl Iterator<Item = (Vec3A, f32)>) {
-        self.soaking.resize(self.points.positions.len(), Default::default());
-        self.soaking
-            .iter_mut()
-            .zip(wetting)
-            .for_each(|(sum, own)| *sum = (sum.0 + own.0, sum.1 + own.1));
-    }
-
-    fn follow_soaking(&mut self) {
-        if self.soaking.is_empty()
-            && self
-                .wetness
-                .iter()
-                .zip(&self.points.masses)
-                .all(|(wet, mass)| wet.1 < 1e-3 * mass)
-        {
-            return self.wetness.clear();
-        }
-        for values in [&mut self.soaking, &mut self.wetness] {
-            values.resize(self.points.positions.len(), Default::default());
-        }
-        for (now, (force, mass)) in self.wetness.iter_mut().zip(self.soaking.drain(..)) {
-            // Cut off, since arithmetic on the very smallest numbers is slow.
-            let mass = mass.max(now.1 + (mass - now.1) * WETTING.1);
-            *now = if mass > 1e-12 {
-                (
-                    now.0
-                        .lerp(force, WETTING.0)
-                        .map(|part| part * f32::from(part.abs() > 1e-20)),
-                    mass,
-                )
-            } else {
-                Default::default()
-            };
-        }
-    }
-
-    /// Takes in a change to a cloth's threads or triangles.
+    /// Rebuilds a cloth's constraints and masses, after a change to its vertices or triangles.
     pub fn reweave(&mut self) {
         if let Matter::Cloth(cloth) = &mut self.matter {
             cloth.reweave();
-            self.weighed.clear();
-            self.weigh();
+            self.batched_inverse_masses.clear();
+            self.update_masses();
         }
     }
 
-    /// Moves it as one piece: for a teleport, or a change of origin.
-    pub fn carry(&mut self, turn: glam::Quat, shift: Vec3A) {
-        let carried = |place: &mut Vec3A| *place = turn * *place + shift;
-        self.points
-            .positions
-            .iter_mut()
-            .chain(&mut self.grip)
-            .chain(self.hand.as_mut().map(|hand| &mut hand.1))
-            .for_each(carried);
-        self.points
-            .velocities
-            .iter_mut()
-            .for_each(|velocity| *velocity = turn * *velocity);
+    /// Moves the body rigidly, for a teleport or a change of origin.
+    pub fn carry(&mut self, rotation: glam::Quat, shift: Vec3A) {
+        let transform = |position: Vec3A| rotation * position + shift;
+        for position in &mut self.points.positions {
+            *position = transform(*position);
+        }
+        self.hand_anchor = self.hand_anchor.map(transform);
+        if let Some((_, goal)) = &mut self.hand {
+            *goal = transform(*goal);
+        }
+        for velocity in &mut self.points.velocities {
+            *velocity = rotation * *velocity;
+        }
         for pin in &mut self.pins {
             if let Hold::Driven(from, to) = &mut pin.hold {
-                [from, to].into_iter().for_each(carried);
+                *from = transform(*from);
+                *to = transform(*to);
             }
         }
     }
 
-    /// The box that holds it now, and that will for `seconds` at its present speed.
+    /// A bounding box of the points and driven pins, swept over `seconds` at the present velocities.
     pub fn bounds(&self, seconds: f32) -> (Vec3A, Vec3A) {
-        let paths = self
-            .points
-            .positions
-            .iter()
-            .zip(&self.points.velocities)
-            .map(|(&place, &velocity)| (place, place + velocity * seconds));
-        let pins = self.pins.iter().filter_map(|pin| {
+        let mut low = Vec3A::MAX;
+        let mut high = Vec3A::MIN;
+        let mut include = |from: Vec3A, to: Vec3A| {
+            low = low.min(from).min(to);
+            high = high.max(from).max(to);
+        };
+        for (&position, &velocity) in self.points.positions.iter().zip(&self.points.velocities) {
+            include(position, position + velocity * seconds);
+        }
+        for pin in &self.pins {
             if let Hold::Driven(from, to) = pin.hold {
-                Some((from, to))
-            } else {
-                None
+                include(from, to);
             }
-        });
-        paths
-            .chain(pins)
-            .fold((Vec3A::MAX, Vec3A::MIN), |(low, high), (from, to)| {
-                (low.min(from).min(to), high.max(from).max(to))
-            })
-    }
-
-    pub(super) fn pin_speed(&self) -> f32 {
-        self.pin_velocity.map_or(0.0, Vec3A::length)
+        }
+        (low, high)
     }
 
     /// The usual distance between neighbouring points.
     pub fn spacing(&self) -> f32 {
         match &self.matter {
-            Matter::Cloth(cloth) => cloth.fabric.spacing,
+            Matter::Cloth(cloth) => cloth.constraints.spacing,
             Matter::Solid(solid) => solid.spacing,
         }
     }
 
-    /// How far its points keep from other things.
+    /// The collision radius of the points.
     pub fn radius(&self) -> f32 {
         if let Matter::Cloth(cloth) = &self.matter {
             cloth.material.thickness / 2.0
@@ -210,7 +140,7 @@ impl Deformable {
         }
     }
 
-    /// Its outside, wound anticlockwise, if it has an inside.
+    /// The surface triangles of a closed body, wound anticlockwise. `None` for an open sheet.
     pub fn hull(&self) -> Option<&[[u32; 3]]> {
         match &self.matter {
             Matter::Cloth(cloth) => cloth.rest_volume.map(|_| &cloth.triangles[..]),
@@ -218,7 +148,7 @@ impl Deformable {
         }
     }
 
-    /// Whether a point is on its outside.
+    /// Whether a point is on the surface.
     pub fn is_exposed(&self, point: usize) -> bool {
         if let Matter::Solid(solid) = &self.matter {
             solid.is_exposed[point]
@@ -234,195 +164,170 @@ impl Deformable {
         }
     }
 
-    fn weigh(&mut self) {
+    fn update_masses(&mut self) {
         let Points {
             masses, inverse_masses, ..
         } = &mut self.points;
         masses.clear();
         match &self.matter {
-            Matter::Cloth(cloth) => masses.extend(cloth.fabric.areas.iter().map(|area| area * cloth.eased.density)),
-            Matter::Solid(solid) => masses.extend(solid.volumes.iter().map(|volume| volume * solid.eased.density)),
+            Matter::Cloth(cloth) => {
+                masses.extend(cloth.constraints.areas.iter().map(|area| area * cloth.smoothed.density))
+            }
+            Matter::Solid(solid) => masses.extend(solid.volumes.iter().map(|volume| volume * solid.smoothed.density)),
         }
         inverse_masses.clear();
         inverse_masses.extend(masses.iter().map(|mass| mass.recip()));
-        inverse_masses
-            .iter_mut()
-            .zip(&*masses)
-            .zip(&self.wetness)
-            .for_each(|((give, mass), wet)| *give = (mass + wet.1).recip());
+        for ((inverse_mass, mass), load) in inverse_masses.iter_mut().zip(&*masses).zip(&self.smoothed_fluid_loads) {
+            *inverse_mass = (mass + load.added_mass).recip();
+        }
         for pin in self.pins.iter().filter(|pin| matches!(pin.hold, Hold::Driven(..))) {
             inverse_masses[pin.point as usize] = 0.0;
         }
-        if *inverse_masses != self.weighed {
-            self.weighed.clone_from(inverse_masses);
+        if *inverse_masses != self.batched_inverse_masses {
+            self.batched_inverse_masses.clone_from(inverse_masses);
             match &mut self.matter {
                 Matter::Cloth(cloth) => {
-                    cloth.fabric.spring_batches.weigh(inverse_masses);
-                    cloth.fabric.hinge_batches.weigh(inverse_masses);
+                    cloth.constraints.distance_batches.set_inverse_masses(inverse_masses);
+                    cloth.constraints.bending_batches.set_inverse_masses(inverse_masses);
                 }
-                Matter::Solid(solid) => solid.batches.weigh(inverse_masses),
+                Matter::Solid(solid) => solid.batches.set_inverse_masses(inverse_masses),
             }
         }
     }
 
     pub(super) fn begin_tick(&mut self, world: &Surroundings) {
-        let share = 1.0 - (-EASING_RATE * world.seconds).exp();
+        let fraction = 1.0 - (-SMOOTHING_RATE * world.seconds).exp();
         match &mut self.matter {
-            Matter::Cloth(cloth) => cloth.ease(share),
-            Matter::Solid(solid) => solid.ease(share),
+            Matter::Cloth(cloth) => cloth.smooth_material(fraction),
+            Matter::Solid(solid) => solid.smooth_material(fraction),
         }
-        self.follow_soaking();
-        self.weigh();
-        let moves = self.pins.iter().filter_map(|pin| {
-            if let Hold::Driven(from, to) = pin.hold {
-                Some(to - from)
-            } else {
-                None
+        self.smooth_fluid_loads();
+        self.update_masses();
+        let previous_pin_velocity = self.pin_velocity;
+        self.pin_velocity = self.mean_pin_velocity(world.seconds);
+        let pin_acceleration = match (previous_pin_velocity, self.pin_velocity) {
+            (Some(previous), Some(current)) => previous.distance(current) / world.seconds,
+            _ => 0.0,
+        };
+        if !self.has_started {
+            self.has_started = true;
+            for velocity in &mut self.points.velocities {
+                *velocity += self.pin_velocity.unwrap_or_default();
             }
-        });
-        let (total, count) = moves.fold((Vec3A::ZERO, 0.0), |(total, count), way| (total + way, count + 1.0));
-        let earlier = std::mem::replace(
-            &mut self.pin_velocity,
-            (count > 0.0).then(|| total / count / world.seconds),
-        );
-        let pin_acceleration = earlier
-            .zip(self.pin_velocity)
-            .map_or(0.0, |(earlier, now)| earlier.distance(now) / world.seconds);
-        if !std::mem::replace(&mut self.is_under_way, true) {
-            self.points
-                .velocities
-                .iter_mut()
-                .for_each(|velocity| *velocity += self.pin_velocity.unwrap_or_default());
         }
 
-        let (fields, spacing) = (world.fields, self.spacing());
-        let (density, lightness) = match &mut self.matter {
+        let fields = world.fields;
+        let spacing = self.spacing();
+        let (density, buoyancy_fraction) = match &mut self.matter {
             Matter::Cloth(cloth) => (
                 cloth.bulk_density(),
                 cloth.begin_tick(&self.points, pin_acceleration, world),
             ),
-            Matter::Solid(solid) => (solid.eased.density, 0.0),
+            Matter::Solid(solid) => (solid.smoothed.density, 0.0),
         };
         let Points {
             positions,
-            steady,
+            field_accelerations,
             masses,
             ..
         } = &mut self.points;
-        steady.clear();
-        steady.resize(positions.len(), (fields.gravity * (1.0 - lightness)).into());
+        field_accelerations.clear();
+        field_accelerations.resize(positions.len(), (fields.gravity * (1.0 - buoyancy_fraction)).into());
         self.water_drag.clear();
         self.water_drag.resize(positions.len(), 0.0);
         if !fields.basins.is_empty() || !fields.pushes.is_empty() {
-            for ((steady, water_drag), &position) in steady.iter_mut().zip(&mut self.water_drag).zip(&*positions) {
-                let place = world.origin + Vec3::from(position);
-                let (lift, drag) = fields.immersed(place, spacing, density);
-                (*steady, *water_drag) = (*steady + Vec3A::from(lift + fields.push(place, world.time)), drag);
+            for ((acceleration, water_drag), &position) in field_accelerations
+                .iter_mut()
+                .zip(&mut self.water_drag)
+                .zip(&*positions)
+            {
+                let world_position = world.origin + Vec3::from(position);
+                let (lift, drag) = fields.immersed(world_position, spacing, density);
+                *acceleration += Vec3A::from(lift + fields.push(world_position, world.time));
+                *water_drag = drag;
             }
         }
-        for ((steady, &mass), &(force, added)) in steady.iter_mut().zip(&*masses).zip(&self.wetness) {
-            *steady = (*steady * mass + force) / (mass + added);
+        for ((acceleration, &mass), load) in field_accelerations
+            .iter_mut()
+            .zip(&*masses)
+            .zip(&self.smoothed_fluid_loads)
+        {
+            *acceleration = (*acceleration * mass + load.force) / (mass + load.added_mass);
         }
     }
 
-    /// The longest substep that is true to the material. A load from outside needs more of its stiffness than its weight does.
-    pub(super) fn longest_step(&self, is_loaded: bool) -> f32 {
+    /// The longest substep that keeps the material's stiffness. `is_loaded` says that more than its own weight may bear
+    /// on the body, which calls for a shorter one.
+    pub(super) fn max_dt(&self, is_loaded: bool) -> f32 {
         match &self.matter {
-            Matter::Cloth(cloth) => cloth.longest_step(is_loaded || self.hand.is_some() || !self.wetness.is_empty()),
-            Matter::Solid(solid) => solid.longest_step(),
+            Matter::Cloth(cloth) => {
+                cloth.max_dt(is_loaded || self.hand.is_some() || !self.smoothed_fluid_loads.is_empty())
+            }
+            Matter::Solid(solid) => solid.max_dt(),
         }
     }
 
     pub(super) fn begin_slice(&mut self, seconds: f32, world: &Surroundings) {
         self.damp(seconds);
         let points = &mut self.points;
-        [&mut points.before, &mut points.accelerations]
-            .into_iter()
-            .for_each(|own| own.resize(points.positions.len(), Vec3A::ZERO));
+        points.previous.resize(points.positions.len(), Vec3A::ZERO);
+        points.accelerations.resize(points.positions.len(), Vec3A::ZERO);
         if let Matter::Cloth(cloth) = &mut self.matter
-            && cloth.feel_air(points, world.fields.air_density, seconds)
+            && cloth.apply_air(points, world.fields.air_density, seconds)
         {
-            points
-                .accelerations
-                .iter_mut()
-                .zip(&points.steady)
-                .for_each(|(own, steady)| *own += steady);
+            for (acceleration, field_acceleration) in points.accelerations.iter_mut().zip(&points.field_accelerations) {
+                *acceleration += field_acceleration;
+            }
         } else {
-            points.accelerations.clone_from(&points.steady);
+            points.accelerations.clone_from(&points.field_accelerations);
         }
     }
 
-    /// Calms the motion relative to the pins, or to its own rigid motion, so that a fall is never slowed.
+    /// Damps the velocities relative to the driven pins, or else to the body's rigid motion, so that a fall is never
+    /// slowed. The latter is from Müller, Heidelberger, Hennix and Ratcliff (2007), "Position Based Dynamics".
     fn damp(&mut self, seconds: f32) {
-        let kept = kept_after(self.tuning.damping, seconds.into());
+        let retention = kept_after(self.tuning.damping, seconds.into());
         let (centre, velocity, spin) = match self.pin_velocity {
             Some(velocity) => (Vec3A::ZERO, velocity, Vec3A::ZERO),
-            None if kept < 1.0 => self.points.rigid_motion(),
+            None if retention < 1.0 => self.points.rigid_motion(),
             None => Default::default(),
         };
-        for ((own, &position), drag) in self
+        for ((point_velocity, &position), drag) in self
             .points
             .velocities
             .iter_mut()
             .zip(&self.points.positions)
             .zip(&self.water_drag)
         {
-            let calm = velocity + spin.cross(position - centre);
-            *own = ((calm + (*own - calm) * kept) / (1.0 + drag * seconds)).clamp_length_max(TOP_SPEED);
+            let reference_velocity = velocity + spin.cross(position - centre);
+            let damped = reference_velocity + (*point_velocity - reference_velocity) * retention;
+            *point_velocity = (damped / (1.0 + drag * seconds)).clamp_length_max(MAX_SPEED);
         }
     }
 
-    /// One pass over its own constraints.
-    pub(super) fn solve(&mut self, mut pass: Pass) {
-        if pass.flight.is_some() {
-            let share = (pass.substep + 1) as f32 / pass.substeps as f32;
+    /// Runs one iteration over the body's own constraints.
+    pub(super) fn solve(&mut self, mut iteration: Iteration) {
+        if iteration.prediction.is_some() {
+            let fraction = (iteration.substep + 1) as f32 / iteration.substeps as f32;
             for pin in &self.pins {
                 if let Hold::Driven(from, to) = pin.hold {
-                    self.points.aim(pin.point as usize, from.lerp(to, share), pass.step);
+                    self.points
+                        .drive_to(pin.point as usize, from.lerp(to, fraction), iteration.dt);
                 }
             }
-            // These two must come between the flight and the constraints.
+            // The grab and the gas must act on predicted positions, before the other constraints do.
             if self.hand.is_some() || matches!(&self.matter, Matter::Cloth(cloth) if cloth.is_inflated()) {
-                self.points.bands(usize::MAX, pass.flight.take()).for_each(drop);
+                self.points.predict(iteration.prediction.take());
             }
-            self.follow_hand(pass.step);
+            self.follow_hand(iteration.dt);
+        }
+        if iteration.index >= self.tuning.iterations {
+            return;
         }
         match &mut self.matter {
-            _ if pass.number >= self.tuning.iterations => {}
-            Matter::Cloth(cloth) => cloth.solve(&mut self.points, pass),
-            Matter::Solid(solid) => solid.solve(&mut self.points, pass),
+            Matter::Cloth(cloth) => cloth.solve(&mut self.points, iteration),
+            Matter::Solid(solid) => solid.solve(&mut self.points, iteration),
         }
-    }
-
-    /// Draws the points that are pinned to free bodies and those bodies together.
-    pub(super) fn pull_carriers(&mut self, obstacles: &mut [Obstacle], step: f32) {
-        for pin in &self.pins {
-            let Hold::Body(id, on) = pin.hold else { continue };
-            let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else {
-                continue;
-            };
-            let (position, give) = (
-                &mut self.points.positions[pin.point as usize],
-                self.points.inverse_masses[pin.point as usize],
-            );
-            let place = obstacle.pose.to_world(on);
-            let gap = place - Vec3::from(*position);
-            let push = gap / (give + obstacle.give(place, gap.normalize_or_zero()));
-            *position += Vec3A::from(push * give);
-            obstacle.push(place, -push, step);
-        }
-    }
-
-    fn follow_hand(&mut self, step: f32) {
-        let Some((point, wanted)) = self.hand.filter(|hand| hand.0 < self.points.positions.len()) else {
-            return self.grip = None;
-        };
-        let position = &mut self.points.positions[point];
-        let grip = self.grip.get_or_insert(*position);
-        *grip = grip.lerp(wanted, (HAND_RATE * step).min(1.0));
-        let pull =
-            self.points.masses.iter().sum::<f32>() * (HAND_RATE * step).powi(2) * self.points.inverse_masses[point];
-        *position = position.lerp(*grip, pull / (1.0 + pull));
     }
 
     /// Adds a copy of a point.
@@ -430,10 +335,10 @@ impl Deformable {
         let Points {
             positions,
             velocities,
-            steady,
+            field_accelerations,
             ..
         } = &mut self.points;
-        for values in [positions, velocities, steady]
+        for values in [positions, velocities, field_accelerations]
             .into_iter()
             .filter(|values| !values.is_empty())
         {
@@ -441,22 +346,19 @@ impl Deformable {
         }
         self.water_drag.push(0.0);
         let copy = self.points.positions.len() as u32 - 1;
-        self.pins.extend(
-            self.pins
-                .iter()
-                .find(|pin| pin.point as usize == point)
-                .map(|pin| Pin { point: copy, ..*pin }),
-        );
+        if let Some(&pin) = self.pins.iter().find(|pin| pin.point as usize == point) {
+            self.pins.push(Pin { point: copy, ..pin });
+        }
     }
 }
 
-/// `from`, moved `share` of the way to `to` by ratio, which suits values that span many powers of ten.
-pub fn ease_by_ratio(from: f32, to: f32, share: f32) -> f32 {
-    const LEAST: f32 = 1e-9;
-    let ratio = to.max(LEAST) / from.max(LEAST);
+/// Interpolates on a logarithmic scale, which suits values that span many powers of ten.
+pub fn lerp_geometric(from: f32, to: f32, fraction: f32) -> f32 {
+    const MIN: f32 = 1e-9;
+    let ratio = to.max(MIN) / from.max(MIN);
     if (ratio - 1.0).abs() < 1e-3 {
         to
     } else {
-        from.max(LEAST) * ratio.powf(share)
+        from.max(MIN) * ratio.powf(fraction)
     }
 }

@@ -1,8 +1,14 @@
 //! Tetrahedra of a stable Neo-Hookean material.
 //!
 //! The energy for each unit of volume is μ/2 · tr(FᵀF) + λ′/2 · (det F − 1 − μ/λ′)², with λ′ = λ + μ. It is at rest
-//! when F is a rotation, agrees with Hooke's law for small strains, and pushes back out of a flat or inverted state.
-//! Its two terms pull hard against each other at rest, so each tetrahedron solves them together.
+//! when the deformation gradient F is a rotation, agrees with Hooke's law for small strains, and pushes back out of a
+//! flat or inverted state. It is a form of the energy in Smith, de Goes and Kim (2018), "Stable Neo-Hookean Flesh
+//! Simulation".
+//!
+//! Its two terms become a deviatoric and a hydrostatic constraint, as in Macklin and Müller (2021), "A Constraint-based
+//! Formulation of Stable Neo-Hookean Materials". They pull hard against each other at rest, so each tetrahedron solves
+//! them as one 2 × 2 block, as in Ton-That, Kry and Andrews (2023), "Parallel Block Neo-Hookean XPBD using Graph
+//! Clustering".
 
 use std::collections::BTreeMap;
 
@@ -10,21 +16,22 @@ use glam::{Mat3A, Vec2, Vec3A};
 use rayon::prelude::*;
 
 use super::{
-    Pass,
+    Iteration,
     batches::{Batches, band_width},
-    body::ease_by_ratio,
-    kernels::{self, Tetrahedra},
+    body::lerp_geometric,
+    kernels::{self, INVERSE_VOLUME, NeoHookeanBundle},
     points::Points,
 };
 use crate::lanes::with_simd;
 
 /// A band with fewer points is not worth a thread.
-const MIN_BAND: usize = 300;
-/// Stiffness · step² / mass for the shear modulus: what is aimed at, and the most that one sweep can follow.
+const MIN_BAND_WIDTH: usize = 300;
+/// The stiffness · dt² / mass that the substep is chosen to give the shear modulus.
 const SOFTENING: f32 = 0.1;
-const STIFFEST: f32 = 0.4;
-/// The same for the bulk modulus.
-const STIFFEST_BULK: f32 = 8.0;
+/// The largest stiffness · dt² / mass that one iteration can follow, for the shear modulus.
+const MAX_SHEAR_STIFFNESS: f32 = 0.4;
+/// The largest stiffness · dt² / mass that one iteration can follow, for the bulk modulus.
+const MAX_BULK_STIFFNESS: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SolidMaterial {
@@ -34,7 +41,7 @@ pub struct SolidMaterial {
 }
 
 impl SolidMaterial {
-    /// μ and λ′.
+    /// The shear modulus μ, and λ′ = λ + μ, which this module calls the bulk modulus.
     fn moduli(&self) -> (f32, f32) {
         let shear = self.young_modulus / (2.0 * (1.0 + self.poisson_ratio));
         (shear, shear / (1.0 - 2.0 * self.poisson_ratio))
@@ -50,18 +57,18 @@ struct Tetrahedron {
 #[derive(Clone)]
 pub struct Solid {
     pub material: SolidMaterial,
-    pub(super) eased: SolidMaterial,
+    pub(super) smoothed: SolidMaterial,
     tetrahedra: Vec<([u32; 4], Tetrahedron)>,
-    /// The same as the solver takes them.
+    /// `tetrahedra`, laid out for SIMD.
     pub(super) batches: Batches<4, 12>,
     band_width: usize,
-    /// Each point's share of the volume.
+    /// The volume that is lumped at each point.
     pub(super) volumes: Vec<f32>,
     pub faces: Vec<[u32; 3]>,
     pub(super) is_exposed: Vec<bool>,
     pub(super) spacing: f32,
     /// The mean over the tetrahedra of stiffness over mass, for a unit of modulus and density.
-    pace: f32,
+    stiffness_over_mass: f32,
 }
 
 pub fn edges([a, b, c, d]: [Vec3A; 4]) -> Mat3A {
@@ -89,49 +96,44 @@ fn squared_norm(matrix: Mat3A) -> f32 {
 }
 
 impl Solid {
-    /// Each tetrahedron has a positive volume.
+    /// Every tetrahedron must have a positive volume at `rest`.
     pub fn new(rest: &[Vec3A], tetrahedra: &[[u32; 4]], spacing: f32, material: SolidMaterial) -> Self {
         let mut volumes = vec![0.0; rest.len()];
-        let element = |&corners: &[u32; 4]| {
+        let mut elements = Vec::with_capacity(tetrahedra.len());
+        for &corners in tetrahedra {
             let edges = edges(corners.map(|point| rest[point as usize]));
             let volume = edges.determinant() / 6.0;
-            corners
-                .iter()
-                .for_each(|&point| volumes[point as usize] += volume / 4.0);
-            (
-                corners,
-                Tetrahedron {
-                    inverse_edges: edges.inverse(),
-                    volume,
-                },
-            )
-        };
-        let elements: Vec<([u32; 4], Tetrahedron)> = tetrahedra.iter().map(element).collect();
-        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND);
+            for point in corners {
+                volumes[point as usize] += volume / 4.0;
+            }
+            let inverse_edges = edges.inverse();
+            elements.push((corners, Tetrahedron { inverse_edges, volume }));
+        }
+        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND_WIDTH);
         let values = |&(corners, Tetrahedron { inverse_edges, volume }): &([u32; 4], Tetrahedron)| {
             let mut values = [0.0; 12];
             inverse_edges.write_cols_to_slice(&mut values);
-            values[9] = volume.recip();
+            values[INVERSE_VOLUME] = volume.recip();
             (corners, values)
         };
         let batches = Batches::new(elements.iter().map(values), rest.len(), band_width);
-        let pace = |(corners, element): &([u32; 4], Tetrahedron)| {
+        let stiffness_over_mass = |(corners, element): &([u32; 4], Tetrahedron)| {
             let Mat3A { x_axis, y_axis, z_axis } = element.inverse_edges.transpose();
-            let slopes = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
+            let gradients = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
             element.volume
                 * (0..4)
-                    .map(|corner| slopes[corner].length_squared() / volumes[corners[corner] as usize])
+                    .map(|corner| gradients[corner].length_squared() / volumes[corners[corner] as usize])
                     .sum::<f32>()
         };
-        let pace = elements.iter().map(pace).sum::<f32>() / tetrahedra.len() as f32;
-        let (faces, mut is_exposed) = (outer_faces(tetrahedra), vec![false; rest.len()]);
-        faces
-            .as_flattened()
-            .iter()
-            .for_each(|&point| is_exposed[point as usize] = true);
+        let stiffness_over_mass = elements.iter().map(stiffness_over_mass).sum::<f32>() / tetrahedra.len() as f32;
+        let faces = outer_faces(tetrahedra);
+        let mut is_exposed = vec![false; rest.len()];
+        for &point in faces.as_flattened() {
+            is_exposed[point as usize] = true;
+        }
         Self {
             material,
-            eased: material,
+            smoothed: material,
             tetrahedra: elements,
             batches,
             band_width,
@@ -139,11 +141,11 @@ impl Solid {
             faces,
             is_exposed,
             spacing,
-            pace,
+            stiffness_over_mass,
         }
     }
 
-    /// Its volume over its volume at rest, less one.
+    /// The relative change of the total volume from rest.
     pub fn volume_error(&self, positions: &[Vec3A]) -> f64 {
         let volume: f64 = self
             .tetrahedra
@@ -154,48 +156,51 @@ impl Solid {
     }
 
     pub(super) fn energy(&self, positions: &[Vec3A]) -> f64 {
-        let (shear, bulk) = self.eased.moduli();
+        let (shear, bulk) = self.smoothed.moduli();
         let energy = |(corners, element): &([u32; 4], Tetrahedron)| {
-            let strain = edges(corners.map(|point| positions[point as usize])) * element.inverse_edges;
-            let growth = strain.determinant() - 1.0;
-            f64::from(
-                element.volume
-                    * (shear / 2.0 * (squared_norm(strain) - 3.0) - shear * growth + bulk / 2.0 * growth * growth),
-            )
+            let deformation = edges(corners.map(|point| positions[point as usize])) * element.inverse_edges;
+            let volume_change = deformation.determinant() - 1.0;
+            let deviatoric = shear / 2.0 * (squared_norm(deformation) - 3.0);
+            let energy_density = deviatoric - shear * volume_change + bulk / 2.0 * volume_change * volume_change;
+            f64::from(element.volume * energy_density)
         };
         self.tetrahedra.iter().map(energy).sum()
     }
 
-    pub(super) fn ease(&mut self, share: f32) {
-        let (now, wanted) = (self.eased, self.material);
-        self.eased = SolidMaterial {
-            density: ease_by_ratio(now.density, wanted.density, share),
-            young_modulus: ease_by_ratio(now.young_modulus, wanted.young_modulus, share),
-            poisson_ratio: 0.5 - ease_by_ratio(0.5 - now.poisson_ratio, 0.5 - wanted.poisson_ratio, share),
+    pub(super) fn smooth_material(&mut self, fraction: f32) {
+        let now = self.smoothed;
+        let wanted = self.material;
+        self.smoothed = SolidMaterial {
+            density: lerp_geometric(now.density, wanted.density, fraction),
+            young_modulus: lerp_geometric(now.young_modulus, wanted.young_modulus, fraction),
+            poisson_ratio: 0.5 - lerp_geometric(0.5 - now.poisson_ratio, 0.5 - wanted.poisson_ratio, fraction),
         };
     }
 
-    /// Set by the shear modulus. Softening the bulk modulus changes little but the volume, so more of that is allowed.
-    pub(super) fn longest_step(&self) -> f32 {
-        let (shear, bulk) = self.eased.moduli();
-        (SOFTENING * self.eased.density / (shear.max(0.15 * bulk) * self.pace)).sqrt()
+    /// The longest substep, which the shear modulus sets. Softening the bulk modulus changes little but the volume, so
+    /// more of that is allowed.
+    pub(super) fn max_dt(&self) -> f32 {
+        let (shear, bulk) = self.smoothed.moduli();
+        (SOFTENING * self.smoothed.density / (shear.max(0.15 * bulk) * self.stiffness_over_mass)).sqrt()
     }
 
-    pub(super) fn solve(&mut self, points: &mut Points, pass: Pass) {
-        // Where the step is too long for the material, it is made as stiff as the step allows, and stays steady.
-        let ((shear, bulk), unit) = (
-            self.eased.moduli(),
-            self.eased.density / (self.pace * pass.step * pass.step),
+    pub(super) fn solve(&mut self, points: &mut Points, iteration: Iteration) {
+        // Where the substep is too long for the material, the moduli are capped to keep it stable.
+        let (shear, bulk) = self.smoothed.moduli();
+        let unit = self.smoothed.density / (self.stiffness_over_mass * iteration.dt * iteration.dt);
+        let moduli = Vec2::new(
+            shear.min(MAX_SHEAR_STIFFNESS * unit),
+            bulk.min(MAX_BULK_STIFFNESS * unit),
         );
-        let moduli = Vec2::new(shear.min(STIFFEST * unit), bulk.min(STIFFEST_BULK * unit));
-        let (softness, memory) = (moduli.recip() / (pass.step * pass.step), f32::from(pass.number > 0));
-        let solve = |bundles: &mut [Tetrahedra], positions: &mut [Vec3A]| {
-            with_simd!(simd => kernels::tetrahedra(simd, bundles, positions, softness, memory));
+        let compliance = moduli.recip() / (iteration.dt * iteration.dt);
+        let keep_lambda = f32::from(iteration.index > 0);
+        let solve = |bundles: &mut [NeoHookeanBundle], positions: &mut [Vec3A]| {
+            with_simd!(simd => kernels::solve_neo_hookean(simd, bundles, positions, compliance, keep_lambda));
         };
         points
-            .bands(self.band_width, pass.flight)
+            .bands(self.band_width, iteration.prediction)
             .zip(&mut self.batches.bands)
-            .for_each(|(own, band)| solve(band, own));
+            .for_each(|(positions, band)| solve(band, positions));
         self.batches.solve_across(&mut points.positions, solve);
     }
 }
