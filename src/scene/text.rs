@@ -2,53 +2,76 @@
 
 use std::{fs::File, io::Read, path::Path};
 
+use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+
 use super::problem::{Problem, Refusal, unreadable};
 
 /// The largest text file, in bytes.
 const MAX_BYTES: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// How a file holds its text.
-#[derive(Clone, Copy, Default)]
+/// A text file's encoding, kept so that it is saved as it was read.
+#[derive(Clone, Copy)]
 pub struct Encoding {
-    /// For UTF-16, whether the high byte comes first.
-    utf16: Option<bool>,
-    has_mark: bool,
+    /// UTF-8, UTF-16LE or UTF-16BE.
+    charset: &'static encoding_rs::Encoding,
+    has_bom: bool,
+}
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self {
+            charset: UTF_8,
+            has_bom: false,
+        }
+    }
 }
 
 impl Encoding {
-    fn of(bytes: &[u8]) -> Self {
-        let (utf16, has_mark) = match bytes {
-            [0xff, 0xfe, ..] => (Some(false), true),
-            [0xfe, 0xff, ..] => (Some(true), true),
-            [_, 0, ..] => (Some(false), false),
-            [0, _, ..] => (Some(true), false),
-            _ => (None, bytes.starts_with(BYTE_ORDER_MARK.as_bytes())),
+    fn detect(bytes: &[u8]) -> Self {
+        if let Some((charset, _)) = encoding_rs::Encoding::for_bom(bytes) {
+            return Self { charset, has_bom: true };
+        }
+        // These files begin with an ASCII character, whose high byte in UTF-16 is zero.
+        let charset = match bytes {
+            [_, 0, ..] => UTF_16LE,
+            [0, _, ..] => UTF_16BE,
+            _ => UTF_8,
         };
-        Self { utf16, has_mark }
+        Self {
+            charset,
+            has_bom: false,
+        }
     }
 
-    /// Plain UTF-8 where there is no such file.
+    /// The encoding of the file at `path`, or plain UTF-8 if it cannot be read.
     pub fn of_file(path: &Path) -> Self {
-        read_start(path, 3).map(|start| Self::of(&start)).unwrap_or_default()
+        read_start(path, 3)
+            .map(|start| Self::detect(&start))
+            .unwrap_or_default()
     }
 
-    /// The bytes to write for some RON, unless they are too many to be read again.
+    /// Encodes RON for saving. It is refused if it would be too large to open again.
     pub fn encode(self, name: &str, text: &str) -> Result<Vec<u8>, Refusal> {
         super::syntax::mask(text).map_err(|problem| Refusal(format!("{name}: {}", problem.message)))?;
-        let text = [if self.has_mark { BYTE_ORDER_MARK } else { "" }, text].concat();
-        let bytes = match self.utf16 {
-            Some(true) => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            Some(false) => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            None => text.into_bytes(),
+        let text = [if self.has_bom { BYTE_ORDER_MARK } else { "" }, text].concat();
+        // encoding_rs has no UTF-16 encoder.
+        let bytes = if self.charset == UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else if self.charset == UTF_16LE {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else {
+            text.into_bytes()
         };
-        refuse_excess(name, &bytes).map(|()| bytes)
+        check_size(name, &bytes)?;
+        Ok(bytes)
     }
 }
 
-fn read_start(path: &Path, most: u64) -> std::io::Result<Vec<u8>> {
+fn read_start(path: &Path, max_bytes: u64) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(most).read_to_end(&mut bytes).map(|_| bytes)
+    File::open(path)?.take(max_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn read_text(path: &Path) -> Result<String, Refusal> {
@@ -59,10 +82,12 @@ pub fn read_undecoded(path: &Path) -> Result<Vec<u8>, Refusal> {
     let name = path.display().to_string();
     let bytes =
         read_start(path, MAX_BYTES + 1).map_err(|error| Refusal(format!("{name}: {}", unreadable(path, &error))))?;
-    refuse_excess(&name, &bytes).map(|()| bytes)
+    check_size(&name, &bytes)?;
+    Ok(bytes)
 }
 
-/// The lines of a file of numbers, whose titles and comments may be in any encoding.
+/// Decodes a file of numbers, with `\n` for every line ending. Its titles and comments may be in any encoding, so
+/// bad bytes are replaced and not refused.
 pub fn decode_figures(bytes: &[u8]) -> String {
     decode("", bytes)
         .unwrap_or_else(|_| String::from_utf8_lossy(bytes).into())
@@ -70,11 +95,11 @@ pub fn decode_figures(bytes: &[u8]) -> String {
         .replace('\r', "\n")
 }
 
-fn refuse_excess(name: &str, bytes: &[u8]) -> Result<(), Refusal> {
+fn check_size(name: &str, bytes: &[u8]) -> Result<(), Refusal> {
     if bytes.len() as u64 > MAX_BYTES {
-        let most = MAX_BYTES >> 20;
+        let limit = MAX_BYTES >> 20;
         return Err(Refusal(format!(
-            "{name}: it is larger than {most} MiB, the limit for a text file; shorten it"
+            "{name}: it is larger than {limit} MiB, the limit for a text file; shorten it"
         )));
     }
     Ok(())
@@ -82,31 +107,75 @@ fn refuse_excess(name: &str, bytes: &[u8]) -> Result<(), Refusal> {
 
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark.
 pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Refusal> {
-    let refuse = |good: &str, what: &str| {
-        let good = good.strip_prefix(BYTE_ORDER_MARK).unwrap_or(good);
-        let problem = Problem::new(good.len(), format!("this is not {what} text; save the file as UTF-8"));
-        Refusal(problem.located(file, good))
+    let refuse = |valid: &str, expected: &str| {
+        let problem = Problem::new(
+            valid.len(),
+            format!("this is not {expected} text; save the file as UTF-8"),
+        );
+        Refusal(problem.located(file, valid))
     };
+    // UTF-32 would otherwise pass for UTF-16.
     if matches!(bytes, [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..]) {
         return Err(refuse("", "UTF-8 or UTF-16"));
     }
-    let mut text = String::new();
-    if let Some(is_big_endian) = Encoding::of(bytes).utf16 {
-        let (pairs, rest) = bytes.as_chunks::<2>();
-        let unit = if is_big_endian {
-            u16::from_be_bytes
-        } else {
-            u16::from_le_bytes
-        };
-        for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-            text.push(decoded.map_err(|_| refuse(&text, "whole UTF-16"))?);
-        }
-        if !rest.is_empty() {
-            return Err(refuse(&text, "whole UTF-16"));
-        }
-    } else {
-        text += str::from_utf8(bytes)
-            .map_err(|error| refuse(&String::from_utf8_lossy(&bytes[..error.valid_up_to()]), "UTF-8"))?;
+    let charset = Encoding::detect(bytes).charset;
+    let mut decoder = charset.new_decoder_with_bom_removal();
+    let capacity = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut text = String::with_capacity(capacity.unwrap_or_default());
+    match decoder.decode_to_string_without_replacement(bytes, &mut text, true).0 {
+        DecoderResult::InputEmpty => Ok(text),
+        _ if charset == UTF_8 => Err(refuse(&text, "UTF-8")),
+        _ => Err(refuse(&text, "whole UTF-16")),
     }
-    Ok(text.strip_prefix(BYTE_ORDER_MARK).map(String::from).unwrap_or(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "(\ntitle: \"波 🌊\")";
+
+    /// UTF-8, UTF-16LE and UTF-16BE.
+    fn encodings(text: &str) -> [Vec<u8>; 3] {
+        [
+            text.into(),
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ]
+    }
+
+    #[test]
+    fn a_file_is_saved_in_the_encoding_that_it_was_read_in() {
+        for bom in ["", BYTE_ORDER_MARK] {
+            for bytes in encodings(&format!("{bom}{TEXT}")) {
+                assert_eq!(decode("s.ron", &bytes).unwrap(), TEXT);
+                assert_eq!(Encoding::detect(&bytes[..3]).encode("s.ron", TEXT).unwrap(), bytes);
+            }
+        }
+        assert_eq!(decode("s.ron", b"").unwrap(), "");
+    }
+
+    #[test]
+    fn a_bad_byte_is_located() {
+        for bom in ["", BYTE_ORDER_MARK] {
+            let [utf8, little, big] = encodings(&format!("{bom}(\nab"));
+            let cases: [(&[u8], &[u8], &str); 5] = [
+                (&utf8, b"\xe9)", "UTF-8"),
+                (&utf8, b"\xe6\xb3", "UTF-8"),
+                (&little, b")", "whole UTF-16"),
+                (&little, b"\x3c\xd8)\0", "whole UTF-16"),
+                (&big, b"\xdf\x0a\0)", "whole UTF-16"),
+            ];
+            for (valid, bad, expected) in cases {
+                let message = decode("s.ron", &[valid, bad].concat()).unwrap_err().0;
+                let start = format!("s.ron:2:3: this is not {expected} text");
+                assert!(message.starts_with(&start), "{message}");
+            }
+        }
+        let message = decode("s.ron", b"\xff\xfe\0\0(\0\0\0").unwrap_err().0;
+        assert!(
+            message.starts_with("s.ron:1:1: this is not UTF-8 or UTF-16"),
+            "{message}"
+        );
+    }
 }
