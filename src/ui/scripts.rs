@@ -6,14 +6,17 @@ use bevy_egui::egui::{
     self, FontData, FontFamily, FontId, Shape,
     epaint::text::{FontInsert, FontPriority, InsertFontFamily},
 };
+use unicode_bidi::BidiInfo;
 
-use crate::view::{fonts::system_font_with, lettering::stretches};
+use crate::view::fonts::font_for;
 
 /// Watches what is drawn, and adds a system font for each letter that the panels' own fonts lack.
 #[derive(Default)]
 pub struct FontFallback {
     seen: HashSet<char>,
     new: Vec<char>,
+    /// The names that egui knows the added fonts by.
+    added: HashSet<String>,
 }
 
 impl egui::Plugin for FontFallback {
@@ -35,31 +38,43 @@ impl egui::Plugin for FontFallback {
             if ui.fonts_mut(|fonts| fonts.has_glyph(&FontId::default(), letter)) {
                 continue;
             }
-            if let Some(font) = system_font_with(letter) {
-                let families = [FontFamily::Proportional, FontFamily::Monospace].map(|family| InsertFontFamily {
-                    family,
-                    priority: FontPriority::Lowest,
-                });
-                let data = FontData {
-                    index: font.index,
-                    ..FontData::from_static(font.bytes)
-                };
-                ui.ctx().add_font(FontInsert::new(font.name, data, families.into()));
+            let Some(font) = font_for(letter) else { continue };
+            let name = format!("fallback {}.{}", font.data.id(), font.index);
+            if !self.added.insert(name.clone()) {
+                continue;
             }
+            let families = [FontFamily::Proportional, FontFamily::Monospace].map(|family| InsertFontFamily {
+                family,
+                priority: FontPriority::Lowest,
+            });
+            // egui keeps a font for good. Leaking the handle lets it read the mapped file with no copy.
+            let data = FontData {
+                index: font.index,
+                ..FontData::from_static(Box::leak(Box::new(font.data)).data())
+            };
+            ui.ctx().add_font(FontInsert::new(&name, data, families.into()));
         }
     }
 }
 
-/// A label with its words from left to right. egui turns each right-to-left word round, but not their order.
+/// Puts a label's words in visual order. egui reverses the letters of a right-to-left word, but not the words.
 pub fn arranged(label: &str) -> String {
     if label.is_ascii() {
         return label.into();
     }
-    let arrange = |(stretch, is_from_right): (std::ops::Range<usize>, bool)| match is_from_right {
-        true => label[stretch].rsplit(' ').collect::<Vec<_>>().join(" "),
-        false => label[stretch].into(),
-    };
-    stretches(label).into_iter().map(arrange).collect()
+    let bidi = BidiInfo::new(label, None);
+    let mut visual = String::new();
+    for paragraph in &bidi.paragraphs {
+        let (levels, runs) = bidi.visual_runs(paragraph, paragraph.range.clone());
+        for run in runs {
+            if levels[run.start].is_rtl() {
+                visual += &label[run].rsplit(' ').collect::<Vec<_>>().join(" ");
+            } else {
+                visual += &label[run];
+            }
+        }
+    }
+    visual
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
             Content::Logo { path } => logo(&library.bitmap(path).ok()?.0, height, frame.x),
             Content::Text { text, font, color } => {
                 let font = font.as_ref().and_then(|font| library.font(font).ok());
-                let words = Lettering::new(text, font.as_ref().map(|font| font.as_slice()))?;
+                let words = Lettering::new(text, font)?;
                 // Long words are made smaller, to stay inside the margins.
                 let room = frame.x as f32 - 2.0 * mark.margin as f32 * unit;
                 let height = height.min(room / words.width()).max(1.0);

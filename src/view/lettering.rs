@@ -1,64 +1,66 @@
-//! Sets words in any script: joined, in the order of their direction, and from whichever font has them.
+//! Lays out text in any script, and rasterises it.
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use ab_glyph::{Font, FontRef, GlyphId, OutlinedGlyph, ScaleFont, point};
+use ab_glyph::{Font, FontVec, GlyphId, OutlinedGlyph, ScaleFont, VariableFont, point};
 use bevy::math::{UVec2, Vec2};
-use harfrust::{Direction, ShapeOptions, ShaperData, UnicodeBuffer};
+use fontique::{Blob, Synthesis};
 use image::Rgba32FImage;
-use unicode_bidi::BidiInfo;
+use parley::FontData;
 
-use super::fonts::{draws, system_font_with};
+use super::fonts::{built_in_font, is_color_only, outlines, shape};
 
-/// The distance from one line to the next, in the heights of letters.
-const LINE_PITCH: f32 = 1.15;
+/// The distance between baselines, in text heights.
+const LINE_HEIGHT: f32 = 1.15;
 
-#[derive(Clone)]
-struct Face<'a> {
-    bytes: &'a [u8],
-    index: u32,
-    outlines: FontRef<'a>,
+/// Text laid out at a height of 1, from the main font's ascender to its descender.
+pub struct Lettering {
+    lines: Vec<Line>,
+    ascent: f32,
+    /// The em, which all fonts share.
+    font_size: f32,
 }
 
-impl<'a> Face<'a> {
-    fn new(bytes: &'a [u8]) -> Option<Self> {
-        Some(Self {
-            bytes,
-            index: 0,
-            outlines: FontRef::try_from_slice(bytes).ok()?,
-        })
-    }
-
-    fn is(&self, other: &Face) -> bool {
-        std::ptr::eq(self.bytes, other.bytes)
-    }
-}
-
-/// One line, with its left end at 0 and its baseline at 0.
 #[derive(Default)]
-struct Line<'a> {
-    /// Each with its face, its scale and its place.
-    glyphs: Vec<(Face<'a>, GlyphId, f32, Vec2)>,
+struct Line {
+    runs: Vec<GlyphRun>,
     width: f32,
 }
 
-/// Words that have been set, at a height of 1.
-pub struct Lettering<'a> {
-    lines: Vec<Line<'a>>,
-    ascent: f32,
+/// Glyphs of one font, positioned from the left end of the line's baseline.
+struct GlyphRun {
+    font: FontData,
+    /// Holds the axis values of a variable font.
+    synthesis: Synthesis,
+    glyphs: Vec<(GlyphId, Vec2)>,
 }
 
-impl<'a> Lettering<'a> {
-    /// With no `font`, in the one that is built in.
-    pub fn new(text: &str, font: Option<&'a [u8]>) -> Option<Self> {
-        let own = Face::new(font.unwrap_or(epaint_default_fonts::UBUNTU_LIGHT))?;
+/// Lets parley share a loaded font's bytes.
+struct SharedFont(Arc<FontVec>);
+
+impl AsRef<[u8]> for SharedFont {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_slice()
+    }
+}
+
+impl Lettering {
+    /// Lays out `text` in `font`, or else in the built-in font.
+    pub fn new(text: &str, font: Option<Arc<FontVec>>) -> Option<Self> {
+        let main = font.map_or_else(built_in_font, |font| {
+            FontData::new(Blob::new(Arc::new(SharedFont(font))), 0)
+        });
+        let metrics = outlines(&main)?;
+        let font_size = metrics.units_per_em()? / metrics.height_unscaled();
+        // Each line is shaped alone, so that each has its own direction.
         let lines = text
             .lines()
-            .map(|line| set_line(&line.replace(char::is_control, ""), &own))
+            .map(|line| Line::new(&line.replace(char::is_control, ""), &main, font_size))
             .collect();
         Some(Self {
             lines,
-            ascent: own.outlines.as_scaled(1.0).ascent(),
+            ascent: metrics.as_scaled(1.0).ascent(),
+            font_size,
         })
     }
 
@@ -66,153 +68,147 @@ impl<'a> Lettering<'a> {
         self.lines.iter().map(|line| line.width).fold(0.0, f32::max)
     }
 
-    /// Lines are aligned left at 0 and right at 1. What would not fit the frame is cut off. Its colours are
-    /// premultiplied.
+    /// Rasterises the text `height` pixels high, with premultiplied alpha, cropped to the size of `frame`.
+    /// An `alignment` of 0 aligns lines left, and 1 right.
     pub fn draw(&self, height: f32, alignment: f32, frame: UVec2, [red, green, blue]: [f32; 3]) -> Rgba32FImage {
-        let width = self.width();
-        let outlines = self.lines.iter().enumerate().flat_map(|(row, line)| {
-            let start = Vec2::new((width - line.width) * alignment, row as f32 * LINE_PITCH + self.ascent);
-            line.glyphs.iter().filter_map(move |(face, glyph, scale, place)| {
-                let place = (start + *place) * height;
-                let glyph = glyph.with_scale_and_position(scale * height, point(place.x, place.y));
-                place
-                    .cmplt(frame.as_vec2() + height)
-                    .all()
-                    .then(|| face.outlines.outline_glyph(glyph))?
-            })
-        });
-        let outlines: Vec<OutlinedGlyph> = outlines.collect();
+        let glyphs = self.outline_glyphs(height, alignment, frame);
+        let top_left = |glyph: &OutlinedGlyph| Vec2::new(glyph.px_bounds().min.x, glyph.px_bounds().min.y);
+        let bottom_right = |glyph: &OutlinedGlyph| Vec2::new(glyph.px_bounds().max.x, glyph.px_bounds().max.y);
         // The marks of some scripts reach above and below a Latin line.
-        let room = (
-            Vec2::ZERO,
-            Vec2::new(width, LINE_PITCH * (self.lines.len() as f32 - 1.0) + 1.0) * height,
-        );
-        let (low, high) = outlines
-            .iter()
-            .map(OutlinedGlyph::px_bounds)
-            .fold(room, |(low, high), ink| {
-                (
-                    low.min(Vec2::new(ink.min.x, ink.min.y)),
-                    high.max(Vec2::new(ink.max.x, ink.max.y)),
-                )
-            });
-        let size = (high - low).ceil().as_uvec2().clamp(UVec2::ONE, frame);
-        let mut picture = Rgba32FImage::new(size.x, size.y);
-        for outline in outlines {
-            let corner = (Vec2::new(outline.px_bounds().min.x, outline.px_bounds().min.y) - low).as_uvec2();
-            outline.draw(|x, y, cover| {
-                if let Some(pixel) = picture.get_pixel_mut_checked(x + corner.x, y + corner.y) {
-                    pixel.0 = [red, green, blue, 1.0].map(|level| level * (pixel[3] + cover).min(1.0));
+        let text_box = Vec2::new(self.width(), LINE_HEIGHT * (self.lines.len() as f32 - 1.0) + 1.0) * height;
+        let min = glyphs.iter().map(top_left).fold(Vec2::ZERO, Vec2::min);
+        let max = glyphs.iter().map(bottom_right).fold(text_box, Vec2::max);
+        let size = (max - min).ceil().as_uvec2().clamp(UVec2::ONE, frame);
+        let mut image = Rgba32FImage::new(size.x, size.y);
+        for glyph in &glyphs {
+            let corner = (top_left(glyph) - min).as_uvec2();
+            glyph.draw(|x, y, coverage| {
+                if let Some(pixel) = image.get_pixel_mut_checked(x + corner.x, y + corner.y) {
+                    pixel.0 = [red, green, blue, 1.0].map(|level| level * (pixel[3] + coverage).min(1.0));
                 }
             });
         }
-        picture
+        image
     }
-}
 
-/// The stretches of one line from left to right, each with whether it reads from the right.
-pub fn stretches(line: &str) -> Vec<(Range<usize>, bool)> {
-    let directions = BidiInfo::new(line, None);
-    let of_paragraph = |paragraph| {
-        let paragraph: &unicode_bidi::ParagraphInfo = paragraph;
-        let (levels, runs) = directions.visual_runs(paragraph, paragraph.range.clone());
-        runs.into_iter()
-            .map(move |run| (run.clone(), levels[run.start].is_rtl()))
-    };
-    directions.paragraphs.iter().flat_map(of_paragraph).collect()
-}
-
-fn set_line<'a>(text: &str, own: &Face<'a>) -> Line<'a> {
-    let mut line = Line::default();
-    for (stretch, is_from_right) in stretches(text) {
-        let mut runs: Vec<(String, Face)> = Vec::new();
-        for letter in text[stretch].chars() {
-            let face = face_for(letter, runs.last().map(|(_, face)| face), own);
-            match runs.last_mut().filter(|(_, last)| last.is(&face)) {
-                Some((run, _)) => run.push(letter),
-                None => runs.push((letter.into(), face)),
+    /// The outlines in pixels, less those that start beyond `frame`.
+    fn outline_glyphs(&self, height: f32, alignment: f32, frame: UVec2) -> Vec<OutlinedGlyph> {
+        let width = self.width();
+        let mut outlined = Vec::new();
+        for (row, line) in self.lines.iter().enumerate() {
+            let origin = Vec2::new((width - line.width) * alignment, row as f32 * LINE_HEIGHT + self.ascent);
+            for run in &line.runs {
+                let Some(mut font) = outlines(&run.font) else { continue };
+                for (axis, value) in run.synthesis.variation_settings() {
+                    font.set_variation(&axis.to_be_bytes(), *value);
+                }
+                // ab_glyph's scale is the distance from ascender to descender, not the em.
+                let scale = height * self.font_size * font.height_unscaled() / font.units_per_em().unwrap_or(1000.0);
+                for (id, offset) in &run.glyphs {
+                    let position = (origin + *offset) * height;
+                    if position.cmplt(frame.as_vec2() + height).all() {
+                        let glyph = id.with_scale_and_position(scale, point(position.x, position.y));
+                        outlined.extend(font.outline_glyph(glyph));
+                    }
+                }
             }
         }
-        if is_from_right {
-            runs.reverse();
+        outlined
+    }
+}
+
+impl Line {
+    fn new(text: &str, main: &FontData, font_size: f32) -> Self {
+        let mut line = Self::default();
+        // Parley shapes a space in place of empty text.
+        if text.is_empty() {
+            return line;
         }
-        runs.iter()
-            .for_each(|(run, face)| shape(run, is_from_right, face, own, &mut line));
-    }
-    line
-}
-
-fn face_for<'a>(letter: char, last: Option<&Face<'a>>, own: &Face<'a>) -> Face<'a> {
-    // A joiner or a variation selector shapes its neighbours, and draws nothing.
-    let is_invisible = matches!(letter, '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}');
-    let candidates = [last.filter(|_| is_invisible), Some(own), last];
-    let near = candidates
-        .into_iter()
-        .flatten()
-        .find(|face| is_invisible || draws(&face.outlines, letter));
-    let installed = || {
-        system_font_with(letter).map(|font| Face {
-            bytes: font.bytes,
-            index: font.index,
-            outlines: font.outlines,
-        })
-    };
-    let emoji = || Face::new(epaint_default_fonts::NOTO_EMOJI_REGULAR).filter(|face| draws(&face.outlines, letter));
-    near.cloned()
-        .or_else(emoji)
-        .or_else(installed)
-        .unwrap_or_else(|| own.clone())
-}
-
-/// Adds a run of one face and one direction to the right of `line`, with the same em as the `own` face has.
-fn shape<'a>(run: &str, is_from_right: bool, face: &Face<'a>, own: &Face, line: &mut Line<'a>) {
-    let Ok(font) = harfrust::FontRef::from_index(face.bytes, face.index) else {
-        return;
-    };
-    let mut buffer = UnicodeBuffer::new();
-    buffer.push_str(run);
-    buffer.set_direction(if is_from_right {
-        Direction::RightToLeft
-    } else {
-        Direction::LeftToRight
-    });
-    buffer.guess_segment_properties();
-    let shaped = ShaperData::new(&font)
-        .shaper(&font)
-        .build()
-        .shape(buffer, ShapeOptions::new());
-
-    let em = |face: &Face| face.outlines.units_per_em().unwrap_or(1000.0);
-    let unit = em(own) / own.outlines.height_unscaled() / em(face);
-    for (glyph, place) in shaped.glyph_infos().iter().zip(shaped.glyph_positions()) {
-        let offset = Vec2::new(place.x_offset as f32, -place.y_offset as f32) * unit;
-        let scale = unit * face.outlines.height_unscaled();
-        line.glyphs.push((
-            face.clone(),
-            GlyphId(glyph.glyph_id as u16),
-            scale,
-            Vec2::X * line.width + offset,
-        ));
-        line.width += place.x_advance as f32 * unit;
+        let layout = shape(text, main, font_size);
+        for run in layout.lines().flat_map(|line| line.runs()) {
+            let mut glyphs = Vec::new();
+            for glyph in run.visual_clusters().flat_map(|cluster| cluster.glyphs()) {
+                glyphs.push((GlyphId(glyph.id as u16), Vec2::new(line.width + glyph.x, glyph.y)));
+                line.width += glyph.advance;
+            }
+            let mut font = run.font().clone();
+            // A letter that only a system's colour font has would be blank, so it gets the box for a missing glyph.
+            let is_blank =
+                !text[run.text_range()].trim().is_empty() && glyphs.iter().all(|(id, _)| is_color_only(&font, *id));
+            if is_blank {
+                font = built_in_font();
+                for (id, _) in &mut glyphs {
+                    *id = GlyphId(0);
+                }
+            }
+            line.runs.push(GlyphRun {
+                font,
+                synthesis: run.synthesis(),
+                glyphs,
+            });
+        }
+        line
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
-    /// These need a font with Arabic and Hebrew, which `scripts/test` installs.
+    /// Hebrew, Arabic and symbols need DejaVu Sans, which `scripts/setup --tests` installs.
     fn glyphs(text: &str) -> Vec<GlyphId> {
-        let glyphs: Vec<GlyphId> = Lettering::new(text, None).unwrap().lines[0]
-            .glyphs
-            .iter()
-            .map(|g| g.1)
-            .collect();
+        let lettering = Lettering::new(text, None).unwrap();
+        let runs = lettering.lines.iter().flat_map(|line| &line.runs);
+        let glyphs: Vec<GlyphId> = runs.flat_map(|run| &run.glyphs).map(|(id, _)| *id).collect();
         assert!(!glyphs.contains(&GlyphId(0)), "no font has {text}");
         glyphs
     }
 
+    fn font(bytes: &[u8]) -> Option<Arc<FontVec>> {
+        Some(Arc::new(FontVec::try_from_vec(bytes.into()).unwrap()))
+    }
+
     #[test]
+    fn a_line_is_as_wide_as_its_font_s_advances() {
+        let hack = font(epaint_default_fonts::HACK_REGULAR);
+        let metrics = hack.as_ref().unwrap().as_scaled(1.0);
+        let advance = metrics.h_advance(metrics.glyph_id('m'));
+        let lettering = Lettering::new("Hall 3 \n\nab", hack.clone()).unwrap();
+        for (line, letters) in lettering.lines.iter().zip([7.0, 0.0, 2.0]) {
+            assert!((line.width - letters * advance).abs() < 1e-5, "{}", line.width);
+        }
+    }
+
+    #[test]
+    fn emoji_come_from_the_built_in_font() {
+        let emoji = font(epaint_default_fonts::NOTO_EMOJI_REGULAR).unwrap();
+        assert_eq!(glyphs("😀🌊"), ['😀', '🌊'].map(|letter| emoji.glyph_id(letter)));
+    }
+
+    #[test]
+    fn a_color_glyph_of_the_main_font_gives_way_to_an_outline() {
+        // Renaming its outline table makes Hack a font whose letters exist only in colour.
+        let mut bytes = epaint_default_fonts::HACK_REGULAR.to_vec();
+        let table = bytes.windows(4).position(|tag| tag == b"glyf").unwrap();
+        bytes[table..table + 4].copy_from_slice(b"sbix");
+        let count = usize::from(bytes[5]);
+        bytes[12..12 + 16 * count].as_chunks_mut::<16>().0.sort();
+        let image = Lettering::new("H", font(&bytes))
+            .unwrap()
+            .draw(40.0, 0.0, UVec2::splat(100), [1.0; 3]);
+        assert!(image.pixels().any(|pixel| pixel[3] == 1.0));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn symbols_of_no_script_come_from_the_system() {
+        assert_eq!(glyphs("a⇌∮♞").len(), 4);
+        assert!(crate::view::fonts::font_for('א').is_some());
+        assert!(crate::view::fonts::font_for('\u{10fffe}').is_none());
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
     fn hebrew_runs_from_the_right_and_numbers_in_it_from_the_left() {
         assert_eq!(
             glyphs("אב 12"),
@@ -221,8 +217,16 @@ mod tests {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
+    fn each_line_has_its_own_direction() {
+        assert_eq!(glyphs("a!\nא!"), ["a", "!", "!", "א"].map(|letter| glyphs(letter)[0]));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
     fn arabic_letters_join() {
-        let (alone, joined) = (glyphs("ع"), glyphs("ععع"));
-        assert!(joined.iter().all(|glyph| !alone.contains(glyph)) && joined[0] != joined[2]);
+        let isolated = glyphs("ع");
+        let joined = glyphs("ععع");
+        assert!(joined.iter().all(|glyph| !isolated.contains(glyph)) && joined[0] != joined[2]);
     }
 }
