@@ -11,12 +11,12 @@ use tempfile::NamedTempFile;
 use crate::failure::Failure;
 
 /// A file being written beside its destination. Dropped unfinished, it leaves nothing.
-pub struct Draft {
+pub struct AtomicFile {
     file: NamedTempFile,
     destination: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     pub fn new(destination: &Path) -> Result<Self, Failure> {
         Self::create(destination).map_err(|error| Failure::writing(destination, error))
     }
@@ -55,19 +55,19 @@ impl Draft {
         self.file.path()
     }
 
-    pub fn file(&self) -> &File {
+    pub fn as_file(&self) -> &File {
         self.file.as_file()
     }
 
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn commit(self) -> Result<(), Failure> {
         let destination = self.destination.clone();
-        self.finish_as(&destination)
+        self.commit_as(&destination)
     }
 
     /// Finishes under another name in the same folder.
-    pub fn finish_as(self, destination: &Path) -> Result<(), Failure> {
+    pub fn commit_as(self, destination: &Path) -> Result<(), Failure> {
         let failed = |error| Failure::writing(destination, error);
-        self.file().sync_all().map_err(failed)?;
+        self.as_file().sync_all().map_err(failed)?;
         self.file
             .persist(destination)
             .map(drop)
@@ -76,15 +76,14 @@ impl Draft {
 }
 
 pub fn write_whole(path: &Path, content: &[u8]) -> Result<(), Failure> {
-    let draft = Draft::new(path)?;
-    draft
-        .file()
+    let file = AtomicFile::new(path)?;
+    file.as_file()
         .write_all(content)
         .map_err(|error| Failure::writing(path, error))?;
-    draft.finish()
+    file.commit()
 }
 
-pub fn refuse_existing(path: &Path, force: bool) -> Result<(), Failure> {
+pub fn check_overwrite(path: &Path, force: bool) -> Result<(), Failure> {
     if path.exists() && !force {
         return Err(Failure::Input(format!(
             "{} exists; pass --force to replace it",
@@ -118,11 +117,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_unfinished_draft_leaves_the_old_file_and_nothing_else() {
+    fn an_uncommitted_file_leaves_the_old_file_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("piece.ron");
         write_whole(&path, b"good").unwrap();
-        Draft::new(&path).unwrap().file().write_all(b"ha").unwrap();
+        AtomicFile::new(&path).unwrap().as_file().write_all(b"ha").unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"good");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         assert_eq!(free_name(&path), folder.path().join("piece-2.ron"));

@@ -18,12 +18,12 @@ use crate::{
 };
 
 /// In bytes. This also bounds how deep bundles can nest.
-const LARGEST_PACKET: usize = 4096;
+const MAX_PACKET_BYTES: usize = 4096;
 /// How many messages may wait, and how many are answered in a frame. The rest of a flood is dropped.
-const QUEUE: usize = 512;
-const MAX_IN_A_FRAME: usize = 24;
+const MAX_QUEUED: usize = 512;
+const MAX_PER_FRAME: usize = 24;
 /// A refusal is logged no more often than this.
-const QUIET_TIME: Duration = Duration::from_secs(10);
+const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Reads `PORT` or `ADDRESS:PORT`.
 pub fn address(text: &str) -> Result<SocketAddr, String> {
@@ -53,22 +53,25 @@ enum Request {
 pub struct Listener {
     messages: Mutex<mpsc::Receiver<OscMessage>>,
     waiting: VecDeque<OscMessage>,
-    complained: Option<Instant>,
+    last_warning: Option<Instant>,
 }
 
 impl Listener {
     pub fn open(address: SocketAddr) -> Result<Self, Failure> {
         let failed = |error| Failure::System(format!("cannot listen for OSC on {address}: {error}"));
-        let (socket, (sender, messages)) = (UdpSocket::bind(address).map_err(failed)?, mpsc::sync_channel(QUEUE));
+        let (socket, (sender, messages)) = (
+            UdpSocket::bind(address).map_err(failed)?,
+            mpsc::sync_channel(MAX_QUEUED),
+        );
         tell(format_args!(
             "listening for OSC on {}",
             socket.local_addr().map_err(failed)?
         ));
         thread::spawn(move || {
-            let mut bytes = [0; LARGEST_PACKET + 1];
+            let mut bytes = [0; MAX_PACKET_BYTES + 1];
             loop {
                 match socket.recv(&mut bytes) {
-                    Ok(length) => unpack(&bytes[..length])
+                    Ok(length) => decode(&bytes[..length])
                         .into_iter()
                         .for_each(|message| drop(sender.try_send(message))),
                     Err(_) => thread::sleep(Duration::from_millis(10)),
@@ -78,20 +81,20 @@ impl Listener {
         Ok(Self {
             messages: Mutex::new(messages),
             waiting: VecDeque::new(),
-            complained: None,
+            last_warning: None,
         })
     }
 
     /// Makes the edits that have come, up to a change of scene, which it returns. The rest wait for the next call.
     pub fn answer(&mut self, playback: &mut Playback) -> Option<Switch> {
-        for message in self.messages.get_mut().ok()?.try_iter().take(QUEUE) {
+        for message in self.messages.get_mut().ok()?.try_iter().take(MAX_QUEUED) {
             // Of a fader's messages only the last counts.
             self.waiting
                 .retain(|earlier| earlier.addr != message.addr || message.addr.starts_with("/do/"));
             self.waiting.push_back(message);
         }
-        self.waiting.drain(..self.waiting.len().saturating_sub(QUEUE));
-        for _ in 0..MAX_IN_A_FRAME {
+        self.waiting.drain(..self.waiting.len().saturating_sub(MAX_QUEUED));
+        for _ in 0..MAX_PER_FRAME {
             match interpret(&self.waiting.pop_front()?, playback.simulation().scene()) {
                 Ok(Request::Edit(edit)) => playback.edit(vec![edit]),
                 Ok(Request::Switch(switch)) => return Some(switch),
@@ -103,8 +106,8 @@ impl Listener {
     }
 
     pub fn complain(&mut self, reason: &str) {
-        if self.complained.is_none_or(|then| then.elapsed() > QUIET_TIME) {
-            self.complained = Some(Instant::now());
+        if self.last_warning.is_none_or(|then| then.elapsed() > WARNING_INTERVAL) {
+            self.last_warning = Some(Instant::now());
             tell(format_args!(
                 "warning: an OSC message is dropped: {}",
                 reason.chars().take(300).collect::<String>().escape_debug()
@@ -114,8 +117,8 @@ impl Listener {
 }
 
 /// A bundle's time is not waited for.
-fn unpack(bytes: &[u8]) -> Vec<OscMessage> {
-    let decoded = (bytes.len() <= LARGEST_PACKET)
+fn decode(bytes: &[u8]) -> Vec<OscMessage> {
+    let decoded = (bytes.len() <= MAX_PACKET_BYTES)
         .then(|| std::panic::catch_unwind(|| rosc::decoder::decode_udp(bytes).ok()).ok());
     let (mut packets, mut messages) = (
         Vec::from_iter(decoded.flatten().flatten().map(|decoded| decoded.1)),
@@ -295,12 +298,12 @@ mod tests {
             Random::new(60),
             scene(),
         );
-        assert_eq!(unpack(&whole), [message.clone(), message]);
+        assert_eq!(decode(&whole), [message.clone(), message]);
         for _ in 0..3000 {
             let mut bytes = whole[..=random.below(whole.len())].to_vec();
             let place = random.below(bytes.len());
             bytes[place] = random.bits() as u8;
-            for request in unpack(&bytes)
+            for request in decode(&bytes)
                 .iter()
                 .filter_map(|message| interpret(message, &scene).ok())
             {

@@ -18,7 +18,7 @@ pub struct Arguments {
 /// A scene is a preset or a file. Bash falls back on files by itself, and the others are told to.
 pub fn run(Arguments { shell }: Arguments) -> Result<(), Failure> {
     let names = presets::names().chain([BUILT_IN_NAME]).collect::<Vec<_>>();
-    let (mut command, mut script) = (offering(&super::Arguments::command(), &names, shell), Vec::new());
+    let (mut command, mut script) = (with_presets(&super::Arguments::command(), &names, shell), Vec::new());
     clap_complete::generate(shell, &mut command, "kinetarium", &mut script);
     let (script, names) = (String::from_utf8_lossy(&script), names.join(" "));
     super::print(&match shell {
@@ -35,7 +35,7 @@ pub fn run(Arguments { shell }: Arguments) -> Result<(), Failure> {
 }
 
 /// The command with presets as the values of its scenes, and without the flags that only the app itself passes.
-fn offering(command: &Command, names: &[&'static str], shell: Shell) -> Command {
+fn with_presets(command: &Command, names: &[&'static str], shell: Shell) -> Command {
     // Zsh would take a subcommand for the window's scene.
     let is_in_the_way = |own: &Arg| shell == Shell::Zsh && own.is_positional() && command.has_subcommands();
     let shown = command
@@ -52,7 +52,7 @@ fn offering(command: &Command, names: &[&'static str], shell: Shell) -> Command 
         });
     let subcommands = command
         .get_subcommands()
-        .map(|subcommand| offering(subcommand, names, shell));
+        .map(|subcommand| with_presets(subcommand, names, shell));
     let bare = Command::new(&*command.get_name().to_owned().leak());
     bare.about(command.get_about().cloned().unwrap_or_default())
         .args(shown)

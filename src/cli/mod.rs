@@ -3,11 +3,11 @@
 mod check;
 mod completions;
 mod list;
-mod mistakes;
 mod new;
 mod record;
 mod show;
 mod sim;
+mod usage_errors;
 
 use std::{
     io::{self, Write},
@@ -77,7 +77,7 @@ impl SceneOptions {
 
     /// Applies these options to a scene, and prints its warnings.
     fn apply(&self, source: Source) -> Result<Source, Failure> {
-        use_threads(self.threads);
+        set_thread_count(self.threads);
         let source = source.with_overrides(&self.overrides)?;
         source
             .locate(&crate::sim::warnings(&source.scene))
@@ -86,7 +86,7 @@ impl SceneOptions {
     }
 }
 
-fn use_threads(count: Option<u16>) {
+fn set_thread_count(count: Option<u16>) {
     if let Some(count) = count {
         // This fails only when an earlier scene of the same command has set it.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(count.into()).build_global();
@@ -95,8 +95,9 @@ fn use_threads(count: Option<u16>) {
 
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
-    let arguments = Arguments::try_parse().map_err(|error| mistakes::explain(&error).unwrap_or_else(|| error.exit()));
-    arguments.map_err(Failure::Input).and_then(carry_out).map_or_else(
+    let arguments =
+        Arguments::try_parse().map_err(|error| usage_errors::explain(&error).unwrap_or_else(|| error.exit()));
+    arguments.map_err(Failure::Input).and_then(dispatch).map_or_else(
         |failure| {
             tell(&failure);
             failure.exit_status().into()
@@ -105,7 +106,7 @@ pub fn run() -> ExitCode {
     )
 }
 
-fn carry_out(arguments: Arguments) -> Result<(), Failure> {
+fn dispatch(arguments: Arguments) -> Result<(), Failure> {
     match arguments.command {
         None => open_window(&arguments),
         Some(Command::List) => list::run(),
@@ -125,7 +126,7 @@ fn open_window(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 /// Calls `then` when standard input closes, which is how the process that started this one ends it.
-fn when_input_closes(then: impl FnOnce() + Send + 'static) {
+fn on_stdin_closed(then: impl FnOnce() + Send + 'static) {
     std::thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         then();

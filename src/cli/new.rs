@@ -28,7 +28,7 @@ pub fn run(Arguments { preset, file, force }: Arguments) -> Result<(), Failure> 
         .map(|own| own.text)
         .or((preset == playlist::BUILT_IN_NAME).then_some(playlist::BUILT_IN))
         .ok_or_else(missing)?;
-    files::refuse_existing(&file, force)?;
+    files::check_overwrite(&file, force)?;
     files::write_whole(&file, text.as_bytes())?;
     super::tell(format_args!("wrote {}", file.display()));
     Ok(())

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::{SceneOptions, tell};
 use crate::{
     failure::Failure,
-    record::{Job, Options, Watcher, record},
+    record::{Job, Observer, Options, record},
 };
 
 /// Where there is no terminal for a bar, progress is a line this often.
@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     // Without the handler, Ctrl-C still stops the recording; it only loses the frames so far.
     let _ = ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed));
     let mut progress = if arguments.supervised {
-        super::when_input_closes(|| STOP.store(true, Ordering::Relaxed));
+        super::on_stdin_closed(|| STOP.store(true, Ordering::Relaxed));
         Progress::Supervised
     } else if io::stderr().is_terminal() {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
@@ -66,7 +66,7 @@ enum Progress {
     Supervised,
 }
 
-impl Watcher for Progress {
+impl Observer for Progress {
     fn progress(&mut self, done: u64, frames: u64) {
         match self {
             Self::Bar(bar) => {
@@ -91,7 +91,7 @@ impl Watcher for Progress {
         }
     }
 
-    fn wants_to_stop(&self) -> bool {
+    fn is_cancelled(&self) -> bool {
         STOP.load(Ordering::Relaxed)
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     osc,
     record::options::size,
     scene::{Programme, playlist::BUILT_IN_NAME},
-    show::{self, Screen, keeper},
+    show::{self, Screen, supervisor},
     ui,
 };
 
@@ -31,7 +31,7 @@ pub struct Arguments {
     /// The number of threads that simulate [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// For the keeper: be the player, from this entry on, and end when standard input closes
+    /// For the supervisor: be the player, from this entry on, and end when standard input closes
     #[arg(long, hide = true)]
     player: Option<usize>,
 }
@@ -40,10 +40,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let programme = Programme::open(&arguments.playlist)?;
     ui::check_screen()?;
     let Some(first) = arguments.player else {
-        return keeper::keep(arguments.heartbeat.as_deref());
+        return supervisor::run(arguments.heartbeat.as_deref());
     };
-    super::use_threads(arguments.threads);
-    super::when_input_closes(|| std::process::exit(0));
+    super::set_thread_count(arguments.threads);
+    super::on_stdin_closed(|| std::process::exit(0));
     let screen = arguments
         .window
         .map_or(Screen::Monitor(arguments.monitor), Screen::Window);

@@ -34,15 +34,15 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let source = arguments.options.open(&arguments.scene)?;
-    let open = |path: &Path| files::refuse_existing(path, arguments.force).and_then(|()| files::Draft::new(path));
-    let draft = arguments.trace.as_deref().map(open).transpose()?;
-    let unwritten =
+    let open = |path: &Path| files::check_overwrite(path, arguments.force).and_then(|()| files::AtomicFile::new(path));
+    let file = arguments.trace.as_deref().map(open).transpose()?;
+    let write_failure =
         |error: csv::Error| Failure::writing(arguments.trace.as_deref().unwrap_or(Path::new("")), error.into());
-    let mut trace = draft
+    let mut trace = file
         .as_ref()
-        .map(|draft| Trace::new(draft.file()))
+        .map(|file| Trace::new(file.as_file()))
         .transpose()
-        .map_err(unwritten)?;
+        .map_err(write_failure)?;
 
     let mut simulation = Simulation::new(source.scene);
     let first = simulation.clock().nearest_tick(arguments.start);
@@ -55,7 +55,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
             .as_mut()
             .filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into()))
         {
-            trace.add(&simulation).map_err(unwritten)?;
+            trace.add(&simulation).map_err(write_failure)?;
         }
         simulation
             .take_notices()
@@ -71,8 +71,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     trace
         .map(|mut trace| trace.0.flush())
         .transpose()
-        .map_err(|error| unwritten(error.into()))?;
-    draft.map(files::Draft::finish).transpose()?;
+        .map_err(|error| write_failure(error.into()))?;
+    file.map(files::AtomicFile::commit).transpose()?;
     super::print(&format!("{:#}", report(&simulation, last - first, stepping)))
 }
 

@@ -10,16 +10,16 @@ use bevy::{
 use image::{Rgba, Rgba32FImage, RgbaImage, imageops};
 use rayon::prelude::*;
 
-use super::{Job, Watcher, darkroom::straighten, lines::Drawing, stopped};
+use super::{Job, Observer, cancelled, composite::unpremultiply, lines::Drawing};
 use crate::{
     failure::Failure,
-    files::Draft,
+    files::AtomicFile,
     view::branding::{press, stamps},
 };
 
 /// In pixels: the height of a strip, and the longer side of the small picture that gives the glow.
-const STRIP: u32 = 64;
-const PROOF: f32 = 400.0;
+const STRIP_HEIGHT: u32 = 64;
+const PREVIEW_SIZE: f32 = 400.0;
 /// The glow's strength, and its radius in pixels of that picture.
 const GLOW: (f32, f32) = (0.3, 4.0);
 
@@ -52,17 +52,23 @@ fn draw(drawing: &Drawing, scale: f32, top: u32, size: UVec2) -> Vec<Vec4> {
     light
 }
 
-pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watcher) -> Result<(), Failure> {
+pub fn write(job: &Job, drawing: &Drawing, output: &AtomicFile, observer: &mut dyn Observer) -> Result<(), Failure> {
     let (size, is_transparent) = (job.options.size, job.options.transparent);
-    let scale = (PROOF / size.max_element() as f32).min(1.0);
+    let scale = (PREVIEW_SIZE / size.max_element() as f32).min(1.0);
     let small = (size.as_vec2() * scale).ceil().as_uvec2();
-    let proof = draw(drawing, scale, 0, small);
+    let preview = draw(drawing, scale, 0, small);
     // The exposure is set so that the busiest parts are just short of burning out.
-    let mut covers: Vec<f32> = proof.iter().map(|light| light.w).filter(|cover| *cover > 0.0).collect();
+    let mut covers: Vec<f32> = preview
+        .iter()
+        .map(|light| light.w)
+        .filter(|cover| *cover > 0.0)
+        .collect();
     covers.sort_by(f32::total_cmp);
     let gain = 2.0 / (1.0 + covers.get(covers.len() * 9 / 10).unwrap_or(&0.0));
     let glow = imageops::blur(
-        &Rgba32FImage::from_fn(small.x, small.y, |x, y| Rgba(proof[(y * small.x + x) as usize].into())),
+        &Rgba32FImage::from_fn(small.x, small.y, |x, y| {
+            Rgba(preview[(y * small.x + x) as usize].into())
+        }),
         GLOW.1,
     );
 
@@ -71,12 +77,13 @@ pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watc
         stamps(&job.scene.branding, &job.scene.library, size),
     );
     let strip = |top: u32| {
-        let own = size.with_y(STRIP.min(size.y - top));
+        let own = size.with_y(STRIP_HEIGHT.min(size.y - top));
         let light = draw(drawing, 1.0, top, own);
         let mut picture = RgbaImage::from_fn(own.x, own.y, |x, y| {
             let place = (UVec2::new(x, top + y).as_vec2() + 0.5) * scale - 0.5;
-            let light =
-                (light[(y * own.x + x) as usize] + between(&glow, place) * GLOW.0 * job.scene.look.bloom as f32) * gain;
+            let light = (light[(y * own.x + x) as usize]
+                + sample_bilinear(&glow, place) * GLOW.0 * job.scene.look.bloom as f32)
+                * gain;
             let cover = 1.0 - (-light.w).exp();
             // It keeps its hue, and whitens only where it burns.
             let ink =
@@ -92,7 +99,7 @@ pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watc
             Rgba(seen.to_array().map(|level| (level * 255.0).round() as u8))
         });
         press(&stamps, &mut picture, IVec2::Y * top as i32);
-        straighten(&mut picture);
+        unpremultiply(&mut picture);
         if is_transparent {
             picture.into_raw()
         } else {
@@ -100,18 +107,18 @@ pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watc
         }
     };
 
-    let unwritten = |error: io::Error| Failure::writing(&job.output, error);
-    let mut file = BufWriter::new(draft.file());
+    let write_failure = |error: io::Error| Failure::writing(&job.output, error);
+    let mut file = BufWriter::new(output.as_file());
     let mut encoder = png::Encoder::new(&mut file, size.x, size.y);
     encoder.set_color(if is_transparent {
         png::ColorType::Rgba
     } else {
         png::ColorType::Rgb
     });
-    let mut picture = encoder.write_header().map_err(|error| unwritten(error.into()))?;
-    let mut rows = picture.stream_writer().map_err(|error| unwritten(error.into()))?;
+    let mut picture = encoder.write_header().map_err(|error| write_failure(error.into()))?;
+    let mut rows = picture.stream_writer().map_err(|error| write_failure(error.into()))?;
     for tops in (0..size.y)
-        .step_by(STRIP as usize)
+        .step_by(STRIP_HEIGHT as usize)
         .collect::<Vec<u32>>()
         .chunks(rayon::current_num_threads())
     {
@@ -119,20 +126,20 @@ pub fn write(job: &Job, drawing: &Drawing, draft: &Draft, watcher: &mut dyn Watc
         strips
             .iter()
             .try_for_each(|strip| rows.write_all(strip))
-            .map_err(unwritten)?;
-        watcher.progress(tops[0].into(), size.y.into());
-        if watcher.wants_to_stop() {
-            return Err(stopped());
+            .map_err(write_failure)?;
+        observer.progress(tops[0].into(), size.y.into());
+        if observer.is_cancelled() {
+            return Err(cancelled());
         }
     }
     rows.finish()
         .and_then(|()| picture.finish())
-        .map_err(|error| unwritten(error.into()))?;
-    file.flush().map_err(unwritten)
+        .map_err(|error| write_failure(error.into()))?;
+    file.flush().map_err(write_failure)
 }
 
 /// The value between pixels. The `image` crate's own would cut it off at 1.
-fn between(picture: &Rgba32FImage, place: Vec2) -> Vec4 {
+fn sample_bilinear(picture: &Rgba32FImage, place: Vec2) -> Vec4 {
     let last = UVec2::from(picture.dimensions()) - 1;
     let (cell, share) = (place.as_uvec2().min(last), place.max(Vec2::ZERO).fract());
     let at = |offset: [u32; 2]| Vec4::from(picture[<(u32, u32)>::from((cell + UVec2::from(offset)).min(last))].0);

@@ -12,8 +12,8 @@ use bevy::math::UVec2;
 use image::{RgbaImage, imageops};
 
 use super::{
-    Format, Job, Options, Timing, Watcher,
-    darkroom::{self, Plate},
+    Format, Job, Observer, Options, Timing,
+    composite::{self, Accumulator},
     offscreen::Offscreen,
     output::Sink,
     soundtrack,
@@ -27,44 +27,44 @@ use crate::{
 /// The share of a frame's time that motion blur covers.
 const SHUTTER: f64 = 0.5;
 
-struct Shoot<'a> {
+struct FrameRenderer<'a> {
     offscreen: Offscreen,
     options: &'a Options,
     timing: &'a Timing,
     /// The top left corner and the size of the tile.
-    window: (UVec2, UVec2),
+    tile: (UVec2, UVec2),
     /// The frames that a cross-fade ends in, kept on disk until then.
     opening: Option<File>,
     branding: (Vec<Mark>, Vec<Stamp>),
 }
 
-pub fn record(job: &Job, format: Format, timing: &Timing, watcher: &mut dyn Watcher) -> Result<String, Failure> {
+pub fn record(job: &Job, format: Format, timing: &Timing, observer: &mut dyn Observer) -> Result<String, Failure> {
     let (options, has_sound) = (&job.options, job.scene.has_sound() && format.takes_sound());
     let mut sink = Sink::open(job, format, timing)?;
     let offscreen = Offscreen::new(job.scene.clone(), options)?;
     let opening = (timing.faded > 0)
         .then(tempfile::tempfile)
         .transpose()
-        .map_err(in_temporary)?;
-    let mut shoot = Shoot {
+        .map_err(temp_file_failure)?;
+    let mut renderer = FrameRenderer {
         offscreen,
         options,
         timing,
-        window: options.window()?,
+        tile: options.tile_rect()?,
         opening,
         branding: Default::default(),
     };
     if has_sound {
         // What rings on into the first frame is heard too.
         let tail = job.scene.notes.iter().map(|notes| notes.seconds).fold(0.0, f64::max);
-        shoot.run_to(timing.time(timing.frames.start) - tail, watcher);
-        shoot.offscreen.listen();
+        renderer.run_to(timing.time(timing.frames.start) - tail, observer);
+        renderer.offscreen.listen();
     }
 
     let (count, began, before) = (
         timing.frames.end - timing.frames.start,
         Instant::now(),
-        shoot.offscreen.time_spent(),
+        renderer.offscreen.time_spent(),
     );
     let written = thread::scope(|scope| {
         // One frame is encoded while the next is drawn.
@@ -76,12 +76,12 @@ pub fn record(job: &Job, format: Format, timing: &Timing, watcher: &mut dyn Watc
             })
         });
         for frame in timing.frames.start..timing.frames.end + timing.faded {
-            watcher.progress(frame - timing.frames.start, count + timing.faded);
-            let Some(picture) = shoot.expose(frame, watcher)? else {
+            observer.progress(frame - timing.frames.start, count + timing.faded);
+            let Some(picture) = renderer.render(frame, observer)? else {
                 break;
             };
-            if let Some(picture) = shoot.fade(frame, picture).map_err(in_temporary)?
-                && frames.send((frame - timing.faded, shoot.finish(picture))).is_err()
+            if let Some(picture) = renderer.crossfade(frame, picture).map_err(temp_file_failure)?
+                && frames.send((frame - timing.faded, renderer.finish(picture))).is_err()
             {
                 break;
             }
@@ -91,8 +91,8 @@ pub fn record(job: &Job, format: Format, timing: &Timing, watcher: &mut dyn Watc
             .join()
             .unwrap_or_else(|_| Err(Failure::System("the encoder stopped".into())))
     })?;
-    watcher.progress(written + timing.faded, count + timing.faded);
-    let ([simulating, preparing], frames) = (shoot.offscreen.time_spent(), written.max(1) as u32);
+    observer.progress(written + timing.faded, count + timing.faded);
+    let ([simulating, preparing], frames) = (renderer.offscreen.time_spent(), written.max(1) as u32);
     bevy::log::info!(
         target: "timing",
         "a frame took {:.2?}: {:.2?} in the solvers, and {:.2?} making what is drawn",
@@ -101,43 +101,43 @@ pub fn record(job: &Job, format: Format, timing: &Timing, watcher: &mut dyn Watc
         (preparing - before[1]) / frames,
     );
     let sound = (has_sound && written > 0).then(|| {
-        shoot.run_to(timing.time(timing.frames.start + timing.faded + written), watcher);
-        soundtrack::write(&job.scene, shoot.offscreen.take_notes(), timing, written, options)
+        renderer.run_to(timing.time(timing.frames.start + timing.faded + written), observer);
+        soundtrack::write(&job.scene, renderer.offscreen.take_notes(), timing, written, options)
     });
     sink.close(written, count, sound.transpose()?)
 }
 
-pub fn in_temporary(error: std::io::Error) -> Failure {
+pub fn temp_file_failure(error: std::io::Error) -> Failure {
     Failure::writing(&std::env::temp_dir(), error)
 }
 
-impl Shoot<'_> {
+impl FrameRenderer<'_> {
     /// Returns whether it got there before it was asked to stop.
-    fn run_to(&mut self, time: f64, watcher: &mut dyn Watcher) -> bool {
-        let has_arrived = self.offscreen.run_to(time.max(0.0), &|| watcher.wants_to_stop());
+    fn run_to(&mut self, time: f64, observer: &mut dyn Observer) -> bool {
+        let has_arrived = self.offscreen.run_to(time.max(0.0), &|| observer.is_cancelled());
         self.offscreen
             .take_notices()
             .iter()
-            .for_each(|notice| watcher.notice(notice));
+            .for_each(|notice| observer.notice(notice));
         has_arrived
     }
 
-    fn expose(&mut self, frame: u64, watcher: &mut dyn Watcher) -> Result<Option<RgbaImage>, Failure> {
-        let (&Options { blur, supersample, .. }, timing, (corner, size)) = (self.options, self.timing, self.window);
+    fn render(&mut self, frame: u64, observer: &mut dyn Observer) -> Result<Option<RgbaImage>, Failure> {
+        let (&Options { blur, supersample, .. }, timing, (corner, size)) = (self.options, self.timing, self.tile);
         let moment = |number: u32| {
             timing.time(frame + u64::from(number / blur))
                 + f64::from(number % blur) / f64::from(blur) * SHUTTER / timing.rate
         };
-        let mut plate = (blur * supersample > 1).then(|| Plate::new(size));
+        let mut accumulator = (blur * supersample > 1).then(|| Accumulator::new(size));
         for number in 0..blur {
-            if !self.run_to(moment(number), watcher) {
+            if !self.run_to(moment(number), observer) {
                 return Ok(None);
             }
             let has_next = number + 1 < blur || frame + 1 < timing.frames.end + timing.faded;
             // The whole wall is drawn for each tile, so that no glow stops at a seam.
             let whole = self.offscreen.render(has_next.then(|| moment(number + 1)))?;
-            match &mut plate {
-                Some(plate) => plate.expose(&whole, corner, supersample, (blur as f32).recip()),
+            match &mut accumulator {
+                Some(accumulator) => accumulator.add(&whole, corner, supersample, (blur as f32).recip()),
                 None if whole.dimensions() == size.into() => return Ok(Some(whole)),
                 None => {
                     return Ok(Some(
@@ -146,11 +146,11 @@ impl Shoot<'_> {
                 }
             }
         }
-        Ok(plate.map(|plate| plate.develop()))
+        Ok(accumulator.map(|accumulator| accumulator.resolve()))
     }
 
     /// Keeps the first frames of a cross-fade back, and mixes them into the last.
-    fn fade(&mut self, frame: u64, picture: RgbaImage) -> std::io::Result<Option<RgbaImage>> {
+    fn crossfade(&mut self, frame: u64, picture: RgbaImage) -> std::io::Result<Option<RgbaImage>> {
         let (Some(opening), Timing { frames, faded, .. }) = (&mut self.opening, self.timing) else {
             return Ok(Some(picture));
         };
@@ -163,12 +163,12 @@ impl Shoot<'_> {
         if number == 0 {
             opening.rewind()?;
         }
-        let (mut kept, mut plate) = (picture.clone(), Plate::new(self.window.1));
+        let (mut kept, mut accumulator) = (picture.clone(), Accumulator::new(self.tile.1));
         opening.read_exact(&mut kept)?;
         let share = crate::scene::Ease::Smooth.at((number + 1) as f64 / (faded + 1) as f64) as f32;
-        plate.expose(&picture, UVec2::ZERO, 1, 1.0 - share);
-        plate.expose(&kept, UVec2::ZERO, 1, share);
-        Ok(Some(plate.develop()))
+        accumulator.add(&picture, UVec2::ZERO, 1, 1.0 - share);
+        accumulator.add(&kept, UVec2::ZERO, 1, share);
+        Ok(Some(accumulator.resolve()))
     }
 
     fn finish(&mut self, picture: RgbaImage) -> RgbaImage {
@@ -179,6 +179,6 @@ impl Shoot<'_> {
                 stamps(marks, &self.offscreen.scene().library, self.options.size),
             );
         }
-        darkroom::finish(picture, self.window.0, &self.branding.1, self.options)
+        composite::finish(picture, self.tile.0, &self.branding.1, self.options)
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use bevy::math::{DVec2, DVec3, UVec2, Vec2};
 
-use super::{Job, Timing, Watcher, stopped};
+use super::{Job, Observer, Timing, cancelled};
 use crate::{
     curve::catmull_rom,
     failure::Failure,
@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The most places that are kept, before and after they are smoothed.
-const MAX_PLACES: usize = 20_000_000;
+const MAX_POINTS: usize = 20_000_000;
 /// How far a line may stray from the curve, in pixels.
 const TOLERANCE: f32 = 0.08;
 /// A line is this share of its trail's width at the head.
@@ -32,15 +32,15 @@ pub struct Drawing {
 }
 
 /// Runs the scene, and sees every trail from where the camera is at the start.
-pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Drawing, Failure> {
+pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<Drawing, Failure> {
     if job.scene.objects.iter().all(|(_, object)| object.trail().is_none()) {
         return Err(Failure::Input(
             "nothing in this scene leaves a trail; give an object one with --set NAME.trail=()".into(),
         ));
     }
     let (mut exhibit, size) = (Exhibit::new(job.scene.clone()), job.options.size);
-    if !exhibit.playback.run_to(timing.start, &|| watcher.wants_to_stop()) {
-        return Err(stopped());
+    if !exhibit.playback.run_to(timing.start, &|| observer.is_cancelled()) {
+        return Err(cancelled());
     }
     let (viewpoint, step, end) = (
         exhibit.viewpoint(size),
@@ -67,7 +67,7 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
                     }
                 });
                 match (
-                    on_picture(&viewpoint, point.position + trail.drift * (end - time), size),
+                    to_pixels(&viewpoint, point.position + trail.drift * (end - time), size),
                     line.strokes.last_mut(),
                 ) {
                     (Some(place), Some(stroke)) => stroke.push(place),
@@ -77,15 +77,15 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
                 count += 1;
             }
         }
-        watcher.progress(tick, ticks);
-        if count > MAX_PLACES {
+        observer.progress(tick, ticks);
+        if count > MAX_POINTS {
             return Err(Failure::Input(format!(
-                "the trails pass {MAX_PLACES} places after {:.0} s; record less, or fewer trails",
+                "the trails pass {MAX_POINTS} places after {:.0} s; record less, or fewer trails",
                 time - timing.start
             )));
         }
-        if watcher.wants_to_stop() {
-            return Err(stopped());
+        if observer.is_cancelled() {
+            return Err(cancelled());
         }
     }
     let mut lines: Vec<Line> = lines.into_values().collect();
@@ -94,7 +94,7 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
             .strokes
             .iter()
             .filter(|stroke| stroke.len() > 1)
-            .map(|stroke| smoothed(stroke, MAX_PLACES / count.max(1)))
+            .map(|stroke| smoothed(stroke, MAX_POINTS / count.max(1)))
             .collect();
     }
     lines.retain(|line| !line.strokes.is_empty());
@@ -105,7 +105,7 @@ pub fn trace(job: &Job, timing: &Timing, watcher: &mut dyn Watcher) -> Result<Dr
 }
 
 /// There is none for a place that is far outside the picture.
-fn on_picture(viewpoint: &Viewpoint, point: DVec3, size: UVec2) -> Option<Vec2> {
+fn to_pixels(viewpoint: &Viewpoint, point: DVec3, size: UVec2) -> Option<Vec2> {
     let (place, _) = viewpoint
         .project(point)
         .filter(|seen| seen.0.abs().max_element() < 4.0)?;

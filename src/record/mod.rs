@@ -1,7 +1,7 @@
 //! Renders a scene, whatever the machine's speed, to a video, to pictures or to lines.
 
 mod codec;
-mod darkroom;
+mod composite;
 mod exposure;
 mod frames;
 mod lines;
@@ -19,7 +19,7 @@ pub use output::{Format, save_png};
 
 use crate::{
     failure::Failure,
-    files::{self, Draft},
+    files::{self, AtomicFile},
     scene::{Refusal, Scene},
     sim::looping,
 };
@@ -31,10 +31,10 @@ pub struct Job {
 }
 
 /// Whoever waits for a recording.
-pub trait Watcher {
+pub trait Observer {
     fn progress(&mut self, done: u64, all: u64);
     fn notice(&mut self, message: &str);
-    fn wants_to_stop(&self) -> bool;
+    fn is_cancelled(&self) -> bool;
 }
 
 /// The moments that the frames show.
@@ -50,7 +50,7 @@ struct Timing {
 }
 
 impl Timing {
-    fn of(Job { scene, options, .. }: &Job, format: &Format, watcher: &dyn Watcher) -> Result<Self, Failure> {
+    fn of(Job { scene, options, .. }: &Job, format: &Format, observer: &dyn Observer) -> Result<Self, Failure> {
         let count = |seconds: f64| ((seconds * options.fps).round() as u64).max(1);
         let refuse = |message: &str| Err(Failure::Input(message.into()));
         let (start, all, rate) = match (
@@ -67,8 +67,8 @@ impl Timing {
             (_, None, false) => return refuse("say how long to record, with --seconds or --loop"),
             (_, Some(seconds), _) => (options.start, count(seconds), options.fps),
             (_, None, true) => {
-                let looping::Loop { start, seconds } = looping::find(scene, options.start, &|| watcher.wants_to_stop()).map_err(|reasons| {
- if watcher.wants_to_stop() { return stopped(); }
+                let looping::Loop { start, seconds } = looping::find(scene, options.start, &|| observer.is_cancelled()).map_err(|reasons| {
+ if observer.is_cancelled() { return cancelled(); }
                     let reasons = Refusal::listing(reasons.into_iter().map(|reason| format!("  {reason}")));
                     Failure::Input(format!(
                         "this scene would not loop; change it, or record it with --seconds and --crossfade:\n{reasons}"
@@ -102,29 +102,27 @@ impl Timing {
 }
 
 /// Records `job`, and says what was written.
-pub fn record(job: &Job, watcher: &mut dyn Watcher) -> Result<String, Failure> {
+pub fn record(job: &Job, observer: &mut dyn Observer) -> Result<String, Failure> {
     let (format, options) = (Format::of(&job.output)?, &job.options);
-    format.refuse_misfits(options)?;
-    let timing = Timing::of(job, &format, watcher)?;
+    format.check_options(options)?;
+    let timing = Timing::of(job, &format, observer)?;
     if format != Format::Svg && !options.exposure {
-        return frames::record(job, format, &timing, watcher);
+        return frames::record(job, format, &timing, observer);
     }
-    files::refuse_existing(&job.output, options.force)?;
-    let (draft, drawing) = (Draft::new(&job.output)?, lines::trace(job, &timing, watcher)?);
+    files::check_overwrite(&job.output, options.force)?;
+    let (file, drawing) = (AtomicFile::new(&job.output)?, lines::trace(job, &timing, observer)?);
     if format == Format::Svg {
         let svg = drawing.to_svg(&job.scene.title, options.size, options.transparent);
-        draft
-            .file()
+        file.as_file()
             .write_all(svg.as_bytes())
             .map_err(|error| Failure::writing(&job.output, error))?;
     } else {
-        exposure::write(job, &drawing, &draft, watcher)?;
+        exposure::write(job, &drawing, &file, observer)?;
     }
-    draft
-        .finish()
+    file.commit()
         .map(|()| format!("wrote {}, {} trails", job.output.display(), drawing.lines.len()))
 }
 
-fn stopped() -> Failure {
+fn cancelled() -> Failure {
     Failure::System("stopped before there was anything to keep".into())
 }

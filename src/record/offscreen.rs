@@ -31,7 +31,7 @@ use crate::{
 };
 
 /// Bevy takes this many updates to get a new camera, its targets and their shaders ready.
-const WARM_UP: usize = 3;
+const WARM_UP_UPDATES: usize = 3;
 /// A frame that still waits for shaders after this many tries never will be whole.
 const MAX_TRIES: usize = 200;
 
@@ -79,19 +79,19 @@ impl Offscreen {
         }));
         app.finish();
         app.cleanup();
-        (0..WARM_UP).for_each(|_| app.update());
+        (0..WARM_UP_UPDATES).for_each(|_| app.update());
         Ok(Self {
             app,
             branding: Vec::new(),
         })
     }
 
-    pub fn run_to(&mut self, time: f64, wants_to_stop: &dyn Fn() -> bool) -> bool {
+    pub fn run_to(&mut self, time: f64, is_cancelled: &dyn Fn() -> bool) -> bool {
         self.app
             .world_mut()
             .resource_mut::<Exhibit>()
             .playback
-            .run_to(time, wants_to_stop)
+            .run_to(time, is_cancelled)
     }
 
     pub fn scene(&self) -> &Scene {

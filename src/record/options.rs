@@ -125,7 +125,7 @@ impl Options {
     }
 
     /// The top left corner and the size of the part of the picture that is written.
-    pub fn window(&self) -> Result<(UVec2, UVec2), Failure> {
+    pub fn tile_rect(&self) -> Result<(UVec2, UVec2), Failure> {
         let (wall, tile) = (self.wall.unwrap_or(UVec2::ONE), self.tile.unwrap_or_default());
         if tile.cmpge(wall).any() {
             return Err(Failure::Input(format!(
@@ -144,7 +144,7 @@ impl Options {
     }
 
     pub fn written_size(&self) -> Result<UVec2, Failure> {
-        self.window().map(|(_, size)| {
+        self.tile_rect().map(|(_, size)| {
             if self.rotate.is_multiple_of(180) {
                 size
             } else {
@@ -159,15 +159,15 @@ pub fn seconds(text: &str) -> Result<f64, String> {
     number_in(text, 0.0, 1e9)
 }
 
-fn number_in(text: &str, least: f64, most: f64) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("expected a number from {least} to {most}"))
+fn number_in(text: &str, min: f64, max: f64) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (min..=max).contains(number));
+    number.ok_or_else(|| format!("expected a number from {min} to {max}"))
 }
 
-fn pair(text: &str, between: &[char], allowed: Range<u32>, form: &str) -> Result<UVec2, String> {
+fn pair(text: &str, separators: &[char], allowed: Range<u32>, form: &str) -> Result<UVec2, String> {
     let side = |text: &str| text.trim().parse().ok().filter(|side| allowed.contains(side));
     let sides = text
-        .split_once(between)
+        .split_once(separators)
         .and_then(|(first, second)| Some(UVec2::new(side(first)?, side(second)?)));
     sides.ok_or_else(|| format!("expected {form}, each from {} to {}", allowed.start, allowed.end - 1))
 }

@@ -79,7 +79,7 @@ impl Format {
     }
 
     /// Refuses the options that this kind of output would have to ignore.
-    pub fn refuse_misfits(&self, options: &Options) -> Result<(), Failure> {
+    pub fn check_options(&self, options: &Options) -> Result<(), Failure> {
         let is = |containers: &[Container]| matches!(self, Self::Video(own) if containers.contains(own));
         let shapes_frames = options.frames.is_some() || options.wall.is_some() || options.crossfade.is_some();
         let shapes_frames = shapes_frames || options.rotate != 0 || options.blur * options.supersample > 1;
@@ -121,15 +121,15 @@ impl Sink {
     /// Fails now, before anything is drawn, for whatever it can foresee.
     pub(super) fn open(Job { output, options, .. }: &Job, format: Format, timing: &Timing) -> Result<Self, Failure> {
         let mut video = None;
-        options.window()?;
+        options.tile_rect()?;
         match &format {
             Format::Video(container) => {
-                files::refuse_existing(output, options.force)?;
+                files::check_overwrite(output, options.force)?;
                 video = Some(Video::start(output, *container, options)?);
             }
             Format::Still | Format::Svg => {
-                files::refuse_existing(output, options.force)?;
-                files::Draft::new(output)?;
+                files::check_overwrite(output, options.force)?;
+                files::AtomicFile::new(output)?;
             }
             Format::Frames(numbering) => {
                 let folder = output.parent().unwrap_or(Path::new(""));
@@ -137,7 +137,7 @@ impl Sink {
                 timing
                     .frames
                     .clone()
-                    .try_for_each(|frame| files::refuse_existing(&numbering.path(output, frame), options.force))?;
+                    .try_for_each(|frame| files::check_overwrite(&numbering.path(output, frame), options.force))?;
             }
         }
         Ok(Self {
@@ -164,12 +164,12 @@ impl Sink {
             return Err(Failure::System("stopped before the first frame".into()));
         }
         if let Some(video) = self.video {
-            let draft = video.finish(&self.output, sound.as_ref().map(NamedTempFile::path))?;
+            let file = video.finish(&self.output, sound.as_ref().map(NamedTempFile::path))?;
             if written < frames && self.output.exists() {
                 self.output = files::free_name(&self.output);
-                draft.finish_as(&self.output)?;
+                file.commit_as(&self.output)?;
             } else {
-                draft.finish()?;
+                file.commit()?;
             }
         }
         let output = self.output.display();

@@ -5,17 +5,17 @@ use std::io::{self, BufWriter};
 use bevy::math::Vec2;
 use tempfile::NamedTempFile;
 
-use super::{Options, Timing, frames::in_temporary};
+use super::{Options, Timing, frames::temp_file_failure};
 use crate::{
     failure::Failure,
     scene::Scene,
     sim::notes::Note,
-    sound::{Bells, RATE, limited, music_of},
+    sound::{SAMPLE_RATE, Synth, music_of, soft_clip},
 };
 
-const BLOCK: usize = 1024;
+const BLOCK_SIZE: usize = 1024;
 /// In seconds. Even in a true loop the music is faded across, or it would click at the seam.
-const SHORTEST_FADE: f64 = 0.05;
+const MIN_FADE: f64 = 0.05;
 
 /// For the `written` frames. In a loop, what rings on past the end is heard at the beginning.
 pub fn write(
@@ -51,12 +51,12 @@ pub fn write(
 
     // A loop that was stretched to whole frames takes its sound along.
     let (per_second, count) = (
-        f64::from(RATE) * timing.rate / options.fps,
-        (written as f64 / options.fps * f64::from(RATE)).round() as i64,
+        f64::from(SAMPLE_RATE) * timing.rate / options.fps,
+        (written as f64 / options.fps * f64::from(SAMPLE_RATE)).round() as i64,
     );
     let (music, fade) = (
         music_of(scene),
-        (timing.faded as f64 / timing.rate).max(SHORTEST_FADE).min(length),
+        (timing.faded as f64 / timing.rate).max(MIN_FADE).min(length),
     );
     let music_at = |sample: i64| {
         let (Some((audio, volume)), time) = (&music, first + sample as f64 / per_second) else {
@@ -77,34 +77,34 @@ pub fn write(
     };
     let sample_of = |note: &Note| ((note.time - first) * per_second).round() as i64;
 
-    let file = NamedTempFile::new().map_err(in_temporary)?;
+    let file = NamedTempFile::new().map_err(temp_file_failure)?;
     let spec = hound::WavSpec {
         channels: 2,
-        sample_rate: RATE,
+        sample_rate: SAMPLE_RATE,
         bits_per_sample: 16,
         sample_format: hound::SampleFormat::Int,
     };
     let mix = || {
-        let (mut wave, mut bells, mut due) = (
+        let (mut wave, mut synth, mut due) = (
             hound::WavWriter::new(BufWriter::new(file.as_file()), spec)?,
-            Bells::default(),
+            Synth::default(),
             notes.iter().peekable(),
         );
-        for start in (notes.first().map_or(0, sample_of).min(0)..count).step_by(BLOCK) {
-            while let Some(note) = due.next_if(|note| sample_of(note) < start + BLOCK as i64) {
-                bells.strike(note, sample_of(note) - start);
+        for start in (notes.first().map_or(0, sample_of).min(0)..count).step_by(BLOCK_SIZE) {
+            while let Some(note) = due.next_if(|note| sample_of(note) < start + BLOCK_SIZE as i64) {
+                synth.note_on(note, sample_of(note) - start);
             }
-            let mut block = [Vec2::ZERO; BLOCK];
-            bells.ring(&mut block);
+            let mut block = [Vec2::ZERO; BLOCK_SIZE];
+            synth.render(&mut block);
             for (sample, rung) in (start..count).zip(block).filter(|(sample, _)| *sample >= 0) {
                 (rung + music_at(sample))
                     .to_array()
                     .into_iter()
-                    .try_for_each(|side| wave.write_sample((limited(side) * 32_767.0) as i16))?;
+                    .try_for_each(|side| wave.write_sample((soft_clip(side) * 32_767.0) as i16))?;
             }
         }
         wave.finalize()
     };
-    mix().map_err(|error| in_temporary(io::Error::other(error)))?;
+    mix().map_err(|error| temp_file_failure(io::Error::other(error)))?;
     Ok(file)
 }

@@ -10,12 +10,12 @@ use std::{
 
 use bevy::math::UVec2;
 
-use super::{Container, Options, frames::in_temporary};
-use crate::{failure::Failure, files::Draft};
+use super::{Container, Options, frames::temp_file_failure};
+use crate::{failure::Failure, files::AtomicFile};
 
 pub struct Video {
     ffmpeg: Ffmpeg,
-    draft: Draft,
+    file: AtomicFile,
     container: Container,
 }
 
@@ -39,7 +39,7 @@ impl Video {
                 even.x, even.y
             )));
         }
-        let (draft, mut command) = (Draft::new(output)?, Ffmpeg::command());
+        let (file, mut command) = (AtomicFile::new(output)?, Ffmpeg::command());
         command.args([
             "-f",
             "rawvideo",
@@ -52,8 +52,8 @@ impl Video {
             .args(["-r", &options.fps.to_string(), "-i", "-"])
             .args(container.picture(size, options).split(' '));
         Ok(Self {
-            ffmpeg: Ffmpeg::start(command.arg(file_name(draft.path())))?,
-            draft,
+            ffmpeg: Ffmpeg::start(command.arg(file_name(file.path())))?,
+            file,
             container,
         })
     }
@@ -69,15 +69,15 @@ impl Video {
     }
 
     /// Ends the picture, and puts the sound of a WAV file with it.
-    pub fn finish(mut self, output: &Path, sound: Option<&Path>) -> Result<Draft, Failure> {
+    pub fn finish(mut self, output: &Path, sound: Option<&Path>) -> Result<AtomicFile, Failure> {
         self.ffmpeg.wait()?;
         let Some((sound, encoding)) = sound.zip(self.container.sound()) else {
-            return Ok(self.draft);
+            return Ok(self.file);
         };
-        let (whole, mut command) = (Draft::new(output)?, Ffmpeg::command());
+        let (whole, mut command) = (AtomicFile::new(output)?, Ffmpeg::command());
         command
             .arg("-i")
-            .arg(file_name(self.draft.path()))
+            .arg(file_name(self.file.path()))
             .arg("-i")
             .arg(file_name(sound))
             .args(["-c:v", "copy"]);
@@ -100,7 +100,7 @@ impl Ffmpeg {
     }
 
     fn start(command: &mut Command) -> Result<Self, Failure> {
-        let log = tempfile::tempfile().map_err(in_temporary)?;
+        let log = tempfile::tempfile().map_err(temp_file_failure)?;
         let process = log
             .try_clone()
             .and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());

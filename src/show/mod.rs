@@ -2,9 +2,9 @@
 
 mod awake;
 mod fingers;
-pub mod keeper;
 mod screen;
-mod turns;
+mod sequencer;
+pub mod supervisor;
 mod visitor;
 
 use std::{
@@ -17,7 +17,7 @@ use bevy::{
     window::{WindowMode, WindowResolution},
 };
 use bevy_egui::EguiPrimaryContextPass;
-use turns::Turns;
+use sequencer::Turns;
 use visitor::Visitor;
 
 use crate::{

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Samples a second.
-pub const RATE: u32 = 48_000;
+pub const SAMPLE_RATE: u32 = 48_000;
 /// Past this many notes at once, the faintest gives way.
 const MAX_VOICES: usize = 96;
 /// Each partial's pitch, strength and haste in dying, against the first's.
@@ -30,14 +30,14 @@ struct Voice {
 }
 
 #[derive(Default)]
-pub struct Bells(Vec<Voice>);
+pub struct Synth(Vec<Voice>);
 
-impl Bells {
+impl Synth {
     /// Starts a note after `delay` samples.
-    pub fn strike(&mut self, note: &Note, delay: i64) {
-        let life = f64::from(note.seconds) * f64::from(RATE);
+    pub fn note_on(&mut self, note: &Note, delay: i64) {
+        let life = f64::from(note.seconds) * f64::from(SAMPLE_RATE);
         let partials = PARTIALS.map(|(ratio, strength, haste)| {
-            let cycles = f64::from(note.hz) * ratio / f64::from(RATE);
+            let cycles = f64::from(note.hz) * ratio / f64::from(SAMPLE_RATE);
             // The first falls by 60 dB over the note's life.
             let turn = Vec2::from_angle((TAU * cycles) as f32) * 1e-3f64.powf(haste / life) as f32;
             (Vec2::X * strength * note.volume * f32::from(cycles < 0.45), turn)
@@ -55,7 +55,7 @@ impl Bells {
     }
 
     /// Adds the next samples, left and right.
-    pub fn ring(&mut self, block: &mut [Vec2]) {
+    pub fn render(&mut self, block: &mut [Vec2]) {
         for voice in &mut self.0 {
             for sample in &mut *block {
                 if (0..voice.life).contains(&voice.age) {
@@ -74,7 +74,7 @@ impl Bells {
 }
 
 /// Leaves all but the loudest alone, and bends that under 1.
-pub fn limited(sample: f32) -> f32 {
+pub fn soft_clip(sample: f32) -> f32 {
     const KNEE: f32 = 0.8;
     if sample.abs() <= KNEE {
         sample
@@ -91,8 +91,8 @@ pub fn music_of(scene: &Scene) -> Option<(Arc<Audio>, f32)> {
 
 #[test]
 fn a_note_has_its_pitch_its_side_and_its_length() {
-    let (mut bells, mut block) = (Bells::default(), vec![Vec2::ZERO; RATE as usize]);
-    bells.strike(
+    let (mut synth, mut block) = (Synth::default(), vec![Vec2::ZERO; SAMPLE_RATE as usize]);
+    synth.note_on(
         &Note {
             time: 0.0,
             hz: 440.0,
@@ -102,7 +102,7 @@ fn a_note_has_its_pitch_its_side_and_its_length() {
         },
         4800,
     );
-    bells.ring(&mut block);
+    synth.render(&mut block);
     let rises = block[14_400..24_000]
         .windows(2)
         .filter(|pair| pair[0].x < 0.0 && pair[1].x >= 0.0)
@@ -113,12 +113,12 @@ fn a_note_has_its_pitch_its_side_and_its_length() {
             .iter()
             .chain(&block[28_800..])
             .all(|sample| *sample == Vec2::ZERO)
-            && bells.0.is_empty()
+            && synth.0.is_empty()
     );
     assert!(
         block.iter().any(|sample| sample.x > 0.6)
             && block
                 .iter()
-                .all(|sample| sample.y.abs() < 1e-6 && limited(9.0 * sample.x).abs() <= 1.0)
+                .all(|sample| sample.y.abs() < 1e-6 && soft_clip(9.0 * sample.x).abs() <= 1.0)
     );
 }

@@ -12,21 +12,21 @@ use std::{
 
 use bevy::prelude::*;
 
-use super::{Bells, RATE, limited, music_of};
+use super::{SAMPLE_RATE, Synth, music_of, soft_clip};
 use crate::{
     scene::library::Audio,
     view::{Exhibit, Viewpoint},
 };
 
-const BLOCK: usize = 256;
+const BLOCK_SIZE: usize = 256;
 /// In seconds: how far the music may stray from the picture before it is put right, and the most that a note waits.
-const LEEWAY: f64 = 0.12;
+const MAX_DRIFT: f64 = 0.12;
 /// A missing device is looked for after the first time, then twice as long up to the second, since ALSA logs each try.
 const RETRY: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(3600));
 
 #[derive(Default)]
 struct Mix {
-    bells: Bells,
+    synth: Synth,
     music: Option<(Arc<Audio>, f32)>,
     /// The time in the music.
     playhead: f64,
@@ -78,11 +78,13 @@ pub fn play(mut speakers: ResMut<Speakers>, mut exhibit: ResMut<Exhibit>, viewpo
         .unwrap_or_else(PoisonError::into_inner);
     // A frame late, so that they keep their rhythm.
     notes.iter().for_each(|note| {
-        mix.bells
-            .strike(note, ((note.time - since).clamp(0.0, LEEWAY) * f64::from(RATE)) as i64)
+        mix.synth.note_on(
+            note,
+            ((note.time - since).clamp(0.0, MAX_DRIFT) * f64::from(SAMPLE_RATE)) as i64,
+        )
     });
     (mix.music, mix.volume.0) = (music, volume);
-    if (mix.playhead - time).abs() > LEEWAY {
+    if (mix.playhead - time).abs() > MAX_DRIFT {
         mix.playhead = time;
     }
 }
@@ -105,8 +107,8 @@ fn open() -> Arc<Mutex<Mix>> {
                 device.log_on_drop(false);
                 device.mixer().add(Stream {
                     mix: Arc::clone(&shared),
-                    block: [Vec2::ZERO; BLOCK],
-                    next: 2 * BLOCK,
+                    block: [Vec2::ZERO; BLOCK_SIZE],
+                    next: 2 * BLOCK_SIZE,
                 });
                 while !is_lost.load(Ordering::Relaxed) {
                     thread::sleep(Duration::from_secs(1));
@@ -122,7 +124,7 @@ fn open() -> Arc<Mutex<Mix>> {
 
 struct Stream {
     mix: Arc<Mutex<Mix>>,
-    block: [Vec2; BLOCK],
+    block: [Vec2; BLOCK_SIZE],
     next: usize,
 }
 
@@ -130,17 +132,17 @@ impl Iterator for Stream {
     type Item = f32;
 
     fn next(&mut self) -> Option<f32> {
-        if self.next == 2 * BLOCK {
+        if self.next == 2 * BLOCK_SIZE {
             let Mix {
-                bells,
+                synth,
                 music,
                 playhead,
                 volume,
             } = &mut *self.mix.lock().unwrap_or_else(PoisonError::into_inner);
-            (self.block, self.next) = ([Vec2::ZERO; BLOCK], 0);
-            bells.ring(&mut self.block);
+            (self.block, self.next) = ([Vec2::ZERO; BLOCK_SIZE], 0);
+            synth.render(&mut self.block);
             for sample in &mut self.block {
-                *playhead += f64::from(RATE).recip();
+                *playhead += f64::from(SAMPLE_RATE).recip();
                 volume.1 += (volume.0 - volume.1).clamp(-1e-3, 1e-3);
                 *sample = (*sample
                     + music
@@ -150,7 +152,7 @@ impl Iterator for Stream {
             }
         }
         self.next += 1;
-        Some(limited(self.block[(self.next - 1) / 2][(self.next - 1) % 2]))
+        Some(soft_clip(self.block[(self.next - 1) / 2][(self.next - 1) % 2]))
     }
 }
 
@@ -164,7 +166,7 @@ impl rodio::Source for Stream {
     }
 
     fn sample_rate(&self) -> NonZero<u32> {
-        const { NonZero::new(RATE).unwrap() }
+        const { NonZero::new(SAMPLE_RATE).unwrap() }
     }
 
     fn total_duration(&self) -> Option<Duration> {

@@ -19,11 +19,11 @@ use crate::{
 };
 
 /// A player that says nothing for this long has hung. Compiling shaders on a slow machine takes a good part of it.
-const SILENCE: Duration = Duration::from_secs(90);
+const HANG_TIMEOUT: Duration = Duration::from_secs(90);
 /// The wait before a new player. It doubles, up to the second, while they keep failing at once.
 const PAUSES: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(30));
 
-struct Keeper<'a> {
+struct Supervisor<'a> {
     heartbeat: Option<&'a Path>,
     began: Instant,
     restarts: u64,
@@ -33,12 +33,12 @@ struct Keeper<'a> {
 }
 
 /// Runs this same command as a player, again and again, until someone asks to leave.
-pub fn keep(heartbeat: Option<&Path>) -> Result<(), Failure> {
-    heartbeat.map(files::Draft::new).transpose()?;
+pub fn run(heartbeat: Option<&Path>) -> Result<(), Failure> {
+    heartbeat.map(files::AtomicFile::new).transpose()?;
     // Asked for now, since an update that replaces the binary changes the answer.
     let program =
         std::env::current_exe().map_err(|error| Failure::System(format!("cannot find this program: {error}")))?;
-    let mut keeper = Keeper {
+    let mut supervisor = Supervisor {
         heartbeat,
         began: Instant::now(),
         restarts: 0,
@@ -48,13 +48,13 @@ pub fn keep(heartbeat: Option<&Path>) -> Result<(), Failure> {
     let (mut first, mut pause) = (0, PAUSES.0);
     loop {
         let started = Instant::now();
-        let cause = match keeper.watch(&program, first) {
+        let cause = match supervisor.run_player(&program, first) {
             Ok(None) => return Ok(()),
             Ok(Some(cause)) => cause,
             Err(error) => error.to_string(),
         };
         // One that never got going, as with its port taken, is not mended by trying again.
-        if keeper.restarts == 0 && keeper.entry.is_none() {
+        if supervisor.restarts == 0 && supervisor.entry.is_none() {
             return Err(Failure::System(format!("the show could not start: {cause}")));
         }
         pause = if started.elapsed() > PAUSES.1 {
@@ -65,14 +65,14 @@ pub fn keep(heartbeat: Option<&Path>) -> Result<(), Failure> {
         tell(format_args!(
             "warning: the player stopped ({cause}); it starts again in {pause:?}"
         ));
-        (first, keeper.restarts) = (keeper.entry.take().unwrap_or(first) + 1, keeper.restarts + 1);
+        (first, supervisor.restarts) = (supervisor.entry.take().unwrap_or(first) + 1, supervisor.restarts + 1);
         thread::sleep(pause);
     }
 }
 
-impl Keeper<'_> {
+impl Supervisor<'_> {
     /// Runs one player, and returns why it stopped, unless it was asked to.
-    fn watch(&mut self, program: &Path, first: u64) -> io::Result<Option<String>> {
+    fn run_player(&mut self, program: &Path, first: u64) -> io::Result<Option<String>> {
         let mut command = Command::new(program);
         command
             .args(["show", &format!("--player={first}")])
@@ -87,11 +87,11 @@ impl Keeper<'_> {
                 .try_for_each(|line| sender.send(line))
         });
         let silence = loop {
-            match lines.recv_timeout(SILENCE) {
+            match lines.recv_timeout(HANG_TIMEOUT) {
                 Ok(line) if line == FAREWELL => break None,
                 Ok(line) => serde_json::from_str(&line)
                     .into_iter()
-                    .for_each(|report| self.beat(report)),
+                    .for_each(|report| self.on_report(report)),
                 Err(silence) => break Some(silence),
             }
         };
@@ -107,7 +107,7 @@ impl Keeper<'_> {
         }))
     }
 
-    fn beat(&mut self, mut report: Value) {
+    fn on_report(&mut self, mut report: Value) {
         self.entry = report["entry"].as_u64();
         #[cfg(all(unix, not(target_os = "macos")))]
         drop(sd_notify::notify(

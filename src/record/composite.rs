@@ -9,16 +9,16 @@ use rayon::prelude::*;
 use super::Options;
 use crate::view::branding::{Stamp, press};
 
-static LIGHT: LazyLock<[f32; 256]> =
+static SRGB_TO_LINEAR: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|level| Srgba::gamma_function(level as f32 / 255.0)));
 
 /// A weighted sum of pictures, in light and not in levels, so that thin bright things keep their brightness.
-pub struct Plate {
+pub struct Accumulator {
     size: UVec2,
     sums: Vec<[f32; 4]>,
 }
 
-impl Plate {
+impl Accumulator {
     pub fn new(size: UVec2) -> Self {
         Self {
             size,
@@ -26,9 +26,9 @@ impl Plate {
         }
     }
 
-    /// Adds the part of `picture` from `corner` on. It has `scale` pixels each way for each of the plate's.
-    pub fn expose(&mut self, picture: &RgbaImage, corner: UVec2, scale: u32, weight: f32) {
-        let (light, weight) = (&*LIGHT, weight / (scale * scale) as f32);
+    /// Adds the part of `picture` from `corner` on. It has `scale` pixels each way for each of the accumulator's.
+    pub fn add(&mut self, picture: &RgbaImage, corner: UVec2, scale: u32, weight: f32) {
+        let (light, weight) = (&*SRGB_TO_LINEAR, weight / (scale * scale) as f32);
         self.sums
             .par_chunks_mut(self.size.x as usize)
             .enumerate()
@@ -49,7 +49,7 @@ impl Plate {
             });
     }
 
-    pub fn develop(&self) -> RgbaImage {
+    pub fn resolve(&self) -> RgbaImage {
         let mut picture = RgbaImage::new(self.size.x, self.size.y);
         picture
             .par_chunks_mut(4)
@@ -68,7 +68,7 @@ impl Plate {
 pub fn finish(mut picture: RgbaImage, corner: UVec2, stamps: &[Stamp], options: &Options) -> RgbaImage {
     press(stamps, &mut picture, corner.as_ivec2());
     if options.transparent {
-        straighten(&mut picture);
+        unpremultiply(&mut picture);
     }
     match options.rotate {
         90 => imageops::rotate90(&picture),
@@ -78,7 +78,7 @@ pub fn finish(mut picture: RgbaImage, corner: UVec2, stamps: &[Stamp], options: 
     }
 }
 
-pub fn straighten(picture: &mut RgbaImage) {
+pub fn unpremultiply(picture: &mut RgbaImage) {
     for pixel in picture.pixels_mut().filter(|pixel| (1..255).contains(&pixel[3])) {
         let alpha = u32::from(pixel[3]);
         pixel.0[..3]
