@@ -9,7 +9,7 @@ use crate::scene::Refusal;
 /// Why a command ended early.
 #[derive(Debug)]
 pub enum Failure {
-    /// What the user gave is wrong.
+    /// The user's input is wrong.
     Input(String),
     /// The machine lacks something, or failed.
     System(String),
@@ -46,7 +46,7 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Writes a line to standard error. Unlike `eprintln!`, it does not panic when nobody listens.
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if the stream is closed.
 pub fn tell(message: impl fmt::Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }

@@ -1,4 +1,4 @@
-//! Writing files so that a good one is never replaced by half of another.
+//! Atomic file writes, so that an interrupted write never damages an existing file.
 
 use std::{
     fs::{self, File},
@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use crate::failure::Failure;
 
-/// A file being written beside its destination. Dropped unfinished, it leaves nothing.
+/// A temporary file beside its destination, which `commit` renames into place. If dropped, it is deleted.
 pub struct AtomicFile {
     file: NamedTempFile,
     destination: PathBuf,
@@ -64,14 +64,12 @@ impl AtomicFile {
         self.commit_as(&destination)
     }
 
-    /// Finishes under another name in the same folder.
+    /// Commits under another name in the same folder.
     pub fn commit_as(self, destination: &Path) -> Result<(), Failure> {
         let failed = |error| Failure::writing(destination, error);
         self.as_file().sync_all().map_err(failed)?;
-        self.file
-            .persist(destination)
-            .map(drop)
-            .map_err(|error| failed(error.error))
+        self.file.persist(destination).map_err(|error| failed(error.error))?;
+        Ok(())
     }
 }
 

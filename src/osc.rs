@@ -19,8 +19,9 @@ use crate::{
 
 /// In bytes. This also bounds how deep bundles can nest.
 const MAX_PACKET_BYTES: usize = 4096;
-/// How many messages may wait, and how many are answered in a frame. The rest of a flood is dropped.
+/// How many messages may wait. The rest of a flood is dropped.
 const MAX_QUEUED: usize = 512;
+/// How many messages are handled in one frame.
 const MAX_PER_FRAME: usize = 24;
 /// A refusal is logged no more often than this.
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
@@ -33,11 +34,12 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
     address.map_err(|_| "expected a port such as 9000, or an address and a port such as 0.0.0.0:9000".into())
 }
 
+/// A request to change the scene.
 #[derive(Debug, PartialEq)]
 pub enum Switch {
-    /// A name, or a place in the list.
+    /// To the scene with this name or index.
     To(String),
-    /// So many on. Zero starts the scene again.
+    /// By this many places in the list. Zero restarts the scene.
     By(isize),
 }
 
@@ -59,10 +61,8 @@ pub struct Listener {
 impl Listener {
     pub fn open(address: SocketAddr) -> Result<Self, Failure> {
         let failed = |error| Failure::System(format!("cannot listen for OSC on {address}: {error}"));
-        let (socket, (sender, messages)) = (
-            UdpSocket::bind(address).map_err(failed)?,
-            mpsc::sync_channel(MAX_QUEUED),
-        );
+        let socket = UdpSocket::bind(address).map_err(failed)?;
+        let (sender, messages) = mpsc::sync_channel(MAX_QUEUED);
         tell(format_args!(
             "listening for OSC on {}",
             socket.local_addr().map_err(failed)?
@@ -71,9 +71,11 @@ impl Listener {
             let mut bytes = [0; MAX_PACKET_BYTES + 1];
             loop {
                 match socket.recv(&mut bytes) {
-                    Ok(length) => decode(&bytes[..length])
-                        .into_iter()
-                        .for_each(|message| drop(sender.try_send(message))),
+                    Ok(length) => {
+                        for message in decode(&bytes[..length]) {
+                            let _ = sender.try_send(message);
+                        }
+                    }
                     Err(_) => thread::sleep(Duration::from_millis(10)),
                 }
             }
@@ -85,10 +87,10 @@ impl Listener {
         })
     }
 
-    /// Makes the edits that have come, up to a change of scene, which it returns. The rest wait for the next call.
+    /// Applies the messages received, and stops at a change of scene, which it returns. The rest wait for the next call.
     pub fn answer(&mut self, playback: &mut Playback) -> Option<Switch> {
         for message in self.messages.get_mut().ok()?.try_iter().take(MAX_QUEUED) {
-            // Of a fader's messages only the last counts.
+            // A value replaces an earlier one for the same address. Actions are all kept.
             self.waiting
                 .retain(|earlier| earlier.addr != message.addr || message.addr.starts_with("/do/"));
             self.waiting.push_back(message);
@@ -116,14 +118,16 @@ impl Listener {
     }
 }
 
-/// A bundle's time is not waited for.
+/// The messages of a packet, in order. A bundle's time tag is ignored.
 fn decode(bytes: &[u8]) -> Vec<OscMessage> {
-    let decoded = (bytes.len() <= MAX_PACKET_BYTES)
-        .then(|| std::panic::catch_unwind(|| rosc::decoder::decode_udp(bytes).ok()).ok());
-    let (mut packets, mut messages) = (
-        Vec::from_iter(decoded.flatten().flatten().map(|decoded| decoded.1)),
-        Vec::new(),
-    );
+    if bytes.len() > MAX_PACKET_BYTES {
+        return Vec::new();
+    }
+    let Ok(Some((_, packet))) = std::panic::catch_unwind(|| rosc::decoder::decode_udp(bytes).ok()) else {
+        return Vec::new();
+    };
+    let mut packets = vec![packet];
+    let mut messages = Vec::new();
     while let Some(packet) = packets.pop() {
         match packet {
             OscPacket::Message(message) => messages.push(message),
@@ -170,7 +174,7 @@ fn interpret(message: &OscMessage, scene: &Scene) -> Result<Request, Refusal> {
     }
 }
 
-/// Only plain values can be set, and each is built here from words that can hold nothing else.
+/// Builds the edit that sets `path`. Only plain values are accepted, so a message cannot inject RON or name a file.
 fn setting(path: &str, words: &[String], scene: &Scene) -> Result<Edit, Refusal> {
     let is_plain = |word: &String| {
         word.chars()
@@ -190,15 +194,13 @@ fn setting(path: &str, words: &[String], scene: &Scene) -> Result<Edit, Refusal>
             "{path}: only one number, switch, vector, colour or choice can be set"
         ))
     })?;
-    let (edit, mut after) = (
-        Cue {
-            path: path.into(),
-            to: Literal(to),
-            ..Cue::default()
-        }
-        .edit(scene)?,
-        scene.without_cues(),
-    );
+    let cue = Cue {
+        path: path.into(),
+        to: Literal(to),
+        ..Cue::default()
+    };
+    let edit = cue.edit(scene)?;
+    let mut after = scene.without_cues();
     after.apply(edit.clone())?;
     change_errors(&after, &edit.path())
         .first()
@@ -293,11 +295,9 @@ mod tests {
             timetag: (0, 1).into(),
             content: vec![OscPacket::Message(message.clone()); 2],
         };
-        let (whole, mut random, scene) = (
-            rosc::encoder::encode(&OscPacket::Bundle(bundle)).unwrap(),
-            Random::new(60),
-            scene(),
-        );
+        let whole = rosc::encoder::encode(&OscPacket::Bundle(bundle)).unwrap();
+        let mut random = Random::new(60);
+        let scene = scene();
         assert_eq!(decode(&whole), [message.clone(), message]);
         for _ in 0..3000 {
             let mut bytes = whole[..=random.below(whole.len())].to_vec();

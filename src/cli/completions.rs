@@ -15,12 +15,14 @@ pub struct Arguments {
     shell: Shell,
 }
 
-/// A scene is a preset or a file. Bash falls back on files by itself, and the others are told to.
+/// Scenes complete to presets and to files. Bash offers files by itself; the scripts of other shells are patched to.
 pub fn run(Arguments { shell }: Arguments) -> Result<(), Failure> {
     let names = presets::names().chain([BUILT_IN_NAME]).collect::<Vec<_>>();
-    let (mut command, mut script) = (with_presets(&super::Arguments::command(), &names, shell), Vec::new());
+    let mut command = with_presets(&super::Arguments::command(), &names, shell);
+    let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "kinetarium", &mut script);
-    let (script, names) = (String::from_utf8_lossy(&script), names.join(" "));
+    let script = String::from_utf8_lossy(&script);
+    let names = names.join(" ");
     super::print(&match shell {
         Shell::Zsh => script
             .replace(&format!(":({names})'"), &format!(":{{compadd {names}; _files}}'"))
@@ -37,10 +39,11 @@ pub fn run(Arguments { shell }: Arguments) -> Result<(), Failure> {
 /// The command with presets as the values of its scenes, and without the flags that only the app itself passes.
 fn with_presets(command: &Command, names: &[&'static str], shell: Shell) -> Command {
     // Zsh would take a subcommand for the window's scene.
-    let is_in_the_way = |own: &Arg| shell == Shell::Zsh && own.is_positional() && command.has_subcommands();
+    let hides_subcommands =
+        |argument: &Arg| shell == Shell::Zsh && argument.is_positional() && command.has_subcommands();
     let shown = command
         .get_arguments()
-        .filter(|own| !own.is_hide_set() && !is_in_the_way(own))
+        .filter(|argument| !argument.is_hide_set() && !hides_subcommands(argument))
         .map(|argument| {
             let is_scene = matches!(argument.get_id().as_str(), "scene" | "scenes" | "preset" | "playlist");
             let argument = argument.clone().group(Resettable::Reset);

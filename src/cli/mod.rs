@@ -79,9 +79,9 @@ impl SceneOptions {
     fn apply(&self, source: Source) -> Result<Source, Failure> {
         set_thread_count(self.threads);
         let source = source.with_overrides(&self.overrides)?;
-        source
-            .locate(&crate::sim::warnings(&source.scene))
-            .for_each(|line| tell(format_args!("warning: {line}")));
+        for line in source.locate(&crate::sim::warnings(&source.scene)) {
+            tell(format_args!("warning: {line}"));
+        }
         Ok(source)
     }
 }
@@ -97,13 +97,13 @@ fn set_thread_count(count: Option<u16>) {
 pub fn run() -> ExitCode {
     let arguments =
         Arguments::try_parse().map_err(|error| usage_errors::explain(&error).unwrap_or_else(|| error.exit()));
-    arguments.map_err(Failure::Input).and_then(dispatch).map_or_else(
-        |failure| {
+    match arguments.map_err(Failure::Input).and_then(dispatch) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
             tell(&failure);
             failure.exit_status().into()
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
 }
 
 fn dispatch(arguments: Arguments) -> Result<(), Failure> {
@@ -133,7 +133,7 @@ fn on_stdin_closed(then: impl FnOnce() + Send + 'static) {
     });
 }
 
-/// Writes a command's result to standard output. A reader that has had enough is no failure.
+/// Writes a command's result to standard output. A closed pipe, as with `| head`, is no failure.
 fn print(result: &str) -> Result<(), Failure> {
     match writeln!(io::stdout(), "{result}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

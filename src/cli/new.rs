@@ -25,7 +25,7 @@ pub fn run(Arguments { preset, file, force }: Arguments) -> Result<(), Failure> 
         ))
     };
     let text = presets::find(&preset)
-        .map(|own| own.text)
+        .map(|preset| preset.text)
         .or((preset == playlist::BUILT_IN_NAME).then_some(playlist::BUILT_IN))
         .ok_or_else(missing)?;
     files::check_overwrite(&file, force)?;

@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 
 enum Progress {
     Bar(ProgressBar),
-    /// With the time of the latest.
+    /// Holds the time when the last line was printed.
     Lines(Instant),
     Supervised,
 }
@@ -78,7 +78,9 @@ impl Observer for Progress {
                 *latest = Instant::now();
             }
             Self::Lines(_) => {}
-            Self::Supervised => drop(super::print(&format!("{done} {frames}"))),
+            Self::Supervised => {
+                let _ = super::print(&format!("{done} {frames}"));
+            }
         }
     }
 

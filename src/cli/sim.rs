@@ -57,10 +57,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         {
             trace.add(&simulation).map_err(write_failure)?;
         }
-        simulation
-            .take_notices()
-            .iter()
-            .for_each(|notice| tell(format_args!("warning: {notice}")));
+        for notice in simulation.take_notices() {
+            tell(format_args!("warning: {notice}"));
+        }
         if tick == last {
             break;
         }
@@ -68,11 +67,13 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         simulation.tick();
         stepping += began.elapsed();
     }
-    trace
-        .map(|mut trace| trace.0.flush())
-        .transpose()
-        .map_err(|error| write_failure(error.into()))?;
-    file.map(files::AtomicFile::commit).transpose()?;
+    if let Some(trace) = &mut trace {
+        trace.0.flush().map_err(|error| write_failure(error.into()))?;
+    }
+    drop(trace);
+    if let Some(file) = file {
+        file.commit()?;
+    }
     super::print(&format!("{:#}", report(&simulation, last - first, stepping)))
 }
 
@@ -122,12 +123,12 @@ impl<'a> Trace<'a> {
         let time = simulation.clock().time();
         for member in simulation.members() {
             // A spreadsheet would run such a name as a formula.
-            let guard = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+            let prefix = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
                 "'"
             } else {
                 ""
             };
-            let name = format!("{guard}{}", member.name);
+            let name = format!("{prefix}{}", member.name);
             for point in member.actor.points() {
                 self.0.serialize((
                     time,

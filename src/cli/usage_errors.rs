@@ -1,4 +1,5 @@
-//! The first word is a command or a scene, so the parser takes a wrong command for a scene and blames what follows.
+//! Explains usage errors that clap would misreport. The first argument is a command or a scene, so clap takes a
+//! misspelt command for a scene and blames the next argument.
 
 use std::path::Path;
 
@@ -13,7 +14,7 @@ pub fn explain(error: &clap::Error) -> Option<String> {
         return None;
     }
     let mut parser = Arguments::command();
-    // This adds `help`.
+    // Building adds the `help` subcommand.
     parser.build();
     let commands: Vec<&str> = parser.get_subcommands().map(clap::Command::get_name).collect();
     let words: Vec<String> = std::env::args_os()

@@ -1,4 +1,4 @@
-//! What ffmpeg is asked for.
+//! ffmpeg's encoding options for each container.
 
 use bevy::math::UVec2;
 
@@ -12,8 +12,8 @@ pub enum Container {
     Mov,
 }
 
-/// H.264's levels (ITU-T H.264, table A-1), each with the most macroblocks in a frame and in a second, and the most
-/// megabits a second that it is given. Those are what signage players commonly take, and under the level's own.
+/// H.264's levels (ITU-T H.264, table A-1): the name, the maximum macroblocks per frame and per second, and our cap in
+/// megabits a second. The caps are what signage players commonly take, and are below each level's limit.
 const LEVELS: [(&str, u32, f64, f64); 5] = [
     ("4.1", 8192, 245_760.0, 25.0),
     ("4.2", 8704, 522_240.0, 25.0),
@@ -25,7 +25,7 @@ const LEVELS: [(&str, u32, f64, f64); 5] = [
 const LEVEL_4_RATE: f64 = 62.5;
 
 impl Container {
-    /// The options for a file of this kind that holds sound, if it can.
+    /// The audio options, if this container can hold sound.
     pub fn sound(self) -> Option<&'static str> {
         match self {
             Self::Mp4 => Some("-c:a aac -b:a 256k -movflags +faststart -f mp4"),
@@ -35,7 +35,7 @@ impl Container {
         }
     }
 
-    /// The options for its picture, which hold no word of the user's.
+    /// The video options. They hold no text from the user, so they can be split at spaces.
     pub fn picture(self, size: UVec2, options: &Options) -> String {
         // Converts with the BT.709 matrix and says so, since players otherwise guess.
         let to = |format: &str| {
@@ -44,15 +44,17 @@ impl Container {
                  setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
             )
         };
-        let (alpha, keyframes) = (if options.transparent { "a" } else { "" }, (2.0 * options.fps).ceil());
+        let alpha = if options.transparent { "a" } else { "" };
+        let keyframes = (2.0 * options.fps).ceil();
         let constant = options
             .bitrate
             .map(|rate| format!("-b:v {rate}M -minrate {rate}M -maxrate {rate}M -bufsize {rate}M"));
-        let (level, most) = level(size, options);
+        let (level, max_rate) = level(size, options);
         let capped = |quality: u8| {
-            constant
-                .clone()
-                .unwrap_or(format!("-crf {quality} -maxrate {most}M -bufsize {}M", 2.0 * most))
+            constant.clone().unwrap_or(format!(
+                "-crf {quality} -maxrate {max_rate}M -bufsize {}M",
+                2.0 * max_rate
+            ))
         };
         match self {
             Self::Mp4 if options.hevc => format!(
@@ -82,14 +84,14 @@ impl Container {
 
 fn level(size: UVec2, options: &Options) -> (&'static str, f64) {
     let blocks = (size + 15) / 16;
-    let fits = |&(_, frame, second, most): &(&str, u32, f64, f64)| {
+    let fits = |&(_, frame, second, max_rate): &(&str, u32, f64, f64)| {
         blocks.element_product() <= frame
             && f64::from(blocks.max_element().pow(2)) <= 8.0 * f64::from(frame)
             && f64::from(blocks.element_product()) * options.fps <= second
-            && (most > 25.0 || options.bitrate.is_none_or(|rate| rate <= LEVEL_4_RATE))
+            && (max_rate > 25.0 || options.bitrate.is_none_or(|rate| rate <= LEVEL_4_RATE))
     };
-    let (name, .., most) = LEVELS.into_iter().find(fits).unwrap_or(LEVELS[4]);
-    (name, most)
+    let (name, .., max_rate) = LEVELS.into_iter().find(fits).unwrap_or(LEVELS[4]);
+    (name, max_rate)
 }
 
 #[test]

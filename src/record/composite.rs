@@ -1,4 +1,4 @@
-//! From what is drawn to what is written: the tile, the mean of samples and moments, the branding and the turn.
+//! Turns rendered pictures into output frames: crops the tile, averages samples, adds the branding and rotates.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ use crate::view::branding::{Stamp, press};
 static SRGB_TO_LINEAR: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|level| Srgba::gamma_function(level as f32 / 255.0)));
 
-/// A weighted sum of pictures, in light and not in levels, so that thin bright things keep their brightness.
+/// A weighted sum of pictures. It is kept in linear light, so that thin bright things keep their brightness.
 pub struct Accumulator {
     size: UVec2,
     sums: Vec<[f32; 4]>,
@@ -26,29 +26,29 @@ impl Accumulator {
         }
     }
 
-    /// Adds the part of `picture` from `corner` on. It has `scale` pixels each way for each of the accumulator's.
+    /// Adds the part of `picture` that starts at `corner`, averaging each block of `scale` by `scale` pixels into one.
     pub fn add(&mut self, picture: &RgbaImage, corner: UVec2, scale: u32, weight: f32) {
-        let (light, weight) = (&*SRGB_TO_LINEAR, weight / (scale * scale) as f32);
-        self.sums
-            .par_chunks_mut(self.size.x as usize)
-            .enumerate()
-            .for_each(|(y, row)| {
-                for (sum, x) in row.iter_mut().zip(corner.x..) {
-                    for part in 0..scale * scale {
-                        let [red, green, blue, alpha] =
-                            picture[(x * scale + part % scale, (corner.y + y as u32) * scale + part / scale)].0;
-                        let own = [
-                            light[red as usize],
-                            light[green as usize],
-                            light[blue as usize],
-                            f32::from(alpha) / 255.0,
-                        ];
-                        *sum = std::array::from_fn(|channel| sum[channel] + own[channel] * weight);
-                    }
+        let to_linear = &*SRGB_TO_LINEAR;
+        let weight = weight / (scale * scale) as f32;
+        let rows = self.sums.par_chunks_mut(self.size.x as usize);
+        rows.enumerate().for_each(|(y, row)| {
+            let top = (corner.y + y as u32) * scale;
+            for (sum, x) in row.iter_mut().zip(corner.x..) {
+                for sample in 0..scale * scale {
+                    let [red, green, blue, alpha] = picture[(x * scale + sample % scale, top + sample / scale)].0;
+                    let linear = [
+                        to_linear[red as usize],
+                        to_linear[green as usize],
+                        to_linear[blue as usize],
+                        f32::from(alpha) / 255.0,
+                    ];
+                    *sum = std::array::from_fn(|channel| sum[channel] + linear[channel] * weight);
                 }
-            });
+            }
+        });
     }
 
+    /// The sum in sRGB, with premultiplied alpha.
     pub fn resolve(&self) -> RgbaImage {
         let mut picture = RgbaImage::new(self.size.x, self.size.y);
         picture
@@ -64,7 +64,7 @@ impl Accumulator {
     }
 }
 
-/// Brands and turns a tile whose top left is at `corner`, and undoes the premultiplying of its colours.
+/// Brands and rotates a tile whose top left is at `corner`. A transparent one ends with straight alpha.
 pub fn finish(mut picture: RgbaImage, corner: UVec2, stamps: &[Stamp], options: &Options) -> RgbaImage {
     press(stamps, &mut picture, corner.as_ivec2());
     if options.transparent {
@@ -81,8 +81,8 @@ pub fn finish(mut picture: RgbaImage, corner: UVec2, stamps: &[Stamp], options: 
 pub fn unpremultiply(picture: &mut RgbaImage) {
     for pixel in picture.pixels_mut().filter(|pixel| (1..255).contains(&pixel[3])) {
         let alpha = u32::from(pixel[3]);
-        pixel.0[..3]
-            .iter_mut()
-            .for_each(|level| *level = ((u32::from(*level) * 255 + alpha / 2) / alpha).min(255) as u8);
+        for level in &mut pixel.0[..3] {
+            *level = ((u32::from(*level) * 255 + alpha / 2) / alpha).min(255) as u8;
+        }
     }
 }

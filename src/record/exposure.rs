@@ -17,19 +17,22 @@ use crate::{
     view::branding::{press, stamps},
 };
 
-/// In pixels: the height of a strip, and the longer side of the small picture that gives the glow.
+/// In pixels.
 const STRIP_HEIGHT: u32 = 64;
+/// The longer side, in pixels, of the small picture from which the gain and the glow are computed.
 const PREVIEW_SIZE: f32 = 400.0;
-/// The glow's strength, and its radius in pixels of that picture.
-const GLOW: (f32, f32) = (0.3, 4.0);
+const GLOW_STRENGTH: f32 = 0.3;
+/// In pixels of the preview.
+const GLOW_RADIUS: f32 = 4.0;
 
-/// Adds the light of the lines, times `scale` in size, to the rows of a picture from `top` on. Each value ends in how
-/// many lines cover it.
+/// Rasterises the lines, scaled by `scale`, into the rows from `top` on. Each pixel holds its summed linear colour,
+/// and in `w` its summed coverage.
 fn draw(drawing: &Drawing, scale: f32, top: u32, size: UVec2) -> Vec<Vec4> {
     let mut light = vec![Vec4::ZERO; size.element_product() as usize];
     for line in &drawing.lines {
         // A line thinner than a pixel is drawn that wide, and fainter.
-        let (width, half) = (line.width.max(0.5) * scale, (line.width * scale).max(1.0) / 2.0);
+        let width = line.width.max(0.5) * scale;
+        let half = (line.width * scale).max(1.0) / 2.0;
         let color = line.color.linear().to_vec3().extend(1.0) * width / (2.0 * half);
         for pair in line.strokes.iter().flat_map(|stroke| stroke.windows(2)) {
             let [from, to] = [pair[0], pair[1]].map(|place| place * scale - Vec2::Y * top as f32);
@@ -37,8 +40,8 @@ fn draw(drawing: &Drawing, scale: f32, top: u32, size: UVec2) -> Vec<Vec4> {
                 continue;
             }
             let (along, length) = (to - from).normalize_and_length();
-            let [low, high] =
-                [from.min(to) - half - 1.0, from.max(to) + half + 2.0].map(|corner| corner.as_uvec2().min(size));
+            let low = (from.min(to) - half - 1.0).as_uvec2().min(size);
+            let high = (from.max(to) + half + 2.0).as_uvec2().min(size);
             for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
                 let offset = Vec2::new(x as f32, y as f32) + 0.5 - from;
                 // Each end fades just as the next piece begins, so a joint is no brighter.
@@ -53,7 +56,8 @@ fn draw(drawing: &Drawing, scale: f32, top: u32, size: UVec2) -> Vec<Vec4> {
 }
 
 pub fn write(job: &Job, drawing: &Drawing, output: &AtomicFile, observer: &mut dyn Observer) -> Result<(), Failure> {
-    let (size, is_transparent) = (job.options.size, job.options.transparent);
+    let size = job.options.size;
+    let is_transparent = job.options.transparent;
     let scale = (PREVIEW_SIZE / size.max_element() as f32).min(1.0);
     let small = (size.as_vec2() * scale).ceil().as_uvec2();
     let preview = draw(drawing, scale, 0, small);
@@ -69,23 +73,21 @@ pub fn write(job: &Job, drawing: &Drawing, output: &AtomicFile, observer: &mut d
         &Rgba32FImage::from_fn(small.x, small.y, |x, y| {
             Rgba(preview[(y * small.x + x) as usize].into())
         }),
-        GLOW.1,
+        GLOW_RADIUS,
     );
 
-    let (background, stamps) = (
-        drawing.background.linear().to_vec3(),
-        stamps(&job.scene.branding, &job.scene.library, size),
-    );
+    let background = drawing.background.linear().to_vec3();
+    let stamps = stamps(&job.scene.branding, &job.scene.library, size);
     let strip = |top: u32| {
-        let own = size.with_y(STRIP_HEIGHT.min(size.y - top));
-        let light = draw(drawing, 1.0, top, own);
-        let mut picture = RgbaImage::from_fn(own.x, own.y, |x, y| {
+        let strip_size = size.with_y(STRIP_HEIGHT.min(size.y - top));
+        let light = draw(drawing, 1.0, top, strip_size);
+        let mut picture = RgbaImage::from_fn(strip_size.x, strip_size.y, |x, y| {
             let place = (UVec2::new(x, top + y).as_vec2() + 0.5) * scale - 0.5;
-            let light = (light[(y * own.x + x) as usize]
-                + sample_bilinear(&glow, place) * GLOW.0 * job.scene.look.bloom as f32)
+            let light = (light[(y * strip_size.x + x) as usize]
+                + sample_bilinear(&glow, place) * GLOW_STRENGTH * job.scene.look.bloom as f32)
                 * gain;
             let cover = 1.0 - (-light.w).exp();
-            // It keeps its hue, and whitens only where it burns.
+            // A line keeps its hue, and turns white only where it is overexposed.
             let ink =
                 (light.truncate() / light.w.max(1e-9)).lerp(Vec3::ONE, 0.6 * (1.0 - (-light.w / 6.0).exp()) * cover);
             let seen = if is_transparent {
@@ -117,16 +119,12 @@ pub fn write(job: &Job, drawing: &Drawing, output: &AtomicFile, observer: &mut d
     });
     let mut picture = encoder.write_header().map_err(|error| write_failure(error.into()))?;
     let mut rows = picture.stream_writer().map_err(|error| write_failure(error.into()))?;
-    for tops in (0..size.y)
-        .step_by(STRIP_HEIGHT as usize)
-        .collect::<Vec<u32>>()
-        .chunks(rayon::current_num_threads())
-    {
+    let tops: Vec<u32> = (0..size.y).step_by(STRIP_HEIGHT as usize).collect();
+    for tops in tops.chunks(rayon::current_num_threads()) {
         let strips: Vec<Vec<u8>> = tops.par_iter().map(|&top| strip(top)).collect();
-        strips
-            .iter()
-            .try_for_each(|strip| rows.write_all(strip))
-            .map_err(write_failure)?;
+        for strip in &strips {
+            rows.write_all(strip).map_err(write_failure)?;
+        }
         observer.progress(tops[0].into(), size.y.into());
         if observer.is_cancelled() {
             return Err(cancelled());
@@ -138,10 +136,11 @@ pub fn write(job: &Job, drawing: &Drawing, output: &AtomicFile, observer: &mut d
     file.flush().map_err(write_failure)
 }
 
-/// The value between pixels. The `image` crate's own would cut it off at 1.
+/// The `image` crate's bilinear sampling would clamp the value to 1.
 fn sample_bilinear(picture: &Rgba32FImage, place: Vec2) -> Vec4 {
     let last = UVec2::from(picture.dimensions()) - 1;
-    let (cell, share) = (place.as_uvec2().min(last), place.max(Vec2::ZERO).fract());
+    let cell = place.as_uvec2().min(last);
+    let share = place.max(Vec2::ZERO).fract();
     let at = |offset: [u32; 2]| Vec4::from(picture[<(u32, u32)>::from((cell + UVec2::from(offset)).min(last))].0);
     at([0, 0])
         .lerp(at([1, 0]), share.x)

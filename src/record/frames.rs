@@ -1,4 +1,4 @@
-//! Pictures one after another.
+//! Renders frames in order, with motion blur and cross-fades, and passes them to a sink.
 
 use std::{
     fs::File,
@@ -33,13 +33,16 @@ struct FrameRenderer<'a> {
     timing: &'a Timing,
     /// The top left corner and the size of the tile.
     tile: (UVec2, UVec2),
-    /// The frames that a cross-fade ends in, kept on disk until then.
+    /// The first frames of a cross-fade, kept on disk until they are mixed into the last.
     opening: Option<File>,
-    branding: (Vec<Mark>, Vec<Stamp>),
+    /// The branding that `stamps` was rasterised from.
+    marks: Vec<Mark>,
+    stamps: Vec<Stamp>,
 }
 
 pub fn record(job: &Job, format: Format, timing: &Timing, observer: &mut dyn Observer) -> Result<String, Failure> {
-    let (options, has_sound) = (&job.options, job.scene.has_sound() && format.takes_sound());
+    let options = &job.options;
+    let has_sound = job.scene.has_sound() && format.takes_sound();
     let mut sink = Sink::open(job, format, timing)?;
     let offscreen = Offscreen::new(job.scene.clone(), options)?;
     let opening = (timing.faded > 0)
@@ -52,20 +55,19 @@ pub fn record(job: &Job, format: Format, timing: &Timing, observer: &mut dyn Obs
         timing,
         tile: options.tile_rect()?,
         opening,
-        branding: Default::default(),
+        marks: Vec::new(),
+        stamps: Vec::new(),
     };
     if has_sound {
-        // What rings on into the first frame is heard too.
+        // Notes struck before the first frame may still sound in it.
         let tail = job.scene.notes.iter().map(|notes| notes.seconds).fold(0.0, f64::max);
         renderer.run_to(timing.time(timing.frames.start) - tail, observer);
         renderer.offscreen.listen();
     }
 
-    let (count, began, before) = (
-        timing.frames.end - timing.frames.start,
-        Instant::now(),
-        renderer.offscreen.time_spent(),
-    );
+    let count = timing.frames.end - timing.frames.start;
+    let began = Instant::now();
+    let before = renderer.offscreen.time_spent();
     let written = thread::scope(|scope| {
         // One frame is encoded while the next is drawn.
         let (frames, queue) = mpsc::sync_channel::<(u64, RgbaImage)>(1);
@@ -92,7 +94,8 @@ pub fn record(job: &Job, format: Format, timing: &Timing, observer: &mut dyn Obs
             .unwrap_or_else(|_| Err(Failure::System("the encoder stopped".into())))
     })?;
     observer.progress(written + timing.faded, count + timing.faded);
-    let ([simulating, preparing], frames) = (renderer.offscreen.time_spent(), written.max(1) as u32);
+    let [simulating, preparing] = renderer.offscreen.time_spent();
+    let frames = written.max(1) as u32;
     bevy::log::info!(
         target: "timing",
         "a frame took {:.2?}: {:.2?} in the solvers, and {:.2?} making what is drawn",
@@ -112,18 +115,20 @@ pub fn temp_file_failure(error: std::io::Error) -> Failure {
 }
 
 impl FrameRenderer<'_> {
-    /// Returns whether it got there before it was asked to stop.
+    /// Simulates up to `time`. Returns false if the recording was cancelled first.
     fn run_to(&mut self, time: f64, observer: &mut dyn Observer) -> bool {
         let has_arrived = self.offscreen.run_to(time.max(0.0), &|| observer.is_cancelled());
-        self.offscreen
-            .take_notices()
-            .iter()
-            .for_each(|notice| observer.notice(notice));
+        for notice in self.offscreen.take_notices() {
+            observer.notice(&notice);
+        }
         has_arrived
     }
 
+    /// Renders the tile of one frame, or nothing if the recording was cancelled.
     fn render(&mut self, frame: u64, observer: &mut dyn Observer) -> Result<Option<RgbaImage>, Failure> {
-        let (&Options { blur, supersample, .. }, timing, (corner, size)) = (self.options, self.timing, self.tile);
+        let Options { blur, supersample, .. } = *self.options;
+        let timing = self.timing;
+        let (corner, size) = self.tile;
         let moment = |number: u32| {
             timing.time(frame + u64::from(number / blur))
                 + f64::from(number % blur) / f64::from(blur) * SHUTTER / timing.rate
@@ -151,11 +156,13 @@ impl FrameRenderer<'_> {
 
     /// Keeps the first frames of a cross-fade back, and mixes them into the last.
     fn crossfade(&mut self, frame: u64, picture: RgbaImage) -> std::io::Result<Option<RgbaImage>> {
-        let (Some(opening), Timing { frames, faded, .. }) = (&mut self.opening, self.timing) else {
+        let Timing { frames, faded, .. } = self.timing;
+        let Some(opening) = &mut self.opening else {
             return Ok(Some(picture));
         };
         if frame < *faded {
-            return opening.write_all(&picture).map(|()| None);
+            opening.write_all(&picture)?;
+            return Ok(None);
         }
         let Some(number) = frame.checked_sub(frames.end) else {
             return Ok(Some(picture));
@@ -163,8 +170,9 @@ impl FrameRenderer<'_> {
         if number == 0 {
             opening.rewind()?;
         }
-        let (mut kept, mut accumulator) = (picture.clone(), Accumulator::new(self.tile.1));
+        let mut kept = picture.clone();
         opening.read_exact(&mut kept)?;
+        let mut accumulator = Accumulator::new(self.tile.1);
         let share = crate::scene::Ease::Smooth.at((number + 1) as f64 / (faded + 1) as f64) as f32;
         accumulator.add(&picture, UVec2::ZERO, 1, 1.0 - share);
         accumulator.add(&kept, UVec2::ZERO, 1, share);
@@ -173,12 +181,10 @@ impl FrameRenderer<'_> {
 
     fn finish(&mut self, picture: RgbaImage) -> RgbaImage {
         let marks = &self.offscreen.branding;
-        if self.branding.0 != *marks {
-            self.branding = (
-                marks.clone(),
-                stamps(marks, &self.offscreen.scene().library, self.options.size),
-            );
+        if self.marks != *marks {
+            self.marks.clone_from(marks);
+            self.stamps = stamps(marks, &self.offscreen.scene().library, self.options.size);
         }
-        composite::finish(picture, self.tile.0, &self.branding.1, self.options)
+        composite::finish(picture, self.tile.0, &self.stamps, self.options)
     }
 }

@@ -12,14 +12,14 @@ use crate::{
     view::{Exhibit, Viewpoint},
 };
 
-/// The most places that are kept, before and after they are smoothed.
+/// The limit on the points of all lines, both before and after smoothing.
 const MAX_POINTS: usize = 20_000_000;
 /// How far a line may stray from the curve, in pixels.
 const TOLERANCE: f32 = 0.08;
 /// A line is this share of its trail's width at the head.
 const WIDTH_SHARE: f64 = 0.2;
 
-/// In pixels from the top left. It is in several strokes where it passes behind the camera.
+/// A trail, in pixels from the top left. It breaks into strokes where it passes behind the camera.
 pub struct Line {
     pub strokes: Vec<Vec<Vec2>>,
     pub color: Color,
@@ -31,23 +31,23 @@ pub struct Drawing {
     pub background: Color,
 }
 
-/// Runs the scene, and sees every trail from where the camera is at the start.
+/// Runs the scene, and projects every trail with the camera as it is at the start.
 pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<Drawing, Failure> {
     if job.scene.objects.iter().all(|(_, object)| object.trail().is_none()) {
         return Err(Failure::Input(
             "nothing in this scene leaves a trail; give an object one with --set NAME.trail=()".into(),
         ));
     }
-    let (mut exhibit, size) = (Exhibit::new(job.scene.clone()), job.options.size);
+    let mut exhibit = Exhibit::new(job.scene.clone());
+    let size = job.options.size;
     if !exhibit.playback.run_to(timing.start, &|| observer.is_cancelled()) {
         return Err(cancelled());
     }
-    let (viewpoint, step, end) = (
-        exhibit.viewpoint(size),
-        exhibit.playback.simulation().clock().step(),
-        timing.time(timing.frames.end),
-    );
-    let (ticks, mut count) = (((end - timing.start) / step).round().max(1.0) as u64, 0);
+    let viewpoint = exhibit.viewpoint(size);
+    let step = exhibit.playback.simulation().clock().step();
+    let end = timing.time(timing.frames.end);
+    let ticks = ((end - timing.start) / step).round().max(1.0) as u64;
+    let mut count = 0;
     let mut lines: BTreeMap<(usize, u64), Line> = BTreeMap::new();
     for tick in 0..=ticks {
         let time = timing.start + tick as f64 * step;
@@ -66,10 +66,8 @@ pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<
                         width: width.min(200.0) as f32,
                     }
                 });
-                match (
-                    to_pixels(&viewpoint, point.position + trail.drift * (end - time), size),
-                    line.strokes.last_mut(),
-                ) {
+                let pixel = to_pixels(&viewpoint, point.position + trail.drift * (end - time), size);
+                match (pixel, line.strokes.last_mut()) {
                     (Some(place), Some(stroke)) => stroke.push(place),
                     (None, Some(stroke)) if !stroke.is_empty() => line.strokes.push(Vec::new()),
                     _ => {}
@@ -104,7 +102,7 @@ pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<
     })
 }
 
-/// There is none for a place that is far outside the picture.
+/// Projects a point, unless it is behind the camera or far outside the picture.
 fn to_pixels(viewpoint: &Viewpoint, point: DVec3, size: UVec2) -> Option<Vec2> {
     let (place, _) = viewpoint
         .project(point)
@@ -112,19 +110,15 @@ fn to_pixels(viewpoint: &Viewpoint, point: DVec3, size: UVec2) -> Option<Vec2> {
     Some(((place * DVec2::new(0.5, -0.5) + 0.5) * size.as_dvec2()).as_vec2())
 }
 
-/// A Catmull-Rom curve through the places, in as many pieces as its bend needs, and at most `most` between two.
-fn smoothed(places: &[Vec2], most: usize) -> Vec<Vec2> {
-    let mut curve = vec![places[0]];
-    for start in 0..places.len() - 1 {
-        let [a, b, c, d] = [
-            start.saturating_sub(1),
-            start,
-            start + 1,
-            (start + 2).min(places.len() - 1),
-        ]
-        .map(|place| places[place]);
+/// A Catmull-Rom curve through `points`. Each span is split as finely as its bend needs, up to `max_pieces`.
+fn smoothed(points: &[Vec2], max_pieces: usize) -> Vec<Vec2> {
+    let mut curve = vec![points[0]];
+    let last = points.len() - 1;
+    for start in 0..last {
+        let [a, b, c, d] =
+            [start.saturating_sub(1), start, start + 1, (start + 2).min(last)].map(|index| points[index]);
         let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
-        let pieces = ((bend / 8.0 / TOLERANCE).sqrt().ceil() as usize).clamp(1, most.clamp(1, 16));
+        let pieces = ((bend / 8.0 / TOLERANCE).sqrt().ceil() as usize).clamp(1, max_pieces.clamp(1, 16));
         curve.extend((1..=pieces).map(|piece| catmull_rom([a, b, c, d], piece as f32 / pieces as f32)));
     }
     curve.dedup_by(|next, last| next.distance(*last) < TOLERANCE);
@@ -132,7 +126,7 @@ fn smoothed(places: &[Vec2], most: usize) -> Vec<Vec2> {
 }
 
 impl Drawing {
-    /// One path for each trail. A plotter has no use for the background, which is only the sheet's style.
+    /// One path for each trail. The background is a style and not a shape, so that a plotter does not draw it.
     pub fn to_svg(&self, title: &str, size: UVec2, is_transparent: bool) -> String {
         let escape = |letter: char| match letter {
             '<' | '>' | '&' => format!("&#{};", letter as u32),
@@ -145,7 +139,8 @@ impl Drawing {
         } else {
             format!(" style=\"background:{}\"", self.background)
         };
-        let (UVec2 { x, y }, title) = (size, title.chars().map(escape).collect::<String>());
+        let UVec2 { x, y } = size;
+        let title: String = title.chars().map(escape).collect();
         let mut svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{x}\" height=\"{y}\" viewBox=\"0 0 {x} {y}\"{style}>\n<title>{title}</title>\n\
              <g fill=\"none\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n"

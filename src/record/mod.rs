@@ -30,22 +30,22 @@ pub struct Job {
     pub options: Options,
 }
 
-/// Whoever waits for a recording.
+/// Receives a recording's progress and warnings, and can cancel it.
 pub trait Observer {
-    fn progress(&mut self, done: u64, all: u64);
+    fn progress(&mut self, done: u64, total: u64);
     fn notice(&mut self, message: &str);
     fn is_cancelled(&self) -> bool;
 }
 
-/// The moments that the frames show.
+/// Maps frame numbers to the scene's time.
 struct Timing {
     /// The time of frame 0.
     start: f64,
-    /// Those that are wanted.
+    /// The frames to write.
     frames: Range<u64>,
-    /// How many more are drawn for a cross-fade.
+    /// The number of extra frames that are rendered for a cross-fade.
     faded: u64,
-    /// Frames in a second of the scene.
+    /// Frames per second of the scene's time.
     rate: f64,
 }
 
@@ -53,11 +53,8 @@ impl Timing {
     fn of(Job { scene, options, .. }: &Job, format: &Format, observer: &dyn Observer) -> Result<Self, Failure> {
         let count = |seconds: f64| ((seconds * options.fps).round() as u64).max(1);
         let refuse = |message: &str| Err(Failure::Input(message.into()));
-        let (start, all, rate) = match (
-            *format == Format::Still && !options.exposure,
-            options.seconds,
-            options.one_loop,
-        ) {
+        let is_still = *format == Format::Still && !options.exposure;
+        let (start, total, rate) = match (is_still, options.seconds, options.one_loop) {
             (true, None, false) => (options.start, 1, options.fps),
             (true, ..) => {
                 return refuse(
@@ -67,25 +64,20 @@ impl Timing {
             (_, None, false) => return refuse("say how long to record, with --seconds or --loop"),
             (_, Some(seconds), _) => (options.start, count(seconds), options.fps),
             (_, None, true) => {
-                let looping::Loop { start, seconds } = looping::find(scene, options.start, &|| observer.is_cancelled()).map_err(|reasons| {
- if observer.is_cancelled() { return cancelled(); }
-                    let reasons = Refusal::listing(reasons.into_iter().map(|reason| format!("  {reason}")));
-                    Failure::Input(format!(
-                        "this scene would not loop; change it, or record it with --seconds and --crossfade:\n{reasons}"
-                    ))
-                })?;
+                let looping::Loop { start, seconds } = find_loop(scene, options.start, observer)?;
                 // A loop that is no whole number of frames is stretched, by less than half of one, so that it closes.
                 (start, count(seconds), count(seconds) as f64 / seconds)
             }
         };
-        let (frames, faded) = (
-            options.frames.clone().map_or(0..all, |own| own.start..own.end.min(all)),
-            options.crossfade.map_or(0, count),
-        );
+        let frames = options
+            .frames
+            .clone()
+            .map_or(0..total, |range| range.start..range.end.min(total));
+        let faded = options.crossfade.map_or(0, count);
         if frames.is_empty() {
-            return refuse(&format!("--frames starts past the end: the frames are 0..{all}"));
+            return refuse(&format!("--frames starts past the end: the frames are 0..{total}"));
         }
-        if faded > all {
+        if faded > total {
             return refuse("--crossfade cannot be longer than --seconds");
         }
         Ok(Self {
@@ -101,16 +93,30 @@ impl Timing {
     }
 }
 
-/// Records `job`, and says what was written.
+fn find_loop(scene: &Scene, start: f64, observer: &dyn Observer) -> Result<looping::Loop, Failure> {
+    looping::find(scene, start, &|| observer.is_cancelled()).map_err(|reasons| {
+        if observer.is_cancelled() {
+            return cancelled();
+        }
+        let reasons = Refusal::listing(reasons.into_iter().map(|reason| format!("  {reason}")));
+        Failure::Input(format!(
+            "this scene would not loop; change it, or record it with --seconds and --crossfade:\n{reasons}"
+        ))
+    })
+}
+
+/// Records `job`, and returns a message that says what was written.
 pub fn record(job: &Job, observer: &mut dyn Observer) -> Result<String, Failure> {
-    let (format, options) = (Format::of(&job.output)?, &job.options);
+    let format = Format::of(&job.output)?;
+    let options = &job.options;
     format.check_options(options)?;
     let timing = Timing::of(job, &format, observer)?;
     if format != Format::Svg && !options.exposure {
         return frames::record(job, format, &timing, observer);
     }
     files::check_overwrite(&job.output, options.force)?;
-    let (file, drawing) = (AtomicFile::new(&job.output)?, lines::trace(job, &timing, observer)?);
+    let file = AtomicFile::new(&job.output)?;
+    let drawing = lines::trace(job, &timing, observer)?;
     if format == Format::Svg {
         let svg = drawing.to_svg(&job.scene.title, options.size, options.transparent);
         file.as_file()
@@ -119,8 +125,12 @@ pub fn record(job: &Job, observer: &mut dyn Observer) -> Result<String, Failure>
     } else {
         exposure::write(job, &drawing, &file, observer)?;
     }
-    file.commit()
-        .map(|()| format!("wrote {}, {} trails", job.output.display(), drawing.lines.len()))
+    file.commit()?;
+    Ok(format!(
+        "wrote {}, {} trails",
+        job.output.display(),
+        drawing.lines.len()
+    ))
 }
 
 fn cancelled() -> Failure {

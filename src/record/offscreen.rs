@@ -1,4 +1,4 @@
-//! The view with no window, stepped by hand.
+//! Renders the view with no window, one frame at a time.
 
 use std::{
     sync::mpsc,
@@ -32,12 +32,12 @@ use crate::{
 
 /// Bevy takes this many updates to get a new camera, its targets and their shaders ready.
 const WARM_UP_UPDATES: usize = 3;
-/// A frame that still waits for shaders after this many tries never will be whole.
+/// How often a frame is drawn again while shaders compile, before the recording fails.
 const MAX_TRIES: usize = 200;
 
 pub struct Offscreen {
     app: App,
-    /// As it was in the picture that was drawn last.
+    /// The branding of the last frame rendered. The scene may already have moved on.
     pub branding: Vec<Mark>,
 }
 
@@ -46,7 +46,8 @@ struct DriverError(String);
 
 impl Offscreen {
     pub fn new(scene: Scene, options: &Options) -> Result<Self, Failure> {
-        let (largest, size) = (gpu::largest_picture()?, options.size * options.supersample);
+        let largest = gpu::largest_picture()?;
+        let size = options.size * options.supersample;
         if size.max_element() > largest {
             return Err(Failure::Input(format!(
                 "this graphics driver draws at most {largest} pixels a side; lower --size or --supersample"
@@ -79,7 +80,9 @@ impl Offscreen {
         }));
         app.finish();
         app.cleanup();
-        (0..WARM_UP_UPDATES).for_each(|_| app.update());
+        for _ in 0..WARM_UP_UPDATES {
+            app.update();
+        }
         Ok(Self {
             app,
             branding: Vec::new(),
@@ -119,8 +122,7 @@ impl Offscreen {
         self.app.world_mut().resource_mut::<Exhibit>().playback.take_notices()
     }
 
-    /// The present moment, with its colours premultiplied. While the graphics driver draws it,
-    /// the scene moves on toward `next`.
+    /// Renders the current time, with premultiplied alpha. While the GPU draws, the scene is simulated toward `next`.
     pub fn render(&mut self, next: Option<f64>) -> Result<RgbaImage, Failure> {
         for _ in 0..MAX_TRIES {
             let known = self.pipelines().pipelines().count();
@@ -166,7 +168,7 @@ impl Offscreen {
         pixels
     }
 
-    /// The wall time so far in the solvers, and in making what is drawn.
+    /// The wall time spent so far in the solvers, and in building meshes.
     pub fn time_spent(&self) -> [Duration; 2] {
         let exhibit = self.app.world().resource::<Exhibit>();
         [
@@ -176,10 +178,8 @@ impl Offscreen {
     }
 
     fn read_back(&self) -> Result<RgbaImage, Failure> {
-        let (picture, world) = (
-            self.app.world().resource::<Picture>(),
-            self.app.sub_app(RenderApp).world(),
-        );
+        let picture = self.app.world().resource::<Picture>();
+        let world = self.app.sub_app(RenderApp).world();
         let image = world
             .resource::<RenderAssets<GpuImage>>()
             .get(&picture.image)
@@ -206,7 +206,9 @@ impl Offscreen {
         world.resource::<RenderQueue>().submit([commands.finish()]);
 
         let (sender, mapped) = mpsc::channel();
-        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
+        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| {
+            let _ = sender.send(outcome);
+        });
         device
             .poll(wgpu::PollType::wait_indefinitely())
             .map_err(driver_failure)?;

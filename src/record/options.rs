@@ -63,33 +63,30 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (seconds, one_loop, crossfade, frames, wall, tile, transparent, hevc, bitrate, exposure, force) =
-            Default::default();
-        let (start, size, fps, rotate, supersample, blur) = (0.0, UVec2::new(1920, 1080), 60.0, 0, 1, 1);
         Self {
-            seconds,
-            one_loop,
-            crossfade,
-            start,
-            size,
-            fps,
-            frames,
-            wall,
-            tile,
-            rotate,
-            supersample,
-            blur,
-            transparent,
-            hevc,
-            bitrate,
-            exposure,
-            force,
+            seconds: None,
+            one_loop: false,
+            crossfade: None,
+            start: 0.0,
+            size: UVec2::new(1920, 1080),
+            fps: 60.0,
+            frames: None,
+            wall: None,
+            tile: None,
+            rotate: 0,
+            supersample: 1,
+            blur: 1,
+            transparent: false,
+            hevc: false,
+            bitrate: None,
+            exposure: false,
+            force: false,
         }
     }
 }
 
 impl Options {
-    /// The command line that gives these.
+    /// The command-line arguments that parse to these options.
     pub fn to_arguments(&self) -> Vec<String> {
         let number = |number: f64| number.to_string();
         let valued = [
@@ -115,7 +112,7 @@ impl Options {
         ];
         let switches = switches
             .into_iter()
-            .filter(|switch| switch.1)
+            .filter(|(_, is_on)| *is_on)
             .map(|(name, _)| format!("--{name}"));
         valued
             .into_iter()
@@ -126,7 +123,8 @@ impl Options {
 
     /// The top left corner and the size of the part of the picture that is written.
     pub fn tile_rect(&self) -> Result<(UVec2, UVec2), Failure> {
-        let (wall, tile) = (self.wall.unwrap_or(UVec2::ONE), self.tile.unwrap_or_default());
+        let wall = self.wall.unwrap_or(UVec2::ONE);
+        let tile = self.tile.unwrap_or_default();
         if tile.cmpge(wall).any() {
             return Err(Failure::Input(format!(
                 "--tile counts from 0,0, so this wall's last is {},{}",

@@ -1,4 +1,4 @@
-//! Where frames go.
+//! Output formats, and the sink that writes frames to a video or to PNG files.
 
 use std::{
     fs, io,
@@ -80,22 +80,23 @@ impl Format {
 
     /// Refuses the options that this kind of output would have to ignore.
     pub fn check_options(&self, options: &Options) -> Result<(), Failure> {
-        let is = |containers: &[Container]| matches!(self, Self::Video(own) if containers.contains(own));
+        let is_one_of =
+            |containers: &[Container]| matches!(self, Self::Video(container) if containers.contains(container));
         let shapes_frames = options.frames.is_some() || options.wall.is_some() || options.crossfade.is_some();
         let shapes_frames = shapes_frames || options.rotate != 0 || options.blur * options.supersample > 1;
-        let misfits = [
-            (options.hevc && !is(&[Container::Mp4]), "--hevc is for an .mp4"),
+        let conflicts = [
+            (options.hevc && !is_one_of(&[Container::Mp4]), "--hevc is for an .mp4"),
             (
-                options.bitrate.is_some() && !is(&[Container::Mp4, Container::WebM]),
+                options.bitrate.is_some() && !is_one_of(&[Container::Mp4, Container::WebM]),
                 "--bitrate is for an .mp4 or a .webm",
             ),
             (
-                options.transparent && is(&[Container::Mp4, Container::Gif]),
+                options.transparent && is_one_of(&[Container::Mp4, Container::Gif]),
                 "--transparent needs a .png, .svg, .webm or .mov",
             ),
             (options.exposure && *self != Self::Still, "--exposure writes one .png"),
             (
-                options.fps > 50.0 && is(&[Container::Gif]),
+                options.fps > 50.0 && is_one_of(&[Container::Gif]),
                 "browsers play a GIF of over 50 frames a second slowly; pass --fps 25 or --fps 50",
             ),
             (
@@ -103,10 +104,10 @@ impl Format {
                 "a picture of trails takes none of --frames, --wall, --crossfade, --rotate, --blur and --supersample",
             ),
         ];
-        misfits
-            .into_iter()
-            .find(|misfit| misfit.0)
-            .map_or(Ok(()), |(_, message)| Err(Failure::Input(message.into())))
+        match conflicts.into_iter().find(|(applies, _)| *applies) {
+            Some((_, message)) => Err(Failure::Input(message.into())),
+            None => Ok(()),
+        }
     }
 }
 
@@ -118,7 +119,7 @@ pub struct Sink {
 }
 
 impl Sink {
-    /// Fails now, before anything is drawn, for whatever it can foresee.
+    /// Checks that the output can be written, before anything is rendered.
     pub(super) fn open(Job { output, options, .. }: &Job, format: Format, timing: &Timing) -> Result<Self, Failure> {
         let mut video = None;
         options.tile_rect()?;
@@ -134,10 +135,9 @@ impl Sink {
             Format::Frames(numbering) => {
                 let folder = output.parent().unwrap_or(Path::new(""));
                 fs::create_dir_all(folder).map_err(|error| Failure::writing(folder, error))?;
-                timing
-                    .frames
-                    .clone()
-                    .try_for_each(|frame| files::check_overwrite(&numbering.path(output, frame), options.force))?;
+                for frame in timing.frames.clone() {
+                    files::check_overwrite(&numbering.path(output, frame), options.force)?;
+                }
             }
         }
         Ok(Self {
@@ -158,7 +158,7 @@ impl Sink {
         }
     }
 
-    /// Says what was written. A recording that was stopped keeps what it has, but never in place of an older file.
+    /// Returns a message that says what was written. A cancelled video is kept, but never replaces an older file.
     pub fn close(mut self, written: u64, frames: u64, sound: Option<NamedTempFile>) -> Result<String, Failure> {
         if written == 0 {
             return Err(Failure::System("stopped before the first frame".into()));

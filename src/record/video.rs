@@ -24,7 +24,7 @@ struct Ffmpeg {
     log: File,
 }
 
-/// With this prefix, no part of the name is taken for an option or a protocol.
+/// Prefixes `file:`, so that ffmpeg takes no part of the name for an option or a protocol.
 fn file_name(path: &Path) -> OsString {
     OsString::from_iter(["file:".as_ref(), path.as_os_str()])
 }
@@ -39,7 +39,8 @@ impl Video {
                 even.x, even.y
             )));
         }
-        let (file, mut command) = (AtomicFile::new(output)?, Ffmpeg::command());
+        let file = AtomicFile::new(output)?;
+        let mut command = Ffmpeg::command();
         command.args([
             "-f",
             "rawvideo",
@@ -68,22 +69,23 @@ impl Video {
         }
     }
 
-    /// Ends the picture, and puts the sound of a WAV file with it.
+    /// Ends the video stream, and muxes in the WAV file `sound` if there is one.
     pub fn finish(mut self, output: &Path, sound: Option<&Path>) -> Result<AtomicFile, Failure> {
         self.ffmpeg.wait()?;
         let Some((sound, encoding)) = sound.zip(self.container.sound()) else {
             return Ok(self.file);
         };
-        let (whole, mut command) = (AtomicFile::new(output)?, Ffmpeg::command());
+        let muxed = AtomicFile::new(output)?;
+        let mut command = Ffmpeg::command();
         command
             .arg("-i")
             .arg(file_name(self.file.path()))
             .arg("-i")
             .arg(file_name(sound))
             .args(["-c:v", "copy"]);
-        Ffmpeg::start(command.args(encoding.split(' ')).arg(file_name(whole.path())))?
-            .wait()
-            .map(|()| whole)
+        command.args(encoding.split(' ')).arg(file_name(muxed.path()));
+        Ffmpeg::start(&mut command)?.wait()?;
+        Ok(muxed)
     }
 }
 

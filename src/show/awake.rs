@@ -12,13 +12,11 @@ pub(super) fn keep(show: Res<Show>, real: Res<Time<Real>>, mut next: Local<f64>)
     const INTERVAL: f64 = 20.0;
     if show.is_open && real.elapsed_secs_f64() >= *next {
         *next = real.elapsed_secs_f64() + INTERVAL;
-        // With no X server, as on some Wayland desktops, there is nobody to tell.
-        if let Ok((server, _)) = x11rb::connect(None) {
-            drop(
-                server
-                    .force_screen_saver(ScreenSaver::RESET)
-                    .map(|request| request.check()),
-            );
+        // Some Wayland desktops have no X server. The show goes on without the reset.
+        if let Ok((server, _)) = x11rb::connect(None)
+            && let Ok(request) = server.force_screen_saver(ScreenSaver::RESET)
+        {
+            let _ = request.check();
         }
     }
 }

@@ -1,16 +1,17 @@
-//! Whose turn it is, and the fades between turns.
+//! Decides which entry of a playlist plays, and fades through black between entries.
 
 use crate::scene::playlist::Playlist;
 
-/// In seconds: how long a scene stays after a finger has left it, and the wait when no entry will load.
-const GRACE: f64 = 4.0;
-const RETRY: f64 = 10.0;
+/// How long a scene stays after the last touch, in seconds.
+const TOUCH_GRACE: f64 = 4.0;
+/// The wait after every entry has failed to load, in seconds.
+const RETRY_DELAY: f64 = 10.0;
 
 pub struct Turns {
     pub index: usize,
-    /// An entry that was asked for out of turn.
+    /// An entry that was requested out of order.
     pub wanted: Option<usize>,
-    /// From 0, which is black, to 1.
+    /// The picture's brightness, from 0 for black to 1.
     pub light: f64,
     state: State,
     /// How many entries in a row have failed to load.
@@ -18,9 +19,9 @@ pub struct Turns {
 }
 
 enum State {
-    /// With the seconds until the entry is loaded.
+    /// Holds the seconds until the entry is loaded.
     Dark(f64),
-    /// With the seconds that it has played.
+    /// Holds the seconds that the entry has played.
     Playing(f64),
 }
 
@@ -59,24 +60,29 @@ impl Turns {
                 next.or((is_idle || !is_open).then_some(self.index))
             }
         };
-        let next = next.filter(|_| untouched.is_none_or(|untouched| untouched >= GRACE.min(playlist.idle_seconds)));
+        let next =
+            next.filter(|_| untouched.is_none_or(|untouched| untouched >= TOUCH_GRACE.min(playlist.idle_seconds)));
         let change = seconds / fade.max(1e-9);
         self.light = (self.light + if next.is_some() { -change } else { change }).clamp(0.0, 1.0);
         let Some(next) = next.filter(|_| self.light == 0.0) else {
             return false;
         };
-        (self.index, self.wanted, self.state) = (next, None, State::Dark(0.0));
+        self.index = next;
+        self.wanted = None;
+        self.state = State::Dark(0.0);
         is_open
     }
 
     pub fn begin(&mut self) {
-        (self.state, self.failures) = (State::Playing(0.0), 0);
+        self.state = State::Playing(0.0);
+        self.failures = 0;
     }
 
-    /// Passes over an entry that would not load, one of `count`.
+    /// Skips an entry that failed to load. The playlist has `count` entries.
     pub fn skip(&mut self, count: usize) {
-        (self.index, self.failures) = ((self.index + 1) % count, (self.failures + 1) % count);
-        self.state = State::Dark(if self.failures == 0 { RETRY } else { 0.0 });
+        self.index = (self.index + 1) % count;
+        self.failures = (self.failures + 1) % count;
+        self.state = State::Dark(if self.failures == 0 { RETRY_DELAY } else { 0.0 });
     }
 }
 
@@ -97,15 +103,13 @@ mod tests {
                 ..Entry::default()
             })
             .into();
-        let (playlist, mut turns, mut loads) = (
-            Playlist {
-                entries,
-                idle_seconds: 8.0,
-                ..Playlist::default()
-            },
-            Turns::new(0),
-            Vec::new(),
-        );
+        let playlist = Playlist {
+            entries,
+            idle_seconds: 8.0,
+            ..Playlist::default()
+        };
+        let mut turns = Turns::new(0);
+        let mut loads = Vec::new();
         let mut touched: Option<f64> = None;
         for now in (0..3000).map(|frame| f64::from(frame) / 50.0) {
             touched = touches.contains(&now).then_some(now).or(touched);

@@ -13,44 +13,55 @@ use crate::{
 
 /// Samples a second.
 pub const SAMPLE_RATE: u32 = 48_000;
-/// Past this many notes at once, the faintest gives way.
+/// With this many notes sounding, a new one replaces the quietest.
 const MAX_VOICES: usize = 96;
-/// Each partial's pitch, strength and haste in dying, against the first's.
+/// Each partial's frequency ratio, amplitude and decay rate. The ratio and the rate are relative to the fundamental.
 const PARTIALS: [(f64, f32, f64); 3] = [(1.0, 0.72, 1.0), (2.0, 0.18, 1.8), (4.2, 0.1, 4.0)];
-/// In samples. It takes the click off a note's start.
+/// The attack time in samples, which keeps a note from clicking as it starts.
 const ATTACK: f32 = 100.0;
 
 struct Voice {
-    /// Counted from its start, and the count at which it is over.
+    /// Samples since the note began. It is negative while the note is delayed.
     age: i64,
-    life: i64,
-    /// Each partial as a point that spirals in: where it is, and the turn that a sample gives it.
-    partials: [(Vec2, Vec2); 3],
-    sides: Vec2,
+    /// In samples.
+    duration: i64,
+    partials: [Phasor; 3],
+    /// The left and right gains.
+    pan: Vec2,
 }
 
+/// A decaying sine wave, as a complex number that is multiplied by `step` at each sample.
+struct Phasor {
+    value: Vec2,
+    step: Vec2,
+}
+
+/// An additive synthesiser of bell-like notes.
 #[derive(Default)]
 pub struct Synth(Vec<Voice>);
 
 impl Synth {
     /// Starts a note after `delay` samples.
     pub fn note_on(&mut self, note: &Note, delay: i64) {
-        let life = f64::from(note.seconds) * f64::from(SAMPLE_RATE);
-        let partials = PARTIALS.map(|(ratio, strength, haste)| {
+        let duration = f64::from(note.seconds) * f64::from(SAMPLE_RATE);
+        let partials = PARTIALS.map(|(ratio, amplitude, decay)| {
             let cycles = f64::from(note.hz) * ratio / f64::from(SAMPLE_RATE);
-            // The first falls by 60 dB over the note's life.
-            let turn = Vec2::from_angle((TAU * cycles) as f32) * 1e-3f64.powf(haste / life) as f32;
-            (Vec2::X * strength * note.volume * f32::from(cycles < 0.45), turn)
+            Phasor {
+                // A partial near the Nyquist frequency would alias, so it is muted.
+                value: Vec2::X * amplitude * note.volume * f32::from(cycles < 0.45),
+                // The fundamental falls by 60 dB over the note's duration.
+                step: Vec2::from_angle((TAU * cycles) as f32) * 1e-3f64.powf(decay / duration) as f32,
+            }
         });
         if self.0.len() >= MAX_VOICES {
-            let loudness = |place: &usize| self.0[*place].partials[0].0.length_squared().to_bits();
+            let loudness = |index: &usize| self.0[*index].partials[0].value.length_squared().to_bits();
             self.0.swap_remove((0..self.0.len()).min_by_key(loudness).unwrap_or(0));
         }
         self.0.push(Voice {
             age: -delay,
-            life: life as i64,
+            duration: duration as i64,
             partials,
-            sides: Vec2::from_angle((note.pan + 1.0) * FRAC_PI_4),
+            pan: Vec2::from_angle((note.pan + 1.0) * FRAC_PI_4),
         });
     }
 
@@ -58,22 +69,21 @@ impl Synth {
     pub fn render(&mut self, block: &mut [Vec2]) {
         for voice in &mut self.0 {
             for sample in &mut *block {
-                if (0..voice.life).contains(&voice.age) {
-                    let sum: f32 = voice.partials.iter().map(|partial| partial.0.y).sum();
-                    voice
-                        .partials
-                        .iter_mut()
-                        .for_each(|(point, turn)| *point = turn.rotate(*point));
-                    *sample += voice.sides * sum * (voice.age as f32 / ATTACK).min(1.0);
+                if (0..voice.duration).contains(&voice.age) {
+                    let sum: f32 = voice.partials.iter().map(|partial| partial.value.y).sum();
+                    for partial in &mut voice.partials {
+                        partial.value = partial.step.rotate(partial.value);
+                    }
+                    *sample += voice.pan * sum * (voice.age as f32 / ATTACK).min(1.0);
                 }
                 voice.age += 1;
             }
         }
-        self.0.retain(|voice| voice.age < voice.life);
+        self.0.retain(|voice| voice.age < voice.duration);
     }
 }
 
-/// Leaves all but the loudest alone, and bends that under 1.
+/// Passes a sample unchanged up to the knee, and compresses the rest to stay within ±1.
 pub fn soft_clip(sample: f32) -> f32 {
     const KNEE: f32 = 0.8;
     if sample.abs() <= KNEE {
@@ -91,7 +101,8 @@ pub fn music_of(scene: &Scene) -> Option<(Arc<Audio>, f32)> {
 
 #[test]
 fn a_note_has_its_pitch_its_side_and_its_length() {
-    let (mut synth, mut block) = (Synth::default(), vec![Vec2::ZERO; SAMPLE_RATE as usize]);
+    let mut synth = Synth::default();
+    let mut block = vec![Vec2::ZERO; SAMPLE_RATE as usize];
     synth.note_on(
         &Note {
             time: 0.0,

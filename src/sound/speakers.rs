@@ -1,4 +1,4 @@
-//! Plays what is on view. With no audio device, it plays nothing.
+//! Plays the scene's notes and music live. With no audio device, it plays nothing.
 
 use std::{
     num::NonZero,
@@ -19,19 +19,21 @@ use crate::{
 };
 
 const BLOCK_SIZE: usize = 256;
-/// In seconds: how far the music may stray from the picture before it is put right, and the most that a note waits.
+/// In seconds: how far the music may drift from the picture before it is resynchronised. It also caps a note's delay.
 const MAX_DRIFT: f64 = 0.12;
-/// A missing device is looked for after the first time, then twice as long up to the second, since ALSA logs each try.
-const RETRY: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(3600));
+/// The wait before looking for a missing device again. It doubles up to the maximum, since ALSA logs each try.
+const MIN_RETRY: Duration = Duration::from_secs(10);
+const MAX_RETRY: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 struct Mix {
     synth: Synth,
     music: Option<(Arc<Audio>, f32)>,
-    /// The time in the music.
+    /// The position in the music, in seconds.
     playhead: f64,
-    /// Of everything: as it is wanted, and as it has followed.
-    volume: (f32, f32),
+    /// The master volume. It ramps toward `target_volume`, so that a change does not click.
+    volume: f32,
+    target_volume: f32,
 }
 
 #[derive(Resource)]
@@ -57,11 +59,10 @@ impl Default for Speakers {
 }
 
 pub fn play(mut speakers: ResMut<Speakers>, mut exhibit: ResMut<Exhibit>, viewpoint: Res<Viewpoint>) {
-    let (time, music) = (
-        exhibit.playback.time(),
-        music_of(exhibit.scene()).filter(|_| speakers.is_in_time),
-    );
-    let (since, volume) = (std::mem::replace(&mut speakers.last_time, time), speakers.volume);
+    let time = exhibit.playback.time();
+    let music = music_of(exhibit.scene()).filter(|_| speakers.is_in_time);
+    let since = std::mem::replace(&mut speakers.last_time, time);
+    let volume = speakers.volume;
     let notes = exhibit
         .playback
         .ear
@@ -76,14 +77,13 @@ pub fn play(mut speakers: ResMut<Speakers>, mut exhibit: ResMut<Exhibit>, viewpo
         .get_or_insert_with(open)
         .lock()
         .unwrap_or_else(PoisonError::into_inner);
-    // A frame late, so that they keep their rhythm.
-    notes.iter().for_each(|note| {
-        mix.synth.note_on(
-            note,
-            ((note.time - since).clamp(0.0, MAX_DRIFT) * f64::from(SAMPLE_RATE)) as i64,
-        )
-    });
-    (mix.music, mix.volume.0) = (music, volume);
+    // Notes are played one frame late, each at its offset in the frame, so that they keep their rhythm.
+    for note in &notes {
+        let delay = (note.time - since).clamp(0.0, MAX_DRIFT);
+        mix.synth.note_on(note, (delay * f64::from(SAMPLE_RATE)) as i64);
+    }
+    mix.music = music;
+    mix.target_volume = volume;
     if (mix.playhead - time).abs() > MAX_DRIFT {
         mix.playhead = time;
     }
@@ -93,17 +93,18 @@ fn open() -> Arc<Mutex<Mix>> {
     let mix = Arc::new(Mutex::new(Mix::default()));
     let shared = Arc::clone(&mix);
     thread::spawn(move || {
-        let mut wait = RETRY.0;
+        let mut wait = MIN_RETRY;
         loop {
             let is_lost = Arc::new(AtomicBool::new(false));
             let alarm = Arc::clone(&is_lost);
             let builder = rodio::DeviceSinkBuilder::from_default_device();
-            let device = builder.and_then(|own| {
-                own.with_error_callback(move |_| alarm.store(true, Ordering::Relaxed))
+            let device = builder.and_then(|builder| {
+                builder
+                    .with_error_callback(move |_| alarm.store(true, Ordering::Relaxed))
                     .open_sink_or_fallback()
             });
             if let Ok(mut device) = device {
-                wait = RETRY.0;
+                wait = MIN_RETRY;
                 device.log_on_drop(false);
                 device.mixer().add(Stream {
                     mix: Arc::clone(&shared),
@@ -115,7 +116,7 @@ fn open() -> Arc<Mutex<Mix>> {
                 }
             } else {
                 thread::sleep(wait);
-                wait = (2 * wait).min(RETRY.1);
+                wait = (2 * wait).min(MAX_RETRY);
             }
         }
     });
@@ -125,7 +126,24 @@ fn open() -> Arc<Mutex<Mix>> {
 struct Stream {
     mix: Arc<Mutex<Mix>>,
     block: [Vec2; BLOCK_SIZE],
+    /// The index of the next sample in `block`, counting left and right apart.
     next: usize,
+}
+
+impl Mix {
+    fn render(&mut self) -> [Vec2; BLOCK_SIZE] {
+        let mut block = [Vec2::ZERO; BLOCK_SIZE];
+        self.synth.render(&mut block);
+        for sample in &mut block {
+            self.playhead += f64::from(SAMPLE_RATE).recip();
+            self.volume += (self.target_volume - self.volume).clamp(-1e-3, 1e-3);
+            if let Some((audio, volume)) = &self.music {
+                *sample += audio.at(self.playhead) * volume;
+            }
+            *sample *= self.volume;
+        }
+        block
+    }
 }
 
 impl Iterator for Stream {
@@ -133,26 +151,12 @@ impl Iterator for Stream {
 
     fn next(&mut self) -> Option<f32> {
         if self.next == 2 * BLOCK_SIZE {
-            let Mix {
-                synth,
-                music,
-                playhead,
-                volume,
-            } = &mut *self.mix.lock().unwrap_or_else(PoisonError::into_inner);
-            (self.block, self.next) = ([Vec2::ZERO; BLOCK_SIZE], 0);
-            synth.render(&mut self.block);
-            for sample in &mut self.block {
-                *playhead += f64::from(SAMPLE_RATE).recip();
-                volume.1 += (volume.0 - volume.1).clamp(-1e-3, 1e-3);
-                *sample = (*sample
-                    + music
-                        .as_ref()
-                        .map_or(Vec2::ZERO, |(audio, own)| audio.at(*playhead) * own))
-                    * volume.1;
-            }
+            self.block = self.mix.lock().unwrap_or_else(PoisonError::into_inner).render();
+            self.next = 0;
         }
+        let sample = self.block[self.next / 2][self.next % 2];
         self.next += 1;
-        Some(soft_clip(self.block[(self.next - 1) / 2][(self.next - 1) % 2]))
+        Some(soft_clip(sample))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Logos and words as small pictures, for laying over a frame.
+//! Rasterises logos and captions, and blends them over a frame.
 
 use bevy::math::{IVec2, UVec2};
 use image::{
@@ -9,7 +9,7 @@ use image::{
 use super::lettering::Lettering;
 use crate::scene::{Content, Mark, library::Library};
 
-/// Its colours are premultiplied.
+/// A rasterised logo or caption with premultiplied alpha, and the place of its top left corner in the frame.
 pub struct Stamp {
     pub corner: IVec2,
     pub picture: RgbaImage,
@@ -18,11 +18,9 @@ pub struct Stamp {
 pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
     let unit = frame.min_element() as f32;
     let stamp = |mark: &Mark| {
-        let (height, opacity, anchor) = (
-            (mark.size as f32 * unit).max(1.0),
-            mark.opacity as f32,
-            mark.anchor.shares(),
-        );
+        let height = (mark.size as f32 * unit).max(1.0);
+        let opacity = mark.opacity as f32;
+        let anchor = mark.anchor.shares();
         let picture = match &mark.content {
             Content::Logo { path } => logo(&library.bitmap(path).ok()?.0, height, frame.x),
             Content::Text { text, font, color } => {
@@ -47,31 +45,28 @@ pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
     marks.iter().filter_map(stamp).collect()
 }
 
-/// No wider than `widest`.
-fn logo(picture: &RgbaImage, height: f32, widest: u32) -> Rgba32FImage {
-    // Premultiplied first, or the colour of what is clear would fringe it.
+/// Scales a logo to `height`, or less if it would be wider than `max_width`.
+fn logo(picture: &RgbaImage, height: f32, max_width: u32) -> Rgba32FImage {
+    // Without premultiplying, the colour of transparent pixels would bleed into the edges.
     let premultiplied = Rgba32FImage::from_fn(picture.width(), picture.height(), |x, y| {
         let [red, green, blue, alpha] = picture[(x, y)].0.map(|level| f32::from(level) / 255.0);
         Rgba([red * alpha, green * alpha, blue * alpha, alpha])
     });
     let size = UVec2::from(picture.dimensions()).as_vec2();
-    let size = (size * (height / size.y).min(widest as f32 / size.x))
+    let size = (size * (height / size.y).min(max_width as f32 / size.x))
         .round()
         .as_uvec2()
         .max(UVec2::ONE);
     imageops::resize(&premultiplied, size.x, size.y, FilterType::Triangle)
 }
 
-/// Lays stamps over a picture whose colours are premultiplied, and whose top left is at `corner` in the frame.
+/// Blends `stamps` over a premultiplied picture whose top left is at `corner` in the frame.
 pub fn press(stamps: &[Stamp], picture: &mut RgbaImage, corner: IVec2) {
     for stamp in stamps {
         let offset = stamp.corner - corner;
-        for (y, row) in stamp
-            .picture
-            .enumerate_rows()
-            .filter(|(y, _)| y.wrapping_add_signed(offset.y) < picture.height())
-            .collect::<Vec<_>>()
-        {
+        let rows = stamp.picture.enumerate_rows();
+        let height = picture.height();
+        for (y, row) in rows.filter(|(y, _)| y.wrapping_add_signed(offset.y) < height) {
             for (x, _, ink) in row {
                 if let Some(pixel) =
                     picture.get_pixel_mut_checked(x.wrapping_add_signed(offset.x), y.wrapping_add_signed(offset.y))
