@@ -113,8 +113,17 @@ pub fn outlines(font: &FontData) -> Option<FontRef<'_>> {
     FontRef::try_from_slice_and_index(font.data.data(), font.index).ok()
 }
 
-/// Shapes one line, with an em of `font_size`. Letters come from `main`, then the built-in emoji, then the system.
-pub fn shape(line: &str, main: &FontData, font_size: f32) -> Layout<()> {
+/// The fonts that may stand in for letters that the main font lacks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fallback {
+    /// The built-in emoji alone.
+    BuiltIn,
+    /// The built-in emoji, and then the system's fonts.
+    System,
+}
+
+/// Shapes one line, with an em of `font_size`.
+pub fn shape(line: &str, main: &FontData, font_size: f32, fallback: Fallback) -> Layout<()> {
     let main_outlines = outlines(main);
     let main_glyph = |letter| {
         let glyph = main_outlines.as_ref()?.glyph_id(letter);
@@ -122,8 +131,9 @@ pub fn shape(line: &str, main: &FontData, font_size: f32) -> Layout<()> {
     };
     let is_color =
         |letter: char| !letter.is_whitespace() && main_glyph(letter).is_some_and(|id| is_color_only(main, id));
-    let needs_fallback = line.contains(|letter| main_glyph(letter).is_none() || is_color(letter));
-    let system = if needs_fallback { SYSTEM_FONTS.clone() } else { None };
+    let needs_system =
+        fallback == Fallback::System && line.contains(|letter| main_glyph(letter).is_none() || is_color(letter));
+    let system = if needs_system { SYSTEM_FONTS.clone() } else { None };
     let mut fonts = system.unwrap_or_else(FontSet::empty);
     fonts.prepend(EMOJI, Blob::new(Arc::new(epaint_default_fonts::NOTO_EMOJI_REGULAR)));
     fonts.prepend(MAIN, main.data.clone());
@@ -144,7 +154,7 @@ pub fn shape(line: &str, main: &FontData, font_size: f32) -> Layout<()> {
 
 /// The font that draws `letter` in text that names no font, if any does.
 pub fn font_for(letter: char) -> Option<FontData> {
-    let layout = shape(&letter.to_string(), &built_in_font(), 1.0);
+    let layout = shape(&letter.to_string(), &built_in_font(), 1.0, Fallback::System);
     let font = layout.lines().next()?.runs().next()?.font().clone();
     let glyph = outlines(&font)?.glyph_id(letter);
     (glyph.0 != 0 && !is_color_only(&font, glyph)).then_some(font)

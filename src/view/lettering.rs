@@ -8,7 +8,7 @@ use fontique::{Blob, Synthesis};
 use image::Rgba32FImage;
 use parley::FontData;
 
-use super::fonts::{built_in_font, is_color_only, outlines, shape};
+use super::fonts::{Fallback, built_in_font, is_color_only, outlines, shape};
 
 /// The distance between baselines, in text heights.
 const LINE_HEIGHT: f32 = 1.15;
@@ -52,11 +52,15 @@ impl Lettering {
         });
         let metrics = outlines(&main)?;
         let font_size = metrics.units_per_em()? / metrics.height_unscaled();
+        // U+FE0F asks for a colour emoji. The built-in emoji font lacks it, and would be passed over for that.
+        let is_ignored = |letter: char| letter.is_control() || letter == '\u{fe0f}';
         // Each line is shaped alone, so that each has its own direction.
-        let lines = text
-            .lines()
-            .map(|line| Line::new(&line.replace(char::is_control, ""), &main, font_size))
-            .collect();
+        let mut lines = Vec::new();
+        for text in text.lines() {
+            let mut line = Line::default();
+            line.append(&text.replace(is_ignored, ""), &main, font_size, Fallback::System);
+            lines.push(line);
+        }
         Some(Self {
             lines,
             ascent: metrics.as_scaled(1.0).ascent(),
@@ -118,36 +122,37 @@ impl Lettering {
 }
 
 impl Line {
-    fn new(text: &str, main: &FontData, font_size: f32) -> Self {
-        let mut line = Self::default();
+    /// Shapes `text`, and adds it at the right.
+    fn append(&mut self, text: &str, main: &FontData, font_size: f32, fallback: Fallback) {
         // Parley shapes a space in place of empty text.
         if text.is_empty() {
-            return line;
+            return;
         }
-        let layout = shape(text, main, font_size);
+        let layout = shape(text, main, font_size, fallback);
         for run in layout.lines().flat_map(|line| line.runs()) {
+            let shaped = run.visual_clusters().flat_map(|cluster| cluster.glyphs());
+            // A system's colour font would leave a blank. The built-in emoji or the box for a missing glyph is better.
+            let is_blank = shaped
+                .clone()
+                .all(|glyph| is_color_only(run.font(), GlyphId(glyph.id as u16)));
+            if is_blank
+                && fallback == Fallback::System
+                && let Some(text) = text.get(run.text_range())
+            {
+                self.append(text, main, font_size, Fallback::BuiltIn);
+                continue;
+            }
             let mut glyphs = Vec::new();
-            for glyph in run.visual_clusters().flat_map(|cluster| cluster.glyphs()) {
-                glyphs.push((GlyphId(glyph.id as u16), Vec2::new(line.width + glyph.x, glyph.y)));
-                line.width += glyph.advance;
+            for glyph in shaped {
+                glyphs.push((GlyphId(glyph.id as u16), Vec2::new(self.width + glyph.x, glyph.y)));
+                self.width += glyph.advance;
             }
-            let mut font = run.font().clone();
-            // A letter that only a system's colour font has would be blank, so it gets the box for a missing glyph.
-            let is_blank =
-                !text[run.text_range()].trim().is_empty() && glyphs.iter().all(|(id, _)| is_color_only(&font, *id));
-            if is_blank {
-                font = built_in_font();
-                for (id, _) in &mut glyphs {
-                    *id = GlyphId(0);
-                }
-            }
-            line.runs.push(GlyphRun {
-                font,
+            self.runs.push(GlyphRun {
+                font: run.font().clone(),
                 synthesis: run.synthesis(),
                 glyphs,
             });
         }
-        line
     }
 }
 
@@ -180,9 +185,17 @@ mod tests {
     }
 
     #[test]
+    fn a_line_too_long_for_parley_s_offsets_is_still_set() {
+        assert_eq!(glyphs(&"é".repeat(40_000)).len(), 40_000);
+    }
+
+    #[test]
     fn emoji_come_from_the_built_in_font() {
         let emoji = font(epaint_default_fonts::NOTO_EMOJI_REGULAR).unwrap();
-        assert_eq!(glyphs("😀🌊"), ['😀', '🌊'].map(|letter| emoji.glyph_id(letter)));
+        assert_eq!(
+            glyphs("😀🌊❤\u{fe0f}"),
+            ['😀', '🌊', '❤'].map(|letter| emoji.glyph_id(letter))
+        );
     }
 
     #[test]
