@@ -1,4 +1,4 @@
-//! Writing files so that a good one is never replaced by half of another.
+//! Atomic file writes, so that an interrupted write never damages an existing file.
 
 use std::{
     fs::{self, File},
@@ -10,13 +10,13 @@ use tempfile::NamedTempFile;
 
 use crate::failure::Failure;
 
-/// A file being written beside its destination. Dropped unfinished, it leaves nothing.
-pub struct Draft {
+/// A temporary file beside its destination, which `commit` renames into place. If dropped, it is deleted.
+pub struct AtomicFile {
     file: NamedTempFile,
     destination: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     pub fn new(destination: &Path) -> Result<Self, Failure> {
         Self::create(destination).map_err(|error| Failure::writing(destination, error))
     }
@@ -55,36 +55,33 @@ impl Draft {
         self.file.path()
     }
 
-    pub fn file(&self) -> &File {
+    pub fn as_file(&self) -> &File {
         self.file.as_file()
     }
 
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn commit(self) -> Result<(), Failure> {
         let destination = self.destination.clone();
-        self.finish_as(&destination)
+        self.commit_as(&destination)
     }
 
-    /// Finishes under another name in the same folder.
-    pub fn finish_as(self, destination: &Path) -> Result<(), Failure> {
+    /// Commits under another name in the same folder.
+    pub fn commit_as(self, destination: &Path) -> Result<(), Failure> {
         let failed = |error| Failure::writing(destination, error);
-        self.file().sync_all().map_err(failed)?;
-        self.file
-            .persist(destination)
-            .map(drop)
-            .map_err(|error| failed(error.error))
+        self.as_file().sync_all().map_err(failed)?;
+        self.file.persist(destination).map_err(|error| failed(error.error))?;
+        Ok(())
     }
 }
 
 pub fn write_whole(path: &Path, content: &[u8]) -> Result<(), Failure> {
-    let draft = Draft::new(path)?;
-    draft
-        .file()
+    let file = AtomicFile::new(path)?;
+    file.as_file()
         .write_all(content)
         .map_err(|error| Failure::writing(path, error))?;
-    draft.finish()
+    file.commit()
 }
 
-pub fn refuse_existing(path: &Path, force: bool) -> Result<(), Failure> {
+pub fn check_overwrite(path: &Path, force: bool) -> Result<(), Failure> {
     if path.exists() && !force {
         return Err(Failure::Input(format!(
             "{} exists; pass --force to replace it",
@@ -118,11 +115,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_unfinished_draft_leaves_the_old_file_and_nothing_else() {
+    fn an_uncommitted_file_leaves_the_old_file_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("piece.ron");
         write_whole(&path, b"good").unwrap();
-        Draft::new(&path).unwrap().file().write_all(b"ha").unwrap();
+        AtomicFile::new(&path).unwrap().as_file().write_all(b"ha").unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"good");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         assert_eq!(free_name(&path), folder.path().join("piece-2.ron"));

@@ -34,15 +34,15 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let source = arguments.options.open(&arguments.scene)?;
-    let open = |path: &Path| files::refuse_existing(path, arguments.force).and_then(|()| files::Draft::new(path));
-    let draft = arguments.trace.as_deref().map(open).transpose()?;
-    let unwritten =
+    let open = |path: &Path| files::check_overwrite(path, arguments.force).and_then(|()| files::AtomicFile::new(path));
+    let file = arguments.trace.as_deref().map(open).transpose()?;
+    let write_failure =
         |error: csv::Error| Failure::writing(arguments.trace.as_deref().unwrap_or(Path::new("")), error.into());
-    let mut trace = draft
+    let mut trace = file
         .as_ref()
-        .map(|draft| Trace::new(draft.file()))
+        .map(|file| Trace::new(file.as_file()))
         .transpose()
-        .map_err(unwritten)?;
+        .map_err(write_failure)?;
 
     let mut simulation = Simulation::new(source.scene);
     let first = simulation.clock().nearest_tick(arguments.start);
@@ -55,12 +55,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
             .as_mut()
             .filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into()))
         {
-            trace.add(&simulation).map_err(unwritten)?;
+            trace.add(&simulation).map_err(write_failure)?;
         }
-        simulation
-            .take_notices()
-            .iter()
-            .for_each(|notice| tell(format_args!("warning: {notice}")));
+        for notice in simulation.take_notices() {
+            tell(format_args!("warning: {notice}"));
+        }
         if tick == last {
             break;
         }
@@ -68,11 +67,13 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         simulation.tick();
         stepping += began.elapsed();
     }
-    trace
-        .map(|mut trace| trace.0.flush())
-        .transpose()
-        .map_err(|error| unwritten(error.into()))?;
-    draft.map(files::Draft::finish).transpose()?;
+    if let Some(trace) = &mut trace {
+        trace.0.flush().map_err(|error| write_failure(error.into()))?;
+    }
+    drop(trace);
+    if let Some(file) = file {
+        file.commit()?;
+    }
     super::print(&format!("{:#}", report(&simulation, last - first, stepping)))
 }
 
@@ -122,12 +123,12 @@ impl<'a> Trace<'a> {
         let time = simulation.clock().time();
         for member in simulation.members() {
             // A spreadsheet would run such a name as a formula.
-            let guard = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+            let prefix = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
                 "'"
             } else {
                 ""
             };
-            let name = format!("{guard}{}", member.name);
+            let name = format!("{prefix}{}", member.name);
             for point in member.actor.points() {
                 self.0.serialize((
                     time,
