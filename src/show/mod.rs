@@ -32,7 +32,7 @@ use crate::{
 /// How often the player says that it is alive.
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 /// The pause between frames while there is nothing to show.
-const DOZE: Duration = Duration::from_millis(200);
+const IDLE_SLEEP: Duration = Duration::from_millis(200);
 /// The player's last line when someone has asked to leave.
 const FAREWELL: &str = "leave";
 
@@ -88,8 +88,8 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
             Update,
             (
                 report,
-                visitor::hear,
-                hear_osc.run_if(resource_exists::<Listener>),
+                visitor::read_input,
+                read_osc.run_if(resource_exists::<Listener>),
                 run,
                 awake::keep,
             )
@@ -114,7 +114,7 @@ impl Show {
 
     /// Loads the entry whose turn it is. It is read anew each time, so a file can be mended while the show runs.
     fn load(&mut self, exhibit: &mut Exhibit) {
-        self.visitor.let_go();
+        self.visitor.reset();
         match self.programme.load(self.turns.index) {
             Ok(scene) => {
                 *exhibit = Exhibit::new(scene);
@@ -157,7 +157,7 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
         if !exhibit.scene().objects.0.is_empty() {
             *exhibit = Exhibit::new(Scene::default());
         }
-        std::thread::sleep(DOZE);
+        std::thread::sleep(IDLE_SLEEP);
     }
     (speakers.volume, speakers.is_in_time) = (
         show.turns.light as f32,
@@ -165,7 +165,7 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
     );
 }
 
-fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
+fn read_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
     // What follows a change of scene is meant for the new one.
     if show.turns.wanted.is_some() && show.is_open {
         return;
@@ -197,19 +197,19 @@ fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>
         return;
     }
     show.reported = Some(Instant::now());
-    say(serde_json::json!({
+    print_line(serde_json::json!({
         "state": if show.turns.is_playing() { "playing" } else if show.is_open { "waiting" } else { "closed" },
         "scene": show.entry().scene.0,
         "entry": show.turns.index,
         "swaps": show.swaps,
-        "frames_per_second": show.transport.readings.frames_per_second,
+        "frames_per_second": show.transport.stats.frames_per_second,
         "memory_bytes": memory_stats::memory_stats().map(|memory| memory.physical_mem),
         "entities": entities.count(),
         "assets": meshes.len() + images.len(),
     }));
 }
 
-fn say(line: impl std::fmt::Display) {
+fn print_line(line: impl std::fmt::Display) {
     // With no keeper to hear it, the player is about to end anyway.
     let _ = writeln!(std::io::stdout(), "{line}");
 }

@@ -5,7 +5,7 @@ use bevy::{math::DVec2, prelude::*, window::PrimaryWindow};
 use super::{
     FAREWELL, Show,
     fingers::{Fingers, Stroke},
-    say,
+    print_line,
 };
 use crate::{
     scene::{Edit, Event, playlist::Slider, value::Value},
@@ -25,20 +25,20 @@ const CORNER: (f32, f64) = (0.1, 3.0);
 const KEYPAD_TIME: f64 = 15.0;
 
 #[derive(Clone, Copy, Default)]
-enum Role {
+enum Gesture {
     #[default]
     None,
     Corner,
     Slider(usize),
     /// With how deep in the picture.
-    Hand(f64),
+    Grab(f64),
     Orbit,
 }
 
 #[derive(Default)]
 pub struct Visitor {
     fingers: Fingers,
-    role: Role,
+    gesture: Gesture,
     /// When the scene was last touched.
     touched: Option<f64>,
     /// While the keypad shows: the digits so far, and when it was last touched.
@@ -90,10 +90,10 @@ impl Visitor {
     }
 
     /// Forgets the scene that was touched.
-    pub fn let_go(&mut self) {
+    pub fn reset(&mut self) {
         self.touched = None;
-        if !matches!(self.role, Role::Corner) {
-            self.role = Role::None;
+        if !matches!(self.gesture, Gesture::Corner) {
+            self.gesture = Gesture::None;
         }
     }
 
@@ -126,7 +126,7 @@ impl Visitor {
                 (1.0 - 2.0 * place.y).into(),
             ))
         };
-        let edit = match (stroke, self.role) {
+        let edit = match (stroke, self.gesture) {
             (Stroke::Began(place), _) => {
                 let is_on = |&index: &usize| {
                     layout
@@ -139,10 +139,10 @@ impl Visitor {
                     .pick(viewpoint.eye(), sight(place), AIM)
                     .filter(|pick| pick.can_be_held);
                 if let Some(index) = (0..sliders.len()).find(is_on) {
-                    self.role = Role::Slider(index);
+                    self.gesture = Gesture::Slider(index);
                     slide(&sliders[index], layout.slider(index, sliders.len()), place, exhibit)
                 } else {
-                    self.role = pick.as_ref().map_or(Role::Orbit, |pick| Role::Hand(pick.depth));
+                    self.gesture = pick.as_ref().map_or(Gesture::Orbit, |pick| Gesture::Grab(pick.depth));
                     pick.map(|pick| {
                         let position = viewpoint.eye() + sight(place) * pick.depth;
                         Edit::Do(Event::Grab {
@@ -155,13 +155,13 @@ impl Visitor {
                 }
             }
             (Stroke::Held { by: Vec2::ZERO, .. }, _) => None,
-            (Stroke::Held { place, .. }, Role::Slider(index)) => sliders
+            (Stroke::Held { place, .. }, Gesture::Slider(index)) => sliders
                 .get(index)
                 .and_then(|slider| slide(slider, layout.slider(index, sliders.len()), place, exhibit)),
-            (Stroke::Held { place, .. }, Role::Hand(depth)) => Some(Edit::Do(Event::Drag {
+            (Stroke::Held { place, .. }, Gesture::Grab(depth)) => Some(Edit::Do(Event::Drag {
                 position: viewpoint.eye() + sight(place) * depth,
             })),
-            (Stroke::Held { by, .. }, Role::Orbit) => {
+            (Stroke::Held { by, .. }, Gesture::Orbit) => {
                 let mut camera = exhibit.camera();
                 camera.azimuth_deg -= f64::from(by.x * DEGREES_PER_HEIGHT);
                 // Never under the floor, unless it was there.
@@ -170,7 +170,7 @@ impl Visitor {
                 exhibit.free_camera = Some(camera);
                 None
             }
-            (Stroke::Ended, Role::Hand(_)) => Some(Edit::Do(Event::Release)),
+            (Stroke::Ended, Gesture::Grab(_)) => Some(Edit::Do(Event::Release)),
             _ => None,
         };
         exhibit.playback.edit(Vec::from_iter(edit));
@@ -185,7 +185,7 @@ fn slide(slider: &Slider, track: Rect, place: Vec2, exhibit: &Exhibit) -> Option
     ))
 }
 
-pub(super) fn hear(
+pub(super) fn read_input(
     mut show: ResMut<Show>,
     mut exhibit: ResMut<Exhibit>,
     viewpoint: Res<Viewpoint>,
@@ -227,18 +227,18 @@ pub(super) fn hear(
     let (playlist, layout) = (&programme.playlist, Layout(window.width() / window.height()));
     let is_in_corner = |place: Vec2| place.y.max(place.x.min(layout.0 - place.x)) < CORNER.0 * layout.unit();
     visitor.keypad.take_if(|keypad| now - keypad.1 > KEYPAD_TIME);
-    match (visitor.fingers.follow(now, &down), visitor.role, &playlist.pin) {
+    match (visitor.fingers.follow(now, &down), visitor.gesture, &playlist.pin) {
         (Some(Stroke::Began(place)), _, Some(pin)) if visitor.keypad.is_some() => {
-            visitor.role = Role::None;
+            visitor.gesture = Gesture::None;
             leaves |= visitor.press_key(place, layout, pin, now);
         }
-        (Some(Stroke::Began(place)), _, Some(_)) if is_in_corner(place) => visitor.role = Role::Corner,
-        (Some(Stroke::Held { place, still_for, .. }), Role::Corner, _)
+        (Some(Stroke::Began(place)), _, Some(_)) if is_in_corner(place) => visitor.gesture = Gesture::Corner,
+        (Some(Stroke::Held { place, still_for, .. }), Gesture::Corner, _)
             if is_in_corner(place) && still_for >= CORNER.1 =>
         {
-            (visitor.keypad, visitor.role) = (Some((String::new(), now)), Role::None);
+            (visitor.keypad, visitor.gesture) = (Some((String::new(), now)), Gesture::None);
         }
-        (Some(Stroke::Held { .. } | Stroke::Ended), Role::Corner | Role::None, _) => {}
+        (Some(Stroke::Held { .. } | Stroke::Ended), Gesture::Corner | Gesture::None, _) => {}
         (Some(stroke), ..) if playlist.touch && turns.is_playing() => {
             visitor.touched = Some(now);
             visitor.touch(
@@ -248,10 +248,10 @@ pub(super) fn hear(
                 &viewpoint,
             );
         }
-        _ => visitor.role = Role::None,
+        _ => visitor.gesture = Gesture::None,
     }
     if leaves {
-        say(FAREWELL);
+        print_line(FAREWELL);
         exits.write(AppExit::Success);
     }
 }

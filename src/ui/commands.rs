@@ -8,7 +8,7 @@ use bevy::{
     window::{PrimaryWindow, WindowMode},
 };
 
-use super::{Session, dialogs::Errand, document::Document, questions::Question, transport::SPEEDS};
+use super::{Session, dialogs::BrowserMode, document::Document, prompts::Prompt, transport::SPEEDS};
 use crate::{
     files,
     osc::{self, Switch},
@@ -84,7 +84,7 @@ pub fn run(
         };
         match command {
             Command::OpenFile(_) | Command::OpenPreset(_) | Command::Quit if !may_discard => {
-                session.dialogs.question = Some(Question::SaveBefore(command));
+                session.dialogs.prompt = Some(Prompt::SaveBefore(command));
             }
             Command::OpenFile(path) => open(session, &mut exhibit, Source::open(&path)),
             Command::OpenPreset(preset) => open(session, &mut exhibit, Source::of_preset(preset)),
@@ -92,8 +92,8 @@ pub fn run(
                 session.recovery.close();
                 commands.write_message(AppExit::Success);
             }
-            Command::Open => session.dialogs.browse(Errand::Open, &session.document),
-            Command::Save if session.document.is_behind_disk() => session.dialogs.question = Some(Question::Overwrite),
+            Command::Open => session.dialogs.browse(BrowserMode::Open, &session.document),
+            Command::Save if session.document.has_changed_on_disk() => session.dialogs.prompt = Some(Prompt::Overwrite),
             Command::Save | Command::SaveAs => {
                 match session
                     .document
@@ -102,7 +102,7 @@ pub fn run(
                     .filter(|_| command == Command::Save)
                 {
                     Some(path) => save(session, &path),
-                    None => session.dialogs.browse(Errand::Save, &session.document),
+                    None => session.dialogs.browse(BrowserMode::Save, &session.document),
                 }
             }
             Command::SaveTo(path) => save(session, &path),
@@ -112,7 +112,7 @@ pub fn run(
                 } else {
                     session.document.redo()
                 }
-                session.inspector.drop_draft();
+                session.inspector.discard_draft();
             }
             Command::TogglePause => session.transport.paused ^= true,
             Command::Step => {
@@ -152,8 +152,8 @@ pub fn run(
                 }
             }
             Command::Act(name) => exhibit.playback.edit(vec![Edit::Do(Event::Action { name })]),
-            Command::Shoot => session.hands.shoot(&mut exhibit),
-            Command::Blast => session.hands.blast(&mut exhibit),
+            Command::Shoot => session.tools.shoot(&mut exhibit),
+            Command::Blast => session.tools.blast(&mut exhibit),
             Command::ToggleInstruments => session.instruments.is_open ^= true,
             Command::TogglePanels => {
                 session.shows_panels ^= true;

@@ -9,14 +9,14 @@ use super::{
     document::Document,
     inspector,
     keys::KEYS,
-    questions::{self, Question},
+    prompts::{self, Prompt},
 };
 use crate::{files, scene::Path, view::Exhibit};
 
 #[derive(Default)]
 pub struct Dialogs {
-    browser: Option<(Errand, FileDialog)>,
-    pub question: Option<Question>,
+    browser: Option<(BrowserMode, FileDialog)>,
+    pub prompt: Option<Prompt>,
     /// What the user was doing when asked to save first.
     pub after_saving: Option<Command>,
     pub shows_keys: bool,
@@ -24,7 +24,7 @@ pub struct Dialogs {
 
 /// What the file browser is open for.
 #[derive(PartialEq)]
-pub enum Errand {
+pub enum BrowserMode {
     Open,
     Save,
     /// To name a file in this field.
@@ -32,18 +32,18 @@ pub enum Errand {
 }
 
 impl Dialogs {
-    pub fn asking(question: Option<Question>) -> Self {
+    pub fn asking(prompt: Option<Prompt>) -> Self {
         Self {
-            question,
+            prompt,
             ..Self::default()
         }
     }
 
     pub fn is_open(&self) -> bool {
-        self.browser.is_some() || self.question.is_some()
+        self.browser.is_some() || self.prompt.is_some()
     }
 
-    pub fn browse(&mut self, errand: Errand, document: &Document) {
+    pub fn browse(&mut self, mode: BrowserMode, document: &Document) {
         let suggestion = document.sibling("ron");
         let mut browser = FileDialog::new()
             .anchor(egui::Align2::CENTER_CENTER, egui::Vec2::ZERO)
@@ -51,22 +51,22 @@ impl Dialogs {
             .default_file_name(&suggestion.file_name().unwrap_or_default().to_string_lossy())
             .add_save_extension("Scenes", "ron")
             .default_save_extension("Scenes");
-        if !matches!(errand, Errand::Pick(_)) {
+        if !matches!(mode, BrowserMode::Pick(_)) {
             let scenes = egui_file_dialog::Filter::new(|path: &std::path::Path| files::extension(path) == "ron");
             browser = browser.add_file_filter("Scenes", scenes).default_file_filter("Scenes");
         }
-        if errand == Errand::Save {
+        if mode == BrowserMode::Save {
             browser.save_file()
         } else {
             browser.pick_file()
         }
-        self.browser = Some((errand, browser));
+        self.browser = Some((mode, browser));
     }
 }
 
 pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
     show_browser(context, session);
-    questions::show(context, session, exhibit);
+    prompts::show(context, session, exhibit);
     session.dialogs.shows_keys &= !context.input(|input| input.key_pressed(egui::Key::Escape));
     egui::Window::new("Keys")
         .open(&mut session.dialogs.shows_keys)
@@ -94,15 +94,15 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibi
 }
 
 fn show_browser(context: &egui::Context, session: &mut Session) {
-    let Some((errand, mut browser)) = session.dialogs.browser.take() else {
+    let Some((mode, mut browser)) = session.dialogs.browser.take() else {
         return;
     };
     browser.update(context);
-    match (browser.state().clone(), errand) {
-        (DialogState::Open, errand) => session.dialogs.browser = Some((errand, browser)),
-        (DialogState::Picked(file), Errand::Open) => session.queue.push(Command::OpenFile(file)),
-        (DialogState::Picked(file), Errand::Save) => session.queue.push(Command::SaveTo(file)),
-        (DialogState::Picked(file), Errand::Pick(field)) => {
+    match (browser.state().clone(), mode) {
+        (DialogState::Open, mode) => session.dialogs.browser = Some((mode, browser)),
+        (DialogState::Picked(file), BrowserMode::Open) => session.queue.push(Command::OpenFile(file)),
+        (DialogState::Picked(file), BrowserMode::Save) => session.queue.push(Command::SaveTo(file)),
+        (DialogState::Picked(file), BrowserMode::Pick(field)) => {
             inspector::offer_file(context, field, session.document.scene().library.name_of(&file));
         }
         _ => session.dialogs.after_saving = None,

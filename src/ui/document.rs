@@ -20,7 +20,7 @@ pub struct Document {
     saved: Source,
     scene: Scene,
     /// The scene when nothing was at risk. It differs from the saved one by `--set`.
-    safe: Scene,
+    baseline: Scene,
     undos: VecDeque<Scene>,
     redos: Vec<Scene>,
     /// While a drag or some typing lasts, its changes are one step to undo.
@@ -33,11 +33,11 @@ pub struct Document {
 
 impl Document {
     pub fn new(saved: Source, scene: Scene) -> Self {
-        let (undos, redos, safe) = (VecDeque::new(), Vec::new(), scene.clone());
+        let (undos, redos, baseline) = (VecDeque::new(), Vec::new(), scene.clone());
         Self {
             saved,
             scene,
-            safe,
+            baseline,
             undos,
             redos,
             in_gesture: false,
@@ -92,7 +92,7 @@ impl Document {
     }
 
     pub fn has_changes(&self) -> bool {
-        self.scene != self.safe
+        self.scene != self.baseline
     }
 
     /// Makes `scene` the document, if it is valid.
@@ -141,7 +141,7 @@ impl Document {
     }
 
     /// Whether the file holds text that this document has not taken in, which saving would destroy.
-    pub fn is_behind_disk(&self) -> bool {
+    pub fn has_changed_on_disk(&self) -> bool {
         self.file()
             .is_some_and(|path| path.exists() && scene::read_text(path).ok().as_ref() != Some(&self.saved.text))
     }
@@ -165,12 +165,12 @@ impl Document {
             text,
             scene: self.scene.clone(),
         };
-        (self.safe, self.disk_error) = (self.scene.clone(), None);
+        (self.baseline, self.disk_error) = (self.scene.clone(), None);
         Ok(())
     }
 
     /// The file's scene, if it has changed since the last look and is not the one that was saved.
-    pub fn look_at_disk(&mut self) -> Option<Source> {
+    pub fn poll_file(&mut self) -> Option<Source> {
         let path = self.file()?.to_owned();
         let stamp = fs::metadata(&path)
             .and_then(|file| Ok((file.modified()?, file.len())))
@@ -199,18 +199,18 @@ impl Document {
     }
 
     /// Takes in the changed file as one step to undo, with the unsaved changes on top or without them.
-    pub fn take_in(&mut self, source: Source, keeps_changes: bool) {
-        let safe = self
-            .merged(self.safe.clone(), &source)
+    pub fn reload(&mut self, source: Source, keeps_changes: bool) {
+        let baseline = self
+            .merged(self.baseline.clone(), &source)
             .unwrap_or_else(|| source.scene.clone());
         let scene = keeps_changes
             .then(|| self.merged_with(&source))
             .flatten()
-            .unwrap_or_else(|| safe.clone());
+            .unwrap_or_else(|| baseline.clone());
         self.end_gesture();
         self.disk_error = self.change(scene).err();
         self.end_gesture();
-        (self.saved, self.safe) = (source, safe);
+        (self.saved, self.baseline) = (source, baseline);
     }
 }
 
@@ -256,21 +256,21 @@ mod tests {
         set_rate(&mut document, 90);
 
         fs::write(&path, r#"(title: "two"#).unwrap();
-        assert!(document.look_at_disk().is_none() && document.is_behind_disk());
+        assert!(document.poll_file().is_none() && document.has_changed_on_disk());
         assert!(document.disk_error.as_ref().unwrap().0.contains("a.ron:1:9"));
         assert_eq!(document.scene().title, "one");
 
         fs::write(&path, r#"(title: "three")"#).unwrap();
-        let source = document.look_at_disk().unwrap();
-        assert!(document.disk_error.is_none() && document.is_behind_disk());
-        document.take_in(source.clone(), true);
-        assert!(document.has_changes() && !document.is_behind_disk());
+        let source = document.poll_file().unwrap();
+        assert!(document.disk_error.is_none() && document.has_changed_on_disk());
+        document.reload(source.clone(), true);
+        assert!(document.has_changes() && !document.has_changed_on_disk());
         assert_eq!(
             (document.scene().title.as_str(), document.scene().tick_rate),
             ("three", 90)
         );
 
-        document.take_in(source, false);
+        document.reload(source, false);
         assert!(!document.has_changes() && document.scene().tick_rate == 60);
         document.undo();
         assert_eq!(document.scene().tick_rate, 90);

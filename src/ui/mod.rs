@@ -3,7 +3,6 @@
 mod commands;
 mod dialogs;
 mod document;
-mod hands;
 mod inspector;
 mod instruments;
 mod keys;
@@ -11,7 +10,7 @@ mod outliner;
 pub mod overlay;
 mod panels;
 mod probe;
-mod questions;
+mod prompts;
 mod record_form;
 mod recorder;
 mod recovery;
@@ -20,6 +19,7 @@ mod session;
 mod steering;
 mod theme;
 mod timeline;
+mod tools;
 pub mod transport;
 mod viewport;
 
@@ -50,7 +50,7 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::
     let Vec2 {
         x: min_width,
         y: min_height,
-    } = panels::SMALLEST_WINDOW;
+    } = panels::MIN_WINDOW_SIZE;
     let resize_constraints = WindowResizeConstraints {
         min_width,
         min_height,

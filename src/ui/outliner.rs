@@ -76,7 +76,7 @@ fn entry(ui: &mut egui::Ui, label: &str, path: Path, session: &mut Session) {
         .marked(format!("select {label}"))
         .clicked()
     {
-        session.inspector = Inspector::on(path);
+        session.inspector = Inspector::new(path);
     }
 }
 
@@ -135,7 +135,7 @@ fn add(session: &mut Session, stem: &str, object: Object) {
             .iter()
             .for_each(|name| scene.objects.insert(name, Object::Ground(Ground::default())));
     });
-    session.inspector = Inspector::on(Path::object(&name));
+    session.inspector = Inspector::new(Path::object(&name));
 }
 
 fn free_name(scene: &Scene, stem: &str) -> String {

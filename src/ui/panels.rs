@@ -4,15 +4,15 @@ use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiTextureHandle, egui};
 
 use super::{
-    Session, commands::Command, dialogs, hands::Tool, inspector, instruments, outliner, probe::Marked, recorder, theme,
-    timeline, transport::SPEEDS, viewport,
+    Session, commands::Command, dialogs, inspector, instruments, outliner, probe::Marked, recorder, theme, timeline,
+    tools::Tool, transport::SPEEDS, viewport,
 };
 use crate::view::{Exhibit, Picture, Viewpoint};
 
 /// A machine that falls short of the chosen speed by more than this share says so.
 const NOTICEABLE_SHORTFALL: f64 = 0.05;
 /// In points. The top bar and the timeline just fit, and so does the window on half of a full HD screen.
-pub const SMALLEST_WINDOW: Vec2 = Vec2::new(950.0, 480.0);
+pub const MIN_WINDOW_SIZE: Vec2 = Vec2::new(950.0, 480.0);
 
 pub fn show(
     mut contexts: EguiContexts,
@@ -168,11 +168,11 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             .iter()
             .any(|(_, object)| matches!(object, crate::scene::Object::Fluid(_)));
         let is_offered = |tool: Tool| has_liquid || !matches!(tool, Tool::Push | Tool::Pull);
-        if !is_offered(session.hands.tool) {
-            session.hands.tool = Tool::Grab;
+        if !is_offered(session.tools.tool) {
+            session.tools.tool = Tool::Grab;
         }
         for (tool, name, hint) in tools.into_iter().filter(|tool| is_offered(tool.0)) {
-            ui.selectable_value(&mut session.hands.tool, tool, name)
+            ui.selectable_value(&mut session.tools.tool, tool, name)
                 .on_hover_text(hint)
                 .marked(name);
         }
@@ -182,28 +182,25 @@ fn top_bar(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             .marked("Instruments");
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             button(ui, "⏺ Record", Record, true, session);
-            let readings = &session.transport.readings;
-            if readings.shortfall > NOTICEABLE_SHORTFALL {
+            let stats = &session.transport.stats;
+            if stats.shortfall > NOTICEABLE_SHORTFALL {
                 let lead = if ui.available_width() > 100.0 {
                     "running at "
                 } else {
                     ""
                 };
-                ui.colored_label(
-                    theme::WARNING,
-                    format!("{lead}{:.0}%", 100.0 * (1.0 - readings.shortfall)),
-                )
-                .on_hover_text(
-                    "This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.",
-                )
-                .marked("shortfall");
+                ui.colored_label(theme::WARNING, format!("{lead}{:.0}%", 100.0 * (1.0 - stats.shortfall)))
+                    .on_hover_text(
+                        "This machine cannot keep up, so time runs slower. The physics and recordings are unchanged.",
+                    )
+                    .marked("shortfall");
             }
             // A narrow window leaves this out.
             if ui.available_width() > 170.0 {
                 ui.weak(format!(
                     "{:.0} frames/s   tick {:.2} ms",
-                    readings.frames_per_second,
-                    readings.tick_seconds * 1000.0
+                    stats.frames_per_second,
+                    stats.tick_seconds * 1000.0
                 ));
             }
         });

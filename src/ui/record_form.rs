@@ -24,13 +24,13 @@ const KINDS: [(&str, &str); 6] = [
     ("SVG", "svg"),
 ];
 
-pub struct Form {
+pub struct RecordForm {
     pub output: String,
     pub options: Options,
     pub keeps_preview: bool,
 }
 
-impl Default for Form {
+impl Default for RecordForm {
     fn default() -> Self {
         Self {
             output: String::new(),
@@ -44,7 +44,7 @@ impl Default for Form {
 }
 
 /// Which groups of fields the output has.
-struct Suits {
+struct VisibleFields {
     container: Option<Container>,
     is_still: bool,
     has_length: bool,
@@ -53,8 +53,8 @@ struct Suits {
     has_bitrate: bool,
 }
 
-impl Form {
-    fn suits(&self) -> Suits {
+impl RecordForm {
+    fn visible_fields(&self) -> VisibleFields {
         let format = Format::of(Path::new(&self.output)).unwrap_or(Format::Video(Container::Mp4));
         let (container, is_still) = (
             if let Format::Video(own) = format {
@@ -64,7 +64,7 @@ impl Form {
             },
             format == Format::Still,
         );
-        Suits {
+        VisibleFields {
             container,
             is_still,
             has_length: !is_still || self.options.exposure,
@@ -75,26 +75,26 @@ impl Form {
     }
 
     /// The options, less those whose fields are hidden.
-    pub fn fitting_options(&self) -> Options {
-        let (own, suits, plain) = (&self.options, self.suits(), Options::default());
-        let framed = if suits.has_frames { own } else { &plain };
+    pub fn effective_options(&self) -> Options {
+        let (own, visible, plain) = (&self.options, self.visible_fields(), Options::default());
+        let framed = if visible.has_frames { own } else { &plain };
         Options {
-            seconds: own.seconds.filter(|_| suits.has_length && !own.one_loop),
-            one_loop: own.one_loop && suits.has_length,
-            crossfade: framed.crossfade.filter(|_| suits.has_length && !own.one_loop),
+            seconds: own.seconds.filter(|_| visible.has_length && !own.one_loop),
+            one_loop: own.one_loop && visible.has_length,
+            crossfade: framed.crossfade.filter(|_| visible.has_length && !own.one_loop),
             start: own.start,
             size: own.size,
-            fps: if suits.container == Some(Container::Gif) {
+            fps: if visible.container == Some(Container::Gif) {
                 own.fps.min(50.0)
             } else {
                 own.fps
             },
             frames: None,
             tile: framed.wall.map(|wall| own.tile.unwrap_or_default().min(wall - 1)),
-            transparent: own.transparent && suits.has_alpha,
-            hevc: own.hevc && suits.container == Some(Container::Mp4),
-            bitrate: own.bitrate.filter(|_| suits.has_bitrate),
-            exposure: own.exposure && suits.is_still,
+            transparent: own.transparent && visible.has_alpha,
+            hevc: own.hevc && visible.container == Some(Container::Mp4),
+            bitrate: own.bitrate.filter(|_| visible.has_bitrate),
+            exposure: own.exposure && visible.is_still,
             force: own.force,
             ..*framed
         }
@@ -107,9 +107,9 @@ impl Form {
             .spacing([12.0, 7.0])
             .show(ui, |ui| {
                 self.show_output(ui);
-                let (suits, options) = (self.suits(), &mut self.options);
-                show_time(ui, options, &suits);
-                show_picture(ui, options, &suits);
+                let (visible, options) = (self.visible_fields(), &mut self.options);
+                show_time(ui, options, &visible);
+                show_picture(ui, options, &visible);
             });
         let exists = Path::new(&self.output).exists();
         ui.checkbox(&mut self.keeps_preview, "Keep this frame's shape in the window")
@@ -171,7 +171,7 @@ fn optional<'a, T>(ui: &mut egui::Ui, label: &str, value: &'a mut Option<T>, fir
     value.as_mut()
 }
 
-fn show_time(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
+fn show_time(ui: &mut egui::Ui, options: &mut Options, visible: &VisibleFields) {
     row(ui, "Start at", |ui| {
         ui.add(
             DragValue::new(&mut options.start)
@@ -179,13 +179,13 @@ fn show_time(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
                 .speed(0.1)
                 .suffix(" s"),
         );
-        if suits.is_still {
+        if visible.is_still {
             ui.checkbox(&mut options.exposure, "Long exposure of the trails");
-        } else if suits.has_frames {
+        } else if visible.has_frames {
             ui.add(DragValue::new(&mut options.fps).range(1.0..=240.0).suffix(" frames/s"));
         }
     });
-    if suits.has_length {
+    if visible.has_length {
         row(ui, "Length", |ui| {
             ui.radio_value(&mut options.one_loop, true, "One loop");
             ui.radio_value(&mut options.one_loop, false, "Timed");
@@ -194,7 +194,7 @@ fn show_time(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
             }
         });
     }
-    if suits.has_length && suits.has_frames && !options.one_loop {
+    if visible.has_length && visible.has_frames && !options.one_loop {
         row(ui, "", |ui| {
             if let Some(seconds) = optional(ui, "Loop by a cross-fade", &mut options.crossfade, 2.0) {
                 ui.add(DragValue::new(seconds).range(0.1..=600.0).speed(0.1).suffix(" s"));
@@ -203,21 +203,21 @@ fn show_time(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
     }
 }
 
-fn show_picture(ui: &mut egui::Ui, options: &mut Options, suits: &Suits) {
+fn show_picture(ui: &mut egui::Ui, options: &mut Options, visible: &VisibleFields) {
     row(ui, "Encoding", |ui| {
-        if suits.has_alpha {
+        if visible.has_alpha {
             ui.checkbox(&mut options.transparent, "Transparent");
         }
-        if suits.container == Some(Container::Mp4) {
+        if visible.container == Some(Container::Mp4) {
             ui.checkbox(&mut options.hevc, "HEVC");
         }
-        if suits.has_bitrate
+        if visible.has_bitrate
             && let Some(rate) = optional(ui, "Constant rate", &mut options.bitrate, 16.0)
         {
             ui.add(DragValue::new(rate).range(0.05..=200.0).speed(0.2).suffix(" Mbit/s"));
         }
     });
-    if !suits.has_frames {
+    if !visible.has_frames {
         return;
     }
     row(ui, "Quality", |ui| {

@@ -10,7 +10,7 @@ use std::{
 use bevy::math::UVec2;
 use bevy_egui::egui;
 
-use super::{Session, document::Document, probe::Marked, record_form::Form};
+use super::{Session, document::Document, probe::Marked, record_form::RecordForm};
 use crate::{
     files,
     scene::{self, Scene},
@@ -20,13 +20,13 @@ use crate::{
 #[derive(Default)]
 pub struct Recorder {
     is_open: bool,
-    form: Form,
-    run: Option<Run>,
+    form: RecordForm,
+    job: Option<Job>,
 }
 
-struct Run {
+struct Job {
     /// Closing this asks the process to finish its file and stop. That also happens if the window dies.
-    lifeline: Option<ChildStdin>,
+    stdin: Option<ChildStdin>,
     /// Frames done, and frames in all.
     progress: Arc<Mutex<(u64, u64)>>,
     outcome: JoinHandle<Result<String, String>>,
@@ -34,7 +34,7 @@ struct Run {
 
 impl Recorder {
     pub fn open(&mut self, document: &Document) {
-        if !self.is_open && self.run.is_none() {
+        if !self.is_open && self.job.is_none() {
             self.form.output = files::free_name(&document.sibling("mp4")).display().to_string();
             self.form.options.force = false;
         }
@@ -43,12 +43,12 @@ impl Recorder {
 
     /// The recording's last words, once it has ended.
     pub fn take_outcome(&mut self) -> Option<Result<String, String>> {
-        let run = self.run.take_if(|run| run.outcome.is_finished())?;
-        let outcome = run
+        let job = self.job.take_if(|job| job.outcome.is_finished())?;
+        let outcome = job
             .outcome
             .join()
             .unwrap_or_else(|_| Err("the recording was lost".into()));
-        let was_cancelled = |message: &String| run.lifeline.is_none() && message.starts_with("stopped");
+        let was_cancelled = |message: &String| job.stdin.is_none() && message.starts_with("stopped");
         let outcome = outcome.or_else(|message| {
             if was_cancelled(&message) {
                 Ok(message)
@@ -65,7 +65,7 @@ impl Recorder {
         (self.is_open || self.form.keeps_preview).then_some(self.form.options.size)
     }
 
-    fn launch(&self, scene: &Scene) -> io::Result<Run> {
+    fn launch(&self, scene: &Scene) -> io::Result<Job> {
         let mut file = tempfile::Builder::new().suffix(".ron").tempfile()?;
         file.write_all(scene::patched("", &scene.moved_to(&std::env::temp_dir())).as_bytes())?;
         let mut command = Command::new(std::env::current_exe()?);
@@ -73,7 +73,7 @@ impl Recorder {
             .arg("record")
             .arg(file.path())
             .args(["--supervised", "-o", &self.form.output]);
-        command.args(self.form.fitting_options().to_arguments());
+        command.args(self.form.effective_options().to_arguments());
         let log = tempfile::NamedTempFile::new()?;
         let mut process = command
             .stdin(Stdio::piped())
@@ -81,7 +81,7 @@ impl Recorder {
             .stderr(log.reopen()?)
             .spawn()?;
 
-        let (lifeline, progress) = (process.stdin.take(), Arc::new(Mutex::new((0, 0))));
+        let (stdin, progress) = (process.stdin.take(), Arc::new(Mutex::new((0, 0))));
         let shared = Arc::clone(&progress);
         let outcome = thread::spawn(move || {
             let _scene_file = file;
@@ -108,15 +108,15 @@ impl Recorder {
                 false => Err(message),
             }
         });
-        Ok(Run {
-            lifeline,
+        Ok(Job {
+            stdin,
             progress,
             outcome,
         })
     }
 }
 
-impl Run {
+impl Job {
     fn show(&mut self, ui: &mut egui::Ui) {
         let (done, all) = self.progress.lock().map_or((0, 0), |progress| *progress);
         let text = if all == 0 {
@@ -129,13 +129,13 @@ impl Run {
                 .desired_width(400.0)
                 .text(text),
         );
-        let cancel = ui.add_enabled(self.lifeline.is_some(), egui::Button::new("Cancel"));
+        let cancel = ui.add_enabled(self.stdin.is_some(), egui::Button::new("Cancel"));
         if cancel
             .on_hover_text("Stops, and keeps what is done")
             .marked(if done > 0 { "Cancel recording" } else { "Cancel" })
             .clicked()
         {
-            self.lifeline = None;
+            self.stdin = None;
         }
     }
 }
@@ -147,24 +147,24 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibi
         .resizable(false)
         .collapsible(false)
         .pivot(egui::Align2::RIGHT_TOP);
-    let window = if recorder.run.is_some() {
+    let window = if recorder.job.is_some() {
         window
     } else {
         window.open(&mut is_open)
     };
     window
         .default_pos(context.content_rect().right_top() + egui::vec2(-8.0, 44.0))
-        .show(context, |ui| match &mut recorder.run {
-            Some(run) => run.show(ui),
+        .show(context, |ui| match &mut recorder.job {
+            Some(job) => job.show(ui),
             None => starts = recorder.form.show(ui),
         });
-    let escapes = recorder.run.is_none() && context.input(|input| input.key_pressed(egui::Key::Escape));
+    let escapes = recorder.job.is_none() && context.input(|input| input.key_pressed(egui::Key::Escape));
     recorder.is_open = is_open && !escapes;
     if starts && session.end_performance(exhibit) {
         let mut scene = session.document.scene().clone();
         scene.camera = exhibit.free_camera.clone().unwrap_or(scene.camera);
         match session.recorder.launch(&scene) {
-            Ok(run) => session.recorder.run = Some(run),
+            Ok(job) => session.recorder.job = Some(job),
             Err(error) => session.error = Some(format!("cannot start the recording: {error}")),
         }
     }

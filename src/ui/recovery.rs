@@ -28,18 +28,18 @@ pub fn home() -> Option<PathBuf> {
 }
 
 /// A window's folder, with its lock held.
-struct Folder {
+struct LockedFolder {
     path: PathBuf,
     lock: File,
 }
 
-impl Folder {
+impl LockedFolder {
     fn create(home: &Path) -> io::Result<Self> {
         fs::create_dir_all(home)?;
-        Self::take(tempfile::Builder::new().prefix("window-").tempdir_in(home)?.keep())
+        Self::open(tempfile::Builder::new().prefix("window-").tempdir_in(home)?.keep())
     }
 
-    fn take(path: PathBuf) -> io::Result<Self> {
+    fn open(path: PathBuf) -> io::Result<Self> {
         let lock = File::options().create(true).append(true).open(path.join(LOCK))?;
         lock.try_lock()?;
         Ok(Self { path, lock })
@@ -57,11 +57,11 @@ impl Folder {
 #[derive(Default)]
 pub struct Recovery {
     home: Option<PathBuf>,
-    folder: Option<Folder>,
+    folder: Option<LockedFolder>,
     /// The scene in the copy, and the text that it is a change to.
-    kept: Option<(Scene, String)>,
+    written: Option<(Scene, String)>,
     /// A long performance takes a while to write, so that is done on another thread.
-    writing: Option<JoinHandle<Result<(), String>>>,
+    writer: Option<JoinHandle<Result<(), String>>>,
     has_failed: bool,
 }
 
@@ -74,11 +74,11 @@ impl Recovery {
     }
 
     /// Makes the copy hold `scene`, a change to `saved`. Only the first of a run of failures is returned.
-    pub fn keep(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
-        if self.writing.as_ref().is_some_and(|writing| !writing.is_finished()) {
+    pub fn save(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
+        if self.writer.as_ref().is_some_and(|writer| !writer.is_finished()) {
             return Ok(());
         }
-        let outcome = self.wait().and_then(|()| self.begin(saved, scene));
+        let outcome = self.wait().and_then(|()| self.start_write(saved, scene));
         match outcome {
             Err(cause) if !std::mem::replace(&mut self.has_failed, true) => {
                 Err(format!("Unsaved work would not survive a crash: {cause}"))
@@ -87,21 +87,21 @@ impl Recovery {
         }
     }
 
-    fn begin(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
+    fn start_write(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
         if self
-            .kept
+            .written
             .as_ref()
-            .is_some_and(|(kept, text)| kept == scene && *text == saved.text)
+            .is_some_and(|(written, text)| written == scene && *text == saved.text)
         {
             return Ok(());
         }
         let home = self.home.as_deref().ok_or("there is no home folder")?;
-        let folder = self.folder.take().map_or_else(|| Folder::create(home), Ok);
+        let folder = self.folder.take().map_or_else(|| LockedFolder::create(home), Ok);
         let folder = folder.map_err(|error| format!("cannot write in {}: {error}", home.display()))?;
         let path = self.folder.insert(folder).path.join(WORK);
         let (origin, text, scene) = (saved.origin.clone(), saved.text.clone(), scene.clone());
-        self.kept = Some((scene.clone(), text.clone()));
-        self.writing = Some(thread::spawn(move || {
+        self.written = Some((scene.clone(), text.clone()));
+        self.writer = Some(thread::spawn(move || {
             let (kind, name) = match origin {
                 Origin::Preset(name) => ("preset", name.into()),
                 Origin::File(file) => ("file", std::path::absolute(&file).unwrap_or(file).display().to_string()),
@@ -116,20 +116,20 @@ impl Recovery {
 
     /// Waits until the copy is on disk.
     pub fn wait(&mut self) -> Result<(), String> {
-        let Some(writing) = self.writing.take() else {
+        let Some(writer) = self.writer.take() else {
             return Ok(());
         };
-        let outcome = writing.join().unwrap_or_else(|_| Err("it could not be written".into()));
+        let outcome = writer.join().unwrap_or_else(|_| Err("it could not be written".into()));
         self.has_failed &= outcome.is_err();
-        self.kept.take_if(|_| outcome.is_err());
+        self.written.take_if(|_| outcome.is_err());
         outcome
     }
 
     /// Removes the copy, now that the work is saved or given up.
     pub fn clear(&mut self) {
         let _ = self.wait();
-        self.kept = None;
-        self.folder.take().into_iter().for_each(Folder::remove);
+        self.written = None;
+        self.folder.take().into_iter().for_each(LockedFolder::remove);
     }
 
     /// Removes the copy and makes no more, since the window is closing at the user's word.
@@ -139,38 +139,38 @@ impl Recovery {
     }
 
     /// Takes up work that was left behind. Its copy becomes this window's.
-    pub fn adopt(&mut self, left: LeftWork) {
+    pub fn adopt(&mut self, backup: Backup) {
         self.clear();
-        self.folder = Some(left.folder);
+        self.folder = Some(backup.folder);
     }
 
     /// The latest work that a window has left behind.
-    pub fn left_work(&self) -> Option<LeftWork> {
+    pub fn find_backup(&self) -> Option<Backup> {
         let entries = fs::read_dir(self.home.as_ref()?).ok()?.flatten();
         let with_work = entries.filter_map(|entry| {
-            let kept_at = fs::metadata(entry.path().join(WORK))
+            let saved_at = fs::metadata(entry.path().join(WORK))
                 .and_then(|work| work.modified())
                 .ok()?;
-            Some((kept_at, entry.path()))
+            Some((saved_at, entry.path()))
         });
         let mut folders: Vec<(SystemTime, PathBuf)> = with_work.collect();
         folders.sort();
-        folders.into_iter().rev().find_map(|(kept_at, path)| {
-            let folder = Folder::take(path).ok()?;
+        folders.into_iter().rev().find_map(|(saved_at, path)| {
+            let folder = LockedFolder::open(path).ok()?;
             let work = serde_json::from_slice(&fs::read(folder.path.join(WORK)).ok()?).ok()?;
-            Some(LeftWork { folder, work, kept_at })
+            Some(Backup { folder, work, saved_at })
         })
     }
 }
 
 /// No other window offers it while this lives. Dropped, it stays on disk for the next start.
-pub struct LeftWork {
-    folder: Folder,
+pub struct Backup {
+    folder: LockedFolder,
     work: Value,
-    pub kept_at: SystemTime,
+    pub saved_at: SystemTime,
 }
 
-impl LeftWork {
+impl Backup {
     pub fn origin(&self) -> Origin {
         match self.work["file"].as_str() {
             Some(file) => Origin::File(file.into()),
@@ -217,19 +217,19 @@ mod tests {
         };
 
         let mut crashing = window();
-        crashing.keep(&saved, &unsaved).and_then(|()| crashing.wait()).unwrap();
-        assert!(window().left_work().is_none());
+        crashing.save(&saved, &unsaved).and_then(|()| crashing.wait()).unwrap();
+        assert!(window().find_backup().is_none());
         drop(crashing);
 
         let mut next = window();
-        let left = next.left_work().unwrap();
-        assert!(window().left_work().is_none());
-        let mut document = left.restore().unwrap();
+        let backup = next.find_backup().unwrap();
+        assert!(window().find_backup().is_none());
+        let mut document = backup.restore().unwrap();
         assert!(document.has_changes() && *document.scene() == unsaved && *document.origin() == saved.origin);
         document.undo();
         assert!(!document.has_changes());
 
-        next.adopt(left);
+        next.adopt(backup);
         next.clear();
         assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
     }
@@ -242,17 +242,17 @@ mod tests {
         let saved = Source::unvalidated(Origin::File(path.clone()), text.into()).unwrap();
         let mut crashing = Recovery::new(Some(home.path().into()));
         crashing
-            .keep(&saved, &Scene::default())
+            .save(&saved, &Scene::default())
             .and_then(|()| crashing.wait())
             .unwrap();
         drop(crashing);
 
         let mut document = Recovery::new(Some(home.path().into()))
-            .left_work()
+            .find_backup()
             .unwrap()
             .restore()
             .unwrap();
-        assert!(document.has_changes() && !document.is_behind_disk() && !document.can_undo());
+        assert!(document.has_changes() && !document.has_changed_on_disk() && !document.can_undo());
         document.save_to(&path).unwrap();
         assert_eq!(fs::read_to_string(path).unwrap(), "// mine\n(music: None)");
     }
@@ -266,10 +266,10 @@ mod tests {
         );
         assert!(
             recovery
-                .keep(&saved, &saved.scene)
+                .save(&saved, &saved.scene)
                 .unwrap_err()
                 .contains("would not survive")
         );
-        assert!(recovery.keep(&saved, &saved.scene).is_ok());
+        assert!(recovery.save(&saved, &saved.scene).is_ok());
     }
 }

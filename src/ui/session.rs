@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use bevy::{prelude::*, window::PrimaryWindow};
 
 use super::{
-    commands::Command, dialogs::Dialogs, document::Document, hands::Hands, inspector::Inspector,
-    instruments::Instruments, questions::Question, recorder::Recorder, recovery::Recovery, transport::Transport,
+    commands::Command, dialogs::Dialogs, document::Document, inspector::Inspector, instruments::Instruments,
+    prompts::Prompt, recorder::Recorder, recovery::Recovery, tools::Tools, transport::Transport,
 };
 use crate::{
     scene::{self, Finding, Path, Scene},
@@ -34,7 +34,7 @@ pub struct Session {
     pub dialogs: Dialogs,
     pub recorder: Recorder,
     pub recovery: Recovery,
-    pub hands: Hands,
+    pub tools: Tools,
     pub instruments: Instruments,
     /// The scene as it was when a performance began.
     pub performing: Option<Scene>,
@@ -55,14 +55,14 @@ impl Session {
     pub fn new(document: Document, recovery: Recovery) -> Self {
         Self {
             running: document.scene().clone(),
-            inspector: Inspector::on(first_object(document.scene())),
+            inspector: Inspector::new(first_object(document.scene())),
             document,
             queue: Vec::new(),
             transport: Transport::default(),
-            dialogs: Dialogs::asking(recovery.left_work().map(Question::Restore)),
+            dialogs: Dialogs::asking(recovery.find_backup().map(Prompt::Restore)),
             recovery,
             recorder: Recorder::default(),
-            hands: Hands::default(),
+            tools: Tools::default(),
             instruments: Instruments::default(),
             performing: None,
             shows_panels: true,
@@ -76,7 +76,7 @@ impl Session {
     }
 
     pub fn open(&mut self, document: Document, exhibit: &mut Exhibit) {
-        self.inspector = Inspector::on(first_object(document.scene()));
+        self.inspector = Inspector::new(first_object(document.scene()));
         self.document = document;
         (self.error, self.warnings, self.transport.paused, exhibit.free_camera) = (None, None, false, None);
         self.restart(exhibit);
@@ -119,27 +119,27 @@ impl Session {
             .get_or_insert_with(|| sim::warnings(self.document.scene()));
     }
 
-    pub fn take_in(&mut self, source: scene::Source, keeps_changes: bool) {
-        self.document.take_in(source, keeps_changes);
-        self.inspector.drop_draft();
+    pub fn reload(&mut self, source: scene::Source, keeps_changes: bool) {
+        self.document.reload(source, keeps_changes);
+        self.inspector.discard_draft();
         self.report(Ok::<_, String>("Reloaded from disk".into()));
     }
 
     /// Takes in a file that has changed, or asks first where there are unsaved changes.
     fn follow_disk(&mut self) {
         // A newer change takes the place of the one that is being asked about. Other questions come first.
-        if self.dialogs.is_open() && !matches!(self.dialogs.question, Some(Question::Reload { .. })) {
+        if self.dialogs.is_open() && !matches!(self.dialogs.prompt, Some(Prompt::Reload { .. })) {
             return;
         }
-        match self.document.look_at_disk() {
+        match self.document.poll_file() {
             Some(source) if self.document.has_changes() => {
                 let can_merge = self.document.merged_with(&source).is_some();
-                self.dialogs.question = Some(Question::Reload {
+                self.dialogs.prompt = Some(Prompt::Reload {
                     source: Box::new(source),
                     can_merge,
                 });
             }
-            Some(source) => self.take_in(source, false),
+            Some(source) => self.reload(source, false),
             None => {}
         }
     }
@@ -163,7 +163,7 @@ impl Session {
             Some(scene) => {
                 self.error = self
                     .recovery
-                    .keep(self.document.saved(), scene)
+                    .save(self.document.saved(), scene)
                     .err()
                     .or(self.error.take())
             }

@@ -15,15 +15,15 @@ pub const SPEEDS: RangeInclusive<f64> = 0.1..=4.0;
 /// itself and not the panels.
 const TICK_BUDGET: Duration = Duration::from_millis(20);
 /// A longer gap between frames, in seconds, is a stall and is not made up for.
-const LONGEST_FRAME: f64 = 0.5;
-/// The readings are averaged over this many seconds.
-const READING_TIME: f64 = 0.5;
+const MAX_FRAME_SECONDS: f64 = 0.5;
+/// The stats are averaged over this many seconds.
+const STATS_SECONDS: f64 = 0.5;
 
 pub struct Transport {
     pub paused: bool,
     pub speed: f64,
-    pub readings: Readings,
-    tally: Tally,
+    pub stats: FrameStats,
+    totals: Totals,
 }
 
 impl Default for Transport {
@@ -31,14 +31,14 @@ impl Default for Transport {
         Self {
             paused: false,
             speed: 1.0,
-            readings: Readings::default(),
-            tally: Tally::default(),
+            stats: FrameStats::default(),
+            totals: Totals::default(),
         }
     }
 }
 
 #[derive(Default)]
-pub struct Readings {
+pub struct FrameStats {
     pub frames_per_second: f64,
     pub tick_seconds: f64,
     /// The share of the chosen speed that the machine fails to reach.
@@ -47,7 +47,7 @@ pub struct Readings {
 
 /// Sums since the last reading, in seconds where they are not counts.
 #[derive(Default)]
-struct Tally {
+struct Totals {
     frames: u32,
     ticks: u64,
     elapsed: f64,
@@ -69,7 +69,7 @@ pub fn play(
 impl Transport {
     /// Whether the scene keeps up with the clock.
     pub fn is_in_time(&self) -> bool {
-        !self.paused && self.speed == 1.0 && self.readings.shortfall < 0.2
+        !self.paused && self.speed == 1.0 && self.stats.shortfall < 0.2
     }
 
     /// Runs a frame that comes `elapsed` seconds after the last.
@@ -77,36 +77,36 @@ impl Transport {
         let Self {
             paused,
             speed,
-            readings,
-            tally,
+            stats,
+            totals,
         } = self;
         if !*paused {
             let (time, tick) = (playback.time(), playback.simulation().clock().tick);
-            let wanted = time + elapsed.min(LONGEST_FRAME) * *speed;
+            let wanted = time + elapsed.min(MAX_FRAME_SECONDS) * *speed;
             if playback.tick_time > TICK_BUDGET {
                 playback.advance_aside(wanted, TICK_BUDGET / 2);
             } else {
                 playback.advance_to(wanted, Some(Instant::now() + TICK_BUDGET));
             }
             let ticks = playback.simulation().clock().tick - tick;
-            tally.ticking += playback.tick_time.as_secs_f64() * ticks as f64;
-            tally.ticks += ticks;
-            tally.wanted += elapsed * *speed;
-            tally.simulated += playback.time() - time;
+            totals.ticking += playback.tick_time.as_secs_f64() * ticks as f64;
+            totals.ticks += ticks;
+            totals.wanted += elapsed * *speed;
+            totals.simulated += playback.time() - time;
         }
-        tally.frames += 1;
-        tally.elapsed += elapsed;
-        if tally.elapsed >= READING_TIME {
-            let tally = std::mem::take(tally);
-            *readings = Readings {
-                frames_per_second: f64::from(tally.frames) / tally.elapsed,
-                tick_seconds: if tally.ticks > 0 {
-                    tally.ticking / tally.ticks as f64
+        totals.frames += 1;
+        totals.elapsed += elapsed;
+        if totals.elapsed >= STATS_SECONDS {
+            let totals = std::mem::take(totals);
+            *stats = FrameStats {
+                frames_per_second: f64::from(totals.frames) / totals.elapsed,
+                tick_seconds: if totals.ticks > 0 {
+                    totals.ticking / totals.ticks as f64
                 } else {
-                    readings.tick_seconds
+                    stats.tick_seconds
                 },
-                shortfall: if tally.wanted > 0.0 {
-                    1.0 - tally.simulated / tally.wanted
+                shortfall: if totals.wanted > 0.0 {
+                    1.0 - totals.simulated / totals.wanted
                 } else {
                     0.0
                 },

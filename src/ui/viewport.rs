@@ -4,9 +4,10 @@ use bevy::math::DVec3;
 use bevy_egui::egui::{self, PointerButton};
 
 use super::{
-    Session, hands,
+    Session,
     overlay::{Overlay, paint_picture},
     probe::Marked,
+    tools,
 };
 use crate::{
     scene::Camera,
@@ -50,13 +51,13 @@ pub fn show(
         &exhibit.scene().library,
     );
     let response = response.marked("picture");
-    if !hands::work(&response, session, exhibit, viewpoint) {
-        steer(&response, exhibit, viewpoint);
+    if !tools::interact(&response, session, exhibit, viewpoint) {
+        move_camera(&response, exhibit, viewpoint);
     }
     area
 }
 
-fn steer(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint) {
+fn move_camera(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint) {
     let (shift, scroll, pinch) = response
         .ctx
         .input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.zoom_delta()));

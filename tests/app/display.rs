@@ -12,11 +12,11 @@ use serde_json::Value;
 use crate::{Bench, end};
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 
-pub struct Running(pub Child);
+pub struct KillOnDrop(pub Child);
 
-impl Drop for Running {
+impl Drop for KillOnDrop {
     fn drop(&mut self) {
         // Asked politely, Xvfb removes its lock file.
         let _ = Command::new("kill")
@@ -29,7 +29,7 @@ impl Drop for Running {
 
 pub struct Display {
     pub name: String,
-    _server: Running,
+    _server: KillOnDrop,
 }
 
 impl Display {
@@ -38,7 +38,7 @@ impl Display {
         server
             .args("-displayfd 1 -noreset -nolisten tcp -screen 0 1440x860x24".split(' '))
             .stdout(Stdio::piped());
-        let mut server = Running(server.spawn().expect("Xvfb is missing; scripts/test installs it"));
+        let mut server = KillOnDrop(server.spawn().expect("Xvfb is missing; scripts/test installs it"));
         let number = BufReader::new(server.0.stdout.take().unwrap())
             .lines()
             .next()
@@ -51,7 +51,7 @@ impl Display {
     }
 
     /// Runs xdotool, and returns what it printed.
-    pub fn work(&self, commands: &str) -> String {
+    pub fn xdotool(&self, commands: &str) -> String {
         end(
             Command::new("xdotool")
                 .args(commands.split(' '))
@@ -74,14 +74,14 @@ pub fn until<T: std::fmt::Debug>(what: &str, mut look: impl FnMut() -> T, holds:
         if holds(&seen) {
             return seen;
         }
-        assert!(began.elapsed() < PATIENCE, "waited in vain for {what}: {seen:?}");
+        assert!(began.elapsed() < TIMEOUT, "waited in vain for {what}: {seen:?}");
         sleep(Duration::from_millis(20));
     }
 }
 
 /// Starts the app with its messages going to `log`, and returns it with the port that it took for OSC.
-pub fn with_osc(bench: &Bench, mut app: Command) -> (Running, String) {
-    let app = Running(
+pub fn spawn_with_osc(bench: &Bench, mut app: Command) -> (KillOnDrop, String) {
+    let app = KillOnDrop(
         app.args(["--osc", "0"])
             .stderr(std::fs::File::create(bench.path("log")).unwrap())
             .spawn()
@@ -102,7 +102,7 @@ pub fn with_osc(bench: &Bench, mut app: Command) -> (Running, String) {
 }
 
 /// Sends a message with liblo's client.
-pub fn send(port: &str, message: &str) {
+pub fn send_osc(port: &str, message: &str) {
     end(
         Command::new("oscsend")
             .args(["127.0.0.1", port])

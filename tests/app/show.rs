@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     Bench,
-    display::{Display, read_json, send, until, with_osc},
+    display::{Display, read_json, send_osc, spawn_with_osc, until},
     end,
 };
 
@@ -30,7 +30,7 @@ fn command(bench: &Bench, display: &Display) -> Command {
 }
 
 #[track_caller]
-fn beat(bench: &Bench, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+fn until_heartbeat(bench: &Bench, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
     until(
         what,
         || read_json(bench, "beat.json"),
@@ -63,27 +63,27 @@ fn a_playlist_s_mistakes_are_named() {
 #[test]
 fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
     let (bench, display) = (bench(), Display::new());
-    let (mut show, port) = with_osc(&bench, command(&bench, &display));
-    let first = beat(&bench, "the first good scene", |beat| beat["scene"] == "harvard");
+    let (mut show, port) = spawn_with_osc(&bench, command(&bench, &display));
+    let first = until_heartbeat(&bench, "the first good scene", |beat| beat["scene"] == "harvard");
     assert!(
         first["memory_bytes"].as_u64() > Some(1 << 20)
             && bench.read("log").contains("skipped: list.ron:2:13: entries.0.scene")
     );
 
-    display.work("mousemove 160 184 mousedown 1 sleep 1 mouseup 1");
-    beat(&bench, "a reset after the touch", |beat| {
+    display.xdotool("mousemove 160 184 mousedown 1 sleep 1 mouseup 1");
+    until_heartbeat(&bench, "a reset after the touch", |beat| {
         beat["swaps"] == 2 && beat["scene"] == "harvard"
     });
-    send(&port, "/do/next");
-    beat(&bench, "the next scene", |beat| beat["scene"] == "interleaved");
+    send_osc(&port, "/do/next");
+    until_heartbeat(&bench, "the next scene", |beat| beat["scene"] == "interleaved");
 
     // As when a monitor goes, or a driver takes the player down.
-    let player = display.work("search --name Kinetarium getwindowpid");
+    let player = display.xdotool("search --name Kinetarium getwindowpid");
     end(Command::new("kill").args(["-9", player.trim()]), 0);
-    beat(&bench, "a new player", |beat| {
+    until_heartbeat(&bench, "a new player", |beat| {
         beat["restarts"] == 1 && beat["scene"] == "harvard"
     });
-    display.work("search --name Kinetarium windowfocus sleep 1 key Escape key ctrl+q sleep 1 key ctrl+shift+q");
+    display.xdotool("search --name Kinetarium windowfocus sleep 1 key Escape key ctrl+q sleep 1 key ctrl+shift+q");
     assert!(
         until("the end", || show.0.try_wait().unwrap(), Option::is_some)
             .unwrap()
@@ -94,12 +94,12 @@ fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
 #[test]
 fn a_long_press_and_the_pin_end_a_show() {
     let (bench, display) = (bench(), Display::new());
-    let (mut show, _) = with_osc(&bench, command(&bench, &display));
-    beat(&bench, "a scene", |beat| beat["frames_per_second"].as_f64() > Some(0.0));
+    let (mut show, _) = spawn_with_osc(&bench, command(&bench, &display));
+    until_heartbeat(&bench, "a scene", |beat| beat["frames_per_second"].as_f64() > Some(0.0));
     let enter = |digits: [(u32, u32); 4]| {
-        display.work("mousemove 5 5 mousedown 1 sleep 5 mouseup 1 sleep 1");
+        display.xdotool("mousemove 5 5 mousedown 1 sleep 5 mouseup 1 sleep 1");
         for (column, row) in digits {
-            display.work(&format!(
+            display.xdotool(&format!(
                 "mousemove {} {} mousedown 1 sleep 0.6 mouseup 1 sleep 0.6",
                 128 + 32 * column,
                 62 + 32 * row

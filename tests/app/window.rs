@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use crate::{
     Bench,
-    display::{Display, Running, read_json, send, until, with_osc},
+    display::{Display, KillOnDrop, read_json, send_osc, spawn_with_osc, until},
 };
 
 struct Window<'a> {
     bench: &'a Bench,
     port: String,
-    _app: Running,
+    _app: KillOnDrop,
     display: Display,
 }
 
@@ -21,7 +21,7 @@ impl<'a> Window<'a> {
         let (display, mut app) = (Display::new(), bench.command(arguments));
         app.env("DISPLAY", &display.name)
             .env("KINETARIUM_PROBE", bench.path("probe.json"));
-        let (app, port) = with_osc(bench, app);
+        let (app, port) = spawn_with_osc(bench, app);
         let window = Self {
             bench,
             port,
@@ -51,7 +51,7 @@ impl<'a> Window<'a> {
 
     /// Runs xdotool, and waits until the app has taken the input in.
     fn input(&self, commands: &str) {
-        self.display.work(commands);
+        self.display.xdotool(commands);
         let frame = self.state()["frame"].as_u64().unwrap();
         self.until("more frames", |state| state["frame"].as_u64() > Some(frame + 2));
     }
@@ -272,7 +272,7 @@ fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     });
     window.input("key comma");
     window.input("key space");
-    send(&window.port, "/hair/damping f 0.25");
+    send_osc(&window.port, "/hair/damping f 0.25");
     window.until_live("damping: 0.25");
     window.click("End performance");
     let state = window.until("the note", |state| {
@@ -315,6 +315,6 @@ fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     window.input("key ctrl+z");
     window.drag(("timeline", [0.9, 0.5]), ("timeline", [0.0, 0.5]));
     window.until("the start", |state| state["time"] == 0.0);
-    send(&window.port, "/do/scene s harvard");
+    send_osc(&window.port, "/do/scene s harvard");
     window.until("the preset", |state| state["name"] == "harvard");
 }

@@ -9,7 +9,7 @@ use bevy_egui::egui;
 pub use file_field::offer_file;
 pub use widgets::label;
 
-use super::{Session, dialogs::Errand, probe::Marked, theme};
+use super::{Session, dialogs::BrowserMode, probe::Marked, theme};
 use crate::{
     scene::{Path, Refusal, Scene, declare::Fields, name_fault, schema::plain_doc, value::Value},
     view::Exhibit,
@@ -37,7 +37,7 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub fn on(subject: Path) -> Self {
+    pub fn new(subject: Path) -> Self {
         Self {
             subject,
             draft: None,
@@ -50,7 +50,7 @@ impl Inspector {
         self.draft.as_ref().map(|(.., refusal)| refusal.0.as_str())
     }
 
-    pub fn drop_draft(&mut self) {
+    pub fn discard_draft(&mut self) {
         self.draft = None;
     }
 }
@@ -59,7 +59,7 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
     let subject = session.inspector.subject.clone();
     match subject.object_name() {
         Some(name) if session.document.scene().objects.get(name).is_none() => {
-            return session.inspector = Inspector::on(Path::default());
+            return session.inspector = Inspector::new(Path::default());
         }
         Some(name) => name_field(ui, name, session),
         None => drop(ui.heading(subject.0.first().map_or("General".into(), |field| label(field)))),
@@ -101,7 +101,7 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             }
         });
     if let Some(field) = file_field::take_request(ui.ctx()) {
-        session.dialogs.browse(Errand::Pick(field), &session.document);
+        session.dialogs.browse(BrowserMode::Pick(field), &session.document);
     }
     if let Some(note) = numbers::take_note(ui.ctx()) {
         session.report(Ok::<_, String>(note));
@@ -152,7 +152,7 @@ fn name_field(ui: &mut egui::Ui, name: &str, session: &mut Session) {
         Some(fault) => session.error = Some(format!("{name} keeps its name: {fault}")),
         None => {
             session.change(|scene| scene.rename_object(name, &new));
-            session.inspector = Inspector::on(Path::object(&new));
+            session.inspector = Inspector::new(Path::object(&new));
         }
     }
 }

@@ -107,12 +107,12 @@ fn row(
 /// A row for each part of a struct, a list or a map.
 pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
     let slot = slot.required();
-    let (least, most) = slot.limits.items;
+    let (min_items, max_items) = slot.limits.items;
     let mut removed = None;
     let mut item =
         |ui: &mut Ui, (place, count): (usize, usize), path: Path, title: &mut dyn FnMut(&mut Ui), value: &mut Value| {
             row(ui, title, value, slot.inner(), &path, |ui, _| {
-                let remove = ui.add_enabled(count > least, egui::Button::new("🗙").frame(false));
+                let remove = ui.add_enabled(count > min_items, egui::Button::new("🗙").frame(false));
                 if remove
                     .on_hover_text("Remove")
                     .marked(format!("remove {path}"))
@@ -122,7 +122,8 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
                 }
             });
         };
-    let adds = |ui: &mut Ui, count: usize| count < most && ui.button("Add").marked(format!("add to {path}")).clicked();
+    let adds =
+        |ui: &mut Ui, count: usize| count < max_items && ui.button("Add").marked(format!("add to {path}")).clicked();
     match value {
         Value::Record(record, values) => {
             for (declared, value) in record.fields.iter().zip(values) {

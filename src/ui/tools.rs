@@ -43,16 +43,16 @@ impl Tool {
 }
 
 #[derive(Default)]
-pub struct Hands {
+pub struct Tools {
     pub tool: Tool,
     /// Where the pointer looks, or the middle of the picture while it is elsewhere.
-    sight: Sight,
+    ray: PointerRay,
     /// How far in front of the camera the held thing is.
     held_depth: Option<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Sight {
+struct PointerRay {
     eye: DVec3,
     /// One metre long along the camera's axis.
     direction: DVec3,
@@ -60,7 +60,7 @@ struct Sight {
     depth: f64,
 }
 
-impl Sight {
+impl PointerRay {
     fn through(place: egui::Pos2, picture: egui::Rect, viewpoint: &Viewpoint) -> Self {
         let offset = (place - picture.center()) / picture.size() * 2.0;
         let direction = viewpoint.sight(DVec2::new(offset.x.into(), (-offset.y).into()));
@@ -81,13 +81,13 @@ impl Sight {
     }
 }
 
-impl Hands {
+impl Tools {
     pub fn shoot(&self, exhibit: &mut Exhibit) {
-        let (target, radius) = (self.sight.target(exhibit), SHOT_SIZE * exhibit.outline.radius());
+        let (target, radius) = (self.ray.target(exhibit), SHOT_SIZE * exhibit.outline.radius());
         // Below the eye, so that the ball does not fill the picture.
-        let position = self.sight.eye.lerp(target, 0.15) - DVec3::Y * 2.0 * radius;
+        let position = self.ray.eye.lerp(target, 0.15) - DVec3::Y * 2.0 * radius;
         let velocity = (target - position) / SHOT_SECONDS - exhibit.scene().gravity * SHOT_SECONDS / 2.0;
-        fire(
+        send_event(
             exhibit,
             Event::Shoot {
                 position,
@@ -100,10 +100,10 @@ impl Hands {
     pub fn blast(&self, exhibit: &mut Exhibit) {
         let radius = BLAST_SIZE * exhibit.outline.radius();
         // Enough to throw a thing about two radii up.
-        fire(
+        send_event(
             exhibit,
             Event::Blast {
-                position: self.sight.target(exhibit),
+                position: self.ray.target(exhibit),
                 radius,
                 speed: (40.0 * radius).sqrt(),
             },
@@ -111,38 +111,38 @@ impl Hands {
     }
 }
 
-fn fire(exhibit: &mut Exhibit, event: Event) {
+fn send_event(exhibit: &mut Exhibit, event: Event) {
     exhibit.playback.edit(vec![Edit::Do(event.within_limits())]);
 }
 
 /// Returns whether a hand has the drag, which then does not move the camera.
-pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhibit, viewpoint: &Viewpoint) -> bool {
-    let sight_through = |place: egui::Pos2| Sight::through(place, picture.rect, viewpoint);
+pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhibit, viewpoint: &Viewpoint) -> bool {
+    let ray_through = |place: egui::Pos2| PointerRay::through(place, picture.rect, viewpoint);
     let (pressed_at, shift) = picture
         .ctx
         .input(|input| (input.pointer.press_origin(), input.modifiers.shift));
-    let sight = sight_through(
+    let ray = ray_through(
         picture
             .interact_pointer_pos()
             .or(picture.hover_pos())
             .unwrap_or(picture.rect.center()),
     );
-    let last_sight = std::mem::replace(&mut session.hands.sight, sight);
-    if session.hands.tool != Tool::Grab && picture.hovered() {
+    let last_ray = std::mem::replace(&mut session.tools.ray, ray);
+    if session.tools.tool != Tool::Grab && picture.hovered() {
         picture.ctx.set_cursor_icon(egui::CursorIcon::Crosshair);
     }
 
-    if session.hands.tool == Tool::Cut && picture.dragged_by(PointerButton::Primary) && !shift {
+    if session.tools.tool == Tool::Cut && picture.dragged_by(PointerButton::Primary) && !shift {
         let start = pressed_at
             .filter(|_| picture.drag_started())
-            .map_or(last_sight, sight_through);
-        if start.direction != sight.direction {
-            fire(
+            .map_or(last_ray, ray_through);
+        if start.direction != ray.direction {
+            send_event(
                 exhibit,
                 Event::Cut {
-                    apex: sight.eye,
-                    from: sight.eye + start.direction,
-                    to: sight.eye + sight.direction,
+                    apex: ray.eye,
+                    from: ray.eye + start.direction,
+                    to: ray.eye + ray.direction,
                 },
             );
         }
@@ -150,17 +150,17 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
     }
     let (starts_drag, pull) = (
         picture.drag_started_by(PointerButton::Primary) && !shift,
-        session.hands.tool.pull(),
+        session.tools.tool.pull(),
     );
-    if picture.clicked() && session.hands.tool == Tool::Blast {
-        session.hands.blast(exhibit);
+    if picture.clicked() && session.tools.tool == Tool::Blast {
+        session.tools.blast(exhibit);
     } else if picture.clicked() || starts_drag && pull.is_some() {
-        let sight = pressed_at.map_or(sight, sight_through);
+        let ray = pressed_at.map_or(ray, ray_through);
         if let Some(pick) = exhibit
             .playback
             .pick(
-                sight.eye,
-                sight.direction,
+                ray.eye,
+                ray.direction,
                 Aim {
                     prefers_liquid: pull.is_some_and(|pull| pull != 0.0),
                     ..AIM
@@ -169,38 +169,38 @@ pub fn work(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhib
             .filter(|pick| picture.clicked() || pick.can_be_held)
         {
             if session.document.scene().objects.get(&pick.object).is_some() {
-                session.inspector = Inspector::on(Path::object(&pick.object));
+                session.inspector = Inspector::new(Path::object(&pick.object));
             }
             if starts_drag {
-                session.hands.held_depth = Some(pick.depth);
-                fire(
+                session.tools.held_depth = Some(pick.depth);
+                send_event(
                     exhibit,
                     Event::Grab {
                         object: pick.object,
                         index: pick.index.min(1_000_000_000) as u32,
-                        position: sight.eye + sight.direction * pick.depth,
+                        position: ray.eye + ray.direction * pick.depth,
                         pull: pull.unwrap_or_default(),
                     },
                 );
             }
         }
     }
-    let Some(depth) = session.hands.held_depth else {
+    let Some(depth) = session.tools.held_depth else {
         return false;
     };
     if picture.dragged() {
         picture.ctx.set_cursor_icon(egui::CursorIcon::Grabbing);
-        if (sight.eye, sight.direction) != (last_sight.eye, last_sight.direction) || starts_drag {
-            fire(
+        if (ray.eye, ray.direction) != (last_ray.eye, last_ray.direction) || starts_drag {
+            send_event(
                 exhibit,
                 Event::Drag {
-                    position: sight.eye + sight.direction * depth,
+                    position: ray.eye + ray.direction * depth,
                 },
             );
         }
     } else {
-        session.hands.held_depth = None;
-        fire(exhibit, Event::Release);
+        session.tools.held_depth = None;
+        send_event(exhibit, Event::Release);
     }
     true
 }

@@ -2,12 +2,12 @@
 
 use bevy_egui::egui;
 
-use super::{Session, commands::Command, probe::Marked, recovery::LeftWork, scripts::arranged};
+use super::{Session, commands::Command, probe::Marked, recovery::Backup, scripts::arranged};
 use crate::{scene::Source, view::Exhibit};
 
 const WIDTH: f32 = 420.0;
 
-pub enum Question {
+pub enum Prompt {
     SaveBefore(Command),
     /// Saving would destroy changes that were made in the file.
     Overwrite,
@@ -16,18 +16,18 @@ pub enum Question {
         source: Box<Source>,
         can_merge: bool,
     },
-    Restore(LeftWork),
+    Restore(Backup),
 }
 
 #[derive(Clone, Copy)]
 enum Answer {
-    First,
-    Second,
+    Primary,
+    Secondary,
     /// Leaves everything as it is. Escape does the same.
-    Neither,
+    Cancel,
 }
 
-impl Question {
+impl Prompt {
     /// The question, what the answers lead to, and their buttons. One with no label is not offered.
     fn wording(&self, name: &str) -> (String, String, [&'static str; 3]) {
         match self {
@@ -52,10 +52,10 @@ impl Question {
                 .into(),
                 [if *can_merge { "Keep both" } else { "" }, "Use the file", "Keep mine"],
             ),
-            Self::Restore(left) => {
-                let when = jiff::Zoned::try_from(left.kept_at).map(|when| when.strftime("%F at %R").to_string());
+            Self::Restore(backup) => {
+                let when = jiff::Zoned::try_from(backup.saved_at).map(|when| when.strftime("%F at %R").to_string());
                 (
-                    format!("Restore the unsaved changes to {}?", arranged(&left.origin().stem())),
+                    format!("Restore the unsaved changes to {}?", arranged(&backup.origin().stem())),
                     format!("Kinetarium ended without saving them, on {}.", when.unwrap_or_default()),
                     ["Restore", "Discard", "Not now"],
                 )
@@ -65,57 +65,59 @@ impl Question {
 }
 
 pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
-    let Some(question) = session.dialogs.question.take() else {
+    let Some(prompt) = session.dialogs.prompt.take() else {
         return;
     };
-    let (title, detail, labels) = question.wording(&arranged(&session.document.stem()));
-    let modal = egui::Modal::new("question".into()).show(context, |ui| {
+    let (title, detail, labels) = prompt.wording(&arranged(&session.document.stem()));
+    let modal = egui::Modal::new("prompt".into()).show(context, |ui| {
         ui.set_max_width(WIDTH);
         ui.heading(title);
         if !detail.is_empty() {
             ui.label(detail);
         }
         ui.add_space(10.0);
-        let offered = labels.into_iter().zip([Answer::First, Answer::Second, Answer::Neither]);
+        let offered = labels
+            .into_iter()
+            .zip([Answer::Primary, Answer::Secondary, Answer::Cancel]);
         ui.horizontal(|ui| {
             let clicked = offered.filter(|(label, _)| !label.is_empty() && ui.button(*label).marked(label).clicked());
             clicked.last().map(|(_, answer)| answer)
         })
         .inner
     });
-    match modal.inner.or(modal.should_close().then_some(Answer::Neither)) {
-        Some(answer) => settle(question, answer, session, exhibit),
-        None => session.dialogs.question = Some(question),
+    match modal.inner.or(modal.should_close().then_some(Answer::Cancel)) {
+        Some(answer) => apply_answer(prompt, answer, session, exhibit),
+        None => session.dialogs.prompt = Some(prompt),
     }
 }
 
-fn settle(question: Question, answer: Answer, session: &mut Session, exhibit: &mut Exhibit) {
-    match (question, answer) {
-        (_, Answer::Neither) => session.dialogs.after_saving = None,
-        (Question::SaveBefore(next), Answer::First) => {
+fn apply_answer(prompt: Prompt, answer: Answer, session: &mut Session, exhibit: &mut Exhibit) {
+    match (prompt, answer) {
+        (_, Answer::Cancel) => session.dialogs.after_saving = None,
+        (Prompt::SaveBefore(next), Answer::Primary) => {
             session.dialogs.after_saving = Some(next);
             session.queue.push(Command::Save);
         }
-        (Question::SaveBefore(next), Answer::Second) => session.queue.push(Command::Discarding(Box::new(next))),
-        (Question::Overwrite, Answer::First) => session.queue.push(Command::SaveAs),
-        (Question::Overwrite, Answer::Second) => {
+        (Prompt::SaveBefore(next), Answer::Secondary) => session.queue.push(Command::Discarding(Box::new(next))),
+        (Prompt::Overwrite, Answer::Primary) => session.queue.push(Command::SaveAs),
+        (Prompt::Overwrite, Answer::Secondary) => {
             session
                 .queue
                 .extend(session.document.file().map(|file| Command::SaveTo(file.into())));
         }
-        (Question::Reload { source, .. }, answer) => session.take_in(*source, matches!(answer, Answer::First)),
-        (Question::Restore(left), Answer::First) => match left.restore() {
+        (Prompt::Reload { source, .. }, answer) => session.reload(*source, matches!(answer, Answer::Primary)),
+        (Prompt::Restore(backup), Answer::Primary) => match backup.restore() {
             Ok(document) => {
                 session.open(document, exhibit);
-                session.recovery.adopt(left);
+                session.recovery.adopt(backup);
             }
             Err(refusal) => {
                 session.error = Some(format!("{refusal}\nThe changes are offered again at the next start."))
             }
         },
-        (Question::Restore(left), Answer::Second) => {
-            left.discard();
-            session.dialogs.question = session.recovery.left_work().map(Question::Restore);
+        (Prompt::Restore(backup), Answer::Secondary) => {
+            backup.discard();
+            session.dialogs.prompt = session.recovery.find_backup().map(Prompt::Restore);
         }
     }
 }
