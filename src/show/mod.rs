@@ -1,4 +1,4 @@
-//! Plays a playlist, unattended. A keeper process watches a player process, which has the window.
+//! Plays a playlist, unattended. A supervisor process watches a player process, which has the window.
 
 mod awake;
 mod fingers;
@@ -68,13 +68,13 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
         },
     };
     let count = programme.playlist.entries.len();
-    let (visitor, transport) = Default::default();
+
     let turns = Turns::new(first % count);
     let show = Show {
         programme,
         turns,
-        visitor,
-        transport,
+        visitor: Visitor::default(),
+        transport: Transport::default(),
         is_open: true,
         logged: vec![None; count],
         swaps: 0,
@@ -112,7 +112,7 @@ impl Show {
         }
     }
 
-    /// Loads the entry whose turn it is. It is read anew each time, so a file can be mended while the show runs.
+    /// Loads the current entry. It is read anew each time, so a file can be mended while the show runs.
     fn load(&mut self, exhibit: &mut Exhibit) {
         self.visitor.reset();
         match self.programme.load(self.turns.index) {
@@ -147,22 +147,17 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
     }
     if show.turns.is_playing() {
         show.transport.play(&mut exhibit.playback, real.delta_secs_f64());
-        exhibit
-            .playback
-            .take_notices()
-            .into_iter()
-            .take(1)
-            .for_each(|notice| show.log(notice));
+        if let Some(notice) = exhibit.playback.take_notices().into_iter().next() {
+            show.log(notice);
+        }
     } else {
         if !exhibit.scene().objects.0.is_empty() {
             *exhibit = Exhibit::new(Scene::default());
         }
         std::thread::sleep(IDLE_SLEEP);
     }
-    (speakers.volume, speakers.is_in_time) = (
-        show.turns.light as f32,
-        show.turns.is_playing() && show.transport.is_in_time(),
-    );
+    speakers.volume = show.turns.light as f32;
+    speakers.is_in_time = show.turns.is_playing() && show.transport.is_in_time();
 }
 
 fn read_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
@@ -170,7 +165,8 @@ fn read_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit:
     if show.turns.wanted.is_some() && show.is_open {
         return;
     }
-    let (entries, now) = (&show.programme.playlist.entries, show.turns.index);
+    let entries = &show.programme.playlist.entries;
+    let now = show.turns.index;
     let index = match listener.answer(&mut exhibit.playback) {
         None => return,
         Some(Switch::By(steps)) => Some((now as isize + steps).rem_euclid(entries.len() as isize) as usize),
@@ -190,8 +186,8 @@ fn read_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit:
     }
 }
 
-/// Tells the keeper how it goes, as a line of JSON. It comes before the first load, so that an entry which ends the
-/// player is passed over.
+/// Prints the player's state for the supervisor, as a line of JSON. The first report precedes the first load, so the
+/// supervisor can skip an entry that crashes the player.
 fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>, images: Res<Assets<Image>>) {
     if show.reported.is_some_and(|then| then.elapsed() < REPORT_INTERVAL) {
         return;
@@ -210,6 +206,6 @@ fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>
 }
 
 fn print_line(line: impl std::fmt::Display) {
-    // With no keeper to hear it, the player is about to end anyway.
+    // This fails only if the supervisor is gone, and then the player is about to exit.
     let _ = writeln!(std::io::stdout(), "{line}");
 }

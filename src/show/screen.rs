@@ -28,15 +28,13 @@ pub(super) fn paint(
 ) -> Result {
     let texture = contexts.add_image(EguiTextureHandle::Weak(picture.image.id()));
     let context = &*contexts.ctx_mut()?;
-    let (painter, whole, scene) = (
-        context.layer_painter(egui::LayerId::background()),
-        context.viewport_rect(),
-        exhibit.scene(),
-    );
-    let (layout, entry) = (Layout(whole.aspect_ratio()), show.entry());
-    let (unit, at) = (layout.unit() * whole.height(), |place: Vec2| {
-        egui::pos2(place.x, place.y) * whole.height()
-    });
+    let painter = context.layer_painter(egui::LayerId::background());
+    let whole = context.viewport_rect();
+    let scene = exhibit.scene();
+    let layout = Layout(whole.aspect_ratio());
+    let entry = show.entry();
+    let unit = layout.unit() * whole.height();
+    let at = |place: Vec2| egui::pos2(place.x, place.y) * whole.height();
     paint_picture(&painter, whole, texture, &mut picture);
 
     let ink = scene::Color::hex(if exhibit.background().linear().luminance() > 0.25 {

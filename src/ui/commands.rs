@@ -117,7 +117,8 @@ pub fn run(
             Command::TogglePause => session.transport.paused ^= true,
             Command::Step => {
                 session.transport.paused = true;
-                let (clock, time) = (*exhibit.playback.simulation().clock(), exhibit.playback.time());
+                let clock = *exhibit.playback.simulation().clock();
+                let time = exhibit.playback.time();
                 let between_ticks = time < clock.time() - 1e-6;
                 exhibit
                     .playback
@@ -202,7 +203,8 @@ fn save(session: &mut Session, path: &Path) {
 
 fn save_screenshot(captured: On<ScreenshotCaptured>, mut session: ResMut<Session>, exhibit: Res<Exhibit>) {
     let path = files::free_name(&session.document.sibling("png"));
-    let (size, scene) = (captured.image.size(), exhibit.scene());
+    let size = captured.image.size();
+    let scene = exhibit.scene();
     let Some(mut picture) = image::RgbaImage::from_raw(size.x, size.y, captured.image.data.clone().unwrap_or_default())
     else {
         return;

@@ -1,4 +1,4 @@
-//! The author's scene: what is saved and undone. Cues never change it.
+//! The scene that is edited, saved and undone. Cues change only the running copy of it.
 
 use std::{
     collections::VecDeque,
@@ -19,13 +19,13 @@ pub struct Document {
     /// The scene as it was last read or written.
     saved: Source,
     scene: Scene,
-    /// The scene when nothing was at risk. It differs from the saved one by `--set`.
+    /// The scene with no unsaved changes: the saved one with `--set` applied.
     baseline: Scene,
     undos: VecDeque<Scene>,
     redos: Vec<Scene>,
     /// While a drag or some typing lasts, its changes are one step to undo.
     in_gesture: bool,
-    /// The file's time and length when it was last looked at.
+    /// The file's modification time and length at the last poll.
     stamp: Option<(SystemTime, u64)>,
     /// Why the file on disk is not the one that is running.
     pub disk_error: Option<Refusal>,
@@ -33,7 +33,9 @@ pub struct Document {
 
 impl Document {
     pub fn new(saved: Source, scene: Scene) -> Self {
-        let (undos, redos, baseline) = (VecDeque::new(), Vec::new(), scene.clone());
+        let undos = VecDeque::new();
+        let redos = Vec::new();
+        let baseline = scene.clone();
         Self {
             saved,
             scene,
@@ -46,7 +48,8 @@ impl Document {
         }
     }
 
-    /// With `unsaved` as one step to undo, unless the saved scene cannot run: a file that only it names may be gone.
+    /// A document with recovered changes. They are one step to undo, unless the saved scene is no longer valid, as when
+    /// a file that it names is gone.
     pub fn restored(saved: Source, unsaved: Scene) -> Self {
         let before = saved.scene.clone();
         let undos = validate::errors(&before)
@@ -140,7 +143,7 @@ impl Document {
             .extend(self.redos.pop().map(|scene| std::mem::replace(&mut self.scene, scene)));
     }
 
-    /// Whether the file holds text that this document has not taken in, which saving would destroy.
+    /// Whether the file holds text that this document has not loaded, which saving would destroy.
     pub fn has_changed_on_disk(&self) -> bool {
         self.file()
             .is_some_and(|path| path.exists() && scene::read_text(path).ok().as_ref() != Some(&self.saved.text))
@@ -165,11 +168,12 @@ impl Document {
             text,
             scene: self.scene.clone(),
         };
-        (self.baseline, self.disk_error) = (self.scene.clone(), None);
+        self.baseline = self.scene.clone();
+        self.disk_error = None;
         Ok(())
     }
 
-    /// The file's scene, if it has changed since the last look and is not the one that was saved.
+    /// The file's scene, if it has changed since the last poll and is not the one that was saved.
     pub fn poll_file(&mut self) -> Option<Source> {
         let path = self.file()?.to_owned();
         let stamp = fs::metadata(&path)
@@ -198,7 +202,7 @@ impl Document {
         Some(scene).filter(|scene| fits && validate::errors(scene).is_empty())
     }
 
-    /// Takes in the changed file as one step to undo, with the unsaved changes on top or without them.
+    /// Loads the changed file as one step to undo, with the unsaved changes on top or without them.
     pub fn reload(&mut self, source: Source, keeps_changes: bool) {
         let baseline = self
             .merged(self.baseline.clone(), &source)
@@ -210,7 +214,8 @@ impl Document {
         self.end_gesture();
         self.disk_error = self.change(scene).err();
         self.end_gesture();
-        (self.saved, self.baseline) = (source, baseline);
+        self.saved = source;
+        self.baseline = baseline;
     }
 }
 
@@ -237,7 +242,9 @@ mod tests {
     fn a_drag_is_one_step_to_undo() {
         let folder = tempfile::tempdir().unwrap();
         let mut document = opened(&folder.path().join("a.ron"), "()");
-        (61..70).for_each(|rate| set_rate(&mut document, rate));
+        for rate in 61..70 {
+            set_rate(&mut document, rate);
+        }
         document.end_gesture();
         set_rate(&mut document, 100);
         document.undo();
@@ -279,7 +286,8 @@ mod tests {
     #[test]
     fn saving_keeps_the_encoding() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, text) = (folder.path().join("a.ron"), "\u{feff}// 摆\r\n(tick_rate: 70)\r\n");
+        let path = folder.path().join("a.ron");
+        let text = "\u{feff}// 摆\r\n(tick_rate: 70)\r\n";
         let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
         for encode in [utf16, |text: &str| text.into()] {
             fs::write(&path, encode(text)).unwrap();

@@ -24,7 +24,7 @@ const WINDOW: f64 = 20.0;
 const SAMPLES: f64 = 600.0;
 /// Times are averaged over this many ticks.
 const TIMING_TICKS: u64 = 30;
-/// In the order, and the colours, of the integrator laboratory.
+/// The colours of the plotted lines. They match those of the integrator laboratory's pendulums, in order.
 const COLORS: [Color32; 4] = [
     Color32::from_rgb(0xff, 0x3b, 0x5c),
     Color32::from_rgb(0xff, 0xc2, 0x33),
@@ -36,7 +36,7 @@ const COLORS: [Color32; 4] = [
 pub struct Instruments {
     pub is_open: bool,
     shows_whole_scene: bool,
-    /// The object that the history is of. With none, the whole scene.
+    /// The object whose metrics are plotted, or `None` for the whole scene.
     subject: Option<String>,
     history: VecDeque<(f64, Metrics)>,
     /// The figure in the third plot.
@@ -59,7 +59,8 @@ impl Instruments {
             || (None, simulation.scene_metrics()),
             |(name, metrics)| (Some(name), metrics),
         );
-        let (time, tick) = (simulation.clock().time(), simulation.clock().tick);
+        let time = simulation.clock().time();
+        let tick = simulation.clock().tick;
         if std::mem::replace(&mut self.subject, subject) != self.subject
             || self.history.back().is_some_and(|last| last.0 > time)
         {
@@ -133,7 +134,8 @@ impl Instruments {
 }
 
 pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
-    let (instruments, simulation) = (&mut session.instruments, exhibit.playback.simulation());
+    let instruments = &mut session.instruments;
+    let simulation = exhibit.playback.simulation();
     instruments.sample(session.inspector.subject.object_name(), simulation);
     let is_energy = |name: &str| name.ends_with("_energy");
     let is_error = |name: &str| name.ends_with("energy_error");
@@ -190,9 +192,8 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         .filter(|(.., includes)| latest.iter().any(|(name, _)| includes(name)))
         .collect();
     ui.columns(plots.len().max(1), |columns| {
-        columns
-            .iter_mut()
-            .zip(plots)
-            .for_each(|(ui, (title, scale, includes))| instruments.plot(ui, title, scale, includes));
+        for (ui, (title, scale, includes)) in columns.iter_mut().zip(plots) {
+            instruments.plot(ui, title, scale, includes);
+        }
     });
 }

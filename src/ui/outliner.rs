@@ -105,7 +105,9 @@ fn object_buttons(ui: &mut egui::Ui, session: &mut Session) {
     let name = session.inspector.subject.object_name().unwrap_or_default().to_owned();
     let selected = session.document.scene().objects.get(&name).cloned();
     ui.add_enabled_ui(selected.is_some(), |ui| {
-        if let (true, Some(object)) = (ui.button("Duplicate").marked("Duplicate").clicked(), selected) {
+        if ui.button("Duplicate").marked("Duplicate").clicked()
+            && let Some(object) = selected
+        {
             add(
                 session,
                 name.trim_end_matches(|c: char| c.is_ascii_digit())
@@ -131,9 +133,9 @@ fn add(session: &mut Session, stem: &str, object: Object) {
         .then(|| free_name(session.document.scene(), "ground"));
     session.change(|scene| {
         scene.objects.insert(&name, object);
-        ground
-            .iter()
-            .for_each(|name| scene.objects.insert(name, Object::Ground(Ground::default())));
+        if let Some(ground) = &ground {
+            scene.objects.insert(ground, Object::Ground(Ground::default()));
+        }
     });
     session.inspector = Inspector::new(Path::object(&name));
 }

@@ -10,7 +10,7 @@ use crate::{
 
 const WHOLE: Rect = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
 
-/// What was last made, and for which marks, size and files.
+/// A cache of the textures of logos and text, with the marks, size and files that they were made from.
 #[derive(Default)]
 pub struct Overlay {
     made_for: (Vec<Mark>, UVec2, Library),

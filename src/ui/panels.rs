@@ -24,7 +24,8 @@ pub fn show(
     mut overlay: Local<super::overlay::Overlay>,
 ) -> Result {
     let texture = contexts.add_image(EguiTextureHandle::Weak(picture.image.id()));
-    let (context, session) = (&*contexts.ctx_mut()?, &mut *session);
+    let context = &*contexts.ctx_mut()?;
+    let session = &mut *session;
     if !std::mem::replace(&mut *is_themed, true) {
         theme::apply(context);
     }

@@ -1,4 +1,4 @@
-//! The questions that guard against losing work.
+//! The modal prompts that guard against losing work.
 
 use bevy_egui::egui;
 
@@ -28,7 +28,7 @@ enum Answer {
 }
 
 impl Prompt {
-    /// The question, what the answers lead to, and their buttons. One with no label is not offered.
+    /// The title, the detail and the labels of the buttons. A button with an empty label is not shown.
     fn wording(&self, name: &str) -> (String, String, [&'static str; 3]) {
         match self {
             Self::SaveBefore(_) => (

@@ -56,14 +56,12 @@ struct VisibleFields {
 impl RecordForm {
     fn visible_fields(&self) -> VisibleFields {
         let format = Format::of(Path::new(&self.output)).unwrap_or(Format::Video(Container::Mp4));
-        let (container, is_still) = (
-            if let Format::Video(own) = format {
-                Some(own)
-            } else {
-                None
-            },
-            format == Format::Still,
-        );
+        let container = if let Format::Video(own) = format {
+            Some(own)
+        } else {
+            None
+        };
+        let is_still = format == Format::Still;
         VisibleFields {
             container,
             is_still,
@@ -76,7 +74,9 @@ impl RecordForm {
 
     /// The options, less those whose fields are hidden.
     pub fn effective_options(&self) -> Options {
-        let (own, visible, plain) = (&self.options, self.visible_fields(), Options::default());
+        let own = &self.options;
+        let visible = self.visible_fields();
+        let plain = Options::default();
         let framed = if visible.has_frames { own } else { &plain };
         Options {
             seconds: own.seconds.filter(|_| visible.has_length && !own.one_loop),
@@ -107,7 +107,8 @@ impl RecordForm {
             .spacing([12.0, 7.0])
             .show(ui, |ui| {
                 self.show_output(ui);
-                let (visible, options) = (self.visible_fields(), &mut self.options);
+                let visible = self.visible_fields();
+                let options = &mut self.options;
                 show_time(ui, options, &visible);
                 show_picture(ui, options, &visible);
             });

@@ -41,7 +41,7 @@ impl Recorder {
         self.is_open = true;
     }
 
-    /// The recording's last words, once it has ended.
+    /// The recording's final message or error, once it has ended.
     pub fn take_outcome(&mut self) -> Option<Result<String, String>> {
         let job = self.job.take_if(|job| job.outcome.is_finished())?;
         let outcome = job
@@ -81,7 +81,8 @@ impl Recorder {
             .stderr(log.reopen()?)
             .spawn()?;
 
-        let (stdin, progress) = (process.stdin.take(), Arc::new(Mutex::new((0, 0))));
+        let stdin = process.stdin.take();
+        let progress = Arc::new(Mutex::new((0, 0)));
         let shared = Arc::clone(&progress);
         let outcome = thread::spawn(move || {
             let _scene_file = file;
@@ -142,7 +143,8 @@ impl Job {
 
 pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
     let recorder = &mut session.recorder;
-    let (mut is_open, mut starts) = (recorder.is_open, false);
+    let mut is_open = recorder.is_open;
+    let mut starts = false;
     let window = egui::Window::new("Record")
         .resizable(false)
         .collapsible(false)

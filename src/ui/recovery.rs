@@ -99,7 +99,9 @@ impl Recovery {
         let folder = self.folder.take().map_or_else(|| LockedFolder::create(home), Ok);
         let folder = folder.map_err(|error| format!("cannot write in {}: {error}", home.display()))?;
         let path = self.folder.insert(folder).path.join(WORK);
-        let (origin, text, scene) = (saved.origin.clone(), saved.text.clone(), scene.clone());
+        let origin = saved.origin.clone();
+        let text = saved.text.clone();
+        let scene = scene.clone();
         self.written = Some((scene.clone(), text.clone()));
         self.writer = Some(thread::spawn(move || {
             let (kind, name) = match origin {
@@ -129,22 +131,25 @@ impl Recovery {
     pub fn clear(&mut self) {
         let _ = self.wait();
         self.written = None;
-        self.folder.take().into_iter().for_each(LockedFolder::remove);
+        if let Some(folder) = self.folder.take() {
+            folder.remove();
+        }
     }
 
-    /// Removes the copy and makes no more, since the window is closing at the user's word.
+    /// Removes the copy and makes no more, since the user is closing the window.
     pub fn close(&mut self) {
         self.clear();
-        (self.home, self.has_failed) = (None, true);
+        self.home = None;
+        self.has_failed = true;
     }
 
-    /// Takes up work that was left behind. Its copy becomes this window's.
+    /// Makes a restored backup this window's own copy.
     pub fn adopt(&mut self, backup: Backup) {
         self.clear();
         self.folder = Some(backup.folder);
     }
 
-    /// The latest work that a window has left behind.
+    /// The newest backup whose window has ended.
     pub fn find_backup(&self) -> Option<Backup> {
         let entries = fs::read_dir(self.home.as_ref()?).ok()?.flatten();
         let with_work = entries.filter_map(|entry| {
@@ -163,7 +168,8 @@ impl Recovery {
     }
 }
 
-/// No other window offers it while this lives. Dropped, it stays on disk for the next start.
+/// Unsaved work of a window that has ended. This holds its lock, so no other window offers it. Dropping this leaves
+/// the work on disk for the next start.
 pub struct Backup {
     folder: LockedFolder,
     work: Value,
@@ -237,7 +243,8 @@ mod tests {
     #[test]
     fn restored_work_keeps_its_comments_though_the_saved_scene_names_a_lost_file() {
         let home = tempfile::tempdir().unwrap();
-        let (path, text) = (home.path().join("a.ron"), "// mine\n(music: (path: \"lost.wav\"))");
+        let path = home.path().join("a.ron");
+        let text = "// mine\n(music: (path: \"lost.wav\"))";
         fs::write(&path, text).unwrap();
         let saved = Source::unvalidated(Origin::File(path.clone()), text.into()).unwrap();
         let mut crashing = Recovery::new(Some(home.path().into()));
@@ -260,10 +267,8 @@ mod tests {
     #[test]
     fn a_copy_that_cannot_be_written_is_reported_once() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let (mut recovery, saved) = (
-            Recovery::new(Some(file.path().into())),
-            Source::open("harvard".as_ref()).unwrap(),
-        );
+        let mut recovery = Recovery::new(Some(file.path().into()));
+        let saved = Source::open("harvard".as_ref()).unwrap();
         assert!(
             recovery
                 .save(&saved, &saved.scene)

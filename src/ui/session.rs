@@ -78,7 +78,10 @@ impl Session {
     pub fn open(&mut self, document: Document, exhibit: &mut Exhibit) {
         self.inspector = Inspector::new(first_object(document.scene()));
         self.document = document;
-        (self.error, self.warnings, self.transport.paused, exhibit.free_camera) = (None, None, false, None);
+        self.error = None;
+        self.warnings = None;
+        self.transport.paused = false;
+        exhibit.free_camera = None;
         self.restart(exhibit);
     }
 
@@ -177,7 +180,8 @@ impl Session {
         if self.end_performance_before(&edits, exhibit) || edits.is_empty() {
             return;
         }
-        (self.warnings, self.error) = (None, None);
+        self.warnings = None;
+        self.error = None;
         if edits.iter().any(|edit| edit.path().is_under("camera")) {
             exhibit.free_camera = None;
         }

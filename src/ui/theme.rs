@@ -9,7 +9,9 @@ pub fn apply(context: &egui::Context) {
     context.all_styles_mut(|style| {
         let grey = |level: u8| Color32::from_rgb(level, level + 2, level + 9);
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (grey(20), grey(26), grey(11));
+        visuals.panel_fill = grey(20);
+        visuals.window_fill = grey(26);
+        visuals.extreme_bg_color = grey(11);
         visuals.selection.bg_fill = Color32::from_rgb(0x27, 0x54, 0x94);
         visuals.selection.stroke.color = Color32::WHITE;
         visuals.slider_trailing_fill = true;
@@ -22,8 +24,9 @@ pub fn apply(context: &egui::Context) {
             (&mut widgets.hovered, 60),
             (&mut widgets.active, 76),
         ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) =
-                (grey(level), grey(level), CornerRadius::same(4));
+            widget.bg_fill = grey(level);
+            widget.weak_bg_fill = grey(level);
+            widget.corner_radius = CornerRadius::same(4);
         }
         style.spacing.item_spacing = egui::vec2(6.0, 5.0);
         style.spacing.button_padding = egui::vec2(7.0, 2.0);

@@ -95,7 +95,8 @@ impl Session {
         let (Some(start), Some(history)) = (&self.performing, &exhibit.playback.history) else {
             return true;
         };
-        let (performed, simulation) = (history.performance(start), exhibit.playback.simulation());
+        let performed = history.performance(start);
+        let simulation = exhibit.playback.simulation();
         let note = format!(
             "The performance is in the scene as {} cues. At {:.4} s its hash is {}",
             performed.cues.len() - start.cues.len(),
@@ -163,10 +164,8 @@ impl Session {
 
     /// Adds the present view to the dolly, at the present time.
     pub fn add_keyframe(&mut self, exhibit: &Exhibit, viewpoint: &Viewpoint) {
-        let (view, time) = (
-            super::viewport::rounded(viewpoint.as_camera(exhibit)),
-            (exhibit.playback.time() * 100.0).round() / 100.0,
-        );
+        let view = super::viewport::rounded(viewpoint.as_camera(exhibit));
+        let time = (exhibit.playback.time() * 100.0).round() / 100.0;
         self.change(|scene| {
             let dolly = &mut scene.camera.dolly;
             // With no time gone by, views are added five seconds apart.

@@ -31,7 +31,7 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// What a tool that holds things does to a liquid.
+    /// How strongly the tool draws liquid in, from -1 to 1. `None` for a tool that holds nothing.
     fn pull(self) -> Option<f64> {
         match self {
             Self::Grab => Some(0.0),
@@ -45,7 +45,7 @@ impl Tool {
 #[derive(Default)]
 pub struct Tools {
     pub tool: Tool,
-    /// Where the pointer looks, or the middle of the picture while it is elsewhere.
+    /// The ray through the pointer, or through the middle of the picture while the pointer is outside it.
     ray: PointerRay,
     /// How far in front of the camera the held thing is.
     held_depth: Option<f64>,
@@ -71,7 +71,7 @@ impl PointerRay {
         }
     }
 
-    /// What it meets, or failing that a place in the middle of the scene.
+    /// The point that the ray hits, or else its point at the depth of the camera's target.
     fn target(&self, exhibit: &Exhibit) -> DVec3 {
         let depth = exhibit
             .playback
@@ -83,7 +83,8 @@ impl PointerRay {
 
 impl Tools {
     pub fn shoot(&self, exhibit: &mut Exhibit) {
-        let (target, radius) = (self.ray.target(exhibit), SHOT_SIZE * exhibit.outline.radius());
+        let target = self.ray.target(exhibit);
+        let radius = SHOT_SIZE * exhibit.outline.radius();
         // Below the eye, so that the ball does not fill the picture.
         let position = self.ray.eye.lerp(target, 0.15) - DVec3::Y * 2.0 * radius;
         let velocity = (target - position) / SHOT_SECONDS - exhibit.scene().gravity * SHOT_SECONDS / 2.0;
@@ -115,12 +116,11 @@ fn send_event(exhibit: &mut Exhibit, event: Event) {
     exhibit.playback.edit(vec![Edit::Do(event.within_limits())]);
 }
 
-/// Returns whether a hand has the drag, which then does not move the camera.
+/// Applies the selected tool. Returns whether it took the drag, which then does not move the camera.
 pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhibit, viewpoint: &Viewpoint) -> bool {
     let ray_through = |place: egui::Pos2| PointerRay::through(place, picture.rect, viewpoint);
-    let (pressed_at, shift) = picture
-        .ctx
-        .input(|input| (input.pointer.press_origin(), input.modifiers.shift));
+    let pressed_at = picture.ctx.input(|input| input.pointer.press_origin());
+    let shift = picture.ctx.input(|input| input.modifiers.shift);
     let ray = ray_through(
         picture
             .interact_pointer_pos()
@@ -148,10 +148,8 @@ pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut E
         }
         return true;
     }
-    let (starts_drag, pull) = (
-        picture.drag_started_by(PointerButton::Primary) && !shift,
-        session.tools.tool.pull(),
-    );
+    let starts_drag = picture.drag_started_by(PointerButton::Primary) && !shift;
+    let pull = session.tools.tool.pull();
     if picture.clicked() && session.tools.tool == Tool::Blast {
         session.tools.blast(exhibit);
     } else if picture.clicked() || starts_drag && pull.is_some() {

@@ -45,7 +45,7 @@ pub struct FrameStats {
     pub shortfall: f64,
 }
 
-/// Sums since the last reading, in seconds where they are not counts.
+/// Sums since the statistics were last updated, in seconds where they are not counts.
 #[derive(Default)]
 struct Totals {
     frames: u32,
@@ -81,7 +81,8 @@ impl Transport {
             totals,
         } = self;
         if !*paused {
-            let (time, tick) = (playback.time(), playback.simulation().clock().tick);
+            let time = playback.time();
+            let tick = playback.simulation().clock().tick;
             let wanted = time + elapsed.min(MAX_FRAME_SECONDS) * *speed;
             if playback.tick_time > TICK_BUDGET {
                 playback.advance_aside(wanted, TICK_BUDGET / 2);

@@ -1,4 +1,4 @@
-//! The picture between the panels. The camera hears only this widget, so a drag on a panel cannot move it.
+//! The picture between the panels. The camera takes input only from this widget, so a drag on a panel cannot move it.
 
 use bevy::math::DVec3;
 use bevy_egui::egui::{self, PointerButton};
@@ -58,9 +58,9 @@ pub fn show(
 }
 
 fn move_camera(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint) {
-    let (shift, scroll, pinch) = response
-        .ctx
-        .input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.zoom_delta()));
+    let shift = response.ctx.input(|input| input.modifiers.shift);
+    let scroll = response.ctx.input(|input| input.smooth_scroll_delta.y);
+    let pinch = response.ctx.input(|input| input.zoom_delta());
     let zoom = if response.hovered() {
         f64::from(pinch) * (f64::from(scroll) * ZOOM_PER_POINT).exp()
     } else {
@@ -72,7 +72,8 @@ fn move_camera(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Vie
     }
     let framed = viewpoint.as_camera(exhibit);
     let camera = exhibit.free_camera.get_or_insert(framed);
-    let (right, down) = (f64::from(drag.x), f64::from(drag.y));
+    let right = f64::from(drag.x);
+    let down = f64::from(drag.y);
     if response.dragged_by(PointerButton::Primary) && !shift {
         camera.azimuth_deg = (camera.azimuth_deg - right * DEGREES_PER_POINT + 180.0).rem_euclid(360.0) - 180.0;
         camera.elevation_deg = (camera.elevation_deg + down * DEGREES_PER_POINT).clamp(-90.0, 90.0);

@@ -62,7 +62,8 @@ fn a_playlist_s_mistakes_are_named() {
 
 #[test]
 fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
-    let (bench, display) = (bench(), Display::new());
+    let bench = bench();
+    let display = Display::new();
     let (mut show, port) = spawn_with_osc(&bench, command(&bench, &display));
     let first = until_heartbeat(&bench, "the first good scene", |beat| beat["scene"] == "harvard");
     assert!(
@@ -93,7 +94,8 @@ fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
 
 #[test]
 fn a_long_press_and_the_pin_end_a_show() {
-    let (bench, display) = (bench(), Display::new());
+    let bench = bench();
+    let display = Display::new();
     let (mut show, _) = spawn_with_osc(&bench, command(&bench, &display));
     until_heartbeat(&bench, "a scene", |beat| beat["frames_per_second"].as_f64() > Some(0.0));
     let enter = |digits: [(u32, u32); 4]| {

@@ -18,7 +18,8 @@ impl<'a> Window<'a> {
     fn open(bench: &'a Bench, arguments: &str) -> Self {
         // An earlier window's last frame must not pass for this one's first.
         bench.write("probe.json", "");
-        let (display, mut app) = (Display::new(), bench.command(arguments));
+        let display = Display::new();
+        let mut app = bench.command(arguments);
         app.env("DISPLAY", &display.name)
             .env("KINETARIUM_PROBE", bench.path("probe.json"));
         let (app, port) = spawn_with_osc(bench, app);
@@ -66,10 +67,8 @@ impl<'a> Window<'a> {
             state["frame"].as_u64() > Some(first + 1) && state["widgets"][widget].is_array()
         });
         let side = |side: usize| state["widgets"][widget][side].as_f64().unwrap();
-        let (x, y) = (
-            side(0) + (side(2) - side(0)) * across,
-            side(1) + (side(3) - side(1)) * down,
-        );
+        let x = side(0) + (side(2) - side(0)) * across;
+        let y = side(1) + (side(3) - side(1)) * down;
         self.input(&format!("mousemove {x:.0} {y:.0}"));
     }
 
@@ -264,12 +263,10 @@ fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     window.drag(("ball.shape.radius", [0.2, 0.5]), ("ball.shape.radius", [0.3, 0.5]));
     window.drag(("picture", [0.1, 0.1]), ("picture", [0.3, 0.2]));
     let flood = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
-    (0..5000).for_each(|number| {
-        drop(flood.send_to(
-            &b"/hair/damping\0\0\0,f\0\0"[..number % 20],
-            format!("127.0.0.1:{}", window.port),
-        ))
-    });
+    for number in 0..5000 {
+        let packet = &b"/hair/damping\0\0\0,f\0\0"[..number % 20];
+        flood.send_to(packet, format!("127.0.0.1:{}", window.port)).unwrap();
+    }
     window.input("key comma");
     window.input("key space");
     send_osc(&window.port, "/hair/damping f 0.25");

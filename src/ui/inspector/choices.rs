@@ -70,12 +70,10 @@ pub fn picker(ui: &mut egui::Ui, text: &mut String, names: Names, path: &Path) {
         .height(420.0)
         .truncate();
     let picker = picker.show_ui(ui, |ui| {
-        names.iter().for_each(|name| {
-            drop(
-                ui.selectable_value(text, name.clone(), name)
-                    .marked(format!("pick {name}")),
-            )
-        });
+        for name in names {
+            ui.selectable_value(text, name.clone(), name)
+                .marked(format!("pick {name}"));
+        }
         if names.is_empty() {
             ui.weak("There are none");
         }

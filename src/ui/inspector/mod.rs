@@ -28,7 +28,7 @@ pub const PAGES: [&str; 8] = [
 ];
 
 pub struct Inspector {
-    /// The empty path stands for the scene's remaining fields.
+    /// What is selected. The empty path selects the General page, which has the fields that no other page has.
     pub subject: Path,
     /// A change that is not valid yet, such as a cue's half-typed path, and why.
     draft: Option<(Path, Value, Refusal)>,
@@ -62,7 +62,9 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             return session.inspector = Inspector::new(Path::default());
         }
         Some(name) => name_field(ui, name, session),
-        None => drop(ui.heading(subject.0.first().map_or("General".into(), |field| label(field)))),
+        None => {
+            ui.heading(subject.0.first().map_or("General".into(), |field| label(field)));
+        }
     }
     choices::offer(ui.ctx(), session.document.scene(), &subject);
     if let Some(refusal) = session.inspector.refusal() {

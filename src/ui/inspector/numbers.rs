@@ -24,7 +24,8 @@ pub fn slider(ui: &mut Ui, number: &mut f64, slot: Slot) -> egui::Response {
 }
 
 pub fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, width: f32) -> egui::Response {
-    let (limits, mut typed) = (slot.limits, *number);
+    let limits = slot.limits;
+    let mut typed = *number;
     let speed = if limits.logarithmic {
         number.abs().max(limits.slider.0) / 100.0
     } else {
@@ -82,7 +83,7 @@ fn short(number: f64) -> String {
     }
 }
 
-/// Takes `new` as far as the declaration allows.
+/// Sets `number` to `new`, rounded and clamped as the field's declaration requires.
 fn accept(number: &mut f64, new: f64, slot: Slot) {
     if new != *number && new.is_finite() {
         let new = if matches!(slot.kind, Kind::Number { whole: true }) {

@@ -30,12 +30,15 @@ pub fn label(name: &str) -> String {
         .replace("euler", "Euler")
         .replace("rk4", "RK4")
         .replace("rms ", "RMS ");
-    words.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    if let Some(initial) = words.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
     words
 }
 
 pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
-    let (default, slot) = ((field.default)(), field.slot());
+    let default = (field.default)();
+    let slot = field.slot();
     let tooltip = |ui: &mut Ui| {
         ui.label(plain_doc(field.doc));
         if matches!(slot.required().kind, Kind::Number { .. } | Kind::Vector { .. }) {
@@ -50,14 +53,14 @@ pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
         String::new()
     };
     let title = |ui: &mut Ui| {
-        drop(
-            ui.add(egui::Label::new(label(field.name()) + &unit).truncate())
-                .on_hover_ui(tooltip),
-        )
+        ui.add(egui::Label::new(label(field.name()) + &unit).truncate())
+            .on_hover_ui(tooltip);
     };
     row(ui, title, value, slot, path, |ui, value| {
         let reset = ui.add_visible(*value != default, egui::Button::new("⟲").frame(false));
-        let hint = |ui: &mut Ui| drop(ui.label(format!("Reset to {}", write(&default, slot, ""))));
+        let hint = |ui: &mut Ui| {
+            ui.label(format!("Reset to {}", write(&default, slot, "")));
+        };
         if reset.on_hover_ui(hint).marked(format!("reset {path}")).clicked() {
             *value = default;
         }
@@ -133,8 +136,9 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         Value::List(items) => {
             let count = items.len();
             for (place, value) in items.iter_mut().enumerate().take(MAX_ITEMS_SHOWN) {
-                let mut title =
-                    |ui: &mut Ui| drop(ui.label(place.to_string()).on_hover_text(path.then(place).to_string()));
+                let mut title = |ui: &mut Ui| {
+                    ui.label(place.to_string()).on_hover_text(path.then(place).to_string());
+                };
                 item(ui, (place, count), path.then(place), &mut title, value);
             }
             if count > MAX_ITEMS_SHOWN {
@@ -142,12 +146,15 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
             } else if adds(ui, count) {
                 items.push(items.last().cloned().unwrap_or_else(|| slot.inner().example()));
             }
-            removed.map(|place| items.remove(place));
+            if let Some(place) = removed {
+                items.remove(place);
+            }
         }
         Value::Map(entries) => {
             let count = entries.len();
             for place in 0..count {
-                let ((name, value), mut typed) = (&mut entries[place], None);
+                let (name, value) = &mut entries[place];
+                let mut typed = None;
                 item(
                     ui,
                     (place, count),
@@ -166,7 +173,9 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
                     .find(|name| entries.iter().all(|entry| entry.0 != *name));
                 entries.extend(name.map(|name| (name, slot.inner().example())));
             }
-            removed.map(|place| entries.remove(place));
+            if let Some(place) = removed {
+                entries.remove(place);
+            }
         }
         _ => {}
     }
@@ -204,7 +213,9 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
     }
     let slot = slot.required();
     match (&mut *value, slot.kind) {
-        (Value::Bool(flag), _) => drop(ui.add(egui::Checkbox::without_text(flag)).marked(path)),
+        (Value::Bool(flag), _) => {
+            ui.add(egui::Checkbox::without_text(flag)).marked(path);
+        }
         (Value::Number(number), _) => {
             ui.spacing_mut().slider_width = (ui.available_width() - NUMBER_WIDTH - 8.0).max(20.0);
             slider(ui, number, slot).marked(path);
@@ -221,7 +232,9 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
                 }
             }
         }
-        (Value::List(items), _) => drop(ui.weak(format!("{} in the list", items.len()))),
+        (Value::List(items), _) => {
+            ui.weak(format!("{} in the list", items.len()));
+        }
         (Value::Text(text), _) if let Some(names) = slot.limits.names => super::choices::picker(ui, text, names, path),
         (Value::Text(name), Kind::File) => super::file_field::show(ui, name, path),
         (Value::Text(text), _) => {
