@@ -1,25 +1,26 @@
-//! What opens over the panels: the file browser, a question, and the list of keys.
+//! What opens over the panels: the file browser, a prompt, and the list of keys.
 
+use bevy::prelude::*;
 use bevy_egui::egui;
 use egui_file_dialog::{DialogState, FileDialog};
 
 use super::{
-    Session,
-    commands::Command,
-    document::Document,
-    inspector,
-    keys::KEYS,
-    prompts::{self, Prompt},
+    commands::Command, document::Document, inspector, keys::KEYS, panels::RootUi, prompts::Prompt,
+    scene_file::AfterClose,
 };
-use crate::{files, scene::Path, view::Exhibit};
+use crate::{files, scene::Path};
 
-#[derive(Default)]
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Dialogs>();
+}
+
+#[derive(Resource, Default)]
 pub struct Dialogs {
     browser: Option<(BrowserMode, FileDialog)>,
     pub prompt: Option<Prompt>,
     /// What the user was doing when asked to save first.
-    pub after_saving: Option<Command>,
-    pub shows_keys: bool,
+    pub after_saving: Option<AfterClose>,
+    shows_keys: bool,
 }
 
 /// What the file browser is open for.
@@ -32,13 +33,6 @@ pub enum BrowserMode {
 }
 
 impl Dialogs {
-    pub fn asking(prompt: Option<Prompt>) -> Self {
-        Self {
-            prompt,
-            ..Self::default()
-        }
-    }
-
     pub fn is_open(&self) -> bool {
         self.browser.is_some() || self.prompt.is_some()
     }
@@ -64,12 +58,15 @@ impl Dialogs {
     }
 }
 
-pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
-    show_browser(context, session);
-    prompts::show(context, session, exhibit);
-    session.dialogs.shows_keys &= !context.input(|input| input.key_pressed(egui::Key::Escape));
+pub fn toggle_key_list(mut dialogs: ResMut<Dialogs>) {
+    dialogs.shows_keys = !dialogs.shows_keys;
+}
+
+pub fn show_key_list(root: Res<RootUi>, mut dialogs: ResMut<Dialogs>) {
+    let context = root.ctx();
+    dialogs.shows_keys &= !context.input(|input| input.key_pressed(egui::Key::Escape));
     egui::Window::new("Keys")
-        .open(&mut session.dialogs.shows_keys)
+        .open(&mut dialogs.shows_keys)
         .collapsible(false)
         .resizable(false)
         .pivot(egui::Align2::CENTER_CENTER)
@@ -93,18 +90,28 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibi
         });
 }
 
-fn show_browser(context: &egui::Context, session: &mut Session) {
-    let Some((mode, mut browser)) = session.dialogs.browser.take() else {
+pub fn show_browser(
+    root: Res<RootUi>,
+    mut dialogs: ResMut<Dialogs>,
+    document: Res<Document>,
+    mut requests: MessageWriter<Command>,
+) {
+    let context = root.ctx();
+    let Some((mode, mut browser)) = dialogs.browser.take() else {
         return;
     };
     browser.update(context);
     match (browser.state().clone(), mode) {
-        (DialogState::Open, mode) => session.dialogs.browser = Some((mode, browser)),
-        (DialogState::Picked(file), BrowserMode::Open) => session.queue.push(Command::OpenFile(file)),
-        (DialogState::Picked(file), BrowserMode::Save) => session.queue.push(Command::SaveTo(file)),
-        (DialogState::Picked(file), BrowserMode::Pick(field)) => {
-            inspector::offer_file(context, field, session.document.scene().library.name_of(&file));
+        (DialogState::Open, mode) => dialogs.browser = Some((mode, browser)),
+        (DialogState::Picked(file), BrowserMode::Open) => {
+            requests.write(Command::Close(AfterClose::OpenFile(file)));
         }
-        _ => session.dialogs.after_saving = None,
+        (DialogState::Picked(file), BrowserMode::Save) => {
+            requests.write(Command::SaveTo(file));
+        }
+        (DialogState::Picked(file), BrowserMode::Pick(field)) => {
+            inspector::offer_file(context, field, document.scene().library.name_of(&file));
+        }
+        _ => dialogs.after_saving = None,
     }
 }

@@ -7,20 +7,27 @@ use std::{
     time::SystemTime,
 };
 
+use bevy::prelude::Resource;
+
 use crate::{
     failure::Failure,
     files,
-    scene::{self, Encoding, Origin, Refusal, Scene, Source, validate},
+    scene::{self, Edit, Encoding, Origin, Refusal, Scene, Source, validate},
 };
 
 const MAX_UNDOS: usize = 200;
 
+#[derive(Resource)]
 pub struct Document {
     /// The scene as it was last read or written.
     saved: Source,
     scene: Scene,
     /// The scene with no unsaved changes: the saved one with `--set` applied.
     baseline: Scene,
+    /// Whether `scene` differs from `baseline`.
+    has_changes: bool,
+    /// The edits that the running scene has not had yet.
+    edits: Vec<Edit>,
     undos: VecDeque<Scene>,
     redos: Vec<Scene>,
     /// While a drag or some typing lasts, its changes are one step to undo.
@@ -33,15 +40,14 @@ pub struct Document {
 
 impl Document {
     pub fn new(saved: Source, scene: Scene) -> Self {
-        let undos = VecDeque::new();
-        let redos = Vec::new();
-        let baseline = scene.clone();
         Self {
             saved,
+            baseline: scene.clone(),
             scene,
-            baseline,
-            undos,
-            redos,
+            has_changes: false,
+            edits: Vec::new(),
+            undos: VecDeque::new(),
+            redos: Vec::new(),
             in_gesture: false,
             stamp: None,
             disk_error: None,
@@ -58,6 +64,7 @@ impl Document {
             .into_iter()
             .collect();
         Self {
+            has_changes: unsaved != before,
             scene: unsaved,
             undos,
             ..Self::new(saved, before)
@@ -95,10 +102,37 @@ impl Document {
     }
 
     pub fn has_changes(&self) -> bool {
-        self.scene != self.baseline
+        self.has_changes
     }
 
-    /// Makes `scene` the document, if it is valid.
+    /// The edits since the last call, in order. Applied to the scene as it was then, they give the present one.
+    pub fn take_edits(&mut self) -> Vec<Edit> {
+        std::mem::take(&mut self.edits)
+    }
+
+    /// Returns the old scene. Every change of scene goes through here, so that none is missing from the edits.
+    fn replace_scene(&mut self, scene: Scene) -> Scene {
+        self.edits.extend(self.scene.edits_to(&scene));
+        self.has_changes = scene != self.baseline;
+        std::mem::replace(&mut self.scene, scene)
+    }
+
+    fn set_baseline(&mut self, baseline: Scene) {
+        self.has_changes = self.scene != baseline;
+        self.baseline = baseline;
+    }
+
+    /// Changes the scene as a step of its own to undo, if the result is valid.
+    pub fn commit(&mut self, change: impl FnOnce(&mut Scene)) -> Result<(), Refusal> {
+        let mut scene = self.scene.clone();
+        change(&mut scene);
+        self.end_gesture();
+        let outcome = self.change(scene);
+        self.end_gesture();
+        outcome
+    }
+
+    /// Makes `scene` the document, if it is valid. Changes up to the next `end_gesture` are one step to undo.
     pub fn change(&mut self, scene: Scene) -> Result<(), Refusal> {
         if scene == self.scene {
             return Ok(());
@@ -107,8 +141,9 @@ impl Document {
         if !errors.is_empty() {
             return Err(Refusal::listing(errors.iter().map(ToString::to_string)));
         }
-        let old = std::mem::replace(&mut self.scene, scene);
-        if !std::mem::replace(&mut self.in_gesture, true) {
+        let old = self.replace_scene(scene);
+        if !self.in_gesture {
+            self.in_gesture = true;
             self.undos.push_back(old);
             self.undos.drain(..self.undos.len().saturating_sub(MAX_UNDOS));
         }
@@ -130,17 +165,18 @@ impl Document {
 
     pub fn undo(&mut self) {
         self.end_gesture();
-        self.redos.extend(
-            self.undos
-                .pop_back()
-                .map(|scene| std::mem::replace(&mut self.scene, scene)),
-        );
+        if let Some(scene) = self.undos.pop_back() {
+            let old = self.replace_scene(scene);
+            self.redos.push(old);
+        }
     }
 
     pub fn redo(&mut self) {
         self.end_gesture();
-        self.undos
-            .extend(self.redos.pop().map(|scene| std::mem::replace(&mut self.scene, scene)));
+        if let Some(scene) = self.redos.pop() {
+            let old = self.replace_scene(scene);
+            self.undos.push_back(old);
+        }
     }
 
     /// Whether the file holds text that this document has not loaded, which saving would destroy.
@@ -151,7 +187,8 @@ impl Document {
 
     pub fn save_to(&mut self, path: &Path) -> Result<(), Failure> {
         let origin = Origin::File(path.into());
-        let text = scene::patched(&self.saved.text, &self.scene.moved_to(origin.folder()));
+        let moved = self.scene.moved_to(origin.folder());
+        let text = scene::patched(&self.saved.text, &moved);
         files::write_whole(
             path,
             &self
@@ -160,15 +197,16 @@ impl Document {
                 .unwrap_or_default()
                 .encode(&origin.name(), &text)?,
         )?;
-        for scene in self.undos.iter_mut().chain(&mut self.redos).chain([&mut self.scene]) {
+        for scene in self.undos.iter_mut().chain(&mut self.redos) {
             *scene = scene.moved_to(origin.folder());
         }
+        self.replace_scene(moved);
         self.saved = Source {
             origin,
             text,
             scene: self.scene.clone(),
         };
-        self.baseline = self.scene.clone();
+        self.set_baseline(self.scene.clone());
         self.disk_error = None;
         Ok(())
     }
@@ -211,11 +249,9 @@ impl Document {
             .then(|| self.merged_with(&source))
             .flatten()
             .unwrap_or_else(|| baseline.clone());
-        self.end_gesture();
-        self.disk_error = self.change(scene).err();
-        self.end_gesture();
+        self.disk_error = self.commit(|own| *own = scene).err();
         self.saved = source;
-        self.baseline = baseline;
+        self.set_baseline(baseline);
     }
 }
 
@@ -281,6 +317,66 @@ mod tests {
         assert!(!document.has_changes() && document.scene().tick_rate == 60);
         document.undo();
         assert_eq!(document.scene().tick_rate, 90);
+    }
+
+    /// Applies the document's edits to `copy`, checks that the two then agree, and returns how many edits there were.
+    #[track_caller]
+    fn follow(document: &mut Document, copy: &mut Scene) -> usize {
+        let edits = document.take_edits();
+        for edit in &edits {
+            copy.apply(edit.clone()).unwrap();
+        }
+        assert_eq!(copy, document.scene());
+        edits.len()
+    }
+
+    #[test]
+    fn every_kind_of_change_emits_its_edits_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.ron");
+        let mut document = opened(&path, r#"(objects: {"wind": Wind})"#);
+        let mut copy = document.scene().clone();
+        assert_eq!(follow(&mut document, &mut copy), 0);
+
+        set_rate(&mut document, 90);
+        document.commit(|scene| scene.remove_object("wind")).unwrap();
+        assert_eq!(follow(&mut document, &mut copy), 2);
+        assert_eq!(follow(&mut document, &mut copy), 0);
+        document.undo();
+        assert_eq!(follow(&mut document, &mut copy), 1);
+        document.redo();
+        assert_eq!(follow(&mut document, &mut copy), 1);
+
+        document.save_to(&path).unwrap();
+        assert_eq!(follow(&mut document, &mut copy), 0);
+        fs::write(&path, r#"(title: "two", tick_rate: 90, objects: {})"#).unwrap();
+        let source = document.poll_file().unwrap();
+        document.reload(source, false);
+        assert_eq!(follow(&mut document, &mut copy), 1);
+    }
+
+    #[test]
+    fn a_refused_change_emits_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut document = opened(&folder.path().join("a.ron"), "()");
+        let refused = document.commit(|scene| scene.camera.follow = Some("nobody".into()));
+        assert!(refused.is_err());
+        assert!(document.take_edits().is_empty() && !document.has_changes());
+    }
+
+    #[test]
+    fn changes_are_counted_from_the_last_save() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.ron");
+        let mut document = opened(&path, "()");
+        set_rate(&mut document, 90);
+        assert!(document.has_changes());
+        document.save_to(&path).unwrap();
+        assert!(!document.has_changes());
+        document.undo();
+        assert!(document.has_changes());
+        set_rate(&mut document, 90);
+        assert!(!document.has_changes());
     }
 
     #[test]

@@ -5,12 +5,13 @@ use std::{
     time::Duration,
 };
 
+use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32};
 use egui_plot::{Corner, Legend, Line, Plot, PlotPoints};
 
 use super::{
-    Session,
-    inspector::{label, reading},
+    inspector::{Inspector, label, reading},
+    panels::RootUi,
     probe::Marked,
     theme,
 };
@@ -32,7 +33,11 @@ const COLORS: [Color32; 4] = [
     Color32::from_rgb(0x3d, 0x8b, 0xff),
 ];
 
-#[derive(Default)]
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Instruments>();
+}
+
+#[derive(Resource, Default)]
 pub struct Instruments {
     pub is_open: bool,
     shows_whole_scene: bool,
@@ -133,10 +138,30 @@ impl Instruments {
     }
 }
 
-pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
-    let instruments = &mut session.instruments;
-    let simulation = exhibit.playback.simulation();
-    instruments.sample(session.inspector.subject.object_name(), simulation);
+pub fn is_open(instruments: Res<Instruments>) -> bool {
+    instruments.is_open
+}
+
+pub fn toggle(mut instruments: ResMut<Instruments>) {
+    instruments.is_open = !instruments.is_open;
+}
+
+pub fn show(
+    mut root: ResMut<RootUi>,
+    mut instruments: ResMut<Instruments>,
+    inspector: Res<Inspector>,
+    exhibit: Res<Exhibit>,
+) {
+    instruments.sample(inspector.subject.object_name(), exhibit.playback.simulation());
+    let panel = egui::Panel::bottom("instruments")
+        .frame(root.panel_frame())
+        .resizable(true)
+        .default_size(230.0)
+        .size_range(140.0..=500.0);
+    panel.show(&mut root, |ui| contents(ui, &mut instruments));
+}
+
+fn contents(ui: &mut egui::Ui, instruments: &mut Instruments) {
     let is_energy = |name: &str| name.ends_with("_energy");
     let is_error = |name: &str| name.ends_with("energy_error");
     let latest = instruments

@@ -2,14 +2,15 @@
 
 use bevy::{
     input::keyboard::{KeyboardFocusLost, KeyboardInput},
-    prelude::{KeyCode, Local, MessageReader, ResMut},
+    prelude::*,
 };
 use bevy_egui::{
     egui::{self, Key, KeyboardShortcut, Modifiers},
     helpers::{bevy_to_egui_key, bevy_to_egui_physical_key},
+    input::EguiWantsInput,
 };
 
-use super::{Session, commands::Command};
+use super::{EditorSystems, commands::Command, dialogs::Dialogs, document::Document, scene_file::AfterClose};
 use crate::scene::Action;
 
 const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
@@ -63,8 +64,12 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
     (Command::Save, "Save", Modifiers::COMMAND, Key::S),
     (Command::Redo, "Redo", SHIFTED, Key::Z),
     (Command::Undo, "Undo", Modifiers::COMMAND, Key::Z),
-    (Command::Quit, "Quit", Modifiers::COMMAND, Key::Q),
+    (Command::Close(AfterClose::Quit), "Quit", Modifiers::COMMAND, Key::Q),
 ];
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Update, read_keys.in_set(EditorSystems::Input));
+}
 
 impl Command {
     /// Whether holding its key does it again and again.
@@ -93,8 +98,11 @@ impl Command {
 
 /// Follows the keys one by one. egui knows only which modifiers are down at the end of a frame, so on a slow machine
 /// it would take a quick Ctrl+S for a plain S.
-pub fn hear(
-    mut session: ResMut<Session>,
+fn read_keys(
+    document: Res<Document>,
+    dialogs: Res<Dialogs>,
+    egui_input: Res<EguiWantsInput>,
+    mut requests: MessageWriter<Command>,
     mut presses: MessageReader<KeyboardInput>,
     mut focus_losses: MessageReader<KeyboardFocusLost>,
     mut held: Local<Modifiers>,
@@ -109,7 +117,7 @@ pub fn hear(
         }
         // The place on the keyboard stands in where the layout has no Latin letters.
         let key = bevy_to_egui_key(&press.logical_key).or_else(|| bevy_to_egui_physical_key(&press.key_code));
-        if let Some(key) = key.filter(|_| is_down && !session.dialogs.is_open()) {
+        if let Some(key) = key.filter(|_| is_down && !dialogs.is_open()) {
             let is_text = if held.command {
                 key == Key::Z
             } else {
@@ -122,17 +130,16 @@ pub fn hear(
                         .as_ref()
                         .is_some_and(|own| own.eq_ignore_ascii_case(key.name()))
             };
-            let action = session
-                .document
-                .scene()
-                .actions
-                .iter()
-                .find(|(_, action)| is_its_key(action));
+            let action = document.scene().actions.iter().find(|(_, action)| is_its_key(action));
             let command = command_for(key, *held)
                 .or(action.map(|(name, _)| Command::Act(name.into())))
                 .filter(|command| !press.repeat || command.repeats());
-            let is_taken = is_text && session.is_typing;
-            session.queue.extend(command.filter(|_| !is_taken));
+            let is_taken = is_text && egui_input.wants_keyboard_input();
+            if let Some(command) = command
+                && !is_taken
+            {
+                requests.write(command);
+            }
         }
     }
     if focus_losses.read().count() > 0 {

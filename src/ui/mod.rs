@@ -1,4 +1,5 @@
-//! The window. Its panels read everything, and write only edits and commands.
+//! The editor's window. Each feature is a plugin with a small resource of its own. Keys, buttons and OSC send
+//! `Command` messages, and changes to the `Document` reach the running scene as edits.
 
 mod commands;
 mod dialogs;
@@ -6,20 +7,26 @@ mod document;
 mod inspector;
 mod instruments;
 mod keys;
+mod live;
 mod outliner;
 pub mod overlay;
 mod panels;
+mod performance;
 mod probe;
 mod prompts;
 mod record_form;
 mod recorder;
 mod recovery;
+mod remote;
+mod scene_file;
+mod screenshot;
 pub mod scripts;
-mod session;
+mod status;
 mod steering;
 mod theme;
 mod timeline;
 mod tools;
+mod top_bar;
 pub mod transport;
 mod viewport;
 
@@ -28,13 +35,11 @@ use bevy::{
     camera::visibility::RenderLayers,
     core_pipeline::tonemapping::Tonemapping,
     prelude::*,
-    window::{CursorOptions, WindowCloseRequested, WindowResolution},
+    window::{CursorOptions, WindowResolution},
 };
-use bevy_egui::{
-    EguiContext, EguiGlobalSettings, EguiPlugin, EguiPostUpdateSet, EguiPrimaryContextPass, PrimaryEguiContext,
-};
-use commands::Command;
-use session::Session;
+use bevy_egui::{EguiContext, EguiGlobalSettings, EguiPlugin, EguiPostUpdateSet, PrimaryEguiContext};
+use document::Document;
+use inspector::Inspector;
 
 use crate::{
     failure::Failure,
@@ -43,6 +48,23 @@ use crate::{
     sound::speakers,
     view::{self, Picture, gpu},
 };
+
+/// The stages of the editor's frame in `Update`. They run in this order, before the scene is drawn.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+enum EditorSystems {
+    /// Keys, window events and OSC become commands.
+    Input,
+    /// The commands are carried out.
+    Commands,
+    /// The scene's file is polled, and unsaved work is backed up.
+    Disk,
+    /// The document's edits reach the running scene.
+    Edits,
+    /// The title and the messages are brought up to date.
+    Report,
+    /// The running scene advances.
+    Play,
+}
 
 /// `opened` is the scene as its file has it, and `scene` is that with the command line's changes.
 pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::Listener>) -> Result<(), Failure> {
@@ -62,30 +84,36 @@ pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::
         ..default()
     };
     let mut app = windowed_app(window, true, osc);
-    app.insert_resource(session::rewindable(scene.clone()))
-        .insert_resource(Session::new(
-            document::Document::new(opened, scene),
-            recovery::Recovery::new(recovery::home()),
-        ))
-        .add_systems(
-            Update,
-            (
-                hear_window,
-                keys::hear,
-                commands::hear_osc.run_if(resource_exists::<osc::Listener>),
-                commands::run,
-                session::keep_up,
-                steering::steer,
-                transport::play,
-            )
-                .chain()
-                .before(view::Draw),
-        )
-        .add_systems(EguiPrimaryContextPass, (panels::show, probe::report).chain());
+    app.insert_resource(live::rewindable(scene.clone()))
+        .insert_resource(Inspector::of_first_object(&scene))
+        .insert_resource(Document::new(opened, scene))
+        .add_plugins(editor_plugin);
     run(app)
 }
 
-/// A window that draws and sounds the [`view::Exhibit`], which is still to be put in.
+fn editor_plugin(app: &mut App) {
+    let stages = (
+        EditorSystems::Input,
+        EditorSystems::Commands,
+        EditorSystems::Disk,
+        EditorSystems::Edits,
+        EditorSystems::Report,
+        EditorSystems::Play,
+    );
+    app.configure_sets(Update, stages.chain().before(view::Draw))
+        .add_plugins((
+            commands::plugin,
+            keys::plugin,
+            remote::plugin,
+            steering::plugin,
+            tools::plugin,
+        ))
+        .add_plugins((scene_file::plugin, recovery::plugin, recorder::plugin))
+        .add_plugins((live::plugin, performance::plugin, transport::plugin))
+        .add_plugins((panels::plugin, dialogs::plugin, instruments::plugin, status::plugin));
+}
+
+/// An app whose window draws and sounds the [`view::Exhibit`]. The caller inserts that resource.
 pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listener>) -> App {
     let mut app = App::new();
     app.add_plugins(gpu::engine().set(WindowPlugin {
@@ -126,7 +154,7 @@ pub fn run(mut app: App) -> Result<(), Failure> {
     }
 }
 
-/// Bevy would panic where this returns an error.
+/// Checks that there is a display and a GPU, since Bevy panics without them.
 pub fn check_screen() -> Result<(), Failure> {
     let opens = if cfg!(any(windows, target_os = "macos")) {
         true
@@ -165,17 +193,4 @@ fn spawn_panel_camera(mut commands: Commands, mut settings: ResMut<EguiGlobalSet
         Tonemapping::None,
         RenderLayers::none(),
     ));
-}
-
-fn hear_window(
-    mut session: ResMut<Session>,
-    mut closes: MessageReader<WindowCloseRequested>,
-    mut drops: MessageReader<FileDragAndDrop>,
-) {
-    session.queue.extend(closes.read().map(|_| Command::Quit));
-    for event in drops.read() {
-        if let FileDragAndDrop::DroppedFile { path_buf, .. } = event {
-            session.queue.push(Command::OpenFile(path_buf.clone()));
-        }
-    }
 }

@@ -2,11 +2,11 @@
 
 use std::{path::PathBuf, sync::LazyLock};
 
-use bevy::{diagnostic::FrameCount, prelude::*};
-use bevy_egui::{EguiContexts, egui};
+use bevy::{diagnostic::FrameCount, ecs::system::SystemParam, prelude::*};
+use bevy_egui::egui;
 use serde_json::{Map, Value, json};
 
-use super::Session;
+use super::{document::Document, inspector::Inspector, panels::RootUi, status::Status};
 use crate::{
     files,
     scene::{self, Scene, declare::Setting},
@@ -36,30 +36,38 @@ impl Marked for egui::Response {
     }
 }
 
+/// What the renderer has in this frame.
+#[derive(SystemParam)]
+pub struct Rendered<'w, 's> {
+    frame: Res<'w, FrameCount>,
+    viewpoint: Res<'w, Viewpoint>,
+    entities: Query<'w, 's, (), With<Mesh3d>>,
+    meshes: Res<'w, Assets<Mesh>>,
+}
+
 pub fn report(
-    mut contexts: EguiContexts,
-    session: Res<Session>,
+    root: Res<RootUi>,
+    document: Res<Document>,
+    status: Res<Status>,
+    inspector: Res<Inspector>,
     exhibit: Res<Exhibit>,
-    viewpoint: Res<Viewpoint>,
-    frame: Res<FrameCount>,
-    drawn: Query<&Mesh3d>,
-    meshes: Res<Assets<Mesh>>,
+    rendered: Rendered,
 ) -> Result {
     let Some(file) = &*FILE else { return Ok(()) };
     let report = json!({
-        "frame": frame.0,
-        "widgets": contexts.ctx_mut()?.data_mut(|data| data.remove_temp::<Widgets>(egui::Id::NULL)),
-        "name": session.document.stem(),
-        "has_changes": session.document.has_changes(),
+        "frame": rendered.frame.0,
+        "widgets": root.data_mut(|data| data.remove_temp::<Widgets>(egui::Id::NULL)),
+        "name": document.stem(),
+        "has_changes": document.has_changes(),
         "live": scene::write(&exhibit.scene().to_value(), Scene::slot(), ""),
         "time": exhibit.playback.time(),
         "points": exhibit.playback.objects().map(|shown| (shown.name, json!(shown.points.first().map(|point| point.position.to_array())))).collect::<Value>(),
-        "eye": viewpoint.eye().to_array(),
-        "entities": drawn.count(),
-        "meshes": meshes.len(),
-        "error": session.error.as_ref().or(session.document.disk_error.as_ref().map(|refusal| &refusal.0)),
-        "draft": session.inspector.refusal(),
-        "note": session.note(),
+        "eye": rendered.viewpoint.eye().to_array(),
+        "entities": rendered.entities.count(),
+        "meshes": rendered.meshes.len(),
+        "error": status.error.as_ref().or(document.disk_error.as_ref().map(|refusal| &refusal.0)),
+        "draft": inspector.refusal(),
+        "note": status.latest_note(),
     });
     Ok(files::write_whole(file, report.to_string().as_bytes()).map_err(|failure| failure.to_string())?)
 }

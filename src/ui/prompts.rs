@@ -1,14 +1,25 @@
 //! The modal prompts that guard against losing work.
 
+use bevy::prelude::*;
 use bevy_egui::egui;
 
-use super::{Session, commands::Command, probe::Marked, recovery::Backup, scripts::arranged};
-use crate::{scene::Source, view::Exhibit};
+use super::{
+    commands::Command,
+    dialogs::Dialogs,
+    document::Document,
+    panels::RootUi,
+    probe::Marked,
+    recovery::{Backup, Recovery},
+    scene_file::{self, AfterClose},
+    scripts::arranged,
+    status::Status,
+};
+use crate::scene::Source;
 
 const WIDTH: f32 = 420.0;
 
 pub enum Prompt {
-    SaveBefore(Command),
+    SaveBefore(AfterClose),
     /// Saving would destroy changes that were made in the file.
     Overwrite,
     /// The file has changed under unsaved changes.
@@ -64,12 +75,12 @@ impl Prompt {
     }
 }
 
-pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
-    let Some(prompt) = session.dialogs.prompt.take() else {
+pub fn show(root: Res<RootUi>, mut dialogs: ResMut<Dialogs>, document: Res<Document>, mut commands: Commands) {
+    let Some(prompt) = dialogs.prompt.take() else {
         return;
     };
-    let (title, detail, labels) = prompt.wording(&arranged(&session.document.stem()));
-    let modal = egui::Modal::new("prompt".into()).show(context, |ui| {
+    let (title, detail, labels) = prompt.wording(&arranged(&document.stem()));
+    let modal = egui::Modal::new("prompt".into()).show(root.ctx(), |ui| {
         ui.set_max_width(WIDTH);
         ui.heading(title);
         if !detail.is_empty() {
@@ -86,38 +97,51 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibi
         .inner
     });
     match modal.inner.or(modal.should_close().then_some(Answer::Cancel)) {
-        Some(answer) => apply_answer(prompt, answer, session, exhibit),
-        None => session.dialogs.prompt = Some(prompt),
+        Some(answer) => commands.run_system_cached_with(apply_answer, (prompt, answer)),
+        None => dialogs.prompt = Some(prompt),
     }
 }
 
-fn apply_answer(prompt: Prompt, answer: Answer, session: &mut Session, exhibit: &mut Exhibit) {
+fn apply_answer(
+    In((prompt, answer)): In<(Prompt, Answer)>,
+    mut dialogs: ResMut<Dialogs>,
+    document: Res<Document>,
+    mut recovery: ResMut<Recovery>,
+    mut status: ResMut<Status>,
+    mut requests: MessageWriter<Command>,
+    mut commands: Commands,
+) {
     match (prompt, answer) {
-        (_, Answer::Cancel) => session.dialogs.after_saving = None,
+        (_, Answer::Cancel) => dialogs.after_saving = None,
         (Prompt::SaveBefore(next), Answer::Primary) => {
-            session.dialogs.after_saving = Some(next);
-            session.queue.push(Command::Save);
+            dialogs.after_saving = Some(next);
+            requests.write(Command::Save);
         }
-        (Prompt::SaveBefore(next), Answer::Secondary) => session.queue.push(Command::Discarding(Box::new(next))),
-        (Prompt::Overwrite, Answer::Primary) => session.queue.push(Command::SaveAs),
+        (Prompt::SaveBefore(next), Answer::Secondary) => {
+            requests.write(Command::Discard(next));
+        }
+        (Prompt::Overwrite, Answer::Primary) => {
+            requests.write(Command::SaveAs);
+        }
         (Prompt::Overwrite, Answer::Secondary) => {
-            session
-                .queue
-                .extend(session.document.file().map(|file| Command::SaveTo(file.into())));
+            if let Some(file) = document.file() {
+                requests.write(Command::SaveTo(file.into()));
+            }
         }
-        (Prompt::Reload { source, .. }, answer) => session.reload(*source, matches!(answer, Answer::Primary)),
+        (Prompt::Reload { source, .. }, answer) => {
+            let keeps_changes = matches!(answer, Answer::Primary);
+            commands.run_system_cached_with(scene_file::reload, (*source, keeps_changes));
+        }
         (Prompt::Restore(backup), Answer::Primary) => match backup.restore() {
-            Ok(document) => {
-                session.open(document, exhibit);
-                session.recovery.adopt(backup);
+            Ok(restored) => {
+                commands.run_system_cached_with(scene_file::open, restored);
+                recovery.adopt(backup);
             }
-            Err(refusal) => {
-                session.error = Some(format!("{refusal}\nThe changes are offered again at the next start."))
-            }
+            Err(refusal) => status.error = Some(format!("{refusal}\nThe changes are offered again at the next start.")),
         },
         (Prompt::Restore(backup), Answer::Secondary) => {
             backup.discard();
-            session.dialogs.prompt = session.recovery.find_backup().map(Prompt::Restore);
+            dialogs.prompt = recovery.find_backup().map(Prompt::Restore);
         }
     }
 }

@@ -7,17 +7,21 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use bevy::math::UVec2;
+use bevy::prelude::*;
 use bevy_egui::egui;
 
-use super::{Session, document::Document, probe::Marked, record_form::RecordForm};
+use super::{EditorSystems, live::LiveScene, panels::RootUi, probe::Marked, record_form::RecordForm, status::Status};
 use crate::{
     files,
     scene::{self, Scene},
-    view::Exhibit,
 };
 
-#[derive(Default)]
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Recorder>()
+        .add_systems(Update, report_outcome.in_set(EditorSystems::Report));
+}
+
+#[derive(Resource, Default)]
 pub struct Recorder {
     is_open: bool,
     form: RecordForm,
@@ -33,16 +37,8 @@ struct Job {
 }
 
 impl Recorder {
-    pub fn open(&mut self, document: &Document) {
-        if !self.is_open && self.job.is_none() {
-            self.form.output = files::free_name(&document.sibling("mp4")).display().to_string();
-            self.form.options.force = false;
-        }
-        self.is_open = true;
-    }
-
     /// The recording's final message or error, once it has ended.
-    pub fn take_outcome(&mut self) -> Option<Result<String, String>> {
+    fn take_outcome(&mut self) -> Option<Result<String, String>> {
         let job = self.job.take_if(|job| job.outcome.is_finished())?;
         let outcome = job
             .outcome
@@ -141,8 +137,25 @@ impl Job {
     }
 }
 
-pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibit) {
-    let recorder = &mut session.recorder;
+pub fn open(mut recorder: ResMut<Recorder>, mut live: LiveScene) {
+    if !live.end_performance() {
+        return;
+    }
+    if !recorder.is_open && recorder.job.is_none() {
+        recorder.form.output = files::free_name(&live.document.sibling("mp4")).display().to_string();
+        recorder.form.options.force = false;
+    }
+    recorder.is_open = true;
+}
+
+fn report_outcome(mut recorder: ResMut<Recorder>, mut status: ResMut<Status>) {
+    if let Some(outcome) = recorder.take_outcome() {
+        status.report(outcome);
+    }
+}
+
+pub fn show(root: Res<RootUi>, mut recorder: ResMut<Recorder>, mut live: LiveScene) {
+    let context = root.ctx();
     let mut is_open = recorder.is_open;
     let mut starts = false;
     let window = egui::Window::new("Record")
@@ -162,12 +175,12 @@ pub fn show(context: &egui::Context, session: &mut Session, exhibit: &mut Exhibi
         });
     let escapes = recorder.job.is_none() && context.input(|input| input.key_pressed(egui::Key::Escape));
     recorder.is_open = is_open && !escapes;
-    if starts && session.end_performance(exhibit) {
-        let mut scene = session.document.scene().clone();
-        scene.camera = exhibit.free_camera.clone().unwrap_or(scene.camera);
-        match session.recorder.launch(&scene) {
-            Ok(job) => session.recorder.job = Some(job),
-            Err(error) => session.error = Some(format!("cannot start the recording: {error}")),
+    if starts && live.end_performance() {
+        let mut scene = live.document.scene().clone();
+        scene.camera = live.exhibit.free_camera.clone().unwrap_or(scene.camera);
+        match recorder.launch(&scene) {
+            Ok(job) => recorder.job = Some(job),
+            Err(error) => live.status.error = Some(format!("cannot start the recording: {error}")),
         }
     }
 }

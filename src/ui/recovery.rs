@@ -7,22 +7,63 @@ use std::{
     io,
     path::{Path, PathBuf},
     thread::{self, JoinHandle},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
+use bevy::{prelude::*, time::common_conditions::on_real_timer};
 use serde_json::{Value, json};
 
-use super::document::Document;
+use super::{
+    EditorSystems, dialogs::Dialogs, document::Document, performance::Performance, prompts::Prompt, scene_file,
+    status::Status,
+};
 use crate::{
     files,
     scene::{self, Origin, Refusal, Scene, Source, presets},
+    view::Exhibit,
 };
 
 const LOCK: &str = "lock";
 const WORK: &str = "unsaved.json";
+const BACKUP_INTERVAL: Duration = Duration::from_secs(2);
+
+pub fn plugin(app: &mut App) {
+    app.insert_resource(Recovery::new(home()))
+        .add_systems(Startup, offer_backup)
+        .add_systems(
+            Update,
+            back_up
+                .run_if(on_real_timer(BACKUP_INTERVAL))
+                .after(scene_file::watch)
+                .in_set(EditorSystems::Disk),
+        );
+}
+
+fn offer_backup(recovery: Res<Recovery>, mut dialogs: ResMut<Dialogs>) {
+    dialogs.prompt = recovery.find_backup().map(Prompt::Restore);
+}
+
+/// Keeps a copy of what is unsaved, with a performance as far as it has come.
+fn back_up(
+    mut recovery: ResMut<Recovery>,
+    document: Res<Document>,
+    performance: Res<Performance>,
+    exhibit: Res<Exhibit>,
+    mut status: ResMut<Status>,
+) {
+    let performed = performance.so_far(&exhibit);
+    let unsaved = document.has_changes().then(|| document.scene());
+    let Some(scene) = performed.as_ref().or(unsaved) else {
+        recovery.clear();
+        return;
+    };
+    if let Err(error) = recovery.save(document.saved(), scene) {
+        status.error = Some(error);
+    }
+}
 
 /// Where this user's windows keep their folders.
-pub fn home() -> Option<PathBuf> {
+fn home() -> Option<PathBuf> {
     let folders = directories::ProjectDirs::from("", "", "Kinetarium")?;
     Some(folders.state_dir().unwrap_or(folders.data_local_dir()).join("recovery"))
 }
@@ -54,7 +95,7 @@ impl LockedFolder {
 }
 
 /// This window's copy of its unsaved work.
-#[derive(Default)]
+#[derive(Resource, Default)]
 pub struct Recovery {
     home: Option<PathBuf>,
     folder: Option<LockedFolder>,

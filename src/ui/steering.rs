@@ -1,8 +1,9 @@
 //! Steering a character from the keyboard. It changes the running scene, as a cue does, and not the document.
 
 use bevy::prelude::*;
+use bevy_egui::input::EguiWantsInput;
 
-use super::Session;
+use super::{EditorSystems, dialogs::Dialogs, document::Document, inspector::Inspector, transport};
 use crate::{
     scene::{Edit, Object, Path, value::Value},
     view::Exhibit,
@@ -18,16 +19,23 @@ const JOG: f64 = 3.0;
 const SPRINT: f64 = 7.0;
 const TURNING: f64 = 170.0;
 
+pub fn plugin(app: &mut App) {
+    app.add_systems(Update, steer.before(transport::play).in_set(EditorSystems::Play));
+}
+
 /// `asked` is the speed and the turning that the keys asked for in the last frame.
-pub fn steer(
-    session: Res<Session>,
+fn steer(
+    document: Res<Document>,
+    inspector: Res<Inspector>,
+    dialogs: Res<Dialogs>,
+    egui_input: Res<EguiWantsInput>,
     mut exhibit: ResMut<Exhibit>,
     keys: Res<ButtonInput<KeyCode>>,
     mut asked: Local<[Option<f64>; 2]>,
 ) {
     use KeyCode::*;
-    let is_free = !session.is_typing
-        && !session.dialogs.is_open()
+    let is_free = !egui_input.wants_keyboard_input()
+        && !dialogs.is_open()
         && !keys.any_pressed([ControlLeft, ControlRight, SuperLeft, SuperRight]);
     let held = |codes: [KeyCode; 2]| is_free && keys.any_pressed(codes);
     let run = held([KeyW, ArrowUp]).then_some(if held([ShiftLeft, ShiftRight]) { SPRINT } else { JOG });
@@ -37,7 +45,7 @@ pub fn steer(
         (turn != 0.0).then_some(turn * TURNING),
     ];
 
-    let scene = session.document.scene();
+    let scene = document.scene();
     let character = |name: &str| {
         if let Some(Object::Character(character)) = scene.objects.get(name) {
             Some((Path::object(name), character))
@@ -45,8 +53,7 @@ pub fn steer(
             None
         }
     };
-    let Some((path, character)) = session
-        .inspector
+    let Some((path, character)) = inspector
         .subject
         .object_name()
         .into_iter()

@@ -1,11 +1,14 @@
 //! Selecting, grabbing, shooting, blasting and cutting. Each is an edit, like any other change.
 
-use bevy::math::{DVec2, DVec3};
+use bevy::{
+    math::{DVec2, DVec3},
+    prelude::*,
+};
 use bevy_egui::egui::{self, PointerButton};
 
-use super::{Session, inspector::Inspector};
+use super::inspector::Inspector;
 use crate::{
-    scene::{Edit, Event, Path},
+    scene::{Edit, Event, Path, Scene},
     sim::Aim,
     view::{Exhibit, Viewpoint},
 };
@@ -19,6 +22,10 @@ const SHOT_SECONDS: f64 = 0.35;
 /// The radii of a shot and of a blast, in radii of the scene.
 const SHOT_SIZE: f64 = 0.03;
 const BLAST_SIZE: f64 = 0.55;
+
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Tools>();
+}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tool {
@@ -42,9 +49,9 @@ impl Tool {
     }
 }
 
-#[derive(Default)]
+#[derive(Resource, Default)]
 pub struct Tools {
-    pub tool: Tool,
+    pub selected: Tool,
     /// The ray through the pointer, or through the middle of the picture while the pointer is outside it.
     ray: PointerRay,
     /// How far in front of the camera the held thing is.
@@ -82,7 +89,7 @@ impl PointerRay {
 }
 
 impl Tools {
-    pub fn shoot(&self, exhibit: &mut Exhibit) {
+    fn shoot(&self, exhibit: &mut Exhibit) {
         let target = self.ray.target(exhibit);
         let radius = SHOT_SIZE * exhibit.outline.radius();
         // Below the eye, so that the ball does not fill the picture.
@@ -98,7 +105,7 @@ impl Tools {
         );
     }
 
-    pub fn blast(&self, exhibit: &mut Exhibit) {
+    fn blast(&self, exhibit: &mut Exhibit) {
         let radius = BLAST_SIZE * exhibit.outline.radius();
         // Enough to throw a thing about two radii up.
         send_event(
@@ -112,12 +119,31 @@ impl Tools {
     }
 }
 
+pub fn shoot(tools: Res<Tools>, mut exhibit: ResMut<Exhibit>) {
+    tools.shoot(&mut exhibit);
+}
+
+pub fn blast(tools: Res<Tools>, mut exhibit: ResMut<Exhibit>) {
+    tools.blast(&mut exhibit);
+}
+
+pub fn trigger_action(In(name): In<String>, mut exhibit: ResMut<Exhibit>) {
+    exhibit.playback.edit(vec![Edit::Do(Event::Action { name })]);
+}
+
 fn send_event(exhibit: &mut Exhibit, event: Event) {
     exhibit.playback.edit(vec![Edit::Do(event.within_limits())]);
 }
 
 /// Applies the selected tool. Returns whether it took the drag, which then does not move the camera.
-pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut Exhibit, viewpoint: &Viewpoint) -> bool {
+pub fn apply(
+    picture: &egui::Response,
+    tools: &mut Tools,
+    inspector: &mut Inspector,
+    document: &Scene,
+    exhibit: &mut Exhibit,
+    viewpoint: &Viewpoint,
+) -> bool {
     let ray_through = |place: egui::Pos2| PointerRay::through(place, picture.rect, viewpoint);
     let pressed_at = picture.ctx.input(|input| input.pointer.press_origin());
     let shift = picture.ctx.input(|input| input.modifiers.shift);
@@ -127,12 +153,12 @@ pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut E
             .or(picture.hover_pos())
             .unwrap_or(picture.rect.center()),
     );
-    let last_ray = std::mem::replace(&mut session.tools.ray, ray);
-    if session.tools.tool != Tool::Grab && picture.hovered() {
+    let last_ray = std::mem::replace(&mut tools.ray, ray);
+    if tools.selected != Tool::Grab && picture.hovered() {
         picture.ctx.set_cursor_icon(egui::CursorIcon::Crosshair);
     }
 
-    if session.tools.tool == Tool::Cut && picture.dragged_by(PointerButton::Primary) && !shift {
+    if tools.selected == Tool::Cut && picture.dragged_by(PointerButton::Primary) && !shift {
         let start = pressed_at
             .filter(|_| picture.drag_started())
             .map_or(last_ray, ray_through);
@@ -149,9 +175,9 @@ pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut E
         return true;
     }
     let starts_drag = picture.drag_started_by(PointerButton::Primary) && !shift;
-    let pull = session.tools.tool.pull();
-    if picture.clicked() && session.tools.tool == Tool::Blast {
-        session.tools.blast(exhibit);
+    let pull = tools.selected.pull();
+    if picture.clicked() && tools.selected == Tool::Blast {
+        tools.blast(exhibit);
     } else if picture.clicked() || starts_drag && pull.is_some() {
         let ray = pressed_at.map_or(ray, ray_through);
         if let Some(pick) = exhibit
@@ -166,11 +192,11 @@ pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut E
             )
             .filter(|pick| picture.clicked() || pick.can_be_held)
         {
-            if session.document.scene().objects.get(&pick.object).is_some() {
-                session.inspector = Inspector::new(Path::object(&pick.object));
+            if document.objects.get(&pick.object).is_some() {
+                *inspector = Inspector::new(Path::object(&pick.object));
             }
             if starts_drag {
-                session.tools.held_depth = Some(pick.depth);
+                tools.held_depth = Some(pick.depth);
                 send_event(
                     exhibit,
                     Event::Grab {
@@ -183,7 +209,7 @@ pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut E
             }
         }
     }
-    let Some(depth) = session.tools.held_depth else {
+    let Some(depth) = tools.held_depth else {
         return false;
     };
     if picture.dragged() {
@@ -197,7 +223,7 @@ pub fn interact(picture: &egui::Response, session: &mut Session, exhibit: &mut E
             );
         }
     } else {
-        session.tools.held_depth = None;
+        tools.held_depth = None;
         send_event(exhibit, Event::Release);
     }
     true

@@ -7,7 +7,7 @@ use std::{
 
 use bevy::prelude::*;
 
-use super::Session;
+use super::EditorSystems;
 use crate::{sim::Playback, sound::speakers::Speakers, view::Exhibit};
 
 pub const SPEEDS: RangeInclusive<f64> = 0.1..=4.0;
@@ -19,6 +19,12 @@ const MAX_FRAME_SECONDS: f64 = 0.5;
 /// The stats are averaged over this many seconds.
 const STATS_SECONDS: f64 = 0.5;
 
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Transport>()
+        .add_systems(Update, play.in_set(EditorSystems::Play));
+}
+
+#[derive(Resource)]
 pub struct Transport {
     pub paused: bool,
     pub speed: f64,
@@ -56,14 +62,22 @@ struct Totals {
     simulated: f64,
 }
 
-pub fn play(
-    mut session: ResMut<Session>,
+pub(super) fn toggle_pause(mut transport: ResMut<Transport>) {
+    transport.paused = !transport.paused;
+}
+
+pub(super) fn scale_speed(In(factor): In<f64>, mut transport: ResMut<Transport>) {
+    transport.speed = (transport.speed * factor).clamp(*SPEEDS.start(), *SPEEDS.end());
+}
+
+pub(super) fn play(
+    mut transport: ResMut<Transport>,
     mut exhibit: ResMut<Exhibit>,
     mut speakers: ResMut<Speakers>,
     real: Res<Time<Real>>,
 ) {
-    session.transport.play(&mut exhibit.playback, real.delta_secs_f64());
-    speakers.is_in_time = session.transport.is_in_time();
+    transport.play(&mut exhibit.playback, real.delta_secs_f64());
+    speakers.is_in_time = transport.is_in_time();
 }
 
 impl Transport {

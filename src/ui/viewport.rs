@@ -1,13 +1,20 @@
 //! The picture between the panels. The camera takes input only from this widget, so a drag on a panel cannot move it.
 
-use bevy::math::DVec3;
-use bevy_egui::egui::{self, PointerButton};
+use bevy::{math::DVec3, prelude::*};
+use bevy_egui::{
+    EguiTextureHandle, EguiUserTextures,
+    egui::{self, PointerButton},
+};
 
 use super::{
-    Session,
+    document::Document,
+    inspector::Inspector,
     overlay::{Overlay, paint_picture},
+    panels::RootUi,
     probe::Marked,
-    tools,
+    recorder::Recorder,
+    status::Status,
+    tools::{self, Tools},
 };
 use crate::{
     scene::Camera,
@@ -25,36 +32,71 @@ pub const GESTURES: [(&str, &str); 5] = [
 const DEGREES_PER_POINT: f64 = 0.3;
 const ZOOM_PER_POINT: f64 = 0.003;
 
+/// Paints the picture in the space that the panels leave, and returns its widget.
 pub fn show(
-    ui: &mut egui::Ui,
-    texture: egui::TextureId,
-    picture: &mut Picture,
-    exhibit: &mut Exhibit,
-    viewpoint: &Viewpoint,
-    session: &mut Session,
-    overlay: &mut Overlay,
-) -> egui::Rect {
-    let room = ui.available_rect_before_wrap();
-    let area = session.recorder.previewed_size().map_or(room, |size| {
-        let size = egui::vec2(size.x as f32, size.y as f32);
-        ui.painter()
-            .rect_filled(room, 0.0, ui.visuals().widgets.noninteractive.bg_stroke.color);
-        egui::Rect::from_center_size(room.center(), size * (room.size() / size).min_elem())
+    mut root: ResMut<RootUi>,
+    mut textures: ResMut<EguiUserTextures>,
+    mut picture: ResMut<Picture>,
+    exhibit: Res<Exhibit>,
+    recorder: Res<Recorder>,
+    mut overlay: Local<Overlay>,
+) -> egui::Response {
+    let texture = textures.add_image(EguiTextureHandle::Weak(picture.image.id()));
+    let panel = egui::CentralPanel::no_frame().show(&mut root, |ui| {
+        let room = ui.available_rect_before_wrap();
+        let area = recorder.previewed_size().map_or(room, |size| {
+            let size = egui::vec2(size.x as f32, size.y as f32);
+            ui.painter()
+                .rect_filled(room, 0.0, ui.visuals().widgets.noninteractive.bg_stroke.color);
+            egui::Rect::from_center_size(room.center(), size * (room.size() / size).min_elem())
+        });
+        let response = ui.allocate_rect(area, egui::Sense::click_and_drag());
+        paint_picture(ui.painter(), area, texture, &mut picture);
+        let scene = exhibit.scene();
+        overlay.paint(ui.painter(), area, picture.size, &scene.branding, &scene.library);
+        response.marked("picture")
     });
-    let response = ui.allocate_rect(area, egui::Sense::click_and_drag());
-    paint_picture(ui.painter(), area, texture, picture);
-    overlay.paint(
-        ui.painter(),
-        area,
-        picture.size,
-        &exhibit.scene().branding,
-        &exhibit.scene().library,
-    );
-    let response = response.marked("picture");
-    if !tools::interact(&response, session, exhibit, viewpoint) {
-        move_camera(&response, exhibit, viewpoint);
+    panel.inner
+}
+
+/// Gives the pointer to the selected tool, or else to the camera. Returns the picture's area.
+pub fn interact(
+    In(picture): In<egui::Response>,
+    mut tools: ResMut<Tools>,
+    mut inspector: ResMut<Inspector>,
+    document: Res<Document>,
+    mut exhibit: ResMut<Exhibit>,
+    viewpoint: Res<Viewpoint>,
+) -> egui::Rect {
+    if !tools::apply(
+        &picture,
+        &mut tools,
+        &mut inspector,
+        document.scene(),
+        &mut exhibit,
+        &viewpoint,
+    ) {
+        move_camera(&picture, &mut exhibit, &viewpoint);
     }
-    area
+    picture.rect
+}
+
+pub fn reset_view(mut exhibit: ResMut<Exhibit>) {
+    exhibit.free_camera = None;
+}
+
+/// Makes the user's view the scene's camera. That removes any dolly, which would override the view.
+pub fn keep_view(mut exhibit: ResMut<Exhibit>, mut document: ResMut<Document>, mut status: ResMut<Status>) {
+    let Some(camera) = exhibit.free_camera.take() else {
+        return;
+    };
+    let outcome = document.commit(|scene| {
+        scene.camera = Camera {
+            orbit_deg: scene.camera.orbit_deg,
+            ..rounded(camera)
+        };
+    });
+    status.replace_error(outcome);
 }
 
 fn move_camera(response: &egui::Response, exhibit: &mut Exhibit, viewpoint: &Viewpoint) {

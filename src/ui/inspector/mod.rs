@@ -5,13 +5,21 @@ mod file_field;
 mod numbers;
 mod widgets;
 
+use bevy::prelude::*;
 use bevy_egui::egui;
 pub use file_field::offer_file;
 pub use widgets::label;
 
-use super::{Session, dialogs::BrowserMode, probe::Marked, theme};
+use super::{
+    dialogs::{BrowserMode, Dialogs},
+    document::Document,
+    panels::RootUi,
+    probe::Marked,
+    status::Status,
+    theme,
+};
 use crate::{
-    scene::{Path, Refusal, Scene, declare::Fields, name_fault, schema::plain_doc, value::Value},
+    scene::{Object, Path, Refusal, Scene, declare::Fields, name_fault, schema::plain_doc, value::Value},
     view::Exhibit,
 };
 
@@ -27,6 +35,7 @@ pub const PAGES: [&str; 8] = [
     "branding",
 ];
 
+#[derive(Resource)]
 pub struct Inspector {
     /// What is selected. The empty path selects the General page, which has the fields that no other page has.
     pub subject: Path,
@@ -45,6 +54,15 @@ impl Inspector {
         }
     }
 
+    /// Selects the first object that is not a ground, or else the General page.
+    pub fn of_first_object(scene: &Scene) -> Self {
+        let first = scene
+            .objects
+            .iter()
+            .find(|(_, object)| !matches!(object, Object::Ground(_)));
+        Self::new(first.map(|(name, _)| Path::object(name)).unwrap_or_default())
+    }
+
     /// Why the change in the fields is not applied yet.
     pub fn refusal(&self) -> Option<&str> {
         self.draft.as_ref().map(|(.., refusal)| refusal.0.as_str())
@@ -55,19 +73,49 @@ impl Inspector {
     }
 }
 
-pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
-    let subject = session.inspector.subject.clone();
+pub fn show(
+    mut root: ResMut<RootUi>,
+    mut inspector: ResMut<Inspector>,
+    mut document: ResMut<Document>,
+    exhibit: Res<Exhibit>,
+    mut dialogs: ResMut<Dialogs>,
+    mut status: ResMut<Status>,
+) {
+    let panel = egui::Panel::right("inspector")
+        .frame(root.panel_frame())
+        .default_size(370.0)
+        .size_range(330.0..=640.0);
+    panel.show(&mut root, |ui| {
+        contents(ui, &mut inspector, &mut document, &mut status, &exhibit)
+    });
+    if let Some(field) = file_field::take_request(root.ctx()) {
+        dialogs.browse(BrowserMode::Pick(field), &document);
+    }
+    if let Some(note) = numbers::take_note(root.ctx()) {
+        status.notify(note);
+    }
+}
+
+fn contents(
+    ui: &mut egui::Ui,
+    inspector: &mut Inspector,
+    document: &mut Document,
+    status: &mut Status,
+    exhibit: &Exhibit,
+) {
+    let subject = inspector.subject.clone();
     match subject.object_name() {
-        Some(name) if session.document.scene().objects.get(name).is_none() => {
-            return session.inspector = Inspector::new(Path::default());
+        Some(name) if document.scene().objects.get(name).is_none() => {
+            *inspector = Inspector::new(Path::default());
+            return;
         }
-        Some(name) => name_field(ui, name, session),
+        Some(name) => name_field(ui, name, inspector, document, status),
         None => {
             ui.heading(subject.0.first().map_or("General".into(), |field| label(field)));
         }
     }
-    choices::offer(ui.ctx(), session.document.scene(), &subject);
-    if let Some(refusal) = session.inspector.refusal() {
+    choices::offer(ui.ctx(), document.scene(), &subject);
+    if let Some(refusal) = inspector.refusal() {
         // At the foot, so that the fields hold still under the pointer.
         egui::Panel::bottom("refusal").show(ui, |ui| {
             ui.colored_label(theme::WARNING, format!("Not applied yet. {refusal}"))
@@ -80,12 +128,12 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
             if subject.0.is_empty() {
                 let is_general = |name: &str| !PAGES.contains(&name) && !matches!(name, "version" | "objects");
                 for field in Scene::RECORD.fields.iter().filter(|field| is_general(field.name())) {
-                    edit(session, subject.then(field.name()), |value, _, path| {
+                    edit(inspector, document, subject.then(field.name()), |value, _, path| {
                         widgets::field(ui, field, value, path)
                     });
                 }
             } else {
-                edit(session, subject.clone(), |value, slot, path| {
+                edit(inspector, document, subject.clone(), |value, slot, path| {
                     let field = Scene::RECORD
                         .position(&path.0[0])
                         .map_or("", |place| Scene::RECORD.fields[place].doc);
@@ -102,34 +150,31 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
                 readings(ui, name, exhibit);
             }
         });
-    if let Some(field) = file_field::take_request(ui.ctx()) {
-        session.dialogs.browse(BrowserMode::Pick(field), &session.document);
-    }
-    if let Some(note) = numbers::take_note(ui.ctx()) {
-        session.report(Ok::<_, String>(note));
-    }
 }
 
 /// Lets `widgets` change the value at `path`, and passes any change to the document.
-fn edit(session: &mut Session, path: Path, widgets: impl FnOnce(&mut Value, crate::scene::schema::Slot, &Path)) {
-    let Ok((current, slot)) = session.document.scene().get(&path) else {
+fn edit(
+    inspector: &mut Inspector,
+    document: &mut Document,
+    path: Path,
+    widgets: impl FnOnce(&mut Value, crate::scene::schema::Slot, &Path),
+) {
+    let Ok((current, slot)) = document.scene().get(&path) else {
         return;
     };
-    let draft = session.inspector.draft.as_ref().filter(|draft| draft.0 == path);
+    let draft = inspector.draft.as_ref().filter(|draft| draft.0 == path);
     let before = draft.map_or(current, |draft| draft.1.clone());
     let mut value = before.clone();
     widgets(&mut value, slot, &path);
     if value != before {
-        let mut scene = session.document.scene().clone();
-        let outcome = scene
-            .set(&path, value.clone())
-            .and_then(|()| session.document.change(scene));
-        session.inspector.draft = outcome.err().map(|refusal| (path, value, refusal));
+        let mut scene = document.scene().clone();
+        let outcome = scene.set(&path, value.clone()).and_then(|()| document.change(scene));
+        inspector.draft = outcome.err().map(|refusal| (path, value, refusal));
     }
 }
 
-fn name_field(ui: &mut egui::Ui, name: &str, session: &mut Session) {
-    let typed = session.inspector.name.get_or_insert_with(|| name.to_owned());
+fn name_field(ui: &mut egui::Ui, name: &str, inspector: &mut Inspector, document: &mut Document, status: &mut Status) {
+    let typed = inspector.name.get_or_insert_with(|| name.to_owned());
     let field = egui::TextEdit::singleline(typed)
         .font(egui::TextStyle::Heading)
         .desired_width(f32::INFINITY);
@@ -141,20 +186,19 @@ fn name_field(ui: &mut egui::Ui, name: &str, session: &mut Session) {
     {
         return;
     }
-    let Some(new) = session.inspector.name.take().filter(|new| new != name) else {
+    let Some(new) = inspector.name.take().filter(|new| new != name) else {
         return;
     };
-    let taken = session
-        .document
+    let taken = document
         .scene()
         .objects
         .get(&new)
         .map(|_| "another object has that name");
     match name_fault(&new).or(taken) {
-        Some(fault) => session.error = Some(format!("{name} keeps its name: {fault}")),
+        Some(fault) => status.error = Some(format!("{name} keeps its name: {fault}")),
         None => {
-            session.change(|scene| scene.rename_object(name, &new));
-            session.inspector = Inspector::new(Path::object(&new));
+            status.replace_error(document.commit(|scene| scene.rename_object(name, &new)));
+            *inspector = Inspector::new(Path::object(&new));
         }
     }
 }

@@ -1,0 +1,81 @@
+//! How the running scene follows the document.
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+use super::{EditorSystems, document::Document, performance::Performance, status::Status};
+use crate::{
+    scene::Scene,
+    sim::history::{self, History},
+    view::Exhibit,
+};
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(
+        Update,
+        (apply_edits, report_notices).chain().in_set(EditorSystems::Edits),
+    );
+}
+
+/// The document and the scene that runs from it, for systems that may restart that scene or end a performance.
+#[derive(SystemParam)]
+pub struct LiveScene<'w> {
+    pub document: ResMut<'w, Document>,
+    pub exhibit: ResMut<'w, Exhibit>,
+    pub performance: ResMut<'w, Performance>,
+    pub status: ResMut<'w, Status>,
+}
+
+impl LiveScene<'_> {
+    /// Runs the document's scene from time 0, and keeps the user's view.
+    pub fn restart(&mut self) {
+        // The new scene already has the queued edits.
+        self.document.take_edits();
+        self.performance.start = None;
+        let mut exhibit = rewindable(self.document.scene().clone());
+        exhibit.free_camera = self.exhibit.free_camera.take();
+        *self.exhibit = exhibit;
+    }
+}
+
+/// An exhibit that keeps a history, so that the timeline can go back.
+pub fn rewindable(scene: Scene) -> Exhibit {
+    let mut exhibit = Exhibit::new(scene);
+    exhibit.playback.history = Some(History::new(exhibit.playback.simulation(), history::BUDGET));
+    exhibit
+}
+
+/// Restarts even if a performance cannot be stored in the scene. This is the only way to give one up.
+pub fn restart(mut live: LiveScene) {
+    live.end_performance();
+    live.restart();
+}
+
+/// Passes the document's queued edits to the running scene.
+fn apply_edits(mut live: LiveScene) {
+    let edits = live.document.take_edits();
+    live.perform_camera();
+    if live.end_performance_before(&edits) || edits.is_empty() {
+        return;
+    }
+    live.status.warnings = None;
+    live.status.error = None;
+    if edits.iter().any(|edit| edit.path().is_under("camera")) {
+        live.exhibit.free_camera = None;
+    }
+    // At time 0 there is no motion to ease from, so the scene is built anew.
+    if live.exhibit.playback.time() == 0.0 && !live.performance.is_active() {
+        live.restart();
+        return;
+    }
+    live.exhibit.reframe(live.document.scene());
+    live.exhibit.playback.edit(edits);
+}
+
+fn report_notices(mut exhibit: ResMut<Exhibit>, mut status: ResMut<Status>) {
+    if let Some(notice) = exhibit.playback.take_notices().pop() {
+        status.error = Some(notice);
+    }
+}
+
+#[cfg(test)]
+mod tests;
