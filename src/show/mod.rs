@@ -13,6 +13,7 @@ use std::{
 };
 
 use bevy::{
+    diagnostic::FrameCount,
     prelude::*,
     window::{WindowMode, WindowResolution},
 };
@@ -25,7 +26,7 @@ use crate::{
     osc::{Listener, Switch},
     scene::{Programme, Scene, playlist::Entry},
     sound::speakers::Speakers,
-    ui::{self, transport::Transport},
+    ui::{self, probe, transport::Transport},
     view::{self, Exhibit},
 };
 
@@ -88,10 +89,12 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
             Update,
             (
                 report,
-                visitor::read_input,
+                visitor::read_keys,
+                visitor::read_touches,
                 read_osc.run_if(resource_exists::<Listener>),
                 run,
                 awake::keep,
+                write_probe.run_if(probe::is_enabled),
             )
                 .chain()
                 .before(view::Draw),
@@ -203,6 +206,14 @@ fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>
         "entities": entities.count(),
         "assets": meshes.len() + images.len(),
     }));
+}
+
+/// Lets a test wait until the player has taken its input in.
+fn write_probe(show: Res<Show>, frame: Res<FrameCount>) -> Result {
+    probe::write(&serde_json::json!({
+        "frame": frame.0,
+        "keypad_digits": show.visitor.keypad.as_ref().map(|keypad| keypad.entered.len()),
+    }))
 }
 
 fn print_line(line: impl std::fmt::Display) {

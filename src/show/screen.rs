@@ -98,13 +98,13 @@ pub(super) fn paint(
         0.0,
         Color32::BLACK.gamma_multiply(1.0 - Ease::Smooth.at(show.turns.light) as f32),
     );
-    if let Some((entered, _)) = &show.visitor.keypad {
+    if let Some(keypad) = &show.visitor.keypad {
         let font = FontId::proportional(0.07 * unit);
         painter.rect_filled(whole, 0.0, Color32::BLACK.gamma_multiply(0.8));
         painter.text(
             whole.center() - egui::Vec2::Y * 0.35 * unit,
             Align2::CENTER_CENTER,
-            "• ".repeat(entered.len()),
+            "• ".repeat(keypad.entered.len()),
             font.clone(),
             Color32::WHITE,
         );

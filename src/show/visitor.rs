@@ -1,6 +1,10 @@
-//! What a finger does. Places are in heights of the screen, from its top left.
+//! What a visitor's finger does: sliders, grabs, the camera and the keypad. Places are in heights of the screen, from its top left.
 
-use bevy::{math::DVec2, prelude::*, window::PrimaryWindow};
+use bevy::{
+    math::DVec2,
+    prelude::*,
+    window::{PrimaryWindow, WindowEvent},
+};
 
 use super::{
     FAREWELL, Show,
@@ -19,10 +23,12 @@ const AIM: Aim = Aim {
     prefers_liquid: false,
 };
 const DEGREES_PER_HEIGHT: f32 = 120.0;
-/// The side of a corner, and the seconds for which it must be held.
-const CORNER: (f32, f64) = (0.1, 3.0);
+/// The side of a top corner, as a share of the screen's shorter side.
+const CORNER_SIZE: f32 = 0.1;
+/// Holding a top corner for this long opens the keypad.
+const LONG_PRESS_SECONDS: f64 = 3.0;
 /// The keypad goes away after this many seconds untouched.
-const KEYPAD_TIME: f64 = 15.0;
+const KEYPAD_SECONDS: f64 = 15.0;
 
 #[derive(Clone, Copy, Default)]
 enum Gesture {
@@ -30,7 +36,7 @@ enum Gesture {
     None,
     Corner,
     Slider(usize),
-    /// With how deep in the picture.
+    /// Holds an object at this depth in front of the camera.
     Grab(f64),
     Orbit,
 }
@@ -41,8 +47,14 @@ pub struct Visitor {
     gesture: Gesture,
     /// When the scene was last touched.
     touched: Option<f64>,
-    /// While the keypad shows: the digits so far, and when it was last touched.
-    pub keypad: Option<(String, f64)>,
+    pub keypad: Option<Keypad>,
+}
+
+pub struct Keypad {
+    /// The digits so far.
+    pub entered: String,
+    /// When it was last touched.
+    touched: f64,
 }
 
 /// Where the controls are on a screen of this width.
@@ -57,7 +69,9 @@ impl Layout {
 
     /// A slider's track: side by side, or on a tall screen one above another.
     pub fn slider(self, index: usize, count: usize) -> Rect {
-        let (unit, (index, count)) = (self.unit(), (index as f32, count as f32));
+        let unit = self.unit();
+        let index = index as f32;
+        let count = count as f32;
         let (pitch, column, row) = if self.0 >= 1.0 {
             ((self.0 / count).min(0.7), index - (count - 1.0) / 2.0, 0.0)
         } else {
@@ -67,6 +81,11 @@ impl Layout {
             Vec2::new(self.0 / 2.0 + column * pitch, 1.0 - unit * (0.08 + 0.14 * row)),
             Vec2::new(0.78 * pitch, 0.0),
         )
+    }
+
+    fn is_in_corner(self, place: Vec2) -> bool {
+        let from_side = place.x.min(self.0 - place.x);
+        place.y.max(from_side) < CORNER_SIZE * self.unit()
     }
 
     /// The keypad's digits, as on a telephone.
@@ -89,7 +108,7 @@ impl Visitor {
         self.touched.map(|then| now - then)
     }
 
-    /// Forgets the scene that was touched.
+    /// Forgets the touch of the old scene when a new one loads. A long press goes on.
     pub fn reset(&mut self) {
         self.touched = None;
         if !matches!(self.gesture, Gesture::Corner) {
@@ -99,24 +118,27 @@ impl Visitor {
 
     /// Returns whether the PIN is now entered.
     fn press_key(&mut self, place: Vec2, layout: Layout, pin: &str, now: f64) -> bool {
-        let digit = layout.keys().find(|key| key.1.contains(place)).map(|key| key.0);
-        let entered = self
-            .keypad
-            .take()
-            .zip(digit)
-            .map(|((entered, _), digit)| format!("{entered}{digit}"));
-        // A wrong one closes the keypad, so each try costs a long press.
-        self.keypad = entered
-            .clone()
-            .filter(|entered| entered.len() < pin.len())
-            .map(|entered| (entered, now));
-        entered.as_deref() == Some(pin)
+        // A touch beside the keys closes the keypad, and so does a wrong PIN: each try costs a long press.
+        let Some(mut keypad) = self.keypad.take() else {
+            return false;
+        };
+        let Some((digit, _)) = layout.keys().find(|(_, area)| area.contains(place)) else {
+            return false;
+        };
+        keypad.entered.push(digit);
+        if keypad.entered.len() >= pin.len() {
+            return keypad.entered == pin;
+        }
+        keypad.touched = now;
+        self.keypad = Some(keypad);
+        false
     }
 
     fn touch(
         &mut self,
         stroke: Stroke,
-        (layout, sliders): (Layout, &[Slider]),
+        layout: Layout,
+        sliders: &[Slider],
         exhibit: &mut Exhibit,
         viewpoint: &Viewpoint,
     ) {
@@ -185,73 +207,66 @@ fn slide(slider: &Slider, track: Rect, place: Vec2, exhibit: &Exhibit) -> Option
     ))
 }
 
-pub(super) fn read_input(
+/// Leaves on Ctrl+Shift+Q.
+pub(super) fn read_keys(keys: Res<ButtonInput<KeyCode>>, mut exits: MessageWriter<AppExit>) {
+    use KeyCode::*;
+    // On a slow machine, a press can be over within one frame.
+    let was_down = |codes: [KeyCode; 2]| keys.any_pressed(codes) || keys.any_just_released(codes);
+    if keys.just_pressed(KeyQ) && was_down([ControlLeft, ControlRight]) && was_down([ShiftLeft, ShiftRight]) {
+        leave(&mut exits);
+    }
+}
+
+pub(super) fn read_touches(
     mut show: ResMut<Show>,
     mut exhibit: ResMut<Exhibit>,
     viewpoint: Res<Viewpoint>,
     real: Res<Time<Real>>,
-    (touches, mouse, keys): (Res<Touches>, Res<ButtonInput<MouseButton>>, Res<ButtonInput<KeyCode>>),
+    mut events: MessageReader<WindowEvent>,
     window: Single<&Window, With<PrimaryWindow>>,
     mut exits: MessageWriter<AppExit>,
 ) {
-    use KeyCode::*;
-    // On a slow machine, a press can be over within one frame.
-    let is_down = |codes: &[KeyCode]| {
-        codes
-            .iter()
-            .any(|&code| keys.pressed(code) || keys.just_pressed(code) || keys.just_released(code))
-    };
-    let mut leaves =
-        keys.just_pressed(KeyQ) && is_down(&[ControlLeft, ControlRight]) && is_down(&[ShiftLeft, ShiftRight]);
-    let pointer = window
-        .cursor_position()
-        .filter(|_| mouse.pressed(MouseButton::Left) || mouse.just_pressed(MouseButton::Left));
-    let fingers = touches
-        .iter()
-        .chain(touches.iter_just_pressed())
-        .map(|touch| (touch.id(), touch.position()));
-    let down: Vec<(u64, Vec2)> = fingers
-        .chain(pointer.map(|place| (u64::MAX, place)))
-        .map(|(id, place)| (id, place / window.height()))
-        .collect();
+    let Show {
+        visitor,
+        programme,
+        turns,
+        ..
+    } = &mut *show;
+    let now = real.elapsed_secs_f64();
+    let playlist = &programme.playlist;
+    let layout = Layout(window.width() / window.height());
+    for stroke in visitor.fingers.follow(events.read(), window.height(), now) {
+        match (stroke, visitor.gesture, &playlist.pin) {
+            (Stroke::Began(place), _, Some(pin)) if visitor.keypad.is_some() => {
+                visitor.gesture = Gesture::None;
+                if visitor.press_key(place, layout, pin, now) {
+                    leave(&mut exits);
+                }
+            }
+            (Stroke::Began(place), _, Some(_)) if layout.is_in_corner(place) => visitor.gesture = Gesture::Corner,
+            (Stroke::Held { place, still_for, .. }, Gesture::Corner, _)
+                if layout.is_in_corner(place) && still_for >= LONG_PRESS_SECONDS =>
+            {
+                visitor.keypad = Some(Keypad {
+                    entered: String::new(),
+                    touched: now,
+                });
+                visitor.gesture = Gesture::None;
+            }
+            (Stroke::Held { .. } | Stroke::Ended, Gesture::Corner | Gesture::None, _) => {}
+            (stroke, ..) if playlist.touch && turns.is_playing() => {
+                visitor.touched = Some(now);
+                let sliders = &playlist.entries[turns.index].sliders;
+                visitor.touch(stroke, layout, sliders, &mut exhibit, &viewpoint);
+            }
+            _ => visitor.gesture = Gesture::None,
+        }
+    }
+    // This comes after the touches, which may have waited through a slow frame.
+    visitor.keypad.take_if(|keypad| now - keypad.touched > KEYPAD_SECONDS);
+}
 
-    let (
-        Show {
-            visitor,
-            programme,
-            turns,
-            ..
-        },
-        now,
-    ) = (&mut *show, real.elapsed_secs_f64());
-    let (playlist, layout) = (&programme.playlist, Layout(window.width() / window.height()));
-    let is_in_corner = |place: Vec2| place.y.max(place.x.min(layout.0 - place.x)) < CORNER.0 * layout.unit();
-    visitor.keypad.take_if(|keypad| now - keypad.1 > KEYPAD_TIME);
-    match (visitor.fingers.follow(now, &down), visitor.gesture, &playlist.pin) {
-        (Some(Stroke::Began(place)), _, Some(pin)) if visitor.keypad.is_some() => {
-            visitor.gesture = Gesture::None;
-            leaves |= visitor.press_key(place, layout, pin, now);
-        }
-        (Some(Stroke::Began(place)), _, Some(_)) if is_in_corner(place) => visitor.gesture = Gesture::Corner,
-        (Some(Stroke::Held { place, still_for, .. }), Gesture::Corner, _)
-            if is_in_corner(place) && still_for >= CORNER.1 =>
-        {
-            (visitor.keypad, visitor.gesture) = (Some((String::new(), now)), Gesture::None);
-        }
-        (Some(Stroke::Held { .. } | Stroke::Ended), Gesture::Corner | Gesture::None, _) => {}
-        (Some(stroke), ..) if playlist.touch && turns.is_playing() => {
-            visitor.touched = Some(now);
-            visitor.touch(
-                stroke,
-                (layout, &playlist.entries[turns.index].sliders),
-                &mut exhibit,
-                &viewpoint,
-            );
-        }
-        _ => visitor.gesture = Gesture::None,
-    }
-    if leaves {
-        print_line(FAREWELL);
-        exits.write(AppExit::Success);
-    }
+fn leave(exits: &mut MessageWriter<AppExit>) {
+    print_line(FAREWELL);
+    exits.write(AppExit::Success);
 }

@@ -12,7 +12,7 @@ mod outliner;
 pub mod overlay;
 mod panels;
 mod performance;
-mod probe;
+pub mod probe;
 mod prompts;
 mod record_form;
 mod recorder;

@@ -35,7 +35,7 @@ pub fn plugin(app: &mut App) {
             prompts::show,
             dialogs::show_key_list,
             end_gesture,
-            probe::report,
+            probe::report.run_if(probe::is_enabled),
             end_layout,
         )
             .chain(),

@@ -17,6 +17,18 @@ static FILE: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::var_os("KINE
 
 type Widgets = Map<String, Value>;
 
+pub fn is_enabled() -> bool {
+    FILE.is_some()
+}
+
+/// Replaces the probe's file, if there is one.
+pub fn write(report: &Value) -> Result {
+    if let Some(file) = &*FILE {
+        files::write_whole(file, report.to_string().as_bytes()).map_err(|failure| failure.to_string())?;
+    }
+    Ok(())
+}
+
 pub trait Marked {
     /// Names this widget for the probe.
     fn marked(self, name: impl ToString) -> Self;
@@ -24,7 +36,7 @@ pub trait Marked {
 
 impl Marked for egui::Response {
     fn marked(self, name: impl ToString) -> Self {
-        if FILE.is_some() {
+        if is_enabled() {
             let area = self.rect * self.ctx.pixels_per_point();
             let area = json!([area.left(), area.top(), area.right(), area.bottom()]);
             self.ctx.data_mut(|data| {
@@ -38,14 +50,14 @@ impl Marked for egui::Response {
 
 /// What the renderer has in this frame.
 #[derive(SystemParam)]
-pub struct Rendered<'w, 's> {
+pub(super) struct Rendered<'w, 's> {
     frame: Res<'w, FrameCount>,
     viewpoint: Res<'w, Viewpoint>,
     entities: Query<'w, 's, (), With<Mesh3d>>,
     meshes: Res<'w, Assets<Mesh>>,
 }
 
-pub fn report(
+pub(super) fn report(
     root: Res<RootUi>,
     document: Res<Document>,
     status: Res<Status>,
@@ -53,7 +65,6 @@ pub fn report(
     exhibit: Res<Exhibit>,
     rendered: Rendered,
 ) -> Result {
-    let Some(file) = &*FILE else { return Ok(()) };
     let report = json!({
         "frame": rendered.frame.0,
         "widgets": root.data_mut(|data| data.remove_temp::<Widgets>(egui::Id::NULL)),
@@ -69,5 +80,5 @@ pub fn report(
         "draft": inspector.refusal(),
         "note": status.latest_note(),
     });
-    Ok(files::write_whole(file, report.to_string().as_bytes()).map_err(|failure| failure.to_string())?)
+    write(&report)
 }

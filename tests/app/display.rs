@@ -11,14 +11,15 @@ use serde_json::Value;
 
 use crate::{Bench, end};
 
-/// Only a hang takes this long.
+/// How long a state is waited for. Only a hang takes this long.
 const TIMEOUT: Duration = Duration::from_secs(180);
 
+/// A child process that ends with the test.
 pub struct KillOnDrop(pub Child);
 
 impl Drop for KillOnDrop {
     fn drop(&mut self) {
-        // Asked politely, Xvfb removes its lock file.
+        // SIGTERM lets Xvfb remove its lock file, which SIGKILL would leave behind.
         let _ = Command::new("kill")
             .arg(self.0.id().to_string())
             .status()
@@ -66,6 +67,18 @@ pub fn read_json(bench: &Bench, name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(bench.path(name)).unwrap_or_default()).unwrap_or_default()
 }
 
+/// Waits until the app has read all input that was sent before this call, and returns its probe.
+#[track_caller]
+pub fn until_input_is_read(bench: &Bench) -> Value {
+    let frame = |probe: &Value| probe["frame"].as_u64();
+    let probe = || read_json(bench, "probe.json");
+    let sent_at = frame(&until("a frame", probe, |probe| frame(probe).is_some()));
+    // The frame after the reported one may have begun already. The next reads the input, and the third acts on a click.
+    let read_at = sent_at.map(|frame| frame + 3);
+    until("more frames", probe, |probe| frame(probe) >= read_at)
+}
+
+/// Polls `look` until what it returns `holds`.
 #[track_caller]
 pub fn until<T: std::fmt::Debug>(what: &str, mut look: impl FnMut() -> T, holds: impl Fn(&T) -> bool) -> T {
     let began = Instant::now();

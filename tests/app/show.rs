@@ -1,12 +1,12 @@
 //! `show` on a virtual display.
 
-use std::{process::Command, thread::sleep, time::Duration};
+use std::process::Command;
 
 use serde_json::Value;
 
 use crate::{
     Bench,
-    display::{Display, read_json, send_osc, spawn_with_osc, until},
+    display::{Display, KillOnDrop, read_json, send_osc, spawn_with_osc, until, until_input_is_read},
     end,
 };
 
@@ -26,6 +26,7 @@ fn bench() -> Bench {
 fn command(bench: &Bench, display: &Display) -> Command {
     let mut command = bench.command("show list.ron --window 320x200 --heartbeat beat.json");
     command.env("DISPLAY", &display.name);
+    command.env("KINETARIUM_PROBE", bench.path("probe.json"));
     command
 }
 
@@ -36,6 +37,26 @@ fn until_heartbeat(bench: &Bench, what: &str, holds: impl Fn(&Value) -> bool) ->
         || read_json(bench, "beat.json"),
         |beat| beat["state"] == "playing" && holds(beat),
     )
+}
+
+#[track_caller]
+fn until_keypad(bench: &Bench, digits: Option<u64>) {
+    let probe = || read_json(bench, "probe.json");
+    until("the keypad", probe, |probe| probe["keypad_digits"].as_u64() == digits);
+}
+
+#[track_caller]
+fn until_it_ends_well(show: &mut KillOnDrop) {
+    let status = until("the end", || show.0.try_wait().unwrap(), Option::is_some);
+    assert!(status.unwrap().success());
+}
+
+fn player_id(display: &Display) -> String {
+    display.xdotool("search --name Kinetarium getwindowpid").trim().into()
+}
+
+fn signal(process_id: &str, signal: &str) {
+    end(Command::new("kill").args([signal, process_id]), 0);
 }
 
 #[test]
@@ -71,7 +92,7 @@ fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
             && bench.read("log").contains("skipped: list.ron:2:13: entries.0.scene")
     );
 
-    display.xdotool("mousemove 160 184 mousedown 1 sleep 1 mouseup 1");
+    display.xdotool("mousemove 160 184 click 1");
     until_heartbeat(&bench, "a reset after the touch", |beat| {
         beat["swaps"] == 2 && beat["scene"] == "harvard"
     });
@@ -79,17 +100,16 @@ fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
     until_heartbeat(&bench, "the next scene", |beat| beat["scene"] == "interleaved");
 
     // As when a monitor goes, or a driver takes the player down.
-    let player = display.xdotool("search --name Kinetarium getwindowpid");
-    end(Command::new("kill").args(["-9", player.trim()]), 0);
+    signal(&player_id(&display), "-KILL");
     until_heartbeat(&bench, "a new player", |beat| {
         beat["restarts"] == 1 && beat["scene"] == "harvard"
     });
-    display.xdotool("search --name Kinetarium windowfocus sleep 1 key Escape key ctrl+q sleep 1 key ctrl+shift+q");
-    assert!(
-        until("the end", || show.0.try_wait().unwrap(), Option::is_some)
-            .unwrap()
-            .success()
-    );
+    display.xdotool("search --name Kinetarium windowfocus --sync");
+    display.xdotool("key Escape ctrl+q");
+    until_input_is_read(&bench);
+    assert!(show.0.try_wait().unwrap().is_none());
+    display.xdotool("key ctrl+shift+q");
+    until_it_ends_well(&mut show);
 }
 
 #[test]
@@ -98,25 +118,30 @@ fn a_long_press_and_the_pin_end_a_show() {
     let display = Display::new();
     let (mut show, _) = spawn_with_osc(&bench, command(&bench, &display));
     until_heartbeat(&bench, "a scene", |beat| beat["frames_per_second"].as_f64() > Some(0.0));
-    let enter = |digits: [(u32, u32); 4]| {
-        display.xdotool("mousemove 5 5 mousedown 1 sleep 5 mouseup 1 sleep 1");
-        for (column, row) in digits {
-            display.xdotool(&format!(
-                "mousemove {} {} mousedown 1 sleep 0.6 mouseup 1 sleep 0.6",
-                128 + 32 * column,
-                62 + 32 * row
-            ));
-        }
+    let open_keypad = || {
+        display.xdotool("mousemove 5 5 mousedown 1");
+        until_keypad(&bench, Some(0));
+        display.xdotool("mouseup 1");
     };
-    enter([(0, 0); 4]);
-    sleep(Duration::from_secs(1));
+    let tap = |(column, row): (u32, u32)| {
+        display.xdotool(&format!("mousemove {} {} click 1", 128 + 32 * column, 62 + 32 * row));
+    };
+
+    open_keypad();
+    for digits in [Some(1), Some(2), Some(3), None] {
+        tap((0, 0));
+        until_keypad(&bench, digits);
+    }
+    until_input_is_read(&bench);
     assert!(show.0.try_wait().unwrap().is_none());
-    // A busy machine may miss a press, as it would a person's.
-    let try_again = || {
-        show.0.try_wait().unwrap().or_else(|| {
-            enter([(0, 0), (1, 1), (2, 2), (1, 3)]);
-            None
-        })
-    };
-    assert!(until("the end", try_again, Option::is_some).unwrap().success());
+
+    // The player is stopped meanwhile, so the whole PIN arrives within one frame, as it can on a busy machine.
+    let player = player_id(&display);
+    open_keypad();
+    signal(&player, "-STOP");
+    for key in [(0, 0), (1, 1), (2, 2), (1, 3)] {
+        tap(key);
+    }
+    signal(&player, "-CONT");
+    until_it_ends_well(&mut show);
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     Bench,
-    display::{Display, KillOnDrop, read_json, send_osc, spawn_with_osc, until},
+    display::{Display, KillOnDrop, read_json, send_osc, spawn_with_osc, until, until_input_is_read},
 };
 
 struct Window<'a> {
@@ -30,7 +30,12 @@ impl<'a> Window<'a> {
             display,
         };
         window.until("the first frames", |state| state["frame"].as_u64() > Some(3));
-        window.input("search --name Kinetarium windowsize 1000 640 windowfocus");
+        window.input("search --name Kinetarium windowsize 1000 640 windowfocus --sync");
+        window.until("the new size", |state| {
+            state["widgets"]["⏺ Record"][2]
+                .as_f64()
+                .is_some_and(|right| right < 1000.0)
+        });
         window
     }
 
@@ -53,8 +58,7 @@ impl<'a> Window<'a> {
     /// Runs xdotool, and waits until the app has taken the input in.
     fn input(&self, commands: &str) {
         self.display.xdotool(commands);
-        let frame = self.state()["frame"].as_u64().unwrap();
-        self.until("more frames", |state| state["frame"].as_u64() > Some(frame + 2));
+        until_input_is_read(self.bench);
     }
 
     /// Moves to a place in a widget, given as shares of its width and height.
@@ -117,7 +121,7 @@ fn a_user_tunes_saves_and_swaps_scenes() {
     );
 
     window.drag(("picture", [0.5, 0.3]), ("picture", [0.8, 0.3]));
-    assert_ne!(window.state()["eye"], start["eye"]);
+    window.until("the camera to orbit", |state| state["eye"] != start["eye"]);
 
     bench.write("piece.ron", &original.replace("count: 15", "cuont: 9"));
     window.until("the error", |state| {
