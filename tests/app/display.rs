@@ -19,6 +19,10 @@ pub struct KillOnDrop(pub Child);
 
 impl Drop for KillOnDrop {
     fn drop(&mut self) {
+        // The id of a process that has been waited for may be another one's by now.
+        if let Ok(Some(_)) = self.0.try_wait() {
+            return;
+        }
         // SIGTERM lets Xvfb remove its lock file, which SIGKILL would leave behind.
         let _ = Command::new("kill")
             .arg(self.0.id().to_string())

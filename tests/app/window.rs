@@ -10,7 +10,7 @@ use crate::{
 struct Window<'a> {
     bench: &'a Bench,
     port: String,
-    _app: KillOnDrop,
+    app: KillOnDrop,
     display: Display,
 }
 
@@ -26,7 +26,7 @@ impl<'a> Window<'a> {
         let window = Self {
             bench,
             port,
-            _app: app,
+            app,
             display,
         };
         window.until("the first frames", |state| state["frame"].as_u64() > Some(3));
@@ -212,6 +212,36 @@ fn a_user_selects_grabs_shoots_and_reads_the_instruments() {
     window.until("a shot", |state| state["points"]["/shots"].is_array());
     window.input("key i");
     window.until("the instruments", |state| state["widgets"]["instruments"].is_array());
+}
+
+#[test]
+fn keys_step_keep_a_view_take_a_screenshot_and_quit() {
+    let bench = Bench::new();
+    bench.write(
+        "s.ron",
+        r#"(tick_rate: 50, look: (show_stage: false), objects: {"wave": PendulumWave(count: 3)})"#,
+    );
+    let mut window = Window::open(&bench, "s.ron");
+    let is_at = |state: &Value, time: f64| state["time"].as_f64().is_some_and(|own| (own - time).abs() < 1e-9);
+
+    // These can arrive within one frame, and only their order gives this time.
+    window.input("key space r period period period comma");
+    window.until("two ticks", |state| is_at(state, 0.04));
+
+    window.input("key h");
+    window.until("the panels to go", |state| state["widgets"]["timeline"].is_null());
+    window.input("key h F12");
+    window.until("the screenshot", |_| bench.path("s.png").exists());
+
+    window.drag(("picture", [0.1, 0.1]), ("picture", [0.3, 0.1]));
+    window.click("Keep this view");
+    window.until("the view to be kept", |state| state["has_changes"] == true);
+    window.input("key ctrl+q");
+    window.point("Save", [0.5, 0.5]);
+    window.display.xdotool("click 1");
+    let status = until("the end", || window.app.0.try_wait().unwrap(), Option::is_some);
+    assert!(status.unwrap().success());
+    assert!(bench.read("s.ron").contains("azimuth_deg"));
 }
 
 #[test]
