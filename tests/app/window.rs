@@ -228,6 +228,13 @@ fn keys_step_keep_a_view_take_a_screenshot_and_quit() {
     window.input("key space r period period period comma");
     window.until("two ticks", |state| is_at(state, 0.04));
 
+    // In a text field, R is a letter and does not restart the scene.
+    window.click("name");
+    window.input("key End r Return");
+    assert!(is_at(&window.until_live("\"waver\""), 0.04));
+    window.input("key ctrl+z");
+    window.until("the name to be undone", |state| state["has_changes"] == false);
+
     window.input("key h");
     window.until("the panels to go", |state| state["widgets"]["timeline"].is_null());
     window.input("key h F12");
