@@ -1,4 +1,4 @@
-//! Plays a playlist, unattended. A keeper process watches a player process, which has the window.
+//! Plays a playlist, unattended. A supervisor process watches a player process, which has the window.
 
 mod awake;
 mod fingers;
@@ -13,6 +13,7 @@ use std::{
 };
 
 use bevy::{
+    diagnostic::FrameCount,
     prelude::*,
     window::{WindowMode, WindowResolution},
 };
@@ -25,14 +26,14 @@ use crate::{
     osc::{Listener, Switch},
     scene::{Programme, Scene, playlist::Entry},
     sound::speakers::Speakers,
-    ui::{self, transport::Transport},
+    ui::{self, probe, transport::Transport},
     view::{self, Exhibit},
 };
 
 /// How often the player says that it is alive.
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 /// The pause between frames while there is nothing to show.
-const DOZE: Duration = Duration::from_millis(200);
+const IDLE_SLEEP: Duration = Duration::from_millis(200);
 /// The player's last line when someone has asked to leave.
 const FAREWELL: &str = "leave";
 
@@ -68,13 +69,13 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
         },
     };
     let count = programme.playlist.entries.len();
-    let (visitor, transport) = Default::default();
+
     let turns = Turns::new(first % count);
     let show = Show {
         programme,
         turns,
-        visitor,
-        transport,
+        visitor: Visitor::default(),
+        transport: Transport::default(),
         is_open: true,
         logged: vec![None; count],
         swaps: 0,
@@ -88,10 +89,12 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
             Update,
             (
                 report,
-                visitor::hear,
-                hear_osc.run_if(resource_exists::<Listener>),
+                visitor::read_keys,
+                visitor::read_touches,
+                read_osc.run_if(resource_exists::<Listener>),
                 run,
                 awake::keep,
+                write_probe.run_if(probe::is_enabled),
             )
                 .chain()
                 .before(view::Draw),
@@ -112,9 +115,9 @@ impl Show {
         }
     }
 
-    /// Loads the entry whose turn it is. It is read anew each time, so a file can be mended while the show runs.
+    /// Loads the current entry. It is read anew each time, so a file can be mended while the show runs.
     fn load(&mut self, exhibit: &mut Exhibit) {
-        self.visitor.let_go();
+        self.visitor.reset();
         match self.programme.load(self.turns.index) {
             Ok(scene) => {
                 *exhibit = Exhibit::new(scene);
@@ -147,30 +150,26 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
     }
     if show.turns.is_playing() {
         show.transport.play(&mut exhibit.playback, real.delta_secs_f64());
-        exhibit
-            .playback
-            .take_notices()
-            .into_iter()
-            .take(1)
-            .for_each(|notice| show.log(notice));
+        if let Some(notice) = exhibit.playback.take_notices().into_iter().next() {
+            show.log(notice);
+        }
     } else {
         if !exhibit.scene().objects.0.is_empty() {
             *exhibit = Exhibit::new(Scene::default());
         }
-        std::thread::sleep(DOZE);
+        std::thread::sleep(IDLE_SLEEP);
     }
-    (speakers.volume, speakers.is_in_time) = (
-        show.turns.light as f32,
-        show.turns.is_playing() && show.transport.is_in_time(),
-    );
+    speakers.volume = show.turns.light as f32;
+    speakers.is_in_time = show.turns.is_playing() && show.transport.is_in_time();
 }
 
-fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
+fn read_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
     // What follows a change of scene is meant for the new one.
     if show.turns.wanted.is_some() && show.is_open {
         return;
     }
-    let (entries, now) = (&show.programme.playlist.entries, show.turns.index);
+    let entries = &show.programme.playlist.entries;
+    let now = show.turns.index;
     let index = match listener.answer(&mut exhibit.playback) {
         None => return,
         Some(Switch::By(steps)) => Some((now as isize + steps).rem_euclid(entries.len() as isize) as usize),
@@ -190,26 +189,34 @@ fn hear_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit:
     }
 }
 
-/// Tells the keeper how it goes, as a line of JSON. It comes before the first load, so that an entry which ends the
-/// player is passed over.
+/// Prints the player's state for the supervisor, as a line of JSON. The first report precedes the first load, so the
+/// supervisor can skip an entry that crashes the player.
 fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>, images: Res<Assets<Image>>) {
     if show.reported.is_some_and(|then| then.elapsed() < REPORT_INTERVAL) {
         return;
     }
     show.reported = Some(Instant::now());
-    say(serde_json::json!({
+    print_line(serde_json::json!({
         "state": if show.turns.is_playing() { "playing" } else if show.is_open { "waiting" } else { "closed" },
         "scene": show.entry().scene.0,
         "entry": show.turns.index,
         "swaps": show.swaps,
-        "frames_per_second": show.transport.readings.frames_per_second,
+        "frames_per_second": show.transport.stats.frames_per_second,
         "memory_bytes": memory_stats::memory_stats().map(|memory| memory.physical_mem),
         "entities": entities.count(),
         "assets": meshes.len() + images.len(),
     }));
 }
 
-fn say(line: impl std::fmt::Display) {
-    // With no keeper to hear it, the player is about to end anyway.
+/// Lets a test wait until the player has taken its input in.
+fn write_probe(show: Res<Show>, frame: Res<FrameCount>) -> Result {
+    probe::write(&serde_json::json!({
+        "frame": frame.0,
+        "keypad_digits": show.visitor.keypad.as_ref().map(|keypad| keypad.entered.len()),
+    }))
+}
+
+fn print_line(line: impl std::fmt::Display) {
+    // This fails only if the supervisor is gone, and then the player is about to exit.
     let _ = writeln!(std::io::stdout(), "{line}");
 }

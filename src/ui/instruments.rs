@@ -5,12 +5,13 @@ use std::{
     time::Duration,
 };
 
+use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32};
 use egui_plot::{Corner, Legend, Line, Plot, PlotPoints};
 
 use super::{
-    Session,
-    inspector::{label, reading},
+    inspector::{Inspector, label, reading},
+    panels::RootUi,
     probe::Marked,
     theme,
 };
@@ -24,7 +25,7 @@ const WINDOW: f64 = 20.0;
 const SAMPLES: f64 = 600.0;
 /// Times are averaged over this many ticks.
 const TIMING_TICKS: u64 = 30;
-/// In the order, and the colours, of the integrator laboratory.
+/// The colours of the plotted lines. They match those of the integrator laboratory's pendulums, in order.
 const COLORS: [Color32; 4] = [
     Color32::from_rgb(0xff, 0x3b, 0x5c),
     Color32::from_rgb(0xff, 0xc2, 0x33),
@@ -32,11 +33,15 @@ const COLORS: [Color32; 4] = [
     Color32::from_rgb(0x3d, 0x8b, 0xff),
 ];
 
-#[derive(Default)]
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Instruments>();
+}
+
+#[derive(Resource, Default)]
 pub struct Instruments {
     pub is_open: bool,
     shows_whole_scene: bool,
-    /// The object that the history is of. With none, the whole scene.
+    /// The object whose metrics are plotted, or `None` for the whole scene.
     subject: Option<String>,
     history: VecDeque<(f64, Metrics)>,
     /// The figure in the third plot.
@@ -59,7 +64,8 @@ impl Instruments {
             || (None, simulation.scene_metrics()),
             |(name, metrics)| (Some(name), metrics),
         );
-        let (time, tick) = (simulation.clock().time(), simulation.clock().tick);
+        let time = simulation.clock().time();
+        let tick = simulation.clock().tick;
         if std::mem::replace(&mut self.subject, subject) != self.subject
             || self.history.back().is_some_and(|last| last.0 > time)
         {
@@ -132,9 +138,30 @@ impl Instruments {
     }
 }
 
-pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
-    let (instruments, simulation) = (&mut session.instruments, exhibit.playback.simulation());
-    instruments.sample(session.inspector.subject.object_name(), simulation);
+pub fn is_open(instruments: Res<Instruments>) -> bool {
+    instruments.is_open
+}
+
+pub fn toggle(mut instruments: ResMut<Instruments>) {
+    instruments.is_open = !instruments.is_open;
+}
+
+pub fn show(
+    mut root: ResMut<RootUi>,
+    mut instruments: ResMut<Instruments>,
+    inspector: Res<Inspector>,
+    exhibit: Res<Exhibit>,
+) {
+    instruments.sample(inspector.subject.object_name(), exhibit.playback.simulation());
+    let panel = egui::Panel::bottom("instruments")
+        .frame(root.panel_frame())
+        .resizable(true)
+        .default_size(230.0)
+        .size_range(140.0..=500.0);
+    panel.show(&mut root, |ui| contents(ui, &mut instruments));
+}
+
+fn contents(ui: &mut egui::Ui, instruments: &mut Instruments) {
     let is_energy = |name: &str| name.ends_with("_energy");
     let is_error = |name: &str| name.ends_with("energy_error");
     let latest = instruments
@@ -190,9 +217,8 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         .filter(|(.., includes)| latest.iter().any(|(name, _)| includes(name)))
         .collect();
     ui.columns(plots.len().max(1), |columns| {
-        columns
-            .iter_mut()
-            .zip(plots)
-            .for_each(|(ui, (title, scale, includes))| instruments.plot(ui, title, scale, includes));
+        for (ui, (title, scale, includes)) in columns.iter_mut().zip(plots) {
+            instruments.plot(ui, title, scale, includes);
+        }
     });
 }

@@ -11,14 +11,19 @@ use serde_json::Value;
 
 use crate::{Bench, end};
 
-/// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(180);
+/// How long a state is waited for. Only a hang takes this long.
+const TIMEOUT: Duration = Duration::from_secs(180);
 
-pub struct Running(pub Child);
+/// A child process that ends with the test.
+pub struct KillOnDrop(pub Child);
 
-impl Drop for Running {
+impl Drop for KillOnDrop {
     fn drop(&mut self) {
-        // Asked politely, Xvfb removes its lock file.
+        // The id of a process that has been waited for may be another one's by now.
+        if let Ok(Some(_)) = self.0.try_wait() {
+            return;
+        }
+        // SIGTERM lets Xvfb remove its lock file, which SIGKILL would leave behind.
         let _ = Command::new("kill")
             .arg(self.0.id().to_string())
             .status()
@@ -29,7 +34,7 @@ impl Drop for Running {
 
 pub struct Display {
     pub name: String,
-    _server: Running,
+    _server: KillOnDrop,
 }
 
 impl Display {
@@ -38,7 +43,7 @@ impl Display {
         server
             .args("-displayfd 1 -noreset -nolisten tcp -screen 0 1440x860x24".split(' '))
             .stdout(Stdio::piped());
-        let mut server = Running(server.spawn().expect("Xvfb is missing; scripts/test installs it"));
+        let mut server = KillOnDrop(server.spawn().expect("Xvfb is missing; scripts/test installs it"));
         let number = BufReader::new(server.0.stdout.take().unwrap())
             .lines()
             .next()
@@ -51,7 +56,7 @@ impl Display {
     }
 
     /// Runs xdotool, and returns what it printed.
-    pub fn work(&self, commands: &str) -> String {
+    pub fn xdotool(&self, commands: &str) -> String {
         end(
             Command::new("xdotool")
                 .args(commands.split(' '))
@@ -66,6 +71,18 @@ pub fn read_json(bench: &Bench, name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(bench.path(name)).unwrap_or_default()).unwrap_or_default()
 }
 
+/// Waits until the app has read all input that was sent before this call, and returns its probe.
+#[track_caller]
+pub fn until_input_is_read(bench: &Bench) -> Value {
+    let frame = |probe: &Value| probe["frame"].as_u64();
+    let probe = || read_json(bench, "probe.json");
+    let sent_at = frame(&until("a frame", probe, |probe| frame(probe).is_some()));
+    // The frame after the reported one may have begun already. The next reads the input, and the third acts on a click.
+    let read_at = sent_at.map(|frame| frame + 3);
+    until("more frames", probe, |probe| frame(probe) >= read_at)
+}
+
+/// Polls `look` until what it returns `holds`.
 #[track_caller]
 pub fn until<T: std::fmt::Debug>(what: &str, mut look: impl FnMut() -> T, holds: impl Fn(&T) -> bool) -> T {
     let began = Instant::now();
@@ -74,14 +91,14 @@ pub fn until<T: std::fmt::Debug>(what: &str, mut look: impl FnMut() -> T, holds:
         if holds(&seen) {
             return seen;
         }
-        assert!(began.elapsed() < PATIENCE, "waited in vain for {what}: {seen:?}");
+        assert!(began.elapsed() < TIMEOUT, "waited in vain for {what}: {seen:?}");
         sleep(Duration::from_millis(20));
     }
 }
 
 /// Starts the app with its messages going to `log`, and returns it with the port that it took for OSC.
-pub fn with_osc(bench: &Bench, mut app: Command) -> (Running, String) {
-    let app = Running(
+pub fn spawn_with_osc(bench: &Bench, mut app: Command) -> (KillOnDrop, String) {
+    let app = KillOnDrop(
         app.args(["--osc", "0"])
             .stderr(std::fs::File::create(bench.path("log")).unwrap())
             .spawn()
@@ -102,7 +119,7 @@ pub fn with_osc(bench: &Bench, mut app: Command) -> (Running, String) {
 }
 
 /// Sends a message with liblo's client.
-pub fn send(port: &str, message: &str) {
+pub fn send_osc(port: &str, message: &str) {
     end(
         Command::new("oscsend")
             .args(["127.0.0.1", port])
