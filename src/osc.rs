@@ -9,11 +9,12 @@ use std::{
 };
 
 use bevy::prelude::Resource;
+use kinetarium_core::settings::Literal;
 use rosc::{OscMessage, OscPacket, OscType};
 
 use crate::{
     failure::{Failure, tell},
-    scene::{Cue, Edit, Event, Refusal, Scene, declare::Literal, schema::Kind, validate::change_errors},
+    scene::{Cue, Edit, Event, Refusal, Scene, schema::Kind, validate::change_errors},
     sim::Playback,
 };
 
@@ -97,7 +98,7 @@ impl Listener {
         }
         self.waiting.drain(..self.waiting.len().saturating_sub(MAX_QUEUED));
         for _ in 0..MAX_PER_FRAME {
-            match interpret(&self.waiting.pop_front()?, playback.simulation().scene()) {
+            match interpret(&self.waiting.pop_front()?, playback.scene()) {
                 Ok(Request::Edit(edit)) => playback.edit(vec![edit]),
                 Ok(Request::Switch(switch)) => return Some(switch),
                 Ok(Request::Nothing) => {}

@@ -79,7 +79,7 @@ impl SceneOptions {
     fn apply(&self, source: Source) -> Result<Source, Failure> {
         set_thread_count(self.threads);
         let source = source.with_overrides(&self.overrides)?;
-        for line in source.locate(&crate::sim::warnings(&source.scene)) {
+        for line in source.locate(&crate::scene::validate::warnings(&source.scene)) {
             tell(format_args!("warning: {line}"));
         }
         Ok(source)

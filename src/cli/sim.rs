@@ -74,18 +74,16 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     if let Some(file) = file {
         file.commit()?;
     }
-    super::print(&format!("{:#}", report(&simulation, last - first, stepping)))
+    super::print(&format!("{:#}", report(&mut simulation, last - first, stepping)))
 }
 
-fn report(simulation: &Simulation, ticks: u64, stepping: Duration) -> Value {
-    let objects: Map<String, Value> = (simulation.members().iter())
-        .map(|member| {
-            let metrics = simulation
-                .metrics(member)
-                .into_iter()
-                .map(|(name, figure)| (name, json!(figure)));
-            let points = ("points", json!(member.actor.points().len()));
-            (member.name.clone(), [points].into_iter().chain(metrics).collect())
+fn report(simulation: &mut Simulation, ticks: u64, stepping: Duration) -> Value {
+    let readings = simulation.measure();
+    let objects: Map<String, Value> = (readings.objects.iter().zip(simulation.points()))
+        .map(|((name, metrics), (_, points))| {
+            let metrics = metrics.iter().map(|&(name, figure)| (name, json!(figure)));
+            let points = ("points", json!(points.len()));
+            (name.clone(), [points].into_iter().chain(metrics).collect())
         })
         .collect();
     let figures = |metrics: &[(&str, f64)]| {
@@ -105,7 +103,7 @@ fn report(simulation: &Simulation, ticks: u64, stepping: Duration) -> Value {
         "state_hash": simulation.state_hash(),
         "step_seconds": stepping.as_secs_f64(),
         "solver_seconds": figures(&solver_seconds),
-        "scene": figures(&simulation.scene_metrics()),
+        "scene": figures(&readings.scene),
         "objects": objects,
     })
 }
@@ -121,15 +119,15 @@ impl<'a> Trace<'a> {
 
     fn add(&mut self, simulation: &Simulation) -> csv::Result<()> {
         let time = simulation.clock().time();
-        for member in simulation.members() {
+        for (name, points) in simulation.points() {
             // A spreadsheet would run such a name as a formula.
-            let prefix = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+            let prefix = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
                 "'"
             } else {
                 ""
             };
-            let name = format!("{prefix}{}", member.name);
-            for point in member.actor.points() {
+            let name = format!("{prefix}{name}");
+            for point in points {
                 self.0.serialize((
                     time,
                     &name,

@@ -5,8 +5,9 @@ use std::{collections::BTreeMap, fmt::Write};
 use bevy::math::{DVec2, DVec3, UVec2, Vec2};
 
 use super::{Job, Observer, Timing, cancelled};
+use kinetarium_core::curve::catmull_rom;
+
 use crate::{
-    curve::catmull_rom,
     failure::Failure,
     scene::Color,
     view::{Exhibit, Viewpoint},
@@ -44,7 +45,7 @@ pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<
         return Err(cancelled());
     }
     let viewpoint = exhibit.viewpoint(size);
-    let step = exhibit.playback.simulation().clock().step();
+    let step = exhibit.playback.clock().step();
     let end = timing.time(timing.frames.end);
     let ticks = ((end - timing.start) / step).round().max(1.0) as u64;
     let mut count = 0;
@@ -52,9 +53,11 @@ pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<
     for tick in 0..=ticks {
         let time = timing.start + tick as f64 * step;
         exhibit.playback.advance_to(time, None);
-        for (number, shown) in exhibit.playback.objects().enumerate() {
-            let Some(trail) = shown.object.trail() else { continue };
-            for point in shown.points.iter().filter(|point| point.has_trail) {
+        for (number, object) in exhibit.playback.watched().iter().enumerate() {
+            let Some(trail) = &object.appearance.trail else {
+                continue;
+            };
+            for point in object.track.points.iter().filter(|point| point.has_trail) {
                 let line = lines.entry((number, point.index)).or_insert_with(|| {
                     let depth = viewpoint
                         .project(point.position)
@@ -62,7 +65,7 @@ pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<
                     let width = WIDTH_SHARE * trail.width / depth / viewpoint.spread.y * f64::from(size.y) / 2.0;
                     Line {
                         strokes: vec![Vec::new()],
-                        color: shown.object.color(point.shade),
+                        color: object.appearance.colors.at(point.shade),
                         width: width.min(200.0) as f32,
                     }
                 });

@@ -171,10 +171,7 @@ impl Offscreen {
     /// The wall time spent so far in the solvers, and in building meshes.
     pub fn time_spent(&self) -> [Duration; 2] {
         let exhibit = self.app.world().resource::<Exhibit>();
-        [
-            exhibit.playback.simulation().time_spent().values().sum(),
-            exhibit.preparing,
-        ]
+        [exhibit.playback.readings().time_spent.values().sum(), exhibit.preparing]
     }
 
     fn read_back(&self) -> Result<RgbaImage, Failure> {

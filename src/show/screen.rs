@@ -8,7 +8,7 @@ use bevy_egui::{
 
 use super::{Show, visitor::Layout};
 use crate::{
-    scene::{self, Content, Ease, Mark, Place, value::Value},
+    scene::{self, Content, Ease, Mark, Place, Value},
     ui::{
         overlay::{Overlay, paint_picture},
         scripts::arranged,

@@ -12,7 +12,7 @@ use super::{
     print_line,
 };
 use crate::{
-    scene::{Edit, Event, playlist::Slider, value::Value},
+    scene::{Edit, Event, Value, playlist::Slider},
     sim::Aim,
     view::{Exhibit, Viewpoint},
 };

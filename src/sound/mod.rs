@@ -7,7 +7,7 @@ use std::{f32::consts::FRAC_PI_4, f64::consts::TAU, sync::Arc};
 use bevy::math::Vec2;
 
 use crate::{
-    scene::{Scene, library::Audio},
+    scene::{Scene, media::Audio},
     sim::notes::Note,
 };
 
@@ -96,7 +96,10 @@ pub fn soft_clip(sample: f32) -> f32 {
 /// A scene's music and its volume.
 pub fn music_of(scene: &Scene) -> Option<(Arc<Audio>, f32)> {
     let music = scene.music.as_ref()?;
-    Some((scene.library.audio(&music.path).ok()?, music.volume as f32))
+    Some((
+        crate::scene::media::audio(&scene.library, &music.path).ok()?,
+        music.volume as f32,
+    ))
 }
 
 #[test]

@@ -14,7 +14,7 @@ use bevy::prelude::*;
 
 use super::{SAMPLE_RATE, Synth, music_of, soft_clip};
 use crate::{
-    scene::library::Audio,
+    scene::media::Audio,
     view::{Exhibit, Viewpoint},
 };
 

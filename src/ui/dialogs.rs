@@ -110,7 +110,11 @@ pub fn show_browser(
             requests.write(Command::SaveTo(file));
         }
         (DialogState::Picked(file), BrowserMode::Pick(field)) => {
-            inspector::offer_file(context, field, document.scene().library.name_of(&file));
+            inspector::offer_file(
+                context,
+                field,
+                crate::scene::file_name_in(&document.scene().library, &file),
+            );
         }
         _ => dialogs.after_saving = None,
     }

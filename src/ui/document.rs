@@ -189,14 +189,8 @@ impl Document {
         let origin = Origin::File(path.into());
         let moved = self.scene.moved_to(origin.folder());
         let text = scene::patched(&self.saved.text, &moved);
-        files::write_whole(
-            path,
-            &self
-                .file()
-                .map(Encoding::of_file)
-                .unwrap_or_default()
-                .encode(&origin.name(), &text)?,
-        )?;
+        let encoding = self.file().map(Encoding::of_file).unwrap_or_default();
+        files::write_whole(path, &scene::encode(encoding, &origin.name(), &text)?)?;
         for scene in self.undos.iter_mut().chain(&mut self.redos) {
             *scene = scene.moved_to(origin.folder());
         }

@@ -9,16 +9,15 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32};
 use egui_plot::{Corner, Legend, Line, Plot, PlotPoints};
 
+use kinetarium_core::outputs::Figures;
+
 use super::{
     inspector::{Inspector, label, reading},
     panels::RootUi,
     probe::Marked,
     theme,
 };
-use crate::{
-    sim::{Metrics, Simulation},
-    view::Exhibit,
-};
+use crate::{sim::Readings, view::Exhibit};
 
 /// The plots show this many simulated seconds, in at most this many samples.
 const WINDOW: f64 = 20.0;
@@ -43,29 +42,26 @@ pub struct Instruments {
     shows_whole_scene: bool,
     /// The object whose metrics are plotted, or `None` for the whole scene.
     subject: Option<String>,
-    history: VecDeque<(f64, Metrics)>,
+    history: VecDeque<(f64, Figures)>,
     /// The figure in the third plot.
     chosen: Option<&'static str>,
     /// The tick, and each solver's total time, when the timings were last worked out.
     counted: (u64, BTreeMap<&'static str, Duration>),
     /// Milliseconds a tick.
-    timings: Metrics,
+    timings: Figures,
 }
 
 impl Instruments {
-    fn sample(&mut self, selected: Option<&str>, simulation: &Simulation) {
-        let member = selected
+    fn sample(&mut self, selected: Option<&str>, readings: &Readings) {
+        let own = selected
             .filter(|_| !self.shows_whole_scene)
-            .and_then(|name| simulation.member(name));
-        let own = member
-            .map(|member| (member.name.clone(), simulation.metrics(member)))
-            .filter(|(_, metrics)| !metrics.is_empty());
-        let (subject, metrics) = own.map_or_else(
-            || (None, simulation.scene_metrics()),
-            |(name, metrics)| (Some(name), metrics),
-        );
-        let time = simulation.clock().time();
-        let tick = simulation.clock().tick;
+            .and_then(|name| Some((name, readings.of(name)?)));
+        let (subject, metrics) = match own {
+            Some((name, metrics)) if !metrics.is_empty() => (Some(name.to_owned()), metrics.clone()),
+            _ => (None, readings.scene.clone()),
+        };
+        let time = readings.clock.time();
+        let tick = readings.clock.tick;
         if std::mem::replace(&mut self.subject, subject) != self.subject
             || self.history.back().is_some_and(|last| last.0 > time)
         {
@@ -81,7 +77,7 @@ impl Instruments {
         self.history.retain(|sample| sample.0 >= time - WINDOW);
 
         if tick < self.counted.0 || tick >= self.counted.0 + TIMING_TICKS {
-            let (then, before) = std::mem::replace(&mut self.counted, (tick, simulation.time_spent().clone()));
+            let (then, before) = std::mem::replace(&mut self.counted, (tick, readings.time_spent.clone()));
             let spent = self.counted.1.iter().map(|(name, total)| {
                 (
                     *name,
@@ -117,7 +113,7 @@ impl Instruments {
             .allow_boxed_zoom(false);
         plot.y_axis_min_width(36.0).show(ui, |plot| {
             for (name, color) in names.zip(COLORS) {
-                let point = |(time, metrics): &(f64, Metrics)| {
+                let point = |(time, metrics): &(f64, Figures)| {
                     Some([
                         *time,
                         metrics
@@ -152,7 +148,7 @@ pub fn show(
     inspector: Res<Inspector>,
     exhibit: Res<Exhibit>,
 ) {
-    instruments.sample(inspector.subject.object_name(), exhibit.playback.simulation());
+    instruments.sample(inspector.subject.object_name(), exhibit.playback.readings());
     let panel = egui::Panel::bottom("instruments")
         .frame(root.panel_frame())
         .resizable(true)

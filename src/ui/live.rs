@@ -62,8 +62,9 @@ fn apply_edits(mut live: LiveScene) {
     if edits.iter().any(|edit| edit.path().is_under("camera")) {
         live.exhibit.free_camera = None;
     }
-    // At time 0 there is no motion to ease from, so the scene is built anew.
-    if live.exhibit.playback.time() == 0.0 && !live.performance.is_active() {
+    // At time 0 there is no motion to ease from. After a save to another folder, file names start somewhere else.
+    let has_moved = live.document.scene().library.folder() != live.exhibit.scene().library.folder();
+    if (live.exhibit.playback.time() == 0.0 || has_moved) && !live.performance.is_active() {
         live.restart();
         return;
     }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use bevy::prelude::*;
 use bevy_egui::egui;
+use kinetarium_core::kinds::ground::Ground;
 
 use super::{
     commands::Command,
@@ -17,8 +18,7 @@ use super::{
     theme,
 };
 use crate::scene::{
-    Ground, Object, Origin, Path, Scene,
-    declare::Setting,
+    Object, Origin, Path, Scene, Setting,
     presets::{PRESETS, Preset},
     schema::{Kind, plain_doc},
 };
@@ -42,7 +42,7 @@ pub fn show(
             ui.with_layout(egui::Layout::top_down_justified(egui::Align::LEFT), |ui| {
                 theme::section(ui, "Scene");
                 entry(ui, "General", Path::default(), &mut inspector);
-                for field in inspector::PAGES {
+                for field in inspector::pages() {
                     entry(
                         ui,
                         &inspector::label(field),
@@ -111,11 +111,10 @@ fn object_buttons(ui: &mut egui::Ui, document: &mut Document, inspector: &mut In
                 .marked(format!("add {}", kind.name))
                 .clicked()
             {
-                let object = match Object::from_value(&kind.default_value()) {
-                    Object::Fluid(_) => Object::Fluid(crate::scene::Fluid::example()),
-                    object => object,
-                };
-                add(document, inspector, status, &kind.name.to_lowercase(), object);
+                match Object::from_value(&kind.default_value()) {
+                    Ok(object) => add(document, inspector, status, &kind.name.to_lowercase(), object.example()),
+                    Err(mismatch) => status.error = Some(mismatch.to_string()),
+                }
             }
         }
     });

@@ -4,7 +4,7 @@ use bevy::math::UVec2;
 use bevy_egui::egui::{self, Color32, Rect, TextureHandle};
 
 use crate::{
-    scene::{Mark, library::Library},
+    scene::{Library, Mark},
     view::{Picture, branding::stamps},
 };
 

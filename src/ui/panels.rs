@@ -10,7 +10,7 @@ use super::{
     commands::Command, dialogs, document::Document, inspector, instruments, outliner, probe, probe::Marked, prompts,
     recorder, status, status::Status, theme, timeline, top_bar, viewport,
 };
-use crate::sim;
+use crate::scene;
 
 /// In points. The top bar and the timeline just fit, and so does the window on half of a full HD screen.
 pub const MIN_WINDOW_SIZE: Vec2 = Vec2::new(950.0, 480.0);
@@ -82,7 +82,9 @@ fn end_gesture(root: Res<RootUi>, mut document: ResMut<Document>, mut status: Re
         return;
     }
     document.end_gesture();
-    status.warnings.get_or_insert_with(|| sim::warnings(document.scene()));
+    status
+        .warnings
+        .get_or_insert_with(|| scene::validate::warnings(document.scene()));
 }
 
 pub fn toggle(mut panels: ResMut<Panels>, mut status: ResMut<Status>) {

@@ -90,7 +90,7 @@ impl LiveScene<'_> {
         let history = self.exhibit.playback.history.as_ref();
         let performed_cues = history.map_or(0, |history| history.edit_count());
         let has_room = own_cues + performed_cues + SPARE_CUES < MAX_CUES;
-        let can_be_cue = |edit: &Edit| matches!(edit, Edit::Set(path, _) if path.is_live() && self.exhibit.scene().get(path).is_ok());
+        let can_be_cue = |edit: &Edit| matches!(edit, Edit::Set(path, _) if Scene::is_live(path) && self.exhibit.scene().get(path).is_ok());
         if has_room && edits.iter().all(can_be_cue) {
             return false;
         }

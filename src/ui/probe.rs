@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::{document::Document, inspector::Inspector, panels::RootUi, status::Status};
 use crate::{
     files,
-    scene::{self, Scene, declare::Setting},
+    scene::{self, Scene, Setting},
     view::{Exhibit, Viewpoint},
 };
 
@@ -72,7 +72,7 @@ pub(super) fn report(
         "has_changes": document.has_changes(),
         "live": scene::write(&exhibit.scene().to_value(), Scene::slot(), ""),
         "time": exhibit.playback.time(),
-        "points": exhibit.playback.objects().map(|shown| (shown.name, json!(shown.points.first().map(|point| point.position.to_array())))).collect::<Value>(),
+        "points": exhibit.playback.watched().iter().map(|object| (object.name.as_str(), json!(object.track.points.first().map(|point| point.position.to_array())))).collect::<Value>(),
         "eye": rendered.viewpoint.eye().to_array(),
         "entities": rendered.entities.count(),
         "meshes": rendered.meshes.len(),

@@ -5,7 +5,7 @@ use bevy_egui::input::EguiWantsInput;
 
 use super::{EditorSystems, dialogs::Dialogs, document::Document, inspector::Inspector, transport};
 use crate::{
-    scene::{Edit, Object, Path, value::Value},
+    scene::{Edit, Object, Path, Value},
     view::Exhibit,
 };
 

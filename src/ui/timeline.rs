@@ -71,7 +71,7 @@ fn scrubber(
         .changed()
     {
         transport.paused = true;
-        let clock = *exhibit.playback.simulation().clock();
+        let clock = *exhibit.playback.clock();
         exhibit.playback.scrub_to((time / clock.step()).round() * clock.step());
     }
 }
@@ -79,7 +79,7 @@ fn scrubber(
 /// Pauses, and goes on to the end of the next tick.
 pub fn step(mut exhibit: ResMut<Exhibit>, mut transport: ResMut<Transport>) {
     transport.paused = true;
-    let clock = *exhibit.playback.simulation().clock();
+    let clock = *exhibit.playback.clock();
     let is_between_ticks = exhibit.playback.time() < clock.time() - 1e-6;
     let step = if is_between_ticks { 0.0 } else { clock.step() };
     exhibit.playback.advance_to(clock.time() + step, None);
@@ -87,7 +87,7 @@ pub fn step(mut exhibit: ResMut<Exhibit>, mut transport: ResMut<Transport>) {
 
 pub fn step_back(mut exhibit: ResMut<Exhibit>, mut transport: ResMut<Transport>) {
     transport.paused = true;
-    let clock = *exhibit.playback.simulation().clock();
+    let clock = *exhibit.playback.clock();
     exhibit.playback.scrub_to(clock.time() - clock.step());
 }
 

@@ -96,14 +96,14 @@ impl Transport {
         } = self;
         if !*paused {
             let time = playback.time();
-            let tick = playback.simulation().clock().tick;
+            let tick = playback.clock().tick;
             let wanted = time + elapsed.min(MAX_FRAME_SECONDS) * *speed;
             if playback.tick_time > TICK_BUDGET {
                 playback.advance_aside(wanted, TICK_BUDGET / 2);
             } else {
                 playback.advance_to(wanted, Some(Instant::now() + TICK_BUDGET));
             }
-            let ticks = playback.simulation().clock().tick - tick;
+            let ticks = playback.clock().tick - tick;
             totals.ticking += playback.tick_time.as_secs_f64() * ticks as f64;
             totals.ticks += ticks;
             totals.wanted += elapsed * *speed;

@@ -7,7 +7,7 @@ use image::{
 };
 
 use super::lettering::Lettering;
-use crate::scene::{Content, Mark, library::Library};
+use crate::scene::{Content, Library, Mark};
 
 /// A rasterised logo or caption with premultiplied alpha, and the place of its top left corner in the frame.
 pub struct Stamp {
@@ -24,7 +24,9 @@ pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
         let picture = match &mark.content {
             Content::Logo { path } => logo(&library.bitmap(path).ok()?.0, height, frame.x),
             Content::Text { text, font, color } => {
-                let font = font.as_ref().and_then(|font| library.font(font).ok());
+                let font = font
+                    .as_ref()
+                    .and_then(|font| crate::scene::media::font(library, font).ok());
                 let words = Lettering::new(text, font)?;
                 // Long words are made smaller, to stay inside the margins.
                 let room = frame.x as f32 - 2.0 * mark.margin as f32 * unit;

@@ -7,16 +7,11 @@ use bevy::{math::DVec3, prelude::*};
 use super::{
     Exhibit, Picture, Viewpoint,
     dots::Dots,
-    liquid::{Level, Liquid},
     ribbons::{Knot, Strip},
     shapes::MeshShape,
-    sheets::Sheet,
     solids::{Paint, Solids},
 };
-use crate::{
-    scene::{Color, Surface},
-    sim::Shown,
-};
+use crate::scene::Color;
 
 /// A rod whose radius is under this many pixels would break up into dots, so it is drawn as a soft line.
 const THINNEST_ROD: f64 = 0.9;
@@ -31,12 +26,10 @@ const MAX_DASHES: f32 = 2000.0;
 #[derive(Resource, Default)]
 pub struct Canvas {
     pub solids: Solids,
-    pub sheets: Vec<Sheet>,
+
     pub strip: Strip,
     pub dots: Dots,
-    pub liquids: Vec<Liquid>,
-    /// Kept so that its memory is reused.
-    pub level: Level,
+
     eye: DVec3,
     /// The width of a pixel a metre from the eye.
     pixel: f64,
@@ -61,21 +54,6 @@ pub fn end(canvas: Res<Canvas>, mut exhibit: ResMut<Exhibit>) {
 }
 
 impl Canvas {
-    /// An object's points as balls of their own size and colour.
-    pub fn points(&mut self, shown: &Shown, surface: Surface, glow: f64) {
-        for point in shown.points {
-            self.ball(
-                point.position,
-                point.radius.into(),
-                Paint {
-                    color: shown.object.color(point.shade),
-                    glow,
-                    surface,
-                },
-            );
-        }
-    }
-
     /// A thin dashed line along `path`.
     pub fn dashes(&mut self, path: &[Vec3], color: Color) {
         let (scale, color) = (

@@ -38,5 +38,7 @@ pub fn engine() -> PluginGroupBuilder {
             ..default()
         })
         .disable::<AudioPlugin>()
+        // It is not used, and would look for the system's fonts at every start.
+        .disable::<bevy::text::TextPlugin>()
         .disable::<TerminalCtrlCHandlerPlugin>()
 }

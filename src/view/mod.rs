@@ -11,15 +11,13 @@ pub mod fonts;
 pub mod gpu;
 mod layer;
 pub mod lettering;
-mod liquid;
-mod objects;
+
 mod ribbons;
 mod shapes;
-mod sheets;
+
 mod solids;
 mod stage;
 mod studio;
-mod trails;
 
 use std::time::Duration;
 
@@ -27,8 +25,8 @@ use bevy::{asset::uuid::Uuid, math::DVec3, prelude::*};
 pub use camera::{Picture, Viewpoint};
 
 use crate::{
-    scene::{self, Object, Scene},
-    sim::{Outline, Playback, objects::character::CharacterActor},
+    scene::{self, Scene},
+    sim::{Mirror, Outline, Playback},
 };
 
 /// What is on view.
@@ -100,7 +98,7 @@ impl Exhibit {
     }
 
     pub fn scene(&self) -> &Scene {
-        self.playback.simulation().scene()
+        self.playback.scene()
     }
 }
 
@@ -113,50 +111,42 @@ pub fn plugin(app: &mut App) {
         solids::plugin,
         layer::plugin::<ribbons::Strip>,
         layer::plugin::<dots::Dots>,
-        liquid::plugin,
         stage::plugin,
         finish::plugin,
     ))
     .init_resource::<canvas::Canvas>()
+    .init_resource::<Mirror>()
     .add_systems(Startup, (camera::spawn, stage::spawn).chain())
     .add_systems(
         Update,
         (
+            update_mirror,
             follow,
             camera::aim,
             canvas::begin,
             stage::arrange,
-            objects::draw,
             solids::show,
-            sheets::show,
             layer::show::<ribbons::Strip>,
             layer::show::<dots::Dots>,
-            liquid::show,
             canvas::end,
+            Mirror::release,
         )
             .chain()
             .in_set(Draw),
     );
 }
 
+/// Brings the mirror entities up to date with the running scene.
+fn update_mirror(world: &mut World) {
+    world.resource_scope(|world, mut exhibit: Mut<Exhibit>| {
+        exhibit.playback.scene_size = exhibit.outline.radius() as f32;
+        world.resource_scope(|world, mut mirror: Mut<Mirror>| mirror.update(&mut exhibit.playback, world));
+    });
+}
+
 /// Moves the view and the stage along with the object that the camera follows.
 fn follow(mut exhibit: ResMut<Exhibit>) {
-    let followed = exhibit
-        .playback
-        .objects()
-        .find(|shown| Some(shown.name) == exhibit.scene().camera.follow.as_deref());
-    let shift = followed.and_then(
-        |shown| match (shown.object, shown.actor.downcast_ref::<CharacterActor>()) {
-            (Object::Character(settings), Some(actor)) => {
-                Some(actor.stances[1].place.lerp(actor.stances[0].place, shown.lag_share) - settings.position)
-            }
-            (Object::Body(settings), _) => Some(shown.points.first()?.position - settings.position),
-            _ => {
-                let middle = shown.points.iter().map(|point| point.position).sum::<DVec3>() / shown.points.len() as f64;
-                Some(middle - exhibit.home_outline.centre()).filter(|shift| shift.is_finite())
-            }
-        },
-    );
+    let shift: Option<DVec3> = None;
     exhibit.shift = shift.unwrap_or_default().with_y(0.0);
     exhibit.outline = exhibit.home_outline.shifted(exhibit.shift);
 }

@@ -12,7 +12,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::scene::library::Triangles;
+use kinetarium_core::library::Triangles;
 
 /// A box's edges are rounded by this share of its shortest side, so that they catch the light and neighbours stand apart.
 const BEVEL: f32 = 0.05;

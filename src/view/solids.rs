@@ -12,7 +12,7 @@ use bevy::{
 };
 
 use super::{Program, canvas::Canvas, program, shapes::MeshShape};
-use crate::scene::{Color, Surface};
+use kinetarium_core::{look::Surface, settings::Color};
 
 const PROGRAM: Program = program!("solid.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0002);
 /// The glow that the top of an instance's tag stands for; solid.wgsl has the same number.

@@ -21,7 +21,8 @@ use super::{
     solids::Paint,
     studio,
 };
-use crate::scene::{self, Look, Stage, Surface};
+use crate::scene::{self, Look, Stage};
+use kinetarium_core::look::Surface;
 
 const PROGRAM: Program = program!("floor.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0004);
 /// The floor has a render layer of its own, which its mirror camera leaves out.

@@ -47,7 +47,7 @@ pub struct Environment {
     #[setting(default = DVec3::new(0.0, -9.81, 0.0), limits = GRAVITY)]
     pub gravity: DVec3,
     /// The density of the air, for whatever has drag.
-    #[setting(default = 1.2, limits = range(0.0, 2000.0).slider(0.0, 10.0).unit("kg/m³"))]
+    #[setting(default = 1.2, limits = AIR_DENSITY)]
     pub air_density: f64,
     /// How rigid bodies are solved. The defaults suit the scene by themselves.
     pub physics: Physics,

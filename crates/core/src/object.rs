@@ -6,6 +6,8 @@ use bevy::{
     math::DVec3,
 };
 
+use serde::de::DeserializeOwned;
+
 use crate::{
     anchors::Frame,
     edits::Active,
@@ -49,7 +51,7 @@ impl Context<'_> {
 }
 
 /// The settings of one kind of object.
-pub trait ObjectKind: Component + Fields + Clone + PartialEq {
+pub trait ObjectKind: Component + Fields + Clone + PartialEq + DeserializeOwned {
     /// The name under which its time is reported.
     const SOLVER: &'static str;
     /// Whether its systems follow a moving `Placement` by themselves. Other kinds are retuned when it moves.
@@ -61,6 +63,11 @@ pub trait ObjectKind: Component + Fields + Clone + PartialEq {
     /// These settings in the world's coordinates, where they are given in `frame`. A kind that reads the frame from
     /// `Build` and `Retune` leaves them as they are.
     fn placed(self, _frame: Frame) -> Self {
+        self
+    }
+
+    /// What the window adds, where the defaults would show nothing.
+    fn example(self) -> Self {
         self
     }
 

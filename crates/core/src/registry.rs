@@ -55,7 +55,6 @@ struct Registration {
     copy: fn(EntityRef) -> Option<Box<dyn ComponentCopy>>,
     hash: fn(EntityRef, &mut StateHash),
     bytes: fn(EntityRef) -> usize,
-    remove: fn(&mut EntityWorldMut),
 }
 
 impl Registration {
@@ -70,19 +69,15 @@ impl Registration {
                 }
             },
             bytes: |entity| entity.get::<T>().map_or(0, |state| size_of::<T>() + state.heap_bytes()),
-            remove: |entity| {
-                entity.remove::<T>();
-            },
         }
     }
 }
 
-/// A copy of an output that has changed, with what it takes to remove it again from a mirror.
+/// A copy of an output that has changed.
 pub struct OutputCopy {
     /// Its place in the registry, which is the same in every `World`.
     pub slot: usize,
     pub copy: Box<dyn ComponentCopy>,
-    pub remove: fn(&mut EntityWorldMut),
 }
 
 #[derive(Resource, Default)]
@@ -133,7 +128,6 @@ impl StateRegistry {
                 Some(OutputCopy {
                     slot,
                     copy: (own.copy)(object)?,
-                    remove: own.remove,
                 })
             })
             .collect()

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, Error, Expr, ExprLit, Fields, Ident, Lit, Type, ext::IdentExt, parse_quote};
+use syn::{Attribute, Error, Expr, ExprLit, Fields, Ident, Lit, LitStr, Type, ext::IdentExt, parse_quote};
 
 /// The keys that are passed on as fields of `Flags`.
 const FLAGS: [&str; 4] = ["fixed", "staging", "page", "hidden"];
@@ -14,6 +14,7 @@ pub struct Field {
     pub is_flattened: bool,
     pub is_skipped: bool,
     pub rebuilds: bool,
+    name: String,
     doc: String,
     limits: Expr,
     flags: Vec<Ident>,
@@ -26,8 +27,10 @@ impl Field {
 
     fn parse(source: &syn::Field) -> syn::Result<Self> {
         let unnamed = || Error::new_spanned(source, "a setting needs a name");
+        let ident = source.ident.clone().ok_or_else(unnamed)?;
         let mut field = Self {
-            ident: source.ident.clone().ok_or_else(unnamed)?,
+            name: ident.unraw().to_string(),
+            ident,
             ty: source.ty.clone(),
             default: parse_quote!(Default::default()),
             is_flattened: false,
@@ -50,6 +53,7 @@ impl Field {
                 match key.to_string().as_str() {
                     "default" => field.default = meta.value()?.parse()?,
                     "limits" => field.limits = meta.value()?.parse()?,
+                    "rename" => field.name = meta.value()?.parse::<LitStr>()?.value(),
                     "flatten" => field.is_flattened = true,
                     "skip" => field.is_skipped = true,
                     "rebuild" => field.rebuilds = true,
@@ -63,7 +67,7 @@ impl Field {
     }
 
     pub fn name(&self) -> String {
-        self.ident.unraw().to_string()
+        self.name.clone()
     }
 
     /// A statement that adds it to the schema's list `fields`.

@@ -17,6 +17,7 @@ use syn::{Data, DeriveInput, Error, Ident, parse_macro_input};
 /// |---|---|
 /// | `default = VALUE` | Its value where a file leaves it out. Without it, the type's own default |
 /// | `limits = LIMITS` | Its range, slider and unit |
+/// | `rename = "NAME"` | Its name in files and paths, where that is a keyword |
 /// | `flatten` | Its own fields stand in its place, in files and paths |
 /// | `skip` | It is no parameter |
 /// | `rebuild` | A change to it builds the object again |

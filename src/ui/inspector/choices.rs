@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy_egui::egui;
 
 use crate::{
-    scene::{Object, Path, Scene, schema::Names},
+    scene::{Object, Path, Scene, references_of, schema::Names},
     ui::probe::Marked,
 };
 
@@ -20,17 +20,14 @@ struct Choices {
 /// Gathers the names for the fields under `subject`, which are drawn next.
 pub fn offer(context: &egui::Context, scene: &Scene, subject: &Path) {
     let own = subject.object_name();
-    let holders = match own.and_then(|name| scene.objects.get(name)) {
-        Some(Object::Chain(chain)) => {
-            vec![
-                chain.attach_to.as_deref(),
-                chain.end.as_ref().and_then(|end| end.attach_to.as_deref()),
-            ]
-        }
-        Some(object) if !object.pins().is_empty() => object.pins().iter().map(|pin| pin.attach_to.as_deref()).collect(),
-        _ => vec![own],
-    };
-    let rig = holders.into_iter().find_map(|name| match scene.objects.get(name?)? {
+    let references = own
+        .and_then(|name| Some(references_of(name, scene.objects.get(name)?)))
+        .unwrap_or_default();
+    let holders = references
+        .iter()
+        .filter(|reference| reference.limits.is_attachment)
+        .map(|reference| reference.name.as_str());
+    let rig = holders.chain(own).find_map(|name| match scene.objects.get(name)? {
         Object::Character(character) => scene.library.rig(character.model.as_ref()).ok(),
         _ => None,
     });

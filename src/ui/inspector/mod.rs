@@ -1,6 +1,7 @@
 //! The right panel. It is made from the declarations, so no kind of object has a panel of its own.
 
 mod choices;
+mod copy_for_game;
 mod file_field;
 mod numbers;
 mod widgets;
@@ -19,21 +20,18 @@ use super::{
     theme,
 };
 use crate::{
-    scene::{Object, Path, Refusal, Scene, declare::Fields, name_fault, schema::plain_doc, value::Value},
+    scene::{Fields, Object, Path, Refusal, Scene, Value, name_fault, schema::plain_doc},
     view::Exhibit,
 };
 
 /// The scene's fields that have a page to themselves.
-pub const PAGES: [&str; 8] = [
-    "look",
-    "camera",
-    "physics",
-    "cues",
-    "actions",
-    "modulations",
-    "notes",
-    "branding",
-];
+pub fn pages() -> impl Iterator<Item = &'static str> {
+    Scene::record()
+        .fields
+        .iter()
+        .filter(|field| field.flags.page)
+        .map(|field| field.name())
+}
 
 #[derive(Resource)]
 pub struct Inspector {
@@ -109,7 +107,10 @@ fn contents(
             *inspector = Inspector::new(Path::default());
             return;
         }
-        Some(name) => name_field(ui, name, inspector, document, status),
+        Some(name) => {
+            name_field(ui, name, inspector, document, status);
+            copy_for_game::button(ui, name, document.scene(), status);
+        }
         None => {
             ui.heading(subject.0.first().map_or("General".into(), |field| label(field)));
         }
@@ -126,17 +127,18 @@ fn contents(
         .auto_shrink(false)
         .show(ui, |ui| {
             if subject.0.is_empty() {
-                let is_general = |name: &str| !PAGES.contains(&name) && !matches!(name, "version" | "objects");
-                for field in Scene::RECORD.fields.iter().filter(|field| is_general(field.name())) {
+                for field in Scene::record()
+                    .fields
+                    .iter()
+                    .filter(|field| !field.flags.page && !field.flags.hidden)
+                {
                     edit(inspector, document, subject.then(field.name()), |value, _, path| {
                         widgets::field(ui, field, value, path)
                     });
                 }
             } else {
                 edit(inspector, document, subject.clone(), |value, slot, path| {
-                    let field = Scene::RECORD
-                        .position(&path.0[0])
-                        .map_or("", |place| Scene::RECORD.fields[place].doc);
+                    let field = Scene::record().field(&path.0[0]).map_or("", |field| field.doc);
                     ui.weak(plain_doc(if let Value::Record(record, _) = value {
                         record.doc
                     } else {
@@ -204,16 +206,14 @@ fn name_field(ui: &mut egui::Ui, name: &str, inspector: &mut Inspector, document
 }
 
 fn readings(ui: &mut egui::Ui, name: &str, exhibit: &Exhibit) {
-    let simulation = exhibit.playback.simulation();
-    let Some(member) = simulation.members().iter().find(|member| member.name == name) else {
+    let Some(metrics) = exhibit.playback.readings().of(name) else {
         return;
     };
-    let metrics = simulation.metrics(member);
     if !metrics.is_empty() {
         theme::section(ui, "Readings, in SI units");
     }
     egui::Grid::new("readings").show(ui, |ui| {
-        for (what, figure) in metrics {
+        for &(what, figure) in metrics {
             ui.label(label(what));
             ui.monospace(if what.ends_with("energy_error") {
                 reading(100.0 * figure) + " %"

@@ -31,14 +31,10 @@ pub fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, wi
     } else {
         (limits.slider.1 - limits.slider.0) / 400.0
     };
-    let unit = if with_unit { limits.unit } else { "" };
+
     let field = egui::DragValue::new(&mut typed)
         .speed(speed)
-        .suffix(if matches!(unit, "" | "°") {
-            unit.into()
-        } else {
-            format!(" {unit}")
-        })
+        .suffix(if with_unit { limits.suffix() } else { String::new() })
         .custom_formatter(|number, _| short(number))
         .custom_parser(|text| {
             text.trim()

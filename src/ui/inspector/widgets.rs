@@ -5,9 +5,8 @@ use bevy_egui::egui::{self, Ui, collapsing_header::CollapsingState};
 use super::numbers::{number_box, slider};
 use crate::{
     scene::{
-        Color, Path, name_fault,
+        Color, Path, Value, name_fault,
         schema::{AXES, Field, Kind, Record, Slot, plain_doc},
-        value::Value,
         write,
     },
     ui::probe::Marked,
@@ -274,7 +273,7 @@ fn color_picker(ui: &mut Ui, color: &mut Color, path: &Path) {
 }
 
 fn variant_picker(ui: &mut Ui, value: &mut Value, variants: &[&'static Record], path: &Path) {
-    let current = value.variant();
+    let Some(current) = value.variant() else { return };
     let picker = egui::ComboBox::from_id_salt("variant")
         .selected_text(current)
         .width(ui.available_width() - 2.0)

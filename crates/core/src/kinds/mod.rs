@@ -107,6 +107,10 @@ impl Object {
         dispatch!(self, settings => edits::activate(world, entity, settings));
     }
 
+    pub fn example(self) -> Self {
+        dispatch!(self, settings => settings.example().into())
+    }
+
     pub fn colors(&self) -> PointColors {
         dispatch!(self, settings => settings.colors())
     }

@@ -17,7 +17,7 @@ use std::{fmt, slice};
 pub use check::{Reference, out_of_limits, references};
 pub use color::Color;
 pub use kinetarium_derive::Settings;
-pub use path::{Finding, Path};
+pub use path::{Finding, OBJECTS, Path};
 pub use plain::{FileName, Literal, Named};
 use schema::{Kind, Record};
 pub use value::Value;

@@ -20,3 +20,4 @@ pub const DENSITY: Limits = range(0.1, 30_000.0)
     .example(1000.0);
 pub const HOLDER: Limits = OBJECT.kinds(&["Body", "Character"]).attachment();
 pub const GRAVITY: Limits = range(-1000.0, 1000.0).slider(-20.0, 20.0).unit("m/s²");
+pub const AIR_DENSITY: Limits = range(0.0, 2000.0).slider(0.0, 10.0).unit("kg/m³");

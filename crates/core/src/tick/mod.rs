@@ -16,7 +16,7 @@ use bevy::{
 };
 pub use clock::Clock;
 pub use events::{Blast, Grip, Hand, Notices, PendingEvents, TickEvent, TickEventKind, TickEvents};
-pub use order::{AddInOrder, InOrder, ObjectId, SolveOrder};
+pub use order::{AddInOrder, InOrder, ObjectId, SolveOrder, Turns};
 pub use timing::SolverTimes;
 
 use crate::{kinds::field::ForceFields, registry::RegisterState};

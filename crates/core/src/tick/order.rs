@@ -49,7 +49,7 @@ struct Turn(InternedSystemSet, usize);
 
 /// How many turns each set has so far. It matters only while plugins are added.
 #[derive(Resource, Default)]
-pub(crate) struct Turns(HashMap<(InternedScheduleLabel, InternedSystemSet), usize>);
+pub struct Turns(HashMap<(InternedScheduleLabel, InternedSystemSet), usize>);
 
 pub trait AddInOrder {
     /// Adds a schedule that runs its systems one after another.

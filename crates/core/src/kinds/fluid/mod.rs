@@ -11,13 +11,28 @@ pub use settings::{Fluid, FluidView, Quantity, Shake, Spout};
 pub use state::{FluidState, FluidSurface};
 pub use tank::TankPose;
 
-use crate::prelude::*;
+use crate::{prelude::*, shape::Region};
 
 impl ObjectKind for Fluid {
     const SOLVER: &'static str = "fluid";
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    fn example(self) -> Self {
+        let min = DVec3::new(-0.5, 0.0, -0.2);
+        Self {
+            tank: Some(Region {
+                min,
+                max: DVec3::new(0.5, 0.7, 0.2),
+            }),
+            blocks: vec![Region {
+                min,
+                max: DVec3::new(-0.16, 0.44, 0.2),
+            }],
+            ..self
+        }
     }
 
     fn colors(&self) -> PointColors {

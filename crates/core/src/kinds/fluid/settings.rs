@@ -125,20 +125,6 @@ pub enum Quantity {
 }
 
 impl Fluid {
-    /// What the window adds, since the defaults hold no liquid.
-    #[doc(hidden)]
-    pub fn example() -> Self {
-        let (min, max) = (DVec3::new(-0.5, 0.0, -0.2), DVec3::new(0.5, 0.7, 0.2));
-        Self {
-            tank: Some(Region { min, max }),
-            blocks: vec![Region {
-                min,
-                max: DVec3::new(-0.16, 0.44, 0.2),
-            }],
-            ..Self::default()
-        }
-    }
-
     /// The blocks, cut to the tank.
     pub(super) fn filled(&self) -> impl Iterator<Item = Region> + Clone + '_ {
         let cut = |block: &Region| match &self.tank {

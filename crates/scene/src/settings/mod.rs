@@ -1,0 +1,110 @@
+//! A scene's own parameters. Those of its objects are in `kinetarium_core::kinds`. A released default never changes
+//! within a format version.
+
+mod branding;
+mod camera;
+mod cue;
+mod look;
+mod sound;
+
+use bevy::{math::DVec3, reflect::Reflect};
+pub use branding::*;
+pub use camera::*;
+pub use cue::*;
+use kinetarium_core::{
+    edits::Environment,
+    object::Context,
+    rigid::Physics,
+    settings::{Settings, ranges::*},
+};
+pub use look::*;
+pub use sound::*;
+
+use crate::{Library, Named, Object};
+
+/// The newest scene format that this build reads.
+pub const VERSION: u32 = 1;
+
+pub const MAX_CUES: usize = 200_000;
+
+/// Named objects in one world, with a look, a camera and cues.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub struct Scene {
+    /// The version of the file format.
+    #[setting(default = 1, limits = range(1.0, VERSION as f64), fixed, hidden)]
+    pub version: u32,
+    /// The name of the piece.
+    #[setting(staging)]
+    pub title: String,
+    /// One line about the piece.
+    #[setting(staging)]
+    pub description: String,
+    /// The acceleration of free fall.
+    #[setting(default = DVec3::new(0.0, -9.81, 0.0), limits = GRAVITY)]
+    pub gravity: DVec3,
+    /// The density of the air, for whatever has drag.
+    #[setting(default = 1.2, limits = AIR_DENSITY)]
+    pub air_density: f64,
+    /// Ticks a second. Solvers choose their own substeps within a tick.
+    #[setting(default = 60, limits = range(10.0, 2000.0).slider(30.0, 240.0).unit("Hz"), fixed)]
+    pub tick_rate: u32,
+    /// How rigid bodies are solved. The defaults suit the scene by themselves.
+    #[setting(page)]
+    pub physics: Physics,
+    /// The stage and the light.
+    #[setting(staging, page)]
+    pub look: Look,
+    /// The point of view.
+    #[setting(staging, page)]
+    pub camera: Camera,
+    /// What is in the world.
+    #[setting(limits = ANY.items(0, 5000), fixed, hidden)]
+    pub objects: Named<Object>,
+    /// Lists of cues, by name, that a key, a button or a cue sets off.
+    #[setting(limits = ANY.items(0, 1000), fixed, staging, page)]
+    pub actions: Named<Action>,
+    /// Changes that happen at set times.
+    #[setting(limits = ANY.items(0, MAX_CUES), fixed, staging, page)]
+    pub cues: Vec<Cue>,
+    /// Parameters that follow the music, or swing or wander by themselves.
+    #[setting(limits = ANY.items(0, 200), fixed, staging, page)]
+    pub modulations: Vec<Modulation>,
+    /// The sound track.
+    #[setting(staging)]
+    pub music: Option<Music>,
+    /// Notes that the motion plays.
+    #[setting(limits = ANY.items(0, 100), staging, page)]
+    pub notes: Vec<Notes>,
+    /// Logos and words over the picture.
+    #[setting(limits = ANY.items(0, 32), staging, page)]
+    pub branding: Vec<Mark>,
+    /// The files that the scene names.
+    #[setting(skip)]
+    #[reflect(ignore)]
+    pub library: Library,
+}
+
+impl Scene {
+    /// The scene as its objects see it.
+    pub fn context(&self) -> Context<'_> {
+        Context {
+            objects: &self.objects,
+            gravity: self.gravity,
+            air_density: self.air_density,
+            tick_rate: self.tick_rate,
+            library: &self.library,
+        }
+    }
+
+    pub fn environment(&self) -> Environment {
+        Environment {
+            gravity: self.gravity,
+            air_density: self.air_density,
+            physics: self.physics.clone(),
+        }
+    }
+
+    pub fn has_ground(&self) -> bool {
+        self.context().has_ground()
+    }
+}

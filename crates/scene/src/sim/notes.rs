@@ -1,0 +1,91 @@
+//! The notes that a tick strikes.
+
+use std::f64::consts::FRAC_PI_2;
+
+use bevy::math::DVec3;
+
+use kinetarium_core::{
+    kinds::pendulum_wave::WaveState,
+    tick::{ObjectId, TickEventKind, TickEvents},
+};
+
+use super::Simulation;
+use crate::{Notes, PitchBy, Trigger};
+
+/// Only the loudest this many of each kind in a tick are heard. More would be noise.
+const MAX_IN_A_TICK: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Note {
+    pub time: f64,
+    pub hz: f32,
+    pub volume: f32,
+    pub seconds: f32,
+    /// From −1 at the left to 1 at the right.
+    pub pan: f32,
+}
+
+/// `across` tells how far to the right of the picture's middle a place is, from −1 to 1.
+pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mut Vec<Note>) {
+    for settings in &simulation.scene().notes {
+        let (first, wanted) = (notes.len(), settings.object.as_deref().filter(|name| !name.is_empty()));
+        let (now, step) = (simulation.clock().time(), simulation.clock().step());
+        let mut add = |time: f64, place: DVec3, speed: f64, rank: f64| {
+            notes.push(note(settings, time, across(place), speed, rank))
+        };
+        match settings.trigger {
+            Trigger::Bobs { angle_deg } => {
+                let objects = simulation
+                    .objects()
+                    .filter(|(name, _)| wanted.is_none_or(|wanted| wanted == *name));
+                for wave in objects.filter_map(|(_, object)| object.get::<WaveState>()) {
+                    for (index, (bob, earlier)) in wave.bobs.iter().zip(&wave.earlier).enumerate() {
+                        let [before, after] = [earlier.angle, bob.angle].map(|angle| angle - angle_deg.to_radians());
+                        if (before < 0.0) != (after < 0.0) && (after - before).abs() < FRAC_PI_2 {
+                            let rank = index as f64 / (wave.bobs.len().max(2) - 1) as f64;
+                            add(
+                                now - step * after / (after - before),
+                                bob.position,
+                                bob.velocity.length(),
+                                rank,
+                            );
+                        }
+                    }
+                }
+            }
+            Trigger::Impacts { min_speed } => {
+                let wanted = wanted.map(|name| simulation.object(name).and_then(|object| object.get::<ObjectId>()));
+                for impact in simulation
+                    .world()
+                    .resource::<TickEvents>()
+                    .iter()
+                    .filter(|own| own.kind == TickEventKind::Impact)
+                {
+                    let (place, speed) = (impact.position.as_dvec3(), f64::from(impact.speed));
+                    if speed >= min_speed && wanted.is_none_or(|id| id.is_some_and(|id| impact.objects.contains(id))) {
+                        add(now - step / 2.0, place, speed, 0.5 + across(place) / 2.0);
+                    }
+                }
+            }
+        }
+        notes[first..].sort_by(|a, b| b.volume.total_cmp(&a.volume));
+        notes.truncate(first + MAX_IN_A_TICK);
+    }
+}
+
+fn note(settings: &Notes, time: f64, pan: f64, speed: f64, rank: f64) -> Note {
+    let strength = (speed / settings.full_speed).min(1.0);
+    let height = if settings.pitch_by == PitchBy::Speed {
+        strength
+    } else {
+        rank
+    };
+    let hz = settings.root_hz * (settings.scale.nearest(12.0 * settings.octaves * height) / 12.0).exp2();
+    Note {
+        time,
+        hz: hz as f32,
+        volume: (settings.volume * strength) as f32,
+        seconds: settings.seconds as f32,
+        pan: pan as f32,
+    }
+}
