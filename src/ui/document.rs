@@ -1,4 +1,4 @@
-//! The author's scene: what is saved and undone. Cues never change it.
+//! The scene that is edited, saved and undone. Cues change only the running copy of it.
 
 use std::{
     collections::VecDeque,
@@ -7,25 +7,32 @@ use std::{
     time::SystemTime,
 };
 
+use bevy::prelude::Resource;
+
 use crate::{
     failure::Failure,
     files,
-    scene::{self, Encoding, Origin, Refusal, Scene, Source, validate},
+    scene::{self, Edit, Encoding, Origin, Refusal, Scene, Source, validate},
 };
 
 const MAX_UNDOS: usize = 200;
 
+#[derive(Resource)]
 pub struct Document {
     /// The scene as it was last read or written.
     saved: Source,
     scene: Scene,
-    /// The scene when nothing was at risk. It differs from the saved one by `--set`.
-    safe: Scene,
+    /// The scene with no unsaved changes: the saved one with `--set` applied.
+    baseline: Scene,
+    /// Whether `scene` differs from `baseline`.
+    has_changes: bool,
+    /// The edits that the running scene has not had yet.
+    edits: Vec<Edit>,
     undos: VecDeque<Scene>,
     redos: Vec<Scene>,
     /// While a drag or some typing lasts, its changes are one step to undo.
     in_gesture: bool,
-    /// The file's time and length when it was last looked at.
+    /// The file's modification time and length at the last poll.
     stamp: Option<(SystemTime, u64)>,
     /// Why the file on disk is not the one that is running.
     pub disk_error: Option<Refusal>,
@@ -33,20 +40,22 @@ pub struct Document {
 
 impl Document {
     pub fn new(saved: Source, scene: Scene) -> Self {
-        let (undos, redos, safe) = (VecDeque::new(), Vec::new(), scene.clone());
         Self {
             saved,
+            baseline: scene.clone(),
             scene,
-            safe,
-            undos,
-            redos,
+            has_changes: false,
+            edits: Vec::new(),
+            undos: VecDeque::new(),
+            redos: Vec::new(),
             in_gesture: false,
             stamp: None,
             disk_error: None,
         }
     }
 
-    /// With `unsaved` as one step to undo, unless the saved scene cannot run: a file that only it names may be gone.
+    /// A document with recovered changes. They are one step to undo, unless the saved scene is no longer valid, as when
+    /// a file that it names is gone.
     pub fn restored(saved: Source, unsaved: Scene) -> Self {
         let before = saved.scene.clone();
         let undos = validate::errors(&before)
@@ -55,6 +64,7 @@ impl Document {
             .into_iter()
             .collect();
         Self {
+            has_changes: unsaved != before,
             scene: unsaved,
             undos,
             ..Self::new(saved, before)
@@ -92,10 +102,37 @@ impl Document {
     }
 
     pub fn has_changes(&self) -> bool {
-        self.scene != self.safe
+        self.has_changes
     }
 
-    /// Makes `scene` the document, if it is valid.
+    /// The edits since the last call, in order. Applied to the scene as it was then, they give the present one.
+    pub fn take_edits(&mut self) -> Vec<Edit> {
+        std::mem::take(&mut self.edits)
+    }
+
+    /// Returns the old scene. Every change of scene goes through here, so that none is missing from the edits.
+    fn replace_scene(&mut self, scene: Scene) -> Scene {
+        self.edits.extend(self.scene.edits_to(&scene));
+        self.has_changes = scene != self.baseline;
+        std::mem::replace(&mut self.scene, scene)
+    }
+
+    fn set_baseline(&mut self, baseline: Scene) {
+        self.has_changes = self.scene != baseline;
+        self.baseline = baseline;
+    }
+
+    /// Changes the scene as a step of its own to undo, if the result is valid.
+    pub fn commit(&mut self, change: impl FnOnce(&mut Scene)) -> Result<(), Refusal> {
+        let mut scene = self.scene.clone();
+        change(&mut scene);
+        self.end_gesture();
+        let outcome = self.change(scene);
+        self.end_gesture();
+        outcome
+    }
+
+    /// Makes `scene` the document, if it is valid. Changes up to the next `end_gesture` are one step to undo.
     pub fn change(&mut self, scene: Scene) -> Result<(), Refusal> {
         if scene == self.scene {
             return Ok(());
@@ -104,8 +141,9 @@ impl Document {
         if !errors.is_empty() {
             return Err(Refusal::listing(errors.iter().map(ToString::to_string)));
         }
-        let old = std::mem::replace(&mut self.scene, scene);
-        if !std::mem::replace(&mut self.in_gesture, true) {
+        let old = self.replace_scene(scene);
+        if !self.in_gesture {
+            self.in_gesture = true;
             self.undos.push_back(old);
             self.undos.drain(..self.undos.len().saturating_sub(MAX_UNDOS));
         }
@@ -127,50 +165,48 @@ impl Document {
 
     pub fn undo(&mut self) {
         self.end_gesture();
-        self.redos.extend(
-            self.undos
-                .pop_back()
-                .map(|scene| std::mem::replace(&mut self.scene, scene)),
-        );
+        if let Some(scene) = self.undos.pop_back() {
+            let old = self.replace_scene(scene);
+            self.redos.push(old);
+        }
     }
 
     pub fn redo(&mut self) {
         self.end_gesture();
-        self.undos
-            .extend(self.redos.pop().map(|scene| std::mem::replace(&mut self.scene, scene)));
+        if let Some(scene) = self.redos.pop() {
+            let old = self.replace_scene(scene);
+            self.undos.push_back(old);
+        }
     }
 
-    /// Whether the file holds text that this document has not taken in, which saving would destroy.
-    pub fn is_behind_disk(&self) -> bool {
+    /// Whether the file holds text that this document has not loaded, which saving would destroy.
+    pub fn has_changed_on_disk(&self) -> bool {
         self.file()
             .is_some_and(|path| path.exists() && scene::read_text(path).ok().as_ref() != Some(&self.saved.text))
     }
 
     pub fn save_to(&mut self, path: &Path) -> Result<(), Failure> {
         let origin = Origin::File(path.into());
-        let text = scene::patched(&self.saved.text, &self.scene.moved_to(origin.folder()));
-        files::write_whole(
-            path,
-            &self
-                .file()
-                .map(Encoding::of_file)
-                .unwrap_or_default()
-                .encode(&origin.name(), &text)?,
-        )?;
-        for scene in self.undos.iter_mut().chain(&mut self.redos).chain([&mut self.scene]) {
+        let moved = self.scene.moved_to(origin.folder());
+        let text = scene::patched(&self.saved.text, &moved);
+        let encoding = self.file().map(Encoding::of_file).unwrap_or_default();
+        files::write_whole(path, &scene::encode(encoding, &origin.name(), &text)?)?;
+        for scene in self.undos.iter_mut().chain(&mut self.redos) {
             *scene = scene.moved_to(origin.folder());
         }
+        self.replace_scene(moved);
         self.saved = Source {
             origin,
             text,
             scene: self.scene.clone(),
         };
-        (self.safe, self.disk_error) = (self.scene.clone(), None);
+        self.set_baseline(self.scene.clone());
+        self.disk_error = None;
         Ok(())
     }
 
-    /// The file's scene, if it has changed since the last look and is not the one that was saved.
-    pub fn look_at_disk(&mut self) -> Option<Source> {
+    /// The file's scene, if it has changed since the last poll and is not the one that was saved.
+    pub fn poll_file(&mut self) -> Option<Source> {
         let path = self.file()?.to_owned();
         let stamp = fs::metadata(&path)
             .and_then(|file| Ok((file.modified()?, file.len())))
@@ -198,19 +234,18 @@ impl Document {
         Some(scene).filter(|scene| fits && validate::errors(scene).is_empty())
     }
 
-    /// Takes in the changed file as one step to undo, with the unsaved changes on top or without them.
-    pub fn take_in(&mut self, source: Source, keeps_changes: bool) {
-        let safe = self
-            .merged(self.safe.clone(), &source)
+    /// Loads the changed file as one step to undo, with the unsaved changes on top or without them.
+    pub fn reload(&mut self, source: Source, keeps_changes: bool) {
+        let baseline = self
+            .merged(self.baseline.clone(), &source)
             .unwrap_or_else(|| source.scene.clone());
         let scene = keeps_changes
             .then(|| self.merged_with(&source))
             .flatten()
-            .unwrap_or_else(|| safe.clone());
-        self.end_gesture();
-        self.disk_error = self.change(scene).err();
-        self.end_gesture();
-        (self.saved, self.safe) = (source, safe);
+            .unwrap_or_else(|| baseline.clone());
+        self.disk_error = self.commit(|own| *own = scene).err();
+        self.saved = source;
+        self.set_baseline(baseline);
     }
 }
 
@@ -237,7 +272,9 @@ mod tests {
     fn a_drag_is_one_step_to_undo() {
         let folder = tempfile::tempdir().unwrap();
         let mut document = opened(&folder.path().join("a.ron"), "()");
-        (61..70).for_each(|rate| set_rate(&mut document, rate));
+        for rate in 61..70 {
+            set_rate(&mut document, rate);
+        }
         document.end_gesture();
         set_rate(&mut document, 100);
         document.undo();
@@ -256,30 +293,91 @@ mod tests {
         set_rate(&mut document, 90);
 
         fs::write(&path, r#"(title: "two"#).unwrap();
-        assert!(document.look_at_disk().is_none() && document.is_behind_disk());
+        assert!(document.poll_file().is_none() && document.has_changed_on_disk());
         assert!(document.disk_error.as_ref().unwrap().0.contains("a.ron:1:9"));
         assert_eq!(document.scene().title, "one");
 
         fs::write(&path, r#"(title: "three")"#).unwrap();
-        let source = document.look_at_disk().unwrap();
-        assert!(document.disk_error.is_none() && document.is_behind_disk());
-        document.take_in(source.clone(), true);
-        assert!(document.has_changes() && !document.is_behind_disk());
+        let source = document.poll_file().unwrap();
+        assert!(document.disk_error.is_none() && document.has_changed_on_disk());
+        document.reload(source.clone(), true);
+        assert!(document.has_changes() && !document.has_changed_on_disk());
         assert_eq!(
             (document.scene().title.as_str(), document.scene().tick_rate),
             ("three", 90)
         );
 
-        document.take_in(source, false);
+        document.reload(source, false);
         assert!(!document.has_changes() && document.scene().tick_rate == 60);
         document.undo();
         assert_eq!(document.scene().tick_rate, 90);
     }
 
+    /// Applies the document's edits to `copy`, checks that the two then agree, and returns how many edits there were.
+    #[track_caller]
+    fn follow(document: &mut Document, copy: &mut Scene) -> usize {
+        let edits = document.take_edits();
+        for edit in &edits {
+            copy.apply(edit.clone()).unwrap();
+        }
+        assert_eq!(copy, document.scene());
+        edits.len()
+    }
+
+    #[test]
+    fn every_kind_of_change_emits_its_edits_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.ron");
+        let mut document = opened(&path, r#"(objects: {"wind": Wind})"#);
+        let mut copy = document.scene().clone();
+        assert_eq!(follow(&mut document, &mut copy), 0);
+
+        set_rate(&mut document, 90);
+        document.commit(|scene| scene.remove_object("wind")).unwrap();
+        assert_eq!(follow(&mut document, &mut copy), 2);
+        assert_eq!(follow(&mut document, &mut copy), 0);
+        document.undo();
+        assert_eq!(follow(&mut document, &mut copy), 1);
+        document.redo();
+        assert_eq!(follow(&mut document, &mut copy), 1);
+
+        document.save_to(&path).unwrap();
+        assert_eq!(follow(&mut document, &mut copy), 0);
+        fs::write(&path, r#"(title: "two", tick_rate: 90, objects: {})"#).unwrap();
+        let source = document.poll_file().unwrap();
+        document.reload(source, false);
+        assert_eq!(follow(&mut document, &mut copy), 1);
+    }
+
+    #[test]
+    fn a_refused_change_emits_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut document = opened(&folder.path().join("a.ron"), "()");
+        let refused = document.commit(|scene| scene.camera.follow = Some("nobody".into()));
+        assert!(refused.is_err());
+        assert!(document.take_edits().is_empty() && !document.has_changes());
+    }
+
+    #[test]
+    fn changes_are_counted_from_the_last_save() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.ron");
+        let mut document = opened(&path, "()");
+        set_rate(&mut document, 90);
+        assert!(document.has_changes());
+        document.save_to(&path).unwrap();
+        assert!(!document.has_changes());
+        document.undo();
+        assert!(document.has_changes());
+        set_rate(&mut document, 90);
+        assert!(!document.has_changes());
+    }
+
     #[test]
     fn saving_keeps_the_encoding() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, text) = (folder.path().join("a.ron"), "\u{feff}// 摆\r\n(tick_rate: 70)\r\n");
+        let path = folder.path().join("a.ron");
+        let text = "\u{feff}// 摆\r\n(tick_rate: 70)\r\n";
         let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
         for encode in [utf16, |text: &str| text.into()] {
             fs::write(&path, encode(text)).unwrap();

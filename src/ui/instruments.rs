@@ -5,26 +5,26 @@ use std::{
     time::Duration,
 };
 
+use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32};
 use egui_plot::{Corner, Legend, Line, Plot, PlotPoints};
 
+use kinetarium_core::outputs::Figures;
+
 use super::{
-    Session,
-    inspector::{label, reading},
+    inspector::{Inspector, label, reading},
+    panels::RootUi,
     probe::Marked,
     theme,
 };
-use crate::{
-    sim::{Metrics, Simulation},
-    view::Exhibit,
-};
+use crate::{sim::Readings, view::Exhibit};
 
 /// The plots show this many simulated seconds, in at most this many samples.
 const WINDOW: f64 = 20.0;
 const SAMPLES: f64 = 600.0;
 /// Times are averaged over this many ticks.
 const TIMING_TICKS: u64 = 30;
-/// In the order, and the colours, of the integrator laboratory.
+/// The colours of the plotted lines. They match those of the integrator laboratory's pendulums, in order.
 const COLORS: [Color32; 4] = [
     Color32::from_rgb(0xff, 0x3b, 0x5c),
     Color32::from_rgb(0xff, 0xc2, 0x33),
@@ -32,34 +32,36 @@ const COLORS: [Color32; 4] = [
     Color32::from_rgb(0x3d, 0x8b, 0xff),
 ];
 
-#[derive(Default)]
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Instruments>();
+}
+
+#[derive(Resource, Default)]
 pub struct Instruments {
     pub is_open: bool,
     shows_whole_scene: bool,
-    /// The object that the history is of. With none, the whole scene.
+    /// The object whose metrics are plotted, or `None` for the whole scene.
     subject: Option<String>,
-    history: VecDeque<(f64, Metrics)>,
+    history: VecDeque<(f64, Figures)>,
     /// The figure in the third plot.
     chosen: Option<&'static str>,
     /// The tick, and each solver's total time, when the timings were last worked out.
     counted: (u64, BTreeMap<&'static str, Duration>),
     /// Milliseconds a tick.
-    timings: Metrics,
+    timings: Figures,
 }
 
 impl Instruments {
-    fn sample(&mut self, selected: Option<&str>, simulation: &Simulation) {
-        let member = selected
+    fn sample(&mut self, selected: Option<&str>, readings: &Readings) {
+        let own = selected
             .filter(|_| !self.shows_whole_scene)
-            .and_then(|name| simulation.member(name));
-        let own = member
-            .map(|member| (member.name.clone(), simulation.metrics(member)))
-            .filter(|(_, metrics)| !metrics.is_empty());
-        let (subject, metrics) = own.map_or_else(
-            || (None, simulation.scene_metrics()),
-            |(name, metrics)| (Some(name), metrics),
-        );
-        let (time, tick) = (simulation.clock().time(), simulation.clock().tick);
+            .and_then(|name| Some((name, readings.of(name)?)));
+        let (subject, metrics) = match own {
+            Some((name, metrics)) if !metrics.is_empty() => (Some(name.to_owned()), metrics.clone()),
+            _ => (None, readings.scene.clone()),
+        };
+        let time = readings.clock.time();
+        let tick = readings.clock.tick;
         if std::mem::replace(&mut self.subject, subject) != self.subject
             || self.history.back().is_some_and(|last| last.0 > time)
         {
@@ -75,7 +77,7 @@ impl Instruments {
         self.history.retain(|sample| sample.0 >= time - WINDOW);
 
         if tick < self.counted.0 || tick >= self.counted.0 + TIMING_TICKS {
-            let (then, before) = std::mem::replace(&mut self.counted, (tick, simulation.time_spent().clone()));
+            let (then, before) = std::mem::replace(&mut self.counted, (tick, readings.time_spent.clone()));
             let spent = self.counted.1.iter().map(|(name, total)| {
                 (
                     *name,
@@ -111,7 +113,7 @@ impl Instruments {
             .allow_boxed_zoom(false);
         plot.y_axis_min_width(36.0).show(ui, |plot| {
             for (name, color) in names.zip(COLORS) {
-                let point = |(time, metrics): &(f64, Metrics)| {
+                let point = |(time, metrics): &(f64, Figures)| {
                     Some([
                         *time,
                         metrics
@@ -132,9 +134,30 @@ impl Instruments {
     }
 }
 
-pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
-    let (instruments, simulation) = (&mut session.instruments, exhibit.playback.simulation());
-    instruments.sample(session.inspector.subject.object_name(), simulation);
+pub fn is_open(instruments: Res<Instruments>) -> bool {
+    instruments.is_open
+}
+
+pub fn toggle(mut instruments: ResMut<Instruments>) {
+    instruments.is_open = !instruments.is_open;
+}
+
+pub fn show(
+    mut root: ResMut<RootUi>,
+    mut instruments: ResMut<Instruments>,
+    inspector: Res<Inspector>,
+    exhibit: Res<Exhibit>,
+) {
+    instruments.sample(inspector.subject.object_name(), exhibit.playback.readings());
+    let panel = egui::Panel::bottom("instruments")
+        .frame(root.panel_frame())
+        .resizable(true)
+        .default_size(230.0)
+        .size_range(140.0..=500.0);
+    panel.show(&mut root, |ui| contents(ui, &mut instruments));
+}
+
+fn contents(ui: &mut egui::Ui, instruments: &mut Instruments) {
     let is_energy = |name: &str| name.ends_with("_energy");
     let is_error = |name: &str| name.ends_with("energy_error");
     let latest = instruments
@@ -190,9 +213,8 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session, exhibit: &Exhibit) {
         .filter(|(.., includes)| latest.iter().any(|(name, _)| includes(name)))
         .collect();
     ui.columns(plots.len().max(1), |columns| {
-        columns
-            .iter_mut()
-            .zip(plots)
-            .for_each(|(ui, (title, scale, includes))| instruments.plot(ui, title, scale, includes));
+        for (ui, (title, scale, includes)) in columns.iter_mut().zip(plots) {
+            instruments.plot(ui, title, scale, includes);
+        }
     });
 }

@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use crate::{
     Bench,
-    display::{Display, Running, read_json, send, until, with_osc},
+    display::{Display, KillOnDrop, read_json, send_osc, spawn_with_osc, until, until_input_is_read},
 };
 
 struct Window<'a> {
     bench: &'a Bench,
     port: String,
-    _app: Running,
+    app: KillOnDrop,
     display: Display,
 }
 
@@ -18,18 +18,24 @@ impl<'a> Window<'a> {
     fn open(bench: &'a Bench, arguments: &str) -> Self {
         // An earlier window's last frame must not pass for this one's first.
         bench.write("probe.json", "");
-        let (display, mut app) = (Display::new(), bench.command(arguments));
+        let display = Display::new();
+        let mut app = bench.command(arguments);
         app.env("DISPLAY", &display.name)
             .env("KINETARIUM_PROBE", bench.path("probe.json"));
-        let (app, port) = with_osc(bench, app);
+        let (app, port) = spawn_with_osc(bench, app);
         let window = Self {
             bench,
             port,
-            _app: app,
+            app,
             display,
         };
         window.until("the first frames", |state| state["frame"].as_u64() > Some(3));
-        window.input("search --name Kinetarium windowsize 1000 640 windowfocus");
+        window.input("search --name Kinetarium windowsize 1000 640 windowfocus --sync");
+        window.until("the new size", |state| {
+            state["widgets"]["⏺ Record"][2]
+                .as_f64()
+                .is_some_and(|right| right < 1000.0)
+        });
         window
     }
 
@@ -51,9 +57,8 @@ impl<'a> Window<'a> {
 
     /// Runs xdotool, and waits until the app has taken the input in.
     fn input(&self, commands: &str) {
-        self.display.work(commands);
-        let frame = self.state()["frame"].as_u64().unwrap();
-        self.until("more frames", |state| state["frame"].as_u64() > Some(frame + 2));
+        self.display.xdotool(commands);
+        until_input_is_read(self.bench);
     }
 
     /// Moves to a place in a widget, given as shares of its width and height.
@@ -66,10 +71,8 @@ impl<'a> Window<'a> {
             state["frame"].as_u64() > Some(first + 1) && state["widgets"][widget].is_array()
         });
         let side = |side: usize| state["widgets"][widget][side].as_f64().unwrap();
-        let (x, y) = (
-            side(0) + (side(2) - side(0)) * across,
-            side(1) + (side(3) - side(1)) * down,
-        );
+        let x = side(0) + (side(2) - side(0)) * across;
+        let y = side(1) + (side(3) - side(1)) * down;
         self.input(&format!("mousemove {x:.0} {y:.0}"));
     }
 
@@ -118,7 +121,7 @@ fn a_user_tunes_saves_and_swaps_scenes() {
     );
 
     window.drag(("picture", [0.5, 0.3]), ("picture", [0.8, 0.3]));
-    assert_ne!(window.state()["eye"], start["eye"]);
+    window.until("the camera to orbit", |state| state["eye"] != start["eye"]);
 
     bench.write("piece.ron", &original.replace("count: 15", "cuont: 9"));
     window.until("the error", |state| {
@@ -212,6 +215,43 @@ fn a_user_selects_grabs_shoots_and_reads_the_instruments() {
 }
 
 #[test]
+fn keys_step_keep_a_view_take_a_screenshot_and_quit() {
+    let bench = Bench::new();
+    bench.write(
+        "s.ron",
+        r#"(tick_rate: 50, look: (show_stage: false), objects: {"wave": PendulumWave(count: 3)})"#,
+    );
+    let mut window = Window::open(&bench, "s.ron");
+    let is_at = |state: &Value, time: f64| state["time"].as_f64().is_some_and(|own| (own - time).abs() < 1e-9);
+
+    // These can arrive within one frame, and only their order gives this time.
+    window.input("key space r period period period comma");
+    window.until("two ticks", |state| is_at(state, 0.04));
+
+    // In a text field, R is a letter and does not restart the scene.
+    window.click("name");
+    window.input("key End r Return");
+    assert!(is_at(&window.until_live("\"waver\""), 0.04));
+    window.input("key ctrl+z");
+    window.until("the name to be undone", |state| state["has_changes"] == false);
+
+    window.input("key h");
+    window.until("the panels to go", |state| state["widgets"]["timeline"].is_null());
+    window.input("key h F12");
+    window.until("the screenshot", |_| bench.path("s.png").exists());
+
+    window.drag(("picture", [0.1, 0.1]), ("picture", [0.3, 0.1]));
+    window.click("Keep this view");
+    window.until("the view to be kept", |state| state["has_changes"] == true);
+    window.input("key ctrl+q");
+    window.point("Save", [0.5, 0.5]);
+    window.display.xdotool("click 1");
+    let status = until("the end", || window.app.0.try_wait().unwrap(), Option::is_some);
+    assert!(status.unwrap().success());
+    assert!(bench.read("s.ron").contains("azimuth_deg"));
+}
+
+#[test]
 fn the_bars_fit_the_smallest_window() {
     let bench = Bench::new();
     let window = Window::open(&bench, "dam-break");
@@ -264,15 +304,13 @@ fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     window.drag(("ball.shape.radius", [0.2, 0.5]), ("ball.shape.radius", [0.3, 0.5]));
     window.drag(("picture", [0.1, 0.1]), ("picture", [0.3, 0.2]));
     let flood = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
-    (0..5000).for_each(|number| {
-        drop(flood.send_to(
-            &b"/hair/damping\0\0\0,f\0\0"[..number % 20],
-            format!("127.0.0.1:{}", window.port),
-        ))
-    });
+    for number in 0..5000 {
+        let packet = &b"/hair/damping\0\0\0,f\0\0"[..number % 20];
+        flood.send_to(packet, format!("127.0.0.1:{}", window.port)).unwrap();
+    }
     window.input("key comma");
     window.input("key space");
-    send(&window.port, "/hair/damping f 0.25");
+    send_osc(&window.port, "/hair/damping f 0.25");
     window.until_live("damping: 0.25");
     window.click("End performance");
     let state = window.until("the note", |state| {
@@ -315,6 +353,6 @@ fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     window.input("key ctrl+z");
     window.drag(("timeline", [0.9, 0.5]), ("timeline", [0.0, 0.5]));
     window.until("the start", |state| state["time"] == 0.0);
-    send(&window.port, "/do/scene s harvard");
+    send_osc(&window.port, "/do/scene s harvard");
     window.until("the preset", |state| state["name"] == "harvard");
 }

@@ -1,24 +1,35 @@
-//! The neighbour grid that the particle solvers share: points sorted by cell into a hash table of flat arrays.
+//! The neighbour search that the particle solvers share: a spatial hash, counting-sorted into flat arrays.
+//!
+//! The hash and its primes are from Teschner et al. (2003), "Optimized Spatial Hashing for Collision Detection of
+//! Deformable Objects", except that x is added unhashed.
 
 use glam::{IVec2, IVec3, Vec3A, Vec3Swizzles};
 
-/// Of the nine rows of cells round a point, the one that it is in.
+/// A search covers nine rows of three cells. This is the row that holds its centre.
 const OWN_ROW: i32 = 4;
 
 #[derive(Clone, Default)]
 pub struct Grid {
     inverse_cell: f32,
-    /// Where each slot's points begin in `entries`, and one more.
+    /// Where each slot's points begin in `entries`, followed by the total.
     starts: Vec<u32>,
-    /// The points in the order of their slots, each with its number and its row, since rows may share slots.
-    entries: Vec<(Vec3A, u32, IVec2)>,
+    /// The points in the order of their slots.
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    point: Vec3A,
+    index: u32,
+    /// The y and z of the point's cell, since different rows of cells may hash to the same slots.
+    row: IVec2,
 }
 
 impl Grid {
-    /// Sorts `points` into cells that are `reach` wide.
-    pub fn fill(&mut self, points: impl Iterator<Item = (Vec3A, u32)> + Clone, reach: f32) {
+    /// Sorts `points`, each with its index, into cells as wide as the search `radius`.
+    pub fn fill(&mut self, points: impl Iterator<Item = (Vec3A, u32)> + Clone, radius: f32) {
         let count = points.clone().count();
-        self.inverse_cell = reach.recip();
+        self.inverse_cell = radius.recip();
         self.starts.clear();
         self.starts.resize((2 * count).next_power_of_two().max(64) + 1, 0);
         for (point, _) in points.clone() {
@@ -31,10 +42,15 @@ impl Grid {
             *start = total;
         }
         self.entries.resize(count, Default::default());
-        for (point, number) in points {
-            let (cell, slot) = (self.cell(point), self.slot(self.cell(point)));
+        for (point, index) in points {
+            let cell = self.cell(point);
+            let slot = self.slot(self.cell(point));
             self.starts[slot] -= 1;
-            self.entries[self.starts[slot] as usize] = (point, number, cell.yz());
+            self.entries[self.starts[slot] as usize] = Entry {
+                point,
+                index,
+                row: cell.yz(),
+            };
         }
     }
 
@@ -43,38 +59,40 @@ impl Grid {
         (point * self.inverse_cell).floor().as_ivec3()
     }
 
-    /// Cells that follow each other along x get slots that do, so a row of three is read in one run.
+    /// Cells that are adjacent along x get adjacent slots, so a row of three is read in one run.
     fn slot(&self, cell: IVec3) -> usize {
         let row = cell.y.wrapping_mul(73_856_093) ^ cell.z.wrapping_mul(19_349_663);
         row.wrapping_add(cell.x) as usize & (self.starts.len() - 2)
     }
 
-    /// Visits each point within reach of `centre` once, with its number and its squared distance.
+    /// Visits each point within the search radius of `centre` once, with its index and its squared distance.
     #[inline]
     pub fn for_each_near(&self, centre: Vec3A, mut visit: impl FnMut(u32, f32)) {
-        self.search(centre, 0, |_, number, distance_squared| visit(number, distance_squared));
+        self.search(centre, 0, |_, index, distance_squared| visit(index, distance_squared));
     }
 
-    /// The same for one of its own points, but only the half that comes after it, so that each pair is met once.
+    /// Visits the neighbours of one of the grid's own points that come after it, so that each pair is met once.
     #[inline]
-    pub fn for_each_after(&self, (centre, own): (Vec3A, u32), mut visit: impl FnMut(u32)) {
-        self.search(centre, OWN_ROW, |row, number, _| {
-            if row > OWN_ROW || number > own {
-                visit(number);
+    pub fn for_each_after(&self, (centre, centre_index): (Vec3A, u32), mut visit: impl FnMut(u32)) {
+        self.search(centre, OWN_ROW, |row, index, _| {
+            if row > OWN_ROW || index > centre_index {
+                visit(index);
             }
         });
     }
 
     #[inline]
     fn search(&self, centre: Vec3A, first_row: i32, mut visit: impl FnMut(i32, u32, f32)) {
-        let (cell, reach_squared) = (self.cell(centre), self.inverse_cell.powi(-2));
+        let cell = self.cell(centre);
+        let radius_squared = self.inverse_cell.powi(-2);
         for row in first_row..9 {
             let start = cell.wrapping_add(IVec3::new(-1, row % 3 - 1, row / 3 - 1));
-            let (first, slots) = (self.slot(start), self.starts.len() - 1);
+            let first = self.slot(start);
+            let slots = self.starts.len() - 1;
             let mut scan = |from: usize, to: usize| {
-                for &(point, number, own_row) in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
-                    if own_row == start.yz() && point.distance_squared(centre) <= reach_squared {
-                        visit(row, number, point.distance_squared(centre));
+                for entry in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
+                    if entry.row == start.yz() && entry.point.distance_squared(centre) <= radius_squared {
+                        visit(row, entry.index, entry.point.distance_squared(centre));
                     }
                 }
             };
@@ -93,30 +111,30 @@ mod tests {
 
     #[test]
     fn it_finds_what_trying_every_point_finds() {
-        let (mut random, mut grid) = (Random::new(12), Grid::default());
+        let mut random = Random::new(12);
+        let mut grid = Grid::default();
         for count in [0, 1, 7, 40, 900] {
             let points: Vec<Vec3A> = (0..count)
                 .map(|_| Vec3A::from([(); 3].map(|()| random.between(-1.0, 1.0) as f32)))
                 .collect();
             grid.fill(points.iter().copied().zip(0..), 0.3);
-            let (mut pairs, mut both_ways) = (0, 0);
-            points
-                .iter()
-                .copied()
-                .zip(0..)
-                .for_each(|point| grid.for_each_after(point, |_| pairs += 1));
-            points
-                .iter()
-                .for_each(|&point| grid.for_each_near(point, |_, _| both_ways += 1));
+            let mut pairs = 0;
+            let mut both_ways = 0;
+            for point in points.iter().copied().zip(0..) {
+                grid.for_each_after(point, |_| pairs += 1);
+            }
+            for &point in &points {
+                grid.for_each_near(point, |_, _| both_ways += 1);
+            }
             assert_eq!(2 * pairs + count, both_ways);
             for &centre in &points {
                 let mut found = Vec::new();
-                grid.for_each_near(centre, |number, _| found.push(number));
+                grid.for_each_near(centre, |index, _| found.push(index));
                 found.sort_unstable();
                 assert_eq!(
                     found,
                     (0..count)
-                        .filter(|&number| points[number as usize].distance(centre) <= 0.3)
+                        .filter(|&index| points[index as usize].distance(centre) <= 0.3)
                         .collect::<Vec<u32>>()
                 );
             }

@@ -4,10 +4,15 @@ use std::ops::{Add, Mul};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
+    /// First order. It gains energy on an oscillator.
     ExplicitEuler,
+    /// First order and symplectic: the position moves by the new velocity.
     SemiImplicitEuler,
-    /// Velocity Verlet.
+    /// Velocity Verlet, of second order: Swope, Andersen, Berens and Wilson (1982), "A Computer Simulation Method for
+    /// the Calculation of Equilibrium Constants for the Formation of Physical Clusters of Molecules: Application to
+    /// Small Water Clusters". A force that depends on velocity is given an Euler estimate of the new velocity.
     Verlet,
+    /// The classical Runge-Kutta method, of fourth order.
     RungeKutta4,
 }
 
@@ -33,14 +38,13 @@ impl Method {
                 (next, v + (a + acceleration(next, v + a * h)) * (h / 2.0))
             }
             Self::RungeKutta4 => {
-                let slope = |(dx, dv): (V, V), h: f64| (v + dv * h, acceleration(x + dx * h, v + dv * h));
-                let second = slope((v, a), h / 2.0);
-                let third = slope(second, h / 2.0);
-                let fourth = slope(third, h);
-                (
-                    x + (v + (second.0 + third.0) * 2.0 + fourth.0) * (h / 6.0),
-                    v + (a + (second.1 + third.1) * 2.0 + fourth.1) * (h / 6.0),
-                )
+                let derivative = |(dx, dv): (V, V), h: f64| (v + dv * h, acceleration(x + dx * h, v + dv * h));
+                let k2 = derivative((v, a), h / 2.0);
+                let k3 = derivative(k2, h / 2.0);
+                let k4 = derivative(k3, h);
+                let next_x = x + (v + (k2.0 + k3.0) * 2.0 + k4.0) * (h / 6.0);
+                let next_v = v + (a + (k2.1 + k3.1) * 2.0 + k4.1) * (h / 6.0);
+                (next_x, next_v)
             }
         }
     }

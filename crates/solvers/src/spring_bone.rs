@@ -1,7 +1,8 @@
 //! A VRM spring bone: one Verlet tail for each bone, drawn along the bone's rest direction.
 //!
-//! The format's reference step multiplies forces by the time step and not its square, and takes its drag once a step.
-//! Its numbers are read here as meant for 60 Hz, so that they give the same motion at any rate.
+//! The method is that of the VRM Consortium's glTF extension `VRMC_springBone` 1.0. Its reference step multiplies
+//! forces by the time step and not its square, and takes its drag once a step. Its numbers are read here as meant for
+//! 60 Hz, so that they give the same motion at any rate.
 
 use glam::Vec3;
 
@@ -24,24 +25,25 @@ pub struct Tail {
 }
 
 impl Tail {
-    /// `rest` runs from `head` to where the tail would be with no spring. `collide` moves a position out of colliders.
+    /// Advances the tail by `dt`. `rest` runs from `head` to the tail's rest position, and `collide` moves a position
+    /// out of the colliders.
     pub fn step(
         &mut self,
         spring: &Spring,
         head: Vec3,
         rest: Vec3,
         acceleration: Vec3,
-        step: f32,
+        dt: f32,
         collide: impl Fn(Vec3) -> Vec3,
     ) {
         let (direction, length) = rest.normalize_and_length();
         let on_bone = |position: Vec3| head + (position - head).normalize_or(direction) * length;
         let acceleration = acceleration + (direction * spring.stiffness + spring.gravity) * REFERENCE_RATE;
-        let velocity = self.velocity * kept_after(spring.drag.into(), step.into()) + acceleration * step;
-        let position = on_bone(collide(on_bone(self.position + velocity * step)));
+        let velocity = self.velocity * kept_after(spring.drag.into(), dt.into()) + acceleration * dt;
+        let position = on_bone(collide(on_bone(self.position + velocity * dt)));
         *self = Self {
             position,
-            velocity: (position - self.position) / step,
+            velocity: (position - self.position) / dt,
         };
     }
 }
@@ -49,13 +51,12 @@ impl Tail {
 /// Moves a ball at `position`, in the shape's own frame, out of the shape, or with `inside` into it.
 pub fn separate(shape: &ObstacleShape, position: Vec3, radius: f32, inside: bool) -> Vec3 {
     let (distance, normal) = shape.distance(position);
-    position
-        + normal
-            * if inside {
-                (-distance - radius).min(0.0)
-            } else {
-                (radius - distance).max(0.0)
-            }
+    let correction = if inside {
+        (-distance - radius).min(0.0)
+    } else {
+        (radius - distance).max(0.0)
+    };
+    position + normal * correction
 }
 
 #[cfg(test)]
@@ -75,7 +76,7 @@ mod tests {
                 position: Vec3::X * 0.1,
                 velocity: Vec3::ZERO,
             };
-            (0..2 * rate).for_each(|_| {
+            for _ in 0..2 * rate {
                 tail.step(
                     &spring,
                     Vec3::ZERO,
@@ -83,8 +84,8 @@ mod tests {
                     Vec3::ZERO,
                     f32::from(rate).recip(),
                     |position| position,
-                )
-            });
+                );
+            }
             assert!(tail.position.distance(Vec3::new(1.0, -0.5, 0.0).normalize() * 0.1) < 1e-4);
         }
     }

@@ -5,9 +5,8 @@ use bevy_egui::egui::{self, Ui, collapsing_header::CollapsingState};
 use super::numbers::{number_box, slider};
 use crate::{
     scene::{
-        Color, Path, name_fault,
+        Color, Path, Value, name_fault,
         schema::{AXES, Field, Kind, Record, Slot, plain_doc},
-        value::Value,
         write,
     },
     ui::probe::Marked,
@@ -30,12 +29,15 @@ pub fn label(name: &str) -> String {
         .replace("euler", "Euler")
         .replace("rk4", "RK4")
         .replace("rms ", "RMS ");
-    words.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    if let Some(initial) = words.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
     words
 }
 
 pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
-    let (default, slot) = ((field.default)(), field.slot());
+    let default = (field.default)();
+    let slot = field.slot();
     let tooltip = |ui: &mut Ui| {
         ui.label(plain_doc(field.doc));
         if matches!(slot.required().kind, Kind::Number { .. } | Kind::Vector { .. }) {
@@ -50,14 +52,14 @@ pub fn field(ui: &mut Ui, field: &Field, value: &mut Value, path: &Path) {
         String::new()
     };
     let title = |ui: &mut Ui| {
-        drop(
-            ui.add(egui::Label::new(label(field.name()) + &unit).truncate())
-                .on_hover_ui(tooltip),
-        )
+        ui.add(egui::Label::new(label(field.name()) + &unit).truncate())
+            .on_hover_ui(tooltip);
     };
     row(ui, title, value, slot, path, |ui, value| {
         let reset = ui.add_visible(*value != default, egui::Button::new("⟲").frame(false));
-        let hint = |ui: &mut Ui| drop(ui.label(format!("Reset to {}", write(&default, slot, ""))));
+        let hint = |ui: &mut Ui| {
+            ui.label(format!("Reset to {}", write(&default, slot, "")));
+        };
         if reset.on_hover_ui(hint).marked(format!("reset {path}")).clicked() {
             *value = default;
         }
@@ -107,12 +109,12 @@ fn row(
 /// A row for each part of a struct, a list or a map.
 pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
     let slot = slot.required();
-    let (least, most) = slot.limits.items;
+    let (min_items, max_items) = slot.limits.items;
     let mut removed = None;
     let mut item =
         |ui: &mut Ui, (place, count): (usize, usize), path: Path, title: &mut dyn FnMut(&mut Ui), value: &mut Value| {
             row(ui, title, value, slot.inner(), &path, |ui, _| {
-                let remove = ui.add_enabled(count > least, egui::Button::new("🗙").frame(false));
+                let remove = ui.add_enabled(count > min_items, egui::Button::new("🗙").frame(false));
                 if remove
                     .on_hover_text("Remove")
                     .marked(format!("remove {path}"))
@@ -122,7 +124,8 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
                 }
             });
         };
-    let adds = |ui: &mut Ui, count: usize| count < most && ui.button("Add").marked(format!("add to {path}")).clicked();
+    let adds =
+        |ui: &mut Ui, count: usize| count < max_items && ui.button("Add").marked(format!("add to {path}")).clicked();
     match value {
         Value::Record(record, values) => {
             for (declared, value) in record.fields.iter().zip(values) {
@@ -132,8 +135,9 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
         Value::List(items) => {
             let count = items.len();
             for (place, value) in items.iter_mut().enumerate().take(MAX_ITEMS_SHOWN) {
-                let mut title =
-                    |ui: &mut Ui| drop(ui.label(place.to_string()).on_hover_text(path.then(place).to_string()));
+                let mut title = |ui: &mut Ui| {
+                    ui.label(place.to_string()).on_hover_text(path.then(place).to_string());
+                };
                 item(ui, (place, count), path.then(place), &mut title, value);
             }
             if count > MAX_ITEMS_SHOWN {
@@ -141,12 +145,15 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
             } else if adds(ui, count) {
                 items.push(items.last().cloned().unwrap_or_else(|| slot.inner().example()));
             }
-            removed.map(|place| items.remove(place));
+            if let Some(place) = removed {
+                items.remove(place);
+            }
         }
         Value::Map(entries) => {
             let count = entries.len();
             for place in 0..count {
-                let ((name, value), mut typed) = (&mut entries[place], None);
+                let (name, value) = &mut entries[place];
+                let mut typed = None;
                 item(
                     ui,
                     (place, count),
@@ -165,7 +172,9 @@ pub fn contents(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
                     .find(|name| entries.iter().all(|entry| entry.0 != *name));
                 entries.extend(name.map(|name| (name, slot.inner().example())));
             }
-            removed.map(|place| entries.remove(place));
+            if let Some(place) = removed {
+                entries.remove(place);
+            }
         }
         _ => {}
     }
@@ -203,7 +212,9 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
     }
     let slot = slot.required();
     match (&mut *value, slot.kind) {
-        (Value::Bool(flag), _) => drop(ui.add(egui::Checkbox::without_text(flag)).marked(path)),
+        (Value::Bool(flag), _) => {
+            ui.add(egui::Checkbox::without_text(flag)).marked(path);
+        }
         (Value::Number(number), _) => {
             ui.spacing_mut().slider_width = (ui.available_width() - NUMBER_WIDTH - 8.0).max(20.0);
             slider(ui, number, slot).marked(path);
@@ -220,7 +231,9 @@ fn widget(ui: &mut Ui, value: &mut Value, slot: Slot, path: &Path) {
                 }
             }
         }
-        (Value::List(items), _) => drop(ui.weak(format!("{} in the list", items.len()))),
+        (Value::List(items), _) => {
+            ui.weak(format!("{} in the list", items.len()));
+        }
         (Value::Text(text), _) if let Some(names) = slot.limits.names => super::choices::picker(ui, text, names, path),
         (Value::Text(name), Kind::File) => super::file_field::show(ui, name, path),
         (Value::Text(text), _) => {
@@ -260,7 +273,7 @@ fn color_picker(ui: &mut Ui, color: &mut Color, path: &Path) {
 }
 
 fn variant_picker(ui: &mut Ui, value: &mut Value, variants: &[&'static Record], path: &Path) {
-    let current = value.variant();
+    let Some(current) = value.variant() else { return };
     let picker = egui::ComboBox::from_id_salt("variant")
         .selected_text(current)
         .width(ui.available_width() - 2.0)

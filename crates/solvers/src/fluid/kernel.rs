@@ -1,4 +1,6 @@
-//! The cubic spline W, with lengths in spacings. It reaches two spacings, and sums to 1 over a cubic lattice.
+//! The cubic spline kernel W of Monaghan and Lattanzio (1985), "A Refined Particle Method for Astrophysical Problems".
+//!
+//! Lengths are in spacings, and the smoothing length is one spacing. W reaches two, and sums to 1 over a cubic lattice.
 
 use std::f32::consts::FRAC_1_PI;
 
@@ -7,40 +9,46 @@ use fearless_simd::{f32x8, prelude::*};
 /// Pairs further apart add under 0.01% each to the density, and are left out.
 pub const REACH: f32 = 1.9;
 
-/// W, and the weight g = −W′ / r by which a pair's offset gives W's gradient, from squared distances up to 4.
+/// W and the weight g = −W′ / r, from squared distances up to 4. The gradient is ∇ᵢW = −g (xᵢ − xⱼ).
 #[inline(always)]
 pub fn evaluate<S: Simd>(simd: S, squared: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
-    let (distance, one) = (squared.sqrt(), f32x8::splat(simd, 1.0));
-    let (outer, inner) = (one + one - distance, (one - distance).max(0.0));
+    let distance = squared.sqrt();
+    let one = f32x8::splat(simd, 1.0);
+    let outer = one + one - distance;
+    let inner = (one - distance).max(0.0);
     let value = (outer * outer * outer * 0.25 - inner * inner * inner) * FRAC_1_PI;
     let far = outer * outer * 0.75 / distance.max(one);
-    (
-        value,
-        distance.simd_lt(one).select(distance.mul_add(-2.25, 3.0), far) * FRAC_1_PI,
-    )
+    let near = distance.mul_add(-2.25, 3.0);
+    let weight = distance.simd_lt(one).select(near, far) * FRAC_1_PI;
+    (value, weight)
 }
 
-/// The density that a flat wall adds at `distance`, and how fast that falls off. The wall stands for the mirror image
-/// of the liquid's first two layers, so a lattice that begins half a spacing from it is at rest.
+/// The density that a flat wall adds at `distance`, and minus its derivative. The wall stands for the mirror image of
+/// the liquid's first two layers, so a lattice that begins half a spacing from it is at rest.
 pub fn wall(distance: f32) -> (f32, f32) {
-    let (near, far) = (layer(2.0 * distance), layer(2.0 * distance + 1.0));
-    (near.0 + far.0, -2.0 * (near.1 + far.1))
+    let (near_density, near_derivative) = layer(2.0 * distance);
+    let (far_density, far_derivative) = layer(2.0 * distance + 1.0);
+    (near_density + far_density, -2.0 * (near_derivative + far_derivative))
 }
 
-/// W summed over a plane at this height, and its slope.
+/// The integral of W over a plane at this height, and its derivative with respect to the height.
 fn layer(height: f32) -> (f32, f32) {
-    let (squared, rest) = (height * height, (2.0 - height).max(0.0));
+    let squared = height * height;
+    let remaining = (2.0 - height).max(0.0);
     if height < 1.0 {
         (
             0.7 + squared * (squared * (0.75 - 0.3 * height) - 1.0),
             height * (squared * (3.0 - 1.5 * height) - 2.0),
         )
     } else {
-        (rest.powi(4) * (1.0 + 2.0 * height) / 20.0, -rest.powi(3) * height / 2.0)
+        (
+            remaining.powi(4) * (1.0 + 2.0 * height) / 20.0,
+            -remaining.powi(3) * height / 2.0,
+        )
     }
 }
 
-/// `evaluate`, written plainly.
+/// The scalar form of `evaluate`, from a distance.
 #[cfg(test)]
 pub fn plain(distance: f32) -> (f32, f32) {
     if distance < 1.0 {

@@ -1,16 +1,17 @@
-//! An incompressible liquid, by smoothed particle hydrodynamics.
+//! An incompressible liquid, by smoothed particle hydrodynamics (SPH).
 //!
-//! Inside, lengths are in spacings and a particle's mass is 1, so the rest density is 1 too. A substep sorts the
-//! particles, links neighbours, applies forces and viscosity, solves for pressure, and moves them.
+//! Inside the solver, lengths are in particle spacings and a particle's mass is 1, so the rest density is 1 too. A
+//! substep sorts the particles, lists their neighbours, applies forces and viscosity, solves for pressure, and moves
+//! them. The modules for those stages cite their methods.
 
 mod block;
 mod cells;
+mod coupling;
 mod forces;
 mod kernel;
-mod links;
 mod membrane;
+mod neighbours;
 mod pressure;
-mod reactions;
 mod sources;
 mod viscosity;
 mod walls;
@@ -34,22 +35,24 @@ use crate::{
 pub const RANGE: f32 = 2560.0;
 /// The least viscosity, in spacing · √(g · spacing). Without it, still water would seethe for ever.
 const VISCOSITY_FLOOR: f32 = 0.1;
-/// The share of that floor with which it clings to walls. Water's true boundary layer is far thinner than a particle.
-const WALL_SHARE: f32 = 0.3;
+/// The fraction of `VISCOSITY_FLOOR` that acts at walls. Water's true boundary layer is far thinner than a particle.
+const WALL_VISCOSITY_FRACTION: f32 = 0.3;
 /// The most viscosity that is stepped explicitly, in spacings squared a substep.
-const THIN: f32 = 0.15;
+const MAX_EXPLICIT_VISCOSITY: f32 = 0.15;
 /// Gravity counts as at least this, in m/s², wherever it only sets a scale.
 const MIN_GRAVITY: f32 = 1.0;
-/// In spacings a substep: how far a particle may go, and a sound wave in a liquid of the pressure's own stiffness.
-const LONGEST_FLOW: f32 = 1.0;
-const LONGEST_ECHO: f32 = 0.45;
-/// Past this mean compression the steps shorten, to half at most.
-const WARY_COMPRESSION: f32 = 0.005;
-/// The most substeps a second, and the most that a passing body calls for.
+/// The Courant number of the flow: how many spacings a particle may move in a substep.
+const FLOW_CFL: f32 = 1.0;
+/// The Courant number of the pressure: how many spacings the speed √(pressure / density) may cover in a substep.
+const PRESSURE_CFL: f32 = 0.45;
+/// Past this mean compression the substeps shorten, to half at most.
+const COMPRESSION_THRESHOLD: f32 = 0.005;
+/// The most substeps a second.
 const MAX_RATE: f32 = 30_000.0;
+/// The most substeps a second that a moving body or membrane calls for.
 const MAX_RATE_FOR_BODIES: f32 = 2000.0;
 
-/// In kg/m³, Pa·s and N/m.
+/// A liquid's density in kg/m³, dynamic viscosity in Pa·s, and surface tension in N/m.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Liquid {
     pub density: f32,
@@ -57,80 +60,85 @@ pub struct Liquid {
     pub surface_tension: f32,
 }
 
-/// In spacings and seconds, in an order that changes with each substep.
+/// The particles' state, in spacings and seconds. Their order changes with each substep.
 #[derive(Clone, Default)]
 pub struct Particles {
     pub positions: Vec<Vec3A>,
     pub velocities: Vec<Vec3A>,
-    /// Over the density.
+    /// The pressure divided by the rest density.
     pub pressures: Vec<f32>,
     pub densities: Vec<f32>,
-    /// From 0 to 1: how much air has been beaten into it.
+    /// From 0 to 1: how much air each particle has entrained.
     pub foam: Vec<f32>,
-    /// Each one's place among the living by age, the oldest first.
+    /// Each particle's rank by age, with 0 for the oldest. Unlike its index, this is not changed by the sort.
     pub ranks: Vec<u32>,
 }
 
-/// On the last tick.
+/// Statistics of the last tick.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Report {
     pub substeps: u32,
-    /// Over all substeps.
+    /// The number of pressure iterations, over all substeps.
     pub sweeps: u32,
-    /// The mean over the particles, in the substep where it was most.
+    /// The mean compression of the particles, in the substep where that was largest.
     pub compression: f32,
 }
 
 #[derive(Clone)]
 pub struct Fluid {
-    /// In metres.
+    /// The distance between particles at rest, in metres.
     spacing: f32,
     pub liquid: Liquid,
     pub particles: Particles,
-    /// By rank: how many were born before each.
+    /// Each particle's serial number, indexed by rank.
     pub births: Vec<u64>,
     born: u64,
-    /// Summed over all that have come, less all that have gone: the position in metres, and half the squared speed.
+    /// For the energy balance: the sum over all added particles, less that over all removed ones, of the position in
+    /// metres (xyz) and half the squared speed (w).
     pub turnover: DVec4,
     pub emitters: Vec<Emitter>,
-    /// Boxes, in metres.
+    /// The lower and upper corners of boxes that remove particles, in metres.
     pub drains: Vec<(Vec3A, Vec3A)>,
     pub budget: usize,
     pub hand: Option<Hand>,
     pub report: Report,
-    /// The substeps a second that the last one's flow and pressure call for.
-    pace: Option<f32>,
-    work: Scratch<Work>,
+    /// The substeps a second that the flow and the pressure of the last substep call for.
+    cfl_rate: Option<f32>,
+    work: Scratch<Workspace>,
 }
 
 #[derive(Default)]
-struct Work {
+struct Workspace {
     cells: cells::Cells,
     blocks: Vec<Block>,
-    /// What blocks read of each other's particles.
+    /// The sorted coordinates, one array for each axis, for the neighbour search.
     axes: [Vec<f32>; 3],
+    /// Each particle's position and velocity. The viscosity solver puts its search direction in the velocity's place.
     states: Vec<Lanes>,
-    loads: Vec<Lanes>,
-    motions: Vec<Lanes>,
-    reactions: reactions::Reactions,
-    /// By rank: the next rank.
-    fates: Vec<u32>,
+    /// Each particle's (p x, p), for the flow's pressure and then for the shift's.
+    pressure_terms: Vec<Lanes>,
+    /// Each particle's (d, d · x), where d is the flow and then the shift.
+    displacements: Vec<Lanes>,
+    coupling: coupling::Coupling,
+    /// Each particle's rank after a removal, indexed by its rank before.
+    new_ranks: Vec<u32>,
 }
 
-/// One substep's constants, in spacings and substeps unless said.
-struct Step<'a> {
+/// One substep's constants, in spacings and substeps unless stated.
+struct StepConstants<'a> {
     seconds: f32,
-    /// In metres and kg/m³.
+    /// In metres.
     spacing: f32,
+    /// In kg/m³.
     density: f32,
     gravity: Vec3A,
-    /// Its size, where that sets a scale.
-    fall: f32,
+    /// The magnitude of gravity, kept above `MIN_GRAVITY`, for use as a scale.
+    gravity_scale: f32,
     viscosity: f32,
-    /// The same, or nothing where it is too high for an explicit step.
-    thin_viscosity: f32,
+    /// `viscosity`, or zero where that is too high for an explicit step.
+    explicit_viscosity: f32,
     tension: f32,
-    /// The viscosity at walls, where the floor counts for little.
+    /// The viscosity at walls, where only a fraction of the floor applies.
     wall_viscosity: f32,
     hand: Option<Hand>,
     emitters: &'a [Emitter],
@@ -139,21 +147,20 @@ struct Step<'a> {
 
 impl Fluid {
     pub fn new(spacing: f32, liquid: Liquid, budget: usize) -> Self {
-        let (particles, births, turnover, emitters, drains, report, work) = Default::default();
         Self {
             spacing,
             liquid,
-            particles,
-            births,
+            particles: Particles::default(),
+            births: Vec::new(),
             born: 0,
-            turnover,
-            emitters,
-            drains,
+            turnover: DVec4::ZERO,
+            emitters: Vec::new(),
+            drains: Vec::new(),
             budget,
             hand: None,
-            report,
-            pace: None,
-            work,
+            report: Report::default(),
+            cfl_rate: None,
+            work: Scratch::default(),
         }
     }
 
@@ -161,25 +168,25 @@ impl Fluid {
         self.spacing
     }
 
-    /// Of one particle, in kg.
+    /// The mass of one particle, in kg.
     pub fn mass(&self) -> f32 {
         self.liquid.density * self.spacing.powi(3)
     }
 
-    /// The kinematic viscosity in m²/s that it has under this gravity.
+    /// The kinematic viscosity in m²/s that is simulated under this gravity, floor included.
     pub fn viscosity(&self, gravity: f32) -> f32 {
         let floor = VISCOSITY_FLOOR * self.spacing * (gravity.max(MIN_GRAVITY) * self.spacing).sqrt();
         floor.max(self.liquid.viscosity / self.liquid.density)
     }
 
-    /// In metres: the box round its particles and emitters, and how fast the fastest is.
+    /// The corners of the box round the particles and emitters in metres, and the highest speed in m/s.
     pub fn extent(&self) -> (Vec3A, Vec3A, f32) {
-        let places = self.particles.positions.iter().map(|&position| position * self.spacing);
-        let spouts = self
+        let positions = self.particles.positions.iter().map(|&position| position * self.spacing);
+        let emitter_corners = self
             .emitters
             .iter()
-            .flat_map(|own| [own.position - own.radius, own.position + own.radius]);
-        let (low, high) = cells::bounds(places.chain(spouts));
+            .flat_map(|emitter| [emitter.position - emitter.radius, emitter.position + emitter.radius]);
+        let (low, high) = cells::bounds(positions.chain(emitter_corners));
         let velocities = self
             .particles
             .velocities
@@ -191,22 +198,22 @@ impl Fluid {
         (low, high, speeds.fold(0.0, f32::max).sqrt())
     }
 
-    /// Changes each velocity by what `kick` gives for its place, in metres and seconds.
+    /// Adds to each velocity what `kick` returns for its position, in metres and seconds.
     pub fn kick(&mut self, kick: impl Fn(Vec3A) -> Vec3A) {
         for (velocity, &position) in self.particles.velocities.iter_mut().zip(&self.particles.positions) {
             *velocity += kick(position * self.spacing) / self.spacing;
         }
-        self.pace = None;
+        self.cfl_rate = None;
     }
 
-    /// The substeps a second that all but its own flow and pressure call for.
-    fn least_rate(&self, obstacles: &[Obstacle], membranes: &[Membrane], world: &Surroundings) -> f32 {
+    /// The substeps a second that gravity, surface tension, obstacles, membranes and emitters call for.
+    fn min_rate(&self, obstacles: &[Obstacle], membranes: &[Membrane], world: &Surroundings) -> f32 {
         let (low, high, speed) = self.extent();
-        let fall = world.fields.gravity.length().max(MIN_GRAVITY) / self.spacing;
-        // With no last substep to go by, it may be about to bear its whole height.
-        let unknown =
-            (speed / self.spacing / LONGEST_FLOW).max((fall * (high.y - low.y) / self.spacing).sqrt() / LONGEST_ECHO);
-        let approach = |obstacle: &Obstacle| {
+        let gravity_scale = world.fields.gravity.length().max(MIN_GRAVITY) / self.spacing;
+        // With no previous substep to go by, assume the hydrostatic pressure of the liquid's whole height.
+        let initial_rate = (speed / self.spacing / FLOW_CFL)
+            .max((gravity_scale * (high.y - low.y) / self.spacing).sqrt() / PRESSURE_CFL);
+        let obstacle_rate = |obstacle: &Obstacle| {
             let nearest = Vec3A::from(obstacle.pose.position).clamp(low, high);
             let lever = obstacle
                 .shape
@@ -219,76 +226,81 @@ impl Fluid {
                 speed.min(MAX_RATE_FOR_BODIES)
             }
         };
-        let flapping = membranes
+        let membrane_rates = membranes
             .iter()
-            .map(|own| (own.top_speed / world.seconds).min(MAX_RATE_FOR_BODIES));
-        let pouring = self
+            .map(|membrane| (membrane.max_speed / world.seconds).min(MAX_RATE_FOR_BODIES));
+        let emitter_rates = self
             .emitters
             .iter()
             .map(|emitter| emitter.velocity.length() / self.spacing);
-        let ripples = (self.liquid.surface_tension / self.mass()).sqrt();
-        [3.0 * fall.sqrt(), 5.0 * ripples]
+        let capillary_rate = (self.liquid.surface_tension / self.mass()).sqrt();
+        [3.0 * gravity_scale.sqrt(), 5.0 * capillary_rate]
             .into_iter()
-            .chain(obstacles.iter().map(approach))
-            .chain(flapping)
-            .chain(pouring)
-            .chain(self.pace.is_none().then_some(unknown))
+            .chain(obstacles.iter().map(obstacle_rate))
+            .chain(membrane_rates)
+            .chain(emitter_rates)
+            .chain(self.cfl_rate.is_none().then_some(initial_rate))
             .fold(0.0, f32::max)
     }
 
-    /// Steps through one tick. Obstacles and membranes are in metres, and are left with what the liquid did to them.
+    /// Steps through one tick. Obstacles and membranes are in metres, and accumulate the liquid's impulses.
     pub fn step(&mut self, obstacles: &mut [Obstacle], membranes: &mut [Membrane], world: &Surroundings) {
         self.report = Report::default();
-        membranes
-            .iter_mut()
-            .for_each(|membrane| membrane.begin_tick(self.spacing));
+        for membrane in membranes.iter_mut() {
+            membrane.begin_tick(self.spacing);
+        }
         if self.births.is_empty() && self.emitters.is_empty() {
             return;
         }
-        let (least_rate, mut left) = (self.least_rate(obstacles, membranes, world), world.seconds);
-        // On one of the pool's own threads, handing out work costs least.
+        let min_rate = self.min_rate(obstacles, membranes, world);
+        let mut remaining = world.seconds;
+        // Rayon hands out work most cheaply from one of the pool's own threads.
         rayon::scope(|_| {
-            while left > 0.0 {
-                let rate = least_rate.max(self.pace.unwrap_or_default()).min(MAX_RATE);
-                let seconds = left / (left * rate - 0.05).ceil().max(1.0);
-                let shares = [left, left - seconds].map(|left| 1.0 - left / world.seconds);
-                left -= seconds;
+            while remaining > 0.0 {
+                let rate = min_rate.max(self.cfl_rate.unwrap_or_default()).min(MAX_RATE);
+                let seconds = remaining / (remaining * rate - 0.05).ceil().max(1.0);
+                let fractions = [remaining, remaining - seconds].map(|remaining| 1.0 - remaining / world.seconds);
+                remaining -= seconds;
                 self.emit(seconds, &Room::new(obstacles, &[], self.spacing));
-                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
-                membranes
-                    .iter_mut()
-                    .for_each(|membrane| membrane.begin_substep(shares, self.spacing));
+                for obstacle in obstacles.iter_mut() {
+                    obstacle.advance(seconds);
+                }
+                for membrane in membranes.iter_mut() {
+                    membrane.begin_substep(fractions, self.spacing);
+                }
                 if !self.births.is_empty() {
-                    let (spacing, mass) = (self.spacing, self.mass());
-                    self.substep(
-                        &mut Walls {
-                            obstacles,
-                            membranes,
-                            spacing,
-                            mass,
-                            seconds,
-                        },
-                        world,
-                    );
+                    let mut walls = Walls {
+                        obstacles,
+                        membranes,
+                        spacing: self.spacing,
+                        mass: self.mass(),
+                        seconds,
+                    };
+                    self.substep(&mut walls, world);
                 }
             }
         });
         self.drain();
     }
 
-    fn constants<'a>(&'a self, seconds: f32, world: &'a Surroundings) -> Step<'a> {
-        let (gravity, spacing) = (world.fields.gravity, self.spacing);
+    fn constants<'a>(&'a self, seconds: f32, world: &'a Surroundings) -> StepConstants<'a> {
+        let gravity = world.fields.gravity;
+        let spacing = self.spacing;
         let viscosity = self.viscosity(gravity.length()) * seconds / (spacing * spacing);
-        Step {
+        StepConstants {
             seconds,
             spacing,
             density: self.liquid.density,
             gravity: Vec3A::from(gravity) * seconds * seconds / spacing,
-            fall: gravity.length().max(MIN_GRAVITY) * seconds * seconds / spacing,
+            gravity_scale: gravity.length().max(MIN_GRAVITY) * seconds * seconds / spacing,
             viscosity,
-            thin_viscosity: if viscosity > THIN { 0.0 } else { viscosity },
+            explicit_viscosity: if viscosity > MAX_EXPLICIT_VISCOSITY {
+                0.0
+            } else {
+                viscosity
+            },
             tension: self.liquid.surface_tension / self.mass() * seconds * seconds,
-            wall_viscosity: (WALL_SHARE * viscosity)
+            wall_viscosity: (WALL_VISCOSITY_FRACTION * viscosity)
                 .max(self.liquid.viscosity / self.liquid.density * seconds / (spacing * spacing)),
             hand: self.hand,
             emitters: &self.emitters,
@@ -300,88 +312,108 @@ impl Fluid {
         let mut work = std::mem::take(&mut *self.work);
         let step = self.constants(walls.seconds, world);
         work.prepare(&self.particles, walls, &step);
-        work.reactions.begin(&mut work.blocks, walls, step.wall_viscosity);
-        if step.viscosity > THIN {
+        work.coupling.begin(&mut work.blocks, walls, step.wall_viscosity);
+        if step.viscosity > MAX_EXPLICIT_VISCOSITY {
             work.solve_viscosity(step.viscosity);
         }
         self.report.sweeps += work.solve_pressure();
-        work.reactions.hand_over(&work.blocks, walls);
+        work.coupling.apply_reactions(&work.blocks, walls);
         work.finish(&mut self.particles, walls);
-        work.reactions
-            .take_blows(&work.blocks, walls, &mut self.particles.velocities);
+        work.coupling
+            .apply_impacts(&work.blocks, walls, &mut self.particles.velocities);
 
-        let tallies = || work.blocks.iter().map(|block| block.tally);
-        let compression = tallies().map(|tally| tally.compression).sum::<f32>() / self.births.len() as f32;
-        let pace = |tally: block::Tally| {
-            (tally.top_speed / walls.seconds / LONGEST_FLOW).max(tally.mean_pressure.sqrt() / LONGEST_ECHO)
+        let all_stats = || work.blocks.iter().map(|block| block.stats);
+        let compression = all_stats().map(|stats| stats.compression).sum::<f32>() / self.births.len() as f32;
+        let cfl_rate = |stats: block::BlockStats| {
+            (stats.max_speed / walls.seconds / FLOW_CFL).max(stats.mean_pressure.sqrt() / PRESSURE_CFL)
         };
-        // It eases off slowly, since a step that kept changing would upset the pressure that is carried over.
+        // The rate falls slowly, since a substep that kept changing would upset the pressure's warm start.
         let before = self
-            .pace
-            .map_or(walls.seconds.recip(), |pace| pace * (1.0 - 4.0 * walls.seconds));
-        self.pace = Some(
-            (tallies().map(pace).fold(0.0, f32::max) * (compression / WARY_COMPRESSION).clamp(1.0, 2.0))
-                .clamp(before.min(MAX_RATE), MAX_RATE),
-        );
+            .cfl_rate
+            .map_or(walls.seconds.recip(), |cfl_rate| cfl_rate * (1.0 - 4.0 * walls.seconds));
+        let needed = all_stats().map(cfl_rate).fold(0.0, f32::max);
+        let caution = (compression / COMPRESSION_THRESHOLD).clamp(1.0, 2.0);
+        self.cfl_rate = Some((needed * caution).clamp(before.min(MAX_RATE), MAX_RATE));
         self.report.compression = self.report.compression.max(compression);
         self.report.substeps += 1;
         *self.work = work;
     }
 }
 
-impl Work {
-    fn prepare(&mut self, particles: &Particles, walls: &Walls, step: &Step) {
+impl Workspace {
+    fn prepare(&mut self, particles: &Particles, walls: &Walls, step: &StepConstants) {
         let Self {
             cells,
             blocks,
             axes,
             states,
-            loads,
-            motions,
+            pressure_terms,
+            displacements,
             ..
         } = self;
         let count = particles.positions.len();
         cells.sort(&particles.positions);
         blocks.resize_with(count.div_ceil(BLOCK), Block::default);
-        [&mut *states, loads, motions]
-            .into_iter()
-            .for_each(|lanes| lanes.resize(count, Lanes::default()));
-        axes.iter_mut()
-            .for_each(|axis| axis.resize(count + LANES, links::NOWHERE));
+        for lanes in [&mut *states, pressure_terms, displacements] {
+            lanes.resize(count, Lanes::default());
+        }
+        for axis in axes.iter_mut() {
+            axis.resize(count + LANES, neighbours::FAR_AWAY);
+        }
 
         let [xs, ys, zs] = axes.each_mut().map(|axis| axis.par_chunks_mut(BLOCK));
         (blocks.par_iter_mut(), states.par_chunks_mut(BLOCK), xs, ys, zs)
             .into_par_iter()
             .enumerate()
-            .for_each(|(number, (block, states, xs, ys, zs))| {
-                block.first = number * BLOCK;
-                block.gather(particles, cells, step.seconds, (states, [xs, ys, zs]));
+            .for_each(|(index, (block, states, xs, ys, zs))| {
+                block.first = index * BLOCK;
+                block.gather(particles, cells, step.seconds, states, [xs, ys, zs]);
             });
-        (blocks.par_iter_mut(), loads.par_chunks_mut(BLOCK))
+        (blocks.par_iter_mut(), pressure_terms.par_chunks_mut(BLOCK))
             .into_par_iter()
-            .for_each(|(block, loads)| {
-                with_simd!(simd => block.prepare(simd, (cells, axes, states), walls, step));
-                block.write_loads(loads);
+            .for_each(|(block, pressure_terms)| {
+                with_simd!(simd => block.prepare(simd, cells, axes, states, walls, step));
+                block.write_pressure_terms(pressure_terms);
             });
     }
 
     fn finish(&mut self, particles: &mut Particles, walls: &Walls) {
-        let shares = (
-            particles.positions.par_chunks_mut(BLOCK),
-            particles.velocities.par_chunks_mut(BLOCK),
-            particles.pressures.par_chunks_mut(BLOCK),
-            particles.densities.par_chunks_mut(BLOCK),
-            particles.foam.par_chunks_mut(BLOCK),
-            particles.ranks.par_chunks_mut(BLOCK),
+        let Particles {
+            positions,
+            velocities,
+            pressures,
+            densities,
+            foam,
+            ranks,
+        } = particles;
+        let chunks = (
+            positions.par_chunks_mut(BLOCK),
+            velocities.par_chunks_mut(BLOCK),
+            pressures.par_chunks_mut(BLOCK),
+            densities.par_chunks_mut(BLOCK),
+            foam.par_chunks_mut(BLOCK),
+            ranks.par_chunks_mut(BLOCK),
         );
+        let slices = chunks
+            .into_par_iter()
+            .map(
+                |(positions, velocities, pressures, densities, foam, ranks)| block::ParticleSlices {
+                    positions,
+                    velocities,
+                    pressures,
+                    densities,
+                    foam,
+                    ranks,
+                },
+            );
         self.blocks
             .par_iter_mut()
-            .zip(shares)
-            .for_each(|(block, share)| block.finish(&self.motions, walls, share));
+            .zip(slices)
+            .for_each(|(block, slices)| block.finish(&self.displacements, walls, slices));
     }
 
-    /// What the latest pass has summed, in the order of the blocks.
+    /// The total of the blocks' sums from the latest pass, added in block order so that it is deterministic.
     fn total(&self) -> Vec2 {
-        self.blocks.iter().map(|block| block.tally.sums).sum()
+        self.blocks.iter().map(|block| block.stats.sums).sum()
     }
 }

@@ -6,20 +6,20 @@ use super::{Swing, residual::Residual};
 
 /// How quickly lengths, pivots and the amplitude follow a retuning, in rad/s: 99% of the way in 0.8 s.
 const REFIT_RATE: f64 = 8.0;
-/// How quickly a phase error dies, per period. At this rate the largest, half a cycle, changes the pace by 28%.
+/// How quickly a phase error decays, per period. The largest error, half a cycle, changes the frequency by 28%.
 const REPHASE_RATE: f64 = 1.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pendulum {
     pub pivot: DVec3,
-    /// The side that it is released toward, in radians from +z to +x.
+    /// The direction of release, in radians from +z toward +x.
     pub heading: f64,
     pub length: f64,
     /// Swings a second.
     pub frequency: f64,
-    /// Its head start, in cycles.
+    /// The phase at time 0, in cycles.
     pub phase: f64,
-    /// The whole number of swings that it makes in one loop, if it keeps step with the loop.
+    /// The whole number of swings in one loop, for a pendulum that keeps step with the loop.
     pub swings_per_loop: Option<u32>,
 }
 
@@ -46,7 +46,7 @@ pub struct Bob {
     pub pivot: DVec3,
     pub position: DVec3,
     pub velocity: DVec3,
-    /// The unit vector that it turns about; the angle grows with the right hand.
+    /// The unit axis of the swing. The angle grows by the right-hand rule.
     pub axis: DVec3,
     pub angle: f64,
 }
@@ -112,7 +112,8 @@ impl Wave {
         if new == self.apparatus {
             return;
         }
-        let (old, elapsed) = (&self.apparatus, time - self.since);
+        let old = &self.apparatus;
+        let elapsed = time - self.since;
         // A loop keeps its place when its length changes, so the pattern speeds up and does not scramble.
         self.loop_progress = match (old.loop_seconds, new.loop_seconds) {
             (Some(seconds), _) => (self.loop_progress + elapsed / seconds).fract(),
@@ -147,12 +148,14 @@ impl Wave {
         self.tilt = self.tilt.after(elapsed, REFIT_RATE);
         let turn = DQuat::from_scaled_axis(self.tilt.offset) * old.tilt() * new.tilt().inverse();
         self.tilt.offset = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis();
-        (self.apparatus, self.since) = (new, time);
+        self.apparatus = new;
+        self.since = time;
     }
 
     /// Every pendulum at `time`, which is not before the latest retuning.
     pub fn bobs(&self, time: f64) -> impl Iterator<Item = Bob> + '_ {
-        let (apparatus, elapsed) = (&self.apparatus, time - self.since);
+        let apparatus = &self.apparatus;
+        let elapsed = time - self.since;
         let swing = Swing::new(
             apparatus.amplitude + self.amplitude.after(elapsed, REFIT_RATE).offset,
             f64::from(apparatus.exact) + self.exactness.after(elapsed, REFIT_RATE).offset,
@@ -168,7 +171,8 @@ impl Wave {
                 let (angle, rate) = swing.at(now.cycles + pendulum.phase + now.phase.offset);
                 let (x, z) = (pendulum.heading + now.heading.offset).sin_cos();
                 let side = tilt * DVec3::new(x, 0.0, z);
-                let (pivot, length) = (pendulum.pivot + now.pivot.offset, pendulum.length + now.length.offset);
+                let pivot = pendulum.pivot + now.pivot.offset;
+                let length = pendulum.length + now.length.offset;
                 let (sin, cos) = angle.sin_cos();
                 Bob {
                     pivot,
@@ -213,7 +217,8 @@ mod tests {
     #[test]
     fn no_retuning_moves_a_bob() {
         let mut random = Random::new(3);
-        let (mut wave, mut time) = (Wave::new(looped(60.0, 51, 0.3)), 0.0);
+        let mut wave = Wave::new(looped(60.0, 51, 0.3));
+        let mut time = 0.0;
         for _ in 0..500 {
             time += random.log_between(0.01, 1e5);
             let mut new = looped(
@@ -221,9 +226,11 @@ mod tests {
                 10 + random.below(50) as u32,
                 random.between(0.0, 3.0),
             );
-            (new.exact, new.down) = (random.unit() < 0.5, random.in_cone(DVec3::Y, 3.1));
+            new.exact = random.unit() < 0.5;
+            new.down = random.in_cone(DVec3::Y, 3.1);
             for pendulum in &mut new.pendulums {
-                (pendulum.phase, pendulum.heading) = (random.between(-3.0, 3.0), random.between(-9.0, 9.0));
+                pendulum.phase = random.between(-3.0, 3.0);
+                pendulum.heading = random.between(-9.0, 9.0);
                 pendulum.pivot.y = random.unit();
                 pendulum.swings_per_loop.take_if(|_| random.unit() < 0.3);
             }

@@ -1,28 +1,35 @@
-//! Cloth and soft bodies, by extended position-based dynamics in small steps.
+//! Cloth and soft bodies, by extended position-based dynamics (XPBD) in small steps.
 //!
-//! A substep predicts where each point would fly, solves every constraint once, and adds what that changed to the
-//! velocities. A constraint's compliance is the inverse of a real stiffness, so a material means the same at any
-//! resolution. With one sweep a constraint is softened by a share of about stiffness · step² / mass, and the step is
-//! chosen to keep that small, or for cloth that is all but rigid to keep its sag small.
+//! A substep predicts the positions, projects every constraint, and adds the corrections to the velocities. A
+//! constraint's compliance is the inverse of a real stiffness, so a material means the same at any resolution. See
+//! Macklin, Müller and Chentanez (2016), "XPBD: Position-Based Simulation of Compliant Constrained Dynamics", algorithm
+//! 1.
 //!
-//! A few substeps make a slice. Air, damping, the search for contacts and tearing are done once a slice.
+//! Many substeps of one iteration take the place of many iterations, as in Macklin et al. (2019), "Small Steps in
+//! Physics Simulation". One iteration softens a constraint by a fraction of about stiffness · dt² / mass. The substep
+//! is chosen to keep that small or, for cloth that is all but inextensible, to keep its sag small.
+//!
+//! A few substeps make a *slice*. Air, damping, the search for contacts and tearing are done once a slice.
 
 mod batches;
 mod body;
 mod cloth;
+mod cloth_constraints;
 mod contacts;
-mod fabric;
+mod fluid_load;
 mod kernels;
 pub mod lattice;
+mod pins;
 #[cfg(test)]
 mod plain;
 mod points;
 mod solid;
 mod tearing;
 
-pub use body::{Deformable, Hold, Matter, Pin, Tuning};
+pub use body::{Deformable, Matter, Tuning};
 pub use cloth::{Cloth, ClothMaterial, Thread};
-use points::Flight;
+pub use pins::{Hold, Pin};
+use points::Prediction;
 use rayon::prelude::*;
 pub use solid::{Solid, SolidMaterial};
 pub use tearing::Blade;
@@ -31,31 +38,31 @@ use crate::{field::Surroundings, obstacle::Obstacle, scratch::Scratch};
 
 /// Slices a second.
 const SLICE_RATE: f32 = 240.0;
-/// The most substeps a second that are chosen.
+/// The most substeps a second, where the tuning does not fix their number.
 const MAX_RATE: f32 = 7680.0;
 /// Bodies with fewer points than this in all are not worth handing to other threads.
-const MIN_SHARED: usize = 400;
+const MIN_PARALLEL: usize = 400;
 
-/// What a step needs besides the bodies. It is kept so that its memory is reused.
+/// The working memory of a step, which is kept for reuse.
 #[derive(Clone, Default)]
 pub struct Solver {
     contacts: Scratch<contacts::Contacts>,
 }
 
-/// One pass over the constraints. The first of a substep begins with a flight.
+/// One iteration over the constraints. The first of a substep carries a `prediction`.
 #[derive(Clone, Copy)]
-struct Pass {
-    step: f32,
+struct Iteration {
+    dt: f32,
     substep: u32,
     substeps: u32,
-    number: u32,
-    flight: Option<Flight>,
+    index: u32,
+    prediction: Option<Prediction>,
 }
 
 impl Solver {
     /// Steps bodies that may touch each other through one tick, and returns the number of substeps.
     pub fn step(&mut self, bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], world: &Surroundings) -> u32 {
-        // On one of the pool's own threads, handing out work costs least.
+        // Rayon hands out work most cheaply from one of the pool's own threads.
         rayon::scope(|_| self.step_in_pool(bodies, obstacles, world))
     }
 
@@ -66,53 +73,59 @@ impl Solver {
         world: &Surroundings,
     ) -> u32 {
         let is_loaded = bodies.len() > 1 || obstacles.iter().any(|obstacle| obstacle.body.is_some());
-        bodies.iter_mut().for_each(|body| body.begin_tick(world));
-        let wanted = |body: &&mut Deformable| {
-            let chosen = || {
-                (body.longest_step(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE) * world.seconds - 1e-3).ceil()
-                    as u32
-            };
-            body.tuning.substeps.unwrap_or_else(chosen)
+        for body in bodies.iter_mut() {
+            body.begin_tick(world);
+        }
+        let wanted_substeps = |body: &&mut Deformable| {
+            body.tuning.substeps.unwrap_or_else(|| {
+                let rate = body.max_dt(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE);
+                (rate * world.seconds - 1e-3).ceil() as u32
+            })
         };
-        let substeps = bodies.iter().map(wanted).max().unwrap_or(1).max(1);
-        let step = world.seconds / substeps as f32;
-        let per_slice = substeps.div_ceil((SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32);
-        let passes = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
-        let is_shared = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= MIN_SHARED;
-        let share = if is_shared { 1 } else { usize::MAX };
+        let substeps = bodies.iter().map(wanted_substeps).max().unwrap_or(1).max(1);
+        let dt = world.seconds / substeps as f32;
+        let slices = (SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32;
+        let per_slice = substeps.div_ceil(slices);
+        let iterations = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
+        let is_parallel = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= MIN_PARALLEL;
+        let min_bodies_per_task = if is_parallel { 1 } else { usize::MAX };
 
         for first in (0..substeps).step_by(per_slice as usize) {
             let end = substeps.min(first + per_slice);
-            let slice = step * (end - first) as f32;
+            let slice = dt * (end - first) as f32;
             bodies
                 .par_iter_mut()
-                .with_min_len(share)
+                .with_min_len(min_bodies_per_task)
                 .for_each(|body| body.begin_slice(slice, world));
             self.contacts.find(bodies, obstacles, slice);
             for substep in first..end {
-                obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
-                for number in 0..passes {
-                    let flight = (number == 0).then_some(Flight {
-                        step,
-                        is_owing: substep > first,
+                for obstacle in obstacles.iter_mut() {
+                    obstacle.advance(dt);
+                }
+                for index in 0..iterations {
+                    let prediction = (index == 0).then_some(Prediction {
+                        dt,
+                        has_pending_correction: substep > first,
                     });
-                    let pass = Pass {
-                        step,
+                    let iteration = Iteration {
+                        dt,
                         substep,
                         substeps,
-                        number,
-                        flight,
+                        index,
+                        prediction,
                     };
                     bodies
                         .par_iter_mut()
-                        .with_min_len(share)
-                        .for_each(|body| body.solve(pass));
-                    bodies.iter_mut().for_each(|body| body.pull_carriers(obstacles, step));
+                        .with_min_len(min_bodies_per_task)
+                        .for_each(|body| body.solve(iteration));
+                    for body in bodies.iter_mut() {
+                        body.solve_attachments(obstacles, dt);
+                    }
                 }
-                self.contacts.solve(bodies, obstacles, step);
+                self.contacts.solve(bodies, obstacles, dt);
             }
             for body in bodies.iter_mut() {
-                body.points.correct_velocities(step);
+                body.points.correct_velocities(dt);
                 body.tear();
             }
         }
