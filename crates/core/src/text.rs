@@ -7,7 +7,7 @@ use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
 use crate::problem::{Problem, Refusal, unreadable};
 
 /// The largest text file, in bytes.
-const MAX_BYTES: u64 = 64 << 20;
+pub const MAX_BYTES: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// A text file's encoding, kept so that it is saved as it was read.

@@ -31,6 +31,11 @@ pub trait SceneHost {
 
     /// The object named `SHOTS`. The first call builds it from `Launcher::for_events`.
     fn shots(&mut self) -> Entity;
+
+    /// An event in the world's coordinates, where those are not the scene's.
+    fn place(&self, event: Event) -> Event {
+        event
+    }
 }
 
 #[derive(Clone)]
@@ -151,7 +156,7 @@ impl Director {
     }
 
     fn fire(&mut self, event: Event, host: &mut impl SceneHost) {
-        match event {
+        match host.place(event) {
             Event::Blast {
                 position,
                 radius,

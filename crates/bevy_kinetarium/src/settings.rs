@@ -1,0 +1,35 @@
+//! Every kind of object, and every type that their settings contain.
+//!
+//! They are named as in scene files, and `docs/reference.md` in the repository gives each field's range. Lengths are in
+//! metres, angles in degrees, and positions in the entity's own space. Each type's `Default` is what a scene file gets
+//! for the fields that it leaves out.
+//!
+//! Some names here are also in Bevy's or Rapier's prelude, so import them one by one, or write `settings::Color`.
+
+pub use kinetarium_core::{
+    kinds::{
+        body::{Body, Motion},
+        chain::{AtTip, BendLimits, Branches, Chain, ChainEnd, ChainStyle, Dynamics, TargetPose},
+        character::{BoneChain, BoneCollider, Character, Move, Ponytail, Springs},
+        cloth::{Cloth, ClothShape, Fabric, Pattern, StiffRegion},
+        deformable::Pin,
+        double_pendulum::DoublePendulum,
+        field::{Noise, Radial, Vortex, Wind},
+        flight::Theory,
+        fluid::{Fluid, FluidView, Quantity, Shake, Spout},
+        ground::Ground,
+        integrators::{Integrators, LabSystem},
+        joint::{HingeLimits, Joint, JointKind, Motor},
+        launcher::{Aim, Launcher},
+        measured_path::MeasuredPath,
+        particles::{ParticleSource, Particles},
+        pendulum_wave::{Group, PendulumWave, SwingDirection, Tuning, WaveLayout, WaveMotion},
+        pool::Pool,
+        soft_body::SoftBody,
+        stack::{Stack, StackLayout},
+    },
+    look::{Palette, Surface, Trail},
+    rigid::{BodyLook, BodyPhysics, Detail, Material, Physics},
+    settings::{Color, FileName},
+    shape::{MeshCollider, Part, Region, Shape},
+};
