@@ -8,6 +8,8 @@ extern crate self as kinetarium_core;
 
 pub mod anchors;
 pub mod curve;
+#[cfg(feature = "render")]
+pub mod draw;
 pub mod edits;
 pub mod kinds;
 pub mod library;

@@ -58,6 +58,10 @@ pub trait ObjectKind: Component + Fields + Clone + PartialEq {
     /// Adds its state, its observers and its systems.
     fn plugin(app: &mut App);
 
+    /// Adds the system that draws it. Its trails are drawn without one.
+    #[cfg(feature = "render")]
+    fn add_painter(_painters: &mut crate::draw::Painters) {}
+
     /// These settings in the world's coordinates, where they are given in `frame`. A kind that reads the frame from
     /// `Build` and `Retune` leaves them as they are.
     fn placed(self, _frame: Frame) -> Self {

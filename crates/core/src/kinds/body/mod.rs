@@ -1,5 +1,7 @@
 //! Single rigid bodies.
 
+#[cfg(feature = "render")]
+mod draw;
 mod drive;
 mod settings;
 mod systems;
@@ -19,6 +21,11 @@ impl ObjectKind for Body {
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(mut self, frame: Frame) -> Self {

@@ -1,5 +1,7 @@
 //! Hair, tails, ropes and ribbons.
 
+#[cfg(feature = "render")]
+pub(crate) mod draw;
 mod settings;
 mod shapes;
 mod strands;
@@ -19,6 +21,11 @@ impl ObjectKind for Chain {
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn colors(&self) -> PointColors {

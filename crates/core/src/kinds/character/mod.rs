@@ -1,5 +1,7 @@
 //! A character: it is animated first, and then its chains and springs follow.
 
+#[cfg(feature = "render")]
+mod draw;
 mod gait;
 mod settings;
 mod springs;
@@ -20,6 +22,11 @@ impl ObjectKind for Character {
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(mut self, frame: Frame) -> Self {

@@ -1,5 +1,7 @@
 //! Sheets, and shells that can be inflated.
 
+#[cfg(feature = "render")]
+mod draw;
 mod pattern;
 mod settings;
 mod weave;
@@ -29,6 +31,11 @@ impl ObjectKind for Cloth {
             .add_observer(build)
             .add_observer(retune)
             .add_in_order(Publish, Publish, publish_surfaces);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn errors(&self, path: &Path, context: Context) -> Vec<Finding> {

@@ -1,5 +1,7 @@
 //! A fan of double pendulums.
 
+#[cfg(feature = "render")]
+mod draw;
 mod settings;
 
 use bevy::math::{DVec2, Vec3Swizzles};
@@ -18,6 +20,11 @@ impl ObjectKind for DoublePendulum {
             .add_in_order(Tick, TickSet::WriteBack, swing_pendulums)
             .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy)
             .add_in_order(Measure, Measure, measure);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(self, frame: Frame) -> Self {

@@ -1,5 +1,7 @@
 //! Liquids.
 
+#[cfg(feature = "render")]
+mod draw;
 mod membranes;
 mod settings;
 mod state;
@@ -18,6 +20,11 @@ impl ObjectKind for Fluid {
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn colors(&self) -> PointColors {

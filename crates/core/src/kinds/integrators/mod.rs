@@ -1,5 +1,7 @@
 //! The integrator laboratory.
 
+#[cfg(feature = "render")]
+mod draw;
 mod law;
 mod settings;
 
@@ -26,6 +28,11 @@ impl ObjectKind for Integrators {
             .add_observer(retune)
             .add_in_order(Tick, TickSet::WriteBack, integrate)
             .add_in_order(Measure, Measure, measure);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(self, frame: Frame) -> Self {

@@ -1,6 +1,8 @@
 //! Joints between bodies.
 
 mod constraint;
+#[cfg(feature = "render")]
+mod draw;
 mod settings;
 mod systems;
 
@@ -15,6 +17,11 @@ impl ObjectKind for Joint {
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(mut self, frame: Frame) -> Self {

@@ -1,5 +1,7 @@
 //! Balls that are fired, and expire.
 
+#[cfg(feature = "render")]
+mod draw;
 mod settings;
 mod systems;
 
@@ -18,6 +20,11 @@ impl ObjectKind for Launcher {
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(mut self, frame: Frame) -> Self {

@@ -1,5 +1,8 @@
 //! A measured path, and how far a simulated point is from it.
 
+#[cfg(feature = "render")]
+mod draw;
+
 use std::sync::Arc;
 
 use crate::{anchors::Holders, library::Track, prelude::*, tick::Tick};
@@ -42,6 +45,11 @@ impl ObjectKind for MeasuredPath {
             .add_in_order(Tick, TickSet::WriteBack, write_points)
             .add_in_order(Tick, TickSet::React, compare_points)
             .add_in_order(Measure, Measure, measure);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(self, frame: Frame) -> Self {

@@ -1,5 +1,7 @@
 //! Loose particles, from an emitter or in bursts.
 
+#[cfg(feature = "render")]
+mod draw;
 mod settings;
 
 use std::f64::consts::PI;
@@ -25,6 +27,11 @@ impl ObjectKind for Particles {
         app.register_state::<Backlog>()
             .add_observer(build)
             .add_in_order(Tick, TickSet::React, step_particles);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(mut self, frame: Frame) -> Self {

@@ -1,6 +1,8 @@
 //! The pendulum wave. It runs by formula, unless its bobs are rigid bodies.
 
 mod apparatus;
+#[cfg(feature = "render")]
+mod draw;
 mod jointed;
 mod settings;
 mod systems;
@@ -16,6 +18,11 @@ impl ObjectKind for PendulumWave {
 
     fn plugin(app: &mut App) {
         systems::plugin(app);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn colors(&self) -> PointColors {

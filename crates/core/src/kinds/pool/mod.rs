@@ -1,5 +1,8 @@
 //! A pool. Its buoyancy and drag are a force field, and its splashes are sparks.
 
+#[cfg(feature = "render")]
+mod draw;
+
 use std::f64::consts::TAU;
 
 use bevy::math::Vec2;
@@ -55,6 +58,11 @@ impl ObjectKind for Pool {
         observe_field::<Self>(app);
         app.add_observer(build)
             .add_in_order(Tick, TickSet::React, step_splashes);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(self, frame: Frame) -> Self {

@@ -1,5 +1,7 @@
 //! Elastic solids.
 
+#[cfg(feature = "render")]
+mod draw;
 mod lattice;
 mod settings;
 
@@ -21,6 +23,11 @@ impl ObjectKind for SoftBody {
         app.register_output::<SoftSurface>()
             .add_observer(build)
             .add_observer(retune);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn errors(&self, path: &Path, context: Context) -> Vec<Finding> {

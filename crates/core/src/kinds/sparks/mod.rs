@@ -1,5 +1,8 @@
 //! Loose particles in flight, swept against the rigid bodies. Emitters, splashes and torn threads all use them.
 
+#[cfg(feature = "render")]
+pub(crate) mod draw;
+
 use bevy::app::Plugin;
 use kinetarium_solvers::field::kept_after;
 use rapier3d::prelude::{QueryPipeline, Ray};

@@ -1,5 +1,7 @@
 //! Many bodies of one shape.
 
+#[cfg(feature = "render")]
+mod draw;
 mod layout;
 mod settings;
 
@@ -23,6 +25,11 @@ impl ObjectKind for Stack {
             .add_observer(retune)
             .add_in_order(Tick, TickSet::WriteBack, write_points)
             .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy);
+    }
+
+    #[cfg(feature = "render")]
+    fn add_painter(painters: &mut crate::draw::Painters) {
+        painters.add(draw::paint);
     }
 
     fn placed(mut self, frame: Frame) -> Self {

@@ -34,6 +34,21 @@ pub struct Skin {
 }
 
 impl Skin {
+    /// Empty where the file has none.
+    pub fn normals(&self) -> &[Vec3] {
+        &self.normals
+    }
+
+    /// For each vertex, four entries of [`Self::joints`] with their weights.
+    pub fn weights(&self) -> &[[(u16, f32); 4]] {
+        &self.weights
+    }
+
+    /// Bones, each with its inverse bind transform.
+    pub fn joints(&self) -> &[(usize, Affine3A)] {
+        &self.joints
+    }
+
     /// Its positions as the file has them before any skinning, in the model's space.
     pub fn unposed(&self, rig: &super::Rig) -> Vec<Vec3> {
         let rest = rig.posed(rig.bones.iter().map(|bone| bone.rest), Affine3A::IDENTITY);

@@ -4,10 +4,13 @@
     forward_io::VertexOutput,
     mesh_bindings::mesh,
     mesh_view_bindings::{view, view_transmission_sampler, view_transmission_texture},
-    pbr_functions::{apply_pbr_lighting, calculate_view},
-    pbr_types::pbr_input_new,
+    pbr_functions::{apply_pbr_lighting, calculate_view, main_pass_post_lighting_processing},
+    pbr_types::{STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT, pbr_input_new},
     view_transformations::{depth_ndc_to_view_z, frag_coord_to_uv, ndc_to_uv, position_world_to_ndc},
 }
+#ifdef TONEMAP_IN_SHADER
+#import bevy_core_pipeline::tonemapping::approximate_inverse_tone_mapping
+#endif
 #ifdef DEPTH_PREPASS
 #import bevy_pbr::prepass_utils::prepass_depth
 #endif
@@ -20,7 +23,7 @@ struct Parameters {
     glow: f32,
     cell: f32,
     brightness: f32,
-    room: f32,
+    wall_light: f32,
 }
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> liquid: Parameters;
@@ -64,7 +67,7 @@ fn gap(uv: vec2<f32>, depth: f32) -> f32 {
 fn sky(direction: vec3<f32>) -> vec3<f32> {
     let band = smoothstep(0.3, 0.5, direction.y) * (1.0 - smoothstep(0.7, 0.9, direction.y));
     let panes = smoothstep(0.1, 0.5, sin(7.0 * atan2(direction.x, direction.z) + 1.0));
-    return liquid.room + vec3(0.25, 0.4, 0.6) * smoothstep(-0.1, 0.6, direction.y) + vec3(1.5, 1.8, 2.1) * band * panes;
+    return liquid.wall_light + vec3(0.25, 0.4, 0.6) * smoothstep(-0.1, 0.6, direction.y) + vec3(1.5, 1.8, 2.1) * band * panes;
 }
 
 fn hash(cell: vec3<f32>) -> f32 {
@@ -87,7 +90,7 @@ fn grain(place: vec3<f32>) -> f32 {
 
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
-    let toward_eye = calculate_view(in.world_position, false);
+    let toward_eye = calculate_view(in.world_position, view.clip_from_view[3].w == 1.0);
     var normal = normalize(in.world_normal);
     normal = normalize(normal + toward_eye * max(0.03 - dot(normal, toward_eye), 0.0));
     let facing = saturate(dot(normal, toward_eye));
@@ -100,7 +103,10 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     // What stands in front of the liquid must not show in it.
     uv = select(uv, own_uv, gap(uv, in.position.z) < 0.0);
     let depth = clamp(gap(uv, in.position.z), 0.0, whole) / liquid.clarity;
-    let behind = textureSampleLevel(view_transmission_texture, view_transmission_sampler, uv, 0.0);
+    var behind = textureSampleLevel(view_transmission_texture, view_transmission_sampler, uv, 0.0);
+#ifdef TONEMAP_IN_SHADER
+    behind = approximate_inverse_tone_mapping(behind, view.color_grading);
+#endif
 
     // Beer's law, and the light that the liquid scatters on the way, which deepens in the same way.
     let tint = max(liquid.color, vec3(0.002));
@@ -119,6 +125,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     pbr.material.base_color = vec4(mix(scattered * 0.3, vec3(0.9, 0.95, 1.0), foam), 1.0);
     pbr.material.perceptual_roughness = mix(0.11, 0.6, foam);
     pbr.material.reflectance = vec3(0.45);
+    pbr.material.flags |= STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT;
     pbr.flags = mesh[in.instance_index].flags;
     pbr.frag_coord = in.position;
     pbr.world_position = in.world_position;
@@ -130,5 +137,6 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let mirrored = 0.03 + 0.97 * pow(1.0 - facing, 4.6);
     let clear = mix(through + scattered * (0.1 * liquid.brightness + 0.6 * liquid.glow), sky(reflect(-toward_eye, normal)) * liquid.brightness, mirrored);
     let color = apply_pbr_lighting(pbr).rgb + mix(clear, vec3(0.2, 0.25, 0.3) * liquid.brightness, foam);
-    return vec4(color, mix(behind.a, 1.0, max(max(murk, foam), mirrored)));
+    let opacity = mix(behind.a, 1.0, max(max(murk, foam), mirrored));
+    return main_pass_post_lighting_processing(pbr, vec4(color, opacity));
 }

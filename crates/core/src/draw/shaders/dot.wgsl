@@ -1,6 +1,9 @@
 // A small ball, as a disc in a triangle that faces the eye.
 
 #import bevy_pbr::mesh_view_bindings::view
+#ifdef TONEMAP_IN_SHADER
+#import bevy_core_pipeline::tonemapping::tone_mapping
+#endif
 
 struct Vertex {
     @builtin(vertex_index) index: u32,
@@ -35,5 +38,9 @@ fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     }
     let normal = vec3(in.offset, sqrt(saturate(1.0 - distance * distance)));
     let lit = saturate(dot(normal, vec3(-0.3, 0.6, 0.74)));
-    return vec4(in.light * (0.16 + 0.84 * lit * lit) + 0.25 * pow(lit, 40.0), cover);
+    var color = vec4(in.light * (0.16 + 0.84 * lit * lit) + 0.25 * pow(lit, 40.0), cover);
+#ifdef TONEMAP_IN_SHADER
+    color = tone_mapping(color, view.color_grading);
+#endif
+    return color;
 }

@@ -1,6 +1,9 @@
 // A ribbon that faces the eye, with soft edges.
 
 #import bevy_pbr::mesh_view_bindings::view
+#ifdef TONEMAP_IN_SHADER
+#import bevy_core_pipeline::tonemapping::tone_mapping
+#endif
 
 // A thinner ribbon would break up, so it is drawn this wide and fainter.
 const MIN_HALF_PIXELS: f32 = 1.0;
@@ -37,5 +40,9 @@ fn vertex(in: Vertex) -> Fragment {
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let cover = saturate(in.color.a) * (1.0 - smoothstep(0.3, 1.0, abs(in.across)));
-    return vec4(in.color.rgb * cover, cover);
+    var color = in.color;
+#ifdef TONEMAP_IN_SHADER
+    color = tone_mapping(color, view.color_grading);
+#endif
+    return vec4(color.rgb * cover, cover);
 }

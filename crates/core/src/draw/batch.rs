@@ -1,0 +1,111 @@
+//! What ribbons and dots share: those of all canvases are one unlit mesh, and so one draw call.
+
+use std::marker::PhantomData;
+
+use bevy::{
+    camera::visibility::NoFrustumCulling,
+    mesh::{MeshVertexAttribute, MeshVertexBufferLayoutRef},
+    pbr::{MaterialPipeline, MaterialPipelineKey},
+    prelude::*,
+    render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError},
+    shader::ShaderRef,
+};
+
+use super::{Canvas, canvas::DrawOrder, spawn_part};
+
+/// The vertices that one canvas has gathered in this frame.
+pub trait Batch: TypePath + Send + Sync {
+    const SHADER: Handle<Shader>;
+    const ALPHA_MODE: AlphaMode;
+    /// In the order of their locations in the shader.
+    const ATTRIBUTES: &[MeshVertexAttribute];
+
+    fn load_shader(app: &mut App);
+    fn of(canvas: &Canvas) -> &Self;
+    fn is_empty(&self) -> bool;
+    fn join(batches: &[&Self]) -> Mesh;
+}
+
+/// One attribute of all batches, end to end.
+pub fn concat<B, T: Copy>(batches: &[&B], attribute: impl Fn(&B) -> &[T]) -> Vec<T> {
+    let slices: Vec<&[T]> = batches.iter().map(|batch| attribute(batch)).collect();
+    slices.concat()
+}
+
+#[derive(Asset, TypePath, AsBindGroup)]
+pub struct BatchMaterial<B: Batch> {
+    batch: PhantomData<B>,
+}
+
+impl<B: Batch> Clone for BatchMaterial<B> {
+    fn clone(&self) -> Self {
+        Self { batch: PhantomData }
+    }
+}
+
+impl<B: Batch> Material for BatchMaterial<B> {
+    fn vertex_shader() -> ShaderRef {
+        B::SHADER.into()
+    }
+
+    fn fragment_shader() -> ShaderRef {
+        B::SHADER.into()
+    }
+
+    fn alpha_mode(&self) -> AlphaMode {
+        B::ALPHA_MODE
+    }
+
+    fn enable_prepass() -> bool {
+        false
+    }
+
+    fn enable_shadows() -> bool {
+        false
+    }
+
+    fn specialize(
+        _: &MaterialPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        layout: &MeshVertexBufferLayoutRef,
+        _: MaterialPipelineKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        let attributes: Vec<_> = B::ATTRIBUTES
+            .iter()
+            .zip(0..)
+            .map(|(attribute, location)| attribute.at_shader_location(location))
+            .collect();
+        descriptor.vertex.buffers = vec![layout.0.get_layout(&attributes)?];
+        descriptor.primitive.cull_mode = None;
+        Ok(())
+    }
+}
+
+pub fn plugin<B: Batch>(app: &mut App) {
+    B::load_shader(app);
+    app.add_plugins(MaterialPlugin::<BatchMaterial<B>>::default());
+}
+
+/// The batch's entity exists only while it has something to show, since the renderer takes no empty mesh.
+pub fn show<B: Batch>(
+    mut commands: Commands,
+    order: Res<DrawOrder>,
+    canvases: Query<&Canvas>,
+    shown: Option<Single<(Entity, &Mesh3d), With<MeshMaterial3d<BatchMaterial<B>>>>>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<BatchMaterial<B>>>,
+) -> Result {
+    let visible = canvases.iter_many(order.iter()).filter(|canvas| !canvas.is_hidden);
+    let batches: Vec<&B> = visible.map(B::of).filter(|batch| !batch.is_empty()).collect();
+    match (shown.as_deref(), batches.is_empty()) {
+        (Some((entity, _)), true) => commands.entity(*entity).try_despawn(),
+        (Some((_, mesh)), false) => meshes.insert(&mesh.0, B::join(&batches))?,
+        (None, false) => {
+            let mesh = Mesh3d(meshes.add(B::join(&batches)));
+            let material = MeshMaterial3d(materials.add(BatchMaterial::<B> { batch: PhantomData }));
+            spawn_part(&mut commands, (mesh, material, NoFrustumCulling));
+        }
+        (None, true) => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! A liquid's surface: one mesh, which bends the picture behind it and tints it by the depth that light has crossed.
+
+mod grid;
+mod surface;
+
+use bevy::{
+    asset::{RenderAssetUsages, load_internal_asset, uuid_handle},
+    camera::visibility::NoFrustumCulling,
+    core_pipeline::prepass::DepthPrepass,
+    image::ImageSampler,
+    prelude::*,
+    render::render_resource::{AsBindGroup, Extent3d, ShaderType, TextureDimension, TextureFormat},
+    shader::ShaderRef,
+};
+pub use grid::DensityGrid;
+pub use surface::{ISO_LEVEL, IsoSurface};
+
+use super::{Canvas, DrawCamera, DrawView, canvas::DrawOrder, shapes::triangle_mesh, spawn_part};
+use crate::kinds::fluid::Fluid;
+
+const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000005");
+
+#[derive(ShaderType, Clone)]
+struct Parameters {
+    /// To the coordinates of the texture of fullness.
+    grid_from_world: Mat4,
+    color: Vec3,
+    clarity: f32,
+    foam: f32,
+    glow: f32,
+    cell: f32,
+    brightness: f32,
+    wall_light: f32,
+}
+
+#[derive(Asset, TypePath, AsBindGroup, Clone)]
+pub struct LiquidMaterial {
+    #[uniform(0)]
+    parameters: Parameters,
+    #[texture(1, dimension = "3d")]
+    #[sampler(2)]
+    fullness: Handle<Image>,
+}
+
+impl Material for LiquidMaterial {
+    fn fragment_shader() -> ShaderRef {
+        SHADER.into()
+    }
+
+    fn reads_view_transmission_texture(&self) -> bool {
+        true
+    }
+
+    fn enable_prepass() -> bool {
+        false
+    }
+
+    fn enable_shadows() -> bool {
+        false
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    load_internal_asset!(app, SHADER, "../shaders/liquid.wgsl", Shader::from_wgsl);
+    app.add_plugins(MaterialPlugin::<LiquidMaterial>::default());
+}
+
+/// The liquid of one canvas.
+#[derive(Default)]
+pub struct Liquid {
+    /// Kept so that its memory is reused.
+    pub grid: DensityGrid,
+    /// What was painted in this frame.
+    painted: Option<(IsoSurface, Parameters)>,
+    part: Option<Part>,
+}
+
+struct Part {
+    entity: Entity,
+    mesh: Handle<Mesh>,
+    fullness: Handle<Image>,
+    material: Handle<LiquidMaterial>,
+}
+
+impl Liquid {
+    /// Shows a surface that was made from its grid.
+    pub fn paint(&mut self, surface: IsoSurface, settings: &Fluid, view: &DrawView) {
+        let grid = &self.grid;
+        let world_from_grid = Mat4::from_rotation_translation(grid.rotation, grid.centre.as_vec3())
+            * Mat4::from_translation(grid.min - grid.cell)
+            * Mat4::from_scale(grid.cell * grid.size.as_vec3());
+        let parameters = Parameters {
+            grid_from_world: world_from_grid.inverse(),
+            color: settings.color.linear().to_vec3(),
+            clarity: settings.clarity as f32,
+            foam: settings.foam as f32,
+            glow: settings.glow as f32,
+            cell: grid.cell.max_element(),
+            brightness: view.brightness,
+            wall_light: view.wall_light,
+        };
+        self.painted = (!surface.indices.is_empty()).then_some((surface, parameters));
+    }
+
+    pub(super) fn entity(&self) -> Option<Entity> {
+        self.part.as_ref().map(|part| part.entity)
+    }
+}
+
+fn fullness_texture(grid: &DensityGrid) -> Image {
+    let size = Extent3d {
+        width: grid.size.x,
+        height: grid.size.y,
+        depth_or_array_layers: grid.size.z,
+    };
+    let texels = grid.values.iter().map(|value| (value.x * 255.0) as u8).collect();
+    let mut image = Image::new(
+        size,
+        TextureDimension::D3,
+        texels,
+        TextureFormat::R8Unorm,
+        RenderAssetUsages::RENDER_WORLD,
+    );
+    image.sampler = ImageSampler::linear();
+    image
+}
+
+pub(super) fn show(
+    mut commands: Commands,
+    order: Res<DrawOrder>,
+    mut canvases: Query<&mut Canvas>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut images: ResMut<Assets<Image>>,
+    mut materials: ResMut<Assets<LiquidMaterial>>,
+) -> Result {
+    let mut canvases = canvases.iter_many_mut(order.iter());
+    while let Some(mut canvas) = canvases.fetch_next() {
+        let liquid = &mut canvas.liquid;
+        let Some((surface, parameters)) = liquid.painted.take() else {
+            if let Some(part) = liquid.part.take() {
+                commands.entity(part.entity).try_despawn();
+            }
+            continue;
+        };
+        let part = liquid.part.get_or_insert_with(|| {
+            let mesh = meshes.reserve_handle();
+            let material = materials.reserve_handle();
+            let bundle = (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoFrustumCulling);
+            Part {
+                entity: spawn_part(&mut commands, bundle),
+                mesh,
+                fullness: images.reserve_handle(),
+                material,
+            }
+        });
+        let mesh = triangle_mesh(surface.positions, surface.normals, surface.indices)
+            .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, surface.foam_and_drop);
+        let material = LiquidMaterial {
+            parameters,
+            fullness: part.fullness.clone(),
+        };
+        meshes.insert(&part.mesh, mesh)?;
+        images.insert(&part.fullness, fullness_texture(&liquid.grid))?;
+        materials.insert(&part.material, material)?;
+    }
+    Ok(())
+}
+
+/// Marks a camera whose depth prepass is there only for liquids.
+#[derive(Component)]
+pub(super) struct LiquidPrepass;
+
+/// The prepass costs time, so a camera has it only while there is a liquid.
+pub(super) fn toggle_depth_prepass(
+    mut commands: Commands,
+    cameras: Query<(Entity, Has<DepthPrepass>, Has<LiquidPrepass>), With<DrawCamera>>,
+    liquids: Query<(), With<MeshMaterial3d<LiquidMaterial>>>,
+) {
+    for (camera, has_prepass, is_for_liquids) in cameras {
+        if !liquids.is_empty() && !has_prepass {
+            commands.entity(camera).try_insert((DepthPrepass, LiquidPrepass));
+        } else if liquids.is_empty() && is_for_liquids {
+            commands.entity(camera).try_remove::<(DepthPrepass, LiquidPrepass)>();
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Chains as tubes, ribbons, locks of hair and beads.
+
+use std::f32::consts::{PI, TAU};
+
+use bevy::{
+    color::ColorToComponents,
+    math::{Vec2, Vec4},
+};
+use kinetarium_solvers::{chain::align, random::Random};
+
+use super::{Chain, ChainStyle};
+use crate::{
+    draw::{Canvas, Sheet, spline},
+    prelude::*,
+    track::Shown,
+};
+
+/// About how many vertices one object's chains may take. Past it they are drawn more coarsely.
+const VERTEX_BUDGET: usize = 120_000;
+/// The number of rings along a smooth strand.
+const RINGS: usize = 48;
+
+/// A place on the smooth line through a strand's points.
+#[derive(Clone, Copy)]
+struct Ring {
+    centre: Vec3,
+    /// Its y runs along the line.
+    rotation: Quat,
+    radius: f32,
+    share: f32,
+    color: Vec3,
+}
+
+pub struct Look<'a> {
+    pub style: &'a ChainStyle,
+    pub colors: &'a Palette,
+    pub surface: Surface,
+    pub glow: f64,
+}
+
+pub fn paint(chains: Query<(&Active<Chain>, &Shown, &mut Canvas)>) {
+    for (settings, shown, mut canvas) in chains {
+        let look = Look {
+            style: &settings.style,
+            colors: &settings.colors,
+            surface: settings.surface,
+            glow: settings.glow,
+        };
+        paint_strands(&shown.points, settings.segments, &look, &mut canvas);
+    }
+}
+
+/// `points` are strands of `segments` each, one after another.
+pub fn paint_strands(points: &[Point], segments: u32, look: &Look, canvas: &mut Canvas) {
+    let segments = segments as usize;
+    let strands = points.chunks_exact(segments + 1);
+    let hairs = match *look.style {
+        ChainStyle::Beads => return canvas.balls(points, &look.colors.into(), look.surface, look.glow),
+        ChainStyle::Lock { strands } => strands as usize,
+        _ => 1,
+    };
+    let allowance = VERTEX_BUDGET / strands.len().max(1);
+    let rings = (allowance / hairs / 8).clamp(segments.min(RINGS), RINGS.max(2 * segments));
+    let colors: Vec<Vec3> = (0..=rings)
+        .map(|ring| look.colors.at(ring as f32 / rings as f32).linear().to_vec3())
+        .collect();
+
+    let mut sheet = Sheet::new(look.surface, look.glow);
+    for (number, strand) in strands.enumerate() {
+        let mut line = smooth(strand, &colors);
+        match *look.style {
+            ChainStyle::Tube { taper } => {
+                for ring in &mut line {
+                    ring.radius *= 1.0 - taper as f32 * ring.share;
+                }
+                tube(&line, (allowance / rings).clamp(4, 14), &mut sheet);
+            }
+            ChainStyle::Ribbon { width, twist_deg } => {
+                ribbon(&line, width as f32, twist_deg.to_radians() as f32, &mut sheet);
+            }
+            ChainStyle::Lock { .. } => lock(&line, hairs.min(allowance / rings / 4).max(1), number, &mut sheet),
+            ChainStyle::Beads => {}
+        }
+    }
+    canvas.sheets.add(sheet);
+}
+
+/// One ring for each colour, with no twist from one to the next.
+fn smooth(strand: &[Point], colors: &[Vec3]) -> Vec<Ring> {
+    let controls: Vec<Vec4> = strand
+        .iter()
+        .map(|point| point.position.as_vec3().extend(point.radius))
+        .collect();
+    let mut rotation = strand[0].rotation;
+    let ring = |(number, &color): (usize, &Vec3)| {
+        let share = number as f32 / (colors.len() - 1) as f32;
+        let (place, slope) = spline(&controls, share);
+        rotation = align(rotation, Vec3::Y, slope.truncate());
+        Ring {
+            centre: place.truncate(),
+            rotation,
+            radius: place.w,
+            share,
+            color,
+        }
+    };
+    colors.iter().enumerate().map(ring).collect()
+}
+
+/// A tube with round ends.
+fn tube(line: &[Ring], sides: usize, sheet: &mut Sheet) {
+    let first = &line[0];
+    let last = &line[line.len() - 1];
+    let rings = [(first, -PI / 2.0), (first, -PI / 4.0)]
+        .into_iter()
+        .chain(line.iter().map(|ring| (ring, 0.0)))
+        .chain([(last, PI / 4.0), (last, PI / 2.0)]);
+    let around: Vec<Vec2> = (0..=sides)
+        .map(|side| Vec2::from_angle(TAU * side as f32 / sides as f32))
+        .collect();
+    for (ring, latitude) in rings {
+        let (along, out) = latitude.sin_cos();
+        for (number, side) in around.iter().enumerate() {
+            let normal = ring.rotation * Vec3::new(side.x * out, along, side.y * out);
+            sheet.uvs.push(Vec2::new(number as f32 / sides as f32, ring.share));
+            sheet.positions.push(ring.centre + normal * ring.radius);
+            sheet.normals.push(normal);
+            sheet.colors.push(ring.color.extend(1.0));
+        }
+    }
+    sheet.triangulate_grid(line.len() + 4, sides + 1);
+}
+
+fn ribbon(line: &[Ring], width: f32, twist: f32, sheet: &mut Sheet) {
+    for ring in line {
+        let rotation = ring.rotation * Quat::from_rotation_y(twist * ring.share);
+        sheet
+            .positions
+            .extend([-0.5, 0.5].map(|side| ring.centre + rotation * Vec3::X * side * width));
+        sheet.uvs.extend([0.0, 1.0].map(|side| Vec2::new(side, ring.share)));
+        sheet.normals.extend([rotation * Vec3::NEG_Z; 2]);
+        sheet.colors.extend([ring.color.extend(1.0); 2]);
+    }
+    sheet.triangulate_grid(line.len(), 2);
+}
+
+/// Thin tubes round the line: gathered at the root, full in the middle, and ending at different lengths.
+fn lock(line: &[Ring], strands: usize, seed: usize, sheet: &mut Sheet) {
+    let thickness = 1.9 / (strands as f32).sqrt();
+    for strand in 0..strands {
+        let mut random = Random::for_item(seed as u64, strand as u64);
+        let mut between = |low, high| random.between(low, high) as f32;
+        let out = between(0.0, 1.0).sqrt();
+        let angle = between(0.0, 6.3);
+        let curl = between(-1.0, 1.0);
+        let tint = between(0.55, 1.25);
+        let reach = between(1.0 - 0.4 * f64::from(out), 1.0);
+        let stray = between(0.0, 1.0).powi(3);
+        let hair = |ring: &Ring| {
+            let share = ring.share;
+            let own_share = (share / reach).min(1.0);
+            let fullness = 0.42 + 0.75 * (PI * share.powf(0.62)).sin().max(0.0) + 1.1 * stray * share * share;
+            let side = Vec2::from_angle(angle + curl * share) * out * fullness * ring.radius;
+            let radius = ring.radius * thickness.min(1.0) * 0.62 * (1.02 - own_share.powi(4));
+            Ring {
+                centre: ring.centre + ring.rotation * Vec3::new(side.x, 0.0, side.y),
+                radius,
+                color: ring.color * tint,
+                ..*ring
+            }
+        };
+        let kept = ((line.len() as f32 * reach).ceil() as usize).clamp(2, line.len());
+        tube(&line[..kept].iter().map(hair).collect::<Vec<Ring>>(), 4, sheet);
+    }
+}
