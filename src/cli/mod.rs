@@ -3,11 +3,11 @@
 mod check;
 mod completions;
 mod list;
-mod mistakes;
 mod new;
 mod record;
 mod show;
 mod sim;
+mod usage_errors;
 
 use std::{
     io::{self, Write},
@@ -77,16 +77,16 @@ impl SceneOptions {
 
     /// Applies these options to a scene, and prints its warnings.
     fn apply(&self, source: Source) -> Result<Source, Failure> {
-        use_threads(self.threads);
+        set_thread_count(self.threads);
         let source = source.with_overrides(&self.overrides)?;
-        source
-            .locate(&crate::sim::warnings(&source.scene))
-            .for_each(|line| tell(format_args!("warning: {line}")));
+        for line in source.locate(&crate::scene::validate::warnings(&source.scene)) {
+            tell(format_args!("warning: {line}"));
+        }
         Ok(source)
     }
 }
 
-fn use_threads(count: Option<u16>) {
+fn set_thread_count(count: Option<u16>) {
     if let Some(count) = count {
         // This fails only when an earlier scene of the same command has set it.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(count.into()).build_global();
@@ -95,17 +95,18 @@ fn use_threads(count: Option<u16>) {
 
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
-    let arguments = Arguments::try_parse().map_err(|error| mistakes::explain(&error).unwrap_or_else(|| error.exit()));
-    arguments.map_err(Failure::Input).and_then(carry_out).map_or_else(
-        |failure| {
+    let arguments =
+        Arguments::try_parse().map_err(|error| usage_errors::explain(&error).unwrap_or_else(|| error.exit()));
+    match arguments.map_err(Failure::Input).and_then(dispatch) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
             tell(&failure);
             failure.exit_status().into()
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
 }
 
-fn carry_out(arguments: Arguments) -> Result<(), Failure> {
+fn dispatch(arguments: Arguments) -> Result<(), Failure> {
     match arguments.command {
         None => open_window(&arguments),
         Some(Command::List) => list::run(),
@@ -125,14 +126,14 @@ fn open_window(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 /// Calls `then` when standard input closes, which is how the process that started this one ends it.
-fn when_input_closes(then: impl FnOnce() + Send + 'static) {
+fn on_stdin_closed(then: impl FnOnce() + Send + 'static) {
     std::thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         then();
     });
 }
 
-/// Writes a command's result to standard output. A reader that has had enough is no failure.
+/// Writes a command's result to standard output. A closed pipe, as with `| head`, is no failure.
 fn print(result: &str) -> Result<(), Failure> {
     match writeln!(io::stdout(), "{result}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -34,15 +34,15 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let source = arguments.options.open(&arguments.scene)?;
-    let open = |path: &Path| files::refuse_existing(path, arguments.force).and_then(|()| files::Draft::new(path));
-    let draft = arguments.trace.as_deref().map(open).transpose()?;
-    let unwritten =
+    let open = |path: &Path| files::check_overwrite(path, arguments.force).and_then(|()| files::AtomicFile::new(path));
+    let file = arguments.trace.as_deref().map(open).transpose()?;
+    let write_failure =
         |error: csv::Error| Failure::writing(arguments.trace.as_deref().unwrap_or(Path::new("")), error.into());
-    let mut trace = draft
+    let mut trace = file
         .as_ref()
-        .map(|draft| Trace::new(draft.file()))
+        .map(|file| Trace::new(file.as_file()))
         .transpose()
-        .map_err(unwritten)?;
+        .map_err(write_failure)?;
 
     let mut simulation = Simulation::new(source.scene);
     let first = simulation.clock().nearest_tick(arguments.start);
@@ -55,12 +55,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
             .as_mut()
             .filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into()))
         {
-            trace.add(&simulation).map_err(unwritten)?;
+            trace.add(&simulation).map_err(write_failure)?;
         }
-        simulation
-            .take_notices()
-            .iter()
-            .for_each(|notice| tell(format_args!("warning: {notice}")));
+        for notice in simulation.take_notices() {
+            tell(format_args!("warning: {notice}"));
+        }
         if tick == last {
             break;
         }
@@ -68,23 +67,23 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         simulation.tick();
         stepping += began.elapsed();
     }
-    trace
-        .map(|mut trace| trace.0.flush())
-        .transpose()
-        .map_err(|error| unwritten(error.into()))?;
-    draft.map(files::Draft::finish).transpose()?;
-    super::print(&format!("{:#}", report(&simulation, last - first, stepping)))
+    if let Some(trace) = &mut trace {
+        trace.0.flush().map_err(|error| write_failure(error.into()))?;
+    }
+    drop(trace);
+    if let Some(file) = file {
+        file.commit()?;
+    }
+    super::print(&format!("{:#}", report(&mut simulation, last - first, stepping)))
 }
 
-fn report(simulation: &Simulation, ticks: u64, stepping: Duration) -> Value {
-    let objects: Map<String, Value> = (simulation.members().iter())
-        .map(|member| {
-            let metrics = simulation
-                .metrics(member)
-                .into_iter()
-                .map(|(name, figure)| (name, json!(figure)));
-            let points = ("points", json!(member.actor.points().len()));
-            (member.name.clone(), [points].into_iter().chain(metrics).collect())
+fn report(simulation: &mut Simulation, ticks: u64, stepping: Duration) -> Value {
+    let readings = simulation.measure();
+    let objects: Map<String, Value> = (readings.objects.iter().zip(simulation.points()))
+        .map(|((name, metrics), (_, points))| {
+            let metrics = metrics.iter().map(|&(name, figure)| (name, json!(figure)));
+            let points = ("points", json!(points.len()));
+            (name.clone(), [points].into_iter().chain(metrics).collect())
         })
         .collect();
     let figures = |metrics: &[(&str, f64)]| {
@@ -104,7 +103,7 @@ fn report(simulation: &Simulation, ticks: u64, stepping: Duration) -> Value {
         "state_hash": simulation.state_hash(),
         "step_seconds": stepping.as_secs_f64(),
         "solver_seconds": figures(&solver_seconds),
-        "scene": figures(&simulation.scene_metrics()),
+        "scene": figures(&readings.scene),
         "objects": objects,
     })
 }
@@ -120,15 +119,15 @@ impl<'a> Trace<'a> {
 
     fn add(&mut self, simulation: &Simulation) -> csv::Result<()> {
         let time = simulation.clock().time();
-        for member in simulation.members() {
+        for (name, points) in simulation.points() {
             // A spreadsheet would run such a name as a formula.
-            let guard = if member.name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+            let prefix = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
                 "'"
             } else {
                 ""
             };
-            let name = format!("{guard}{}", member.name);
-            for point in member.actor.points() {
+            let name = format!("{prefix}{name}");
+            for point in points {
                 self.0.serialize((
                     time,
                     &name,

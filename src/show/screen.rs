@@ -8,7 +8,7 @@ use bevy_egui::{
 
 use super::{Show, visitor::Layout};
 use crate::{
-    scene::{self, Content, Ease, Mark, Place, value::Value},
+    scene::{self, Content, Ease, Mark, Place, Value},
     ui::{
         overlay::{Overlay, paint_picture},
         scripts::arranged,
@@ -28,15 +28,13 @@ pub(super) fn paint(
 ) -> Result {
     let texture = contexts.add_image(EguiTextureHandle::Weak(picture.image.id()));
     let context = &*contexts.ctx_mut()?;
-    let (painter, whole, scene) = (
-        context.layer_painter(egui::LayerId::background()),
-        context.viewport_rect(),
-        exhibit.scene(),
-    );
-    let (layout, entry) = (Layout(whole.aspect_ratio()), show.entry());
-    let (unit, at) = (layout.unit() * whole.height(), |place: Vec2| {
-        egui::pos2(place.x, place.y) * whole.height()
-    });
+    let painter = context.layer_painter(egui::LayerId::background());
+    let whole = context.viewport_rect();
+    let scene = exhibit.scene();
+    let layout = Layout(whole.aspect_ratio());
+    let entry = show.entry();
+    let unit = layout.unit() * whole.height();
+    let at = |place: Vec2| egui::pos2(place.x, place.y) * whole.height();
     paint_picture(&painter, whole, texture, &mut picture);
 
     let ink = scene::Color::hex(if exhibit.background().linear().luminance() > 0.25 {
@@ -100,13 +98,13 @@ pub(super) fn paint(
         0.0,
         Color32::BLACK.gamma_multiply(1.0 - Ease::Smooth.at(show.turns.light) as f32),
     );
-    if let Some((entered, _)) = &show.visitor.keypad {
+    if let Some(keypad) = &show.visitor.keypad {
         let font = FontId::proportional(0.07 * unit);
         painter.rect_filled(whole, 0.0, Color32::BLACK.gamma_multiply(0.8));
         painter.text(
             whole.center() - egui::Vec2::Y * 0.35 * unit,
             Align2::CENTER_CENTER,
-            "• ".repeat(entered.len()),
+            "• ".repeat(keypad.entered.len()),
             font.clone(),
             Color32::WHITE,
         );

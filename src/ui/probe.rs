@@ -2,20 +2,32 @@
 
 use std::{path::PathBuf, sync::LazyLock};
 
-use bevy::{diagnostic::FrameCount, prelude::*};
-use bevy_egui::{EguiContexts, egui};
+use bevy::{diagnostic::FrameCount, ecs::system::SystemParam, prelude::*};
+use bevy_egui::egui;
 use serde_json::{Map, Value, json};
 
-use super::Session;
+use super::{document::Document, inspector::Inspector, panels::RootUi, status::Status};
 use crate::{
     files,
-    scene::{self, Scene, declare::Setting},
+    scene::{self, Scene, Setting},
     view::{Exhibit, Viewpoint},
 };
 
 static FILE: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::var_os("KINETARIUM_PROBE").map(PathBuf::from));
 
 type Widgets = Map<String, Value>;
+
+pub fn is_enabled() -> bool {
+    FILE.is_some()
+}
+
+/// Replaces the probe's file, if there is one.
+pub fn write(report: &Value) -> Result {
+    if let Some(file) = &*FILE {
+        files::write_whole(file, report.to_string().as_bytes()).map_err(|failure| failure.to_string())?;
+    }
+    Ok(())
+}
 
 pub trait Marked {
     /// Names this widget for the probe.
@@ -24,7 +36,7 @@ pub trait Marked {
 
 impl Marked for egui::Response {
     fn marked(self, name: impl ToString) -> Self {
-        if FILE.is_some() {
+        if is_enabled() {
             let area = self.rect * self.ctx.pixels_per_point();
             let area = json!([area.left(), area.top(), area.right(), area.bottom()]);
             self.ctx.data_mut(|data| {
@@ -36,30 +48,37 @@ impl Marked for egui::Response {
     }
 }
 
-pub fn report(
-    mut contexts: EguiContexts,
-    session: Res<Session>,
+/// What the renderer has in this frame.
+#[derive(SystemParam)]
+pub(super) struct Rendered<'w, 's> {
+    frame: Res<'w, FrameCount>,
+    viewpoint: Res<'w, Viewpoint>,
+    entities: Query<'w, 's, (), With<Mesh3d>>,
+    meshes: Res<'w, Assets<Mesh>>,
+}
+
+pub(super) fn report(
+    root: Res<RootUi>,
+    document: Res<Document>,
+    status: Res<Status>,
+    inspector: Res<Inspector>,
     exhibit: Res<Exhibit>,
-    viewpoint: Res<Viewpoint>,
-    frame: Res<FrameCount>,
-    drawn: Query<&Mesh3d>,
-    meshes: Res<Assets<Mesh>>,
+    rendered: Rendered,
 ) -> Result {
-    let Some(file) = &*FILE else { return Ok(()) };
     let report = json!({
-        "frame": frame.0,
-        "widgets": contexts.ctx_mut()?.data_mut(|data| data.remove_temp::<Widgets>(egui::Id::NULL)),
-        "name": session.document.stem(),
-        "has_changes": session.document.has_changes(),
+        "frame": rendered.frame.0,
+        "widgets": root.data_mut(|data| data.remove_temp::<Widgets>(egui::Id::NULL)),
+        "name": document.stem(),
+        "has_changes": document.has_changes(),
         "live": scene::write(&exhibit.scene().to_value(), Scene::slot(), ""),
         "time": exhibit.playback.time(),
-        "points": exhibit.playback.objects().map(|shown| (shown.name, json!(shown.points.first().map(|point| point.position.to_array())))).collect::<Value>(),
-        "eye": viewpoint.eye().to_array(),
-        "entities": drawn.count(),
-        "meshes": meshes.len(),
-        "error": session.error.as_ref().or(session.document.disk_error.as_ref().map(|refusal| &refusal.0)),
-        "draft": session.inspector.refusal(),
-        "note": session.note(),
+        "points": exhibit.playback.watched().iter().map(|object| (object.name.as_str(), json!(object.track.points.first().map(|point| point.position.to_array())))).collect::<Value>(),
+        "eye": rendered.viewpoint.eye().to_array(),
+        "entities": rendered.entities.count(),
+        "meshes": rendered.meshes.len(),
+        "error": status.error.as_ref().or(document.disk_error.as_ref().map(|refusal| &refusal.0)),
+        "draft": inspector.refusal(),
+        "note": status.latest_note(),
     });
-    Ok(files::write_whole(file, report.to_string().as_bytes()).map_err(|failure| failure.to_string())?)
+    write(&report)
 }

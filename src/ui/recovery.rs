@@ -7,39 +7,80 @@ use std::{
     io,
     path::{Path, PathBuf},
     thread::{self, JoinHandle},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
+use bevy::{prelude::*, time::common_conditions::on_real_timer};
 use serde_json::{Value, json};
 
-use super::document::Document;
+use super::{
+    EditorSystems, dialogs::Dialogs, document::Document, performance::Performance, prompts::Prompt, scene_file,
+    status::Status,
+};
 use crate::{
     files,
     scene::{self, Origin, Refusal, Scene, Source, presets},
+    view::Exhibit,
 };
 
 const LOCK: &str = "lock";
 const WORK: &str = "unsaved.json";
+const BACKUP_INTERVAL: Duration = Duration::from_secs(2);
+
+pub fn plugin(app: &mut App) {
+    app.insert_resource(Recovery::new(home()))
+        .add_systems(Startup, offer_backup)
+        .add_systems(
+            Update,
+            back_up
+                .run_if(on_real_timer(BACKUP_INTERVAL))
+                .after(scene_file::watch)
+                .in_set(EditorSystems::Disk),
+        );
+}
+
+fn offer_backup(recovery: Res<Recovery>, mut dialogs: ResMut<Dialogs>) {
+    dialogs.prompt = recovery.find_backup().map(Prompt::Restore);
+}
+
+/// Keeps a copy of what is unsaved, with a performance as far as it has come.
+fn back_up(
+    mut recovery: ResMut<Recovery>,
+    document: Res<Document>,
+    performance: Res<Performance>,
+    exhibit: Res<Exhibit>,
+    mut status: ResMut<Status>,
+) {
+    let performed = performance.so_far(&exhibit);
+    let unsaved = document.has_changes().then(|| document.scene());
+    let Some(scene) = performed.as_ref().or(unsaved) else {
+        recovery.clear();
+        return;
+    };
+    if let Err(error) = recovery.save(document.saved(), scene) {
+        status.error = Some(error);
+    }
+}
 
 /// Where this user's windows keep their folders.
-pub fn home() -> Option<PathBuf> {
+fn home() -> Option<PathBuf> {
     let folders = directories::ProjectDirs::from("", "", "Kinetarium")?;
     Some(folders.state_dir().unwrap_or(folders.data_local_dir()).join("recovery"))
 }
 
 /// A window's folder, with its lock held.
-struct Folder {
+struct LockedFolder {
     path: PathBuf,
     lock: File,
 }
 
-impl Folder {
+impl LockedFolder {
     fn create(home: &Path) -> io::Result<Self> {
         fs::create_dir_all(home)?;
-        Self::take(tempfile::Builder::new().prefix("window-").tempdir_in(home)?.keep())
+        Self::open(tempfile::Builder::new().prefix("window-").tempdir_in(home)?.keep())
     }
 
-    fn take(path: PathBuf) -> io::Result<Self> {
+    fn open(path: PathBuf) -> io::Result<Self> {
         let lock = File::options().create(true).append(true).open(path.join(LOCK))?;
         lock.try_lock()?;
         Ok(Self { path, lock })
@@ -54,14 +95,14 @@ impl Folder {
 }
 
 /// This window's copy of its unsaved work.
-#[derive(Default)]
+#[derive(Resource, Default)]
 pub struct Recovery {
     home: Option<PathBuf>,
-    folder: Option<Folder>,
+    folder: Option<LockedFolder>,
     /// The scene in the copy, and the text that it is a change to.
-    kept: Option<(Scene, String)>,
+    written: Option<(Scene, String)>,
     /// A long performance takes a while to write, so that is done on another thread.
-    writing: Option<JoinHandle<Result<(), String>>>,
+    writer: Option<JoinHandle<Result<(), String>>>,
     has_failed: bool,
 }
 
@@ -74,11 +115,11 @@ impl Recovery {
     }
 
     /// Makes the copy hold `scene`, a change to `saved`. Only the first of a run of failures is returned.
-    pub fn keep(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
-        if self.writing.as_ref().is_some_and(|writing| !writing.is_finished()) {
+    pub fn save(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
+        if self.writer.as_ref().is_some_and(|writer| !writer.is_finished()) {
             return Ok(());
         }
-        let outcome = self.wait().and_then(|()| self.begin(saved, scene));
+        let outcome = self.wait().and_then(|()| self.start_write(saved, scene));
         match outcome {
             Err(cause) if !std::mem::replace(&mut self.has_failed, true) => {
                 Err(format!("Unsaved work would not survive a crash: {cause}"))
@@ -87,21 +128,23 @@ impl Recovery {
         }
     }
 
-    fn begin(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
+    fn start_write(&mut self, saved: &Source, scene: &Scene) -> Result<(), String> {
         if self
-            .kept
+            .written
             .as_ref()
-            .is_some_and(|(kept, text)| kept == scene && *text == saved.text)
+            .is_some_and(|(written, text)| written == scene && *text == saved.text)
         {
             return Ok(());
         }
         let home = self.home.as_deref().ok_or("there is no home folder")?;
-        let folder = self.folder.take().map_or_else(|| Folder::create(home), Ok);
+        let folder = self.folder.take().map_or_else(|| LockedFolder::create(home), Ok);
         let folder = folder.map_err(|error| format!("cannot write in {}: {error}", home.display()))?;
         let path = self.folder.insert(folder).path.join(WORK);
-        let (origin, text, scene) = (saved.origin.clone(), saved.text.clone(), scene.clone());
-        self.kept = Some((scene.clone(), text.clone()));
-        self.writing = Some(thread::spawn(move || {
+        let origin = saved.origin.clone();
+        let text = saved.text.clone();
+        let scene = scene.clone();
+        self.written = Some((scene.clone(), text.clone()));
+        self.writer = Some(thread::spawn(move || {
             let (kind, name) = match origin {
                 Origin::Preset(name) => ("preset", name.into()),
                 Origin::File(file) => ("file", std::path::absolute(&file).unwrap_or(file).display().to_string()),
@@ -116,61 +159,65 @@ impl Recovery {
 
     /// Waits until the copy is on disk.
     pub fn wait(&mut self) -> Result<(), String> {
-        let Some(writing) = self.writing.take() else {
+        let Some(writer) = self.writer.take() else {
             return Ok(());
         };
-        let outcome = writing.join().unwrap_or_else(|_| Err("it could not be written".into()));
+        let outcome = writer.join().unwrap_or_else(|_| Err("it could not be written".into()));
         self.has_failed &= outcome.is_err();
-        self.kept.take_if(|_| outcome.is_err());
+        self.written.take_if(|_| outcome.is_err());
         outcome
     }
 
     /// Removes the copy, now that the work is saved or given up.
     pub fn clear(&mut self) {
         let _ = self.wait();
-        self.kept = None;
-        self.folder.take().into_iter().for_each(Folder::remove);
+        self.written = None;
+        if let Some(folder) = self.folder.take() {
+            folder.remove();
+        }
     }
 
-    /// Removes the copy and makes no more, since the window is closing at the user's word.
+    /// Removes the copy and makes no more, since the user is closing the window.
     pub fn close(&mut self) {
         self.clear();
-        (self.home, self.has_failed) = (None, true);
+        self.home = None;
+        self.has_failed = true;
     }
 
-    /// Takes up work that was left behind. Its copy becomes this window's.
-    pub fn adopt(&mut self, left: LeftWork) {
+    /// Makes a restored backup this window's own copy.
+    pub fn adopt(&mut self, backup: Backup) {
         self.clear();
-        self.folder = Some(left.folder);
+        self.folder = Some(backup.folder);
     }
 
-    /// The latest work that a window has left behind.
-    pub fn left_work(&self) -> Option<LeftWork> {
+    /// The newest backup whose window has ended.
+    pub fn find_backup(&self) -> Option<Backup> {
         let entries = fs::read_dir(self.home.as_ref()?).ok()?.flatten();
         let with_work = entries.filter_map(|entry| {
-            let kept_at = fs::metadata(entry.path().join(WORK))
+            let saved_at = fs::metadata(entry.path().join(WORK))
                 .and_then(|work| work.modified())
                 .ok()?;
-            Some((kept_at, entry.path()))
+            Some((saved_at, entry.path()))
         });
         let mut folders: Vec<(SystemTime, PathBuf)> = with_work.collect();
         folders.sort();
-        folders.into_iter().rev().find_map(|(kept_at, path)| {
-            let folder = Folder::take(path).ok()?;
+        folders.into_iter().rev().find_map(|(saved_at, path)| {
+            let folder = LockedFolder::open(path).ok()?;
             let work = serde_json::from_slice(&fs::read(folder.path.join(WORK)).ok()?).ok()?;
-            Some(LeftWork { folder, work, kept_at })
+            Some(Backup { folder, work, saved_at })
         })
     }
 }
 
-/// No other window offers it while this lives. Dropped, it stays on disk for the next start.
-pub struct LeftWork {
-    folder: Folder,
+/// Unsaved work of a window that has ended. This holds its lock, so no other window offers it. Dropping this leaves
+/// the work on disk for the next start.
+pub struct Backup {
+    folder: LockedFolder,
     work: Value,
-    pub kept_at: SystemTime,
+    pub saved_at: SystemTime,
 }
 
-impl LeftWork {
+impl Backup {
     pub fn origin(&self) -> Origin {
         match self.work["file"].as_str() {
             Some(file) => Origin::File(file.into()),
@@ -217,19 +264,19 @@ mod tests {
         };
 
         let mut crashing = window();
-        crashing.keep(&saved, &unsaved).and_then(|()| crashing.wait()).unwrap();
-        assert!(window().left_work().is_none());
+        crashing.save(&saved, &unsaved).and_then(|()| crashing.wait()).unwrap();
+        assert!(window().find_backup().is_none());
         drop(crashing);
 
         let mut next = window();
-        let left = next.left_work().unwrap();
-        assert!(window().left_work().is_none());
-        let mut document = left.restore().unwrap();
+        let backup = next.find_backup().unwrap();
+        assert!(window().find_backup().is_none());
+        let mut document = backup.restore().unwrap();
         assert!(document.has_changes() && *document.scene() == unsaved && *document.origin() == saved.origin);
         document.undo();
         assert!(!document.has_changes());
 
-        next.adopt(left);
+        next.adopt(backup);
         next.clear();
         assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
     }
@@ -237,22 +284,23 @@ mod tests {
     #[test]
     fn restored_work_keeps_its_comments_though_the_saved_scene_names_a_lost_file() {
         let home = tempfile::tempdir().unwrap();
-        let (path, text) = (home.path().join("a.ron"), "// mine\n(music: (path: \"lost.wav\"))");
+        let path = home.path().join("a.ron");
+        let text = "// mine\n(music: (path: \"lost.wav\"))";
         fs::write(&path, text).unwrap();
         let saved = Source::unvalidated(Origin::File(path.clone()), text.into()).unwrap();
         let mut crashing = Recovery::new(Some(home.path().into()));
         crashing
-            .keep(&saved, &Scene::default())
+            .save(&saved, &Scene::default())
             .and_then(|()| crashing.wait())
             .unwrap();
         drop(crashing);
 
         let mut document = Recovery::new(Some(home.path().into()))
-            .left_work()
+            .find_backup()
             .unwrap()
             .restore()
             .unwrap();
-        assert!(document.has_changes() && !document.is_behind_disk() && !document.can_undo());
+        assert!(document.has_changes() && !document.has_changed_on_disk() && !document.can_undo());
         document.save_to(&path).unwrap();
         assert_eq!(fs::read_to_string(path).unwrap(), "// mine\n(music: None)");
     }
@@ -260,16 +308,14 @@ mod tests {
     #[test]
     fn a_copy_that_cannot_be_written_is_reported_once() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let (mut recovery, saved) = (
-            Recovery::new(Some(file.path().into())),
-            Source::open("harvard".as_ref()).unwrap(),
-        );
+        let mut recovery = Recovery::new(Some(file.path().into()));
+        let saved = Source::open("harvard".as_ref()).unwrap();
         assert!(
             recovery
-                .keep(&saved, &saved.scene)
+                .save(&saved, &saved.scene)
                 .unwrap_err()
                 .contains("would not survive")
         );
-        assert!(recovery.keep(&saved, &saved.scene).is_ok());
+        assert!(recovery.save(&saved, &saved.scene).is_ok());
     }
 }

@@ -9,6 +9,8 @@ use bevy::{
     render::render_resource::{TextureFormat, TextureUsages},
 };
 
+use kinetarium_core::draw::{DrawCamera, DrawView, Focus};
+
 use super::{Exhibit, finish::Finish, stage};
 use crate::{scene, sim::Ear};
 
@@ -27,7 +29,7 @@ impl Picture {
         Self {
             image: world
                 .resource_mut::<Assets<Image>>()
-                .add(target(size, TextureFormat::Rgba8UnormSrgb)),
+                .add(render_target(size, TextureFormat::Rgba8UnormSrgb)),
             size,
         }
     }
@@ -56,7 +58,8 @@ impl Viewpoint {
                 .map(|p| p.truncate() * sign + slope * p.z)
                 .fold(DVec2::MIN, DVec2::max)
         };
-        let (upper, lower) = (reach(1.0), reach(-1.0));
+        let upper = reach(1.0);
+        let lower = reach(-1.0);
         let depth = seen().map(|point| point.z).sum::<f64>() / points.len() as f64;
         let aim = camera.target.map_or(((upper - lower) / 2.0).extend(depth), |target| {
             rotation.inverse() * target
@@ -80,7 +83,7 @@ impl Viewpoint {
         self.rotation * (place * self.spread).extend(-1.0)
     }
 
-    /// Where a point is in the picture, likewise, and its depth. There is none behind the camera.
+    /// Where a point is in the picture, from −1 to 1 with y up, and its depth. A point behind the camera has neither.
     pub fn project(&self, point: DVec3) -> Option<(DVec2, f64)> {
         let seen = self.rotation.inverse() * (point - self.eye());
         (-seen.z > f64::from(self.near())).then(|| (seen.truncate() / -seen.z / self.spread, -seen.z))
@@ -123,7 +126,7 @@ impl Viewpoint {
 pub struct MainCamera;
 
 /// What the main camera and the floor's mirror have in common. Light is in units where 1 is the screen's white.
-pub fn lens(target: &Handle<Image>) -> impl Bundle {
+pub fn common_settings(target: &Handle<Image>) -> impl Bundle {
     (
         Camera3d::default(),
         RenderTarget::from(target.clone()),
@@ -134,7 +137,7 @@ pub fn lens(target: &Handle<Image>) -> impl Bundle {
     )
 }
 
-pub fn target(size: UVec2, format: TextureFormat) -> Image {
+pub fn render_target(size: UVec2, format: TextureFormat) -> Image {
     let mut image = Image::new_target_texture(size.x, size.y, format, None);
     image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
     Image {
@@ -150,14 +153,15 @@ pub fn resize(images: &mut Assets<Image>, handle: &Handle<Image>, size: UVec2) -
         .get(handle)
         .filter(|image| image.size() != size)
         .map(|image| image.texture_descriptor.format);
-    format.is_some_and(|format| images.insert(handle, target(size, format)).is_ok())
+    format.is_some_and(|format| images.insert(handle, render_target(size, format)).is_ok())
 }
 
 pub fn spawn(mut commands: Commands, picture: Res<Picture>) {
     commands.init_resource::<Viewpoint>();
     commands.spawn((
         MainCamera,
-        lens(&picture.image),
+        DrawCamera,
+        common_settings(&picture.image),
         Camera { order: -1, ..default() },
         RenderLayers::from_layers(&[0, stage::FLOOR_LAYER]),
         Finish::default(),
@@ -178,6 +182,28 @@ pub fn aim(
     finish.transparency = exhibit.is_transparent.into();
     *transform = Transform::from_translation(viewpoint.eye().as_vec3()).with_rotation(viewpoint.rotation.as_quat());
     *projection = viewpoint.projection();
+}
+
+pub fn write_draw_view(
+    exhibit: Res<Exhibit>,
+    picture: Res<Picture>,
+    viewpoint: Res<Viewpoint>,
+    mut view: ResMut<DrawView>,
+) {
+    let look = &exhibit.scene().look;
+    let picture_height = 2.0 * viewpoint.spread.y;
+    *view = DrawView {
+        eye: viewpoint.eye(),
+        picture_height: picture_height as f32,
+        pixel_size: picture_height / f64::from(picture.size.y),
+        brightness: look.brightness as f32,
+        wall_light: stage::wall_light(look),
+        focus: Some(Focus {
+            distance: viewpoint.distance,
+            centre: exhibit.outline.centre(),
+            radius: exhibit.outline.radius(),
+        }),
+    };
 }
 
 #[cfg(test)]

@@ -4,47 +4,49 @@
 
 pub mod branding;
 mod camera;
-mod canvas;
-mod dots;
 mod finish;
 pub mod fonts;
 pub mod gpu;
-mod layer;
 pub mod lettering;
-mod liquid;
-mod objects;
-mod ribbons;
-mod shapes;
-mod sheets;
-mod solids;
 mod stage;
 mod studio;
-mod trails;
+#[cfg(test)]
+mod tests;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use bevy::{asset::uuid::Uuid, math::DVec3, prelude::*};
+use bevy::{math::DVec3, prelude::*};
 pub use camera::{Picture, Viewpoint};
-
-use crate::{
-    scene::{self, Object, Scene},
-    sim::{Outline, Playback, objects::character::CharacterActor},
+use kinetarium_core::{
+    draw::{Canvas, DrawPlugin, DrawSet, DrawStep},
+    edits::Active,
+    kinds::{
+        body::Body,
+        character::{Character, Skeleton},
+    },
+    track::{Shown, ShownTime},
 };
 
-/// What is on view.
+use crate::{
+    scene::{self, Scene},
+    sim::{Mirror, Outline, Playback},
+};
+
+/// The scene that is running, and how it is looked at.
 #[derive(Resource)]
 pub struct Exhibit {
     pub playback: Playback,
-    /// As the settings give it, and as it is now that the camera has followed something.
+    /// The scene's outline as its settings give it.
     home_outline: Outline,
+    /// The same, moved by `shift`.
     pub outline: Outline,
-    /// How far it has been followed.
+    /// How far the camera has followed an object along the floor.
     pub shift: DVec3,
     /// Stands in for the scene's camera while the user looks around.
     pub free_camera: Option<scene::Camera>,
     /// Leaves out the stage and the background.
     pub is_transparent: bool,
-    /// The wall time so far in making meshes, trails and instances.
+    /// The wall time spent so far on making meshes, trails and instances.
     pub preparing: Duration,
 }
 
@@ -62,12 +64,12 @@ impl Exhibit {
         }
     }
 
-    /// Frames `scene`, which is the one that is running before cues.
+    /// Frames `scene`: the running one, as it is before any cue.
     pub fn reframe(&mut self, scene: &Scene) {
         self.home_outline = Outline::of(scene);
     }
 
-    /// The still camera that sees it now.
+    /// The camera at this moment, without its own motion.
     pub fn camera(&self) -> scene::Camera {
         self.free_camera
             .as_ref()
@@ -75,24 +77,13 @@ impl Exhibit {
             .at(self.playback.time())
     }
 
-    /// The view that a picture of this size has of it now.
+    /// The view of a picture of this size at this moment.
     pub fn viewpoint(&self, size: UVec2) -> Viewpoint {
-        let points: Vec<DVec3> = self
-            .outline
-            .points
-            .iter()
-            .copied()
-            .chain(stage::fittings(self))
-            .collect();
-        let camera = self.camera();
-        Viewpoint::frame(
-            &scene::Camera {
-                target: camera.target.map(|target| target + self.shift),
-                ..camera
-            },
-            &points,
-            size,
-        )
+        let mut points = self.outline.points.clone();
+        points.extend(stage::framed_points(self));
+        let mut camera = self.camera();
+        camera.target = camera.target.map(|target| target + self.shift);
+        Viewpoint::frame(&camera, &points, size)
     }
 
     pub fn background(&self) -> scene::Color {
@@ -100,7 +91,7 @@ impl Exhibit {
     }
 
     pub fn scene(&self) -> &Scene {
-        self.playback.simulation().scene()
+        self.playback.scene()
     }
 }
 
@@ -109,87 +100,80 @@ impl Exhibit {
 pub struct Draw;
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((
-        solids::plugin,
-        layer::plugin::<ribbons::Strip>,
-        layer::plugin::<dots::Dots>,
-        liquid::plugin,
-        stage::plugin,
-        finish::plugin,
-    ))
-    .init_resource::<canvas::Canvas>()
-    .add_systems(Startup, (camera::spawn, stage::spawn).chain())
-    .add_systems(
-        Update,
-        (
-            follow,
-            camera::aim,
-            canvas::begin,
-            stage::arrange,
-            objects::draw,
-            solids::show,
-            sheets::show,
-            layer::show::<ribbons::Strip>,
-            layer::show::<dots::Dots>,
-            liquid::show,
-            canvas::end,
-        )
-            .chain()
-            .in_set(Draw),
-    );
+    let before_objects = (update_mirror, follow_object, camera::aim, stage::arrange, start_timer);
+    let after_objects = (stop_timer, Mirror::release);
+    app.add_plugins((DrawPlugin::new(Update), stage::plugin, finish::plugin))
+        .init_resource::<Mirror>()
+        .init_resource::<DrawStart>()
+        .configure_sets(Update, DrawSet.in_set(Draw))
+        .add_systems(Startup, (camera::spawn, stage::spawn, spawn_host_canvas).chain())
+        .add_systems(Update, before_objects.chain().in_set(Draw).before(DrawSet))
+        .add_systems(Update, camera::write_draw_view.in_set(DrawStep::View))
+        .add_systems(Update, paint_host_canvas.in_set(DrawStep::Paint))
+        .add_systems(Update, after_objects.chain().in_set(Draw).after(DrawSet));
+}
+
+/// Brings the mirror entities up to date with the running scene.
+fn update_mirror(world: &mut World) {
+    world.resource_scope(|world, mut exhibit: Mut<Exhibit>| {
+        exhibit.playback.scene_size = exhibit.outline.radius() as f32;
+        world.resource_scope(|world, mut mirror: Mut<Mirror>| mirror.update(&mut exhibit.playback, world));
+    });
 }
 
 /// Moves the view and the stage along with the object that the camera follows.
-fn follow(mut exhibit: ResMut<Exhibit>) {
-    let followed = exhibit
-        .playback
-        .objects()
-        .find(|shown| Some(shown.name) == exhibit.scene().camera.follow.as_deref());
-    let shift = followed.and_then(
-        |shown| match (shown.object, shown.actor.downcast_ref::<CharacterActor>()) {
-            (Object::Character(settings), Some(actor)) => {
-                Some(actor.stances[1].place.lerp(actor.stances[0].place, shown.lag_share) - settings.position)
-            }
-            (Object::Body(settings), _) => Some(shown.points.first()?.position - settings.position),
-            _ => {
-                let middle = shown.points.iter().map(|point| point.position).sum::<DVec3>() / shown.points.len() as f64;
-                Some(middle - exhibit.home_outline.centre()).filter(|shift| shift.is_finite())
-            }
-        },
-    );
+fn follow_object(
+    mut exhibit: ResMut<Exhibit>,
+    objects: Query<(
+        &Name,
+        &Shown,
+        Option<&Active<Body>>,
+        Option<(&Active<Character>, &Skeleton)>,
+    )>,
+    time: Res<ShownTime>,
+) {
+    let wanted = exhibit.scene().camera.follow.as_deref();
+    let followed = objects.iter().find(|(name, ..)| Some(name.as_str()) == wanted);
+    let shift = followed.and_then(|(_, shown, body, character)| {
+        if let Some((settings, skeleton)) = character {
+            let [before, now] = skeleton.places;
+            Some(now.lerp(before, time.lag_share) - settings.position)
+        } else if let Some(settings) = body {
+            Some(shown.points.first()?.position - settings.position)
+        } else {
+            let sum: DVec3 = shown.points.iter().map(|point| point.position).sum();
+            let centroid = sum / shown.points.len() as f64;
+            Some(centroid - exhibit.home_outline.centre()).filter(|shift| shift.is_finite())
+        }
+    });
     exhibit.shift = shift.unwrap_or_default().with_y(0.0);
     exhibit.outline = exhibit.home_outline.shifted(exhibit.shift);
 }
 
-/// A shader that is built into the binary.
-struct Program {
-    id: u128,
-    name: &'static str,
-    source: &'static str,
+/// Marks the canvas for what is no object: the stage's cube and the debug view.
+#[derive(Component)]
+#[require(Canvas)]
+struct HostCanvas;
+
+fn spawn_host_canvas(mut commands: Commands) {
+    commands.spawn(HostCanvas);
 }
 
-impl Program {
-    fn handle(&self) -> Handle<Shader> {
-        Uuid::from_u128(self.id).into()
-    }
-
-    fn install(&self, app: &mut App) {
-        let shader = Shader::from_wgsl(self.source, self.name);
-        // Only ids that the asset server gave out can be refused.
-        let _ = app
-            .world_mut()
-            .resource_mut::<Assets<Shader>>()
-            .insert(&self.handle(), shader);
+fn paint_host_canvas(exhibit: Res<Exhibit>, mut canvas: Single<&mut Canvas, With<HostCanvas>>) {
+    stage::paint_reference_cube(&exhibit, &mut canvas);
+    for &(ends, color) in exhibit.playback.debug_lines() {
+        canvas.overlay(ends, color.to_vec4());
     }
 }
 
-macro_rules! program {
-    ($name:literal, $id:literal) => {
-        $crate::view::Program {
-            id: $id,
-            name: $name,
-            source: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/shaders/", $name)),
-        }
-    };
+/// When this frame's drawing began.
+#[derive(Resource, Default)]
+struct DrawStart(Option<Instant>);
+
+fn start_timer(mut start: ResMut<DrawStart>) {
+    start.0 = Some(Instant::now());
 }
-use program;
+
+fn stop_timer(start: Res<DrawStart>, mut exhibit: ResMut<Exhibit>) {
+    exhibit.preparing += start.0.map(|start| start.elapsed()).unwrap_or_default();
+}

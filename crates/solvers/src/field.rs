@@ -6,19 +6,23 @@ use glam::{DVec3, Vec3};
 
 use crate::random::Random;
 
-/// A smooth random vector field with no sources or sinks and a mean square of 1: a few transverse plane waves.
+/// A smooth, divergence-free random vector field with a mean square of 1.
+///
+/// It is a sum of a few transverse Fourier modes, after Kraichnan (1970), "Diffusion by a Random Velocity Field". The
+/// wave numbers and frequencies here are drawn log-uniformly.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Turbulence([Ripple; RIPPLES]);
+pub struct Turbulence([FourierMode; MODE_COUNT]);
 
-const RIPPLES: usize = 6;
+const MODE_COUNT: usize = 6;
 
 #[derive(Clone, Debug, PartialEq)]
-struct Ripple {
-    /// In cycles a metre, and cycles a second.
-    wave: DVec3,
-    rate: f64,
+struct FourierMode {
+    /// In cycles a metre.
+    wave_vector: DVec3,
+    /// In cycles a second.
+    frequency: f64,
     phase: f64,
-    push: Vec3,
+    amplitude: Vec3,
 }
 
 impl Turbulence {
@@ -31,21 +35,22 @@ impl Turbulence {
                 .cross(random.in_cone(DVec3::AXES[index % 3], 0.6))
                 .cross(along)
                 .normalize_or_zero();
-            Ripple {
-                wave: along * random.log_between(0.3, 1.0) / size,
-                rate: random.log_between(0.25, 1.0) / seconds,
+            FourierMode {
+                wave_vector: along * random.log_between(0.3, 1.0) / size,
+                frequency: random.log_between(0.25, 1.0) / seconds,
                 phase: random.unit(),
-                push: (across * (2.0 / RIPPLES as f64).sqrt()).as_vec3(),
+                amplitude: (across * (2.0 / MODE_COUNT as f64).sqrt()).as_vec3(),
             }
         }))
     }
 
     pub fn at(&self, position: Vec3, time: f64) -> Vec3 {
         // The phase is reduced in double precision, so that the field stays smooth after months.
-        let cycles = |ripple: &Ripple| ripple.wave.dot(position.as_dvec3()) - ripple.rate * time + ripple.phase;
+        let cycles =
+            |mode: &FourierMode| mode.wave_vector.dot(position.as_dvec3()) - mode.frequency * time + mode.phase;
         self.0
             .iter()
-            .map(|ripple| ripple.push * sine_of_cycles(cycles(ripple)))
+            .map(|mode| mode.amplitude * sine_of_cycles(cycles(mode)))
             .sum()
     }
 }
@@ -71,7 +76,7 @@ impl Breeze {
     }
 }
 
-/// Accelerates everything alike, as gravity does. Strengths are in m/s².
+/// An acceleration field, which acts on every mass alike, as gravity does. Strengths are in m/s².
 #[derive(Clone, Debug, PartialEq)]
 pub enum Push {
     Vortex {
@@ -104,17 +109,17 @@ impl Push {
                 pull,
                 lift,
             } => {
-                let out = (position - centre).reject_from_normalized(axis) / radius;
-                (axis.cross(out) * swirl - out * pull + axis * lift) * 2.0 / (1.0 + out.length_squared())
+                let offset = (position - centre).reject_from_normalized(axis) / radius;
+                (axis.cross(offset) * swirl - offset * pull + axis * lift) * 2.0 / (1.0 + offset.length_squared())
             }
-            // As in and around a uniform planet.
+            // The field of a uniform planet: linear inside the radius, and inverse-square outside.
             Self::Radial {
                 centre,
                 radius,
                 strength,
             } => {
-                let out = (position - centre) / radius;
-                out * strength / out.length().max(1.0).powi(3)
+                let offset = (position - centre) / radius;
+                offset * strength / offset.length().max(1.0).powi(3)
             }
             Self::Noise { strength, ref swirls } => swirls.at(position, time) * strength,
         }
@@ -127,12 +132,12 @@ pub struct Basin {
     pub low: Vec3,
     pub high: Vec3,
     pub density: f32,
-    /// In 1/s, for a body of the liquid's own density.
+    /// The drag rate in 1/s, for a body of the liquid's own density.
     pub drag: f32,
 }
 
 impl Basin {
-    /// The share of a cell of this height that is under the surface.
+    /// The submerged fraction of a cell of this height.
     pub fn immersion(&self, centre: Vec3, height: f32) -> f32 {
         let is_within = centre.cmpge(self.low).all() && centre.x <= self.high.x && centre.z <= self.high.z;
         if is_within {
@@ -143,7 +148,7 @@ impl Basin {
     }
 }
 
-/// All that acts from a distance.
+/// Gravity, the air, and all the force fields of a scene.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fields {
     pub gravity: Vec3,
@@ -158,17 +163,21 @@ impl Fields {
         self.breezes.iter().map(|breeze| breeze.at(position, time)).sum()
     }
 
-    /// The acceleration apart from gravity.
+    /// The sum of the acceleration fields, without gravity.
     pub fn push(&self, position: Vec3, time: f64) -> Vec3 {
         self.pushes.iter().map(|push| push.at(position, time)).sum()
     }
 
-    /// For a speck of this density and height: its buoyancy as an acceleration, and the rate at which it is slowed.
+    /// For a small body of this height and density: its buoyancy as an acceleration, and its drag rate in 1/s.
     pub fn immersed(&self, position: Vec3, height: f32, density: f32) -> (Vec3, f32) {
-        self.basins.iter().fold((Vec3::ZERO, 0.0), |(lift, drag), basin| {
+        let mut lift = Vec3::ZERO;
+        let mut drag = 0.0;
+        for basin in &self.basins {
             let displaced = basin.immersion(position, height) * basin.density / density;
-            (lift - self.gravity * displaced, drag + basin.drag * displaced)
-        })
+            lift -= self.gravity * displaced;
+            drag += basin.drag * displaced;
+        }
+        (lift, drag)
     }
 }
 
@@ -180,7 +189,7 @@ pub struct Surroundings<'a> {
     pub fields: &'a Fields,
 }
 
-/// The share of a velocity that is left after `seconds`, where `damping` is the share lost in 1/60 s.
+/// The fraction of a velocity that is left after `seconds`, where `damping` is the fraction lost in 1/60 s.
 pub fn kept_after(damping: f64, seconds: f64) -> f32 {
     (1.0 - damping).powf(60.0 * seconds) as f32
 }
@@ -191,19 +200,18 @@ mod tests {
 
     #[test]
     fn turbulence_has_unit_strength_and_no_sources_even_after_a_year() {
-        let (field, mut random) = (Turbulence::new(7, 1.0, 2.0), Random::new(8));
+        let field = Turbulence::new(7, 1.0, 2.0);
+        let mut random = Random::new(8);
         let mut power = 0.0;
         for _ in 0..4000 {
-            let (place, time) = (
-                random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0,
-                3e7 + random.between(0.0, 1e3),
-            );
-            power += field.at(place, time).length_squared() / 4000.0;
-            let slope = |axis: Vec3| {
-                (field.at(place + axis * 0.01, time) - field.at(place - axis * 0.01, time)).dot(axis) / 0.02
+            let position = random.in_cone(DVec3::Y, 3.0).as_vec3() * 5.0;
+            let time = 3e7 + random.between(0.0, 1e3);
+            power += field.at(position, time).length_squared() / 4000.0;
+            let derivative = |axis: Vec3| {
+                (field.at(position + axis * 0.01, time) - field.at(position - axis * 0.01, time)).dot(axis) / 0.02
             };
-            assert!(Vec3::AXES.map(slope).iter().sum::<f32>().abs() < 0.01);
-            assert!(field.at(place, time).distance(field.at(place, time + 0.001)) < 0.01);
+            assert!(Vec3::AXES.map(derivative).iter().sum::<f32>().abs() < 0.01);
+            assert!(field.at(position, time).distance(field.at(position, time + 0.001)) < 0.01);
         }
         assert!((power - 1.0).abs() < 0.06, "{power}");
     }

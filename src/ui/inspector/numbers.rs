@@ -24,20 +24,17 @@ pub fn slider(ui: &mut Ui, number: &mut f64, slot: Slot) -> egui::Response {
 }
 
 pub fn number_box(ui: &mut Ui, number: &mut f64, slot: Slot, with_unit: bool, width: f32) -> egui::Response {
-    let (limits, mut typed) = (slot.limits, *number);
+    let limits = slot.limits;
+    let mut typed = *number;
     let speed = if limits.logarithmic {
         number.abs().max(limits.slider.0) / 100.0
     } else {
         (limits.slider.1 - limits.slider.0) / 400.0
     };
-    let unit = if with_unit { limits.unit } else { "" };
+
     let field = egui::DragValue::new(&mut typed)
         .speed(speed)
-        .suffix(if matches!(unit, "" | "°") {
-            unit.into()
-        } else {
-            format!(" {unit}")
-        })
+        .suffix(if with_unit { limits.suffix() } else { String::new() })
         .custom_formatter(|number, _| short(number))
         .custom_parser(|text| {
             text.trim()
@@ -82,7 +79,7 @@ fn short(number: f64) -> String {
     }
 }
 
-/// Takes `new` as far as the declaration allows.
+/// Sets `number` to `new`, rounded and clamped as the field's declaration requires.
 fn accept(number: &mut f64, new: f64, slot: Slot) {
     if new != *number && new.is_finite() {
         let new = if matches!(slot.kind, Kind::Number { whole: true }) {

@@ -1,4 +1,4 @@
-//! How far each joint may bend from the target pose, by direction.
+//! Angle limits: how far each joint may bend from the target pose, by direction.
 
 use glam::{Quat, Vec2, Vec3};
 
@@ -13,27 +13,32 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// The nearest direction to the unit vector `now` within an elliptical cone round `rest`, if it is outside.
-    fn clamp(&self, rest: Vec3, side: Vec3, now: Vec3) -> Option<Vec3> {
+    /// The nearest direction to the unit `direction` within an elliptical cone round `rest`, or `None` if it is inside.
+    fn clamp(&self, rest: Vec3, side: Vec3, direction: Vec3) -> Option<Vec3> {
         let side = side
             .reject_from_normalized(rest)
             .try_normalize()
             .unwrap_or_else(|| rest.any_orthonormal_vector());
         let back = side.cross(rest);
-        let (toward, sine) = Vec2::new(now.dot(side), now.dot(back)).normalize_and_length();
-        let reach = Vec2::new(self.side, if toward.y > 0.0 { self.back } else { self.forward }).max(Vec2::splat(1e-3));
-        let (toward, most) = nearest_on_ellipse(reach, toward * sine.atan2(now.dot(rest)))?.normalize_and_length();
-        Some(rest * most.cos() + (side * toward.x + back * toward.y) * most.sin())
+        let (toward, sine) = Vec2::new(direction.dot(side), direction.dot(back)).normalize_and_length();
+        let radii = Vec2::new(self.side, if toward.y > 0.0 { self.back } else { self.forward }).max(Vec2::splat(1e-3));
+        let (toward, max_angle) =
+            nearest_on_ellipse(radii, toward * sine.atan2(direction.dot(rest)))?.normalize_and_length();
+        Some(rest * max_angle.cos() + (side * toward.x + back * toward.y) * max_angle.sin())
     }
 }
 
-/// For a point outside it. The way toward the centre would drag a joint along a thin ellipse, and so feed its motion.
+/// The nearest point on an ellipse, or `None` if `point` is inside it.
+///
+/// Projecting toward the centre instead would drag a joint along a thin ellipse, and so feed its motion.
 fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
     if (point / radii).length_squared() <= 1.0 {
         return None;
     }
-    // Newton's method on the Lagrange multiplier, from below (Moré and Sorensen, 1983).
-    let (squares, scaled) = (radii * radii, radii * point);
+    // Newton's method on the Lagrange multiplier, from below, as in Moré and Sorensen (1983), "Computing a Trust Region
+    // Step".
+    let squares = radii * radii;
+    let scaled = radii * point;
     let mut multiplier = (scaled.abs() - squares).max_element().max(0.0);
     for _ in 0..6 {
         let unit = scaled / (squares + multiplier);
@@ -43,17 +48,15 @@ fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
 }
 
 impl Chain {
-    pub(super) fn limit(&mut self, limits: &Limits, mut turn: Quat) {
+    pub(super) fn solve_limits(&mut self, limits: &Limits, mut rotation: Quat) {
         for index in 0..self.nodes.len() - 1 {
-            let (rest, now) = (
-                self.segment(&self.shape, index),
-                self.segment(&self.positions, index).normalize_or_zero(),
-            );
-            if let Some(allowed) = limits.clamp(turn * rest, turn * Vec3::X, now) {
-                self.turn_joint(index, allowed - now, 0.0);
+            let rest = self.segment(&self.shape, index);
+            let direction = self.segment(&self.positions, index).normalize_or_zero();
+            if let Some(allowed) = limits.clamp(rotation * rest, rotation * Vec3::X, direction) {
+                self.correct_joint(index, allowed - direction, 0.0);
             }
-            // The segment before took a share of that turn, so the next joint is measured from where this one now lies.
-            turn = align(turn, rest, self.segment(&self.positions, index));
+            // The correction also moved this segment, so the next joint is measured from where it now lies.
+            rotation = align(rotation, rest, self.segment(&self.positions, index));
         }
     }
 }

@@ -1,13 +1,16 @@
 //! A chain of Verlet points that follows a root.
 //!
-//! Each substep moves the points by their velocity and the forces, then corrects them: toward the bends of the target
-//! pose, into the angle limits, out of obstacles, and last to their lengths. The lengths are solved for the whole chain
-//! at once, so it does not stretch under any load. The new velocity is the way that each point has come.
+//! Each substep predicts the points from their velocities and the forces, and then projects the constraints: bending
+//! toward the target pose, angle limits, contacts, and last the distances. The new velocity is the displacement over
+//! the substep, as in Müller, Heidelberger, Hennix and Ratcliff (2007), "Position Based Dynamics". The distances are
+//! solved for the whole chain at once, so it does not stretch under any load.
 
 mod batch;
+mod bending;
 mod contacts;
-mod lengths;
+mod distance;
 mod limits;
+mod predict;
 
 pub use batch::ChainBatch;
 use glam::{Quat, Vec3};
@@ -23,23 +26,26 @@ const STANDARD_GRAVITY: f32 = 9.81;
 /// Substeps a second, for a chain that is calm.
 const MIN_RATE: f32 = 240.0;
 const MAX_RATE: f32 = 15_360.0;
-/// The most that a segment turns in a substep, in radians.
-const MAX_TURN: f32 = 0.12;
-/// Its length over the gap between its ends is at least this. Quite straight, it would need an endless pull.
-const TAUTEST: f32 = 1.0005;
-/// In water it behaves as if it had this density.
+/// The largest angle by which a segment turns in a substep, in radians.
+const MAX_SUBSTEP_ANGLE: f32 = 0.12;
+/// The least ratio of the length to the gap between two held ends. A straight chain would need infinite tension.
+const MIN_LENGTH_OVER_SPAN: f32 = 1.0005;
+/// The density that sets a chain's buoyancy, in kg/m³.
 const DENSITY: f32 = 1300.0;
+/// A chain that is switched off returns to its target pose on a critically damped spring of 20 rad/s.
+const OFF_STIFFNESS: f32 = 400.0;
+const OFF_DAMPING: f32 = 0.49;
 
-/// What may vary from the root to the tip.
+/// The parameters that may vary from the root to the tip.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PointTuning {
     pub stiffness: f32,
-    /// The share of velocity lost in 1/60 s.
+    /// The fraction of velocity lost in 1/60 s.
     pub damping: f32,
     pub gravity_scale: f32,
-    /// The chain's own breeze, in standard gravities.
+    /// The acceleration from the chain's own breeze, in standard gravities.
     pub wind_strength: f32,
-    /// The share of the root's movement that the points must catch up with by themselves.
+    /// At 1 the points follow the frame through the constraints alone. At 0 they are moved rigidly with it.
     pub inertia: f32,
     pub target_weight: f32,
     pub radius: f32,
@@ -56,7 +62,7 @@ pub struct Tuning {
     pub friction: f32,
     pub iterations: u32,
     pub limits: Option<Limits>,
-    /// Switched off, it glides to the target pose and stays there.
+    /// When false, the chain glides to the target pose and stays there.
     pub is_on: bool,
     pub collides: bool,
 }
@@ -64,9 +70,9 @@ pub struct Tuning {
 /// What holds the tip.
 #[derive(Clone, Copy)]
 pub enum Hold {
-    /// A place that moves from the first to the second in this tick.
+    /// A kinematic position, at the start and at the end of this tick.
     Driven(Vec3, Vec3),
-    /// A point in the frame of the obstacle of this index.
+    /// The index of an obstacle, and a point in that obstacle's frame.
     Body(usize, Vec3),
 }
 
@@ -74,20 +80,21 @@ pub enum Hold {
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
     pub seconds: f32,
-    /// At the start of the tick.
+    /// The time at the start of the tick.
     pub time: f64,
     pub origin: Vec3,
-    /// The frame of the target pose, at the start and the end.
+    /// The frame of the target pose, at the start and at the end of the tick.
     pub frame: [Pose; 2],
-    /// The obstacle that the root pulls on, which then stands in for `frame`, and the frame's pose on it.
+    /// The index of an obstacle that the root is attached to and pulls on, and the frame's pose on that obstacle. When
+    /// present, it replaces `frame`.
     pub carrier: Option<(usize, Pose)>,
     pub tip: Option<Hold>,
-    /// A point, and where a hand wants it.
+    /// The index of a grabbed point, and the position that it is dragged toward.
     pub hand: Option<(usize, Vec3)>,
     pub fields: &'a Fields,
-    /// The velocity at which its owner runs through the air, which its drag answers as it does a wind.
+    /// The velocity of the chain's owner through the air, which acts as a headwind.
     pub airspeed: Vec3,
-    /// At unit speed.
+    /// The chain's own breeze at unit speed, which `PointTuning::wind_strength` scales.
     pub breeze: &'a Breeze,
 }
 
@@ -97,52 +104,54 @@ pub struct Chain {
     pub shape: Vec<Vec3>,
     pub positions: Vec<Vec3>,
     pub velocities: Vec<Vec3>,
-    /// The part of each velocity that came with the frame, where the inertia is below 1.
-    given: Vec<Vec3>,
-    before: Vec<Vec3>,
+    /// The part of each velocity that is inherited from the frame, where the inertia is below 1.
+    frame_velocities: Vec<Vec3>,
+    previous: Vec<Vec3>,
     targets: Vec<Vec3>,
     nodes: Vec<Node>,
-    lengths: lengths::Lengths,
+    distance_solver: distance::DistanceSolver,
     contacts: Vec<contacts::Contact>,
-    /// The unit vector along which its owner runs, or zero.
+    /// The direction of `Surroundings::airspeed`, or zero.
     heading: Vec3,
-    is_under_way: bool,
+    has_started: bool,
 }
 
-/// One point's share of the tuning, worked out for a tick.
+/// One point's parameters and external loads, worked out for a tick.
 #[derive(Clone, Copy)]
 struct Node {
-    feel: PointTuning,
-    /// From the root, along the chain.
-    arc: f32,
+    params: PointTuning,
+    /// The distance from the root, along the chain.
+    arc_length: f32,
     inverse_mass: f32,
-    /// The square of the angular frequency of its spring to the target.
-    pull: f32,
-    /// Of the joint here, in N·m per radian.
+    /// The stiffness over mass of the spring to the target pose, in 1/s².
+    target_stiffness: f32,
+    /// The bending stiffness of the joint at this point, in N·m per radian.
     bending: f32,
-    kept: f32,
+    /// The fraction of velocity that damping leaves after one substep.
+    retention: f32,
     acceleration: Vec3,
     wind: Vec3,
     water_drag: f32,
 }
 
 impl Node {
-    /// The substeps a second that a wave along the segment before it, and the ringing of its joint, call for.
+    /// The substeps a second that resolve a transverse wave on the preceding segment, and this joint's oscillation.
     fn rate(&self, tension: f32, length: f32) -> f32 {
-        let ringing = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * MIN_RATE);
-        (2.0 * (tension * self.inverse_mass / length).sqrt()).max(ringing / 2.0)
+        let joint_frequency = (4.0 * (self.bending * self.inverse_mass).sqrt() / length).min(8.0 * MIN_RATE);
+        (2.0 * (tension * self.inverse_mass / length).sqrt()).max(joint_frequency / 2.0)
     }
 }
 
-/// Doubling keeps the step steady, and the same at every usual tick rate.
+/// The number of substeps for `rate`, rounded up to `MIN_RATE` times a power of two. That keeps the substep steady, and
+/// the same at every usual tick rate.
 fn substeps_at(rate: f32, seconds: f32) -> u32 {
     let doublings = (rate.min(MAX_RATE) / MIN_RATE).log2().ceil();
     (MIN_RATE * doublings.exp2() * seconds - 1e-3).ceil().max(1.0) as u32
 }
 
 impl PointTuning {
-    fn toward(self, tip: Self, share: f32) -> Self {
-        let mix = |root: f32, tip: f32| root + (tip - root) * share;
+    fn lerp(self, tip: Self, fraction: f32) -> Self {
+        let mix = |root: f32, tip: f32| root + (tip - root) * fraction;
         Self {
             stiffness: mix(self.stiffness, tip.stiffness),
             damping: mix(self.damping, tip.damping),
@@ -154,44 +163,45 @@ impl PointTuning {
         }
     }
 
-    /// The length that can hold itself out against gravity, as a share of the chain's: a fifth at a stiffness of 0.65.
+    /// The length that can hold itself out against gravity, as a fraction of the chain's: 0.2 at a stiffness of 0.65.
     fn bending_length(&self) -> f32 {
         0.25 * self.stiffness / (1.0 - 0.5 * self.stiffness * self.stiffness)
     }
 
-    /// The pull to the target, in units of what gravity gives a pendulum of the chain's length.
-    fn target_pull(&self) -> f32 {
+    /// The stiffness toward the target pose, in units of g / length, which is a pendulum's own under gravity.
+    fn target_stiffness(&self) -> f32 {
         3.0 * self.target_weight * self.target_weight / (1.0 - 0.8 * self.target_weight)
     }
 }
 
 impl Chain {
     pub fn new(shape: Vec<Vec3>, positions: Vec<Vec3>) -> Self {
-        let still = vec![Vec3::ZERO; shape.len()];
+        let zeros = vec![Vec3::ZERO; shape.len()];
         Self {
-            velocities: still.clone(),
-            given: still,
+            velocities: zeros.clone(),
+            frame_velocities: zeros,
             shape,
             positions,
             ..Self::default()
         }
     }
 
-    /// Moves it as one piece, with its motion: for a teleport, or a change of origin.
+    /// Moves the chain rigidly and rotates its velocities, for a teleport or a change of origin.
     pub fn carry(&mut self, from: Pose, to: Pose) {
         if from.rotation == to.rotation {
-            return self
-                .positions
-                .iter_mut()
-                .for_each(|position| *position += to.position - from.position);
+            for position in &mut self.positions {
+                *position += to.position - from.position;
+            }
+            return;
         }
-        let turn = to.rotation * from.rotation.conjugate();
+        let rotation = to.rotation * from.rotation.conjugate();
         for (position, velocity) in self.positions.iter_mut().zip(&mut self.velocities) {
-            (*position, *velocity) = (to.position + turn * (*position - from.position), turn * *velocity);
+            *position = to.position + rotation * (*position - from.position);
+            *velocity = rotation * *velocity;
         }
     }
 
-    /// Takes a new target pose. The points move with its root and take its lengths, and gain no speed by that.
+    /// Sets a new target pose. The points move with its root and take its lengths, and gain no velocity by that.
     pub fn reshape(&mut self, shape: &[Vec3], frame: Quat) {
         let mut shift = frame * (shape[0] - self.shape[0]);
         let mut last = self.positions[0];
@@ -207,9 +217,9 @@ impl Chain {
         self.shape.copy_from_slice(shape);
     }
 
-    /// Takes the root's velocity afresh at the next tick, as at the start.
+    /// Makes the next tick match the chain's velocity to the root's, as the first tick does.
     pub fn restart_motion(&mut self) {
-        self.is_under_way = false;
+        self.has_started = false;
     }
 
     pub fn length(&self) -> f32 {
@@ -217,12 +227,8 @@ impl Chain {
     }
 
     pub fn stretch(&self) -> f32 {
-        self.positions
-            .windows(2)
-            .map(|pair| pair[0].distance(pair[1]))
-            .sum::<f32>()
-            / self.length()
-            - 1.0
+        let length: f32 = self.positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        length / self.length() - 1.0
     }
 
     /// Each point's mass: half of each segment beside it.
@@ -239,226 +245,156 @@ impl Chain {
     pub fn step(&mut self, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         let [first_frame, last_frame] = world.frame;
         self.prepare(tuning, world);
-        if !std::mem::replace(&mut self.is_under_way, true) {
-            let velocity = (last_frame.to_world(self.shape[0]) - first_frame.to_world(self.shape[0])) / world.seconds;
-            let change = velocity - self.velocities[0];
-            for ((own, given), node) in self.velocities.iter_mut().zip(&mut self.given).zip(&self.nodes) {
-                (*own, *given) = (*own + change, velocity * (1.0 - node.feel.inertia));
-            }
+        if !self.has_started {
+            self.start_moving(world);
         }
         let substeps = self.substeps(world, obstacles);
-        let step = world.seconds / substeps as f32;
+        let dt = world.seconds / substeps as f32;
         for node in &mut self.nodes {
-            node.kept = kept_after(node.feel.damping.into(), step.into());
+            node.retention = kept_after(node.params.damping.into(), dt.into());
         }
         let mut frame = first_frame;
         for substep in 1..=substeps {
-            let share = substep as f32 / substeps as f32;
-            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
+            let fraction = substep as f32 / substeps as f32;
+            for obstacle in obstacles.iter_mut() {
+                obstacle.advance(dt);
+            }
             let next = world
                 .carrier
-                .map_or(first_frame.lerp(last_frame, share), |(index, on)| Pose {
+                .map_or(first_frame.lerp(last_frame, fraction), |(index, on)| Pose {
                     position: obstacles[index].pose.to_world(on.position),
                     rotation: obstacles[index].pose.rotation * on.rotation,
                 });
             let tip = world.tip.map(|hold| match hold {
-                Hold::Driven(from, to) => from.lerp(to, share),
+                Hold::Driven(from, to) => from.lerp(to, fraction),
                 Hold::Body(index, point) => obstacles[index].pose.to_world(point),
             });
-            self.predict(
-                tuning,
-                [std::mem::replace(&mut frame, next), next],
-                tip,
-                world.hand,
-                step,
-            );
-            self.bend(step);
+            self.predict(tuning, [frame, next], tip, world.hand, dt);
+            frame = next;
+            self.solve_bending(dt);
             if tuning.collides && tuning.is_on {
                 self.find_contacts(obstacles, tip.is_some());
             }
             for _ in 0..tuning.iterations {
-                tuning
-                    .limits
-                    .iter()
-                    .for_each(|limits| self.limit(limits, frame.rotation));
-                self.resolve_contacts(obstacles, tuning.friction, step);
-                self.keep_lengths(world, obstacles, step);
+                if let Some(limits) = &tuning.limits {
+                    self.solve_limits(limits, frame.rotation);
+                }
+                self.solve_contacts(obstacles, tuning.friction, dt);
+                self.solve_distances(world, obstacles, dt);
             }
             self.contacts.clear();
-            for ((velocity, position), before) in self.velocities.iter_mut().zip(&self.positions).zip(&self.before) {
-                *velocity = (position - before) / step;
+            for ((velocity, position), previous) in self.velocities.iter_mut().zip(&self.positions).zip(&self.previous)
+            {
+                *velocity = (position - previous) / dt;
             }
         }
     }
 
+    /// Gives every point the root's velocity, so that a chain that starts on a moving root is not jerked.
+    fn start_moving(&mut self, world: &Surroundings) {
+        let [first_frame, last_frame] = world.frame;
+        let root_velocity = (last_frame.to_world(self.shape[0]) - first_frame.to_world(self.shape[0])) / world.seconds;
+        let change = root_velocity - self.velocities[0];
+        for (index, node) in self.nodes.iter().enumerate() {
+            self.velocities[index] += change;
+            self.frame_velocities[index] = root_velocity * (1.0 - node.params.inertia);
+        }
+        self.has_started = true;
+    }
+
+    /// Works out each point's `Node` for this tick.
     fn prepare(&mut self, tuning: &Tuning, world: &Surroundings) {
         let mut nodes = std::mem::take(&mut self.nodes);
         nodes.clear();
-        let (length, fields, last) = (self.length(), world.fields, self.shape.len() - 1);
-        let (mut arc, time) = (0.0, world.time + f64::from(world.seconds) / 2.0);
-        // Ends that are driven further apart than it is long stretch it, since nothing else can give.
+        let length = self.length();
+        let fields = world.fields;
+        let last = self.shape.len() - 1;
+        let mut arc_length = 0.0;
+        let time = world.time + f64::from(world.seconds) / 2.0;
+        // Ends that are driven further apart than the chain is long scale its rest lengths.
         let gap = |frame: Pose, tip: Vec3| frame.to_world(self.shape[0]).distance(tip);
         let stretch = match world.tip {
             Some(Hold::Driven(from, to)) => {
-                (TAUTEST * gap(world.frame[0], from).max(gap(world.frame[1], to)) / length).max(1.0)
+                (MIN_LENGTH_OVER_SPAN * gap(world.frame[0], from).max(gap(world.frame[1], to)) / length).max(1.0)
             }
             _ => 1.0,
         };
         let length = length * stretch;
         for (index, mass) in self.masses(tuning.density).enumerate() {
-            arc += self.shape[index].distance(self.shape[index.saturating_sub(1)]) * stretch;
-            let mut feel = tuning.root.toward(tuning.tip, arc / length);
-            let place = world.origin + self.positions[index];
-            let (lift, water_drag) = fields.immersed(place, 2.0 * feel.radius, DENSITY);
-            let breeze = if feel.wind_strength > 0.0 {
+            arc_length += self.shape[index].distance(self.shape[index.saturating_sub(1)]) * stretch;
+            let mut params = tuning.root.lerp(tuning.tip, arc_length / length);
+            let position = world.origin + self.positions[index];
+            let (lift, water_drag) = fields.immersed(position, 2.0 * params.radius, DENSITY);
+            let breeze = if params.wind_strength > 0.0 {
                 world.breeze.at(self.positions[index], time)
             } else {
                 Vec3::ZERO
             };
-            let mut acceleration = (fields.gravity + lift) * feel.gravity_scale
-                + fields.push(place, time)
-                + breeze * feel.wind_strength * STANDARD_GRAVITY;
-            let (mut pull, mut wind) = (
-                feel.target_pull() * STANDARD_GRAVITY / length,
-                fields.wind(place, time) - world.airspeed,
-            );
+            let mut acceleration = (fields.gravity + lift) * params.gravity_scale
+                + fields.push(position, time)
+                + breeze * params.wind_strength * STANDARD_GRAVITY;
+            let mut target_stiffness = params.target_stiffness() * STANDARD_GRAVITY / length;
+            let mut wind = fields.wind(position, time) - world.airspeed;
             if !tuning.is_on {
-                // A critically damped spring of 20 rad/s.
-                (feel.damping, feel.inertia, pull, acceleration, wind) = (0.49, 0.0, 400.0, Vec3::ZERO, Vec3::ZERO);
+                params.damping = OFF_DAMPING;
+                params.inertia = 0.0;
+                target_stiffness = OFF_STIFFNESS;
+                acceleration = Vec3::ZERO;
+                wind = Vec3::ZERO;
             }
             let is_held =
                 index == 0 || index == last && world.tip.is_some() || world.hand.is_some_and(|hand| hand.0 == index);
             let bending =
-                (feel.bending_length() * length).powi(3) * STANDARD_GRAVITY * tuning.density * tuning.density / mass;
+                (params.bending_length() * length).powi(3) * STANDARD_GRAVITY * tuning.density * tuning.density / mass;
             let inverse_mass = if is_held { 0.0 } else { mass.recip() };
             nodes.push(Node {
-                feel,
-                arc,
+                params,
+                arc_length,
                 inverse_mass,
-                pull,
+                target_stiffness,
                 bending,
-                kept: 1.0,
+                retention: 1.0,
                 acceleration,
                 wind,
                 water_drag,
             });
         }
-        (self.nodes, self.heading) = (nodes, world.airspeed.normalize_or_zero());
+        self.nodes = nodes;
+        self.heading = world.airspeed.normalize_or_zero();
     }
 
-    /// Enough that no segment turns far in one, and that a wave along a taut chain crosses no more than a segment.
+    /// The number of substeps: enough that no segment turns far in one, and no wave crosses more than a segment.
     fn substeps(&self, world: &Surroundings, obstacles: &[Obstacle]) -> u32 {
         let root_velocity = (world.frame[1].to_world(self.shape[0]) - self.positions[0]) / world.seconds;
-        let hung = match world.tip {
+        let hung_weight = match world.tip {
             Some(Hold::Body(index, _)) => obstacles[index]
                 .body
                 .as_ref()
                 .map_or(0.0, |body| world.fields.gravity.length() / body.inverse_mass),
             _ => 0.0,
         };
-        let rate = (1..self.nodes.len()).map(|index| {
-            let (node, length) = (&self.nodes[index], self.nodes[index].arc - self.nodes[index - 1].arc);
-            let shear = self.velocities[index].distance(if index == 1 {
+        let mut rate = MIN_RATE;
+        for index in 1..self.nodes.len() {
+            let node = &self.nodes[index];
+            let length = self.nodes[index].arc_length - self.nodes[index - 1].arc_length;
+            let neighbour_velocity = if index == 1 {
                 root_velocity
             } else {
                 self.velocities[index - 1]
-            });
-            (shear / length / MAX_TURN).max(node.rate(self.lengths.tension.max(hung), length))
-        });
-        substeps_at(rate.fold(MIN_RATE, f32::max), world.seconds)
-    }
-
-    fn predict(
-        &mut self,
-        tuning: &Tuning,
-        [last_frame, frame]: [Pose; 2],
-        tip: Option<Vec3>,
-        hand: Option<(usize, Vec3)>,
-        step: f32,
-    ) {
-        self.targets.clear();
-        self.targets
-            .extend(self.shape.iter().map(|&point| frame.to_world(point)));
-        let (last, length) = (self.nodes.len() - 1, self.nodes[self.nodes.len() - 1].arc);
-        let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / step;
-        let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / step);
-
-        // The headwind is relative to the runner, who may be running on the spot.
-        let running = root_velocity.dot(self.heading) * self.heading;
-
-        self.before.clone_from(&self.positions);
-        for (index, node) in self.nodes.iter().enumerate().skip(1) {
-            let (position, inertia) = (self.before[index], node.feel.inertia);
-            // The velocity is kept net of the share of the frame's movement that the point is given for nothing.
-            let given = (frame.to_world(last_frame.to_local(position)) - position) / step * (1.0 - inertia);
-            let along = (position - self.before[index - 1]).normalize_or_zero();
-            let own = self.velocities[index] - std::mem::replace(&mut self.given[index], given);
-            let calm = root_velocity.lerp(tip_velocity, node.arc / length) * inertia;
-            let mut velocity = calm + (own - calm) * node.kept + node.acceleration * step;
-            let gripped = tuning.drag * node.wind.length() * step;
-            velocity +=
-                (node.wind + running * inertia - velocity).reject_from_normalized(along) * gripped / (1.0 + gripped);
-            let moved = position + (velocity / (1.0 + node.water_drag * step) + given) * step;
-            let pull = node.pull * step * step;
-            self.positions[index] = moved.lerp(self.targets[index], pull / (1.0 + pull));
+            };
+            let relative_speed = self.velocities[index].distance(neighbour_velocity);
+            let turning_rate = relative_speed / length / MAX_SUBSTEP_ANGLE;
+            let wave_rate = node.rate(self.distance_solver.tension.max(hung_weight), length);
+            rate = rate.max(turning_rate.max(wave_rate));
         }
-        self.positions[0] = self.targets[0];
-        if let Some((index, mut wanted)) = hand.filter(|hand| (1..=last).contains(&hand.0)) {
-            let within = |wanted: Vec3, end: Vec3, reach: f32| end + (wanted - end).clamp_length_max(0.995 * reach);
-            wanted = self.before[index].lerp(wanted, (25.0 * step).min(1.0));
-            for _ in 0..4 {
-                wanted = within(
-                    tip.map_or(wanted, |tip| within(wanted, tip, length - self.nodes[index].arc)),
-                    self.targets[0],
-                    self.nodes[index].arc,
-                );
-            }
-            self.positions[index] = wanted;
-        }
-        self.positions[last] = tip.unwrap_or(self.positions[last]);
-    }
-
-    /// Each joint is a spring toward the bend that the target pose has there. The root is clamped to its frame.
-    fn bend(&mut self, step: f32) {
-        for index in 0..self.nodes.len() - 1 {
-            let bending = self.nodes[index].bending * step * step;
-            if bending > 0.0 {
-                let stray =
-                    |segment: usize| self.segment(&self.positions, segment) - self.segment(&self.targets, segment);
-                let error = stray(index) - index.checked_sub(1).map_or(Vec3::ZERO, stray);
-                self.turn_joint(index, -error, bending.recip());
-            }
-        }
-    }
-
-    /// A segment of `points`, in units of its length at rest.
-    fn segment(&self, points: &[Vec3], index: usize) -> Vec3 {
-        (points[index + 1] - points[index]) / (self.nodes[index + 1].arc - self.nodes[index].arc)
-    }
-
-    /// Changes the difference between the two segments at a joint, moving its three points so as to keep momentum.
-    fn turn_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
-        let over = |segment: usize| (self.nodes[segment + 1].arc - self.nodes[segment].arc).recip();
-        let (back, ahead) = (index.checked_sub(1).map_or(0.0, over), over(index));
-        let slopes = [
-            (index.saturating_sub(1), back),
-            (index, -back - ahead),
-            (index + 1, ahead),
-        ];
-        let give: f32 = slopes
-            .iter()
-            .map(|&(point, slope)| self.nodes[point].inverse_mass * slope * slope)
-            .sum();
-        for (point, slope) in slopes.into_iter().filter(|_| give > 0.0) {
-            self.positions[point] += change * (self.nodes[point].inverse_mass * slope / (give + compliance));
-        }
+        substeps_at(rate, world.seconds)
     }
 }
 
-/// `turn`, turned the shortest way on so that it takes `rest` along `now`.
-pub fn align(turn: Quat, rest: Vec3, now: Vec3) -> Quat {
-    match ((turn * rest).try_normalize(), now.try_normalize()) {
-        (Some(from), Some(to)) => (Quat::from_rotation_arc(from, to) * turn).normalize(),
-        _ => turn,
+/// `rotation`, followed by the shortest arc that makes it take `rest` to the direction of `now`.
+pub fn align(rotation: Quat, rest: Vec3, now: Vec3) -> Quat {
+    match ((rotation * rest).try_normalize(), now.try_normalize()) {
+        (Some(from), Some(to)) => (Quat::from_rotation_arc(from, to) * rotation).normalize(),
+        _ => rotation,
     }
 }

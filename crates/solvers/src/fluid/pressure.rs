@@ -1,106 +1,132 @@
-//! Two pressures, found together by projected Jacobi sweeps with Nesterov's momentum.
+//! The pressure solver: two pressures, found together by projected Jacobi iterations with momentum.
 //!
-//! The first keeps the flow from compressing the liquid. It carries the weight, changes slowly, and starts from the last
-//! substep's. The second undoes what compression there is by shifting positions alone, so that it adds no speed.
+//! The velocity solve, whose result is the *flow*, keeps the velocities from compressing the liquid. Its pressure
+//! carries the weight, changes slowly, and is warm-started from the last substep. The position solve, whose result is
+//! the *shift*, undoes what compression there is by moving positions alone, so that it adds no speed.
 //!
-//! With offsets multiplied out, both of a sweep's passes are the same weighted sum of eight numbers from each neighbour:
+//! Each is the relaxed Jacobi solve of Ihmsen, Cornelis, Solenthaler, Horvath and Teschner (2014), "Implicit
+//! Incompressible SPH". The split into two follows Cornelis, Bender, Gissler, Ihmsen and Teschner (2019), "An Optimized
+//! Source Term Formulation for Incompressible SPH", which solves them in turn. The momentum is after Nesterov (1983),
+//! "A Method of Solving a Convex Programming Problem with Convergence Rate O(1/k²)".
 //!
-//!   push:    Σ g (pᵢ + pⱼ)(xᵢ − xⱼ)   =  pᵢ sᵢ + xᵢ Σ g pⱼ − Σ g pⱼ xⱼ,  where sᵢ = Σ g (xᵢ − xⱼ)
-//!   growth:  Σ g (vⱼ − vᵢ)·(xᵢ − xⱼ)  =  −vᵢ·sᵢ + xᵢ·Σ g vⱼ − Σ g vⱼ·xⱼ
+//! With the offsets multiplied out, both passes of an iteration are one weighted sum of eight numbers a neighbour:
+//!
+//! - Acceleration: Σ g (pᵢ + pⱼ)(xᵢ − xⱼ) = pᵢ sᵢ + xᵢ Σ g pⱼ − Σ g pⱼ xⱼ, where sᵢ = Σ g (xᵢ − xⱼ).
+//! - Change of density: Σ g (vⱼ − vᵢ)·(xᵢ − xⱼ) = −vᵢ·sᵢ + xᵢ·Σ g vⱼ − Σ g vⱼ·xⱼ.
 
 use fearless_simd::Simd;
 use glam::{Vec2, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use super::{
-    Work,
-    block::{BLOCK, Block, Row},
+    Workspace,
+    block::{BLOCK, Block, Particle},
 };
 use crate::lanes::{Lanes, with_simd};
 
-/// The share of the step that would be right for a particle alone. With momentum, 0.47 is the most that is steady.
+/// The relaxation factor of the Jacobi iterations. With momentum, 0.47 is the most that is stable.
 pub const RELAXATION: f32 = 0.4;
-/// The mean compression that a substep may leave, from the flow and from the shift.
-const TOLERANCE: Vec2 = Vec2::new(0.001, 0.004);
-/// The flow may leave no more than this for each spacing that it moves, or a deep pool would bob for ever.
+/// The mean compression that the velocity solve may leave.
+const FLOW_TOLERANCE: f32 = 0.001;
+/// The mean compression that the position solve may leave.
+const SHIFT_TOLERANCE: f32 = 0.004;
+/// The velocity solve's tolerance for each spacing a substep of mean speed. Without it a deep pool would bob for ever.
 const TOLERANCE_BY_SPEED: f32 = 0.01;
-const SWEEPS: std::ops::RangeInclusive<u32> = 2..=40;
-/// In spacings squared. Only what is being crushed reaches the first. A stronger shift would overshoot.
-const MAX_PRESSURE: Vec2 = Vec2::new(2.0, 0.1);
+const MIN_ITERATIONS: u32 = 2;
+const MAX_ITERATIONS: u32 = 40;
+/// In spacings squared. Only liquid that is being crushed reaches this.
+const MAX_FLOW_PRESSURE: f32 = 2.0;
+/// In spacings squared. A stronger shift would overshoot.
+const MAX_SHIFT_PRESSURE: f32 = 0.1;
 
 #[inline(always)]
-fn load(row: &Row) -> Lanes {
-    let place = row.position.extend(1.0);
-    Lanes::join(place * row.trial.x, place * row.trial.y)
+fn pressure_term(particle: &Particle) -> Lanes {
+    let position = particle.position.extend(1.0);
+    Lanes::join(position * particle.lookahead.x, position * particle.lookahead.y)
 }
 
 impl Block {
-    pub fn write_loads(&self, loads: &mut [Lanes]) {
-        loads
-            .iter_mut()
-            .zip(&self.rows)
-            .for_each(|(slot, row)| *slot = load(row));
+    pub fn write_pressure_terms(&self, pressure_terms: &mut [Lanes]) {
+        for (slot, particle) in pressure_terms.iter_mut().zip(&self.particles) {
+            *slot = pressure_term(particle);
+        }
     }
 
-    /// Writes the flow and the shift that the trial pressures give.
+    /// Writes the flow and the shift that the lookahead pressures give.
     #[inline(always)]
-    fn push<S: Simd>(&self, simd: S, loads: &[Lanes], motions: &mut [Lanes]) {
-        for (row, motion) in self.rows.iter().zip(motions) {
-            let [flow, shift] = self.links.sum(simd, row, loads);
-            let flow = row.motion + row.slope * row.trial.x + row.position * flow.w - Vec3A::from_vec4(flow);
-            let shift = row.slope * row.trial.y + row.position * shift.w - Vec3A::from_vec4(shift);
-            *motion = Lanes::join(
-                flow.extend(flow.dot(row.position)),
-                shift.extend(shift.dot(row.position)),
+    fn apply_pressure<S: Simd>(&self, simd: S, pressure_terms: &[Lanes], displacements: &mut [Lanes]) {
+        for (particle, displacement) in self.particles.iter().zip(displacements) {
+            let [flow, shift] = self.neighbours.sum(simd, particle, pressure_terms);
+            let flow = particle.velocity + particle.neg_gradient * particle.lookahead.x + particle.position * flow.w
+                - Vec3A::from_vec4(flow);
+            let shift =
+                particle.neg_gradient * particle.lookahead.y + particle.position * shift.w - Vec3A::from_vec4(shift);
+            *displacement = Lanes::join(
+                flow.extend(flow.dot(particle.position)),
+                shift.extend(shift.dot(particle.position)),
             );
         }
     }
 
-    /// Measures the compression that `motions` would leave, and improves the pressures.
+    /// One Jacobi update: measures the compression that `displacements` would leave, and corrects the pressures.
     #[inline(always)]
-    fn relax<S: Simd>(&mut self, simd: S, motions: &[Lanes], momentum: f32, loads: &mut [Lanes]) {
+    fn relax<S: Simd>(&mut self, simd: S, displacements: &[Lanes], momentum: f32, pressure_terms: &mut [Lanes]) {
         let mut errors = Vec2::ZERO;
-        for ((row, own), slot) in self.rows.iter_mut().zip(&motions[self.first..]).zip(loads) {
-            let (sums, own) = (self.links.sum(simd, row, motions), own.halves());
-            let (place, slope) = (row.position.extend(-1.0), row.slope.extend(0.0));
-            let growth = |lane: usize| Vec4::element_sum(place * sums[lane] - slope * own[lane]);
-            let compression = row.excess + Vec2::new(growth(0) + row.rebound, growth(1));
-            let pressure = (row.trial + compression * row.relaxation)
+        for ((particle, own), slot) in self
+            .particles
+            .iter_mut()
+            .zip(&displacements[self.first..])
+            .zip(pressure_terms)
+        {
+            let sums = self.neighbours.sum(simd, particle, displacements);
+            let own = own.halves();
+            let position = particle.position.extend(-1.0);
+            let neg_gradient = particle.neg_gradient.extend(0.0);
+            let density_change = |lane: usize| Vec4::element_sum(position * sums[lane] - neg_gradient * own[lane]);
+            let compression =
+                particle.source + Vec2::new(density_change(0) + particle.body_compression, density_change(1));
+            let pressure = (particle.lookahead + compression * particle.step_size)
                 .max(Vec2::ZERO)
-                .min(MAX_PRESSURE);
-            errors += (pressure - row.trial).abs() / row.relaxation;
-            row.trial = (pressure + (pressure - row.pressure) * momentum).max(Vec2::ZERO);
-            row.pressure = pressure;
-            *slot = load(row);
+                .min(Vec2::new(MAX_FLOW_PRESSURE, MAX_SHIFT_PRESSURE));
+            errors += (pressure - particle.lookahead).abs() / particle.step_size;
+            particle.lookahead = (pressure + (pressure - particle.pressure) * momentum).max(Vec2::ZERO);
+            particle.pressure = pressure;
+            *slot = pressure_term(particle);
         }
-        self.tally.sums = errors;
+        self.stats.sums = errors;
     }
 }
 
-impl Work {
-    pub fn push(&mut self) {
-        let loads = &self.loads[..];
-        (self.blocks.par_iter(), self.motions.par_chunks_mut(BLOCK))
+impl Workspace {
+    pub fn apply_pressure(&mut self) {
+        let pressure_terms = &self.pressure_terms[..];
+        (self.blocks.par_iter(), self.displacements.par_chunks_mut(BLOCK))
             .into_par_iter()
-            .for_each(|(block, motions)| with_simd!(simd => block.push(simd, loads, motions)));
+            .for_each(|(block, displacements)| {
+                with_simd!(simd => block.apply_pressure(simd, pressure_terms, displacements));
+            });
     }
 
-    /// Leaves the flow and the shift in `motions`, and returns the number of sweeps.
+    /// Solves for both pressures, leaves the flow and the shift in `displacements`, and returns the iteration count.
     pub fn solve_pressure(&mut self) -> u32 {
-        let count = self.motions.len() as f32;
-        let speed = self.blocks.iter().map(|block| block.tally.speed).sum::<f32>() / count;
-        let tolerance = TOLERANCE.with_x(TOLERANCE.x.min(TOLERANCE_BY_SPEED * speed + 1e-5));
-        for sweep in 1..=*SWEEPS.end() {
-            self.push();
-            self.reactions.answer_pressure(&mut self.blocks);
-            let (motions, momentum) = (&self.motions[..], (sweep + 1) as f32 / (sweep + 4) as f32);
-            (self.blocks.par_iter_mut(), self.loads.par_chunks_mut(BLOCK))
+        let count = self.displacements.len() as f32;
+        let speed = self.blocks.iter().map(|block| block.stats.speed).sum::<f32>() / count;
+        let flow_tolerance = FLOW_TOLERANCE.min(TOLERANCE_BY_SPEED * speed + 1e-5);
+        let tolerance = Vec2::new(flow_tolerance, SHIFT_TOLERANCE);
+        for iteration in 1..=MAX_ITERATIONS {
+            self.apply_pressure();
+            self.coupling.respond_to_pressure(&mut self.blocks);
+            let displacements = &self.displacements[..];
+            let momentum = (iteration + 1) as f32 / (iteration + 4) as f32;
+            (self.blocks.par_iter_mut(), self.pressure_terms.par_chunks_mut(BLOCK))
                 .into_par_iter()
-                .for_each(|(block, loads)| with_simd!(simd => block.relax(simd, motions, momentum, loads)));
-            if sweep >= *SWEEPS.start() && (self.total() / count).cmple(tolerance).all() {
-                return sweep;
+                .for_each(|(block, terms)| {
+                    with_simd!(simd => block.relax(simd, displacements, momentum, terms));
+                });
+            if iteration >= MIN_ITERATIONS && (self.total() / count).cmple(tolerance).all() {
+                return iteration;
             }
         }
-        *SWEEPS.end()
+        MAX_ITERATIONS
     }
 }

@@ -11,6 +11,9 @@ const MAX_HARMONICS: usize = 32;
 /// `cn`, and integrating that function's series in the nome q gives
 /// θ = 8 Σ (−1)ⁿ q^(n+½) / ((2n+1)(1 + q^(2n+1))) · cos((2n+1) · 2πt/T).
 /// The small-angle swing is the same sum with one term, so the two can be blended.
+///
+/// The series of `cn` is equation 22.11.2 of the NIST Digital Library of Mathematical Functions. The nome and the
+/// period come from the complete elliptic integral K, by the arithmetic-geometric mean.
 #[derive(Clone, Debug)]
 pub struct Swing {
     harmonics: [f64; MAX_HARMONICS],
@@ -29,7 +32,7 @@ impl Swing {
             return swing;
         }
         let (k, complement) = (amplitude / 2.0).sin_cos();
-        let nome = (-PI * mean_with_one(complement) / mean_with_one(k)).exp();
+        let nome = (-PI * agm_with_one(complement) / agm_with_one(k)).exp();
         for (n, harmonic) in swing.harmonics.iter_mut().enumerate() {
             let order = 2 * n as i32 + 1;
             let power = nome.sqrt().powi(order);
@@ -46,32 +49,41 @@ impl Swing {
     /// The angle in radians, and its rate in radians per cycle, `cycles` periods after release.
     pub fn at(&self, cycles: f64) -> (f64, f64) {
         let (mut sin, mut cos) = (TAU * cycles.fract()).sin_cos();
-        let (step_sin, step_cos) = (2.0 * sin * cos, cos * cos - sin * sin);
-        let (mut angle, mut rate) = (0.0, 0.0);
+        let step_sin = 2.0 * sin * cos;
+        let step_cos = cos * cos - sin * sin;
+        let mut angle = 0.0;
+        let mut rate = 0.0;
         for (n, harmonic) in self.harmonics[..self.used].iter().enumerate() {
             angle += harmonic * cos;
             rate -= harmonic * sin * TAU * (2 * n + 1) as f64;
-            (sin, cos) = (sin * step_cos + cos * step_sin, cos * step_cos - sin * step_sin);
+            let next_sin = sin * step_cos + cos * step_sin;
+            cos = cos * step_cos - sin * step_sin;
+            sin = next_sin;
         }
         (angle, rate)
     }
 }
 
 /// The arithmetic-geometric mean of 1 and `value`.
-fn mean_with_one(value: f64) -> f64 {
-    (0..12)
-        .fold((1.0, value), |(a, b): (f64, f64), _| ((a + b) / 2.0, (a * b).sqrt()))
-        .0
+fn agm_with_one(value: f64) -> f64 {
+    let mut arithmetic = 1.0;
+    let mut geometric = value;
+    for _ in 0..12 {
+        let mean = (arithmetic + geometric) / 2.0;
+        geometric = (arithmetic * geometric).sqrt();
+        arithmetic = mean;
+    }
+    arithmetic
 }
 
 /// The period in seconds of a pendulum. An `amplitude` of 0 gives the small-angle period.
 pub fn period_for(length: f64, gravity: f64, amplitude: f64) -> f64 {
-    TAU * (length / gravity).sqrt() / mean_with_one((amplitude / 2.0).cos())
+    TAU * (length / gravity).sqrt() / agm_with_one((amplitude / 2.0).cos())
 }
 
 /// The inverse of [`period_for`].
 pub fn length_for(period: f64, gravity: f64, amplitude: f64) -> f64 {
-    gravity * (period * mean_with_one((amplitude / 2.0).cos()) / TAU).powi(2)
+    gravity * (period * agm_with_one((amplitude / 2.0).cos()) / TAU).powi(2)
 }
 
 #[cfg(test)]
@@ -96,10 +108,12 @@ mod tests {
         let mut random = Random::new(2);
         for _ in 0..300 {
             let amplitude = random.between(0.001, 175.0).to_radians();
-            let (swing, period) = (Swing::new(amplitude, 1.0), period_for(1.0, 9.81, amplitude));
+            let swing = Swing::new(amplitude, 1.0);
+            let period = period_for(1.0, 9.81, amplitude);
             assert!((swing.at(0.0).0 - amplitude).abs() < 1e-10);
 
-            let (cycles, step) = (random.unit(), 1e-6);
+            let cycles = random.unit();
+            let step = 1e-6;
             let (angle, rate) = swing.at(cycles);
             let acceleration = (swing.at(cycles + step).1 - swing.at(cycles - step).1) / (2.0 * step * period * period);
             assert!((acceleration + 9.81 * angle.sin()).abs() < 1e-6);

@@ -1,15 +1,16 @@
-//! From a surface to tetrahedra, and back.
+//! Fills a surface mesh with tetrahedra, and embeds the surface in them.
 //!
-//! The cells of a grid that are inside the surface become five tetrahedra each, and the outer corners are then drawn
-//! onto the surface as far as the tetrahedra stay sound. Inside is decided by a vote of rays along the three axes, so
-//! the surface may be unwelded, overlap itself or have small holes.
+//! The cells of a grid that are inside the surface become five tetrahedra each, and the outer nodes are then snapped to
+//! the surface as far as the tetrahedra keep their volume. Inside is decided by a vote of rays along the three axes,
+//! after Nooruddin and Turk (2003), "Simplification and Repair of Polygonal Models Using Volumetric Techniques", so the
+//! surface may be unwelded, overlap itself or have small holes.
 
 use glam::{IVec3, Mat3A, UVec3, Vec3A};
 
 use super::solid::{edges, outer_faces};
 use crate::grid::Grid;
 
-/// The least share of its volume that a tetrahedron keeps while corners are moved.
+/// The least fraction of its volume that a tetrahedron keeps while nodes are snapped.
 const MIN_VOLUME: f32 = 0.3;
 /// A cube's five tetrahedra. Bit 0 of a corner is x, bit 1 is y and bit 2 is z. Every other cube is mirrored.
 const TETRAHEDRA: [[usize; 4]; 5] = [[0, 1, 2, 4], [3, 2, 1, 7], [5, 1, 4, 7], [6, 4, 2, 7], [1, 2, 4, 7]];
@@ -26,7 +27,7 @@ pub fn cell_counts(size: Vec3A, cell_size: f32) -> UVec3 {
 }
 
 /// The barycentric weights of the point of a triangle that is nearest to `point`.
-pub fn nearest_weights(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
+pub fn closest_barycentric(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
     let normal = (b - a).cross(c - a);
     let weights = Vec3A::new(
         (b - point).cross(c - point).dot(normal),
@@ -38,17 +39,26 @@ pub fn nearest_weights(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
     }
     let along =
         |from: Vec3A, to: Vec3A| ((point - from).dot(to - from) / from.distance_squared(to).max(1e-30)).clamp(0.0, 1.0);
-    let (ab, bc, ca) = (along(a, b), along(b, c), along(c, a));
+    let ab = along(a, b);
+    let bc = along(b, c);
+    let ca = along(c, a);
     let distance = |weights: &Vec3A| point.distance_squared(Mat3A::from_cols(a, b, c) * *weights);
-    [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)]
-        .into_iter()
-        .fold(Vec3A::new(1.0 - ab, ab, 0.0), |best, other| {
-            if distance(&other) < distance(&best) {
-                other
-            } else {
-                best
-            }
-        })
+    let mut best = Vec3A::new(1.0 - ab, ab, 0.0);
+    for other in [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)] {
+        if distance(&other) < distance(&best) {
+            best = other;
+        }
+    }
+    best
+}
+
+/// Where a ray passes through a triangle.
+#[derive(Clone, Copy)]
+struct Crossing {
+    /// Along the ray, in cells.
+    depth: f32,
+    /// 1 or −1, by the side of the triangle that the ray meets.
+    sign: i32,
 }
 
 struct Cells {
@@ -69,20 +79,19 @@ impl Cells {
         (0..x * y * z).map(move |index| IVec3::new(index % x, index / x % y, index / (x * y)))
     }
 
-    /// For each cell, along how many axes the surface encloses its centre from both sides.
+    /// For each cell, the number of axes along which the winding number is non-zero on both sides of its centre.
     fn votes(&self, triangles: &[[Vec3A; 3]]) -> Vec<u8> {
         let mut votes = vec![0; self.counts.element_product() as usize];
         for axis in 0..3 {
-            let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
-            let mut crossings: Vec<Vec<(f32, i32)>> = vec![Vec::new(); (self.counts[u] * self.counts[v]) as usize];
+            let u = (axis + 1) % 3;
+            let v = (axis + 2) % 3;
+            let mut crossings: Vec<Vec<Crossing>> = vec![Vec::new(); (self.counts[u] * self.counts[v]) as usize];
             for triangle in triangles {
-                // Rays run through whole numbers, a little aside so that none meets an edge.
+                // In these units the rays run through whole numbers, a little off centre so that none meets an edge.
                 let [a, b, c] =
                     triangle.map(|corner| (corner - self.low) / self.size - Vec3A::new(0.500_37, 0.499_11, 0.500_73));
-                let (low, high) = (
-                    a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO),
-                    a.max(b).max(c).floor().as_ivec3().min(self.counts - 1),
-                );
+                let low = a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO);
+                let high = a.max(b).max(c).floor().as_ivec3().min(self.counts - 1);
                 for (i, j) in (low[u]..=high[u]).flat_map(|i| (low[v]..=high[v]).map(move |j| (i, j))) {
                     let area = |p: Vec3A, q: Vec3A| {
                         (p[u] - i as f32) * (q[v] - j as f32) - (p[v] - j as f32) * (q[u] - i as f32)
@@ -90,7 +99,8 @@ impl Cells {
                     let weights = Vec3A::new(area(b, c), area(c, a), area(a, b));
                     if weights.min_element() > 0.0 || weights.max_element() < 0.0 {
                         let depth = weights.dot(Vec3A::new(a[axis], b[axis], c[axis])) / weights.element_sum();
-                        crossings[(i + self.counts[u] * j) as usize].push((depth, weights.x.signum() as i32));
+                        let sign = weights.x.signum() as i32;
+                        crossings[(i + self.counts[u] * j) as usize].push(Crossing { depth, sign });
                     }
                 }
             }
@@ -98,8 +108,8 @@ impl Cells {
                 let ray = &crossings[(cell[u] + self.counts[u] * cell[v]) as usize];
                 let winding = |is_ahead: bool| {
                     ray.iter()
-                        .filter(|crossing| (crossing.0 > cell[axis] as f32) == is_ahead)
-                        .map(|crossing| crossing.1)
+                        .filter(|crossing| (crossing.depth > cell[axis] as f32) == is_ahead)
+                        .map(|crossing| crossing.sign)
                         .sum::<i32>()
                 };
                 *vote += u8::from(winding(true) != 0 && winding(false) != 0);
@@ -110,7 +120,7 @@ impl Cells {
 }
 
 impl Lattice {
-    /// No side of a triangle should be much longer than a cell.
+    /// Fills the surface with tetrahedra. No side of a triangle should be much longer than a cell.
     pub fn fill(triangles: &[[Vec3A; 3]], cell_size: f32) -> Self {
         let (low, high) = triangles
             .as_flattened()
@@ -148,14 +158,14 @@ impl Lattice {
             counts: counts + 1,
             ..cells
         };
-        let mut numbers: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
+        let mut node_indices: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
         for (cell, _) in cells.all().zip(is_filled).filter(|(_, is_filled)| *is_filled) {
             let mirror = (cell.element_sum() % 2) as usize;
             for tetrahedron in TETRAHEDRA {
                 let mut nodes = tetrahedron.map(|corner| {
-                    let place = cell + IVec3::from([0, 1, 2].map(|axis| ((corner ^ mirror) >> axis & 1) as i32));
-                    *numbers[corners.index(place).unwrap_or(0)].get_or_insert_with(|| {
-                        lattice.nodes.push(cells.low + place.as_vec3a() * size);
+                    let position = cell + IVec3::from([0, 1, 2].map(|axis| ((corner ^ mirror) >> axis & 1) as i32));
+                    *node_indices[corners.index(position).unwrap_or(0)].get_or_insert_with(|| {
+                        lattice.nodes.push(cells.low + position.as_vec3a() * size);
                         lattice.nodes.len() as u32 - 1
                     })
                 });
@@ -178,12 +188,13 @@ impl Lattice {
         outer.sort_unstable();
         outer.dedup();
         let goal = |&node: &u32| {
-            let (place, mut nearest) = (self.nodes[node as usize], None::<Vec3A>);
-            grid.for_each_near(place, |number, _| {
-                let corners @ [a, b, c] = triangles[number as usize];
-                let found = Mat3A::from_cols(a, b, c) * nearest_weights(place, corners);
+            let position = self.nodes[node as usize];
+            let mut nearest = None::<Vec3A>;
+            grid.for_each_near(position, |index, _| {
+                let corners @ [a, b, c] = triangles[index as usize];
+                let found = Mat3A::from_cols(a, b, c) * closest_barycentric(position, corners);
                 nearest = nearest
-                    .filter(|best| best.distance_squared(place) <= found.distance_squared(place))
+                    .filter(|best| best.distance_squared(position) <= found.distance_squared(position))
                     .or(Some(found));
             });
             Some((node as usize, nearest?))
@@ -193,18 +204,18 @@ impl Lattice {
         let volume = |nodes: &[Vec3A], corners: [u32; 4]| edges(corners.map(|node| nodes[node as usize])).determinant();
         let mut around: Vec<Vec<([u32; 4], f32)>> = vec![Vec::new(); self.nodes.len()];
         for &corners in &self.tetrahedra {
-            corners
-                .iter()
-                .for_each(|&node| around[node as usize].push((corners, volume(&self.nodes, corners))));
+            for node in corners {
+                around[node as usize].push((corners, volume(&self.nodes, corners)));
+            }
         }
-        // A little at a time, so that neighbours share what room there is.
-        for share in (1..=ROUNDS).rev().map(|left| f32::from(left).recip()) {
+        // Nodes move a little in each round, so that none uses up all the volume that its neighbours may lose.
+        for fraction in (1..=ROUNDS).rev().map(|left| f32::from(left).recip()) {
             for &(node, goal) in &goals {
                 let before = self.nodes[node];
-                self.nodes[node] = before.lerp(goal, share);
+                self.nodes[node] = before.lerp(goal, fraction);
                 if around[node]
                     .iter()
-                    .any(|&(corners, whole)| volume(&self.nodes, corners) < MIN_VOLUME * whole)
+                    .any(|&(corners, rest_volume)| volume(&self.nodes, corners) < MIN_VOLUME * rest_volume)
                 {
                     self.nodes[node] = before;
                 }
@@ -212,26 +223,28 @@ impl Lattice {
         }
     }
 
-    /// For each of `places`, nodes and weights whose sum is that place. They follow any even stretch or turn exactly,
-    /// and change smoothly from place to place (moving least squares).
-    pub fn embed(&self, places: &[Vec3A]) -> Vec<Vec<(u32, f32)>> {
-        let mut embedded = vec![Vec::new(); places.len()];
+    /// For each of `positions`, the nodes and weights whose weighted sum is that position.
+    ///
+    /// The weights reproduce any affine motion exactly, and vary smoothly in space. They are the linear shape functions
+    /// of Lancaster and Salkauskas (1981), "Surfaces Generated by Moving Least Squares Methods".
+    pub fn embed(&self, positions: &[Vec3A]) -> Vec<Vec<(u32, f32)>> {
+        let mut embedded = vec![Vec::new(); positions.len()];
         let mut grid = Grid::default();
-        for reach in (0..12).map(|growth| 1.7 * self.spacing * 1.4f32.powi(growth)) {
+        for radius in (0..12).map(|growth| 1.7 * self.spacing * 1.4f32.powi(growth)) {
             if embedded.iter().all(|weights| !weights.is_empty()) {
                 break;
             }
-            grid.fill(self.nodes.iter().copied().zip(0..), reach);
-            for (&place, weights) in places
+            grid.fill(self.nodes.iter().copied().zip(0..), radius);
+            for (&position, weights) in positions
                 .iter()
                 .zip(&mut embedded)
                 .filter(|(_, weights)| weights.is_empty())
             {
-                grid.for_each_near(place, |node, squared| {
-                    weights.push((node, (1.0 - squared / (reach * reach)).max(0.0).powi(3)))
+                grid.for_each_near(position, |node, squared| {
+                    weights.push((node, (1.0 - squared / (radius * radius)).max(0.0).powi(3)))
                 });
                 let total: f32 = weights.iter().map(|weight| weight.1).sum();
-                let offset = |node: u32| (self.nodes[node as usize] - place) / reach;
+                let offset = |node: u32| (self.nodes[node as usize] - position) / radius;
                 let centre = weights
                     .iter()
                     .map(|&(node, weight)| offset(node) * weight)
@@ -240,14 +253,14 @@ impl Lattice {
                 let arms = weights
                     .iter()
                     .map(|&(node, weight)| (offset(node) - centre, weight / total));
-                let spread = arms.fold(Mat3A::ZERO, |sum, (arm, share)| {
-                    sum + Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * share
+                let covariance = arms.fold(Mat3A::ZERO, |sum, (arm, fraction)| {
+                    sum + Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * fraction
                 });
-                if spread.determinant() > 2e-6 {
-                    let slope = spread.inverse() * -centre;
-                    weights
-                        .iter_mut()
-                        .for_each(|(node, weight)| *weight *= (1.0 + slope.dot(offset(*node) - centre)) / total);
+                if covariance.determinant() > 2e-6 {
+                    let gradient = covariance.inverse() * -centre;
+                    for (node, weight) in weights.iter_mut() {
+                        *weight *= (1.0 + gradient.dot(offset(*node) - centre)) / total;
+                    }
                 } else {
                     weights.clear();
                 }

@@ -108,7 +108,7 @@ fn paint_mannequin(settings: &Character, bones: &[Affine3A], points: &[Point], c
         .with_scale(Vec3::new(0.162, 0.17, 0.196));
     let cap_paint = Paint::new(hair.colors.at(0.0), Surface::Matte).with_glow(hair.glow);
     add("head", MeshShape::Sphere, cap, cap_paint);
-    let band_width = 1.9 * hair.radius as f32;
+    let band_width = 1.9 * hair.dynamics.radius as f32;
     let band = Transform::from_translation(TIE + TIE_DIRECTION * 0.02)
         .with_rotation(Quat::from_rotation_arc(Vec3::Y, TIE_DIRECTION))
         .with_scale(Vec3::new(band_width, 0.024, band_width));

@@ -13,7 +13,7 @@ pub use settings::{Fluid, FluidView, Quantity, Shake, Spout};
 pub use state::{FluidState, FluidSurface};
 pub use tank::TankPose;
 
-use crate::prelude::*;
+use crate::{prelude::*, shape::Region};
 
 impl ObjectKind for Fluid {
     const SOLVER: &'static str = "fluid";
@@ -25,6 +25,21 @@ impl ObjectKind for Fluid {
     #[cfg(feature = "render")]
     fn add_painter(painters: &mut crate::draw::Painters) {
         painters.add(draw::paint);
+    }
+
+    fn example(self) -> Self {
+        let min = DVec3::new(-0.5, 0.0, -0.2);
+        Self {
+            tank: Some(Region {
+                min,
+                max: DVec3::new(0.5, 0.7, 0.2),
+            }),
+            blocks: vec![Region {
+                min,
+                max: DVec3::new(-0.16, 0.44, 0.2),
+            }],
+            ..self
+        }
     }
 
     fn colors(&self) -> PointColors {

@@ -1,78 +1,85 @@
-//! Eight like chains at once, one in each SIMD lane. It serves the usual crowd: strands with free tips and no angle
-//! limits, among spheres, capsules and the ground. `Chain::step` is its plain form, and serves all else.
+//! Eight like chains at once, one in each SIMD lane.
+//!
+//! It handles the usual case of many strands: free tips and no angle limits, among spheres, capsules and planes.
+//! `Chain::step` is the scalar form of the same method, and handles every case.
 
+mod constraints;
 mod contacts;
+#[cfg(test)]
+mod tests;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::prelude::*;
 use glam::{Mat3, Vec3};
 
-use super::{Chain, MAX_TURN, MIN_RATE, Node, Surroundings, Tuning, lengths};
+use super::{Chain, MAX_SUBSTEP_ANGLE, MIN_RATE, Node, Surroundings, Tuning};
 use crate::{
     field::kept_after,
-    lanes::{Columns, LANES, Lanes, with_simd},
+    lanes::{LANES, Lanes, SoaVec3, with_simd},
     obstacle::{Obstacle, ObstacleShape, Pose},
 };
 
-type Stored = [Lanes; 3];
+type Vec3Lanes = [Lanes; 3];
 
-/// The same point of each chain.
+/// The point of one index in each of the eight chains.
 #[derive(Clone, Copy, Default)]
-struct Rank {
-    shape: Stored,
-    position: Stored,
-    before: Stored,
-    target: Stored,
-    velocity: Stored,
-    given: Stored,
-    acceleration: Stored,
-    wind: Stored,
+struct BatchPoint {
+    shape: Vec3Lanes,
+    position: Vec3Lanes,
+    previous: Vec3Lanes,
+    target: Vec3Lanes,
+    velocity: Vec3Lanes,
+    frame_velocity: Vec3Lanes,
+    acceleration: Vec3Lanes,
+    wind: Vec3Lanes,
     water_drag: Lanes,
-    /// Of the segment that ends here: its direction, and its row of the eliminated system of lengths.
-    direction: Stored,
+    /// The direction of the segment that ends here. `upper` and `multiplier` are its row of the tridiagonal system.
+    direction: Vec3Lanes,
     upper: Lanes,
-    pull: Lanes,
+    multiplier: Lanes,
 }
 
-/// Working memory.
+/// Working memory for stepping up to eight chains together. It keeps no state between steps.
 #[derive(Default)]
 pub struct ChainBatch {
-    ranks: Vec<Rank>,
+    points: Vec<BatchPoint>,
     nodes: Vec<Node>,
     contacts: Vec<contacts::Contact>,
     tension: Lanes,
 }
 
-fn put(stored: &mut Stored, lane: usize, value: Vec3) {
-    (stored[0].0[lane], stored[1].0[lane], stored[2].0[lane]) = value.into();
+fn set_lane(lanes: &mut Vec3Lanes, lane: usize, value: Vec3) {
+    lanes[0].0[lane] = value.x;
+    lanes[1].0[lane] = value.y;
+    lanes[2].0[lane] = value.z;
 }
 
-fn take(stored: &Stored, lane: usize) -> Vec3 {
-    Vec3::new(stored[0].0[lane], stored[1].0[lane], stored[2].0[lane])
+fn get_lane(lanes: &Vec3Lanes, lane: usize) -> Vec3 {
+    Vec3::new(lanes[0].0[lane], lanes[1].0[lane], lanes[2].0[lane])
 }
 
 /// `matrix * value + shift`.
 #[inline(always)]
-fn transform<S: Simd>(simd: S, matrix: &Mat3, value: Columns<S>, shift: Vec3) -> Columns<S> {
-    Columns::splat(simd, shift)
-        .moved(Columns::splat(simd, matrix.x_axis), value.x)
-        .moved(Columns::splat(simd, matrix.y_axis), value.y)
-        .moved(Columns::splat(simd, matrix.z_axis), value.z)
+fn transform<S: Simd>(simd: S, matrix: &Mat3, value: SoaVec3<S>, shift: Vec3) -> SoaVec3<S> {
+    SoaVec3::splat(simd, shift)
+        .add_scaled(SoaVec3::splat(simd, matrix.x_axis), value.x)
+        .add_scaled(SoaVec3::splat(simd, matrix.y_axis), value.y)
+        .add_scaled(SoaVec3::splat(simd, matrix.z_axis), value.z)
 }
 
-/// How far each place moves with a frame that goes `from` one pose `to` another, as a matrix and a shift.
-fn carrying(from: Pose, to: Pose) -> (Mat3, Vec3) {
-    let turn = if from.rotation == to.rotation {
+/// The displacement of a point p that moves with a frame from one pose to another, as `matrix * p + shift`.
+fn frame_motion(from: Pose, to: Pose) -> (Mat3, Vec3) {
+    let linear = if from.rotation == to.rotation {
         Mat3::ZERO
     } else {
         Mat3::from_quat(to.rotation * from.rotation.conjugate()) - Mat3::IDENTITY
     };
-    (turn, to.position - from.position - turn * from.position)
+    (linear, to.position - from.position - linear * from.position)
 }
 
 impl ChainBatch {
     pub const SIZE: usize = LANES;
 
-    /// Whether it can step these chains, whose segments must be alike in number and length.
+    /// Whether a batch can step these chains, whose segments must be alike in number and length.
     pub fn serves(chains: &[Chain], tuning: &Tuning, world: &Surroundings, obstacles: &[Obstacle]) -> bool {
         let is_simple = |obstacle: &Obstacle| {
             obstacle.body.is_none() && matches!(obstacle.shape, ObstacleShape::Capsule { .. } | ObstacleShape::Plane)
@@ -81,7 +88,7 @@ impl ChainBatch {
         chains.len() > 2
             && !is_held
             && tuning.limits.is_none()
-            && chains.iter().all(|chain| chain.is_under_way)
+            && chains.iter().all(|chain| chain.has_started)
             && obstacles.iter().all(is_simple)
     }
 
@@ -89,12 +96,12 @@ impl ChainBatch {
         self.load(chains, tuning, world);
         with_simd!(simd => self.run(simd, tuning, world, obstacles));
         for (lane, chain) in (0..LANES).zip(chains) {
-            for (point, rank) in self.ranks.iter().enumerate() {
-                chain.positions[point] = take(&rank.position, lane);
-                chain.velocities[point] = take(&rank.velocity, lane);
-                chain.given[point] = take(&rank.given, lane);
+            for (index, point) in self.points.iter().enumerate() {
+                chain.positions[index] = get_lane(&point.position, lane);
+                chain.velocities[index] = get_lane(&point.velocity, lane);
+                chain.frame_velocities[index] = get_lane(&point.frame_velocity, lane);
             }
-            chain.lengths.tension = self.tension.0[lane];
+            chain.distance_solver.tension = self.tension.0[lane];
         }
     }
 
@@ -105,389 +112,162 @@ impl ChainBatch {
             && fields.basins.is_empty()
             && tuning.root.wind_strength.max(tuning.tip.wind_strength) <= 0.0;
         let prepared = if is_uniform { 1 } else { chains.len() };
-        chains[..prepared]
-            .iter_mut()
-            .for_each(|chain| chain.prepare(tuning, world));
+        for chain in &mut chains[..prepared] {
+            chain.prepare(tuning, world);
+        }
         self.nodes.clone_from(&chains[0].nodes);
-        self.ranks.resize(self.nodes.len(), Rank::default());
-        let (count, last) = (self.nodes.len(), chains.len() - 1);
+        self.points.resize(self.nodes.len(), BatchPoint::default());
+        let count = self.nodes.len();
+        let last = chains.len() - 1;
         let lanes: [&Chain; LANES] = std::array::from_fn(|lane| &chains[lane.min(last)]);
         let nodes: [&[Node]; LANES] = std::array::from_fn(|lane| &chains[lane.min(prepared - 1)].nodes[..count]);
-        let [shapes, positions, velocities, given] = [
-            lanes.map(|chain| &chain.shape[..count]),
-            lanes.map(|chain| &chain.positions[..count]),
-            lanes.map(|chain| &chain.velocities[..count]),
-            lanes.map(|chain| &chain.given[..count]),
-        ];
-        for (point, rank) in self.ranks[..count].iter_mut().enumerate() {
+        let shapes = lanes.map(|chain| &chain.shape[..count]);
+        let positions = lanes.map(|chain| &chain.positions[..count]);
+        let velocities = lanes.map(|chain| &chain.velocities[..count]);
+        let frame_velocities = lanes.map(|chain| &chain.frame_velocities[..count]);
+        for (index, point) in self.points[..count].iter_mut().enumerate() {
             for lane in 0..LANES {
-                put(&mut rank.shape, lane, shapes[lane][point]);
-                put(&mut rank.position, lane, positions[lane][point]);
-                put(&mut rank.velocity, lane, velocities[lane][point]);
-                put(&mut rank.given, lane, given[lane][point]);
+                set_lane(&mut point.shape, lane, shapes[lane][index]);
+                set_lane(&mut point.position, lane, positions[lane][index]);
+                set_lane(&mut point.velocity, lane, velocities[lane][index]);
+                set_lane(&mut point.frame_velocity, lane, frame_velocities[lane][index]);
             }
-            let Node {
-                acceleration,
-                wind,
-                water_drag,
-                ..
-            } = nodes[0][point];
-            [rank.acceleration, rank.wind] =
-                [acceleration, wind].map(|own| own.to_array().map(|part| Lanes([part; LANES])));
-            rank.water_drag = Lanes([water_drag; LANES]);
-            for (lane, nodes) in nodes.iter().enumerate().filter(|_| !is_uniform) {
-                put(&mut rank.acceleration, lane, nodes[point].acceleration);
-                put(&mut rank.wind, lane, nodes[point].wind);
-                rank.water_drag.0[lane] = nodes[point].water_drag;
+            let first = &nodes[0][index];
+            point.acceleration = first.acceleration.to_array().map(|part| Lanes([part; LANES]));
+            point.wind = first.wind.to_array().map(|part| Lanes([part; LANES]));
+            point.water_drag = Lanes([first.water_drag; LANES]);
+            if !is_uniform {
+                for (lane, nodes) in nodes.iter().enumerate() {
+                    set_lane(&mut point.acceleration, lane, nodes[index].acceleration);
+                    set_lane(&mut point.wind, lane, nodes[index].wind);
+                    point.water_drag.0[lane] = nodes[index].water_drag;
+                }
             }
         }
-        self.tension = Lanes(lanes.map(|chain| chain.lengths.tension));
+        self.tension = Lanes(lanes.map(|chain| chain.distance_solver.tension));
     }
 
-    fn rest(&self, point: usize) -> f32 {
-        self.nodes[point].arc - self.nodes[point - 1].arc
+    fn rest_length(&self, index: usize) -> f32 {
+        self.nodes[index].arc_length - self.nodes[index - 1].arc_length
     }
 
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         let substeps = super::substeps_at(self.rate(simd, world), world.seconds);
-        let (step, mut frame) = (world.seconds / substeps as f32, world.frame[0]);
-        let mut known = (f32::NAN, 0.0);
+        let dt = world.seconds / substeps as f32;
+        let mut frame = world.frame[0];
+        // The power is slow, and damping is often the same all along a chain.
+        let mut damping = f32::NAN;
+        let mut retention = 0.0;
         for node in &mut self.nodes {
-            if node.feel.damping != known.0 {
-                known = (node.feel.damping, kept_after(node.feel.damping.into(), step.into()));
+            if node.params.damping != damping {
+                damping = node.params.damping;
+                retention = kept_after(damping.into(), dt.into());
             }
-            node.kept = known.1;
+            node.retention = retention;
         }
         for substep in 1..=substeps {
-            obstacles.iter_mut().for_each(|obstacle| obstacle.advance(step));
+            for obstacle in obstacles.iter_mut() {
+                obstacle.advance(dt);
+            }
             let next = world.frame[0].lerp(world.frame[1], substep as f32 / substeps as f32);
-            self.predict(
-                simd,
-                tuning,
-                [std::mem::replace(&mut frame, next), next],
-                world.airspeed.normalize_or_zero(),
-                step,
-            );
-            self.bend(simd, step);
+            self.predict(simd, tuning, [frame, next], world.airspeed.normalize_or_zero(), dt);
+            frame = next;
+            self.solve_bending(simd, dt);
             self.contacts.clear();
-            for obstacle in obstacles.iter().filter(|_| tuning.collides && tuning.is_on) {
-                self.find_contacts(simd, obstacle, tuning.friction);
+            if tuning.collides && tuning.is_on {
+                for obstacle in obstacles.iter() {
+                    self.find_contacts(simd, obstacle, tuning.friction);
+                }
             }
             for iteration in 0..tuning.iterations {
-                // With nothing to undo, the lengths are right already.
-                if !self.resolve_contacts(simd) && iteration > 0 {
+                // If no contact moved a point, the distances are still solved from the last iteration.
+                let has_moved = self.solve_contacts(simd);
+                if !has_moved && iteration > 0 {
                     break;
                 }
-                self.keep_lengths(simd, step);
+                self.solve_distances(simd, dt);
             }
-            for rank in &mut self.ranks {
-                rank.velocity =
-                    ((Columns::load(simd, &rank.position) - Columns::load(simd, &rank.before)) * step.recip()).stored();
+            for point in &mut self.points {
+                let displacement = SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.previous);
+                point.velocity = (displacement * dt.recip()).to_lanes();
             }
         }
     }
 
-    /// The substeps a second that the liveliest chain needs.
+    /// The substeps a second that the most demanding chain needs.
     #[inline(always)]
     fn rate<S: Simd>(&self, simd: S, world: &Surroundings) -> f32 {
-        let (root, end) = (&self.ranks[0], world.frame[1]);
-        let going = transform(
+        let root = &self.points[0];
+        let end = world.frame[1];
+        let root_end = transform(
             simd,
             &Mat3::from_quat(end.rotation),
-            Columns::load(simd, &root.shape),
+            SoaVec3::load(simd, &root.shape),
             end.position,
         );
-        let mut last = (going - Columns::load(simd, &root.position)) * world.seconds.recip();
-        let (tension, mut rate) = (self.tension.load(simd).reduce_max(), MIN_RATE);
-        for point in 1..self.ranks.len() {
-            let (velocity, length) = (Columns::load(simd, &self.ranks[point].velocity), self.rest(point));
-            let shear = (velocity - std::mem::replace(&mut last, velocity))
-                .length()
-                .reduce_max();
+        let mut last = (root_end - SoaVec3::load(simd, &root.position)) * world.seconds.recip();
+        let tension = self.tension.load(simd).reduce_max();
+        let mut rate = MIN_RATE;
+        for index in 1..self.points.len() {
+            let velocity = SoaVec3::load(simd, &self.points[index].velocity);
+            let length = self.rest_length(index);
+            let relative_speed = (velocity - last).length().reduce_max();
+            last = velocity;
             rate = rate
-                .max(shear / length / MAX_TURN)
-                .max(self.nodes[point].rate(tension, length));
+                .max(relative_speed / length / MAX_SUBSTEP_ANGLE)
+                .max(self.nodes[index].rate(tension, length));
         }
         rate
     }
 
     #[inline(always)]
-    fn predict<S: Simd>(&mut self, simd: S, tuning: &Tuning, [from, to]: [Pose; 2], heading: Vec3, step: f32) {
-        let ((turn, shift), rotation) = (carrying(from, to), Mat3::from_quat(to.rotation));
-        for rank in &mut self.ranks {
-            rank.before = rank.position;
-            rank.target = transform(simd, &rotation, Columns::load(simd, &rank.shape), to.position).stored();
+    fn predict<S: Simd>(&mut self, simd: S, tuning: &Tuning, [from, to]: [Pose; 2], heading: Vec3, dt: f32) {
+        let (linear, shift) = frame_motion(from, to);
+        let rotation = Mat3::from_quat(to.rotation);
+        for point in &mut self.points {
+            point.previous = point.position;
+            point.target = transform(simd, &rotation, SoaVec3::load(simd, &point.shape), to.position).to_lanes();
         }
-        let root = &mut self.ranks[0];
-        let was = transform(
+        let root = &mut self.points[0];
+        let root_start = transform(
             simd,
             &Mat3::from_quat(from.rotation),
-            Columns::load(simd, &root.shape),
+            SoaVec3::load(simd, &root.shape),
             from.position,
         );
-        let (root_velocity, heading) = (
-            (Columns::load(simd, &root.target) - was) * step.recip(),
-            Columns::splat(simd, heading),
-        );
-        let (running, mut last) = (heading * root_velocity.dot(heading), Columns::load(simd, &root.before));
+        let root_velocity = (SoaVec3::load(simd, &root.target) - root_start) * dt.recip();
+        let heading = SoaVec3::splat(simd, heading);
+        let run_velocity = heading * root_velocity.dot(heading);
+        let mut last = SoaVec3::load(simd, &root.previous);
         root.position = root.target;
-        for (rank, node) in self.ranks.iter_mut().zip(&self.nodes).skip(1) {
-            let (position, inertia) = (Columns::load(simd, &rank.before), node.feel.inertia);
-            let given = transform(simd, &turn, position, shift) * ((1.0 - inertia) / step);
-            let own = Columns::load(simd, &rank.velocity)
-                - Columns::load(simd, &std::mem::replace(&mut rank.given, given.stored()));
-            let (calm, along) = (
-                root_velocity * inertia,
-                position - std::mem::replace(&mut last, position),
-            );
-            let mut velocity = calm
-                .moved(own - calm, node.kept)
-                .moved(Columns::load(simd, &rank.acceleration), step);
-            if rank.wind != Stored::default() {
-                let wind = Columns::load(simd, &rank.wind);
-                let (gripped, flow) = (
-                    wind.length() * (tuning.drag * step),
-                    wind.moved(running, inertia) - velocity,
-                );
-                velocity = velocity.moved(
-                    flow.moved(along, -flow.dot(along) / along.dot(along).max(1e-30)),
-                    gripped / (gripped + 1.0),
-                );
+        for (point, node) in self.points.iter_mut().zip(&self.nodes).skip(1) {
+            let position = SoaVec3::load(simd, &point.previous);
+            let inertia = node.params.inertia;
+            let frame_velocity = transform(simd, &linear, position, shift) * ((1.0 - inertia) / dt);
+            let own_velocity = SoaVec3::load(simd, &point.velocity) - SoaVec3::load(simd, &point.frame_velocity);
+            point.frame_velocity = frame_velocity.to_lanes();
+            let reference_velocity = root_velocity * inertia;
+            let segment = position - last;
+            last = position;
+            let mut velocity = reference_velocity
+                .add_scaled(own_velocity - reference_velocity, node.retention)
+                .add_scaled(SoaVec3::load(simd, &point.acceleration), dt);
+            if point.wind != Vec3Lanes::default() {
+                let wind = SoaVec3::load(simd, &point.wind);
+                let drag = wind.length() * (tuning.drag * dt);
+                let relative_wind = wind.add_scaled(run_velocity, inertia) - velocity;
+                let projection = -relative_wind.dot(segment) / segment.dot(segment).max(1e-30);
+                let crosswind = relative_wind.add_scaled(segment, projection);
+                velocity = velocity.add_scaled(crosswind, drag / (drag + 1.0));
             }
-            let moved = position.moved(
-                given.moved(velocity, rank.water_drag.load(simd).mul_add(step, 1.0).recip()),
-                step,
-            );
-            let pull = node.pull * step * step;
-            rank.position = moved
-                .moved(Columns::load(simd, &rank.target) - moved, pull / (1.0 + pull))
-                .stored();
+            let water_retention = point.water_drag.load(simd).mul_add(dt, 1.0).recip();
+            let predicted = position.add_scaled(frame_velocity.add_scaled(velocity, water_retention), dt);
+            let stiffness = node.target_stiffness * dt * dt;
+            let to_target = SoaVec3::load(simd, &point.target) - predicted;
+            point.position = predicted
+                .add_scaled(to_target, stiffness / (1.0 + stiffness))
+                .to_lanes();
         }
-    }
-
-    #[inline(always)]
-    fn shift<S: Simd>(&mut self, simd: S, point: usize, way: Columns<S>, factor: impl SimdInto<f32x8<S>, S>) {
-        self.ranks[point].position = Columns::load(simd, &self.ranks[point].position)
-            .moved(way, factor)
-            .stored();
-    }
-
-    #[inline(always)]
-    fn bend<S: Simd>(&mut self, simd: S, step: f32) {
-        for joint in 0..self.ranks.len() - 1 {
-            let bending = self.nodes[joint].bending * step * step;
-            if bending > 0.0 {
-                let (back, ahead) = (
-                    if joint > 0 { self.rest(joint).recip() } else { 0.0 },
-                    self.rest(joint + 1).recip(),
-                );
-                let slopes = [
-                    (joint.saturating_sub(1), back),
-                    (joint, -back - ahead),
-                    (joint + 1, ahead),
-                ];
-                let (mut give, mut error) = (bending.recip(), Columns::splat(simd, Vec3::ZERO));
-                for (point, slope) in slopes {
-                    let rank = &self.ranks[point];
-                    error = error.moved(
-                        Columns::load(simd, &rank.position) - Columns::load(simd, &rank.target),
-                        slope,
-                    );
-                    give += self.nodes[point].inverse_mass * slope * slope;
-                }
-                let over = -give.recip();
-                for (point, slope) in slopes {
-                    self.shift(simd, point, error, self.nodes[point].inverse_mass * slope * over);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn keep_lengths<S: Simd>(&mut self, simd: S, step: f32) {
-        let (zero, mut pulled) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
-        for pass in 0..lengths::MAX_PASSES {
-            if pass > 0 && self.has_its_lengths(simd) {
-                break;
-            }
-            let (mut over_pivot, mut last_pull, mut last_direction) = (zero, zero, Columns::splat(simd, Vec3::ZERO));
-            for point in 1..self.ranks.len() {
-                let (direction, length) = self.segment(simd, point).direction_and_length();
-                let gives = [self.nodes[point - 1].inverse_mass, self.nodes[point].inverse_mass];
-                let shared = last_direction.dot(direction) * -gives[0];
-                let upper = shared * over_pivot;
-                over_pivot = (-shared)
-                    .mul_add(upper, (gives[0] + gives[1]) * (1.0 + lengths::SLACK))
-                    .max(1e-6 * gives[1])
-                    .recip();
-                (last_pull, last_direction) = (
-                    (-shared).mul_add(last_pull, length - self.rest(point)) * over_pivot,
-                    direction,
-                );
-                self.ranks[point - 1].upper = Lanes::of(upper);
-                (self.ranks[point].direction, self.ranks[point].pull) = (direction.stored(), Lanes::of(last_pull));
-            }
-            let (mut next_pull, mut next_push) = (zero, Columns::splat(simd, Vec3::ZERO));
-            for point in (1..self.ranks.len()).rev() {
-                let rank = &self.ranks[point];
-                next_pull = rank.pull.load(simd) - rank.upper.load(simd) * next_pull;
-                let push = Columns::load(simd, &rank.direction) * next_pull;
-                self.shift(
-                    simd,
-                    point,
-                    std::mem::replace(&mut next_push, push) - push,
-                    self.nodes[point].inverse_mass,
-                );
-            }
-            pulled += next_pull;
-            if pass + 1 == lengths::MAX_PASSES {
-                self.follow_the_leader(simd);
-            }
-        }
-        self.tension = Lanes::of((self.tension.load(simd) * (1.0 - 2.0 * step)).max(pulled / (step * step)));
-    }
-
-    #[inline(always)]
-    fn segment<S: Simd>(&self, simd: S, point: usize) -> Columns<S> {
-        Columns::load(simd, &self.ranks[point].position) - Columns::load(simd, &self.ranks[point - 1].position)
-    }
-
-    #[inline(always)]
-    fn has_its_lengths<S: Simd>(&self, simd: S) -> bool {
-        let mut worst = f32x8::splat(simd, 0.0);
-        for point in 1..self.ranks.len() {
-            let segment = self.segment(simd, point);
-            worst = worst.max(segment.dot(segment).mul_add(self.rest(point).powi(-2), -1.0).abs());
-        }
-        worst.simd_lt(2.0 * lengths::TOLERANCE).all_true()
-    }
-
-    #[inline(always)]
-    fn follow_the_leader<S: Simd>(&mut self, simd: S) {
-        for point in 1..self.ranks.len() {
-            let (segment, rest) = (self.segment(simd, point), self.rest(point));
-            let (length, margin) = (segment.length(), 3.0 * lengths::TOLERANCE * rest);
-            let growth = length.max(rest - margin).min(rest + margin) / length - 1.0;
-            self.shift(simd, point, segment, growth);
-            self.ranks[point].before = Columns::load(simd, &self.ranks[point].before)
-                .moved(segment, growth)
-                .stored();
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use glam::Quat;
-
-    use super::*;
-    use crate::{
-        chain::PointTuning,
-        field::{Breeze, Fields, Turbulence},
-    };
-
-    #[test]
-    fn it_moves_as_chains_stepped_one_by_one_do() {
-        let feel = PointTuning {
-            stiffness: 0.5,
-            damping: 0.05,
-            gravity_scale: 1.0,
-            wind_strength: 0.2,
-            inertia: 0.8,
-            target_weight: 0.2,
-            radius: 0.01,
-        };
-        let tip = PointTuning { damping: 0.1, ..feel };
-        let tuning = Tuning {
-            root: feel,
-            tip,
-            density: 0.1,
-            drag: 0.3,
-            friction: 0.2,
-            iterations: 3,
-            limits: None,
-            is_on: true,
-            collides: true,
-        };
-        let breeze = Breeze {
-            velocity: Vec3::X,
-            gust_speed: 0.5,
-            gusts: Turbulence::new(1, 0.5, 0.5),
-        };
-        let fields = Fields {
-            gravity: Vec3::NEG_Y * 9.81,
-            breezes: vec![breeze.clone()],
-            ..Fields::default()
-        };
-        let strand = |strand: u8| {
-            (0..11u8)
-                .map(|point| Vec3::new(0.01 * f32::from(strand), 0.0, -0.04 * f32::from(point)))
-                .collect::<Vec<Vec3>>()
-        };
-        let pose = |tick: u16| Pose {
-            position: Vec3::X * 0.1 * (f32::from(tick) / 10.0).sin(),
-            rotation: Quat::from_rotation_y(f32::from(tick) / 200.0),
-        };
-        let mut plain: Vec<Chain> = (0..7)
-            .map(|number| Chain::new(strand(number), strand(number)))
-            .collect();
-        let (mut tuned, mut flock, seconds) = (plain.clone(), ChainBatch::default(), 1.0 / 60.0);
-        for tick in 0..60 {
-            let frame = [pose(tick), pose(tick + 1)];
-            let world = Surroundings {
-                seconds,
-                time: f64::from(tick) / 60.0,
-                origin: Vec3::ZERO,
-                frame,
-                carrier: None,
-                tip: None,
-                hand: None,
-                fields: &fields,
-                airspeed: Vec3::ZERO,
-                breeze: &breeze,
-            };
-            let [from, to] = frame.map(|own| Pose {
-                position: own.to_world(Vec3::new(0.0, -0.12, -0.08)),
-                rotation: own.rotation * Quat::from_rotation_z(1.57),
-            });
-            let floor = Pose {
-                position: Vec3::NEG_Y * 0.26,
-                ..Pose::default()
-            };
-            let obstacles = [
-                Obstacle::driven(
-                    ObstacleShape::Capsule {
-                        half_length: 0.3,
-                        radius: 0.06,
-                    },
-                    from,
-                    to,
-                    seconds,
-                    0.3,
-                ),
-                Obstacle::driven(ObstacleShape::Plane, floor, floor, seconds, 0.3),
-            ];
-            plain
-                .iter_mut()
-                .for_each(|chain| chain.step(&tuning, &world, &mut obstacles.clone()));
-            if tick == 0 {
-                tuned.clone_from(&plain);
-            } else {
-                assert!(ChainBatch::serves(&tuned, &tuning, &world, &obstacles));
-                flock.step(&mut tuned, &tuning, &world, &mut obstacles.clone());
-            }
-            let pairs = plain
-                .iter()
-                .zip(&tuned)
-                .flat_map(|(plain, tuned)| plain.positions.iter().zip(&tuned.positions));
-            let apart = pairs.map(|(plain, tuned)| plain.distance(*tuned)).fold(0.0, f32::max);
-            assert!(apart < 0.01, "{apart} at tick {tick}");
-        }
-        assert!(
-            tuned
-                .iter()
-                .all(|chain| chain.positions[10].y < -0.2 && chain.stretch().abs() < 0.005)
-        );
     }
 }
