@@ -1,6 +1,7 @@
 //! The last pass over the picture, in place of Bevy's tone mapping, which washes glowing colours out.
 
 use bevy::{
+    asset::{load_internal_asset, uuid_handle},
     core_pipeline::{
         Core3dSystems,
         fullscreen_material::{FullscreenMaterial, FullscreenMaterialPlugin},
@@ -12,9 +13,7 @@ use bevy::{
     shader::ShaderRef,
 };
 
-use super::{Program, program};
-
-const PROGRAM: Program = program!("finish.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0001);
+const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000001");
 
 #[derive(Component, ExtractComponent, ShaderType, Clone, Copy)]
 pub struct Finish {
@@ -35,7 +34,7 @@ impl Default for Finish {
 
 impl FullscreenMaterial for Finish {
     fn fragment_shader() -> ShaderRef {
-        PROGRAM.handle().into()
+        SHADER.into()
     }
 
     fn schedule_configs(system: ScheduleConfigs<BoxedSystem>) -> ScheduleConfigs<BoxedSystem> {
@@ -44,6 +43,6 @@ impl FullscreenMaterial for Finish {
 }
 
 pub fn plugin(app: &mut App) {
-    PROGRAM.install(app);
+    load_internal_asset!(app, SHADER, "../../assets/shaders/finish.wgsl", Shader::from_wgsl);
     app.add_plugins(FullscreenMaterialPlugin::<Finish>::default());
 }

@@ -3,6 +3,7 @@
 use std::f32::consts::PI;
 
 use bevy::{
+    asset::{load_internal_asset, uuid_handle},
     camera::visibility::RenderLayers,
     light::{CascadeShadowConfig, CascadeShadowConfigBuilder, NotShadowCaster},
     math::DVec3,
@@ -12,19 +13,19 @@ use bevy::{
     shader::ShaderRef,
 };
 
+use kinetarium_core::{
+    draw::{Canvas, MeshShape, Paint},
+    look::Surface,
+};
+
 use super::{
-    Exhibit, Picture, Program, Viewpoint,
+    Exhibit, Picture, Viewpoint,
     camera::{self, MainCamera},
-    canvas::Canvas,
-    program,
-    shapes::MeshShape,
-    solids::Paint,
     studio,
 };
 use crate::scene::{self, Look, Stage};
-use kinetarium_core::look::Surface;
 
-const PROGRAM: Program = program!("floor.wgsl", 0x6b69_6e65_7461_7269_756d_0000_0000_0004);
+const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000004");
 /// The floor has a render layer of its own, which its mirror camera leaves out.
 pub const FLOOR_LAYER: usize = 1;
 
@@ -35,7 +36,7 @@ struct Style {
     /// How much of the floor's light a shadow takes.
     shadow: f32,
     /// The radius of the lit floor, in radii of the scene.
-    pool: f64,
+    lit_radius: f64,
     grid: bool,
 }
 
@@ -48,7 +49,7 @@ impl Style {
                 floor: hex(0x181b27),
                 reflection: 0.16,
                 shadow: 0.5,
-                pool: 2.6,
+                lit_radius: 2.6,
                 grid: false,
             },
             Stage::Laboratory => Self {
@@ -56,7 +57,7 @@ impl Style {
                 floor: hex(0xf1f2f4),
                 reflection: 0.0,
                 shadow: 0.36,
-                pool: 6.0,
+                lit_radius: 6.0,
                 grid: true,
             },
         };
@@ -91,13 +92,13 @@ pub struct FloorMaterial {
 
 impl Material for FloorMaterial {
     fn fragment_shader() -> ShaderRef {
-        PROGRAM.handle().into()
+        SHADER.into()
     }
 }
 
 /// The stage's entities and assets, which last as long as the app.
 #[derive(Resource)]
-pub struct Set {
+pub struct StageParts {
     floor: Entity,
     mirror: Entity,
     light: Entity,
@@ -108,7 +109,7 @@ pub struct Set {
 }
 
 pub fn plugin(app: &mut App) {
-    PROGRAM.install(app);
+    load_internal_asset!(app, SHADER, "../../assets/shaders/floor.wgsl", Shader::from_wgsl);
     app.add_plugins(MaterialPlugin::<FloorMaterial>::default())
         .insert_resource(GlobalAmbientLight::NONE);
 }
@@ -119,13 +120,18 @@ pub fn spawn(
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<FloorMaterial>>,
 ) {
-    let mirror_image = images.add(camera::target(UVec2::ONE, TextureFormat::Rgba16Float));
+    let mirror_image = images.add(camera::render_target(UVec2::ONE, TextureFormat::Rgba16Float));
     let material = materials.add(FloorMaterial {
         parameters: default(),
         mirror: mirror_image.clone(),
     });
     let plane = Mesh3d(meshes.add(Plane3d::new(Vec3::Y, Vec2::ONE)));
-    let set = Set {
+    let mirror_camera = Camera {
+        order: -2,
+        clear_color: Color::NONE.into(),
+        ..default()
+    };
+    let parts = StageParts {
         floor: commands
             .spawn((
                 plane,
@@ -134,7 +140,9 @@ pub fn spawn(
                 RenderLayers::layer(FLOOR_LAYER),
             ))
             .id(),
-        mirror: commands.spawn((camera::lens(&mirror_image), Msaa::Off)).id(),
+        mirror: commands
+            .spawn((camera::common_settings(&mirror_image), mirror_camera, Msaa::Off))
+            .id(),
         light: commands
             .spawn((
                 DirectionalLight::default(),
@@ -146,11 +154,19 @@ pub fn spawn(
         dark_room: studio::environment(0.06, &mut images),
         bright_room: studio::environment(0.75, &mut images),
     };
-    commands.insert_resource(set);
+    commands.insert_resource(parts);
 }
 
 pub fn background(look: &Look) -> scene::Color {
     Style::of(look).background
+}
+
+/// The light of the walls that a liquid mirrors.
+pub fn wall_light(look: &Look) -> f32 {
+    match look.stage {
+        Stage::Gallery => 0.05,
+        Stage::Laboratory => 0.7,
+    }
 }
 
 /// The floor is at y = 0, unless the scene reaches below that.
@@ -165,7 +181,8 @@ fn floor_height(exhibit: &Exhibit) -> f64 {
 
 /// The centre of the laboratory's one-metre cube, which stands on the grid behind the scene.
 fn reference_cube(exhibit: &Exhibit) -> Option<DVec3> {
-    let (look, low) = (&exhibit.scene().look, exhibit.outline.low - exhibit.shift);
+    let look = &exhibit.scene().look;
+    let low = exhibit.outline.low - exhibit.shift;
     (look.show_stage && look.stage == Stage::Laboratory).then(|| {
         DVec3::new(
             low.x.round() - 0.5,
@@ -176,7 +193,7 @@ fn reference_cube(exhibit: &Exhibit) -> Option<DVec3> {
 }
 
 /// The stage's own points that the camera should keep in view.
-pub fn fittings(exhibit: &Exhibit) -> impl Iterator<Item = DVec3> {
+pub fn framed_points(exhibit: &Exhibit) -> impl Iterator<Item = DVec3> {
     let corner = |bits: u8| DVec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -0.5 } else { 0.5 }));
     reference_cube(exhibit)
         .into_iter()
@@ -184,108 +201,96 @@ pub fn fittings(exhibit: &Exhibit) -> impl Iterator<Item = DVec3> {
         .flat_map(move |centre| (0..8).map(move |bits| centre + corner(bits)))
 }
 
+pub fn paint_reference_cube(exhibit: &Exhibit, canvas: &mut Canvas) {
+    if let Some(centre) = reference_cube(exhibit).filter(|_| !exhibit.is_transparent) {
+        let paint = Paint::new(scene::Color::hex(0xbcc8dc), Surface::Matte);
+        canvas.solid(
+            &MeshShape::Box(Vec3::ONE),
+            Transform::from_translation(centre.as_vec3()),
+            paint,
+        );
+    }
+}
+
 pub fn arrange(
     mut commands: Commands,
     exhibit: Res<Exhibit>,
     picture: Res<Picture>,
     viewpoint: Res<Viewpoint>,
-    set: Res<Set>,
-    mut canvas: ResMut<Canvas>,
+    parts: Res<StageParts>,
     mut images: ResMut<Assets<Image>>,
     mut materials: ResMut<Assets<FloorMaterial>>,
     mut cameras: Query<&mut Camera>,
     main_camera: Single<Entity, With<MainCamera>>,
 ) -> Result {
-    let (look, outline, height) = (&exhibit.scene().look, &exhibit.outline, floor_height(&exhibit));
+    let look = &exhibit.scene().look;
+    let outline = &exhibit.outline;
+    let height = floor_height(&exhibit);
     let style = Style::of(look);
     let shows_stage = look.show_stage && !exhibit.is_transparent;
-    let mirrors = shows_stage && style.reflection > 0.0;
-    let radius = (outline.radius().max(outline.centre().y - height) * style.pool) as f32;
+    let has_mirror = shows_stage && style.reflection > 0.0;
+    let radius = (outline.radius().max(outline.centre().y - height) * style.lit_radius) as f32;
     let centre = outline.centre().with_y(height).as_vec3();
 
-    let parameters = FloorParameters {
-        color: style.floor.linear().to_vec3() * look.brightness as f32,
-        shadow: if look.shadows { style.shadow } else { 0.0 },
-        background: style.background.linear().to_vec3(),
-        reflection: if mirrors { style.reflection as f32 } else { 0.0 },
-        centre: centre.xz(),
-        radius,
-        grid: f32::from(style.grid),
+    let floor = FloorMaterial {
+        parameters: FloorParameters {
+            color: style.floor.linear().to_vec3() * look.brightness as f32,
+            shadow: if look.shadows { style.shadow } else { 0.0 },
+            background: style.background.linear().to_vec3(),
+            reflection: if has_mirror { style.reflection as f32 } else { 0.0 },
+            centre: centre.xz(),
+            radius,
+            grid: f32::from(style.grid),
+        },
+        mirror: parts.mirror_image.clone(),
     };
-    let mirror_size = if mirrors {
-        (picture.size / 2).max(UVec2::ONE)
-    } else {
-        UVec2::ONE
-    };
-    let resized = camera::resize(&mut images, &set.mirror_image, mirror_size);
-    if resized
-        || materials
-            .get(&set.material)
-            .is_none_or(|material| material.parameters != parameters)
-    {
-        materials.insert(
-            &set.material,
-            FloorMaterial {
-                parameters,
-                mirror: set.mirror_image.clone(),
-            },
-        )?;
+    let mirror_size = if has_mirror { picture.size / 2 } else { UVec2::ONE };
+    let was_resized = camera::resize(&mut images, &parts.mirror_image, mirror_size.max(UVec2::ONE));
+    let shown_parameters = materials.get(&parts.material).map(|shown| &shown.parameters);
+    if was_resized || shown_parameters != Some(&floor.parameters) {
+        materials.insert(&parts.material, floor)?;
     }
     let visibility = if shows_stage {
         Visibility::Visible
     } else {
         Visibility::Hidden
     };
-    commands.entity(set.floor).insert((
-        Transform::from_translation(centre).with_scale(Vec3::splat(radius)),
-        visibility,
-    ));
-    if let Some(centre) = reference_cube(&exhibit).filter(|_| shows_stage) {
-        let paint = Paint::plain(scene::Color::hex(0xbcc8dc), Surface::Matte);
-        canvas.solids.add(
-            MeshShape::Box(Vec3::ONE),
-            Transform::from_translation(centre.as_vec3()),
-            paint,
-        );
-    }
+    let floor_transform = Transform::from_translation(centre).with_scale(Vec3::splat(radius));
+    commands.entity(parts.floor).insert((floor_transform, visibility));
 
-    let turn = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);
-    let room = if look.stage == Stage::Gallery {
-        &set.dark_room
-    } else {
-        &set.bright_room
+    let azimuth = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);
+    let mut environment = match look.stage {
+        Stage::Gallery => parts.dark_room.clone(),
+        Stage::Laboratory => parts.bright_room.clone(),
     };
-    let room = EnvironmentMapLight {
-        intensity: 0.6 * look.brightness as f32,
-        rotation: turn,
-        ..room.clone()
-    };
-    commands
-        .entity(set.light)
-        .insert(main_light(look, turn, &viewpoint, &exhibit));
+    environment.intensity = 0.6 * look.brightness as f32;
+    environment.rotation = azimuth;
+    let light = main_light(look, azimuth, &viewpoint, &exhibit);
+    commands.entity(parts.light).insert(light);
 
-    cameras.get_mut(*main_camera)?.clear_color = if exhibit.is_transparent {
+    let clear_color = if exhibit.is_transparent {
         Color::NONE
     } else {
         style.background.linear().into()
-    }
-    .into();
-    commands.entity(*main_camera).insert((room.clone(), bloom(look)));
+    };
+    cameras.get_mut(*main_camera)?.clear_color = clear_color.into();
+    commands.entity(*main_camera).insert((environment.clone(), bloom(look)));
 
-    let mut mirror = cameras.get_mut(set.mirror)?;
-    (mirror.is_active, mirror.order, mirror.clear_color) = (mirrors, -2, Color::NONE.into());
-    let flip = DVec3::new(1.0, -1.0, 1.0);
-    let eye = (viewpoint.eye() * flip + DVec3::Y * 2.0 * height).as_vec3();
-    let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (viewpoint.rotation * axis * flip).as_vec3());
-    commands.entity(set.mirror).insert((
-        Transform::from_translation(eye).looking_to(forward, up),
-        viewpoint.projection(),
-        room,
-    ));
+    cameras.get_mut(parts.mirror)?.is_active = has_mirror;
+    let mirror = (mirrored(&viewpoint, height), viewpoint.projection(), environment);
+    commands.entity(parts.mirror).insert(mirror);
     Ok(())
 }
 
-fn main_light(look: &Look, turn: Quat, viewpoint: &Viewpoint, exhibit: &Exhibit) -> impl Bundle {
+/// The camera's mirror image in a floor at this height.
+fn mirrored(viewpoint: &Viewpoint, height: f64) -> Transform {
+    let flip = DVec3::new(1.0, -1.0, 1.0);
+    let eye = (viewpoint.eye() * flip + DVec3::Y * 2.0 * height).as_vec3();
+    let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (viewpoint.rotation * axis * flip).as_vec3());
+    Transform::from_translation(eye).looking_to(forward, up)
+}
+
+fn main_light(look: &Look, azimuth: Quat, viewpoint: &Viewpoint, exhibit: &Exhibit) -> impl Bundle {
     let light = DirectionalLight {
         illuminance: 0.5 * PI * look.brightness as f32,
         shadow_maps_enabled: look.shadows,
@@ -305,7 +310,7 @@ fn main_light(look: &Look, turn: Quat, viewpoint: &Viewpoint, exhibit: &Exhibit)
     (
         light,
         cascades,
-        Transform::from_rotation(turn * Quat::from_rotation_x(-look.light_elevation_deg.to_radians() as f32)),
+        Transform::from_rotation(azimuth * Quat::from_rotation_x(-look.light_elevation_deg.to_radians() as f32)),
     )
 }
 

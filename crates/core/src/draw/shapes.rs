@@ -8,16 +8,20 @@ use std::{
 
 use bevy::{
     asset::RenderAssetUsages,
+    math::{DQuat, DVec3},
     mesh::{Indices, PrimitiveTopology},
     prelude::*,
 };
 
-use kinetarium_core::library::Triangles;
+use crate::{
+    library::{Library, Triangles},
+    shape::Shape,
+};
 
 /// A box's edges are rounded by this share of its shortest side, so that they catch the light and neighbours stand apart.
 const BEVEL: f32 = 0.05;
 /// The largest such rounding, in metres.
-const WIDEST_BEVEL: f32 = 0.015;
+const MAX_BEVEL: f32 = 0.015;
 
 #[derive(Clone)]
 pub enum MeshShape {
@@ -43,7 +47,7 @@ impl MeshShape {
         }
     }
 
-    pub fn mesh(&self, coarse: bool) -> Mesh {
+    pub(super) fn mesh(&self, coarse: bool) -> Mesh {
         match self {
             Self::Sphere => Sphere::new(0.5)
                 .mesh()
@@ -76,6 +80,39 @@ impl Hash for MeshShape {
     }
 }
 
+/// The solids that make up a shape, each with its place in it.
+pub fn parts(shape: &Shape, library: &Library) -> Vec<(MeshShape, Transform)> {
+    let mut parts = Vec::new();
+    shape.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, position, rotation| {
+        let frame = Transform::from_translation(position.as_vec3()).with_rotation(rotation.as_quat());
+        let mut add = |shape, offset: Vec3, scale: Vec3| {
+            parts.push((shape, frame * Transform::from_translation(offset).with_scale(scale)));
+        };
+        let ball = |radius: f64| Vec3::splat(2.0 * radius as f32);
+        let rod = |radius: f64, length: f64| DVec3::new(2.0 * radius, length, 2.0 * radius).as_vec3();
+        match *part {
+            Shape::Sphere { radius } => add(MeshShape::Sphere, Vec3::ZERO, ball(radius)),
+            Shape::Box { size } => add(MeshShape::Box(size.as_vec3()), Vec3::ZERO, Vec3::ONE),
+            Shape::Cylinder { radius, length } => add(MeshShape::Cylinder, Vec3::ZERO, rod(radius, length)),
+            Shape::Capsule { radius, length } => {
+                add(MeshShape::Cylinder, Vec3::ZERO, rod(radius, length));
+                for end in [-0.5, 0.5] {
+                    add(MeshShape::Sphere, Vec3::Y * end * length as f32, ball(radius));
+                }
+            }
+            Shape::Mesh { ref path, fit, .. } => {
+                // The mesh that the solver has read, even if the file has changed since.
+                if let Ok(mesh) = library.frozen().mesh(path) {
+                    let (centre, scale) = mesh.fitting(fit);
+                    add(MeshShape::Model(mesh), -centre * scale, Vec3::splat(scale));
+                }
+            }
+            Shape::Compound { .. } => {}
+        }
+    });
+    parts
+}
+
 pub fn triangle_mesh(positions: Vec<Vec3>, normals: Vec<Vec3>, indices: Vec<u32>) -> Mesh {
     Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD)
         .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
@@ -85,14 +122,14 @@ pub fn triangle_mesh(positions: Vec<Vec3>, normals: Vec<Vec3>, indices: Vec<u32>
 
 /// Each face is a 4 by 4 grid whose rim bends halfway round the edges.
 fn bevelled_box(size: Vec3) -> Mesh {
-    let bevel = (BEVEL * size.min_element()).min(WIDEST_BEVEL);
-    let (mut positions, mut normals, mut indices) = (Vec::new(), Vec::new(), Vec::new());
+    let bevel = (BEVEL * size.min_element()).min(MAX_BEVEL);
+    let mut positions = Vec::new();
+    let mut normals = Vec::new();
+    let mut indices = Vec::new();
     for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
-        let (out, across, up) = (
-            Vec3::AXES[axis] * sign,
-            Vec3::AXES[(axis + 1) % 3] * sign,
-            Vec3::AXES[(axis + 2) % 3],
-        );
+        let out = Vec3::AXES[axis] * sign;
+        let across = Vec3::AXES[(axis + 1) % 3] * sign;
+        let up = Vec3::AXES[(axis + 2) % 3];
         let first = positions.len() as u32;
         // Which side of the middle each grid line is on, and how far it has bent.
         let lines = [
@@ -119,13 +156,13 @@ pub fn spline(controls: &[Vec4], share: f32) -> (Vec4, Vec4) {
     let slope = |at: usize| {
         (controls[last.min(at + 1)] - controls[at.saturating_sub(1)]) / if at == 0 || at == last { 1.0 } else { 2.0 }
     };
-    let (t, rise, start, end) = (
-        share * last as f32 - span as f32,
-        controls[span + 1] - controls[span],
-        slope(span),
-        slope(span + 1),
-    );
-    let (square, cube) = (3.0 * rise - 2.0 * start - end, start + end - 2.0 * rise);
+    let t = share * last as f32 - span as f32;
+    let rise = controls[span + 1] - controls[span];
+    let start = slope(span);
+    let end = slope(span + 1);
+    // The coefficients of the cubic Hermite polynomial.
+    let square = 3.0 * rise - 2.0 * start - end;
+    let cube = start + end - 2.0 * rise;
     (
         controls[span] + (start + (square + cube * t) * t) * t,
         start + (2.0 * square + 3.0 * cube * t) * t,
@@ -138,7 +175,8 @@ fn lathe(outline: &[[f32; 2]]) -> Mesh {
         .iter()
         .map(|&[radius, height]| Vec4::new(radius, height, 0.0, 0.0))
         .collect();
-    let (mut positions, mut normals) = (Vec::new(), Vec::new());
+    let mut positions = Vec::new();
+    let mut normals = Vec::new();
     for (place, slope) in (0..=STEPS).map(|ring| spline(&controls, ring as f32 / STEPS as f32)) {
         for side in (0..=STEPS).map(|side| Vec2::from_angle(side as f32 / STEPS as f32 * TAU)) {
             positions.push(Vec3::new(side.x * place.x, place.y, side.y * place.x));
