@@ -47,6 +47,7 @@ impl Swing {
     }
 
     /// The angle in radians, and its rate in radians per cycle, `cycles` periods after release.
+    #[inline]
     pub fn at(&self, cycles: f64) -> (f64, f64) {
         let (mut sin, mut cos) = (TAU * cycles.fract()).sin_cos();
         let step_sin = 2.0 * sin * cos;

@@ -62,6 +62,7 @@ struct Carried {
 }
 
 impl Carried {
+    #[inline]
     fn after(&self, seconds: f64, frequency: f64) -> Self {
         Self {
             cycles: self.cycles + seconds * frequency,
@@ -162,6 +163,9 @@ impl Wave {
         );
         let tilt = DQuat::from_scaled_axis(self.tilt.after(elapsed, REFIT_RATE).offset) * apparatus.tilt();
         let down = tilt * DVec3::NEG_Y;
+        // Neighbours in a row swing the same way, so the last direction is kept.
+        let mut heading = f64::NAN;
+        let mut side = DVec3::ZERO;
         apparatus
             .pendulums
             .iter()
@@ -169,8 +173,11 @@ impl Wave {
             .map(move |(pendulum, carried)| {
                 let now = carried.after(elapsed, pendulum.frequency);
                 let (angle, rate) = swing.at(now.cycles + pendulum.phase + now.phase.offset);
-                let (x, z) = (pendulum.heading + now.heading.offset).sin_cos();
-                let side = tilt * DVec3::new(x, 0.0, z);
+                if heading != pendulum.heading + now.heading.offset {
+                    heading = pendulum.heading + now.heading.offset;
+                    let (x, z) = heading.sin_cos();
+                    side = tilt * DVec3::new(x, 0.0, z);
+                }
                 let pivot = pendulum.pivot + now.pivot.offset;
                 let length = pendulum.length + now.length.offset;
                 let (sin, cos) = angle.sin_cos();
