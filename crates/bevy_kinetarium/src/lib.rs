@@ -82,6 +82,8 @@
 mod accept;
 mod attach;
 mod bones;
+#[cfg(feature = "render")]
+mod draw;
 mod follow;
 mod host;
 mod placement;
@@ -96,7 +98,11 @@ pub use accept::SettingsError;
 pub use attach::{AttachedTo, Attachments, NamedEntities};
 use bevy::{app::PluginGroupBuilder, prelude::*};
 pub use bones::DrivenBones;
+#[cfg(feature = "render")]
+pub use draw::DrawingPlugin;
 pub use host::SimulationPlugin;
+#[cfg(feature = "render")]
+pub use kinetarium_core::draw::OwnMaterial;
 pub use kinetarium_core::{
     edits::Environment,
     outputs::{Point, Points},
@@ -111,6 +117,9 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use bevy::math::DVec3;
 
+    #[cfg(feature = "render")]
+    #[doc(no_inline)]
+    pub use crate::OwnMaterial;
     #[doc(no_inline)]
     pub use crate::{
         AttachedTo, DrivenBones, Environment, KinetariumPlugins, NamedEntities, PlayScene, Points, SettingsError,
@@ -132,6 +141,8 @@ impl PluginGroup for KinetariumPlugins {
             .add(SceneFilePlugin);
         #[cfg(feature = "rapier")]
         let plugins = plugins.add(RapierCouplingPlugin);
+        #[cfg(feature = "render")]
+        let plugins = plugins.add(DrawingPlugin);
         plugins
     }
 }

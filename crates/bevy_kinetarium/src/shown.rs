@@ -24,7 +24,6 @@ use crate::{
 
 /// Says that objects are drawn. Otherwise only a chain that drives bones needs to be shown.
 #[derive(Resource)]
-#[cfg_attr(not(feature = "render"), expect(dead_code))]
 pub struct AreDrawn;
 
 /// Whether a tick or an edit has come since the objects were last published.

@@ -85,7 +85,7 @@ fn source_reach(world: &mut World, object: Entity) -> Option<Aabb> {
         accepted
             .settings
             .outline(context(world, &others, entity.get()?), &mut outline);
-        let source = bounds(outline.iter().map(DVec3::as_vec3));
+        let source = bounds(outline.into_iter().map(DVec3::as_vec3));
         world
             .entity_mut(object)
             .entry::<Footprint>()
