@@ -10,7 +10,7 @@ const HEAD: &str = "# Scene reference
 
 Every field, with its default and what it allows. [scenes.md](scenes.md) explains the format.
 
-<!-- Generated from the declarations of the settings. To refresh: UPDATE_DOCS=1 scripts/test reference -->
+<!-- Generated from the declarations of the settings. To refresh: UPDATE_DOCS=1 scripts/test --lib -->
 ";
 
 fn reference() -> String {
@@ -93,6 +93,6 @@ fn the_reference_is_current() {
     let saved = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     assert!(
         saved == reference(),
-        "the reference is out of date: run UPDATE_DOCS=1 scripts/test reference"
+        "the reference is out of date: run UPDATE_DOCS=1 scripts/test --lib"
     );
 }

@@ -31,7 +31,8 @@ pub fn button(ui: &mut egui::Ui, name: &str, scene: &Scene, status: &mut Status)
 }
 
 fn text(object: &Object) -> ron::Result<String> {
-    ron::ser::to_string_pretty(object, PrettyConfig::default())
+    // With no escapes, so that a scene file reads the same names of files from it.
+    ron::ser::to_string_pretty(object, PrettyConfig::new().escape_strings(false))
 }
 
 #[cfg(test)]

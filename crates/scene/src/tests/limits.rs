@@ -144,7 +144,7 @@ fn a_file_that_is_vast_or_wrong_throughout_gets_a_short_answer() {
     let vast = format!("(cues: [{}])", format!("({}),", "0,".repeat(30)).repeat(100_000));
     assert!(load(&vast).unwrap_err().0.contains("3000000 values"));
     assert!(
-        crate::Encoding::default().encode("s.ron", &vast).is_err(),
+        crate::encode(Default::default(), "s.ron", &vast).is_err(),
         "it could be saved and not opened"
     );
     for cue in ["(when: 1),", r#"(path: "nowhere", to: 1),"#] {

@@ -61,6 +61,6 @@ fn every_field_of_version_1_is_as_it_was_released() {
     }
     assert!(
         now.is_empty(),
-        "there are new fields: run UPDATE_DOCS=1 scripts/test released"
+        "there are new fields: run UPDATE_DOCS=1 scripts/test --lib"
     );
 }

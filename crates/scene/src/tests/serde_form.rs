@@ -7,7 +7,9 @@ use super::saving::random_value;
 use crate::{Object, Path, Scene, Setting, Source, presets::PRESETS, read::read_literal, schema::Slot};
 
 fn both_readers_give(object: &Object) {
-    let text = ron::ser::to_string_pretty(object, PrettyConfig::new().struct_names(true)).unwrap();
+    // With no escapes, since a scene takes a backslash in a file's name for a separator.
+    let text =
+        ron::ser::to_string_pretty(object, PrettyConfig::new().struct_names(true).escape_strings(false)).unwrap();
     assert_eq!(ron::from_str::<Object>(&text).as_ref(), Ok(object), "{text}");
     let value = read_literal(&text, Slot::of::<Object>(), &Path::default())
         .unwrap_or_else(|refusal| panic!("{refusal}\n{text}"));

@@ -141,6 +141,7 @@ fn a_failure_on_the_worker_is_told_and_the_scene_goes_on() {
         let mut playback = Playback::new(scene(r#"objects: {"ball": Body}"#));
         playback.history = has_history.then(|| History::new(playback.simulation(), BUDGET));
         playback.advance_to(0.7, None);
+        playback.take_updates();
         // A body's state then names a handle that Rapier no longer has.
         let id = *state::<ObjectId>(playback.simulation(), "ball");
         playback
