@@ -7,11 +7,12 @@ use crate::scene::{Edit, Origin, Source, presets::PRESETS};
 
 fn app() -> App {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, AssetPlugin::default(), DrawPlugin::new(Update)))
+    app.add_plugins((MinimalPlugins, AssetPlugin::default()))
         .init_asset::<Mesh>()
         .init_asset::<Image>()
         .init_asset::<Shader>()
         .init_asset::<SkinnedMeshInverseBindposes>()
+        .add_plugins(DrawPlugin::new(Update))
         .init_resource::<Mirror>()
         .insert_resource(Exhibit::new(empty_scene()))
         .add_systems(Update, update_mirror.before(DrawSet))
