@@ -104,13 +104,15 @@ impl Shape {
     /// Visits each shape that is no compound, with its position and rotation in this one.
     pub fn for_each_part(&self, position: DVec3, turn: DQuat, visit: &mut impl FnMut(&Self, DVec3, DQuat)) {
         match self {
-            Self::Compound { parts } => parts.iter().for_each(|part| {
-                part.shape.for_each_part(
-                    position + turn * part.position,
-                    turn * rotation(part.rotation_deg),
-                    visit,
-                );
-            }),
+            Self::Compound { parts } => {
+                for part in parts.iter() {
+                    part.shape.for_each_part(
+                        position + turn * part.position,
+                        turn * rotation(part.rotation_deg),
+                        visit,
+                    );
+                }
+            }
             _ => visit(self, position, turn),
         }
     }
@@ -141,7 +143,8 @@ impl Shape {
                 }
             };
             for corner in own.corners().map(|corner| position + turn * corner) {
-                (all.min, all.max) = (all.min.min(corner), all.max.max(corner));
+                all.min = all.min.min(corner);
+                all.max = all.max.max(corner);
             }
         });
         all
@@ -190,7 +193,8 @@ impl Region {
     }
 
     pub fn corners(&self) -> impl Iterator<Item = DVec3> + use<> {
-        let (min, max) = (self.min, self.max);
+        let min = self.min;
+        let max = self.max;
         (0..8).map(move |bits| {
             DVec3::from([0, 1, 2].map(|axis| if bits >> axis & 1 == 0 { min[axis] } else { max[axis] }))
         })

@@ -53,7 +53,8 @@ impl Trails {
     }
 
     pub fn sample(&mut self, points: &[Point], trail: &Trail, clock: &Clock) {
-        let (time, step) = (clock.time(), clock.step());
+        let time = clock.time();
+        let step = clock.step();
         let room = (TRAIL_BUDGET
             / self
                 .0
@@ -116,7 +117,8 @@ impl Line {
         let last = self.samples[self.samples.len() - 1];
         // Positions as they are drawn, relative to the earliest of the three.
         let drawn = |s: Sample| s.position - before.position - (trail.drift * (s.time - before.time)).as_vec3();
-        let (middle, end) = (drawn(last), drawn(next));
+        let middle = drawn(last);
+        let end = drawn(next);
         let along = (middle.dot(end) / end.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
         let stray = self.stray + middle.distance(end * along);
         let fades_smoothly = trail.permanent || next.time - before.time < trail.seconds / 24.0;

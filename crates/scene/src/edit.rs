@@ -62,8 +62,9 @@ impl Scene {
             .retain(|modulation| modulation.path.split('.').next() != Some(name));
         self.notes.retain(|notes| notes.object.as_deref() != Some(name));
         let names_it = |cue: &Cue| matches!(&cue.r#do, Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == name);
-        self.cue_lists()
-            .for_each(|cues| cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue)));
+        for cues in self.cue_lists() {
+            cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue));
+        }
     }
 
     pub(crate) fn cue_lists(&mut self) -> impl Iterator<Item = &mut Vec<Cue>> {
@@ -87,18 +88,18 @@ impl Scene {
 
     /// Renames an object, also where cues and other objects name it.
     pub fn rename_object(&mut self, old: &str, new: &str) {
-        self.objects
-            .0
-            .iter_mut()
-            .filter(|(name, _)| name == old)
-            .for_each(|(name, _)| *name = new.into());
+        for (name, _) in self.objects.0.iter_mut().filter(|(name, _)| name == old) {
+            *name = new.into();
+        }
         let namings = self
             .notes
             .iter_mut()
             .map(|notes| &mut notes.object)
             .chain([&mut self.camera.follow])
             .flatten();
-        namings.filter(|name| *name == old).for_each(|name| *name = new.into());
+        for name in namings.filter(|name| *name == old) {
+            *name = new.into();
+        }
         for modulation in self
             .modulations
             .iter_mut()

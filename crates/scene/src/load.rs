@@ -61,7 +61,8 @@ impl Source {
 
     /// The same, for a name that starts at `folder`.
     pub fn open_in(folder: &FilePath, name: &FilePath) -> Result<Self, Refusal> {
-        let (word, file) = (name.to_string_lossy(), folder.join(name));
+        let word = name.to_string_lossy();
+        let file = folder.join(name);
         match presets::find(&word) {
             Some(preset) if !file.is_file() => Self::of_preset(preset),
             None if !file.exists() && !word.contains(['.', '/', '\\']) => {

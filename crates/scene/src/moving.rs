@@ -28,7 +28,8 @@ pub fn file_name_in(library: &Library, file: &Path) -> String {
 impl Scene {
     /// This scene as it must be written in `folder` to name the same files.
     pub fn moved_to(&self, folder: &Path) -> Self {
-        let (from, to) = (full(self.library.folder()), full(folder));
+        let from = full(self.library.folder());
+        let to = full(folder);
         if from == to {
             return self.clone();
         }

@@ -29,7 +29,8 @@ fn patch(text: &str, scene: &Scene) -> Option<String> {
 
     patcher.changes.sort_by_key(|(range, _)| (range.start, range.end));
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let (mut result, mut copied) = (String::new(), 0);
+    let mut result = String::new();
+    let mut copied = 0;
     for (range, replacement) in patcher.changes {
         result += text.get(copied..range.start)?;
         result += &replacement.replace("\r\n", "\n").replace('\n', newline);
@@ -59,7 +60,8 @@ impl Patcher<'_> {
             (NodeKind::Fields(_, entries), Value::Record(was, old), Value::Record(record, new))
                 if was == record && !entries.is_empty() =>
             {
-                let (mut added, mut cleared) = (Vec::new(), None);
+                let mut added = Vec::new();
+                let mut cleared = None;
                 for ((field, old), new) in record
                     .fields
                     .iter()
@@ -76,15 +78,16 @@ impl Patcher<'_> {
                         None => added.push(format!("{}: {}", field.name(), write(new, field.slot(), &indent))),
                     }
                 }
-                cleared
-                    .into_iter()
-                    .for_each(|place| self.remove(entries[place].at..entries[place].node.span.end));
+                if let Some(place) = cleared {
+                    self.remove(entries[place].at..entries[place].node.span.end);
+                }
                 let last = entries.iter().enumerate().rfind(|(place, _)| Some(*place) != cleared);
                 self.append(node, last.map(|(_, entry)| entry.node.span.end), &added);
             }
             (NodeKind::Map(entries), Value::Map(old), Value::Map(new)) if !entries.is_empty() => {
                 // What has kept its order stays, renamed or not; the rest is written anew at the end.
-                let (mut new_entries, mut last) = (new.iter().peekable(), None);
+                let mut new_entries = new.iter().peekable();
+                let mut last = None;
                 for (place, (entry, (name, was))) in entries.iter().zip(old).enumerate() {
                     let is_renamed = |key: &String, now: &Value| {
                         let has = |map: &[(String, Value)], name: &String| map.iter().any(|entry| entry.0 == *name);
@@ -111,14 +114,17 @@ impl Patcher<'_> {
             (NodeKind::List(nodes) | NodeKind::Tuple(None, nodes), Value::List(old), Value::List(new))
                 if !nodes.is_empty() =>
             {
-                let (mut surplus, mut next, mut last) = (old.len().saturating_sub(new.len()), 0, None);
+                let mut surplus = old.len().saturating_sub(new.len());
+                let mut next = 0;
+                let mut last = None;
                 for (item, was) in nodes.iter().zip(old) {
                     if surplus > 0 && new.get(next) != Some(was) {
                         self.remove(item.span.clone());
                         surplus -= 1;
                     } else {
                         self.value(item, was, &new[next], slot.inner());
-                        (next, last) = (next + 1, Some(item.span.end));
+                        next += 1;
+                        last = Some(item.span.end);
                     }
                 }
                 let added: Vec<String> = new[next..]
@@ -172,7 +178,8 @@ impl Patcher<'_> {
             self.changes.push((last..last, ",".into()));
         }
         let close = node.span.end - 1;
-        let (line, indent) = (self.line_start(close), self.item_indent(node));
+        let line = self.line_start(close);
+        let indent = self.item_indent(node);
         self.changes.push(if self.text[line..close].trim().is_empty() {
             (
                 line..line,
@@ -185,10 +192,8 @@ impl Patcher<'_> {
 
     /// Removes an item with its comma, and its line where nothing else is on it.
     fn remove(&mut self, item: Range<usize>) {
-        let (line, end) = (
-            self.line_start(item.start),
-            self.past_comma(item.end).unwrap_or(item.end),
-        );
+        let line = self.line_start(item.start);
+        let end = self.past_comma(item.end).unwrap_or(item.end);
         let rest = self.text[end..].split_inclusive('\n').next().unwrap_or_default();
         let alone = self.text[line..item.start].trim().is_empty() && rest.trim().is_empty();
         self.changes.push((

@@ -88,10 +88,8 @@ pub struct Hours {
 /// Minutes from midnight.
 fn minutes(time: &str) -> Option<u32> {
     let (hour, minute) = time.split_once(':').filter(|(_, minute)| minute.len() == 2)?;
-    let (hour, minute) = (
-        u32::from(hour.parse::<u8>().ok()?),
-        u32::from(minute.parse::<u8>().ok()?),
-    );
+    let hour = u32::from(hour.parse::<u8>().ok()?);
+    let minute = u32::from(minute.parse::<u8>().ok()?);
     Some(60 * hour + minute).filter(|&total| minute < 60 && total <= 1440)
 }
 

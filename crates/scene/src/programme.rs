@@ -74,10 +74,8 @@ impl Programme {
 
     /// The scene of the entry at `index`, with its changes made and its sliders found to fit.
     pub fn load(&self, index: usize) -> Result<Scene, Refusal> {
-        let (entry, path) = (
-            &self.playlist.entries[index],
-            Path::default().then("entries").then(index),
-        );
+        let entry = &self.playlist.entries[index];
+        let path = Path::default().then("entries").then(index);
         let opened = match presets::find(&entry.scene.0) {
             Some(preset) if matches!(self.origin, Origin::Preset(_)) => Source::of_preset(preset),
             _ => Source::open_in(self.origin.folder(), FilePath::new(&entry.scene.0)),

@@ -68,7 +68,8 @@ impl Reader<'_> {
     }
 
     fn value(&mut self, node: &Node, declared: Slot) -> Value {
-        let (at, token) = (node.span.start, &self.text[node.span.clone()]);
+        let at = node.span.start;
+        let token = &self.text[node.span.clone()];
         if matches!((declared.kind, &node.kind), (Kind::Optional(_), NodeKind::None)) {
             return Value::Nothing;
         }
@@ -182,10 +183,12 @@ impl Reader<'_> {
             match record.position(key) {
                 _ if self.problems.len() >= MAX_FOUND => break,
                 Some(position) if given[position].is_some() => {
-                    drop(self.refuse(*at, format!("`{key}` is given twice")))
+                    self.refuse(*at, format!("`{key}` is given twice"));
                 }
                 Some(position) => given[position] = Some(self.child(key, node, record.fields[position].slot())),
-                None => drop(self.refuse(*at, no_such_field(record, key))),
+                None => {
+                    self.refuse(*at, no_such_field(record, key));
+                }
             }
         }
         let values = given

@@ -99,9 +99,11 @@ pub fn unquote(token: &str, is_file_name: bool) -> Result<String, String> {
 pub fn mask(text: &str) -> Result<String, Problem> {
     let mut masked = String::with_capacity(text.len());
     // Each open bracket has its place, and the commas inside it so far.
-    let (mut open, mut values) = (Vec::<(usize, char, usize)>::new(), 0);
+    let mut open = Vec::<(usize, char, usize)>::new();
+    let mut values = 0;
     while let Some(next) = text[masked.len()..].chars().next() {
-        let (at, rest) = (masked.len(), &text[masked.len()..]);
+        let at = masked.len();
+        let rest = &text[masked.len()..];
         let mut fill = |with: char, bytes: usize| masked.extend(std::iter::repeat_n(with, bytes));
         if let Some(length) = comment_length(rest) {
             fill(
@@ -146,7 +148,9 @@ pub fn mask(text: &str) -> Result<String, Problem> {
                         ));
                     }
                 }
-                ')' | ']' | '}' => drop(open.pop()),
+                ')' | ']' | '}' => {
+                    open.pop();
+                }
                 _ => {}
             }
             masked.push(next);
@@ -162,7 +166,8 @@ pub fn mask(text: &str) -> Result<String, Problem> {
 
 /// Whether a point has a digit on one side, and no digit or letter on the other.
 fn is_bare_point(before: &str, after: &str) -> bool {
-    let (digit, word) = (|c: char| c.is_ascii_digit(), char::is_alphanumeric);
+    let digit = |c: char| c.is_ascii_digit();
+    let word = char::is_alphanumeric;
     before.ends_with(digit) && !after.starts_with(word) || after.starts_with(digit) && !before.ends_with(word)
 }
 
@@ -176,11 +181,19 @@ fn comment_length(rest: &str) -> Option<Option<usize>> {
         return Some(Some(rest.find(['\n', '\r']).unwrap_or(rest.len())));
     }
     rest.starts_with("/*").then(|| {
-        let (bytes, mut depth, mut at) = (rest.as_bytes(), 1, 2);
+        let bytes = rest.as_bytes();
+        let mut depth = 1;
+        let mut at = 2;
         while depth > 0 {
             match bytes.get(at..at + 2)? {
-                b"/*" => (depth, at) = (depth + 1, at + 2),
-                b"*/" => (depth, at) = (depth - 1, at + 2),
+                b"/*" => {
+                    depth += 1;
+                    at += 2;
+                }
+                b"*/" => {
+                    depth -= 1;
+                    at += 2;
+                }
                 _ => at += 1,
             }
         }

@@ -68,7 +68,8 @@ fn modulation_error(scene: &Scene, index: usize) -> Option<Finding> {
 /// Why the number at `path` cannot be moved between these ends while the scene runs, if it cannot.
 pub fn live_number_error(scene: &Scene, path: &str, ends: [f64; 2]) -> Option<Refusal> {
     let try_value = |number: f64| {
-        let (keys, mut after) = (scene.path(path)?, scene.without_cues());
+        let keys = scene.path(path)?;
+        let mut after = scene.without_cues();
         if !Scene::is_live(&keys) || !matches!(scene.get(&keys)?.1.required().kind, Kind::Number { .. }) {
             return Err(Refusal(format!(
                 "`{keys}` is no number that can change while the scene runs"

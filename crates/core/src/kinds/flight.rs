@@ -61,7 +61,8 @@ impl Ballistics {
     pub fn path(&self, mut state: (DVec3, DVec3), floor: f64, longest: f64) -> Vec<DVec3> {
         let mut path = vec![state.0];
         for _ in 0..(longest / PATH_STEP) as u32 {
-            let (from, next) = (state.0, self.after(state, PATH_STEP));
+            let from = state.0;
+            let next = self.after(state, PATH_STEP);
             if next.0.y < floor && next.0.y < from.y {
                 path.push(from.lerp(next.0, ((from.y - floor) / (from.y - next.0.y)).max(0.0)));
                 break;
@@ -157,7 +158,8 @@ impl Flight {
     }
 
     pub fn follow(&mut self, handle: RigidBodyHandle, bodies: &Bodies, log: &mut FlightLog) {
-        let (body, seconds) = (bodies.rigid.body(handle), bodies.clock.time() - self.time);
+        let body = bodies.rigid.body(handle);
+        let seconds = bodies.clock.time() - self.time;
         let position = body.center_of_mass().as_dvec3();
         let is_free = body.is_dynamic()
             && !body.is_sleeping()
@@ -180,6 +182,8 @@ impl Flight {
                     .max(log.farthest_from_theory.unwrap_or(0.0)),
             );
         }
-        (self.position, self.stride, self.time) = (position, stride, bodies.clock.time());
+        self.position = position;
+        self.stride = stride;
+        self.time = bodies.clock.time();
     }
 }

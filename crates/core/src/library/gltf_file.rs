@@ -128,9 +128,11 @@ impl GltfFile {
                 .and_then(|last| last.checked_mul(stride)?.checked_add(size)?.checked_add(offset));
             stride >= size && self.view(&view).zip(end).is_some_and(|(data, end)| end <= data.len())
         };
-        let (count, size) = (accessor.count(), accessor.size());
+        let count = accessor.count();
+        let size = accessor.size();
         let changes_fit = accessor.sparse().is_none_or(|sparse| {
-            let (places, values) = (sparse.indices(), sparse.values());
+            let places = sparse.indices();
+            let values = sparse.values();
             fits(
                 places.view(),
                 places.offset(),
@@ -194,7 +196,8 @@ impl GltfFile {
             }
         };
         let mut waiting: Vec<(Node, Mat4)> = roots.into_iter().rev().map(|node| (node, Mat4::IDENTITY)).collect();
-        let (mut placed, mut seen) = (Vec::new(), vec![false; document.nodes().len()]);
+        let mut placed = Vec::new();
+        let mut seen = vec![false; document.nodes().len()];
         while let Some((node, parent)) = waiting.pop() {
             if !std::mem::replace(&mut seen[node.index()], true) {
                 let transform = parent * Mat4::from_cols_array_2d(&node.transform().matrix());

@@ -39,7 +39,9 @@ impl Triangles {
             .collect();
         // For each vertex, the sums of the faces round it that face about the same way, each with its new index.
         let mut fans: Vec<Vec<u32>> = vec![Vec::new(); self.positions.len()];
-        let (mut positions, mut normals, mut indices) = (Vec::new(), Vec::<Vec3>::new(), Vec::new());
+        let mut positions = Vec::new();
+        let mut normals = Vec::<Vec3>::new();
+        let mut indices = Vec::new();
         for (&vertex, face) in self
             .indices
             .iter()
@@ -88,7 +90,8 @@ impl Triangles {
                 *known
                     .entry((corner + 0.0).to_array().map(f32::to_bits))
                     .or_insert_with(|| {
-                        (mesh.low, mesh.high) = (mesh.low.min(corner), mesh.high.max(corner));
+                        mesh.low = mesh.low.min(corner);
+                        mesh.high = mesh.high.max(corner);
                         mesh.positions.push(corner);
                         mesh.positions.len() as u32 - 1
                     })

@@ -27,7 +27,9 @@ fn obj(bytes: &[u8]) -> Result<Corners, String> {
         line.split('#').next().unwrap_or_default().split_whitespace()
     }
     let text = decode_figures(bytes);
-    let (mut lines, mut geometry, mut triangles) = ((1..).zip(text.lines()), String::new(), 0);
+    let mut lines = (1..).zip(text.lines());
+    let mut geometry = String::new();
+    let mut triangles = 0;
     // Only places and faces go to the parser, so that missing normals, textures and materials do not matter.
     while let Some((number, mut line)) = lines.next() {
         let mut words: Vec<&str> = words_of(line).collect();
@@ -103,7 +105,8 @@ fn triangulate(face: &[[f32; 3]], triangles: &mut Corners) {
     else {
         return triangles.extend(fan);
     };
-    let ((across, up), mut order) = (normal.any_orthonormal_pair(), Vec::<u32>::new());
+    let (across, up) = normal.any_orthonormal_pair();
+    let mut order = Vec::<u32>::new();
     let flat = (0..face.len()).map(|index| [across, up].map(|axis| f64::from((corner(index) - corner(0)).dot(axis))));
     earcut::Earcut::new().earcut(flat, &[], &mut order);
     triangles.extend(order.as_chunks::<3>().0.iter().map(|part| {
@@ -140,7 +143,9 @@ fn stl(mut bytes: Vec<u8>) -> Result<Corners, String> {
 
 /// `stl_io` would stop after the first of several solids, and refuse capitals and normals that are no numbers.
 fn text_stl(text: &str) -> Result<Corners, String> {
-    let (mut all, mut face, mut is_closed) = (Vec::new(), Vec::new(), false);
+    let mut all = Vec::new();
+    let mut face = Vec::new();
+    let mut is_closed = false;
     for (number, line) in (1..).zip(text.lines()) {
         let damaged = || format!("line {number} is damaged or cut short: `{}`", excerpt(line));
         let mut words = line.split_whitespace();

@@ -15,7 +15,8 @@ impl Track {
     /// The position at `time`, if the path covers it.
     pub fn at(&self, time: f64) -> Option<DVec3> {
         let next = self.0.partition_point(|sample| sample.0 < time).max(1);
-        let ((start, from), &(end, to)) = (self.0[next - 1], self.0.get(next)?);
+        let (start, from) = self.0[next - 1];
+        let &(end, to) = self.0.get(next)?;
         (time >= start).then(|| from.lerp(to, (time - start) / (end - start)))
     }
 }
@@ -33,7 +34,9 @@ fn parse(text: &str) -> Result<Track, Fault> {
         .flexible(true)
         .from_reader(text.as_bytes());
 
-    let (mut heads, mut layout, mut samples) = (Vec::new(), None, Vec::<(f64, DVec3)>::new());
+    let mut heads = Vec::new();
+    let mut layout = None;
+    let mut samples = Vec::<(f64, DVec3)>::new();
     for row in reader.records() {
         let row = row.map_err(|error| (1, error.to_string()))?;
         let line = row.position().map_or(1, |position| position.line() as usize);

@@ -36,7 +36,8 @@ impl Audio {
 
     /// Left and right at a time, as it plays over and over, from −1 to 1.
     pub fn at(&self, time: f64) -> Vec2 {
-        let (place, count) = (time * self.rate, self.frames.len() as i64);
+        let place = time * self.rate;
+        let count = self.frames.len() as i64;
         let samples = [-1, 0, 1, 2].map(|offset| {
             Vec2::from(self.frames[(place.floor() as i64 + offset).rem_euclid(count) as usize].map(f32::from))
                 / 32_768.0
@@ -64,7 +65,8 @@ impl Audio {
     fn measure(&self, [low, high, release]: Band) -> Arc<[f32]> {
         let mut filters = [(low, true), (low, true), (high, false), (high, false)]
             .map(|(hz, is_high_pass)| Biquad::new(hz / self.rate, is_high_pass));
-        let (kept, mut level) = ((-1.0 / (release * LOUDNESS_RATE)).exp(), 0f64);
+        let kept = (-1.0 / (release * LOUDNESS_RATE)).exp();
+        let mut level = 0f64;
         let mut filtered = |frame: &[i16; 2]| {
             filters
                 .iter_mut()
@@ -99,7 +101,8 @@ impl Biquad {
     /// `corner` is in cycles a sample.
     fn new(corner: f64, is_high_pass: bool) -> Self {
         let (sin, cos) = (TAU * corner.min(0.49)).sin_cos();
-        let (alpha, sign) = (sin * FRAC_1_SQRT_2, if is_high_pass { -1.0 } else { 1.0 });
+        let alpha = sin * FRAC_1_SQRT_2;
+        let sign = if is_high_pass { -1.0 } else { 1.0 };
         let forward = [0.5, sign, 0.5].map(|share| share * (1.0 - sign * cos) / (1.0 + alpha));
         Self {
             forward,

@@ -78,7 +78,8 @@ fn try_to_decode(bytes: Arc<[u8]>) -> Result<Sound, Error> {
     }
     let (mut file, track) = open(bytes.clone())?;
     let mut decoder = symphonia::default::get_codecs().make(&track.codec_params, &Default::default())?;
-    let (mut rate, mut frames) = (0.0, Vec::new());
+    let mut rate = 0.0;
+    let mut frames = Vec::new();
     loop {
         let packet = match file.next_packet() {
             Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => break,
@@ -86,10 +87,8 @@ fn try_to_decode(bytes: Arc<[u8]>) -> Result<Sound, Error> {
         };
         if packet.track_id() == track.id {
             let decoded = decoder.decode(&packet)?;
-            let (channels, mut samples) = (
-                decoded.spec().channels.count(),
-                SampleBuffer::<i16>::new(decoded.capacity() as u64, *decoded.spec()),
-            );
+            let channels = decoded.spec().channels.count();
+            let mut samples = SampleBuffer::<i16>::new(decoded.capacity() as u64, *decoded.spec());
             rate = decoded.spec().rate.into();
             samples.copy_interleaved_ref(decoded);
             frames.extend(
@@ -133,12 +132,14 @@ fn states_length(codec: CodecType, bytes: &[u8]) -> bool {
 
 /// Whether the last whole page lacks the flag that ends a stream (RFC 3533, section 6).
 fn is_unfinished_ogg(bytes: &[u8]) -> bool {
-    let (mut rest, mut has_ended) = (bytes, !bytes.starts_with(b"OggS"));
+    let mut rest = bytes;
+    let mut has_ended = !bytes.starts_with(b"OggS");
     while let Some((head @ [b'O', b'g', b'g', b'S', ..], after)) = rest.split_first_chunk::<27>()
         && let Some((lengths, after)) = after.split_at_checked(head[26].into())
         && let Some(after) = after.get(lengths.iter().map(|&length| usize::from(length)).sum()..)
     {
-        (rest, has_ended) = (after, head[5] & 4 != 0);
+        rest = after;
+        has_ended = head[5] & 4 != 0;
     }
     !has_ended
 }

@@ -81,9 +81,11 @@ impl Camera {
             ..*self
         };
         if let Some([_, azimuth, elevation, x, y, z, distance, fov]) = self.along_dolly(time) {
-            (still.azimuth_deg, still.elevation_deg, still.fov_deg) =
-                (azimuth, elevation.clamp(-90.0, 90.0), fov.clamp(2.0, 120.0));
-            (still.target, still.distance) = (Some(DVec3::new(x, y, z)), Some(distance.exp()));
+            still.azimuth_deg = azimuth;
+            still.elevation_deg = elevation.clamp(-90.0, 90.0);
+            still.fov_deg = fov.clamp(2.0, 120.0);
+            still.target = Some(DVec3::new(x, y, z));
+            still.distance = Some(distance.exp());
         }
         if self.orbit_deg != 0.0 || !self.dolly.is_empty() {
             still.azimuth_deg = short_way(still.azimuth_deg + self.orbit_deg * time);
@@ -93,7 +95,9 @@ impl Camera {
 
     /// A Catmull-Rom spline in time. One that does not repeat starts and ends at rest.
     fn along_dolly(&self, time: f64) -> Option<Knot> {
-        let (count, first, period) = (self.dolly.len() as isize, self.dolly.first()?.at, self.dolly_seconds);
+        let count = self.dolly.len() as isize;
+        let first = self.dolly.first()?.at;
+        let period = self.dolly_seconds;
         let time = period.map_or(time.clamp(first, self.dolly.last()?.at), |period| {
             first + (time - first).rem_euclid(period)
         });
@@ -125,10 +129,12 @@ impl Camera {
         };
         let next = self.dolly.partition_point(|keyframe| keyframe.at <= time) as isize;
         let mut knots: [Knot; 4] = [-2, -1, 0, 1].map(|offset| knot(next + offset));
-        (1..4)
-            .for_each(|place| knots[place][1] = knots[place - 1][1] + short_way(knots[place][1] - knots[place - 1][1]));
+        for place in 1..4 {
+            knots[place][1] = knots[place - 1][1] + short_way(knots[place][1] - knots[place - 1][1]);
+        }
         let [before, from, to, after] = knots;
-        let (span, share) = (to[0] - from[0], (time - from[0]) / (to[0] - from[0]).max(1e-12));
+        let span = to[0] - from[0];
+        let share = (time - from[0]) / (to[0] - from[0]).max(1e-12);
         Some(std::array::from_fn(|part| {
             let slope = |a: &Knot, own: &Knot, b: &Knot| {
                 if a[0] < own[0] && own[0] < b[0] {

@@ -97,7 +97,8 @@ impl History {
 
     /// Makes new edits. They end a future that was rewound, whose settings are then taken on at once.
     pub fn edit(&mut self, simulation: &mut Simulation, edits: Vec<Edit>) {
-        let (tick, time) = (simulation.clock().tick, simulation.clock().time());
+        let tick = simulation.clock().tick;
+        let time = simulation.clock().time();
         let undone = self.gestures.drain(self.made..).flat_map(|gesture| gesture.edits);
         let mut settings: Vec<Edit> = Vec::new();
         // A hand that held something then is not there now, so it lets go.
@@ -110,7 +111,8 @@ impl History {
             simulation.edit(edits.clone());
             self.gestures.push_back(Gesture { tick, time, edits });
         }
-        (self.made, self.latest) = (self.gestures.len(), time);
+        self.made = self.gestures.len();
+        self.latest = time;
     }
 
     /// The last snapshot from before `time`, or else the first. Running on from it brings the same edits again.
@@ -141,7 +143,8 @@ impl History {
             .filter_map(|cue| cue.gesture)
             .max()
             .map_or(0, |last| last + 1);
-        let (mut live, mut performed) = (start.without_cues(), start.clone());
+        let mut live = start.without_cues();
+        let mut performed = start.clone();
         for (gesture, number) in self.gestures.range(..self.made).zip(first..) {
             performed.cues.extend(
                 gesture
@@ -150,7 +153,9 @@ impl History {
                     .filter_map(|edit| Cue::performing(edit, &live, gesture.time, number)),
             );
             // An edit that does not fit here was given no cue either.
-            gesture.edits.iter().for_each(|edit| drop(live.apply(edit.clone())));
+            for edit in &gesture.edits {
+                live.apply(edit.clone()).ok();
+            }
         }
         performed
     }

@@ -90,13 +90,13 @@ fn differences(playback: &mut Playback, start: f64, seconds: f64, wants_to_stop:
             .map(|object| object.track.points.clone())
             .collect();
         playback.run_to(time + seconds.min(0.5) / 5.0, wants_to_stop);
-        points
-            .iter_mut()
-            .zip(playback.watched().iter())
-            .for_each(|(points, object)| points.extend(&object.track.points));
+        for (points, object) in points.iter_mut().zip(playback.watched().iter()) {
+            points.extend(&object.track.points);
+        }
         (scene, points)
     };
-    let ((first_scene, first), (last_scene, last)) = (observe(start), observe(start + seconds));
+    let (first_scene, first) = observe(start);
+    let (last_scene, last) = observe(start + seconds);
 
     let mut reasons: Vec<String> = (first_scene.edits_to(&last_scene).into_iter())
         .filter(|edit| !first_scene.holds_nearly(edit))

@@ -28,8 +28,10 @@ pub struct Note {
 /// `across` tells how far to the right of the picture's middle a place is, from −1 to 1.
 pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mut Vec<Note>) {
     for settings in &simulation.scene().notes {
-        let (first, wanted) = (notes.len(), settings.object.as_deref().filter(|name| !name.is_empty()));
-        let (now, step) = (simulation.clock().time(), simulation.clock().step());
+        let first = notes.len();
+        let wanted = settings.object.as_deref().filter(|name| !name.is_empty());
+        let now = simulation.clock().time();
+        let step = simulation.clock().step();
         let mut add = |time: f64, place: DVec3, speed: f64, rank: f64| {
             notes.push(note(settings, time, across(place), speed, rank))
         };
@@ -61,7 +63,8 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
                     .iter()
                     .filter(|own| own.kind == TickEventKind::Impact)
                 {
-                    let (place, speed) = (impact.position.as_dvec3(), f64::from(impact.speed));
+                    let place = impact.position.as_dvec3();
+                    let speed = f64::from(impact.speed);
                     if speed >= min_speed && wanted.is_none_or(|id| id.is_some_and(|id| impact.objects.contains(id))) {
                         add(now - step / 2.0, place, speed, 0.5 + across(place) / 2.0);
                     }

@@ -38,9 +38,8 @@ impl Outline {
         if points.is_empty() {
             points = vec![DVec3::new(-1.0, 0.0, -1.0), DVec3::ONE];
         }
-        let (low, high) = points
-            .iter()
-            .fold((DVec3::MAX, DVec3::MIN), |(low, high), &p| (low.min(p), high.max(p)));
+        let low = points.iter().copied().fold(DVec3::MAX, DVec3::min);
+        let high = points.iter().copied().fold(DVec3::MIN, DVec3::max);
         Self { points, low, high }
     }
 

@@ -66,7 +66,8 @@ fn gltf() -> Value {
     let uri = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(&bytes));
     let data = |offset: u32, kind: &str, component: u32| json!({"bufferView": 0, "byteOffset": offset, "count": 3, "type": kind, "componentType": component});
     let mut positions = data(0, "VEC3", 5126);
-    (positions["min"], positions["max"]) = (json!([0, 0, 0]), json!([1, 1, 0]));
+    positions["min"] = json!([0, 0, 0]);
+    positions["max"] = json!([1, 1, 0]);
     positions["sparse"] =
         json!({"count": 1, "indices": {"bufferView": 0, "componentType": 5121}, "values": {"bufferView": 0}});
     json!({
@@ -102,7 +103,9 @@ fn wav() -> Vec<u8> {
         sample_format: hound::SampleFormat::Int,
     };
     let mut writer = hound::WavWriter::new(&mut bytes, spec).unwrap();
-    (0..16_000).for_each(|sample: i16| writer.write_sample(sample).unwrap());
+    for sample in 0..16_000i16 {
+        writer.write_sample(sample).unwrap();
+    }
     writer.finalize().unwrap();
     bytes.into_inner()
 }
@@ -207,7 +210,8 @@ fn what_is_unsupported_or_too_large_is_named() {
 
     let mut crowd = gltf();
     crowd["meshes"][0]["primitives"] = json!(vec![&gltf()["meshes"][0]["primitives"][0]; 2001]);
-    (crowd["nodes"], crowd["scenes"]) = (json!(vec![json!({"mesh": 0}); 2000]), json!([]));
+    crowd["nodes"] = json!(vec![json!({"mesh": 0}); 2000]);
+    crowd["scenes"] = json!([]);
     assert!(
         through("a.gltf", crowd.to_string(), Library::mesh)
             .unwrap_err()
@@ -241,7 +245,8 @@ fn a_name_is_found_as_it_was_typed_or_else_the_nearest_is_suggested() {
 
 #[test]
 fn a_file_with_damaged_bytes_loads_or_is_refused() {
-    let (mut random, mut refused) = (Random::new(7), 0);
+    let mut random = Random::new(7);
+    let mut refused = 0;
     let samples: [(&str, Vec<u8>, fn(&Library, &FileName) -> Result<(), String>); 7] = [
         ("a.obj", ELL.into(), |library, name| library.mesh(name).map(drop)),
         ("a.stl", text_stl(0).into(), |library, name| {
@@ -287,7 +292,8 @@ fn a_model_with_damaged_numbers_loads_or_is_refused() {
             _ => Vec::new(),
         }
     }
-    let (mut random, mut refused) = (Random::new(8), 0);
+    let mut random = Random::new(8);
+    let mut refused = 0;
     let odd = [
         0,
         1,

@@ -48,7 +48,8 @@ fn every_default_is_within_its_own_limits() {
             Kind::Choice(variants) => variants.to_vec(),
             Kind::Optional(_) | Kind::List(_) | Kind::Map(_) => return visit(slot.inner(), depth),
             Kind::Number { .. } | Kind::Vector { .. } => {
-                let (limits, (low, high)) = (slot.limits, slot.limits.slider);
+                let limits = slot.limits;
+                let (low, high) = slot.limits.slider;
                 return assert!(
                     f64::MIN < limits.min && limits.min <= low && low <= high && high <= limits.max,
                     "{slot:?}"
@@ -57,7 +58,8 @@ fn every_default_is_within_its_own_limits() {
             _ => return,
         };
         for field in records.iter().flat_map(|record| &record.fields).filter(|_| depth < 6) {
-            let (default, text) = ((field.default)(), write(&(field.default)(), field.slot(), ""));
+            let default = (field.default)();
+            let text = write(&(field.default)(), field.slot(), "");
             if !text.is_empty() {
                 assert_eq!(
                     read::read_literal(&text, field.slot(), &Path::default()),

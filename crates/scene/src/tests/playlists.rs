@@ -15,7 +15,9 @@ fn refusal(playlist: &str) -> Option<String> {
 #[test]
 fn every_entry_of_the_built_in_playlist_loads() {
     let programme = Programme::open(BUILT_IN_NAME.as_ref()).unwrap();
-    (0..programme.playlist.entries.len()).for_each(|index| assert_eq!(programme.load(index).err(), None));
+    for index in 0..programme.playlist.entries.len() {
+        assert_eq!(programme.load(index).err(), None);
+    }
 }
 
 #[test]

@@ -15,7 +15,8 @@ type Promises = BTreeMap<String, (String, [f64; 3])>;
 /// `name` is the way to the record, with the name of each variant on the way.
 fn gather(record: &Record, name: &str, all: &mut Promises) {
     for field in &record.fields {
-        let (mut slot, name) = (field.slot(), format!("{name}.{}", field.name()));
+        let mut slot = field.slot();
+        let name = format!("{name}.{}", field.name());
         let bounds = [slot.limits.min, slot.limits.max, slot.limits.items.1 as f64].map(|most| most.clamp(-1e15, 1e15));
         all.insert(name.clone(), (plain_doc(&write(&(field.default)(), slot, "")), bounds));
         while matches!(slot.kind, Kind::Optional(_) | Kind::List(_) | Kind::Map(_)) {
@@ -24,11 +25,13 @@ fn gather(record: &Record, name: &str, all: &mut Promises) {
         match slot.kind {
             Kind::Record(inner) => gather(inner, &name, all),
             // A compound's parts are shapes again.
-            Kind::Choice(variants) if !name.contains(".parts.") => variants.iter().for_each(|variant| {
-                let name = format!("{name}.{}", variant.name);
-                all.insert(name.clone(), Default::default());
-                gather(variant, &name, all);
-            }),
+            Kind::Choice(variants) if !name.contains(".parts.") => {
+                for variant in variants.iter() {
+                    let name = format!("{name}.{}", variant.name);
+                    all.insert(name.clone(), Default::default());
+                    gather(variant, &name, all);
+                }
+            }
             _ => {}
         }
     }
@@ -37,9 +40,9 @@ fn gather(record: &Record, name: &str, all: &mut Promises) {
 #[test]
 fn every_field_of_version_1_is_as_it_was_released() {
     let mut now = Promises::new();
-    [Scene::record(), Playlist::record()]
-        .into_iter()
-        .for_each(|record| gather(record, record.name, &mut now));
+    for record in [Scene::record(), Playlist::record()] {
+        gather(record, record.name, &mut now);
+    }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/released/v1/fields.jsonl");
     let mut released = std::fs::read_to_string(path).unwrap();
     for line in released.lines() {

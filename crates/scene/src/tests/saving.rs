@@ -112,7 +112,9 @@ fn any_scene_survives_saving_over_any_preset_and_being_reached_by_edits() {
         assert_eq!(parse_scene(&text).unwrap().0, new, "{text}");
         assert!(text.starts_with("//"), "the comments are gone: {text}");
 
-        old.edits_to(&new).into_iter().for_each(|edit| old.apply(edit).unwrap());
+        for edit in old.edits_to(&new) {
+            old.apply(edit).unwrap();
+        }
         assert_eq!(old, new);
     }
 }

@@ -41,10 +41,8 @@ pub fn free_tip(settings: &Chain) -> DVec3 {
 
 /// Each strand's target pose at time 0, from the root, in the world's axes.
 pub fn shapes(settings: &Chain, held_at: Option<DVec3>) -> Vec<Vec<Vec3>> {
-    let (direction, length) = (
-        settings.direction.as_vec3().normalize_or(Vec3::NEG_Y),
-        settings.length as f32,
-    );
+    let direction = settings.direction.as_vec3().normalize_or(Vec3::NEG_Y);
+    let length = settings.length as f32;
     let axis_between = |from: Vec3, to: Vec3| {
         from.cross(to)
             .try_normalize()
@@ -55,10 +53,8 @@ pub fn shapes(settings: &Chain, held_at: Option<DVec3>) -> Vec<Vec<Vec3>> {
         match (held_at, &settings.target) {
             (Some(tip), _) => {
                 let (toward, gap) = ((tip - settings.root).as_vec3() - start).normalize_and_length();
-                let (axis, bend) = (
-                    axis_between(direction, toward),
-                    slack_bend(gap / length, settings.segments),
-                );
+                let axis = axis_between(direction, toward);
+                let bend = slack_bend(gap / length, settings.segments);
                 arc(
                     start,
                     Quat::from_axis_angle(axis, -bend / 2.0) * toward,

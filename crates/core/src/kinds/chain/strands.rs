@@ -139,10 +139,9 @@ impl Strands {
 
     /// Takes new target poses of as many points.
     pub fn reshape(&mut self, shapes: &[Vec<Vec3>]) {
-        self.chains
-            .iter_mut()
-            .zip(shapes)
-            .for_each(|(chain, shape)| chain.reshape(shape, self.frame.rotation));
+        for (chain, shape) in self.chains.iter_mut().zip(shapes) {
+            chain.reshape(shape, self.frame.rotation);
+        }
     }
 
     /// Follows a root that an edit has put somewhere else, or that was put there at once, with no lurch.
@@ -151,7 +150,9 @@ impl Strands {
         let frame = root.path()[1];
         if is_teleported {
             let [from, to] = [self.frame, frame].map(|frame| frame.relative_to(frame.position));
-            self.chains.iter_mut().for_each(|chain| chain.carry(from, to));
+            for chain in &mut self.chains {
+                chain.carry(from, to);
+            }
         }
         self.frame = frame;
     }
@@ -168,7 +169,8 @@ impl Strands {
         };
         let tuning = self.tuning.clone();
         for feel in [&mut self.tuning.root, &mut self.tuning.tip] {
-            (feel.damping, feel.wind_strength) = (SETTLING_DAMPING, 0.0);
+            feel.damping = SETTLING_DAMPING;
+            feel.wind_strength = 0.0;
         }
         // Steps of its own, so that it settles alike at any tick rate.
         for _ in 0..(SETTLING_SECONDS * self.chains[0].length().sqrt().min(2.0) * 60.0) as u32 {
@@ -181,10 +183,11 @@ impl Strands {
                 solids,
             );
         }
-        self.chains
-            .iter_mut()
-            .for_each(|chain| chain.velocities.fill(Vec3::ZERO));
-        self.chains.iter_mut().for_each(Chain::restart_motion);
+        for chain in &mut self.chains {
+            chain.velocities.fill(Vec3::ZERO);
+            chain.restart_motion();
+        }
+
         self.tuning = tuning;
     }
 
@@ -203,12 +206,9 @@ impl Strands {
                     .positions
                     .iter()
                     .map(|position| self.frame.position.as_vec3() + position);
-                chain
-                    .velocities
-                    .iter_mut()
-                    .zip(places)
-                    .skip(1)
-                    .for_each(|(velocity, place)| *velocity += blast.kick(place));
+                for (velocity, place) in chain.velocities.iter_mut().zip(places).skip(1) {
+                    *velocity += blast.kick(place);
+                }
             }
         }
         self.run(root, tip, hand, None, forces, solids);
@@ -223,11 +223,9 @@ impl Strands {
         forces: &Forces,
         solids: &mut Obstacles,
     ) {
-        let (path, origin, seconds) = (
-            root.path(),
-            self.frame.position,
-            frozen_for.unwrap_or(forces.clock.step() as f32),
-        );
+        let path = root.path();
+        let origin = self.frame.position;
+        let seconds = frozen_for.unwrap_or(forces.clock.step() as f32);
         let widest = self
             .chains
             .iter()
@@ -243,7 +241,9 @@ impl Strands {
         obstacles.clear();
         solids.gather(origin, Vec3::ZERO, reach, &needed, obstacles);
         for obstacle in obstacles.iter_mut().filter(|_| frozen_for.is_some()) {
-            (obstacle.velocity, obstacle.spin, obstacle.body) = (Vec3::ZERO, Vec3::ZERO, None);
+            obstacle.velocity = Vec3::ZERO;
+            obstacle.spin = Vec3::ZERO;
+            obstacle.body = None;
         }
         let place = |mount: &Mount| {
             obstacles
@@ -267,10 +267,8 @@ impl Strands {
             breeze: &self.breeze,
         };
         // As the strands from `first` on meet them, where the hand is on one of the next `count`.
-        let (points, rebase) = (
-            self.chains[0].shape.len(),
-            [origin, path[1].position].map(|own| path[1].relative_to(own)),
-        );
+        let points = self.chains[0].shape.len();
+        let rebase = [origin, path[1].position].map(|own| path[1].relative_to(own));
         let seen_by = |first: usize, count: usize| {
             let hand = hand.filter(|hand| (first..first + count).contains(&(hand.0 / points)));
             Surroundings {
@@ -306,7 +304,9 @@ impl Strands {
                             chain.step(&self.tuning, &seen_by(strand, 1), copies);
                         }
                     }
-                    chains.iter_mut().for_each(|chain| chain.carry(rebase[0], rebase[1]));
+                    for chain in chains.iter_mut() {
+                        chain.carry(rebase[0], rebase[1]);
+                    }
                 }
             });
         }
@@ -319,17 +319,16 @@ impl Strands {
 
     /// Adds its points. The rotation of each is the root's, with y along the first segment of the target pose.
     pub fn list_points(&self, points: &mut Vec<Point>) {
-        let (first, each) = (points.len(), self.chains[0].shape.len());
+        let first = points.len();
+        let each = self.chains[0].shape.len();
         points.resize(first + each * self.chains.len(), Point::new(0, DVec3::ZERO, 0.0, 0.0));
         self.write_points(first as u64, &mut points[first..]);
     }
 
     /// The same, over as many that are there already, numbered from `first`.
     pub fn write_points(&self, first: u64, points: &mut [Point]) {
-        let (each, radii) = (
-            self.chains[0].shape.len(),
-            (self.tuning.root.radius, self.tuning.tip.radius),
-        );
+        let each = self.chains[0].shape.len();
+        let radii = (self.tuning.root.radius, self.tuning.tip.radius);
         let strands = points
             .par_chunks_mut(each)
             .zip(&self.chains)
@@ -340,14 +339,10 @@ impl Strands {
             let side = Vec3::X.reject_from_normalized(along).try_normalize().unwrap_or(Vec3::Z);
             let rotation = self.frame.rotation * Quat::from_mat3(&Mat3::from_cols(side, along, side.cross(along)));
             for (number, (point, &place)) in points.iter_mut().zip(&chain.positions).enumerate() {
-                let (index, shade) = (
-                    first + (strand * each + number) as u64,
-                    number as f32 / (each - 1) as f32,
-                );
-                let (position, radius) = (
-                    self.frame.position + DVec3::from(place),
-                    radii.0 + (radii.1 - radii.0) * shade,
-                );
+                let index = first + (strand * each + number) as u64;
+                let shade = number as f32 / (each - 1) as f32;
+                let position = self.frame.position + DVec3::from(place);
+                let radius = radii.0 + (radii.1 - radii.0) * shade;
                 *point = Point {
                     index,
                     position,
@@ -391,9 +386,8 @@ impl Strands {
     }
 
     pub fn hash(&self, hash: &mut StateHash) {
-        self.chains
-            .iter()
-            .flat_map(|chain| &chain.velocities)
-            .for_each(|&velocity| hash.vector(velocity.into()));
+        for &velocity in self.chains.iter().flat_map(|chain| &chain.velocities) {
+            hash.vector(velocity.into());
+        }
     }
 }

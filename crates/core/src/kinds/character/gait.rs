@@ -70,7 +70,8 @@ impl Gait {
     }
 
     pub fn advance(&mut self, settings: &Character, seconds: f64) {
-        let (speed_before, heading_before) = (self.speed, self.facing());
+        let speed_before = self.speed;
+        let heading_before = self.facing();
         self.speed = settings.speed + (self.speed - settings.speed) * (-PACE_RATE * seconds).exp();
         self.heading += (settings.heading_deg.to_radians() - self.heading) * (1.0 - (-HEADING_RATE * seconds).exp());
         self.turned = (self.turned + settings.turning_deg.to_radians() * seconds) % std::f64::consts::TAU;
@@ -125,28 +126,34 @@ impl Gait {
     /// `posed` only lends its memory.
     pub fn pose(&self, settings: &Character, rig: &Rig, bones: &mut [Transform], posed: &mut Vec<Affine3A>) {
         let pace = self.pace(settings);
-        let (jog, sprint) = (
-            smooth(pace / JOG).max((pace / JOG).min(1.0).sqrt()),
-            ((pace - JOG) / (SPRINT - JOG)).clamp(0.0, 1.0),
-        );
-        let (phase, breath) = (TAU * self.stride as f32, (TAU * self.breath as f32).sin());
+        let jog = smooth(pace / JOG).max((pace / JOG).min(1.0).sqrt());
+        let sprint = ((pace - JOG) / (SPRINT - JOG)).clamp(0.0, 1.0);
+        let phase = TAU * self.stride as f32;
+        let breath = (TAU * self.breath as f32).sin();
         let arch = |share: f32| (PI * share.clamp(0.0, 1.0)).sin().powi(2);
-        let (mut tuck, mut crouch, mut tumble, mut flick, mut leap) = (0.0, 0.0, 0.0, 0.0, 0.0);
+        let mut tuck = 0.0;
+        let mut crouch = 0.0;
+        let mut tumble = 0.0;
+        let mut flick = 0.0;
+        let mut leap = 0.0;
         match self.doing {
             Some((Move::Roll, share)) => {
-                (tuck, tumble) = (smooth(share / 0.22) * smooth((1.0 - share) / 0.3), TAU * smooth(share))
+                tuck = smooth(share / 0.22) * smooth((1.0 - share) / 0.3);
+                tumble = TAU * smooth(share);
             }
-            Some((Move::JumpBack, share)) => (leap, crouch) = (arch(share / FLIGHT), arch((share - 0.45) / 0.55)),
+            Some((Move::JumpBack, share)) => {
+                leap = arch(share / FLIGHT);
+                crouch = arch((share - 0.45) / 0.55);
+            }
             Some((Move::Flick, share)) => flick = -(TAU * share).sin() * arch(share),
             _ => {}
         }
-        let (run, sway) = (jog * (1.0 - tuck), phase.sin());
+        let run = jog * (1.0 - tuck);
+        let sway = phase.sin();
         let mut turn = |name: &str, x: f32, y: f32, z: f32| {
-            rig.bones
-                .iter()
-                .position(|bone| bone.name == name)
-                .into_iter()
-                .for_each(|bone| bones[bone].rotation = Quat::from_euler(EulerRot::YXZ, y, x, z));
+            if let Some(bone) = rig.position(name) {
+                bones[bone].rotation = Quat::from_euler(EulerRot::YXZ, y, x, z);
+            }
         };
         let lean = run * (0.09 + 0.2 * sprint) + 0.45 * crouch + 0.2 * leap;
         turn(
@@ -175,10 +182,8 @@ impl Gait {
             -0.25 * flick,
         );
         for (side, outward, phase) in [(0, 1.0, phase), (1, -1.0, phase + PI)] {
-            let (swing, recovery) = (
-                (0.52 + 0.36 * sprint) * phase.sin(),
-                ((1.0 + (phase + 0.65).cos()) / 2.0).powi(2),
-            );
+            let swing = (0.52 + 0.36 * sprint) * phase.sin();
+            let recovery = ((1.0 + (phase + 0.65).cos()) / 2.0).powi(2);
             let fold = 2.0 * tuck + 0.95 * crouch + 0.55 * leap;
             let knee = 0.04 + run * (0.3 + (1.3 + 0.55 * sprint) * recovery) + 1.15 * fold + 0.25 * crouch;
             turn(

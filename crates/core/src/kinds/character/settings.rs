@@ -177,7 +177,9 @@ impl Character {
                 .into_iter()
                 .chain(&collider.to)
                 .filter(|bone| !bone.is_empty());
-            bones.for_each(|bone| note(path.then("colliders").then(index), rig.find(bone).err()));
+            for bone in bones {
+                note(path.then("colliders").then(index), rig.find(bone).err());
+            }
         }
         findings
     }

@@ -25,7 +25,8 @@ pub fn swing(head: Vec3, rest: Vec3, tail: Vec3) -> Affine3A {
 
 /// A collider as a shape with a pose, on a bone with this transform.
 pub fn placed(collider: &RigCollider, bone: &Affine3A) -> (ObstacleShape, Pose) {
-    let ([from, to], (scale, turn, _)) = (collider.ends, bone.to_scale_rotation_translation());
+    let [from, to] = collider.ends;
+    let (scale, turn, _) = bone.to_scale_rotation_translation();
     let rotation = (turn * Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y))).normalize();
     let scale = scale.abs().max_element();
     match collider.kind {
@@ -84,11 +85,9 @@ pub fn step(
         scale,
     } = *stride;
     let substeps = (RATE * forces.clock.step() - 1e-3).ceil() as u32;
-    let (seconds, time, fields) = (
-        forces.clock.step() as f32 / substeps as f32,
-        forces.clock.time(),
-        &forces.fields,
-    );
+    let seconds = forces.clock.step() as f32 / substeps as f32;
+    let time = forces.clock.time();
+    let fields = &forces.fields;
     for tail in tails.iter_mut() {
         tail.velocity += forces
             .pending
@@ -99,7 +98,9 @@ pub fn step(
     }
     for substep in 1..=substeps {
         let share = substep as f32 / substeps as f32;
-        obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
+        for obstacle in obstacles.iter_mut() {
+            obstacle.advance(seconds);
+        }
         colliders.clear();
         colliders.extend(rig.colliders.iter().map(|collider| {
             let [from, to] = [before, after].map(|bones| placed(collider, &bones[collider.bone]));
@@ -125,7 +126,8 @@ pub fn step(
                     / substeps as f32
                     - tail.position / substeps as f32;
             }
-            let (spring, place) = (spring(joint, settings, scale), origin + tail.position);
+            let spring = spring(joint, settings, scale);
+            let place = origin + tail.position;
             let wind = fields.wind(place, time);
             let acceleration = fields.gravity * settings.gravity_scale as f32
                 + fields.push(place, time)

@@ -73,12 +73,15 @@ pub struct CharacterState {
 impl State for CharacterState {
     fn hash(&self, hash: &mut StateHash) {
         hash.vector(self.stances[1].place);
-        self.stances[1]
-            .bones
-            .iter()
-            .for_each(|bone| hash.vector(Vec3::from(bone.translation).into()));
-        self.swinging.iter().for_each(|swinging| swinging.strands.hash(hash));
-        self.tails.iter().for_each(|tail| hash.vector(tail.velocity.into()));
+        for bone in &self.stances[1].bones {
+            hash.vector(Vec3::from(bone.translation).into());
+        }
+        for swinging in &self.swinging {
+            swinging.strands.hash(hash);
+        }
+        for tail in &self.tails {
+            hash.vector(tail.velocity.into());
+        }
     }
 
     fn heap_bytes(&self) -> usize {
@@ -224,9 +227,12 @@ impl CharacterState {
 
     /// A line's target pose in its mount's frame. `points` only lends its memory.
     fn shape(&self, settings: &Character, line: &swinging::Line, mount: &Mount, mut points: Vec<Vec3>) -> Vec<Vec3> {
-        let (now, frame) = (&self.stances[1], mount.path()[1].relative_to(self.stances[1].place));
+        let now = &self.stances[1];
+        let frame = mount.path()[1].relative_to(self.stances[1].place);
         line.animated(&self.rig, &now.animated, settings.scale as f32, &mut points);
-        points.iter_mut().for_each(|point| *point = frame.to_local(*point));
+        for point in points.iter_mut() {
+            *point = frame.to_local(*point);
+        }
         points
     }
 
@@ -289,7 +295,9 @@ impl CharacterState {
         };
         let [before, now] = &mut self.stances;
         let shift = (before.place - now.place).as_vec3();
-        self.tails.iter_mut().for_each(|tail| tail.position += shift);
+        for tail in &mut self.tails {
+            tail.position += shift;
+        }
         let springs::Work {
             earlier,
             obstacles,
@@ -315,10 +323,9 @@ impl CharacterState {
         obstacles.extend(rigid.obstacles(now.place, Vec3::ZERO, reach, forces.clock.step() as f32, &[]));
         swings.resize(now.bones.len(), Affine3A::IDENTITY);
         springs::step(&mut self.tails, factors, &stride, obstacles, (swings, poses), forces);
-        now.bones
-            .iter_mut()
-            .zip(swings)
-            .for_each(|(bone, swing)| *bone = *swing * *bone);
+        for (bone, swing) in now.bones.iter_mut().zip(swings) {
+            *bone = *swing * *bone;
+        }
     }
 
     /// Turns the bones that swing, and lists their joints.

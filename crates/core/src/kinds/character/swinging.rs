@@ -108,7 +108,8 @@ impl Swinging {
     pub fn drive(&mut self, rig: &Rig, bones: &mut [Affine3A], place: DVec3, scale: f32) {
         let Line::Bones(line) = &self.line else { return };
         for (number, &bone) in line.iter().enumerate() {
-            let (points, is_below) = (&mut self.places, &mut self.is_below);
+            let points = &mut self.places;
+            let is_below = &mut self.is_below;
             self.line.animated(rig, bones, scale, points);
             let [head, tail] = [number, number + 1].map(|point| (self.strands.position(0, point) - place).as_vec3());
             let turn = swing(points[number], points[number + 1], points[number] + tail - head);

@@ -65,7 +65,8 @@ pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>
             rotation_deg,
         } => {
             let surface = library.mesh(path).map(|mesh| {
-                let ((centre, scale), turn) = (mesh.fitting(fit), rotation(rotation_deg).as_quat());
+                let (centre, scale) = mesh.fitting(fit);
+                let turn = rotation(rotation_deg).as_quat();
                 let positions = mesh
                     .positions
                     .iter()
@@ -111,13 +112,13 @@ fn sort_along_its_length(surface: &mut TriangleSurface) {
         surface.positions[a][size.max_position()].total_cmp(&surface.positions[b][size.max_position()])
     });
     let mut numbers = vec![0; order.len()];
-    order.iter().zip(0..).for_each(|(&old, new)| numbers[old] = new);
+    for (&old, new) in order.iter().zip(0..) {
+        numbers[old] = new;
+    }
     surface.positions = order.into_iter().map(|old| surface.positions[old]).collect();
-    surface
-        .triangles
-        .as_flattened_mut()
-        .iter_mut()
-        .for_each(|point| *point = numbers[*point as usize]);
+    for point in surface.triangles.as_flattened_mut().iter_mut() {
+        *point = numbers[*point as usize];
+    }
     surface.triangles.sort_by_key(|triangle| triangle.iter().copied().min());
 }
 
@@ -145,6 +146,7 @@ pub fn stiffen(threads: &mut [Thread], settings: &Cloth, origin: DVec3) {
             .regions
             .iter()
             .rfind(|region| place.cmpge(region.min).all() && place.cmple(region.max).all());
-        (thread.stretch, thread.bend) = region.map_or((1.0, 1.0), |region| (region.stretch as f32, region.bend as f32));
+        thread.stretch = region.map_or(1.0, |region| region.stretch as f32);
+        thread.bend = region.map_or(1.0, |region| region.bend as f32);
     }
 }

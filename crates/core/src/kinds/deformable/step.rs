@@ -106,13 +106,13 @@ fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<(
             let Some(met) = (0..islands.len()).find(meets) else {
                 break;
             };
-            let ((other_low, other_high), gone) = (islands[met].1, own.max(met));
+            let (other_low, other_high) = islands[met].1;
+            let gone = own.max(met);
             own = own.min(met);
             islands[own].1 = (low.min(other_low), high.max(other_high));
-            islands
-                .iter_mut()
-                .filter(|member| member.0 == gone)
-                .for_each(|member| member.0 = own);
+            for member in islands.iter_mut().filter(|member| member.0 == gone) {
+                member.0 = own;
+            }
         }
     }
 }

@@ -119,7 +119,9 @@ pub fn of_shape(shape: &Shape, library: &Library) -> Vec<TriangleSurface> {
             Shape::Compound { .. } => Vec::new(),
         };
         let places = surfaces.iter_mut().flat_map(|surface| &mut surface.positions);
-        places.for_each(|place| *place = (position + turn * place.as_dvec3()).as_vec3());
+        for place in places {
+            *place = (position + turn * place.as_dvec3()).as_vec3();
+        }
         all.extend(surfaces);
     });
     all

@@ -29,7 +29,8 @@ impl Membranes {
             }
             self.all
                 .resize_with(self.all.len().max(self.owners.len() + 1), Membrane::default);
-            let (membrane, now) = (&mut self.all[self.owners.len()], &state.body.points.positions);
+            let membrane = &mut self.all[self.owners.len()];
+            let now = &state.body.points.positions;
             let offset = (state.origin - origin).as_vec3a();
             // A point that a tear has just made has no past.
             for (path, known) in membrane.path.iter_mut().zip([&state.before, now]) {

@@ -70,11 +70,9 @@ pub struct FluidState {
 
 impl State for FluidState {
     fn hash(&self, hash: &mut StateHash) {
-        self.solver
-            .particles
-            .velocities
-            .iter()
-            .for_each(|velocity| hash.vector(velocity.as_dvec3()));
+        for velocity in &self.solver.particles.velocities {
+            hash.vector(velocity.as_dvec3());
+        }
     }
 
     fn heap_bytes(&self) -> usize {
@@ -278,16 +276,15 @@ impl FluidState {
             .filled()
             .map(|block| block.max.y - home.min.y)
             .fold(8.0 * settings.spacing, f64::max);
-        let (fall, pouring) = (
-            gravity.length().max(1.0) * head,
-            settings.emitters.iter().map(|spout| spout.velocity.length()),
-        );
+        let fall = gravity.length().max(1.0) * head;
+        let pouring = settings.emitters.iter().map(|spout| spout.velocity.length());
         let suited = match settings.color_by {
             Quantity::Speed => pouring.fold((2.0 * fall).sqrt(), f64::max),
             Quantity::Pressure => settings.density * fall,
             Quantity::Density => 1.02 * settings.density,
         };
-        let (full, density) = (settings.full_scale.unwrap_or(suited) as f32, settings.density as f32);
+        let full = settings.full_scale.unwrap_or(suited) as f32;
+        let density = settings.density as f32;
         move |place| match settings.color_by {
             Quantity::Speed => particles.velocities[place].length() * spacing / full,
             Quantity::Pressure => particles.pressures[place] * spacing * spacing * density / full,

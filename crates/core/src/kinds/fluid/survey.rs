@@ -13,13 +13,11 @@ pub fn outline(settings: &Fluid, context: Context, points: &mut Vec<DVec3>) {
     }
     let home = settings.home();
     points.extend(home.corners());
-    let (law, floor) = (
-        Ballistics {
-            gravity: context.gravity,
-            drag: 0.0,
-        },
-        home.min.y.min(0.0),
-    );
+    let law = Ballistics {
+        gravity: context.gravity,
+        drag: 0.0,
+    };
+    let floor = home.min.y.min(0.0);
     for spout in &settings.emitters {
         points.extend(
             law.path((spout.position, spout.velocity), floor, 3.0)

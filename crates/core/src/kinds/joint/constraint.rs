@@ -28,7 +28,8 @@ impl Constraint {
             return;
         };
         let [other, own] = self.bodies.map(|body| rigid.body(body));
-        let (axis, pivot) = (*other.rotation() * joint.data.local_axis1(), self.ends(rigid)[0]);
+        let axis = *other.rotation() * joint.data.local_axis1();
+        let pivot = self.ends(rigid)[0];
         let inertia = |body: &RigidBody| {
             axis.dot(body.mass_properties().effective_angular_inertia() * axis)
                 + body.mass() * (body.center_of_mass() - pivot).cross(axis).length_squared()
@@ -39,7 +40,8 @@ impl Constraint {
             .map(|body| inertia(body).recip())
             .sum();
         let lack = motor.speed_deg.to_radians() as f32 - (own.angvel() - other.angvel()).dot(axis);
-        let (needed, most) = (lack / inverse_inertia.max(1e-12) / step, motor.torque as f32);
+        let needed = lack / inverse_inertia.max(1e-12) / step;
+        let most = motor.torque as f32;
         *holding = (*holding + 0.05 * needed).clamp(-most, most);
         let impulse = axis * (*holding + 0.7 * needed).clamp(-most, most) * step;
         rigid.body_mut(self.bodies[0]).apply_torque_impulse(-impulse, true);

@@ -105,10 +105,8 @@ impl Launcher {
 
     pub(super) fn aimed_velocity(&self) -> DVec3 {
         self.aim.as_ref().map_or(self.velocity, |aim| {
-            let ((up, level), (x, z)) = (
-                aim.elevation_deg.to_radians().sin_cos(),
-                aim.azimuth_deg.to_radians().sin_cos(),
-            );
+            let (up, level) = aim.elevation_deg.to_radians().sin_cos();
+            let (x, z) = aim.azimuth_deg.to_radians().sin_cos();
             DVec3::new(x * level, up, z * level) * aim.speed
         })
     }

@@ -17,7 +17,8 @@ pub fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
 }
 
 pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
-    let (amplitude, strength) = (settings.amplitude_deg.to_radians(), gravity.length());
+    let amplitude = settings.amplitude_deg.to_radians();
+    let strength = gravity.length();
     let exact = settings.motion != WaveMotion::SmallAngle;
     let timed_amplitude = if exact { amplitude } else { 0.0 };
     let pendulum = |index: u32| {
@@ -167,7 +168,8 @@ fn first_clash(apparatus: Apparatus, radius: f64) -> Option<(usize, usize)> {
     let span = apparatus
         .loop_seconds
         .unwrap_or(100.0 / apparatus.pendulums[0].frequency);
-    let (wave, reach) = (Wave::new(apparatus), 2.0 * radius - 1e-9);
+    let wave = Wave::new(apparatus);
+    let reach = 2.0 * radius - 1e-9;
     (0..moments).find_map(|moment| {
         let time = (moment as f64 * GOLDEN_SHARE).fract() * span;
         let mut bobs: Vec<(usize, DVec3)> = wave.bobs(time).map(|bob| bob.position).enumerate().collect();

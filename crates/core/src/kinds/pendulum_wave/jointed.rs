@@ -33,7 +33,8 @@ fn material(settings: &PendulumWave, restitution: f64) -> BodyMaterial {
 
 /// A frame whose x is the hinge's axis and whose y runs up the rod, and the rod's length.
 fn frame(bob: &Bob) -> (Quat, f32) {
-    let (rod, axis) = ((bob.pivot - bob.position).as_vec3(), bob.axis.as_vec3());
+    let rod = (bob.pivot - bob.position).as_vec3();
+    let axis = bob.axis.as_vec3();
     let up = rod.try_normalize().unwrap_or(axis.any_orthonormal_vector());
     (
         Quat::from_mat3(&Mat3::from_cols(axis, up, axis.cross(up))).normalize(),
@@ -54,7 +55,8 @@ fn hinge(bob: &Bob) -> GenericJoint {
 impl Jointed {
     /// Takes over from the formula's `bobs` as they are.
     pub fn new(settings: &PendulumWave, restitution: f64, bobs: &[Bob], id: ObjectId, bodies: &mut Bodies) -> Self {
-        let (geometry, material) = (Geometry::bob(settings.bob_radius), material(settings, restitution));
+        let geometry = Geometry::bob(settings.bob_radius);
+        let material = material(settings, restitution);
         let hang = |(index, bob): (u64, &Bob)| {
             let rod = bob.position - bob.pivot;
             let body = RigidBodyBuilder::dynamic()
@@ -79,16 +81,18 @@ impl Jointed {
             self.geometry = Geometry::bob(settings.bob_radius);
         }
         let material = material(settings, restitution);
-        self.hinges
-            .iter()
-            .for_each(|&(body, _)| bodies.rigid.refit(body, &self.geometry, &material));
+        for &(body, _) in &self.hinges {
+            bodies.rigid.refit(body, &self.geometry, &material);
+        }
     }
 
     /// Fits hinges and rods to the formula's `bobs`, and drives each swing toward `amplitude` if one is given.
     pub fn steer(&self, bobs: &[Bob], amplitude: Option<f32>, bodies: &mut Bodies) {
-        let (step, gravity) = (bodies.clock.step() as f32, bodies.fields.gravity);
+        let step = bodies.clock.step() as f32;
+        let gravity = bodies.fields.gravity;
         for (&(body, joint), bob) in self.hinges.iter().zip(bobs) {
-            let (wanted, joints) = (hinge(bob), &mut bodies.rigid.physics.impulse_joints);
+            let wanted = hinge(bob);
+            let joints = &mut bodies.rigid.physics.impulse_joints;
             let differs = |joint: &ImpulseJoint| {
                 joint.data.local_frame1 != wanted.local_frame1
                     || joint.data.local_anchor2().distance(wanted.local_anchor2()) > 1e-6
@@ -99,7 +103,8 @@ impl Jointed {
                 joint.data = wanted;
             }
             let Some(amplitude) = amplitude else { continue };
-            let (body, length) = (bodies.rigid.body_mut(body), frame(bob).1);
+            let body = bodies.rigid.body_mut(body);
+            let length = frame(bob).1;
             let rod = body.translation() - bob.pivot.as_vec3();
             // For each kilogram, above the bottom of the swing.
             let energy = body.linvel().length_squared() / 2.0 + gravity.length() * length - gravity.dot(rod);
@@ -119,7 +124,8 @@ impl Jointed {
     pub fn read(&self, bobs: &mut [Bob], bodies: &Bodies) {
         for (&(body, _), bob) in self.hinges.iter().zip(bobs) {
             let body = bodies.rigid.body(body);
-            (bob.position, bob.velocity) = (body.translation().into(), body.linvel().into());
+            bob.position = body.translation().into();
+            bob.velocity = body.linvel().into();
             let rod = bob.position - bob.pivot;
             bob.angle = bodies.gravity.cross(rod).dot(bob.axis).atan2(bodies.gravity.dot(rod));
         }

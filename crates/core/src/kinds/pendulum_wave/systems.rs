@@ -42,7 +42,9 @@ pub struct WaveState {
 
 impl State for WaveState {
     fn hash(&self, hash: &mut StateHash) {
-        self.bobs.iter().for_each(|bob| hash.vector(bob.velocity));
+        for bob in &self.bobs {
+            hash.vector(bob.velocity);
+        }
     }
 
     fn heap_bytes(&self) -> usize {

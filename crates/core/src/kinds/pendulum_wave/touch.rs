@@ -27,7 +27,8 @@ impl Touch {
     pub fn step(&mut self, bobs: &mut [Bob], pendulums: &[Pendulum], hand: Option<(usize, DVec3)>, seconds: f64) {
         let hand = hand.and_then(|(index, place)| {
             let bob = bobs.get(index)?;
-            let (arm, wanted) = (bob.position - bob.pivot, place - bob.pivot);
+            let arm = bob.position - bob.pivot;
+            let wanted = place - bob.pivot;
             Some((
                 index,
                 (bob.angle + arm.cross(wanted).dot(bob.axis).atan2(arm.dot(wanted))).clamp(-WIDEST, WIDEST),
@@ -39,12 +40,12 @@ impl Touch {
         self.0.resize(bobs.len(), (0.0, 0.0));
         for (index, ((bob, pendulum), (added, rate))) in bobs.iter_mut().zip(pendulums).zip(&mut self.0).enumerate() {
             // It rings at the pendulum's own pace.
-            let (pace, before) = ((TAU * pendulum.frequency).max(1e-3), *added);
-            let ((sin, cos), kept) = ((pace * seconds).sin_cos(), (-CALMING * seconds).exp());
-            (*added, *rate) = (
-                (*added * cos + *rate / pace * sin) * kept,
-                (*rate * cos - *added * pace * sin) * kept,
-            );
+            let pace = (TAU * pendulum.frequency).max(1e-3);
+            let before = *added;
+            let (sin, cos) = (pace * seconds).sin_cos();
+            let kept = (-CALMING * seconds).exp();
+            *added = (before * cos + *rate / pace * sin) * kept;
+            *rate = (*rate * cos - before * pace * sin) * kept;
             if let Some((held, wanted)) = hand {
                 let nearness = (-(index.abs_diff(held) as f64 / REACH).powi(2)).exp();
                 *added += (wanted - bob.angle - *added) * (1.0 - (-FOLLOWING * nearness * seconds).exp());
@@ -52,7 +53,8 @@ impl Touch {
             }
             let turn = DQuat::from_axis_angle(bob.axis, *added);
             let arm = turn * (bob.position - bob.pivot);
-            (bob.position, bob.velocity) = (bob.pivot + arm, turn * bob.velocity + bob.axis.cross(arm) * *rate);
+            bob.position = bob.pivot + arm;
+            bob.velocity = turn * bob.velocity + bob.axis.cross(arm) * *rate;
             bob.angle += *added;
         }
     }

@@ -63,9 +63,9 @@ pub fn build(settings: &SoftBody, library: &Library) -> (Deformable, Vec<Skin>) 
     }
     let bounds = settings.shape.bounds(DVec3::ZERO, Default::default(), library);
     let cell_size = settings.cell_size.min((bounds.max - bounds.min).max_element()) as f32;
-    surfaces
-        .iter_mut()
-        .for_each(|surface| surface.refine(FINENESS * cell_size));
+    for surface in surfaces.iter_mut() {
+        surface.refine(FINENESS * cell_size);
+    }
     let triangles: Vec<[Vec3A; 3]> = surfaces
         .iter()
         .flat_map(TriangleSurface::corners)

@@ -40,9 +40,9 @@ pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
         StackLayout::Wall { columns, rows } => {
             layers(rows, &|_| (columns, 1));
             for (row, course) in feet.chunks_mut(columns as usize).enumerate() {
-                course
-                    .iter_mut()
-                    .for_each(|foot| foot.0.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0);
+                for foot in course.iter_mut() {
+                    foot.0.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0;
+                }
             }
         }
         StackLayout::Pyramid { levels } => layers(levels, &|level| (levels - level, levels - level)),
@@ -52,7 +52,8 @@ pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
             turn_deg,
             push,
         } => {
-            let (stride, mut foot) = (DVec3::X * (pitch * size.y).max(size.x), DVec3::ZERO);
+            let stride = DVec3::X * (pitch * size.y).max(size.x);
+            let mut foot = DVec3::ZERO;
             for index in (0..count).map(f64::from) {
                 feet.push((
                     foot,
@@ -62,18 +63,14 @@ pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
                 foot += DQuat::from_rotation_y(turn_deg.to_radians() * (index + 0.5)) * stride;
             }
             if push {
-                let (lean, edge) = (
-                    DQuat::from_rotation_z(-size.x.atan2(size.y) - TIPPING),
-                    DVec3::X * size.x / 2.0,
-                );
+                let lean = DQuat::from_rotation_z(-size.x.atan2(size.y) - TIPPING);
+                let edge = DVec3::X * size.x / 2.0;
                 feet[0] = (edge - lean * edge, lean, 0.0);
             }
         }
     }
-    let (whole_turn, sole) = (
-        rotation(settings.rotation_deg),
-        own.min.midpoint(own.max).with_y(own.min.y),
-    );
+    let whole_turn = rotation(settings.rotation_deg);
+    let sole = own.min.midpoint(own.max).with_y(own.min.y);
     let point = |(index, (foot, turn, shade)): (u64, (DVec3, DQuat, f64))| Point {
         rotation: (whole_turn * turn).as_quat(),
         ..Point::new(
@@ -97,7 +94,8 @@ pub fn outline(settings: &Stack, library: &Library, points: &mut Vec<DVec3>) {
             .corners()
             .map(|corner| point.position + point.rotation.as_dquat() * corner)
         {
-            (all.min, all.max) = (all.min.min(corner), all.max.max(corner));
+            all.min = all.min.min(corner);
+            all.max = all.max.max(corner);
         }
     }
     // With room at its foot for what falls.

@@ -95,14 +95,12 @@ fn read_current(extension: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: 
         let (name, shape) = ["sphere", "capsule", "plane"]
             .into_iter()
             .find_map(|name| Some((name, shapes.get(name)?)))?;
-        let (offset, inside) = (
-            vector(&shape["offset"], Vec3::ZERO),
-            if shape["inside"] == true {
-                ColliderKind::Inside
-            } else {
-                ColliderKind::Outside
-            },
-        );
+        let offset = vector(&shape["offset"], Vec3::ZERO);
+        let inside = if shape["inside"] == true {
+            ColliderKind::Inside
+        } else {
+            ColliderKind::Outside
+        };
         let (end, kind) = match name {
             "sphere" => (offset, inside),
             "capsule" => (vector(&shape["tail"], Vec3::ZERO), inside),
@@ -147,10 +145,8 @@ fn read_legacy(animation: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: &
     for group in list(&animation["colliderGroups"]) {
         let first = rig.colliders.len();
         rig.colliders.extend(list(&group["colliders"]).filter_map(|collider| {
-            let (ends, radius) = (
-                [vector(&collider["offset"], Vec3::ZERO) * flip; 2],
-                number(&collider["radius"], 0.0).max(0.0),
-            );
+            let ends = [vector(&collider["offset"], Vec3::ZERO) * flip; 2];
+            let radius = number(&collider["radius"], 0.0).max(0.0);
             Some(RigCollider {
                 bone: bone(&group["node"])?,
                 ends,

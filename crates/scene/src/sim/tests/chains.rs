@@ -140,10 +140,12 @@ fn it_moves_alike_at_any_tick_rate_and_far_from_the_origin() {
 
 #[test]
 fn no_setting_and_no_speed_stretches_it() {
-    let (mut random, mut worst) = (Random::new(11), 0.0);
+    let mut random = Random::new(11);
+    let mut worst = 0.0;
     for _ in 0..60 {
         let [stiffness, weight, inertia] = [(); 3].map(|()| random.unit());
-        let (length, segments) = (random.log_between(0.04, 4.0), 1 + random.below(40));
+        let length = random.log_between(0.04, 4.0);
+        let segments = 1 + random.below(40);
         let limits = ["None", "()"][random.below(2)];
         let chain = format!(
             "length: {length}, segments: {segments}, stiffness: {stiffness}, target_weight: {weight}, inertia: {inertia}, limits: {limits},

@@ -105,10 +105,11 @@ fn she_goes_where_she_faces_and_a_teleport_leaves_the_hair_alone() {
         0.005,
     );
 
-    let (mut moved, mut stayed) = (mannequin("speed: 3", ""), mannequin("speed: 3", ""));
-    [&mut moved, &mut stayed]
-        .into_iter()
-        .for_each(|simulation| run(simulation, 1.0));
+    let mut moved = mannequin("speed: 3", "");
+    let mut stayed = mannequin("speed: 3", "");
+    for simulation in [&mut moved, &mut stayed] {
+        run(simulation, 1.0);
+    }
     set(&mut moved, "her.position", "(9000, 0, 0)");
     let gaps = watch(&mut moved, 1.0, tip)
         .into_iter()

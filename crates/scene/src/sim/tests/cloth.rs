@@ -343,7 +343,8 @@ pub fn scramble(simulation: &mut Simulation, fields: &[&str], random: &mut Rando
             .unwrap()
             .1
             .required();
-        let (min, max) = (slot.limits.min, slot.limits.max);
+        let min = slot.limits.min;
+        let max = slot.limits.max;
         let value = [
             min,
             max,

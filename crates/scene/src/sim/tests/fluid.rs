@@ -60,7 +60,8 @@ fn the_surge_front_follows_the_laboratory() {
     });
     let errors = SURGE_FRONT.map(|(time, front)| {
         let after = frames.iter().position(|frame| frame.0 > time).unwrap();
-        let (a, b) = (frames[after - 1], frames[after]);
+        let a = frames[after - 1];
+        let b = frames[after];
         let ours = a.1 + (b.1 - a.1) * (time - a.0) / (b.0 - a.0);
         println!("front at {time}: {ours:.3}, measured {front}");
         (ours / front - 1.0).abs()
@@ -76,7 +77,8 @@ fn the_surge_front_follows_the_laboratory() {
 #[test]
 fn still_water_comes_to_rest_at_any_scale_and_gravity() {
     for (size, gravity) in [(0.3f64, G), (0.03, G), (6.0, G), (0.3, 100.0), (0.3, 1.6)] {
-        let (spacing, unit) = (size / 15.0, (size / gravity).sqrt());
+        let spacing = size / 15.0;
+        let unit = (size / gravity).sqrt();
         let objects = water(
             [0.6 * size, 1.5 * size, 0.4 * size],
             [0.6 * size, size, 0.4 * size],
@@ -276,7 +278,8 @@ fn a_sheet_holds_water_and_sags_under_it() {
     set(&mut simulation, "water.emitters.0.velocity", "(0, 0, 0)");
     let count = metric(&mut simulation, "water", "particles");
     run(&mut simulation, 3.0);
-    let (bottom, held) = (lowest(&simulation, "sheet"), positions(&simulation, "water"));
+    let bottom = lowest(&simulation, "sheet");
+    let held = positions(&simulation, "water");
     at_most(
         "share lost from a sheet",
         1.0 - held.iter().filter(|at| at.y > bottom).count() as f64 / count,
@@ -422,17 +425,16 @@ fn no_setting_makes_it_explode_or_leak() {
             ]
         };
         let mut simulation = start(&water(tank, block, &format!("spacing: {spacing}")), "");
-        let (count, centre) = (metric(&mut simulation, "water", "particles"), DVec3::from(tank) / 2.0);
+        let count = metric(&mut simulation, "water", "particles");
+        let centre = DVec3::from(tank) / 2.0;
         let mut bound = 0.0;
         for _ in 0..2 {
             let settings = draw(&mut random);
-            settings
-                .iter()
-                .for_each(|(path, value)| set(&mut simulation, path, value));
-            let (gravity, tension) = (
-                simulation.scene().gravity.length().max(1.0),
-                live(&simulation, "water.surface_tension"),
-            );
+            for (path, value) in settings.iter() {
+                set(&mut simulation, path, value);
+            }
+            let gravity = simulation.scene().gravity.length().max(1.0);
+            let tension = live(&simulation, "water.surface_tension");
             bound += 4.0 * (gravity * centre.length()).sqrt()
                 + 8.0 * (tension / live(&simulation, "water.density") / spacing).sqrt();
             let speed = fastest(

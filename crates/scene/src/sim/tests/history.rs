@@ -131,14 +131,12 @@ fn a_saved_performance_replays_to_the_same_hash() {
 #[test]
 fn a_touched_wave_follows_the_hand_and_eases_back_into_step() {
     let cues = r#"cues: [(do: Grab(object: "wave", index: 7, position: (0.7, 1, 0))), (do: Drag(position: (0.7, 1.5, 9))), (at: 1, do: Release)]"#;
-    let (mut touched, mut alone) = (
-        start(r#""wave": PendulumWave"#, cues),
-        start(r#""wave": PendulumWave"#, ""),
-    );
+    let mut touched = start(r#""wave": PendulumWave"#, cues);
+    let mut alone = start(r#""wave": PendulumWave"#, "");
     let mut gaps = |seconds: f64| {
-        [&mut touched, &mut alone]
-            .into_iter()
-            .for_each(|simulation| run(simulation, seconds));
+        for simulation in [&mut touched, &mut alone] {
+            run(simulation, seconds);
+        }
         positions(&touched, "wave")
             .iter()
             .zip(positions(&alone, "wave"))

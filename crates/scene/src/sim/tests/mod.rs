@@ -87,9 +87,9 @@ fn start(objects: &str, fields: &str) -> Simulation {
 /// A scene in a folder of its own, with these files.
 fn with_files(files: &[(&str, &str)], objects: &str) -> (tempfile::TempDir, Result<Source, crate::Refusal>) {
     let folder = tempfile::tempdir().unwrap();
-    files
-        .iter()
-        .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files.iter() {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
     let source = Source::from_text(
         Origin::File(folder.path().join("s.ron")),
         format!("(objects: {{{objects}}})"),

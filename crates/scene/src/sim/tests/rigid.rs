@@ -143,7 +143,8 @@ fn a_tumbling_body_keeps_its_energy_and_a_flat_one_lands_where_it_fell() {
 
 #[test]
 fn a_marble_rolls_and_a_crate_slides_as_theory_says() {
-    let (along, down) = (G * 0.5, G * 0.75f64.sqrt());
+    let along = G * 0.5;
+    let down = G * 0.75f64.sqrt();
     let distance = |shape: String, height: f64, friction: f64| {
         let objects = format!(
             r#""ground": Ground(friction: {friction}), "it": Body(shape: {shape}, position: (0, {height}, 0), friction: {friction})"#
@@ -153,10 +154,8 @@ fn a_marble_rolls_and_a_crate_slides_as_theory_says() {
         position(&simulation, "it").x
     };
     for size in [0.01, 1.0] {
-        let (ball, cube) = (
-            format!("Sphere(radius: {})", size / 2.0),
-            format!("Box(size: ({size}, {size}, {size}))"),
-        );
+        let ball = format!("Sphere(radius: {})", size / 2.0);
+        let cube = format!("Box(size: ({size}, {size}, {size}))");
         near(
             &format!("roll of a {size} m ball, m"),
             distance(ball, size / 2.0, 0.8),
@@ -477,7 +476,8 @@ fn a_bad_mesh_is_named_with_its_cause() {
 #[test]
 fn a_scene_saved_elsewhere_finds_its_files() {
     let (folder, source) = with_files(&[("tray.obj", &tray())], r#""it": Body(shape: Mesh(path: "tray.obj"))"#);
-    let (source, elsewhere) = (source.unwrap(), tempfile::tempdir().unwrap());
+    let source = source.unwrap();
+    let elsewhere = tempfile::tempdir().unwrap();
     let moved = source.scene.moved_to(elsewhere.path());
     assert!(
         Source::from_text(

@@ -7,7 +7,8 @@ use super::{
 };
 
 fn girth(simulation: &Simulation, name: &str) -> f64 {
-    let (points, centre) = (positions(simulation, name), centre(simulation, name));
+    let points = positions(simulation, name);
+    let centre = centre(simulation, name);
     (points.iter().map(|point| point.distance_squared(centre)).sum::<f64>() / points.len() as f64).sqrt()
 }
 
@@ -60,7 +61,7 @@ fn it_recovers_from_being_squashed_flat_or_turned_inside_out() {
             "gravity: (0, 0, 0)",
         );
         let whole = girth(&simulation, "cube");
-        simulation
+        for position in simulation
             .object_mut("cube")
             .get_mut::<DeformableState>()
             .unwrap()
@@ -68,7 +69,9 @@ fn it_recovers_from_being_squashed_flat_or_turned_inside_out() {
             .points
             .positions
             .iter_mut()
-            .for_each(|position| position.y *= factor);
+        {
+            position.y *= factor;
+        }
         run(&mut simulation, 3.0);
         near(
             &format!("girth after being {what}, m"),

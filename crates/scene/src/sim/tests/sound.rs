@@ -21,10 +21,9 @@ fn a_bob_strikes_its_note_at_the_very_moment_that_it_passes() {
         notes.iter().map(|note| (note.hz, note.pan)).collect::<Vec<_>>(),
         [(200.0, -0.5), (400.0, 0.5), (200.0, -0.5)]
     );
-    notes
-        .iter()
-        .zip([0.325, 0.525, 0.975])
-        .for_each(|(note, time)| near("time of a note", note.time, time, 1e-3));
+    for (note, time) in notes.iter().zip([0.325, 0.525, 0.975]) {
+        near("time of a note", note.time, time, 1e-3);
+    }
     let at_half = heard(&format!("{wave}, notes: [(trigger: Bobs(angle_deg: 10))]"), 0.3);
     near("time at half the amplitude", at_half[0].time, 1.3 / 6.0, 2e-3);
     near(

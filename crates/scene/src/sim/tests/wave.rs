@@ -130,8 +130,11 @@ fn a_slider_takes_over_from_an_easing_and_a_new_rate_keeps_the_time() {
 #[test]
 fn leaping_and_any_frame_rate_give_the_same_state_and_trails() {
     let scene = wave("", r#"(at: 3, path: "wave.tuning.seconds", to: 50, over: 1)"#);
-    let (mut stepped, mut leapt) = (Playback::new(scene.clone()), Playback::new(scene));
-    (1..=1110).for_each(|frame| stepped.advance_to(f64::from(frame) / 37.0, None));
+    let mut stepped = Playback::new(scene.clone());
+    let mut leapt = Playback::new(scene);
+    for frame in 1..=1110 {
+        stepped.advance_to(f64::from(frame) / 37.0, None);
+    }
     leapt.advance_to(30.0, None);
     assert_eq!(stepped.simulation().state_hash(), leapt.simulation().state_hash());
     let trail = |playback: &Playback| {
