@@ -105,18 +105,18 @@ pub fn unreadable(path: &Path, error: &io::Error) -> String {
     )
 }
 
-/// A question about the one of `names` that is most like `wrong`, if its likeness is at least `least`, from 0 to 1.
-fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>, least: f64) -> Option<String> {
+/// A question about the one of `names` that is most like `wrong`, if its similarity is at least `threshold`, from 0 to 1.
+fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>, threshold: f64) -> Option<String> {
     let wrong = excerpt(wrong).to_lowercase();
-    let likeness = |name: &str| {
+    let similarity = |name: &str| {
         let name = excerpt(name).to_lowercase();
         let is_part = wrong.len() > 3 && (name.contains(&wrong) || name.len() > 3 && wrong.contains(&name));
         strsim::normalized_damerau_levenshtein(&wrong, &name) + if is_part { 0.5 } else { 0.0 }
     };
-    let (likeness, name) = names
-        .map(|name| (likeness(name), name))
+    let (similarity, name) = names
+        .map(|name| (similarity(name), name))
         .max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (likeness >= least).then(|| format!("did you mean `{}`?", excerpt(name)))
+    (similarity >= threshold).then(|| format!("did you mean `{}`?", excerpt(name)))
 }
 
 /// A hint at what `wrong` should have been: a plain mark, the nearest of `names`, or else the first few.

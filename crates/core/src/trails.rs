@@ -14,7 +14,7 @@ pub const MIN_TRAIL_SAMPLES: usize = 80;
 /// How far a thinned trail may stray from the true path, in trail widths.
 const TOLERANCE: f32 = 0.02;
 /// A permanent trail that is reached by a leap is drawn from this many seconds before.
-const LONGEST_RECALL: f64 = 3600.0;
+const MAX_RECALL: f64 = 3600.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
@@ -28,7 +28,7 @@ pub struct Line {
     pub samples: VecDeque<Sample>,
     pub shade: f32,
     /// An upper bound on how far the last segment strays from the samples that it has replaced.
-    stray: f32,
+    error: f32,
 }
 
 /// One line for each point, by its index. A line outlives its point until it has faded.
@@ -37,7 +37,7 @@ pub struct Trails(pub BTreeMap<u64, Line>);
 
 /// How many seconds of the past a trail shows.
 pub fn recall(trail: &Trail) -> f64 {
-    if trail.permanent { LONGEST_RECALL } else { trail.seconds }
+    if trail.permanent { MAX_RECALL } else { trail.seconds }
 }
 
 impl Trails {
@@ -55,7 +55,7 @@ impl Trails {
     pub fn sample(&mut self, points: &[Point], trail: &Trail, clock: &Clock) {
         let time = clock.time();
         let step = clock.step();
-        let room = (TRAIL_BUDGET
+        let capacity = (TRAIL_BUDGET
             / self
                 .0
                 .len()
@@ -63,7 +63,7 @@ impl Trails {
                 .max(1))
         .max(MIN_TRAIL_SAMPLES);
         // Only a trail that would not fit is thinned, so a short one is the same however its moment was reached.
-        let thinned = trail.permanent || trail.seconds / step + 4.0 > room as f64;
+        let thinned = trail.permanent || trail.seconds / step + 4.0 > capacity as f64;
         for point in points.iter().filter(|point| point.has_trail) {
             let line = self.0.entry(point.index).or_default();
             let sample = Sample {
@@ -84,11 +84,11 @@ impl Trails {
             time - trail.seconds - step
         };
         self.0.retain(|_, line| {
-            while line.samples.len() > room || line.samples.get(1).is_some_and(|second| second.time < faded) {
+            while line.samples.len() > capacity || line.samples.get(1).is_some_and(|second| second.time < faded) {
                 line.samples.pop_front();
             }
-            if line.samples.capacity() > 2 * room {
-                line.samples.shrink_to(room + 1);
+            if line.samples.capacity() > 2 * capacity {
+                line.samples.shrink_to(capacity + 1);
             }
             line.samples.back().is_some_and(|newest| newest.time >= faded)
         });
@@ -120,11 +120,11 @@ impl Line {
         let middle = drawn(last);
         let end = drawn(next);
         let along = (middle.dot(end) / end.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
-        let stray = self.stray + middle.distance(end * along);
+        let error = self.error + middle.distance(end * along);
         let fades_smoothly = trail.permanent || next.time - before.time < trail.seconds / 24.0;
-        self.stray = if stray <= TOLERANCE * trail.width as f32 && fades_smoothly {
+        self.error = if error <= TOLERANCE * trail.width as f32 && fades_smoothly {
             self.samples.pop_back();
-            stray
+            error
         } else {
             0.0
         };

@@ -77,7 +77,7 @@ fn trail_samples(trail: &Trail, points: u64, tick_rate: u32) -> u64 {
 struct Limit {
     what: &'static str,
     count: fn(&Counts) -> u64,
-    most: u64,
+    max: u64,
     advice: &'static str,
 }
 
@@ -85,73 +85,73 @@ const LIMITS: [Limit; 12] = [
     Limit {
         what: "pendulums",
         count: |own| own.usage.pendulums,
-        most: 500_000,
+        max: 500_000,
         advice: "lower its count",
     },
     Limit {
         what: "rigid bodies",
         count: |own| own.bodies,
-        most: 100_000,
+        max: 100_000,
         advice: "lower its counts",
     },
     Limit {
         what: "shapes in rigid bodies",
         count: |own| own.usage.parts.saturating_mul(own.bodies),
-        most: 1_000_000,
+        max: 1_000_000,
         advice: "lower its counts or parts",
     },
     Limit {
         what: "pairs of bodies that start inside each other",
         count: Counts::overlaps,
-        most: MAX_OVERLAPS,
+        max: MAX_OVERLAPS,
         advice: "give them room: lower its turn_deg or radius, or raise its interval or spacing",
     },
     Limit {
         what: "loose particles",
         count: |own| own.usage.loose_particles,
-        most: 1_000_000,
+        max: 1_000_000,
         advice: "lower its budget",
     },
     Limit {
         what: "chain segments",
         count: |own| own.usage.segments,
-        most: 200_000,
+        max: 200_000,
         advice: "lower its segments or branches",
     },
     Limit {
         what: "cloth points",
         count: |own| own.usage.cloth_points,
-        most: 500_000,
+        max: 500_000,
         advice: "lower its resolution",
     },
     Limit {
         what: "soft-body cells",
         count: |own| own.usage.cells,
-        most: 400_000,
+        max: 400_000,
         advice: "raise its cell_size, or give a mesh in other units a `fit`",
     },
     Limit {
         what: "liquid particles",
         count: |own| own.usage.liquid_particles,
-        most: 2_000_000,
+        max: 2_000_000,
         advice: "raise its spacing, or lower its blocks or budget",
     },
     Limit {
         what: "bones",
         count: |own| own.usage.bones,
-        most: 200_000,
+        max: 200_000,
         advice: "use fewer characters, or a simpler model",
     },
     Limit {
         what: "triangles of models",
         count: |own| own.usage.triangles,
-        most: 20_000_000,
+        max: 20_000_000,
         advice: "simplify its model",
     },
     Limit {
         what: "samples of trails",
         count: |own| own.trail_samples,
-        most: 50_000_000,
+        max: 50_000_000,
         advice: "shorten its trail, or give it fewer points",
     },
 ];
@@ -171,27 +171,27 @@ pub fn excesses(context: Context, changed: Option<&Object>) -> Vec<Finding> {
     let excess = |&Limit {
                       what,
                       count,
-                      most,
+                      max,
                       advice,
                   }: &Limit| {
         let counts = || all.iter().map(|(name, own)| (*name, count(own)));
         let total = counts().fold(0u64, |total, (_, own)| total.saturating_add(own));
-        let (largest, own) = (total > most).then(|| counts().max_by_key(|(_, own)| *own))??;
+        let (largest, own) = (total > max).then(|| counts().max_by_key(|(_, own)| *own))??;
         let message =
-            format!("the scene would have {total} {what} and the limit is {most}; this object has {own}, so {advice}");
+            format!("the scene would have {total} {what} and the limit is {max}; this object has {own}, so {advice}");
         Some(Finding::new(Path::object(largest), message))
     };
     let mut findings: Vec<Finding> = LIMITS.iter().filter(is_touched).filter_map(excess).collect();
     if changed.is_none() {
-        findings.extend(heap(&all));
+        findings.extend(pile_up(&all));
     }
     // An object that is far too large is past several limits, and the first says what to do.
     findings.dedup_by(|next, first| next.path == first.path);
     findings
 }
 
-/// Too many bodies and stacks in one place, as a script leaves them that forgets their positions.
-fn heap(all: &[(&str, Counts)]) -> Option<Finding> {
+/// Finds too many bodies and stacks that start in one place, as happens when a script leaves their positions out.
+fn pile_up(all: &[(&str, Counts)]) -> Option<Finding> {
     let mut places = HashMap::new();
     let mut pairs = 0u64;
     all.iter().find_map(|(name, counts)| {
@@ -215,15 +215,15 @@ pub fn mass_ratio_warning(context: Context) -> Option<Finding> {
         .filter_map(|(name, object)| Some((name, object.body_mass(context.library)?)));
     let mut masses: Vec<(&str, f64)> = masses.collect();
     masses.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let &(light, least) = masses.first()?;
-    let &(heavy, most) = masses.last()?;
-    let ratio = if most < 1e6 * least {
-        format!("{:.0}", most / least)
+    let &(light, min_mass) = masses.first()?;
+    let &(heavy, max_mass) = masses.last()?;
+    let ratio = if max_mass < 1e6 * min_mass {
+        format!("{:.0}", max_mass / min_mass)
     } else {
         "over a million".into()
     };
     let message = format!(
         "it is {ratio} times as heavy as `{light}`; past {MAX_MASS_RATIO}:1, contacts and joints between them jitter"
     );
-    (most > MAX_MASS_RATIO * least).then(|| Finding::new(Path::object(heavy), message))
+    (max_mass > MAX_MASS_RATIO * min_mass).then(|| Finding::new(Path::object(heavy), message))
 }

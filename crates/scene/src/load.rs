@@ -59,7 +59,7 @@ impl Source {
         Self::open_in(FilePath::new(""), name)
     }
 
-    /// The same, for a name that starts at `folder`.
+    /// Like [`Self::open`], for a name that is relative to `folder`.
     pub fn open_in(folder: &FilePath, name: &FilePath) -> Result<Self, Refusal> {
         let word = name.to_string_lossy();
         let file = folder.join(name);
@@ -158,7 +158,7 @@ pub(crate) fn parse_scene(text: &str) -> Result<(Scene, Node), Vec<Problem>> {
 
 pub(crate) fn parse_as<T: Setting>(text: &str) -> Result<(T, Node), Vec<Problem>> {
     let root = syntax::parse(text).map_err(|problem| vec![problem])?;
-    // A newer file's unknown fields are beside the point.
+    // The version is checked first, since a newer file's unknown fields would hide the real cause.
     if let Some(node) = root.child("version")
         && let Ok(version) = text[node.span.clone()].parse::<f64>()
         && (f64::from(VERSION + 1)..1e9).contains(&version)

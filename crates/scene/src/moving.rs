@@ -12,11 +12,11 @@ use crate::{
     write,
 };
 
-fn full(folder: &Path) -> PathBuf {
+fn absolute(folder: &Path) -> PathBuf {
     fs::canonicalize(Path::new(".").join(folder)).unwrap_or_else(|_| folder.into())
 }
 
-fn written(path: &Path) -> String {
+fn with_forward_slashes(path: &Path) -> String {
     path.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/")
 }
 

@@ -40,7 +40,7 @@ fn patch(text: &str, scene: &Scene) -> Option<String> {
 }
 
 /// How many parts two values of one kind have in common.
-fn likeness(a: &Value, b: &Value) -> Option<usize> {
+fn similarity(a: &Value, b: &Value) -> Option<usize> {
     (a.variant() == b.variant()).then(|| a.items().iter().zip(b.items()).filter(|(a, b)| a == b).count())
 }
 
@@ -78,23 +78,23 @@ impl Patcher<'_> {
                         None => added.push(format!("{}: {}", field.name(), write(new, field.slot(), &indent))),
                     }
                 }
-                if let Some(place) = cleared {
-                    self.remove(entries[place].at..entries[place].node.span.end);
+                if let Some(index) = cleared {
+                    self.remove(entries[index].at..entries[index].node.span.end);
                 }
-                let last = entries.iter().enumerate().rfind(|(place, _)| Some(*place) != cleared);
+                let last = entries.iter().enumerate().rfind(|(index, _)| Some(*index) != cleared);
                 self.append(node, last.map(|(_, entry)| entry.node.span.end), &added);
             }
             (NodeKind::Map(entries), Value::Map(old), Value::Map(new)) if !entries.is_empty() => {
                 // What has kept its order stays, renamed or not; the rest is written anew at the end.
                 let mut new_entries = new.iter().peekable();
                 let mut last = None;
-                for (place, (entry, (name, was))) in entries.iter().zip(old).enumerate() {
+                for (index, (entry, (name, was))) in entries.iter().zip(old).enumerate() {
                     let is_renamed = |key: &String, now: &Value| {
                         let has = |map: &[(String, Value)], name: &String| map.iter().any(|entry| entry.0 == *name);
-                        let mut gone = old[place..].iter().take_while(|(name, _)| !has(new, name));
+                        let mut gone = old[index..].iter().take_while(|(name, _)| !has(new, name));
                         !has(old, key)
                             && !has(new, name)
-                            && gone.all(|(_, other)| likeness(other, now) <= likeness(was, now))
+                            && gone.all(|(_, other)| similarity(other, now) <= similarity(was, now))
                     };
                     let Some((key, now)) = new_entries.next_if(|(key, now)| key == name || is_renamed(key, now)) else {
                         self.remove(entry.at..entry.node.span.end);

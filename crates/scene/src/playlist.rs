@@ -11,7 +11,7 @@ use super::{
 
 pub const BUILT_IN: &str = include_str!("../../../scenes/playlists/tour.ron");
 pub const BUILT_IN_NAME: &str = "tour";
-/// In seconds.
+/// The longest that an entry may play, in seconds.
 pub const LONGEST_TURN: f64 = 1e9;
 
 /// Scenes that play in turn, unattended.
@@ -150,7 +150,7 @@ impl Playlist {
                 "expected a time such as \"17:30\", in plain digits and colon",
             ),
         ];
-        let broken = rules.into_iter().filter(|rule| !rule.1);
+        let broken = rules.into_iter().filter(|&(_, holds, _)| !holds);
         broken
             .map(|(field, _, message)| Finding::new(Path::default().then(field), message))
             .collect()

@@ -113,10 +113,10 @@ impl Reader<'_> {
     }
 
     fn has_allowed_length(&mut self, at: usize, length: usize, slot: Slot) -> bool {
-        let (least, most) = slot.limits.items;
-        let allowed = (least..=most).contains(&length);
+        let (min, max) = slot.limits.items;
+        let allowed = (min..=max).contains(&length);
         if !allowed {
-            self.refuse(at, format!("expected {least} to {most} items, not {length}"));
+            self.refuse(at, format!("expected {min} to {max} items, not {length}"));
         }
         allowed
     }

@@ -94,12 +94,18 @@ pub fn unquote(token: &str, is_file_name: bool) -> Result<String, String> {
     }
 }
 
-/// The same text, byte for byte in length, with comments and odd spaces blanked and the insides of strings hidden.
+struct OpenBracket {
+    at: usize,
+    bracket: char,
+    /// The commas inside it so far.
+    commas: usize,
+}
+
+/// A copy of `text` of the same length in bytes, with comments and odd spaces blanked and the insides of strings hidden.
 /// That lets file names keep their backslashes, and catches the marks that input methods and word processors put in.
 pub fn mask(text: &str) -> Result<String, Problem> {
     let mut masked = String::with_capacity(text.len());
-    // Each open bracket has its place, and the commas inside it so far.
-    let mut open = Vec::<(usize, char, usize)>::new();
+    let mut open: Vec<OpenBracket> = Vec::new();
     let mut values = 0;
     while let Some(next) = text[masked.len()..].chars().next() {
         let at = masked.len();
@@ -138,8 +144,12 @@ pub fn mask(text: &str) -> Result<String, Problem> {
                         format!("brackets are nested more than {MAX_DEPTH} deep"),
                     ));
                 }
-                '(' | '[' | '{' => open.push((at, next, 0)),
-                ',' if let Some((start, _, commas)) = open.last_mut() => {
+                '(' | '[' | '{' => open.push(OpenBracket {
+                    at,
+                    bracket: next,
+                    commas: 0,
+                }),
+                ',' if let Some(OpenBracket { at: start, commas, .. }) = open.last_mut() => {
                     *commas += 1;
                     if *commas > MAX_CUES {
                         return Err(Problem::new(
@@ -157,9 +167,14 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         }
     }
     match open.pop() {
-        Some((at, bracket, _)) if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) => Err(
-            Problem::new(at, format!("this `{bracket}` is never closed; is the file cut short?")),
-        ),
+        Some(OpenBracket { at, bracket, .. })
+            if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) =>
+        {
+            Err(Problem::new(
+                at,
+                format!("this `{bracket}` is never closed; is the file cut short?"),
+            ))
+        }
         _ => Ok(masked),
     }
 }

@@ -13,7 +13,7 @@ use super::{
 };
 
 /// A longer circle of attachments is reported link by link, since only a body or a character can hold anything.
-const LONGEST_CIRCLE: usize = 12;
+const MAX_CYCLE_LENGTH: usize = 12;
 
 pub fn errors(scene: &Scene) -> Vec<Finding> {
     let mut findings = state_errors(scene);
@@ -24,11 +24,11 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
     if findings.is_empty() {
         findings.extend((0..scene.modulations.len()).filter_map(|index| modulation_error(scene, index)));
     }
-    let is_sound = findings.is_empty();
+    let is_valid = findings.is_empty();
     for (list, cues) in [(Path::default().then("cues"), &scene.cues)]
         .into_iter()
         .chain(actions)
-        .filter(|_| is_sound)
+        .filter(|_| is_valid)
     {
         play_cues(scene, cues, |index, outcome| {
             match outcome {
@@ -44,7 +44,7 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
     findings
 }
 
-/// What a change at `path` has left wrong in a scene that was sound.
+/// What a change at `path` has left wrong in a scene that was valid.
 pub fn change_errors(after: &Scene, path: &Path) -> Vec<Finding> {
     match path.object_name() {
         // Replacing an object may leave another naming the wrong kind.
@@ -140,7 +140,7 @@ fn reference_error(scene: &Scene, name: &str, reference: Reference) -> Option<Fi
     let message = match scene.objects.get(&other).map(|object| object.kind_name()) {
         _ if other == name && !limits.is_attachment => "an object cannot name itself".into(),
         Some(kind) if kinds.is_empty() || kinds.contains(&kind) => return None,
-        Some(_) if let Some(circle) = circle_from(scene, name) => {
+        Some(_) if let Some(circle) = cycle_from(scene, name) => {
             format!(
                 "objects are attached in a circle, {circle}; attach this to a {}",
                 kinds.join(" or ")
@@ -162,7 +162,7 @@ pub fn warnings(scene: &Scene) -> Vec<Finding> {
 }
 
 /// The names from this object back to itself, if it is attached to something that is in the end attached to it.
-fn circle_from(scene: &Scene, name: &str) -> Option<String> {
+fn cycle_from(scene: &Scene, name: &str) -> Option<String> {
     let holder = |name: &str| {
         let references = references_of(name, scene.objects.get(name)?);
         references
@@ -171,7 +171,7 @@ fn circle_from(scene: &Scene, name: &str) -> Option<String> {
             .map(|reference| reference.name)
     };
     let holders: Vec<String> = std::iter::successors(holder(name), |name| holder(name))
-        .take(LONGEST_CIRCLE)
+        .take(MAX_CYCLE_LENGTH)
         .collect();
     let circle = &holders[..=holders.iter().position(|holder| holder == name)?];
     Some(

@@ -24,7 +24,7 @@ pub enum Theory {
 
 /// A predicted path is drawn with this step, and for this long at most, in seconds.
 const PATH_STEP: f64 = 1.0 / 40.0;
-const LONGEST_PATH: f64 = 12.0;
+const MAX_PATH_SECONDS: f64 = 12.0;
 /// Near an apex where gravity turns the path by more than this many radians a tick, smoothness is not measured.
 const APEX_TURN: f64 = 0.1;
 
@@ -58,9 +58,9 @@ impl Ballistics {
     }
 
     /// The path until it comes down through the height `floor`.
-    pub fn path(&self, mut state: (DVec3, DVec3), floor: f64, longest: f64) -> Vec<DVec3> {
+    pub fn path(&self, mut state: (DVec3, DVec3), floor: f64, max_seconds: f64) -> Vec<DVec3> {
         let mut path = vec![state.0];
-        for _ in 0..(longest / PATH_STEP) as u32 {
+        for _ in 0..(max_seconds / PATH_STEP) as u32 {
             let from = state.0;
             let next = self.after(state, PATH_STEP);
             if next.0.y < floor && next.0.y < from.y {
@@ -85,7 +85,7 @@ impl Ballistics {
             (position, velocity),
             floor,
             if comes_down && self.gravity.y < 0.0 {
-                LONGEST_PATH
+                MAX_PATH_SECONDS
             } else {
                 0.5
             },
@@ -119,7 +119,7 @@ pub struct Flight {
     theory: Option<(Ballistics, (DVec3, DVec3))>,
     position: DVec3,
     /// The last tick's movement, if it was free.
-    stride: Option<DVec3>,
+    displacement: Option<DVec3>,
     time: f64,
 }
 
@@ -145,14 +145,14 @@ impl Flight {
         let floor = state.0.y.min(geometry.thickness.into());
         let path = law
             .iter()
-            .flat_map(|law| law.path(state, floor, LONGEST_PATH))
+            .flat_map(|law| law.path(state, floor, MAX_PATH_SECONDS))
             .map(|position| position.as_vec3())
             .collect();
         Self {
             path,
             theory: law.map(|law| (law, state)),
             position: state.0,
-            stride: None,
+            displacement: None,
             time,
         }
     }
@@ -164,10 +164,12 @@ impl Flight {
         let is_free = body.is_dynamic()
             && !body.is_sleeping()
             && bodies.rigid.record(handle).is_some_and(|record| !record.was_touched);
-        let is_clear_of_apex =
-            |stride: &DVec3| stride.length() * APEX_TURN > (bodies.gravity.length() * seconds * seconds).max(1e-7);
-        let stride = Some(position - self.position).filter(|stride| is_free && is_clear_of_apex(stride));
-        if let (Some(before), Some(now)) = (self.stride, stride) {
+        let is_clear_of_apex = |displacement: &DVec3| {
+            displacement.length() * APEX_TURN > (bodies.gravity.length() * seconds * seconds).max(1e-7)
+        };
+        let displacement =
+            Some(position - self.position).filter(|displacement| is_free && is_clear_of_apex(displacement));
+        if let (Some(before), Some(now)) = (self.displacement, displacement) {
             log.squared_turns += before.angle_between(now).powi(2);
             log.turns += 1;
         }
@@ -183,7 +185,7 @@ impl Flight {
             );
         }
         self.position = position;
-        self.stride = stride;
+        self.displacement = displacement;
         self.time = bodies.clock.time();
     }
 }

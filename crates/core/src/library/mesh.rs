@@ -6,7 +6,7 @@ use bevy::math::Vec3;
 
 const MAX_TRIANGLES: usize = 4_000_000;
 /// Faces of a model that meet at more than this many radians keep a sharp edge.
-const CREASE: f32 = 0.7;
+const CREASE_ANGLE: f32 = 0.7;
 
 /// All parts of a model as one surface. Corners at the same place are one vertex, and no triangle is empty.
 #[derive(Debug, Default)]
@@ -52,7 +52,7 @@ impl Triangles {
                 normals[**index as usize]
                     .normalize_or_zero()
                     .dot(face.normalize_or_zero())
-                    > CREASE.cos()
+                    > CREASE_ANGLE.cos()
             };
             let index = fans[vertex as usize].iter().find(is_alike).copied().unwrap_or_else(|| {
                 fans[vertex as usize].push(positions.len() as u32);

@@ -41,7 +41,7 @@ pub struct Library {
     is_frozen: bool,
 }
 
-/// Two scenes are the same wherever they are kept.
+/// All libraries are equal, so that comparing two scenes ignores where they are kept.
 impl PartialEq for Library {
     fn eq(&self, _: &Self) -> bool {
         true

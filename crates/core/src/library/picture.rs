@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage, imageops::FilterType};
 
 /// A longer side than this is scaled down, since not every driver takes it.
-const LONGEST_SIDE: u32 = 4096;
+const MAX_SIDE: u32 = 4096;
 const MAX_MEGAPIXELS: u64 = 128;
 
 #[derive(Debug)]
@@ -35,8 +35,8 @@ impl Bitmap {
         // A camera that is held upright notes that, and stores the picture on its side.
         let orientation = decoder.orientation().map_err(broken)?;
         let mut picture = DynamicImage::from_decoder(decoder).map_err(broken)?;
-        if width.max(height) > LONGEST_SIDE {
-            picture = picture.resize(LONGEST_SIDE, LONGEST_SIDE, FilterType::Triangle);
+        if width.max(height) > MAX_SIDE {
+            picture = picture.resize(MAX_SIDE, MAX_SIDE, FilterType::Triangle);
         }
         picture.apply_orientation(orientation);
         Ok(Self(picture.into_rgba8()))

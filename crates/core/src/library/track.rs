@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bevy::math::DVec3;
 
-use super::track_header::{Fault, Head, NAMES, lay_out};
+use super::track_header::{Fault, HeaderRow, Layout, NAMES, lay_out};
 use crate::{problem::excerpt, text};
 
 /// At least two positions, at rising times.
@@ -49,14 +49,12 @@ fn parse(text: &str) -> Result<Track, Fault> {
             continue;
         };
         if is_comment(cells[0]) || layout.is_none() && cells.iter().filter_map(|cell| number(cell)).count() < 2 {
-            heads.extend(
-                layout
-                    .is_none()
-                    .then(|| Head::new(line, &cells, delimiter == b' ', is_comment(cells[0]))),
-            );
+            if layout.is_none() {
+                heads.push(HeaderRow::new(line, &cells, delimiter == b' ', is_comment(cells[0])));
+            }
             continue;
         }
-        let (places, columns) = *layout.insert(layout.map_or_else(|| lay_out(&heads, line, width), Ok)?);
+        let Layout { places, columns } = *layout.insert(layout.map_or_else(|| lay_out(&heads, line, width), Ok)?);
         if width > columns {
             let hint = if delimiter == b',' {
                 "; with decimal commas, put semicolons between the columns"

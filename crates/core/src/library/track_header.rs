@@ -25,14 +25,14 @@ const OTHER_UNITS: [&str; 22] = [
 pub type Fault = (usize, String);
 
 /// A row above the figures: a title, the columns' names, or their units.
-pub struct Head {
+pub struct HeaderRow {
     line: usize,
     cells: Vec<String>,
     /// Whether it may be a sentence, which says nothing of the columns unless it has a word for each, and names two.
     may_be_prose: bool,
 }
 
-impl Head {
+impl HeaderRow {
     pub fn new(line: usize, row: &[&str], is_spaced: bool, is_comment: bool) -> Self {
         let mut cells = Vec::<String>::new();
         for &cell in row.iter().filter(|&&cell| !is_spaced || cell != "#") {
@@ -66,17 +66,24 @@ fn words(cell: &str) -> impl Iterator<Item = String> {
         .map(str::to_lowercase)
 }
 
-/// Where t, x, y and z are, and how many columns there are, given the `line` and `width` of the first row of figures.
-pub fn lay_out(heads: &[Head], line: usize, width: usize) -> Result<([Option<usize>; 4], usize), Fault> {
-    let names = |head: &&Head| head.places().iter().flatten().count();
-    let is_about_columns = |head: &&Head| {
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// The columns of t, x, y and z.
+    pub places: [Option<usize>; 4],
+    pub columns: usize,
+}
+
+/// Finds the columns, given the `line` and `width` of the first row of figures.
+pub fn lay_out(heads: &[HeaderRow], line: usize, width: usize) -> Result<Layout, Fault> {
+    let names = |head: &&HeaderRow| head.places().iter().flatten().count();
+    let is_about_columns = |head: &&HeaderRow| {
         if head.may_be_prose {
             head.cells.len() == width && names(head) > 1
         } else {
             head.cells.iter().filter(|cell| !cell.is_empty()).count() > 1 && head.cells.len() > 2
         }
     };
-    let heads: Vec<&Head> = heads.iter().filter(is_about_columns).collect();
+    let heads: Vec<&HeaderRow> = heads.iter().filter(is_about_columns).collect();
     let header = heads.iter().copied().filter(|head| names(head) > 0).max_by_key(names);
     let (places, columns) = match header.map(|head| (head, head.places())) {
         Some((head, places)) => match places[..3].iter().position(Option::is_none) {
@@ -117,5 +124,5 @@ pub fn lay_out(heads: &[Head], line: usize, width: usize) -> Result<([Option<usi
             }
         }
     }
-    Ok((places, columns))
+    Ok(Layout { places, columns })
 }

@@ -59,9 +59,9 @@ fn walk(value: &Value, slot: Slot, keys: Option<&Keys>, visit: &mut dyn FnMut(&V
 pub fn out_of_limits(value: &Value, slot: Slot, path: &Path) -> Vec<Finding> {
     let mut findings = Vec::new();
     walk(value, slot, None, &mut |value, slot, keys| {
-        let (least, most) = slot.limits.items;
+        let (min, max) = slot.limits.items;
         let wrong_length = |length: usize| {
-            (!(least..=most).contains(&length)).then(|| format!("expected {least} to {most} items, not {length}"))
+            (!(min..=max).contains(&length)).then(|| format!("expected {min} to {max} items, not {length}"))
         };
         let message = match (value, slot.kind) {
             (Value::Number(number), _) if !(slot.limits.min..=slot.limits.max).contains(number) => {

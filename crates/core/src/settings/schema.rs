@@ -240,9 +240,9 @@ impl Limits {
         }
     }
 
-    pub const fn items(self, least: usize, most: usize) -> Self {
+    pub const fn items(self, min: usize, max: usize) -> Self {
         Self {
-            items: (least, most),
+            items: (min, max),
             ..self
         }
     }

@@ -1,4 +1,4 @@
-//! Music, and the loudness of their bands.
+//! Music, and the loudness of its frequency bands.
 
 use std::{
     collections::VecDeque,
@@ -11,11 +11,12 @@ use bevy::math::Vec2;
 use super::audio_file;
 use kinetarium_core::curve::catmull_rom;
 
-/// A band's loudness is kept this many times a second, and for this many bands.
+/// Samples a second of a band's loudness.
 const LOUDNESS_RATE: f64 = 200.0;
+/// The most bands whose loudness is cached.
 const MAX_BANDS: usize = 256;
 
-/// Its two frequencies, and how long it takes to fall.
+/// The low and the high frequency in Hz, and the release time in seconds.
 type Band = [f64; 3];
 
 pub struct Audio {
@@ -45,7 +46,7 @@ impl Audio {
         catmull_rom(samples, (place - place.floor()) as f32)
     }
 
-    /// From 0 to 1.
+    /// The band's envelope at `time`, from 0 to 1.
     pub fn loudness(&self, band: Band, time: f64) -> f64 {
         let mut bands = self.bands.lock().unwrap_or_else(PoisonError::into_inner);
         let known = bands.iter().find(|known| known.0 == band).map(|known| known.1.clone());
@@ -65,18 +66,18 @@ impl Audio {
     fn measure(&self, [low, high, release]: Band) -> Arc<[f32]> {
         let mut filters = [(low, true), (low, true), (high, false), (high, false)]
             .map(|(hz, is_high_pass)| Biquad::new(hz / self.rate, is_high_pass));
-        let kept = (-1.0 / (release * LOUDNESS_RATE)).exp();
+        let decay = (-1.0 / (release * LOUDNESS_RATE)).exp();
         let mut level = 0f64;
         let mut filtered = |frame: &[i16; 2]| {
             filters
                 .iter_mut()
                 .fold(f64::from(frame[0]) + f64::from(frame[1]), |sample, filter| {
-                    filter.pass(sample)
+                    filter.process(sample)
                 })
                 .abs()
         };
         let peaks = self.frames.chunks(self.hop()).map(|hop| {
-            level = hop.iter().map(&mut filtered).fold(level * kept, f64::max);
+            level = hop.iter().map(&mut filtered).fold(level * decay, f64::max);
             level
         });
         let levels: Vec<f64> = peaks.collect();
@@ -90,33 +91,33 @@ impl Audio {
     }
 }
 
-/// A Butterworth section, from Bristow-Johnson's formulas.
+/// A Butterworth section, from Bristow-Johnson's Audio EQ Cookbook, in transposed direct form II.
 struct Biquad {
-    forward: [f64; 3],
-    back: [f64; 2],
+    feedforward: [f64; 3],
+    feedback: [f64; 2],
     state: [f64; 2],
 }
 
 impl Biquad {
-    /// `corner` is in cycles a sample.
-    fn new(corner: f64, is_high_pass: bool) -> Self {
-        let (sin, cos) = (TAU * corner.min(0.49)).sin_cos();
+    /// `cutoff` is in cycles a sample.
+    fn new(cutoff: f64, is_high_pass: bool) -> Self {
+        let (sin, cos) = (TAU * cutoff.min(0.49)).sin_cos();
         let alpha = sin * FRAC_1_SQRT_2;
         let sign = if is_high_pass { -1.0 } else { 1.0 };
-        let forward = [0.5, sign, 0.5].map(|share| share * (1.0 - sign * cos) / (1.0 + alpha));
+        let feedforward = [0.5, sign, 0.5].map(|share| share * (1.0 - sign * cos) / (1.0 + alpha));
         Self {
-            forward,
-            back: [-2.0 * cos / (1.0 + alpha), (1.0 - alpha) / (1.0 + alpha)],
+            feedforward,
+            feedback: [-2.0 * cos / (1.0 + alpha), (1.0 - alpha) / (1.0 + alpha)],
             state: [0.0; 2],
         }
     }
 
-    fn pass(&mut self, sample: f64) -> f64 {
-        // The offset keeps silence from decaying into the very smallest numbers, which are slow.
-        let out = self.forward[0] * sample + self.state[0] + 1e-20;
+    fn process(&mut self, sample: f64) -> f64 {
+        // The offset keeps silence from decaying into denormal numbers, which are slow.
+        let out = self.feedforward[0] * sample + self.state[0] + 1e-20;
         self.state = [
-            self.forward[1] * sample - self.back[0] * out + self.state[1],
-            self.forward[2] * sample - self.back[1] * out,
+            self.feedforward[1] * sample - self.feedback[0] * out + self.state[1],
+            self.feedforward[2] * sample - self.feedback[1] * out,
         ];
         out
     }

@@ -15,7 +15,7 @@ use symphonia::core::{
 };
 
 /// The most samples in each channel: an hour at 48 kHz.
-const LONGEST: usize = 3600 * 48_000;
+const MAX_FRAMES: usize = 3600 * 48_000;
 const ENDS_EARLY: Error = Error::DecodeError("it ends early");
 const TOO_LONG: Error = Error::LimitError("it is longer than the limit, an hour at 48 kHz; shorten it");
 const FORMATS: &str = "WAV, FLAC, MP3, Ogg Vorbis or AAC";
@@ -73,7 +73,7 @@ fn try_to_decode(bytes: Arc<[u8]>) -> Result<Sound, Error> {
     // Packets say how long they are, so a file that is too long is refused before any is decoded.
     let (mut file, track) = open(bytes.clone())?;
     let packets = std::iter::from_fn(|| file.next_packet().ok()).filter(|packet| packet.track_id() == track.id);
-    if packets.fold(0u64, |length, packet| length.saturating_add(packet.dur)) > LONGEST as u64 {
+    if packets.fold(0u64, |length, packet| length.saturating_add(packet.dur)) > MAX_FRAMES as u64 {
         return Err(TOO_LONG);
     }
     let (mut file, track) = open(bytes.clone())?;
@@ -98,18 +98,18 @@ fn try_to_decode(bytes: Arc<[u8]>) -> Result<Sound, Error> {
                     .map(|frame| [frame[0], frame[1.min(channels - 1)]]),
             );
         }
-        if frames.len() > LONGEST {
+        if frames.len() > MAX_FRAMES {
             return Err(TOO_LONG);
         }
     }
-    let about = &track.codec_params;
-    let tick = about
+    let params = &track.codec_params;
+    let tick = params
         .time_base
         .map_or(1.0 / rate, |base| f64::from(base.numer) / f64::from(base.denom));
-    let claimed = about.n_frames.filter(|_| states_length(about.codec, &bytes));
+    let claimed = params.n_frames.filter(|_| states_length(params.codec, &bytes));
     let claimed = claimed.map_or(0, |ticks| (ticks as f64 * tick * rate) as usize);
     // A file that was written as a stream claims more than any that is read here.
-    if frames.is_empty() || rate < 1000.0 || claimed <= LONGEST && claimed > frames.len() + 4096 {
+    if frames.is_empty() || rate < 1000.0 || claimed <= MAX_FRAMES && claimed > frames.len() + 4096 {
         return Err(ENDS_EARLY);
     }
     Ok((rate, frames))

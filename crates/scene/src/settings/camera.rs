@@ -88,7 +88,7 @@ impl Camera {
             still.distance = Some(distance.exp());
         }
         if self.orbit_deg != 0.0 || !self.dolly.is_empty() {
-            still.azimuth_deg = short_way(still.azimuth_deg + self.orbit_deg * time);
+            still.azimuth_deg = wrap_degrees(still.azimuth_deg + self.orbit_deg * time);
         }
         still
     }
@@ -101,11 +101,11 @@ impl Camera {
         let time = period.map_or(time.clamp(first, self.dolly.last()?.at), |period| {
             first + (time - first).rem_euclid(period)
         });
-        let knot = |place: isize| {
-            let place = if period.is_some() {
-                place
+        let knot = |index: isize| {
+            let index = if period.is_some() {
+                index
             } else {
-                place.clamp(0, count - 1)
+                index.clamp(0, count - 1)
             };
             let Keyframe {
                 at,
@@ -114,8 +114,8 @@ impl Camera {
                 target,
                 distance,
                 fov_deg,
-            } = self.dolly[place.rem_euclid(count) as usize];
-            let at = at + period.unwrap_or(0.0) * place.div_euclid(count) as f64;
+            } = self.dolly[index.rem_euclid(count) as usize];
+            let at = at + period.unwrap_or(0.0) * index.div_euclid(count) as f64;
             [
                 at,
                 azimuth_deg,
@@ -129,14 +129,14 @@ impl Camera {
         };
         let next = self.dolly.partition_point(|keyframe| keyframe.at <= time) as isize;
         let mut knots: [Knot; 4] = [-2, -1, 0, 1].map(|offset| knot(next + offset));
-        for place in 1..4 {
-            knots[place][1] = knots[place - 1][1] + short_way(knots[place][1] - knots[place - 1][1]);
+        for index in 1..4 {
+            knots[index][1] = knots[index - 1][1] + wrap_degrees(knots[index][1] - knots[index - 1][1]);
         }
         let [before, from, to, after] = knots;
         let span = to[0] - from[0];
         let share = (time - from[0]) / (to[0] - from[0]).max(1e-12);
         Some(std::array::from_fn(|part| {
-            let slope = |a: &Knot, own: &Knot, b: &Knot| {
+            let tangent = |a: &Knot, own: &Knot, b: &Knot| {
                 if a[0] < own[0] && own[0] < b[0] {
                     (b[part] - a[part]) / (b[0] - a[0]) * span
                 } else {
@@ -147,7 +147,7 @@ impl Camera {
                 + (to[part] - from[part]) * share * share * (3.0 - 2.0 * share)
                 + share
                     * (1.0 - share)
-                    * (slope(&before, &from, &to) * (1.0 - share) - slope(&from, &to, &after) * share)
+                    * (tangent(&before, &from, &to) * (1.0 - share) - tangent(&from, &to, &after) * share)
         }))
     }
 
@@ -159,9 +159,9 @@ impl Camera {
     }
 
     pub(crate) fn errors(&self, path: &Path) -> Option<Finding> {
-        if let Some(place) = self.dolly.windows(2).position(|pair| pair[1].at <= pair[0].at) {
+        if let Some(index) = self.dolly.windows(2).position(|pair| pair[1].at <= pair[0].at) {
             return Some(Finding::new(
-                path.then("dolly").then(place + 1),
+                path.then("dolly").then(index + 1),
                 "each view must come later than the one before",
             ));
         }
@@ -171,7 +171,7 @@ impl Camera {
     }
 }
 
-fn short_way(degrees: f64) -> f64 {
+fn wrap_degrees(degrees: f64) -> f64 {
     (degrees + 180.0).rem_euclid(360.0) - 180.0
 }
 
@@ -200,7 +200,7 @@ fn a_dolly_passes_through_its_views_smoothly_and_closes() {
             );
         }
         let turn = |step: i32| {
-            short_way(
+            wrap_degrees(
                 camera.at(f64::from(step + 1) / 100.0).azimuth_deg - camera.at(f64::from(step) / 100.0).azimuth_deg,
             )
         };

@@ -10,15 +10,30 @@ use crate::{Cue, Ease, Edit, Event, Path, Refusal, Scene, Value};
 pub struct CuePlayer {
     /// Each cue's next tick and its place in the file, soonest first.
     due: BinaryHeap<Reverse<(u64, usize)>>,
-    /// The cues still to come of actions that were set off, each with its action's name and its next tick.
-    acting: Vec<(String, u64, Cue)>,
-    /// The tick on which actions were last set off, and which. Once a tick is enough, and stops a circle of them.
-    begun: (u64, Vec<String>),
+    action_cues: Vec<ActionCue>,
+    /// The actions that began on `begun_at`. Each begins once a tick at most, so that two cannot start each other for ever.
+    begun: Vec<String>,
+    begun_at: u64,
     easings: Vec<Easing>,
-    /// Each pulse's path, the value that comes back, and when.
-    pulses: Vec<(Path, Value, u64)>,
-    /// This tick's cues that were performed by hand. The simulation makes them as it does a hand's edits.
+    pulses: Vec<Pulse>,
+    /// This tick's cues that were performed by hand. The director applies them as edits.
     pub gestures: Vec<Cue>,
+}
+
+/// A cue still to come of an action that has begun.
+#[derive(Clone)]
+struct ActionCue {
+    action: String,
+    next_tick: u64,
+    cue: Cue,
+}
+
+/// A value that is restored when a cue's `hold` ends.
+#[derive(Clone)]
+struct Pulse {
+    path: Path,
+    original: Value,
+    end_tick: u64,
 }
 
 #[derive(Clone)]
@@ -32,19 +47,19 @@ struct Easing {
 }
 
 impl CuePlayer {
-    /// Queues each cue's first turn at or after `from_tick`.
+    /// Queues each cue's first occurrence at or after `from_tick`.
     pub fn schedule(&mut self, cues: &[Cue], clock: &Clock, from_tick: u64) {
-        let due = |(index, cue)| Some(Reverse((next_turn(cue, clock, from_tick)?, index)));
+        let due = |(index, cue)| Some(Reverse((next_occurrence(cue, clock, from_tick)?, index)));
         self.due = cues.iter().enumerate().filter_map(due).collect();
     }
 
     /// The next tick at which a cue has something to do.
     pub fn next_busy_tick(&self, clock: &Clock) -> u64 {
         let coming = self
-            .acting
+            .action_cues
             .iter()
-            .map(|acting| acting.1)
-            .chain(self.pulses.iter().map(|pulse| pulse.2));
+            .map(|queued| queued.next_tick)
+            .chain(self.pulses.iter().map(|pulse| pulse.end_tick));
         let next = coming
             .chain(self.due.peek().map(|due| due.0.0))
             .min()
@@ -58,31 +73,39 @@ impl CuePlayer {
 
     /// Queues an action's cues from now, and returns whether it did.
     pub fn begin_action(&mut self, name: &str, live: &Scene, clock: &Clock) -> bool {
-        if self.begun.0 != clock.tick {
-            self.begun = (clock.tick, Vec::new());
+        if self.begun_at != clock.tick {
+            self.begun_at = clock.tick;
+            self.begun.clear();
         }
         let Some(action) = live
             .actions
             .get(name)
-            .filter(|_| self.begun.1.iter().all(|begun| begun != name))
+            .filter(|_| self.begun.iter().all(|begun| begun != name))
         else {
             return false;
         };
-        self.begun.1.push(name.into());
-        self.acting.retain(|acting| acting.0 != name);
+        self.begun.push(name.into());
+        self.action_cues.retain(|queued| queued.action != name);
         let from_now = action.cues.iter().map(|cue| Cue {
             at: cue.at + clock.time(),
             ..cue.clone()
         });
-        self.acting
-            .extend(from_now.filter_map(|cue| Some((name.to_owned(), next_turn(&cue, clock, clock.tick)?, cue))));
+        for cue in from_now {
+            if let Some(next_tick) = next_occurrence(&cue, clock, clock.tick) {
+                self.action_cues.push(ActionCue {
+                    action: name.into(),
+                    next_tick,
+                    cue,
+                });
+            }
+        }
         true
     }
 
     /// Ends the easings and pulses that would undo a change to `path`.
     pub fn release(&mut self, path: &Path) {
         self.easings.retain(|easing| !easing.path.overlaps(path));
-        self.pulses.retain(|pulse| !pulse.0.overlaps(path));
+        self.pulses.retain(|pulse| !pulse.path.overlaps(path));
     }
 
     /// Makes this tick's changes to `live`, lists their paths in `changed`, and returns its events.
@@ -103,9 +126,11 @@ impl CuePlayer {
                 .is_ok()
                 && share < 1.0
         });
-        for (path, value, _) in self.pulses.extract_if(.., |pulse| pulse.2 <= clock.tick) {
+        for Pulse { path, original, .. } in self.pulses.extract_if(.., |pulse| pulse.end_tick <= clock.tick) {
             // It fails only where an edit has taken the path away.
-            changed.extend(live.set(&path, value).is_ok().then_some(path));
+            if live.set(&path, original).is_ok() {
+                changed.push(path);
+            }
         }
         while let Some((name, cue)) = self.take_due(live, clock) {
             if cue.gesture.is_some() {
@@ -120,23 +145,33 @@ impl CuePlayer {
                 }
                 Ok(())
             });
-            notices.extend(outcome.err().map(|refusal| format!("{name} is skipped: {refusal}")));
+            if let Err(refusal) = outcome {
+                notices.push(format!("{name} is skipped: {refusal}"));
+            }
         }
         events
     }
 
-    /// The next cue of this tick, with what to call it. One that repeats is queued again.
+    /// The next cue of this tick, with its name for messages. One that repeats is queued again.
     fn take_due(&mut self, live: &Scene, clock: &Clock) -> Option<(String, Cue)> {
         if let Some(&Reverse((_, index))) = self.due.peek().filter(|due| due.0.0 <= clock.tick) {
             self.due.pop();
             self.due
-                .extend(next_turn(&live.cues[index], clock, clock.tick + 1).map(|tick| Reverse((tick, index))));
+                .extend(next_occurrence(&live.cues[index], clock, clock.tick + 1).map(|tick| Reverse((tick, index))));
             return Some((format!("cue {index}"), live.cues[index].clone()));
         }
-        let place = self.acting.iter().position(|acting| acting.1 <= clock.tick)?;
-        let (action, _, cue) = self.acting.remove(place);
-        if let Some(tick) = next_turn(&cue, clock, clock.tick + 1) {
-            self.acting.insert(place, (action.clone(), tick, cue.clone()));
+        let index = self
+            .action_cues
+            .iter()
+            .position(|queued| queued.next_tick <= clock.tick)?;
+        let ActionCue { action, cue, .. } = self.action_cues.remove(index);
+        if let Some(next_tick) = next_occurrence(&cue, clock, clock.tick + 1) {
+            let repeat = ActionCue {
+                action: action.clone(),
+                next_tick,
+                cue: cue.clone(),
+            };
+            self.action_cues.insert(index, repeat);
         }
         Some((format!("a cue of `{action}`"), cue))
     }
@@ -146,16 +181,20 @@ impl CuePlayer {
         let earlier = self
             .pulses
             .iter()
-            .find(|pulse| pulse.0 == path)
-            .map(|pulse| pulse.1.clone());
+            .find(|pulse| pulse.path == path)
+            .map(|pulse| pulse.original.clone());
         self.release(&path);
         if let Some(hold) = cue.hold {
-            let end = clock.nearest_tick(clock.time() + cue.over + hold).max(clock.tick + 1);
-            self.pulses.push((
-                path.clone(),
-                earlier.map_or_else(|| live.get(&path).map(|found| found.0), Ok)?,
-                end,
-            ));
+            let end_tick = clock.nearest_tick(clock.time() + cue.over + hold).max(clock.tick + 1);
+            let original = match earlier {
+                Some(value) => value,
+                None => live.get(&path)?.0,
+            };
+            self.pulses.push(Pulse {
+                path: path.clone(),
+                original,
+                end_tick,
+            });
         }
         if cue.over > 0.0 {
             let from = live.get(&path)?.0;
@@ -175,12 +214,12 @@ impl CuePlayer {
 }
 
 /// The first tick at or after `from_tick` on which `cue` falls.
-fn next_turn(cue: &Cue, clock: &Clock, from_tick: u64) -> Option<u64> {
+fn next_occurrence(cue: &Cue, clock: &Clock, from_tick: u64) -> Option<u64> {
     let Some(every) = cue.every else {
         return Some(clock.nearest_tick(cue.at)).filter(|&tick| tick >= from_tick);
     };
     let past = ((clock.time() - clock.step() - cue.at) / every).max(0.0) as u64;
     (past..cue.times.map_or(u64::MAX, u64::from))
-        .map(|turn| clock.nearest_tick(cue.at + turn as f64 * every))
+        .map(|repeat| clock.nearest_tick(cue.at + repeat as f64 * every))
         .find(|&tick| tick >= from_tick)
 }

@@ -113,7 +113,7 @@ impl Director {
             let clock = host.clock();
             self.cues.schedule(&self.live.cues, &clock, clock.tick + 1);
         }
-        self.pass_on(changed, events, host);
+        self.propagate(changed, events, host);
     }
 
     fn play(&mut self, mut changed: Vec<Path>, host: &mut impl SceneHost) {
@@ -133,10 +133,10 @@ impl Director {
             .cues
             .play(&mut self.live, &host.clock(), &mut changed, &mut self.notices);
         self.notices.truncate(MAX_NOTICES);
-        self.pass_on(changed, events, host);
+        self.propagate(changed, events, host);
     }
 
-    fn pass_on(&mut self, mut changed: Vec<Path>, events: Vec<Event>, host: &mut impl SceneHost) {
+    fn propagate(&mut self, mut changed: Vec<Path>, events: Vec<Event>, host: &mut impl SceneHost) {
         let names_music = |path: &Path| path.is_under("music") && path.0.get(1).is_none_or(|field| field == "path");
         if changed.iter().any(names_music) {
             self.modulator.load_music(&self.live);

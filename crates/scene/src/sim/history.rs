@@ -1,15 +1,16 @@
-//! The way back: snapshots of the simulation from time to time, and every edit since the oldest.
+//! What rewinding needs: snapshots of the simulation from time to time, and every edit since the oldest.
 
 use std::collections::VecDeque;
 
 use super::{Simulation, Snapshot};
 use crate::{Cue, Edit, Event, Scene};
 
-/// In bytes.
+/// The most bytes that the snapshots may take.
 pub const BUDGET: usize = 512 << 20;
-/// In seconds of the scene: between two snapshots, and the furthest back.
+/// The scene's seconds between two snapshots.
 const INTERVAL: f64 = 0.5;
-const LONGEST: f64 = 600.0;
+/// Older snapshots than this many seconds are dropped.
+const MAX_AGE: f64 = 600.0;
 
 /// Edits that were made together, after a tick.
 #[derive(Clone)]
@@ -19,13 +20,18 @@ struct Gesture {
     edits: Vec<Edit>,
 }
 
+/// A snapshot from straight after a tick, before any edit.
+struct Checkpoint {
+    snapshot: Snapshot,
+    bytes: usize,
+}
+
 pub struct History {
     budget: usize,
-    /// Each as it was straight after its tick, with its size.
-    snapshots: VecDeque<(Snapshot, usize)>,
+    checkpoints: VecDeque<Checkpoint>,
     gestures: VecDeque<Gesture>,
     /// How many gestures lie in the past.
-    made: usize,
+    applied: usize,
     /// The furthest time that has been reached.
     pub latest: f64,
     /// Keeps every gesture since the start.
@@ -36,92 +42,100 @@ impl History {
     pub fn new(start: &Simulation, budget: usize) -> Self {
         let mut history = Self {
             budget,
-            snapshots: VecDeque::new(),
+            checkpoints: VecDeque::new(),
             gestures: VecDeque::new(),
-            made: 0,
+            applied: 0,
             latest: 0.0,
             is_performing: false,
         };
-        history.keep(start);
+        history.record(start);
         history
     }
 
     /// The earliest time that can be gone back to.
     pub fn earliest(&self) -> f64 {
-        self.snapshots
+        self.checkpoints
             .front()
-            .map_or(self.latest, |snapshot| snapshot.0.clock().time())
+            .map_or(self.latest, |checkpoint| checkpoint.snapshot.clock().time())
     }
 
-    fn keep(&mut self, simulation: &Simulation) {
+    fn record(&mut self, simulation: &Simulation) {
         let time = simulation.clock().time();
         self.latest = self.latest.max(time);
         if self
-            .snapshots
+            .checkpoints
             .back()
-            .is_some_and(|last| time < last.0.clock().time() + INTERVAL - 1e-9)
+            .is_some_and(|last| time < last.snapshot.clock().time() + INTERVAL - 1e-9)
         {
             return;
         }
-        let size = simulation.snapshot_bytes();
-        let mut total = size + self.snapshots.iter().map(|snapshot| snapshot.1).sum::<usize>();
-        while let Some((_, freed)) = self
-            .snapshots
-            .pop_front_if(|snapshot| total > self.budget || snapshot.0.clock().time() < time - LONGEST)
+        let bytes = simulation.snapshot_bytes();
+        let mut total = bytes
+            + self
+                .checkpoints
+                .iter()
+                .map(|checkpoint| checkpoint.bytes)
+                .sum::<usize>();
+        while let Some(oldest) = self
+            .checkpoints
+            .pop_front_if(|oldest| total > self.budget || oldest.snapshot.clock().time() < time - MAX_AGE)
         {
-            total -= freed;
+            total -= oldest.bytes;
         }
-        self.snapshots
-            .extend((total <= self.budget).then(|| (simulation.snapshot(), size)));
+        if total <= self.budget {
+            let snapshot = simulation.snapshot();
+            self.checkpoints.push_back(Checkpoint { snapshot, bytes });
+        }
         let earliest = self.earliest();
         while !self.is_performing
-            && self.made > 0
+            && self.applied > 0
             && self.gestures.pop_front_if(|gesture| gesture.time < earliest).is_some()
         {
-            self.made -= 1;
+            self.applied -= 1;
         }
     }
 
     /// Called after each tick. Where the tick has been run before, it makes the edits that followed it then.
     pub fn follow(&mut self, simulation: &mut Simulation) {
-        self.keep(simulation);
+        self.record(simulation);
         while let Some(gesture) = self
             .gestures
-            .get(self.made)
+            .get(self.applied)
             .filter(|next| next.tick <= simulation.clock().tick)
         {
             simulation.edit(gesture.edits.clone());
-            self.made += 1;
+            self.applied += 1;
         }
     }
 
-    /// Makes new edits. They end a future that was rewound, whose settings are then taken on at once.
+    /// Applies new edits. After a rewind they discard the recorded future, whose settings are applied first.
     pub fn edit(&mut self, simulation: &mut Simulation, edits: Vec<Edit>) {
         let tick = simulation.clock().tick;
         let time = simulation.clock().time();
-        let undone = self.gestures.drain(self.made..).flat_map(|gesture| gesture.edits);
+        let undone = self.gestures.drain(self.applied..).flat_map(|gesture| gesture.edits);
         let mut settings: Vec<Edit> = Vec::new();
-        // A hand that held something then is not there now, so it lets go.
+        // Discarded events are not fired, except a release, without which the hand would never let go.
         for edit in undone.filter(|edit| !matches!(edit, Edit::Do(event) if *event != Event::Release)) {
             settings.pop_if(|last| last.path() == edit.path());
             settings.push(edit);
         }
-        self.snapshots.retain(|snapshot| snapshot.0.clock().tick <= tick);
+        self.checkpoints
+            .retain(|checkpoint| checkpoint.snapshot.clock().tick <= tick);
         for edits in settings.into_iter().map(|edit| vec![edit]).chain([edits]) {
             simulation.edit(edits.clone());
             self.gestures.push_back(Gesture { tick, time, edits });
         }
-        self.made = self.gestures.len();
+        self.applied = self.gestures.len();
         self.latest = time;
     }
 
     /// The last snapshot from before `time`, or else the first. Running on from it brings the same edits again.
     pub fn before(&mut self, time: f64) -> Option<Simulation> {
-        let place = self
-            .snapshots
-            .partition_point(|snapshot| snapshot.0.clock().time() <= time + 1e-9);
-        let mut simulation = self.snapshots.get(place.saturating_sub(1))?.0.restore();
-        self.made = self
+        let index = self
+            .checkpoints
+            .partition_point(|checkpoint| checkpoint.snapshot.clock().time() <= time + 1e-9);
+        let mut simulation = self.checkpoints.get(index.saturating_sub(1))?.snapshot.restore();
+        self.applied = self
             .gestures
             .partition_point(|gesture| gesture.tick < simulation.clock().tick);
         self.follow(&mut simulation);
@@ -130,7 +144,7 @@ impl History {
 
     pub fn edit_count(&self) -> usize {
         self.gestures
-            .range(..self.made)
+            .range(..self.applied)
             .map(|gesture| gesture.edits.len())
             .sum()
     }
@@ -145,7 +159,7 @@ impl History {
             .map_or(0, |last| last + 1);
         let mut live = start.without_cues();
         let mut performed = start.clone();
-        for (gesture, number) in self.gestures.range(..self.made).zip(first..) {
+        for (gesture, number) in self.gestures.range(..self.applied).zip(first..) {
             performed.cues.extend(
                 gesture
                     .edits

@@ -6,7 +6,7 @@ use super::Playback;
 use crate::{Scene, Signal};
 
 /// The longest loop that is looked for, in seconds, unless one part alone takes longer.
-const LONGEST: f64 = 3600.0;
+const MAX_LOOP_SECONDS: f64 = 3600.0;
 /// How far a point may end from where it began, in metres. Interpolating between ticks takes some of it.
 const TOLERANCE: f64 = 0.002;
 
@@ -16,7 +16,7 @@ pub struct Loop {
     pub seconds: f64,
 }
 
-/// The second time round after `start`, or a later one where trails are longer than the loop.
+/// The second repetition after `start`, or a later one where trails are longer than the loop.
 /// The error lists what would not close.
 pub fn find(scene: &Scene, start: f64, wants_to_stop: &dyn Fn() -> bool) -> Result<Loop, Vec<String>> {
     let mut playback = Playback::new(scene.clone());
@@ -32,7 +32,7 @@ pub fn find(scene: &Scene, start: f64, wants_to_stop: &dyn Fn() -> bool) -> Resu
         .iter()
         .map(|(_, object)| object.transient_seconds())
         .fold(0.0, f64::max);
-    let settling = playback.recall() + transient.min(LONGEST);
+    let settling = playback.recall() + transient.min(MAX_LOOP_SECONDS);
     let start = start + seconds * (settling / seconds).ceil().max(1.0);
     if reasons.is_empty() {
         reasons = differences(&mut playback, start, seconds, wants_to_stop);
@@ -65,7 +65,7 @@ fn common_period(periods: &[(String, f64)]) -> Result<f64, Vec<String>> {
         return Err(vec!["nothing in it repeats".into()]);
     };
     let fits = |period: f64, seconds: f64| (seconds / period - (seconds / period).round()).abs() < 1e-6;
-    let mut multiples = (1..=(LONGEST / longest).max(1.0) as u32).map(|times| longest * f64::from(times));
+    let mut multiples = (1..=(MAX_LOOP_SECONDS / longest).max(1.0) as u32).map(|times| longest * f64::from(times));
     multiples.find(|&seconds| periods.iter().all(|(_, period)| fits(*period, seconds))).ok_or_else(|| {
         let misfits = periods.iter().filter(|(_, period)| !fits(*period, *longest));
         let reason = |(what, period): &(String, f64)| {

@@ -13,7 +13,7 @@ use super::Simulation;
 use crate::{Notes, PitchBy, Trigger};
 
 /// Only the loudest this many of each kind in a tick are heard. More would be noise.
-const MAX_IN_A_TICK: usize = 12;
+const MAX_NOTES_PER_TICK: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Note {
@@ -32,8 +32,8 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
         let wanted = settings.object.as_deref().filter(|name| !name.is_empty());
         let now = simulation.clock().time();
         let step = simulation.clock().step();
-        let mut add = |time: f64, place: DVec3, speed: f64, rank: f64| {
-            notes.push(note(settings, time, across(place), speed, rank))
+        let mut add = |time: f64, position: DVec3, speed: f64, rank: f64| {
+            notes.push(note(settings, time, across(position), speed, rank))
         };
         match settings.trigger {
             Trigger::Bobs { angle_deg } => {
@@ -63,16 +63,16 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
                     .iter()
                     .filter(|own| own.kind == TickEventKind::Impact)
                 {
-                    let place = impact.position.as_dvec3();
+                    let position = impact.position.as_dvec3();
                     let speed = f64::from(impact.speed);
                     if speed >= min_speed && wanted.is_none_or(|id| id.is_some_and(|id| impact.objects.contains(id))) {
-                        add(now - step / 2.0, place, speed, 0.5 + across(place) / 2.0);
+                        add(now - step / 2.0, position, speed, 0.5 + across(position) / 2.0);
                     }
                 }
             }
         }
         notes[first..].sort_by(|a, b| b.volume.total_cmp(&a.volume));
-        notes.truncate(first + MAX_IN_A_TICK);
+        notes.truncate(first + MAX_NOTES_PER_TICK);
     }
 }
 

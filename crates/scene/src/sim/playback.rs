@@ -27,7 +27,7 @@ use super::{
 use crate::{Edit, Scene};
 
 /// Times closer than this many seconds are the same moment.
-const SAME_MOMENT: f64 = 1e-7;
+const TIME_EPSILON: f64 = 1e-7;
 
 /// A long run goes on for this long before anyone is asked whether to stop.
 pub const PATIENCE: Duration = Duration::from_millis(200);
@@ -36,7 +36,7 @@ pub const PATIENCE: Duration = Duration::from_millis(200);
 const SCRUB_BUDGET: Duration = Duration::from_millis(40);
 
 pub struct Playback {
-    /// It is missing only while the worker has it, and `stand_in` then speaks for it.
+    /// `None` only while the worker has it. Queries are then answered from `stand_in`.
     simulation: Option<Simulation>,
     stand_in: StandIn,
     worker: Option<Worker>,
@@ -62,10 +62,10 @@ struct StandIn {
     /// With the edits that are waiting, and without its cues.
     scene: Scene,
     clock: Clock,
-    waiting: Vec<Vec<Edit>>,
+    pending_edits: Vec<Vec<Edit>>,
 }
 
-/// Whoever wants the notes that are struck, and takes them from here.
+/// The listener. It collects the notes that are struck, until the audio takes them.
 #[derive(Default)]
 pub struct Ear {
     /// A place in the middle of the picture, and the way from there to its right edge.
@@ -127,12 +127,12 @@ impl Playback {
         &self.watched
     }
 
-    /// Those of the latest frame that was published.
+    /// The readings of the latest frame that was published.
     pub fn readings(&self) -> &Readings {
         &self.frame.readings
     }
 
-    /// The lines of the debug view in that frame.
+    /// The lines of the debug view in the latest frame.
     pub fn debug_lines(&self) -> &[([Vec3; 2], LinearRgba)] {
         &self.frame.debug_lines
     }
@@ -144,7 +144,7 @@ impl Playback {
     /// Publishes a frame, and hands over what a mirror does not have yet.
     pub(super) fn take_updates(&mut self) -> Vec<ObjectUpdate> {
         // An edit must show even while nothing advances.
-        if !self.stand_in.waiting.is_empty() {
+        if !self.stand_in.pending_edits.is_empty() {
             self.collect(Duration::ZERO);
         }
         self.publish();
@@ -177,7 +177,8 @@ impl Playback {
                 // One that does not fit is reported when the simulation gets it.
                 self.stand_in.scene.apply(edit.clone()).ok();
             }
-            return self.stand_in.waiting.push(edits);
+            self.stand_in.pending_edits.push(edits);
+            return;
         };
         match &mut self.history {
             Some(history) => history.edit(simulation, edits),
@@ -189,12 +190,12 @@ impl Playback {
 
     /// Moves on to `time`. Past the `deadline` it stops short, so a slow machine runs slowly and keeps no backlog.
     pub fn advance_to(&mut self, time: f64, deadline: Option<Instant>) {
-        while self.simulation().clock().time() < time - SAME_MOMENT {
+        while self.simulation().clock().time() < time - TIME_EPSILON {
             self.leap_toward(time);
             let began = Instant::now();
             self.simulation().tick();
             self.tick_time = began.elapsed();
-            self.take_in_tick();
+            self.finish_tick();
             if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 break;
             }
@@ -202,11 +203,11 @@ impl Playback {
         self.show(time);
     }
 
-    /// The same, however long it takes. Returns whether it got there before it was asked to stop.
+    /// Moves on to `time`, however long it takes. Returns whether it got there before it was asked to stop.
     pub fn run_to(&mut self, time: f64, wants_to_stop: &dyn Fn() -> bool) -> bool {
         while !wants_to_stop() {
             self.advance_to(time, Some(Instant::now() + PATIENCE));
-            if self.time >= time - 2.0 * SAME_MOMENT {
+            if self.time >= time - 2.0 * TIME_EPSILON {
                 return true;
             }
         }
@@ -255,12 +256,12 @@ impl Playback {
                 if let Some(frame) = frame {
                     frame.supersede(&mut self.frame);
                 }
-                self.take_in_tick();
+                self.finish_tick();
             }
             Some(Err(cause)) => self.recover(&cause),
         }
         self.show(self.time);
-        for edits in std::mem::take(&mut self.stand_in.waiting) {
+        for edits in std::mem::take(&mut self.stand_in.pending_edits) {
             self.edit(edits);
         }
     }
@@ -284,7 +285,7 @@ impl Playback {
         self.sample();
     }
 
-    fn take_in_tick(&mut self) {
+    fn finish_tick(&mut self) {
         let Some(simulation) = &mut self.simulation else { return };
         if let Some(Ear { middle, right, notes }) = &mut self.ear {
             let across =
@@ -353,7 +354,7 @@ impl Playback {
             let Ok((&id, appearance, &picking)) = object.get_components::<(&ObjectId, &Appearance, &Picking)>() else {
                 continue;
             };
-            // New objects come last, so one that stands in this one's place has been removed.
+            // New objects come last, so a different id at this index belongs to an object that was removed.
             while self.watched.get(place).is_some_and(|watched| watched.id != id) {
                 self.watched.remove(place);
             }

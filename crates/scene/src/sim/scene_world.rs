@@ -112,7 +112,8 @@ impl SceneWorld {
         }
     }
 
-    /// Adds each object's energy, beyond what it counts as its own, times `sign` to what it was given.
+    /// Adds `sign` times each object's surplus energy to its `GivenEnergy`. Called with −1 before an edit and with 1
+    /// after it, this credits the object with what the edit changed.
     fn book_energy(&mut self, sign: f64) {
         self.world.run_schedule(MeasureEnergy);
         let book = |In(sign): In<f64>, objects: Query<(&MeasuredEnergy, &mut GivenEnergy)>| {

@@ -20,8 +20,9 @@ const CUE_BYTES: usize = 400;
 pub struct Simulation {
     director: Director,
     host: SceneWorld,
-    /// When the latest frame was published, and whether a tick or an edit has come since.
+    /// When the latest frame was published.
     published_at: Option<ChangeTick>,
+    /// Whether a tick or an edit has come since that frame.
     has_changed: bool,
 }
 

@@ -53,7 +53,7 @@ impl Worker {
         })
     }
 
-    /// Has it run one tick and publish a frame.
+    /// Starts one tick, after which the thread publishes a frame.
     pub fn start_tick(&self, simulation: Simulation, scene_size: f32) {
         // Where the thread has ended, `wait` says so.
         self.jobs.send(Job { simulation, scene_size }).ok();

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A driven body whose position is set further than this speed would take it in a tick, in m/s, is put there at once.
-const FASTEST_CARRY: f64 = 30.0;
+const MAX_CARRY_SPEED: f64 = 30.0;
 
 pub fn plugin(app: &mut App) {
     app.register_output::<BodyState>()
@@ -42,7 +42,7 @@ pub struct BodyState {
 impl State for BodyState {}
 
 impl BodyState {
-    /// Tells whatever hits it where it will be in `seconds`, and returns the same for whatever hangs from it.
+    /// Records where it will be in `seconds` for collisions, and returns that motion as an anchor.
     fn plan(&self, settings: &Body, seconds: f64, bodies: &mut Bodies) -> Anchor {
         let path = if settings.is_free() {
             let body = bodies.rigid.body(self.handle);
@@ -147,7 +147,7 @@ fn retune(
         *needs_rebuild = true;
         return Ok(());
     }
-    if new.position.distance(old.position) > FASTEST_CARRY * bodies.clock.step() {
+    if new.position.distance(old.position) > MAX_CARRY_SPEED * bodies.clock.step() {
         state.drive = state.drive.toward(new, 1.0, 0.0);
         state.epoch = serials.issue();
         let (position, turn) = state.drive.pose();

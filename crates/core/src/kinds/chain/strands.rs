@@ -64,12 +64,19 @@ pub struct Strands {
     /// How fast its owner runs.
     pub airspeed: Vec3,
     obstacles: Scratch<Vec<Obstacle>>,
-    /// For each batch: its own copies of the obstacles, and room for a `ChainBatch`.
-    work: Scratch<Vec<(Vec<Obstacle>, ChainBatch)>>,
+    work: Scratch<Vec<BatchScratch>>,
+}
+
+/// Working memory for the strands that one thread takes.
+#[derive(Default)]
+struct BatchScratch {
+    /// Its own copies, since a step moves them.
+    obstacles: Vec<Obstacle>,
+    lanes: ChainBatch,
 }
 
 fn tuning(dynamics: &Dynamics, scale: f64) -> Tuning {
-    let feel = |is_tip: bool| {
+    let point_tuning = |is_tip: bool| {
         let pick = |root: f64, tip: Option<f64>| tip.filter(|_| is_tip).unwrap_or(root) as f32;
         let tip = &dynamics.at_tip;
         PointTuning {
@@ -84,16 +91,16 @@ fn tuning(dynamics: &Dynamics, scale: f64) -> Tuning {
     };
     let angle = |degrees: f64| degrees.to_radians() as f32;
     Tuning {
-        root: feel(false),
-        tip: feel(true),
+        root: point_tuning(false),
+        tip: point_tuning(true),
         density: dynamics.density as f32,
         drag: dynamics.drag as f32,
         friction: dynamics.friction as f32,
         iterations: dynamics.iterations,
-        limits: dynamics.limits.as_ref().map(|most| Limits {
-            side: angle(most.side_deg),
-            back: angle(most.back_deg),
-            forward: angle(most.forward_deg),
+        limits: dynamics.limits.as_ref().map(|limits| Limits {
+            side: angle(limits.side_deg),
+            back: angle(limits.back_deg),
+            forward: angle(limits.forward_deg),
         }),
         is_on: dynamics.enabled,
         collides: dynamics.collide,
@@ -146,7 +153,8 @@ impl Strands {
 
     /// Follows a root that an edit has put somewhere else, or that was put there at once, with no lurch.
     pub fn put_on(&mut self, root: &Mount) {
-        let is_teleported = std::mem::replace(&mut self.epoch, root.anchor.epoch) != root.anchor.epoch;
+        let is_teleported = self.epoch != root.anchor.epoch;
+        self.epoch = root.anchor.epoch;
         let frame = root.path()[1];
         if is_teleported {
             let [from, to] = [self.frame, frame].map(|frame| frame.relative_to(frame.position));
@@ -168,9 +176,9 @@ impl Strands {
             ..*mount
         };
         let tuning = self.tuning.clone();
-        for feel in [&mut self.tuning.root, &mut self.tuning.tip] {
-            feel.damping = SETTLING_DAMPING;
-            feel.wind_strength = 0.0;
+        for point_tuning in [&mut self.tuning.root, &mut self.tuning.tip] {
+            point_tuning.damping = SETTLING_DAMPING;
+            point_tuning.wind_strength = 0.0;
         }
         // Steps of its own, so that it settles alike at any tick rate.
         for _ in 0..(SETTLING_SECONDS * self.chains[0].length().sqrt().min(2.0) * 60.0) as u32 {
@@ -240,10 +248,12 @@ impl Strands {
         let obstacles = &mut *self.obstacles;
         obstacles.clear();
         solids.gather(origin, Vec3::ZERO, reach, &needed, obstacles);
-        for obstacle in obstacles.iter_mut().filter(|_| frozen_for.is_some()) {
-            obstacle.velocity = Vec3::ZERO;
-            obstacle.spin = Vec3::ZERO;
-            obstacle.body = None;
+        if frozen_for.is_some() {
+            for obstacle in obstacles.iter_mut() {
+                obstacle.velocity = Vec3::ZERO;
+                obstacle.spin = Vec3::ZERO;
+                obstacle.body = None;
+            }
         }
         let place = |mount: &Mount| {
             obstacles
@@ -266,10 +276,11 @@ impl Strands {
             airspeed: self.airspeed,
             breeze: &self.breeze,
         };
-        // As the strands from `first` on meet them, where the hand is on one of the next `count`.
+
         let points = self.chains[0].shape.len();
         let rebase = [origin, path[1].position].map(|own| path[1].relative_to(own));
-        let seen_by = |first: usize, count: usize| {
+        // The surroundings of `count` strands from `first` on, with the hand only if it holds one of them.
+        let surroundings_of = |first: usize, count: usize| {
             let hand = hand.filter(|hand| (first..first + count).contains(&(hand.0 / points)));
             Surroundings {
                 hand: hand.map(|(number, place)| (number % points, place - surroundings.origin)),
@@ -281,27 +292,31 @@ impl Strands {
         if obstacles.iter().any(|obstacle| obstacle.body.is_some()) {
             // Each strand must find a free body as the ones before have left it.
             for (strand, chain) in self.chains.iter_mut().enumerate() {
-                let copies = &mut self.work[0].0;
+                let copies = &mut self.work[0].obstacles;
                 copies.clone_from(obstacles);
                 solids.rigid.refresh(copies, origin, seconds);
-                chain.step(&self.tuning, &seen_by(strand, 1), copies);
+                chain.step(&self.tuning, &surroundings_of(strand, 1), copies);
                 chain.carry(rebase[0], rebase[1]);
                 solids.rigid.apply_impulses(copies, seconds);
             }
         } else {
             let batches = self.chains.par_chunks_mut(BATCH).zip(&mut *self.work).enumerate();
-            batches.for_each(|(batch, (chains, (copies, lanes)))| {
+            batches.for_each(|(batch, (chains, scratch))| {
+                let BatchScratch {
+                    obstacles: copies,
+                    lanes,
+                } = scratch;
                 for (chains, first) in chains
                     .chunks_mut(ChainBatch::SIZE)
                     .zip((batch * BATCH..).step_by(ChainBatch::SIZE))
                 {
-                    if ChainBatch::serves(chains, &self.tuning, &seen_by(first, chains.len()), obstacles) {
+                    if ChainBatch::serves(chains, &self.tuning, &surroundings_of(first, chains.len()), obstacles) {
                         copies.clone_from(obstacles);
                         lanes.step(chains, &self.tuning, &surroundings, copies);
                     } else {
                         for (chain, strand) in chains.iter_mut().zip(first..) {
                             copies.clone_from(obstacles);
-                            chain.step(&self.tuning, &seen_by(strand, 1), copies);
+                            chain.step(&self.tuning, &surroundings_of(strand, 1), copies);
                         }
                     }
                     for chain in chains.iter_mut() {
@@ -320,17 +335,21 @@ impl Strands {
     /// Adds its points. The rotation of each is the root's, with y along the first segment of the target pose.
     pub fn list_points(&self, points: &mut Vec<Point>) {
         let first = points.len();
-        let each = self.chains[0].shape.len();
-        points.resize(first + each * self.chains.len(), Point::new(0, DVec3::ZERO, 0.0, 0.0));
+        let points_per_strand = self.chains[0].shape.len();
+        points.resize(
+            first + points_per_strand * self.chains.len(),
+            Point::new(0, DVec3::ZERO, 0.0, 0.0),
+        );
         self.write_points(first as u64, &mut points[first..]);
     }
 
-    /// The same, over as many that are there already, numbered from `first`.
+    /// Overwrites `points`, which has one for each of its own, and numbers them from `first`.
     pub fn write_points(&self, first: u64, points: &mut [Point]) {
-        let each = self.chains[0].shape.len();
-        let radii = (self.tuning.root.radius, self.tuning.tip.radius);
+        let points_per_strand = self.chains[0].shape.len();
+        let root_radius = self.tuning.root.radius;
+        let tip_radius = self.tuning.tip.radius;
         let strands = points
-            .par_chunks_mut(each)
+            .par_chunks_mut(points_per_strand)
             .zip(&self.chains)
             .enumerate()
             .with_min_len(4 * BATCH);
@@ -339,17 +358,17 @@ impl Strands {
             let side = Vec3::X.reject_from_normalized(along).try_normalize().unwrap_or(Vec3::Z);
             let rotation = self.frame.rotation * Quat::from_mat3(&Mat3::from_cols(side, along, side.cross(along)));
             for (number, (point, &place)) in points.iter_mut().zip(&chain.positions).enumerate() {
-                let index = first + (strand * each + number) as u64;
-                let shade = number as f32 / (each - 1) as f32;
+                let index = first + (strand * points_per_strand + number) as u64;
+                let shade = number as f32 / (points_per_strand - 1) as f32;
                 let position = self.frame.position + DVec3::from(place);
-                let radius = radii.0 + (radii.1 - radii.0) * shade;
+                let radius = root_radius + (tip_radius - root_radius) * shade;
                 *point = Point {
                     index,
                     position,
                     rotation,
                     radius,
                     shade,
-                    has_trail: number + 1 == each,
+                    has_trail: number + 1 == points_per_strand,
                 };
             }
         });

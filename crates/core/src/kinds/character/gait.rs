@@ -11,13 +11,13 @@ use super::{Character, Move};
 use crate::{kinds::body::Motion, library::Rig};
 
 /// In m/s: the speeds of a full jog and a full sprint.
-const JOG: f32 = 3.0;
-const SPRINT: f32 = 7.0;
+const JOG_SPEED: f32 = 3.0;
+const SPRINT_SPEED: f32 = 7.0;
 /// The rates in 1/s at which the speed and the heading follow their settings.
 const PACE_RATE: f64 = 5.0;
 const HEADING_RATE: f64 = 14.0;
 /// The share of a jump back that is spent in the air.
-const FLIGHT: f32 = 0.62;
+const AIRBORNE_SHARE: f32 = 0.62;
 
 #[derive(Clone, Debug, Default)]
 pub struct Gait {
@@ -35,19 +35,49 @@ pub struct Gait {
     doing: Option<(Move, f32)>,
 }
 
-fn smooth(share: f32) -> f32 {
+fn smoothstep(share: f32) -> f32 {
     let share = share.clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)
 }
 
-/// A move's length in seconds, and by `share` of that, how far it has turned and gone forward and how high it is.
-fn course(doing: &Move, share: f32) -> (f32, f32, f32, f32) {
-    let flown = (share / FLIGHT).min(1.0);
+/// How far a move has come.
+#[derive(Default)]
+struct Progress {
+    /// In radians.
+    turn: f32,
+    /// In metres, for the mannequin's size.
+    forward: f32,
+    height: f32,
+}
+
+/// In seconds.
+fn duration(doing: &Move) -> f32 {
     match doing {
-        Move::Turn => (0.2, PI * smooth(share), 0.0, 0.0),
-        Move::JumpBack => (0.85, 0.0, -1.1 * smooth(flown), 0.34 * (PI * flown).sin().powi(2)),
-        Move::Roll => (0.95, 0.0, 1.9 * smooth(share), 0.0),
-        Move::Flick => (0.55, 0.0, 0.0, 0.0),
+        Move::Turn => 0.2,
+        Move::JumpBack => 0.85,
+        Move::Roll => 0.95,
+        Move::Flick => 0.55,
+    }
+}
+
+/// A move's progress after `share` of its duration.
+fn progress(doing: &Move, share: f32) -> Progress {
+    let flown = (share / AIRBORNE_SHARE).min(1.0);
+    match doing {
+        Move::Turn => Progress {
+            turn: PI * smoothstep(share),
+            ..Progress::default()
+        },
+        Move::JumpBack => Progress {
+            turn: 0.0,
+            forward: -1.1 * smoothstep(flown),
+            height: 0.34 * (PI * flown).sin().powi(2),
+        },
+        Move::Roll => Progress {
+            forward: 1.9 * smoothstep(share),
+            ..Progress::default()
+        },
+        Move::Flick => Progress::default(),
     }
 }
 
@@ -77,11 +107,11 @@ impl Gait {
         self.turned = (self.turned + settings.turning_deg.to_radians() * seconds) % std::f64::consts::TAU;
         let mut forward = self.speed.midpoint(speed_before) * seconds;
         if let Some((doing, share)) = self.doing.take() {
-            let before = course(&doing, share);
-            let share = (share + seconds as f32 / before.0).min(1.0);
-            let after = course(&doing, share);
-            self.turned += f64::from(after.1 - before.1);
-            forward += f64::from(after.2 - before.2) * settings.scale;
+            let before = progress(&doing, share);
+            let share = (share + seconds as f32 / duration(&doing)).min(1.0);
+            let after = progress(&doing, share);
+            self.turned += f64::from(after.turn - before.turn);
+            forward += f64::from(after.forward - before.forward) * settings.scale;
             self.doing = (share < 1.0).then_some((doing, share));
         }
         if !settings.on_the_spot {
@@ -115,7 +145,7 @@ impl Gait {
         let lift = self
             .doing
             .as_ref()
-            .map_or(0.0, |(doing, share)| course(doing, *share).3);
+            .map_or(0.0, |(doing, share)| progress(doing, *share).height);
         settings.position
             + self.travel
             + amplitude * (std::f64::consts::TAU * self.shake).sin()
@@ -123,11 +153,11 @@ impl Gait {
     }
 
     /// Poses the mannequin. A positive turn about x leans a trunk forward and swings a limb back.
-    /// `posed` only lends its memory.
+    /// `posed` is scratch space.
     pub fn pose(&self, settings: &Character, rig: &Rig, bones: &mut [Transform], posed: &mut Vec<Affine3A>) {
         let pace = self.pace(settings);
-        let jog = smooth(pace / JOG).max((pace / JOG).min(1.0).sqrt());
-        let sprint = ((pace - JOG) / (SPRINT - JOG)).clamp(0.0, 1.0);
+        let jog = smoothstep(pace / JOG_SPEED).max((pace / JOG_SPEED).min(1.0).sqrt());
+        let sprint = ((pace - JOG_SPEED) / (SPRINT_SPEED - JOG_SPEED)).clamp(0.0, 1.0);
         let phase = TAU * self.stride as f32;
         let breath = (TAU * self.breath as f32).sin();
         let arch = |share: f32| (PI * share.clamp(0.0, 1.0)).sin().powi(2);
@@ -138,11 +168,11 @@ impl Gait {
         let mut leap = 0.0;
         match self.doing {
             Some((Move::Roll, share)) => {
-                tuck = smooth(share / 0.22) * smooth((1.0 - share) / 0.3);
-                tumble = TAU * smooth(share);
+                tuck = smoothstep(share / 0.22) * smoothstep((1.0 - share) / 0.3);
+                tumble = TAU * smoothstep(share);
             }
             Some((Move::JumpBack, share)) => {
-                leap = arch(share / FLIGHT);
+                leap = arch(share / AIRBORNE_SHARE);
                 crouch = arch((share - 0.45) / 0.55);
             }
             Some((Move::Flick, share)) => flick = -(TAU * share).sin() * arch(share),

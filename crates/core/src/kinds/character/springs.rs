@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Substeps a second.
-const RATE: f64 = 240.0;
+const SUBSTEP_RATE: f64 = 240.0;
 /// The acceleration in a wind of 1 m/s.
 const WIND_DRAG: f32 = 1.0;
 
@@ -51,7 +51,7 @@ pub fn placed(collider: &RigCollider, bone: &Affine3A) -> (ObstacleShape, Pose) 
 }
 
 /// One tick of the animation, in the space in which the tails are kept.
-pub struct Stride<'a> {
+pub struct AnimationStep<'a> {
     pub rig: &'a Rig,
     pub bones: [&'a [Affine3A]; 2],
     /// Where that space is in the forces.
@@ -73,18 +73,18 @@ pub fn at_rest(rig: &Rig, bones: &[Affine3A]) -> Vec<Tail> {
 pub fn step(
     tails: &mut [Tail],
     settings: &Springs,
-    stride: &Stride,
+    animation: &AnimationStep,
     obstacles: &mut [Obstacle],
     (swings, colliders): (&mut [Affine3A], &mut Vec<(ObstacleShape, Pose)>),
     forces: &Forces,
 ) {
-    let Stride {
+    let AnimationStep {
         rig,
         bones: [before, after],
         origin,
         scale,
-    } = *stride;
-    let substeps = (RATE * forces.clock.step() - 1e-3).ceil() as u32;
+    } = *animation;
+    let substeps = (SUBSTEP_RATE * forces.clock.step() - 1e-3).ceil() as u32;
     let seconds = forces.clock.step() as f32 / substeps as f32;
     let time = forces.clock.time();
     let fields = &forces.fields;

@@ -7,7 +7,7 @@ use super::{
     Character, Move,
     gait::Gait,
     springs,
-    swinging::{self, Swinging},
+    swinging::{self, ChainSpec, Swinging},
 };
 use crate::{
     anchors::Anchor,
@@ -133,7 +133,7 @@ impl CharacterState {
         self.stances[1] = self.stance(settings, spare);
     }
 
-    /// `stance` only lends its memory.
+    /// The stance that the gait and the animation give now. It reuses the allocations of `stance`.
     fn stance(&self, settings: &Character, mut stance: Stance) -> Stance {
         let Self {
             rig, gait, playhead, ..
@@ -225,7 +225,7 @@ impl CharacterState {
         collider.radius > 0.25 * (self.rig.bounds.1.y - self.rig.bounds.0.y)
     }
 
-    /// A line's target pose in its mount's frame. `points` only lends its memory.
+    /// A line's target pose in its mount's frame. It reuses the allocation of `points`.
     fn shape(&self, settings: &Character, line: &swinging::Line, mount: &Mount, mut points: Vec<Vec3>) -> Vec<Vec3> {
         let now = &self.stances[1];
         let frame = mount.path()[1].relative_to(self.stances[1].place);
@@ -239,7 +239,7 @@ impl CharacterState {
     /// Gives it the chains and springs that the settings ask for, and keeps those that it has.
     pub(super) fn link(&mut self, settings: &Character, forces: &Forces, obstacles: &mut Obstacles) {
         let mut old = std::mem::take(&mut self.swinging);
-        for (line, dynamics, scale) in swinging::wanted(settings, &self.rig) {
+        for ChainSpec { line, dynamics, scale } in swinging::chain_specs(settings, &self.rig) {
             let parent = line.parent(&self.rig);
             let mount = self.mount(parent);
             let shapes = vec![self.shape(settings, &line, &mount, Vec::new())];
@@ -312,7 +312,7 @@ impl CharacterState {
                 .map(|&bone| Affine3A::from_translation(shift) * bone),
         );
         let scale = settings.scale as f32;
-        let stride = springs::Stride {
+        let animation = springs::AnimationStep {
             rig: &self.rig,
             bones: [earlier, &now.animated],
             origin: now.place.as_vec3(),
@@ -322,7 +322,7 @@ impl CharacterState {
         obstacles.clear();
         obstacles.extend(rigid.obstacles(now.place, Vec3::ZERO, reach, forces.clock.step() as f32, &[]));
         swings.resize(now.bones.len(), Affine3A::IDENTITY);
-        springs::step(&mut self.tails, factors, &stride, obstacles, (swings, poses), forces);
+        springs::step(&mut self.tails, factors, &animation, obstacles, (swings, poses), forces);
         for (bone, swing) in now.bones.iter_mut().zip(swings) {
             *bone = *swing * *bone;
         }

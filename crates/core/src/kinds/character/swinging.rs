@@ -33,25 +33,30 @@ pub struct Swinging {
     pub is_below: Vec<bool>,
 }
 
-/// Each chain that the settings ask for, with the factor on its radius.
-pub fn wanted(settings: &Character, rig: &Rig) -> Vec<(Line, Dynamics, f64)> {
+pub struct ChainSpec {
+    pub line: Line,
+    pub dynamics: Dynamics,
+    /// The factor on its radius.
+    pub scale: f64,
+}
+
+/// The chains that the settings ask for.
+pub fn chain_specs(settings: &Character, rig: &Rig) -> Vec<ChainSpec> {
     let hair = settings.hair.iter().filter(|_| settings.model.is_none());
-    let hair = hair.map(|hair| {
-        (
-            Line::Ponytail {
-                length: hair.length as f32,
-                segments: hair.segments,
-            },
-            hair.dynamics.clone(),
-            settings.scale,
-        )
+    let hair = hair.map(|hair| ChainSpec {
+        line: Line::Ponytail {
+            length: hair.length as f32,
+            segments: hair.segments,
+        },
+        dynamics: hair.dynamics.clone(),
+        scale: settings.scale,
     });
     let bones = settings.chains.iter().filter_map(|(_, chain)| {
-        Some((
-            Line::Bones(rig.line(&chain.root, chain.tip.as_deref()).ok()?),
-            chain.dynamics.clone(),
-            1.0,
-        ))
+        Some(ChainSpec {
+            line: Line::Bones(rig.line(&chain.root, chain.tip.as_deref()).ok()?),
+            dynamics: chain.dynamics.clone(),
+            scale: 1.0,
+        })
     });
     hair.chain(bones).collect()
 }
@@ -64,7 +69,7 @@ impl Line {
         }
     }
 
-    /// Whether the same points can serve both.
+    /// Whether a chain keeps its points when it changes from this line to `other`.
     pub fn is_like(&self, other: &Self) -> bool {
         matches!((self, other), (Self::Ponytail { segments: a, .. }, Self::Ponytail { segments: b, .. }) if a == b)
             || self == other
@@ -91,11 +96,11 @@ impl Line {
                     .map_or(points[line.len() - 1] + onward, |child| bones[child].translation.into());
                 points.push(tail);
                 // Bones that share a place still need a segment between them.
-                let least = LONE_TAIL * (rig.bounds.1.y - rig.bounds.0.y).max(1e-3) * scale;
+                let tail_length = LONE_TAIL * (rig.bounds.1.y - rig.bounds.0.y).max(1e-3) * scale;
                 for place in 1..points.len() {
-                    if points[place].distance(points[place - 1]) < 0.01 * least {
-                        points[place] =
-                            points[place - 1] + Vec3::NEG_Y * least * if place == line.len() { 1.0 } else { 0.02 };
+                    if points[place].distance(points[place - 1]) < 0.01 * tail_length {
+                        points[place] = points[place - 1]
+                            + Vec3::NEG_Y * tail_length * if place == line.len() { 1.0 } else { 0.02 };
                     }
                 }
             }

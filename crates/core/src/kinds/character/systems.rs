@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A change of position faster than this, in m/s at a scale of 1, is a teleport.
-const FASTEST_STEP: f64 = 10.0;
+const MAX_STEP_SPEED: f64 = 10.0;
 
 pub fn plugin(app: &mut App) {
     app.register_state::<CharacterState>()
@@ -54,8 +54,8 @@ impl State for Skeleton {
     }
 }
 
-/// Offers its bones and colliders to everything that swings.
-fn offer(
+/// Writes the anchors and colliders that chains and cloth hang from and hit.
+fn write_anchors(
     id: ObjectId,
     settings: &Character,
     state: &CharacterState,
@@ -85,7 +85,7 @@ fn build(
         rig: state.rig.clone(),
         anchors: Vec::new(),
     };
-    offer(
+    write_anchors(
         build.id,
         &build.settings,
         &state,
@@ -112,14 +112,14 @@ fn retune(
         entity, id, old, new, ..
     } = retune.event();
     let (mut state, mut anchor, mut bones) = characters.get_mut(*entity)?;
-    let longest_step = FASTEST_STEP * new.scale.sqrt().min(1.0) * clock.step();
-    if new.position.distance(old.position) > longest_step || new.scale != old.scale {
+    let max_step = MAX_STEP_SPEED * new.scale.sqrt().min(1.0) * clock.step();
+    if new.position.distance(old.position) > max_step || new.scale != old.scale {
         state.teleport(new, serials.issue());
     }
     if new.scale != old.scale {
         state.reset_springs();
     }
-    offer(*id, new, &state, &mut anchor, &mut bones, &mut colliders);
+    write_anchors(*id, new, &state, &mut anchor, &mut bones, &mut colliders);
     Ok(())
 }
 
@@ -167,7 +167,7 @@ fn animate_characters(
     let _timer = times.start(Character::SOLVER);
     characters.for_each(|(&id, settings, mut state, mut anchor, mut bones)| {
         state.animate(settings, clock.step());
-        offer(id, settings, &state, &mut anchor, &mut bones, &mut colliders);
+        write_anchors(id, settings, &state, &mut anchor, &mut bones, &mut colliders);
     });
 }
 

@@ -37,7 +37,7 @@ fn rect(u: DVec3, v: DVec3, UVec2 { x: across, y: down }: UVec2) -> TriangleSurf
     }
 }
 
-/// Its threads, which are relative to the place that comes last, and its triangles.
+/// A cloth's threads, its triangles, and the origin that the threads are relative to.
 pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>, DVec3) {
     let (mut surface, origin) = match settings.shape {
         ClothShape::Rect {

@@ -16,7 +16,7 @@ use crate::{
 const TOLERANCE: f64 = 1e-5;
 
 /// A point that is pinned while it is elsewhere goes to its place at this rate in 1/s.
-const DRAW_RATE: f32 = 6.0;
+const PULL_RATE: f32 = 6.0;
 
 /// A box in which points are held.
 #[derive(Settings, Reflect, Clone, Debug, PartialEq)]
@@ -150,7 +150,7 @@ impl DeformableState {
         let pins = &mut self.pins;
         pins.find_anchors(entity, holders);
         pins.last_seen = pins.first_anchor();
-        let share = 1.0 - (-DRAW_RATE * seconds).exp();
+        let share = 1.0 - (-PULL_RATE * seconds).exp();
         let targets = pins.held.iter_mut().map(|held| {
             let anchor = &pins.anchors[held.pin];
             let from = (anchor.path[0].to_world(held.now) - self.origin).as_vec3a();

@@ -19,13 +19,22 @@ pub struct DeformableSolver {
 
 #[derive(Default)]
 struct Work {
-    /// Each one's island, by the place of its first member, and each island's box.
-    islands: Vec<(usize, (DVec3, DVec3))>,
-    /// These two only lend their memory to lists of references.
+    islands: Vec<IslandNode>,
+    /// `all` and `members` stay empty. Their allocations are reused for lists of references.
     all: Vec<(ObjectId, usize)>,
     members: Vec<usize>,
     carriers: Vec<Option<RigidBodyHandle>>,
     obstacles: Vec<Obstacle>,
+}
+
+/// One object's entry in the search for islands.
+#[derive(Clone, Copy)]
+struct IslandNode {
+    /// The index of its island's first member.
+    root: usize,
+    /// At a root, the corners of the box round the whole island.
+    low: DVec3,
+    high: DVec3,
 }
 
 pub fn step_islands(
@@ -50,13 +59,15 @@ pub fn step_islands(
     all.sort_unstable_by_key(|(id, _)| *id);
 
     find_islands(all.iter().map(|(_, state)| state.reach(seconds)), islands);
-    for (island, &(_, (low, high))) in islands.iter().enumerate().filter(|(place, own)| own.0 == *place) {
+    for (island, &IslandNode { low, high, .. }) in
+        islands.iter().enumerate().filter(|(index, node)| node.root == *index)
+    {
         let centre = low.midpoint(high);
         let radius = low.distance(high) / 2.0;
         let origin = shared_origin(all[island].1.origin, centre, radius);
         let mut bodies: Vec<&mut Deformable> = recycle(std::mem::take(members));
         carriers.clear();
-        for ((_, state), _) in all.iter_mut().zip(&*islands).filter(|(_, own)| own.0 == island) {
+        for ((_, state), _) in all.iter_mut().zip(&*islands).filter(|(_, node)| node.root == island) {
             if state.origin != origin {
                 state.body.carry(Quat::IDENTITY, (state.origin - origin).as_vec3a());
                 state.origin = origin;
@@ -75,7 +86,7 @@ pub fn step_islands(
         };
         let substeps = solver.step(&mut bodies, obstacles, &surroundings);
         *members = recycle(bodies);
-        for ((_, state), _) in all.iter_mut().zip(&*islands).filter(|(_, own)| own.0 == island) {
+        for ((_, state), _) in all.iter_mut().zip(&*islands).filter(|(_, node)| node.root == island) {
             state.substeps = substeps;
         }
         solids.rigid.apply_impulses(obstacles, seconds);
@@ -93,25 +104,26 @@ fn shared_origin(present: DVec3, centre: DVec3, radius: f64) -> DVec3 {
 }
 
 /// Joins boxes until no two islands overlap.
-fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<(usize, (DVec3, DVec3))>) {
+fn find_islands(boxes: impl Iterator<Item = (DVec3, DVec3)>, islands: &mut Vec<IslandNode>) {
     islands.clear();
-    for (mut own, reach) in boxes.enumerate() {
-        islands.push((own, reach));
+    for (mut own, (low, high)) in boxes.enumerate() {
+        islands.push(IslandNode { root: own, low, high });
         loop {
-            let (low, high) = islands[own].1;
+            let IslandNode { low, high, .. } = islands[own];
             let meets = |&other: &usize| {
-                let (island, (other_low, other_high)) = islands[other];
-                island == other && other != own && other_low.cmple(high).all() && other_high.cmpge(low).all()
+                let node = islands[other];
+                node.root == other && other != own && node.low.cmple(high).all() && node.high.cmpge(low).all()
             };
             let Some(met) = (0..islands.len()).find(meets) else {
                 break;
             };
-            let (other_low, other_high) = islands[met].1;
+            let other = islands[met];
             let gone = own.max(met);
             own = own.min(met);
-            islands[own].1 = (low.min(other_low), high.max(other_high));
-            for member in islands.iter_mut().filter(|member| member.0 == gone) {
-                member.0 = own;
+            islands[own].low = low.min(other.low);
+            islands[own].high = high.max(other.high);
+            for member in islands.iter_mut().filter(|member| member.root == gone) {
+                member.root = own;
             }
         }
     }

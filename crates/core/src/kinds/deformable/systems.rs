@@ -195,15 +195,15 @@ pub fn measure(objects: Query<(&DeformableState, &mut Metrics)>) {
         metrics.clear();
         match &state.body.matter {
             Matter::Cloth(cloth) => {
-                let mut most = 0f32;
+                let mut max_strain = 0f32;
                 let mut sum = 0.0;
                 let mut count = 0.0;
                 for (_, strain) in cloth.strains(positions) {
-                    most = most.max(strain);
+                    max_strain = max_strain.max(strain);
                     sum += f64::from(strain);
                     count += 1.0;
                 }
-                metrics.extend([("stretch", most.into()), ("mean_stretch", sum / count)]);
+                metrics.extend([("stretch", max_strain.into()), ("mean_stretch", sum / count)]);
                 metrics.extend(
                     cloth
                         .rest_volume

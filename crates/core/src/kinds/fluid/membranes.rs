@@ -1,4 +1,4 @@
-//! Lends cloth and soft bodies to a liquid, and takes back its push.
+//! Copies cloth and soft bodies for a liquid to meet, and applies the liquid's loads to them.
 
 use bevy::math::Vec3A;
 use kinetarium_solvers::{fluid::Membrane, xpbd::Matter};
@@ -20,7 +20,7 @@ pub struct Membranes {
 
 impl Membranes {
     /// Copies those that reach into a box, with positions relative to `origin`.
-    pub fn borrow(&mut self, deformables: &Deformables, seconds: f32, origin: DVec3, (low, high): (DVec3, DVec3)) {
+    pub fn gather(&mut self, deformables: &Deformables, seconds: f32, origin: DVec3, (low, high): (DVec3, DVec3)) {
         self.owners.clear();
         for (owner, state) in deformables.states.iter_many(deformables.order.entities()) {
             let (own_low, own_high) = state.reach(seconds);
@@ -54,9 +54,9 @@ impl Membranes {
         self.all.truncate(self.owners.len());
     }
 
-    /// A wet point is made heavier by the liquid that it must move. Without that, its answer to a push would come back
-    /// as a larger one.
-    pub fn give_back(&self, density: f32, spacing: f32, seconds: f32, gravity: DVec3, deformables: &mut Deformables) {
+    /// Applies the liquid's forces, and gives each wet point the added mass of the liquid that it must move. Without
+    /// that mass, the coupling is unstable.
+    pub fn apply_loads(&self, density: f32, spacing: f32, seconds: f32, gravity: DVec3, deformables: &mut Deformables) {
         let gravity = gravity.length().max(1.0) as f32;
         for (membrane, owner) in self.all.iter().zip(&self.owners) {
             let Ok((_, mut state)) = deformables.states.get_mut(*owner) else {
@@ -64,12 +64,13 @@ impl Membranes {
             };
             let area = membrane.wet_areas.iter().sum::<f32>() / seconds;
             // As deep as the wet part is wide at most, and two layers of particles at least.
-            let depths = (2.0 * spacing, (0.5 * area.sqrt()).max(2.0 * spacing));
+            let min_depth = 2.0 * spacing;
+            let max_depth = (0.5 * area.sqrt()).max(min_depth);
             let wetting = |((impulse, load), wet): ((&Vec3A, &f32), &f32)| {
                 let per_depth = density * wet / seconds;
                 (
                     *impulse / seconds,
-                    (load / seconds / gravity).clamp(per_depth * depths.0, per_depth * depths.1),
+                    (load / seconds / gravity).clamp(per_depth * min_depth, per_depth * max_depth),
                 )
             };
             if area > 0.0 {

@@ -1,11 +1,11 @@
 use crate::{prelude::*, shape::Region};
 
 /// In spacings: the longest and the shortest side of a tank, and the largest radius of an emitter.
-const WIDEST: f64 = 4096.0;
+const MAX_SIDE: f64 = 4096.0;
 
-const NARROWEST: f64 = 2.0;
+const MIN_SIDE: f64 = 2.0;
 
-const LARGEST_SPOUT: f64 = 50.0;
+const MAX_SPOUT_RADIUS: f64 = 50.0;
 
 /// A liquid, made of particles that keep their volume. Its points are the particles.
 #[derive(Settings, Component, Reflect, Clone, Debug, PartialEq)]
@@ -188,24 +188,24 @@ impl Fluid {
             return findings;
         }
         let size = (self.home().max - self.home().min) / self.spacing;
-        if size.max_element() > WIDEST {
+        if size.max_element() > MAX_SIDE {
             let message = format!(
-                "the liquid spans {:.0} spacings and the limit is {WIDEST}; raise the spacing, so that it has fewer particles",
+                "the liquid spans {:.0} spacings and the limit is {MAX_SIDE}; raise the spacing, so that it has fewer particles",
                 size.max_element()
             );
             findings.push(Finding::new(path.then("spacing"), message));
         }
-        if self.tank.is_some() && size.min_element() < NARROWEST - 1e-9 {
-            let message = format!("each side must be at least {NARROWEST} spacings; widen it, or lower the spacing");
+        if self.tank.is_some() && size.min_element() < MIN_SIDE - 1e-9 {
+            let message = format!("each side must be at least {MIN_SIDE} spacings; widen it, or lower the spacing");
             findings.push(Finding::new(path.then("tank"), message));
         }
         let wide = self
             .emitters
             .iter()
             .enumerate()
-            .filter(|(_, spout)| spout.radius > LARGEST_SPOUT * self.spacing);
+            .filter(|(_, spout)| spout.radius > MAX_SPOUT_RADIUS * self.spacing);
         findings.extend(wide.map(|(index, _)| {
-            let message = format!("the limit is {LARGEST_SPOUT} spacings; lower it, or raise the spacing");
+            let message = format!("the limit is {MAX_SPOUT_RADIUS} spacings; lower it, or raise the spacing");
             Finding::new(path.then("emitters").then(index).then("radius"), message)
         }));
         findings

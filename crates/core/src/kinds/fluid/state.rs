@@ -22,7 +22,7 @@ use crate::{
 
 /// A hand's radius, as a share of the side of a cube that would hold all the liquid, and the least in spacings.
 const HAND_SHARE: f32 = 0.3;
-const SMALLEST_HAND: f32 = 3.0;
+const MIN_HAND_RADIUS: f32 = 3.0;
 /// How quickly a hand in the liquid follows the pointer, in 1/s.
 const HAND_RATE: f32 = 18.0;
 /// About how many bytes a copy of the solver takes for a particle.
@@ -160,7 +160,7 @@ impl FluidState {
             self.obstacles.extend(tank.planes(self.origin, seconds));
         }
         let bounds = (self.origin + low.as_dvec3(), self.origin + high.as_dvec3());
-        self.membranes.borrow(deformables, seconds, self.origin, bounds);
+        self.membranes.gather(deformables, seconds, self.origin, bounds);
     }
 
     /// Fills its blocks, unless that has been done.
@@ -221,7 +221,7 @@ impl FluidState {
             let from = before.map_or(wanted, |before| before.position);
             let position = wanted.lerp(from, (-HAND_RATE * seconds).exp());
             let count = self.solver.particles.ranks.len() as f32;
-            let radius = (HAND_SHARE * count.cbrt()).max(SMALLEST_HAND) * self.solver.spacing();
+            let radius = (HAND_SHARE * count.cbrt()).max(MIN_HAND_RADIUS) * self.solver.spacing();
             let velocity = ((position - from) / seconds).clamp_length_max(40.0 * radius);
             fluid::Hand {
                 position,
@@ -261,7 +261,7 @@ impl FluidState {
                 .step(&mut self.obstacles, &mut self.membranes.all, &surroundings);
             solids.rigid.apply_impulses(&self.obstacles, seconds);
             self.membranes
-                .give_back(self.solver.liquid.density, spacing, seconds, gravity, deformables);
+                .apply_loads(self.solver.liquid.density, spacing, seconds, gravity, deformables);
         }
         self.peak_compression = self.peak_compression.max(self.solver.report.compression);
         self.substeps.add(self.solver.report.substeps);

@@ -17,9 +17,9 @@ const INWARD: [DVec3; 6] = [DVec3::Y, DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::N
 /// All sides but the lid are glass.
 pub const PANES: usize = 5;
 /// The thickness of the glass, as a share of the longest side.
-const GLASS: f64 = 0.02;
+const GLASS_SHARE: f64 = 0.02;
 /// It follows an edit no faster than this share of the speed of a wave as long as itself, so that a slider cannot fling it.
-const TOP_SPEED: f64 = 0.4;
+const MAX_SPEED_SHARE: f64 = 0.4;
 /// In 1/s.
 const SHAKE_EASING: f64 = 3.0;
 
@@ -68,7 +68,7 @@ impl TankPose {
     }
 
     fn glass(self) -> f64 {
-        2.0 * GLASS * self.half.max_element()
+        2.0 * GLASS_SHARE * self.half.max_element()
     }
 
     fn pane(self, inward: DVec3) -> Shape {
@@ -110,14 +110,14 @@ impl Tank {
     /// Decides where it goes in this tick.
     pub fn plan(&mut self, wanted: TankPose, settings: &Fluid, bodies: &mut Bodies) {
         let seconds = bodies.clock.step();
-        let way = self
+        let distance = self
             .rest
             .corners()
             .zip(wanted.corners())
             .map(|(from, to)| from.distance(to))
             .fold(1e-12, f64::max);
-        let speed = TOP_SPEED * (bodies.gravity.length().max(1.0) * self.rest.half.length()).sqrt();
-        self.rest = self.rest.toward(wanted, speed * seconds / way);
+        let speed = MAX_SPEED_SHARE * (bodies.gravity.length().max(1.0) * self.rest.half.length()).sqrt();
+        self.rest = self.rest.toward(wanted, speed * seconds / distance);
         let (amplitude, frequency) = settings
             .shake
             .as_ref()

@@ -5,10 +5,10 @@ use bevy::math::{DVec2, DVec3, Vec3Swizzles};
 use super::LabSystem;
 
 /// A mass that has flown this many metres off is left there.
-const FARTHEST: f64 = 1e4;
+const MAX_DISTANCE: f64 = 1e4;
 
 /// The spring's ellipse is this much less tall than wide.
-const ELLIPSE: f64 = 0.7;
+const ELLIPSE_ASPECT: f64 = 0.7;
 
 /// A position and a velocity.
 pub type Phase = (DVec2, DVec2);
@@ -29,7 +29,7 @@ impl Law {
         match *system {
             LabSystem::Spring { period, radius } => (
                 Self::Spring((TAU / period).powi(2)),
-                (DVec2::X * radius, DVec2::Y * ELLIPSE * radius * TAU / period),
+                (DVec2::X * radius, DVec2::Y * ELLIPSE_ASPECT * radius * TAU / period),
             ),
             LabSystem::Orbit {
                 period,
@@ -67,6 +67,6 @@ impl Law {
     }
 
     pub fn is_over(self, (position, velocity): Phase) -> bool {
-        position.length() > FARTHEST || matches!(self, Self::Fall(_)) && position.y <= 0.0 && velocity.y < 0.0
+        position.length() > MAX_DISTANCE || matches!(self, Self::Fall(_)) && position.y <= 0.0 && velocity.y < 0.0
     }
 }

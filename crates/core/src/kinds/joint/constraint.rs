@@ -39,11 +39,11 @@ impl Constraint {
             .filter(|body| body.is_dynamic())
             .map(|body| inertia(body).recip())
             .sum();
-        let lack = motor.speed_deg.to_radians() as f32 - (own.angvel() - other.angvel()).dot(axis);
-        let needed = lack / inverse_inertia.max(1e-12) / step;
-        let most = motor.torque as f32;
-        *holding = (*holding + 0.05 * needed).clamp(-most, most);
-        let impulse = axis * (*holding + 0.7 * needed).clamp(-most, most) * step;
+        let speed_error = motor.speed_deg.to_radians() as f32 - (own.angvel() - other.angvel()).dot(axis);
+        let needed = speed_error / inverse_inertia.max(1e-12) / step;
+        let max_torque = motor.torque as f32;
+        *holding = (*holding + 0.05 * needed).clamp(-max_torque, max_torque);
+        let impulse = axis * (*holding + 0.7 * needed).clamp(-max_torque, max_torque) * step;
         rigid.body_mut(self.bodies[0]).apply_torque_impulse(-impulse, true);
         rigid.body_mut(self.bodies[1]).apply_torque_impulse(impulse, true);
     }
@@ -52,7 +52,7 @@ impl Constraint {
     /// to be stable without, that is taken off again.
     pub fn cancel_numerical_damping(&self, stiffness: f32, resistance: f32, rigid: &mut RigidWorld) {
         let parameters = &rigid.physics.integration_parameters;
-        let pass = parameters.dt / parameters.num_solver_iterations as f32;
+        let solver_step = parameters.dt / parameters.num_solver_iterations as f32;
         let inverse_mass: f32 = self
             .bodies
             .map(|body| rigid.body(body))
@@ -61,8 +61,8 @@ impl Constraint {
             .map(|body| body.mass().recip())
             .sum();
         let damping = resistance
-            - if stiffness * inverse_mass * pass * pass < 0.01 {
-                0.99 * stiffness * pass
+            - if stiffness * inverse_mass * solver_step * solver_step < 0.01 {
+                0.99 * stiffness * solver_step
             } else {
                 0.0
             };

@@ -58,9 +58,10 @@ impl JointState {
             return;
         };
         // Rapier reports the impulse of its last pass alone.
-        let pass = physics.integration_parameters.dt / physics.integration_parameters.num_solver_iterations as f32;
+        let solver_step =
+            physics.integration_parameters.dt / physics.integration_parameters.num_solver_iterations as f32;
         let along_line = joint.data.limits[0].impulse + joint.data.motors[0].impulse;
-        self.force = (Vec3::from_slice(&joint.impulses).length() + along_line.abs()) / pass;
+        self.force = (Vec3::from_slice(&joint.impulses).length() + along_line.abs()) / solver_step;
         if settings.break_force.is_some_and(|limit| f64::from(self.force) > limit) {
             self.is_broken = true;
             self.detach(rigid);

@@ -16,7 +16,7 @@ use crate::{
 const SHOTS_PER_ROUND: u64 = 16;
 
 /// Times closer than this many seconds are the same moment.
-const SAME_MOMENT: f64 = 1e-7;
+const TIME_EPSILON: f64 = 1e-7;
 
 pub fn plugin(app: &mut App) {
     app.register_output::<LauncherState>()
@@ -73,7 +73,7 @@ impl LauncherState {
         if self.is_spent(settings) {
             self.next_firing = self.next_firing.max(time);
         }
-        while self.next_firing <= time + SAME_MOMENT && !self.is_spent(settings) {
+        while self.next_firing <= time + TIME_EPSILON && !self.is_spent(settings) {
             // Shots that fall due within one step start as far along as they would have flown.
             let late = (time - self.next_firing).max(0.0);
             for ball in 0..settings.salvo {
@@ -181,7 +181,7 @@ fn write_points(mut launchers: InOrder<Launchers>, mut bodies: Bodies, mut times
         let state = state.into_inner();
         let expired = state
             .shots
-            .partition_point(|shot| shot.fired_at + settings.lifetime <= time + SAME_MOMENT);
+            .partition_point(|shot| shot.fired_at + settings.lifetime <= time + TIME_EPSILON);
         points.0.drain(..expired);
         for shot in state.shots.drain(..expired) {
             bodies.rigid.remove(shot.handle);

@@ -11,8 +11,8 @@ use super::{PendulumWave, SwingDirection, Tuning, WaveLayout, WaveMotion, settin
 use crate::prelude::*;
 
 pub fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), value| {
-        (least.min(value), most.max(value))
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(min, max), value| {
+        (min.min(value), max.max(value))
     })
 }
 
@@ -72,7 +72,7 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
     }
 }
 
-/// The same, for a wave whose own space is at `frame`. Its pendulums still hang along gravity.
+/// The apparatus of a wave whose own space is at `frame`. Its pendulums still hang along gravity.
 pub fn placed_apparatus(settings: &PendulumWave, gravity: DVec3, frame: Frame) -> Apparatus {
     let mut apparatus = apparatus(settings, gravity);
     if frame != Frame::IDENTITY {

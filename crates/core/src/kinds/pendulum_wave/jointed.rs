@@ -109,14 +109,14 @@ impl Jointed {
             // For each kilogram, above the bottom of the swing.
             let energy = body.linvel().length_squared() / 2.0 + gravity.length() * length - gravity.dot(rod);
             let target = gravity.length() * length * (1.0 - amplitude.cos());
-            let lack = ((target - energy) / target.max(energy).max(1e-9)).clamp(-1.0, 1.0);
+            let energy_error = ((target - energy) / target.max(energy).max(1e-9)).clamp(-1.0, 1.0);
             // A bob that hangs still is started off in step with the formula.
             let along = if energy < 0.01 * target {
                 bob.velocity.as_vec3()
             } else {
                 body.linvel()
             };
-            body.apply_impulse(along * lack * DRIVE_RATE * step * body.mass(), true);
+            body.apply_impulse(along * energy_error * DRIVE_RATE * step * body.mass(), true);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The longest side of a triangle that is drawn, in cells.
-const FINENESS: f32 = 0.7;
+const MAX_EDGE_LENGTH: f32 = 0.7;
 
 /// A surface that rides on the tetrahedra.
 pub struct Skin {
@@ -64,7 +64,7 @@ pub fn build(settings: &SoftBody, library: &Library) -> (Deformable, Vec<Skin>) 
     let bounds = settings.shape.bounds(DVec3::ZERO, Default::default(), library);
     let cell_size = settings.cell_size.min((bounds.max - bounds.min).max_element()) as f32;
     for surface in surfaces.iter_mut() {
-        surface.refine(FINENESS * cell_size);
+        surface.refine(MAX_EDGE_LENGTH * cell_size);
     }
     let triangles: Vec<[Vec3A; 3]> = surfaces
         .iter()

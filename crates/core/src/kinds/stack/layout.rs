@@ -11,6 +11,14 @@ use crate::{
 /// How far past its balance the first domino leans, in radians.
 const TIPPING: f64 = 0.12;
 
+/// Where a body stands in the stack's own space.
+struct Foot {
+    /// The middle of its underside.
+    position: DVec3,
+    rotation: DQuat,
+    shade: f64,
+}
+
 pub fn own_bounds(settings: &Stack, library: &Library) -> Region {
     settings.shape.bounds(DVec3::ZERO, DQuat::IDENTITY, library)
 }
@@ -19,19 +27,16 @@ pub fn own_bounds(settings: &Stack, library: &Library) -> Region {
 pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
     let size = own.max - own.min;
     let pitch = size + DVec3::new(settings.gap, 0.0, settings.gap);
-    // The middle of each body's underside, its turn and its shade.
-    let mut feet: Vec<(DVec3, DQuat, f64)> = Vec::new();
+    let mut feet: Vec<Foot> = Vec::new();
     let mut layers = |count: u32, sides: &dyn Fn(u32) -> (u32, u32)| {
         for layer in 0..count {
             let (across, deep) = sides(layer);
             let middle = DVec3::new(f64::from(across - 1), 0.0, f64::from(deep - 1)) / 2.0;
             let cells = (0..across * deep).map(|cell| UVec3::new(cell % across, layer, cell / across).as_dvec3());
-            feet.extend(cells.map(|cell| {
-                (
-                    (cell - middle) * pitch,
-                    DQuat::IDENTITY,
-                    f64::from(layer) / f64::from(count.max(2) - 1),
-                )
+            feet.extend(cells.map(|cell| Foot {
+                position: (cell - middle) * pitch,
+                rotation: DQuat::IDENTITY,
+                shade: f64::from(layer) / f64::from(count.max(2) - 1),
             }));
         }
     };
@@ -41,7 +46,7 @@ pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
             layers(rows, &|_| (columns, 1));
             for (row, course) in feet.chunks_mut(columns as usize).enumerate() {
                 for foot in course.iter_mut() {
-                    foot.0.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0;
+                    foot.position.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0;
                 }
             }
         }
@@ -55,29 +60,33 @@ pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
             let stride = DVec3::X * (pitch * size.y).max(size.x);
             let mut foot = DVec3::ZERO;
             for index in (0..count).map(f64::from) {
-                feet.push((
-                    foot,
-                    DQuat::from_rotation_y(turn_deg.to_radians() * index),
-                    index / f64::from(count.max(2) - 1),
-                ));
+                feet.push(Foot {
+                    position: foot,
+                    rotation: DQuat::from_rotation_y(turn_deg.to_radians() * index),
+                    shade: index / f64::from(count.max(2) - 1),
+                });
                 foot += DQuat::from_rotation_y(turn_deg.to_radians() * (index + 0.5)) * stride;
             }
             if push {
                 let lean = DQuat::from_rotation_z(-size.x.atan2(size.y) - TIPPING);
                 let edge = DVec3::X * size.x / 2.0;
-                feet[0] = (edge - lean * edge, lean, 0.0);
+                feet[0] = Foot {
+                    position: edge - lean * edge,
+                    rotation: lean,
+                    shade: 0.0,
+                };
             }
         }
     }
     let whole_turn = rotation(settings.rotation_deg);
     let sole = own.min.midpoint(own.max).with_y(own.min.y);
-    let point = |(index, (foot, turn, shade)): (u64, (DVec3, DQuat, f64))| Point {
-        rotation: (whole_turn * turn).as_quat(),
+    let point = |(index, foot): (u64, Foot)| Point {
+        rotation: (whole_turn * foot.rotation).as_quat(),
         ..Point::new(
             index,
-            settings.position + whole_turn * (foot - turn * sole),
+            settings.position + whole_turn * (foot.position - foot.rotation * sole),
             0.0,
-            shade as f32,
+            foot.shade as f32,
         )
     };
     (0..).zip(feet).map(point).collect()

@@ -120,8 +120,8 @@ fn channel(file: &GltfFile, source: &gltf::animation::Channel, bone: usize, prop
         .read_inputs()?
         .zip(values.into_iter().skip(stride / 2).step_by(stride))
         .collect();
-    let is_sound = !keys.is_empty() && keys.iter().all(|(time, value)| time.is_finite() && value.is_finite());
-    is_sound.then(|| Channel {
+    let is_valid = !keys.is_empty() && keys.iter().all(|(time, value)| time.is_finite() && value.is_finite());
+    is_valid.then(|| Channel {
         bone,
         property,
         keys,

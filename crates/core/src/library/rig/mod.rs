@@ -126,7 +126,7 @@ impl Rig {
         posed
     }
 
-    /// The same, into a list that is reused.
+    /// Like [`Self::posed`], into a list that is reused.
     pub fn pose(&self, locals: impl Iterator<Item = Transform>, base: Affine3A, posed: &mut Vec<Affine3A>) {
         posed.clear();
         for (bone, local) in self.bones.iter().zip(locals) {

@@ -116,7 +116,7 @@ fn watch<T>(simulation: &mut Simulation, seconds: f64, observe: impl Fn(&Simulat
     measure_over(simulation, seconds, |simulation| observe(simulation))
 }
 
-/// The same, for an observer that takes readings.
+/// Like `watch`, for an observer that takes readings.
 fn measure_over<T>(simulation: &mut Simulation, seconds: f64, observe: impl Fn(&mut Simulation) -> T) -> Vec<T> {
     let ticks = (seconds / simulation.clock().step()).round() as usize;
     (0..ticks)
