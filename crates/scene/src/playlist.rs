@@ -11,7 +11,7 @@ use super::{
 
 pub const BUILT_IN: &str = include_str!("../../../scenes/playlists/tour.ron");
 pub const BUILT_IN_NAME: &str = "tour";
-/// In seconds.
+/// The longest that an entry may play, in seconds.
 pub const LONGEST_TURN: f64 = 1e9;
 
 /// Scenes that play in turn, unattended.
@@ -88,10 +88,8 @@ pub struct Hours {
 /// Minutes from midnight.
 fn minutes(time: &str) -> Option<u32> {
     let (hour, minute) = time.split_once(':').filter(|(_, minute)| minute.len() == 2)?;
-    let (hour, minute) = (
-        u32::from(hour.parse::<u8>().ok()?),
-        u32::from(minute.parse::<u8>().ok()?),
-    );
+    let hour = u32::from(hour.parse::<u8>().ok()?);
+    let minute = u32::from(minute.parse::<u8>().ok()?);
     Some(60 * hour + minute).filter(|&total| minute < 60 && total <= 1440)
 }
 
@@ -152,7 +150,7 @@ impl Playlist {
                 "expected a time such as \"17:30\", in plain digits and colon",
             ),
         ];
-        let broken = rules.into_iter().filter(|rule| !rule.1);
+        let broken = rules.into_iter().filter(|&(_, holds, _)| !holds);
         broken
             .map(|(field, _, message)| Finding::new(Path::default().then(field), message))
             .collect()

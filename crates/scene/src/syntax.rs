@@ -94,14 +94,22 @@ pub fn unquote(token: &str, is_file_name: bool) -> Result<String, String> {
     }
 }
 
-/// The same text, byte for byte in length, with comments and odd spaces blanked and the insides of strings hidden.
+struct OpenBracket {
+    at: usize,
+    bracket: char,
+    /// The commas inside it so far.
+    commas: usize,
+}
+
+/// A copy of `text` of the same length in bytes, with comments and odd spaces blanked and the insides of strings hidden.
 /// That lets file names keep their backslashes, and catches the marks that input methods and word processors put in.
 pub fn mask(text: &str) -> Result<String, Problem> {
     let mut masked = String::with_capacity(text.len());
-    // Each open bracket has its place, and the commas inside it so far.
-    let (mut open, mut values) = (Vec::<(usize, char, usize)>::new(), 0);
+    let mut open: Vec<OpenBracket> = Vec::new();
+    let mut values = 0;
     while let Some(next) = text[masked.len()..].chars().next() {
-        let (at, rest) = (masked.len(), &text[masked.len()..]);
+        let at = masked.len();
+        let rest = &text[masked.len()..];
         let mut fill = |with: char, bytes: usize| masked.extend(std::iter::repeat_n(with, bytes));
         if let Some(length) = comment_length(rest) {
             fill(
@@ -136,8 +144,12 @@ pub fn mask(text: &str) -> Result<String, Problem> {
                         format!("brackets are nested more than {MAX_DEPTH} deep"),
                     ));
                 }
-                '(' | '[' | '{' => open.push((at, next, 0)),
-                ',' if let Some((start, _, commas)) = open.last_mut() => {
+                '(' | '[' | '{' => open.push(OpenBracket {
+                    at,
+                    bracket: next,
+                    commas: 0,
+                }),
+                ',' if let Some(OpenBracket { at: start, commas, .. }) = open.last_mut() => {
                     *commas += 1;
                     if *commas > MAX_CUES {
                         return Err(Problem::new(
@@ -146,23 +158,31 @@ pub fn mask(text: &str) -> Result<String, Problem> {
                         ));
                     }
                 }
-                ')' | ']' | '}' => drop(open.pop()),
+                ')' | ']' | '}' => {
+                    open.pop();
+                }
                 _ => {}
             }
             masked.push(next);
         }
     }
     match open.pop() {
-        Some((at, bracket, _)) if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) => Err(
-            Problem::new(at, format!("this `{bracket}` is never closed; is the file cut short?")),
-        ),
+        Some(OpenBracket { at, bracket, .. })
+            if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) =>
+        {
+            Err(Problem::new(
+                at,
+                format!("this `{bracket}` is never closed; is the file cut short?"),
+            ))
+        }
         _ => Ok(masked),
     }
 }
 
 /// Whether a point has a digit on one side, and no digit or letter on the other.
 fn is_bare_point(before: &str, after: &str) -> bool {
-    let (digit, word) = (|c: char| c.is_ascii_digit(), char::is_alphanumeric);
+    let digit = |c: char| c.is_ascii_digit();
+    let word = char::is_alphanumeric;
     before.ends_with(digit) && !after.starts_with(word) || after.starts_with(digit) && !before.ends_with(word)
 }
 
@@ -176,11 +196,19 @@ fn comment_length(rest: &str) -> Option<Option<usize>> {
         return Some(Some(rest.find(['\n', '\r']).unwrap_or(rest.len())));
     }
     rest.starts_with("/*").then(|| {
-        let (bytes, mut depth, mut at) = (rest.as_bytes(), 1, 2);
+        let bytes = rest.as_bytes();
+        let mut depth = 1;
+        let mut at = 2;
         while depth > 0 {
             match bytes.get(at..at + 2)? {
-                b"/*" => (depth, at) = (depth + 1, at + 2),
-                b"*/" => (depth, at) = (depth - 1, at + 2),
+                b"/*" => {
+                    depth += 1;
+                    at += 2;
+                }
+                b"*/" => {
+                    depth -= 1;
+                    at += 2;
+                }
                 _ => at += 1,
             }
         }

@@ -6,7 +6,7 @@ use bevy::math::Vec3;
 
 const MAX_TRIANGLES: usize = 4_000_000;
 /// Faces of a model that meet at more than this many radians keep a sharp edge.
-const CREASE: f32 = 0.7;
+const CREASE_ANGLE: f32 = 0.7;
 
 /// All parts of a model as one surface. Corners at the same place are one vertex, and no triangle is empty.
 #[derive(Debug, Default)]
@@ -39,7 +39,9 @@ impl Triangles {
             .collect();
         // For each vertex, the sums of the faces round it that face about the same way, each with its new index.
         let mut fans: Vec<Vec<u32>> = vec![Vec::new(); self.positions.len()];
-        let (mut positions, mut normals, mut indices) = (Vec::new(), Vec::<Vec3>::new(), Vec::new());
+        let mut positions = Vec::new();
+        let mut normals = Vec::<Vec3>::new();
+        let mut indices = Vec::new();
         for (&vertex, face) in self
             .indices
             .iter()
@@ -50,7 +52,7 @@ impl Triangles {
                 normals[**index as usize]
                     .normalize_or_zero()
                     .dot(face.normalize_or_zero())
-                    > CREASE.cos()
+                    > CREASE_ANGLE.cos()
             };
             let index = fans[vertex as usize].iter().find(is_alike).copied().unwrap_or_else(|| {
                 fans[vertex as usize].push(positions.len() as u32);
@@ -88,7 +90,8 @@ impl Triangles {
                 *known
                     .entry((corner + 0.0).to_array().map(f32::to_bits))
                     .or_insert_with(|| {
-                        (mesh.low, mesh.high) = (mesh.low.min(corner), mesh.high.max(corner));
+                        mesh.low = mesh.low.min(corner);
+                        mesh.high = mesh.high.max(corner);
                         mesh.positions.push(corner);
                         mesh.positions.len() as u32 - 1
                     })

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bevy::math::DVec3;
 
-use super::track_header::{Fault, Head, NAMES, lay_out};
+use super::track_header::{Fault, HeaderRow, Layout, NAMES, lay_out};
 use crate::{problem::excerpt, text};
 
 /// At least two positions, at rising times.
@@ -15,7 +15,8 @@ impl Track {
     /// The position at `time`, if the path covers it.
     pub fn at(&self, time: f64) -> Option<DVec3> {
         let next = self.0.partition_point(|sample| sample.0 < time).max(1);
-        let ((start, from), &(end, to)) = (self.0[next - 1], self.0.get(next)?);
+        let (start, from) = self.0[next - 1];
+        let &(end, to) = self.0.get(next)?;
         (time >= start).then(|| from.lerp(to, (time - start) / (end - start)))
     }
 }
@@ -33,7 +34,9 @@ fn parse(text: &str) -> Result<Track, Fault> {
         .flexible(true)
         .from_reader(text.as_bytes());
 
-    let (mut heads, mut layout, mut samples) = (Vec::new(), None, Vec::<(f64, DVec3)>::new());
+    let mut heads = Vec::new();
+    let mut layout = None;
+    let mut samples = Vec::<(f64, DVec3)>::new();
     for row in reader.records() {
         let row = row.map_err(|error| (1, error.to_string()))?;
         let line = row.position().map_or(1, |position| position.line() as usize);
@@ -46,14 +49,12 @@ fn parse(text: &str) -> Result<Track, Fault> {
             continue;
         };
         if is_comment(cells[0]) || layout.is_none() && cells.iter().filter_map(|cell| number(cell)).count() < 2 {
-            heads.extend(
-                layout
-                    .is_none()
-                    .then(|| Head::new(line, &cells, delimiter == b' ', is_comment(cells[0]))),
-            );
+            if layout.is_none() {
+                heads.push(HeaderRow::new(line, &cells, delimiter == b' ', is_comment(cells[0])));
+            }
             continue;
         }
-        let (places, columns) = *layout.insert(layout.map_or_else(|| lay_out(&heads, line, width), Ok)?);
+        let Layout { places, columns } = *layout.insert(layout.map_or_else(|| lay_out(&heads, line, width), Ok)?);
         if width > columns {
             let hint = if delimiter == b',' {
                 "; with decimal commas, put semicolons between the columns"

@@ -15,7 +15,7 @@ use symphonia::core::{
 };
 
 /// The most samples in each channel: an hour at 48 kHz.
-const LONGEST: usize = 3600 * 48_000;
+const MAX_FRAMES: usize = 3600 * 48_000;
 const ENDS_EARLY: Error = Error::DecodeError("it ends early");
 const TOO_LONG: Error = Error::LimitError("it is longer than the limit, an hour at 48 kHz; shorten it");
 const FORMATS: &str = "WAV, FLAC, MP3, Ogg Vorbis or AAC";
@@ -73,12 +73,13 @@ fn try_to_decode(bytes: Arc<[u8]>) -> Result<Sound, Error> {
     // Packets say how long they are, so a file that is too long is refused before any is decoded.
     let (mut file, track) = open(bytes.clone())?;
     let packets = std::iter::from_fn(|| file.next_packet().ok()).filter(|packet| packet.track_id() == track.id);
-    if packets.fold(0u64, |length, packet| length.saturating_add(packet.dur)) > LONGEST as u64 {
+    if packets.fold(0u64, |length, packet| length.saturating_add(packet.dur)) > MAX_FRAMES as u64 {
         return Err(TOO_LONG);
     }
     let (mut file, track) = open(bytes.clone())?;
     let mut decoder = symphonia::default::get_codecs().make(&track.codec_params, &Default::default())?;
-    let (mut rate, mut frames) = (0.0, Vec::new());
+    let mut rate = 0.0;
+    let mut frames = Vec::new();
     loop {
         let packet = match file.next_packet() {
             Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => break,
@@ -86,10 +87,8 @@ fn try_to_decode(bytes: Arc<[u8]>) -> Result<Sound, Error> {
         };
         if packet.track_id() == track.id {
             let decoded = decoder.decode(&packet)?;
-            let (channels, mut samples) = (
-                decoded.spec().channels.count(),
-                SampleBuffer::<i16>::new(decoded.capacity() as u64, *decoded.spec()),
-            );
+            let channels = decoded.spec().channels.count();
+            let mut samples = SampleBuffer::<i16>::new(decoded.capacity() as u64, *decoded.spec());
             rate = decoded.spec().rate.into();
             samples.copy_interleaved_ref(decoded);
             frames.extend(
@@ -99,18 +98,18 @@ fn try_to_decode(bytes: Arc<[u8]>) -> Result<Sound, Error> {
                     .map(|frame| [frame[0], frame[1.min(channels - 1)]]),
             );
         }
-        if frames.len() > LONGEST {
+        if frames.len() > MAX_FRAMES {
             return Err(TOO_LONG);
         }
     }
-    let about = &track.codec_params;
-    let tick = about
+    let params = &track.codec_params;
+    let tick = params
         .time_base
         .map_or(1.0 / rate, |base| f64::from(base.numer) / f64::from(base.denom));
-    let claimed = about.n_frames.filter(|_| states_length(about.codec, &bytes));
+    let claimed = params.n_frames.filter(|_| states_length(params.codec, &bytes));
     let claimed = claimed.map_or(0, |ticks| (ticks as f64 * tick * rate) as usize);
     // A file that was written as a stream claims more than any that is read here.
-    if frames.is_empty() || rate < 1000.0 || claimed <= LONGEST && claimed > frames.len() + 4096 {
+    if frames.is_empty() || rate < 1000.0 || claimed <= MAX_FRAMES && claimed > frames.len() + 4096 {
         return Err(ENDS_EARLY);
     }
     Ok((rate, frames))
@@ -133,12 +132,14 @@ fn states_length(codec: CodecType, bytes: &[u8]) -> bool {
 
 /// Whether the last whole page lacks the flag that ends a stream (RFC 3533, section 6).
 fn is_unfinished_ogg(bytes: &[u8]) -> bool {
-    let (mut rest, mut has_ended) = (bytes, !bytes.starts_with(b"OggS"));
+    let mut rest = bytes;
+    let mut has_ended = !bytes.starts_with(b"OggS");
     while let Some((head @ [b'O', b'g', b'g', b'S', ..], after)) = rest.split_first_chunk::<27>()
         && let Some((lengths, after)) = after.split_at_checked(head[26].into())
         && let Some(after) = after.get(lengths.iter().map(|&length| usize::from(length)).sum()..)
     {
-        (rest, has_ended) = (after, head[5] & 4 != 0);
+        rest = after;
+        has_ended = head[5] & 4 != 0;
     }
     !has_ended
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Substeps a second.
-const RATE: f64 = 240.0;
+const SUBSTEP_RATE: f64 = 240.0;
 /// The acceleration in a wind of 1 m/s.
 const WIND_DRAG: f32 = 1.0;
 
@@ -25,7 +25,8 @@ pub fn swing(head: Vec3, rest: Vec3, tail: Vec3) -> Affine3A {
 
 /// A collider as a shape with a pose, on a bone with this transform.
 pub fn placed(collider: &RigCollider, bone: &Affine3A) -> (ObstacleShape, Pose) {
-    let ([from, to], (scale, turn, _)) = (collider.ends, bone.to_scale_rotation_translation());
+    let [from, to] = collider.ends;
+    let (scale, turn, _) = bone.to_scale_rotation_translation();
     let rotation = (turn * Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y))).normalize();
     let scale = scale.abs().max_element();
     match collider.kind {
@@ -50,7 +51,7 @@ pub fn placed(collider: &RigCollider, bone: &Affine3A) -> (ObstacleShape, Pose) 
 }
 
 /// One tick of the animation, in the space in which the tails are kept.
-pub struct Stride<'a> {
+pub struct AnimationStep<'a> {
     pub rig: &'a Rig,
     pub bones: [&'a [Affine3A]; 2],
     /// Where that space is in the forces.
@@ -72,23 +73,21 @@ pub fn at_rest(rig: &Rig, bones: &[Affine3A]) -> Vec<Tail> {
 pub fn step(
     tails: &mut [Tail],
     settings: &Springs,
-    stride: &Stride,
+    animation: &AnimationStep,
     obstacles: &mut [Obstacle],
     (swings, colliders): (&mut [Affine3A], &mut Vec<(ObstacleShape, Pose)>),
     forces: &Forces,
 ) {
-    let Stride {
+    let AnimationStep {
         rig,
         bones: [before, after],
         origin,
         scale,
-    } = *stride;
-    let substeps = (RATE * forces.clock.step() - 1e-3).ceil() as u32;
-    let (seconds, time, fields) = (
-        forces.clock.step() as f32 / substeps as f32,
-        forces.clock.time(),
-        &forces.fields,
-    );
+    } = *animation;
+    let substeps = (SUBSTEP_RATE * forces.clock.step() - 1e-3).ceil() as u32;
+    let seconds = forces.clock.step() as f32 / substeps as f32;
+    let time = forces.clock.time();
+    let fields = &forces.fields;
     for tail in tails.iter_mut() {
         tail.velocity += forces
             .pending
@@ -99,7 +98,9 @@ pub fn step(
     }
     for substep in 1..=substeps {
         let share = substep as f32 / substeps as f32;
-        obstacles.iter_mut().for_each(|obstacle| obstacle.advance(seconds));
+        for obstacle in obstacles.iter_mut() {
+            obstacle.advance(seconds);
+        }
         colliders.clear();
         colliders.extend(rig.colliders.iter().map(|collider| {
             let [from, to] = [before, after].map(|bones| placed(collider, &bones[collider.bone]));
@@ -125,7 +126,8 @@ pub fn step(
                     / substeps as f32
                     - tail.position / substeps as f32;
             }
-            let (spring, place) = (spring(joint, settings, scale), origin + tail.position);
+            let spring = spring(joint, settings, scale);
+            let place = origin + tail.position;
             let wind = fields.wind(place, time);
             let acceleration = fields.gravity * settings.gravity_scale as f32
                 + fields.push(place, time)

@@ -7,7 +7,7 @@ use super::{
     Character, Move,
     gait::Gait,
     springs,
-    swinging::{self, Swinging},
+    swinging::{self, ChainSpec, Swinging},
 };
 use crate::{
     anchors::Anchor,
@@ -73,12 +73,15 @@ pub struct CharacterState {
 impl State for CharacterState {
     fn hash(&self, hash: &mut StateHash) {
         hash.vector(self.stances[1].place);
-        self.stances[1]
-            .bones
-            .iter()
-            .for_each(|bone| hash.vector(Vec3::from(bone.translation).into()));
-        self.swinging.iter().for_each(|swinging| swinging.strands.hash(hash));
-        self.tails.iter().for_each(|tail| hash.vector(tail.velocity.into()));
+        for bone in &self.stances[1].bones {
+            hash.vector(Vec3::from(bone.translation).into());
+        }
+        for swinging in &self.swinging {
+            swinging.strands.hash(hash);
+        }
+        for tail in &self.tails {
+            hash.vector(tail.velocity.into());
+        }
     }
 
     fn heap_bytes(&self) -> usize {
@@ -130,7 +133,7 @@ impl CharacterState {
         self.stances[1] = self.stance(settings, spare);
     }
 
-    /// `stance` only lends its memory.
+    /// The stance that the gait and the animation give now. It reuses the allocations of `stance`.
     fn stance(&self, settings: &Character, mut stance: Stance) -> Stance {
         let Self {
             rig, gait, playhead, ..
@@ -222,18 +225,21 @@ impl CharacterState {
         collider.radius > 0.25 * (self.rig.bounds.1.y - self.rig.bounds.0.y)
     }
 
-    /// A line's target pose in its mount's frame. `points` only lends its memory.
+    /// A line's target pose in its mount's frame. It reuses the allocation of `points`.
     fn shape(&self, settings: &Character, line: &swinging::Line, mount: &Mount, mut points: Vec<Vec3>) -> Vec<Vec3> {
-        let (now, frame) = (&self.stances[1], mount.path()[1].relative_to(self.stances[1].place));
+        let now = &self.stances[1];
+        let frame = mount.path()[1].relative_to(self.stances[1].place);
         line.animated(&self.rig, &now.animated, settings.scale as f32, &mut points);
-        points.iter_mut().for_each(|point| *point = frame.to_local(*point));
+        for point in points.iter_mut() {
+            *point = frame.to_local(*point);
+        }
         points
     }
 
     /// Gives it the chains and springs that the settings ask for, and keeps those that it has.
     pub(super) fn link(&mut self, settings: &Character, forces: &Forces, obstacles: &mut Obstacles) {
         let mut old = std::mem::take(&mut self.swinging);
-        for (line, dynamics, scale) in swinging::wanted(settings, &self.rig) {
+        for ChainSpec { line, dynamics, scale } in swinging::chain_specs(settings, &self.rig) {
             let parent = line.parent(&self.rig);
             let mount = self.mount(parent);
             let shapes = vec![self.shape(settings, &line, &mount, Vec::new())];
@@ -289,7 +295,9 @@ impl CharacterState {
         };
         let [before, now] = &mut self.stances;
         let shift = (before.place - now.place).as_vec3();
-        self.tails.iter_mut().for_each(|tail| tail.position += shift);
+        for tail in &mut self.tails {
+            tail.position += shift;
+        }
         let springs::Work {
             earlier,
             obstacles,
@@ -304,7 +312,7 @@ impl CharacterState {
                 .map(|&bone| Affine3A::from_translation(shift) * bone),
         );
         let scale = settings.scale as f32;
-        let stride = springs::Stride {
+        let animation = springs::AnimationStep {
             rig: &self.rig,
             bones: [earlier, &now.animated],
             origin: now.place.as_vec3(),
@@ -314,11 +322,10 @@ impl CharacterState {
         obstacles.clear();
         obstacles.extend(rigid.obstacles(now.place, Vec3::ZERO, reach, forces.clock.step() as f32, &[]));
         swings.resize(now.bones.len(), Affine3A::IDENTITY);
-        springs::step(&mut self.tails, factors, &stride, obstacles, (swings, poses), forces);
-        now.bones
-            .iter_mut()
-            .zip(swings)
-            .for_each(|(bone, swing)| *bone = *swing * *bone);
+        springs::step(&mut self.tails, factors, &animation, obstacles, (swings, poses), forces);
+        for (bone, swing) in now.bones.iter_mut().zip(swings) {
+            *bone = *swing * *bone;
+        }
     }
 
     /// Turns the bones that swing, and lists their joints.

@@ -11,13 +11,14 @@ use super::{PendulumWave, SwingDirection, Tuning, WaveLayout, WaveMotion, settin
 use crate::prelude::*;
 
 pub fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), value| {
-        (least.min(value), most.max(value))
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(min, max), value| {
+        (min.min(value), max.max(value))
     })
 }
 
 pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
-    let (amplitude, strength) = (settings.amplitude_deg.to_radians(), gravity.length());
+    let amplitude = settings.amplitude_deg.to_radians();
+    let strength = gravity.length();
     let exact = settings.motion != WaveMotion::SmallAngle;
     let timed_amplitude = if exact { amplitude } else { 0.0 };
     let pendulum = |index: u32| {
@@ -71,7 +72,7 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
     }
 }
 
-/// The same, for a wave whose own space is at `frame`. Its pendulums still hang along gravity.
+/// The apparatus of a wave whose own space is at `frame`. Its pendulums still hang along gravity.
 pub fn placed_apparatus(settings: &PendulumWave, gravity: DVec3, frame: Frame) -> Apparatus {
     let mut apparatus = apparatus(settings, gravity);
     if frame != Frame::IDENTITY {
@@ -167,7 +168,8 @@ fn first_clash(apparatus: Apparatus, radius: f64) -> Option<(usize, usize)> {
     let span = apparatus
         .loop_seconds
         .unwrap_or(100.0 / apparatus.pendulums[0].frequency);
-    let (wave, reach) = (Wave::new(apparatus), 2.0 * radius - 1e-9);
+    let wave = Wave::new(apparatus);
+    let reach = 2.0 * radius - 1e-9;
     (0..moments).find_map(|moment| {
         let time = (moment as f64 * GOLDEN_SHARE).fract() * span;
         let mut bobs: Vec<(usize, DVec3)> = wave.bobs(time).map(|bob| bob.position).enumerate().collect();

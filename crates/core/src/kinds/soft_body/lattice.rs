@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The longest side of a triangle that is drawn, in cells.
-const FINENESS: f32 = 0.7;
+const MAX_EDGE_LENGTH: f32 = 0.7;
 
 /// A surface that rides on the tetrahedra.
 pub struct Skin {
@@ -63,9 +63,9 @@ pub fn build(settings: &SoftBody, library: &Library) -> (Deformable, Vec<Skin>) 
     }
     let bounds = settings.shape.bounds(DVec3::ZERO, Default::default(), library);
     let cell_size = settings.cell_size.min((bounds.max - bounds.min).max_element()) as f32;
-    surfaces
-        .iter_mut()
-        .for_each(|surface| surface.refine(FINENESS * cell_size));
+    for surface in surfaces.iter_mut() {
+        surface.refine(MAX_EDGE_LENGTH * cell_size);
+    }
     let triangles: Vec<[Vec3A; 3]> = surfaces
         .iter()
         .flat_map(TriangleSurface::corners)

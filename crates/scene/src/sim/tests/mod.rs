@@ -87,9 +87,9 @@ fn start(objects: &str, fields: &str) -> Simulation {
 /// A scene in a folder of its own, with these files.
 fn with_files(files: &[(&str, &str)], objects: &str) -> (tempfile::TempDir, Result<Source, crate::Refusal>) {
     let folder = tempfile::tempdir().unwrap();
-    files
-        .iter()
-        .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files.iter() {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
     let source = Source::from_text(
         Origin::File(folder.path().join("s.ron")),
         format!("(objects: {{{objects}}})"),
@@ -116,7 +116,7 @@ fn watch<T>(simulation: &mut Simulation, seconds: f64, observe: impl Fn(&Simulat
     measure_over(simulation, seconds, |simulation| observe(simulation))
 }
 
-/// The same, for an observer that takes readings.
+/// Like `watch`, for an observer that takes readings.
 fn measure_over<T>(simulation: &mut Simulation, seconds: f64, observe: impl Fn(&mut Simulation) -> T) -> Vec<T> {
     let ticks = (seconds / simulation.clock().step()).round() as usize;
     (0..ticks)
