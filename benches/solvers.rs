@@ -111,11 +111,10 @@ fn main() -> Result<(), Box<dyn Error>> {
                 continue;
             }
             let (spent, report) = time(scene, seconds, overrides, None)?;
-            let (subject, ticks) = (&report["objects"]["subject"], report["ticks"].as_f64().unwrap_or(1.0));
-            let (points, substeps) = (
-                subject["points"].as_f64().unwrap_or(1.0),
-                subject["mean_substeps"].as_f64(),
-            );
+            let subject = &report["objects"]["subject"];
+            let ticks = report["ticks"].as_f64().unwrap_or(1.0);
+            let points = subject["points"].as_f64().unwrap_or(1.0);
+            let substeps = subject["mean_substeps"].as_f64();
             let each = substeps.map(|substeps| format!("{:.0}", 1e9 * spent / ticks / points / substeps));
             let gain = if size == 1 {
                 format!("{:.2}", time(scene, seconds, overrides, Some("1"))?.0 / spent)

@@ -8,7 +8,9 @@ use crate::timed;
 pub fn collapse() -> (f64, f32) {
     let mut world = PhysicsWorld::new();
     let parameters = &mut world.integration_parameters;
-    (parameters.dt, parameters.num_solver_iterations, parameters.contact_recycling) = (1.0 / 120.0, 4, true);
+    parameters.dt = 1.0 / 120.0;
+    parameters.num_solver_iterations = 4;
+    parameters.contact_recycling = true;
     (parameters.contact_softness.natural_frequency, parameters.static_contact_softness.natural_frequency) =
         (30.0, 60.0);
     world.insert(RigidBodyBuilder::fixed(), ColliderBuilder::new(SharedShape::halfspace(Vector::Y)).friction(0.5));

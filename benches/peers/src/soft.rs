@@ -9,7 +9,8 @@ const TICKS: usize = 120;
 /// The seconds, and the peak stretch along the middle.
 pub fn cloth() -> (f64, f32) {
     const SIDE: usize = 100;
-    let (mut world, spacing) = (PhysicsWorld::new(), 2.0 / (SIDE - 1) as f32);
+    let mut world = PhysicsWorld::new();
+    let spacing = 2.0 / (SIDE - 1) as f32;
     world.integration_parameters.num_solver_iterations = 22;
     let material = SoftBodyMaterial {
         edge_softness: SpringCoefficients::new(10_000.0, 1.0),
@@ -22,7 +23,9 @@ pub fn cloth() -> (f64, f32) {
         .pinned_particles(0..SIDE as u32)
         .no_surface_collider()
         .can_sleep(false);
-    let (handle, mut seconds, mut stretch) = (world.insert_soft_body(sheet), 0.0, 0f32);
+    let handle = world.insert_soft_body(sheet);
+    let mut seconds = 0.0;
+    let mut stretch = 0f32;
     for _ in 0..TICKS {
         seconds += timed(|| world.step());
         let middle: Vec<Vector> = world.soft_bodies[handle].particle_positions().skip(SIDE / 2).step_by(SIDE).collect();

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The shortest bone that has a direction, in metres.
-const SHORTEST_BONE: f32 = 1e-4;
+const MIN_BONE: f32 = 1e-4;
 const MAX_BONES: usize = 1000;
 
 /// Makes the [`Chain`](crate::settings::Chain) on this entity swing a line of bones, such as a tail's.
@@ -93,7 +93,7 @@ impl DrivenBones {
             points.push(joint.translation);
         }
         points.extend(self.tip.map(|tip| joint.transform_point(tip)));
-        let is_long_enough = |pair: &[Vec3]| (SHORTEST_BONE..f32::MAX).contains(&pair[0].distance(pair[1]));
+        let is_long_enough = |pair: &[Vec3]| (MIN_BONE..f32::MAX).contains(&pair[0].distance(pair[1]));
         points.windows(2).all(is_long_enough).then_some(points)
     }
 
@@ -117,7 +117,7 @@ impl DrivenBones {
             }
         }
         let Some(shape) = self.shape(world, |_, own| own.rotation) else {
-            let message = format!("each bone, and the `tip`, must be at least {SHORTEST_BONE} m from the one before");
+            let message = format!("each bone, and the `tip`, must be at least {MIN_BONE} m from the one before");
             return Err(finding("DrivenBones.bones", message));
         };
         chain.root = DVec3::ZERO;

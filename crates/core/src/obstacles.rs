@@ -94,7 +94,7 @@ impl Obstacles<'_> {
         });
         let is_near = |obstacle: &Obstacle| {
             obstacle.pose.position.distance(centre)
-                < radius + obstacle.shape.reach() + obstacle.velocity.length() * seconds
+                < radius + obstacle.shape.bounding_radius() + obstacle.velocity.length() * seconds
         };
         obstacles.extend(self.rigid.obstacles(origin, centre, radius, seconds, needed));
         obstacles.extend(characters.filter(is_near));

@@ -22,20 +22,20 @@ fn with_forward_slashes(path: &Path) -> String {
 
 /// What a scene writes to name `file`: from its own folder where the file is inside that.
 pub fn file_name_in(library: &Library, file: &Path) -> String {
-    written(file.strip_prefix(full(library.folder())).unwrap_or(file))
+    with_forward_slashes(file.strip_prefix(absolute(library.folder())).unwrap_or(file))
 }
 
 impl Scene {
     /// This scene as it must be written in `folder` to name the same files.
     pub fn moved_to(&self, folder: &Path) -> Self {
-        let from = full(self.library.folder());
-        let to = full(folder);
+        let from = absolute(self.library.folder());
+        let to = absolute(folder);
         if from == to {
             return self.clone();
         }
         let rename = |name: &str| {
             let path = from.join(name.replace('\\', "/"));
-            written(path.strip_prefix(&to).unwrap_or(&path))
+            with_forward_slashes(path.strip_prefix(&to).unwrap_or(&path))
         };
         let mut value = self.to_value();
         rename_files(&mut value, Self::slot(), &rename);

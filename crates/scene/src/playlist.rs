@@ -12,7 +12,7 @@ use super::{
 pub const BUILT_IN: &str = include_str!("../../../scenes/playlists/tour.ron");
 pub const BUILT_IN_NAME: &str = "tour";
 /// The longest that an entry may play, in seconds.
-pub const LONGEST_TURN: f64 = 1e9;
+pub const MAX_TURN: f64 = 1e9;
 
 /// Scenes that play in turn, unattended.
 #[derive(Settings, Reflect, Clone, Debug, PartialEq)]
@@ -44,7 +44,7 @@ pub struct Entry {
     /// A preset, or a scene file. Names start at the playlist's folder.
     pub scene: FileName,
     /// How long it plays.
-    #[setting(default = 60.0, limits = range(0.01, LONGEST_TURN).unit("s"))]
+    #[setting(default = 60.0, limits = range(0.01, MAX_TURN).unit("s"))]
     pub seconds: f64,
     /// Changes to it, each as for `--set`: "wave.count=20".
     #[setting(limits = ANY.items(0, 1000))]

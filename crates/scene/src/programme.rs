@@ -5,7 +5,7 @@ use std::path::Path as FilePath;
 use super::{
     FileName, Finding, Origin, Path, Refusal, Scene, Source,
     load::{locate, parse_as},
-    playlist::{BUILT_IN, BUILT_IN_NAME, Entry, LONGEST_TURN, Playlist, Slider, is_playlist},
+    playlist::{BUILT_IN, BUILT_IN_NAME, Entry, MAX_TURN, Playlist, Slider, is_playlist},
     presets, read_text,
     validate::{errors, live_number_error},
 };
@@ -50,7 +50,7 @@ impl Programme {
         );
         let entries = vec![Entry {
             scene,
-            seconds: LONGEST_TURN,
+            seconds: MAX_TURN,
             ..Entry::default()
         }];
         Self {

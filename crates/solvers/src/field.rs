@@ -63,14 +63,14 @@ fn sine_of_cycles(cycles: f64) -> f32 {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Breeze {
+pub struct WindField {
     pub velocity: Vec3,
     /// The typical speed of a gust.
     pub gust_speed: f32,
     pub gusts: Turbulence,
 }
 
-impl Breeze {
+impl WindField {
     pub fn at(&self, position: Vec3, time: f64) -> Vec3 {
         self.velocity + self.gusts.at(position, time) * self.gust_speed
     }
@@ -78,7 +78,7 @@ impl Breeze {
 
 /// An acceleration field, which acts on every mass alike, as gravity does. Strengths are in m/s².
 #[derive(Clone, Debug, PartialEq)]
-pub enum Push {
+pub enum AccelerationField {
     Vortex {
         centre: Vec3,
         axis: Vec3,
@@ -98,7 +98,7 @@ pub enum Push {
     },
 }
 
-impl Push {
+impl AccelerationField {
     fn at(&self, position: Vec3, time: f64) -> Vec3 {
         match *self {
             Self::Vortex {
@@ -128,7 +128,7 @@ impl Push {
 
 /// Still liquid in a box.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Basin {
+pub struct StillWater {
     pub low: Vec3,
     pub high: Vec3,
     pub density: f32,
@@ -136,7 +136,7 @@ pub struct Basin {
     pub drag: f32,
 }
 
-impl Basin {
+impl StillWater {
     /// The submerged fraction of a cell of this height.
     pub fn immersion(&self, centre: Vec3, height: f32) -> f32 {
         let is_within = centre.cmpge(self.low).all() && centre.x <= self.high.x && centre.z <= self.high.z;
@@ -153,26 +153,26 @@ impl Basin {
 pub struct Fields {
     pub gravity: Vec3,
     pub air_density: f32,
-    pub breezes: Vec<Breeze>,
-    pub pushes: Vec<Push>,
-    pub basins: Vec<Basin>,
+    pub winds: Vec<WindField>,
+    pub accelerations: Vec<AccelerationField>,
+    pub pools: Vec<StillWater>,
 }
 
 impl Fields {
     pub fn wind(&self, position: Vec3, time: f64) -> Vec3 {
-        self.breezes.iter().map(|breeze| breeze.at(position, time)).sum()
+        self.winds.iter().map(|breeze| breeze.at(position, time)).sum()
     }
 
     /// The sum of the acceleration fields, without gravity.
-    pub fn push(&self, position: Vec3, time: f64) -> Vec3 {
-        self.pushes.iter().map(|push| push.at(position, time)).sum()
+    pub fn acceleration(&self, position: Vec3, time: f64) -> Vec3 {
+        self.accelerations.iter().map(|field| field.at(position, time)).sum()
     }
 
     /// For a small body of this height and density: its buoyancy as an acceleration, and its drag rate in 1/s.
     pub fn immersed(&self, position: Vec3, height: f32, density: f32) -> (Vec3, f32) {
         let mut lift = Vec3::ZERO;
         let mut drag = 0.0;
-        for basin in &self.basins {
+        for basin in &self.pools {
             let displaced = basin.immersion(position, height) * basin.density / density;
             lift -= self.gravity * displaced;
             drag += basin.drag * displaced;
@@ -190,7 +190,7 @@ pub struct Surroundings<'a> {
 }
 
 /// The fraction of a velocity that is left after `seconds`, where `damping` is the fraction lost in 1/60 s.
-pub fn kept_after(damping: f64, seconds: f64) -> f32 {
+pub fn retention_after(damping: f64, seconds: f64) -> f32 {
     (1.0 - damping).powf(60.0 * seconds) as f32
 }
 
@@ -218,7 +218,7 @@ mod tests {
 
     #[test]
     fn pushes_have_their_strength_at_their_radius() {
-        let radial = Push::Radial {
+        let radial = AccelerationField::Radial {
             centre: Vec3::ZERO,
             radius: 2.0,
             strength: -8.0,
@@ -227,7 +227,7 @@ mod tests {
             [0.0, 2.0, 4.0].map(|x| radial.at(Vec3::X * x, 0.0).x),
             [0.0, -8.0, -2.0]
         );
-        let vortex = Push::Vortex {
+        let vortex = AccelerationField::Vortex {
             centre: Vec3::ZERO,
             axis: Vec3::Y,
             radius: 2.0,

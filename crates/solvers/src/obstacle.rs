@@ -63,12 +63,12 @@ impl ObstacleShape {
 
     /// Whether `point` is inside the shape, or within `margin` of its surface.
     pub fn is_within(&self, point: Vec3, margin: f32) -> bool {
-        point.length() < self.reach() + margin
+        point.length() < self.bounding_radius() + margin
             && (self.distance(point).0 < margin || matches!(self, Self::Other(solid, _) if solid.encloses(point)))
     }
 
     /// The radius of the bounding sphere about the shape's origin.
-    pub fn reach(&self) -> f32 {
+    pub fn bounding_radius(&self) -> f32 {
         match *self {
             Self::Capsule { half_length, radius } => half_length + radius,
             Self::Box { half } => half.length(),
@@ -238,7 +238,7 @@ impl Obstacle {
         let mut position = self.before.to_local(from);
         let end = self.pose.to_local(to);
         let (direction, mut remaining) = (end - position).normalize_and_length();
-        if position.length() > self.shape.reach() + remaining + radius + margin {
+        if position.length() > self.shape.bounding_radius() + remaining + radius + margin {
             return None;
         }
         let mut plane = None;

@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 
-use crate::{field::kept_after, obstacle::ObstacleShape};
+use crate::{field::retention_after, obstacle::ObstacleShape};
 
 const REFERENCE_RATE: f32 = 60.0;
 
@@ -39,7 +39,7 @@ impl Tail {
         let (direction, length) = rest.normalize_and_length();
         let on_bone = |position: Vec3| head + (position - head).normalize_or(direction) * length;
         let acceleration = acceleration + (direction * spring.stiffness + spring.gravity) * REFERENCE_RATE;
-        let velocity = self.velocity * kept_after(spring.drag.into(), dt.into()) + acceleration * dt;
+        let velocity = self.velocity * retention_after(spring.drag.into(), dt.into()) + acceleration * dt;
         let position = on_bone(collide(on_bone(self.position + velocity * dt)));
         *self = Self {
             position,

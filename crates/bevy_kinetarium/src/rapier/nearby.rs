@@ -27,7 +27,7 @@ use crate::{
 /// A collider is mirrored within this many metres of an object, and further by as much as the object moves in two ticks.
 const MARGIN: f32 = 0.5;
 /// An object that has moved further than this in a tick, in metres, has jumped.
-const LONGEST_STEP: f32 = 5.0;
+const MAX_STEP: f32 = 5.0;
 
 #[derive(Component, Default)]
 pub struct Footprint {
@@ -117,5 +117,5 @@ fn point_reach(world: &mut World, object: Entity) -> Option<Aabb> {
     let step = last.map_or(0.0, |last| {
         last.mins.distance(now.mins).max(last.maxs.distance(now.maxs))
     });
-    Some(now.loosened(MARGIN + 4.0 * radius + 2.0 * step.min(LONGEST_STEP)))
+    Some(now.loosened(MARGIN + 4.0 * radius + 2.0 * step.min(MAX_STEP)))
 }

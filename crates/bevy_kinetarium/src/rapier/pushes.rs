@@ -18,7 +18,7 @@ use kinetarium_core::{
 use super::mirror::Proxies;
 
 /// The most seconds that are queued. It is Bevy's longest frame; more piles up only while Rapier is switched off.
-const LONGEST_QUEUE: f64 = 0.25;
+const MAX_QUEUE: f64 = 0.25;
 /// Less than this many seconds is rounding.
 const INSTANT: f64 = 1e-6;
 
@@ -101,7 +101,7 @@ impl PushQueue {
 pub fn queue_pushes(proxies: Res<Proxies>, rigid: Res<RigidWorld>, clock: Res<Clock>, mut queue: ResMut<PushQueue>) {
     let pushes = proxies.free.iter().map(|(&body, &proxy)| (body, rigid.push_on(proxy)));
     let is_felt = |push: &Push| *push != Push::default() && (push.impulse + push.force + push.torque).is_finite();
-    queue.shorten_to(LONGEST_QUEUE);
+    queue.shorten_to(MAX_QUEUE);
     queue.spans.push_back(Span {
         seconds: clock.step(),
         pushes: pushes.filter(|(_, push)| is_felt(push)).collect(),

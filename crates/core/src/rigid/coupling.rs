@@ -26,7 +26,8 @@ impl RigidWorld {
                 plan.translation.distance(body.translation())
             });
             let distance = (DVec3::from(body.translation()) - origin).as_vec3().distance(centre);
-            distance < radius + record.geometry.obstacle_shape.reach() + travel || needed.contains(&Some(record.handle))
+            distance < radius + record.geometry.obstacle_shape.bounding_radius() + travel
+                || needed.contains(&Some(record.handle))
         };
         self.records()
             .filter(is_near)
@@ -67,7 +68,8 @@ impl RigidWorld {
         );
         obstacle.id = obstacle_id(record.handle);
         if body.is_dynamic() {
-            let (masses, inverse_mass) = (body.mass_properties(), body.mass().recip());
+            let masses = body.mass_properties();
+            let inverse_mass = body.mass().recip();
             // A body that rests on another is held up by it. One that flies has the pull of earlier solvers as well.
             let own =
                 self.physics.gravity + (body.user_force() - record.last_coupling + record.coupling.0) * inverse_mass;
@@ -77,7 +79,8 @@ impl RigidWorld {
             let borne = (-record.last_coupling.dot(gravity) * inverse_mass / gravity.length_squared().max(1e-12))
                 .clamp(0.0, 1.0);
             let inertia = masses.effective_world_inv_inertia;
-            (obstacle.velocity, obstacle.spin) = (body.linvel(), body.angvel());
+            obstacle.velocity = body.linvel();
+            obstacle.spin = body.angvel();
             obstacle.body = Some(FreeBody {
                 centre: masses.local_mprops.local_com,
                 inverse_mass,

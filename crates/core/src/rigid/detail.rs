@@ -29,7 +29,8 @@ impl Level {
 impl RigidWorld {
     pub(super) fn choose_detail(&mut self) {
         for record in self.records.iter_mut().flatten() {
-            let (body, old) = (&self.physics.bodies[record.handle], record.level);
+            let body = &self.physics.bodies[record.handle];
+            let old = record.level;
             let is_frozen = matches!(old, Level::Frozen(..));
             if !body.is_dynamic() && !is_frozen || record.proxy.is_some() {
                 continue;

@@ -1,7 +1,7 @@
 //! Air, water, fields, blasts and the hand, as they act on rigid bodies.
 
 use bevy::math::Vec3;
-use kinetarium_solvers::field::{Basin, Fields};
+use kinetarium_solvers::field::{Fields, StillWater};
 use rapier3d::prelude::*;
 
 use super::{BodyRecord, RigidWorld};
@@ -10,7 +10,7 @@ use crate::tick::{Blast, Grip, TickEvent, TickEventKind};
 /// The rate in 1/s at which the hand stills the spin of what it holds.
 const GRIP_DAMPING: f32 = 6.0;
 /// A body that enters water slower than this, in m/s, makes no splash.
-const SOFTEST_SPLASH: f32 = 0.5;
+const MIN_SPLASH_SPEED: f32 = 0.5;
 
 impl RigidWorld {
     pub(super) fn apply_forces(
@@ -26,26 +26,28 @@ impl RigidWorld {
             if !body.is_dynamic() {
                 continue;
             }
-            let (centre, mass) = (body.center_of_mass(), body.mass());
+            let centre = body.center_of_mass();
+            let mass = body.mass();
             // Sampled halfway through the step, or an orbit would gain energy.
             let push = match &record.proxy {
                 Some(proxy) => proxy.own_force,
-                None => fields.push(centre + body.linvel() * step / 2.0, time) * mass,
+                None => fields.acceleration(centre + body.linvel() * step / 2.0, time) * mass,
             };
-            let (mut force, mut torque) = (
-                push + air_drag(record, body, fields, time, step) + record.coupling.0,
-                record.coupling.1,
-            );
+            let mut force = push + air_drag(record, body, fields, time, step) + record.coupling.0;
+            let mut torque = record.coupling.1;
             let mut is_stirred =
-                push != Vec3::ZERO || record.material.drag_coefficient > 0.0 && !fields.breezes.is_empty();
+                push != Vec3::ZERO || record.material.drag_coefficient > 0.0 && !fields.winds.is_empty();
 
             let was_wet = std::mem::take(&mut record.is_wet);
-            for (index, basin) in fields.basins.iter().enumerate() {
+            for (index, basin) in fields.pools.iter().enumerate() {
                 let Some((lift, turn)) = immersion(record, body, basin, fields.gravity, step) else {
                     continue;
                 };
-                (force, torque, record.is_wet, record.was_touched) = (force + lift, torque + turn, true, true);
-                if !was_wet && -body.linvel().y > SOFTEST_SPLASH {
+                force += lift;
+                torque += turn;
+                record.is_wet = true;
+                record.was_touched = true;
+                if !was_wet && -body.linvel().y > MIN_SPLASH_SPEED {
                     events.push(TickEvent {
                         kind: TickEventKind::Splash {
                             basin: index,
@@ -60,7 +62,10 @@ impl RigidWorld {
             }
             if let Some(hand) = hand.filter(|hand| hand.holds == record.key) {
                 let (pull, turn) = held(record, body, hand, fields.gravity, step);
-                (force, torque, is_stirred, record.was_touched) = (force + pull, torque + turn, true, true);
+                force += pull;
+                torque += turn;
+                is_stirred = true;
+                record.was_touched = true;
             }
             if is_stirred || !body.is_sleeping() && (force, torque) != (body.user_force(), body.user_torque()) {
                 let body = &mut self.physics.bodies[record.handle];
@@ -104,17 +109,25 @@ fn air_drag(record: &BodyRecord, body: &RigidBody, fields: &Fields, time: f64, s
 }
 
 /// The force and torque of buoyancy and drag, unless the body is dry.
-fn immersion(record: &BodyRecord, body: &RigidBody, basin: &Basin, gravity: Vec3, step: f32) -> Option<(Vec3, Vec3)> {
+fn immersion(
+    record: &BodyRecord,
+    body: &RigidBody,
+    basin: &StillWater,
+    gravity: Vec3,
+    step: f32,
+) -> Option<(Vec3, Vec3)> {
     let bounds = record.geometry.shape.compute_aabb(body.position());
     if bounds.mins.cmpgt(basin.high).any() || bounds.maxs.cmplt(basin.low).any() {
         return None;
     }
     let (cells, size) = record.geometry.cells();
     let height = (body.rotation().inverse() * Vec3::Y * size).length();
-    let (mut wet, mut moment) = (0.0, Vec3::ZERO);
+    let mut wet = 0.0;
+    let mut moment = Vec3::ZERO;
     for cell in cells.iter().map(|&cell| body.position() * cell) {
         let share = basin.immersion(cell, height) / cells.len() as f32;
-        (wet, moment) = (wet + share, moment + (cell - body.center_of_mass()) * share);
+        wet += share;
+        moment += (cell - body.center_of_mass()) * share;
     }
     let full_mass = basin.density * record.geometry.unit_mass.mass();
     let slowing = tempered(basin.drag * wet * full_mass / body.mass(), step);
@@ -136,7 +149,8 @@ fn held(record: &BodyRecord, body: &RigidBody, hand: &Grip, gravity: Vec3, step:
         grip - body.center_of_mass()
     };
     let acceleration = hand.pull(grip, body.linvel() + body.angvel().cross(arm), step);
-    let (lever, masses) = (arm.cross(acceleration.normalize_or_zero()), body.mass_properties());
+    let lever = arm.cross(acceleration.normalize_or_zero());
+    let masses = body.mass_properties();
     let force = acceleration / (body.mass().recip() + lever.dot(masses.effective_world_inv_inertia * lever))
         - gravity * body.mass();
     (

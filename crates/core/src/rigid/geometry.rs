@@ -234,7 +234,8 @@ fn hull(points: &[Vec3]) -> (Vec3, SharedShape) {
     let (low, high) = points.iter().fold((Vec3::MAX, Vec3::MIN), |(low, high), &point| {
         (low.min(point), high.max(point))
     });
-    let (half, size) = ((high - low) / 2.0, (high - low).max_element());
+    let half = (high - low) / 2.0;
+    let size = (high - low).max_element();
     let has_volume = |hull: &SharedShape| hull.mass_properties(1.0).mass() > 1e-5 * size.powi(3);
     let hull = (half.min_element() > 1e-4 * size)
         .then(|| SharedShape::convex_hull(points))

@@ -196,7 +196,9 @@ impl RigidWorld {
         let home = *body.position();
         let collider = ColliderBuilder::new(geometry.shape.clone()).active_events(ActiveEvents::COLLISION_EVENTS);
         let (handle, collider) = self.physics.insert(body, collider);
-        let (geometry, material, level) = (geometry.clone(), material.clone(), detail::Level::Full);
+        let geometry = geometry.clone();
+        let material = material.clone();
+        let level = detail::Level::Full;
         let place = slot(handle);
         self.records.resize_with(self.records.len().max(place + 1), || None);
         self.records[place] = Some(BodyRecord {
@@ -225,7 +227,8 @@ impl RigidWorld {
     pub fn refit(&mut self, handle: RigidBodyHandle, geometry: &Arc<Geometry>, material: &BodyMaterial) {
         let Some(record) = self.record_mut(handle) else { return };
         if !Arc::ptr_eq(&record.geometry, geometry) || record.material != *material {
-            (record.geometry, record.material) = (geometry.clone(), material.clone());
+            record.geometry = geometry.clone();
+            record.material = material.clone();
             self.configure_body(handle);
             self.wake_neighbours(handle);
         }
@@ -262,10 +265,8 @@ impl RigidWorld {
         } else {
             ActiveHooks::empty()
         });
-        let (own, hit) = (
-            Group::from_bits_retain(material.layers.0),
-            Group::from_bits_retain(material.layers.1),
-        );
+        let own = Group::from_bits_retain(material.layers.0);
+        let hit = Group::from_bits_retain(material.layers.1);
         collider.set_collision_groups(InteractionGroups::new(own, hit, InteractionTestMode::And));
 
         let body = &mut self.physics.bodies[handle];
@@ -347,7 +348,8 @@ impl RigidWorld {
     /// Puts `point` where the body is.
     pub fn place(&self, handle: RigidBodyHandle, point: &mut Point) {
         let pose = self.body(handle).position();
-        (point.position, point.rotation) = (pose.translation.as_dvec3(), pose.rotation);
+        point.position = pose.translation.as_dvec3();
+        point.rotation = pose.rotation;
     }
 
     pub fn energy(&self, handle: RigidBodyHandle) -> Energy {
@@ -433,7 +435,7 @@ impl RigidWorld {
         ]
     }
 
-    pub fn hash(&self, hash: &mut StateHash) {
+    pub fn hash_into(&self, hash: &mut StateHash) {
         for body in self.records().map(|record| self.body(record.handle)) {
             hash.vector(body.linvel().as_dvec3());
             hash.vector(body.angvel().as_dvec3());

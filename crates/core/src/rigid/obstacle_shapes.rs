@@ -128,7 +128,9 @@ pub fn joined_shape<'a>(shapes: impl Iterator<Item = (RapierPose, &'a SharedShap
     match parts.as_slice() {
         [(pose, only)] if *pose == Pose::default() => only.clone(),
         _ => {
-            let reaches = parts.iter().map(|(pose, shape)| pose.position.length() + shape.reach());
+            let reaches = parts
+                .iter()
+                .map(|(pose, shape)| pose.position.length() + shape.bounding_radius());
             let reach = reaches.fold(0.0, f32::max);
             ObstacleShape::Other(Arc::new(Parts(parts)), reach)
         }

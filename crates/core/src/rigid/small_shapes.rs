@@ -22,7 +22,9 @@ pub struct SmallShapeDispatcher;
 
 fn scale(manifold: &mut ContactManifold, by: f32) {
     for point in &mut manifold.points {
-        (point.local_p1, point.local_p2, point.dist) = (point.local_p1 * by, point.local_p2 * by, point.dist * by);
+        point.local_p1 *= by;
+        point.local_p2 *= by;
+        point.dist *= by;
     }
 }
 

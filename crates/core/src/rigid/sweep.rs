@@ -76,7 +76,8 @@ impl RigidWorld {
 
     /// The box that a body covers in this step, if it goes too far for a contact to be sure of catching it.
     fn fast_path(&self, record: &BodyRecord) -> Option<Aabb> {
-        let (body, parameters) = (self.body(record.handle), &self.physics.integration_parameters);
+        let body = self.body(record.handle);
+        let parameters = &self.physics.integration_parameters;
         let travel = body.linvel() * parameters.dt;
         let safe = if body.is_dynamic() {
             record.geometry.thickness / 2.0
@@ -98,7 +99,8 @@ impl RigidWorld {
     }
 
     fn crossing(&self, mover: &BodyRecord, other: &BodyRecord) -> Option<Crossing> {
-        let (bodies, parameters) = ([mover.handle, other.handle], &self.physics.integration_parameters);
+        let bodies = [mover.handle, other.handle];
+        let parameters = &self.physics.integration_parameters;
         let [a, b] = bodies.map(|handle| self.body(handle));
         let [first, second] = [mover, other].map(|record| &self.physics.colliders[record.collider]);
         let are_joined = self
@@ -134,7 +136,8 @@ impl RigidWorld {
         )
         .ok()??;
         // Bodies within the margin already have their contact.
-        let (speed, margin) = (a.linvel().distance(b.linvel()), parameters.prediction_distance());
+        let speed = a.linvel().distance(b.linvel());
+        let margin = parameters.prediction_distance();
         let is_known = self
             .physics
             .contact_pair(mover.collider, other.collider)

@@ -184,7 +184,7 @@ impl Simulation {
     pub fn state_hash(&self) -> String {
         let mut hash = StateHash::default();
         hash.whole(self.clock().tick);
-        self.world().resource::<RigidWorld>().hash(&mut hash);
+        self.world().resource::<RigidWorld>().hash_into(&mut hash);
         for (_, object) in self.objects() {
             self.world().resource::<StateRegistry>().hash(object, &mut hash);
         }

@@ -17,7 +17,7 @@ use glam::{Quat, Vec3};
 pub use limits::Limits;
 
 use crate::{
-    field::{Breeze, Fields, kept_after},
+    field::{Fields, WindField, retention_after},
     obstacle::{Obstacle, Pose},
 };
 
@@ -95,7 +95,7 @@ pub struct Surroundings<'a> {
     /// The velocity of the chain's owner through the air, which acts as a headwind.
     pub airspeed: Vec3,
     /// The chain's own breeze at unit speed, which `PointTuning::wind_strength` scales.
-    pub breeze: &'a Breeze,
+    pub breeze: &'a WindField,
 }
 
 #[derive(Clone, Default)]
@@ -251,7 +251,7 @@ impl Chain {
         let substeps = self.substeps(world, obstacles);
         let dt = world.seconds / substeps as f32;
         for node in &mut self.nodes {
-            node.retention = kept_after(node.params.damping.into(), dt.into());
+            node.retention = retention_after(node.params.damping.into(), dt.into());
         }
         let mut frame = first_frame;
         for substep in 1..=substeps {
@@ -331,7 +331,7 @@ impl Chain {
                 Vec3::ZERO
             };
             let mut acceleration = (fields.gravity + lift) * params.gravity_scale
-                + fields.push(position, time)
+                + fields.acceleration(position, time)
                 + breeze * params.wind_strength * STANDARD_GRAVITY;
             let mut target_stiffness = params.target_stiffness() * STANDARD_GRAVITY / length;
             let mut wind = fields.wind(position, time) - world.airspeed;

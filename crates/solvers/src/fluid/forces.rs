@@ -32,7 +32,7 @@ impl Block {
             self.apply_surface_tension(states, step.tension / TENSION_PER_FORCE);
         }
         let fields = step.world.fields;
-        if !(fields.pushes.is_empty() && fields.breezes.is_empty() && fields.basins.is_empty()) {
+        if !(fields.accelerations.is_empty() && fields.winds.is_empty() && fields.pools.is_empty()) {
             self.apply_fields(step);
         }
         if let Some(hand) = step.hand {
@@ -81,11 +81,12 @@ impl Block {
         for particle in &mut self.particles {
             let position = world.origin + Vec3::from(particle.position * step.spacing);
             let (lift, drag) = world.fields.immersed(position, step.spacing, step.density);
-            particle.velocity += Vec3A::from(world.fields.push(position, world.time) + lift) * step.seconds / unit;
+            particle.velocity +=
+                Vec3A::from(world.fields.acceleration(position, world.time) + lift) * step.seconds / unit;
             particle.velocity /= 1.0 + drag * step.seconds;
             // Wind acts on a particle as far as it lacks neighbours. The density does not yet include the walls.
             let exposure = ((0.9 - particle.density) * 3.0).min(1.0);
-            if exposure > 0.0 && !world.fields.breezes.is_empty() {
+            if exposure > 0.0 && !world.fields.winds.is_empty() {
                 let wind = Vec3A::from(world.fields.wind(position, world.time)) / unit - particle.velocity;
                 let drag_factor = 0.5 * world.fields.air_density / step.density * wind.length() * exposure;
                 particle.velocity += wind * drag_factor / (1.0 + drag_factor);

@@ -217,7 +217,7 @@ impl Fluid {
             let nearest = Vec3A::from(obstacle.pose.position).clamp(low, high);
             let lever = obstacle
                 .shape
-                .reach()
+                .bounding_radius()
                 .min(nearest.distance(obstacle.pose.position.into()) + low.distance(high));
             let speed = (obstacle.velocity.length() + obstacle.spin.length() * lever) / self.spacing;
             if matches!(obstacle.shape, ObstacleShape::Plane) {

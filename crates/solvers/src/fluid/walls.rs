@@ -94,7 +94,8 @@ impl Walls<'_> {
     fn is_near(&self, obstacle: &Obstacle, middle: Vec3A, radius: f32, travel: f32) -> bool {
         let own_travel = self.velocity(obstacle, middle).length() + obstacle.spin.length() * self.seconds * radius;
         let margin = radius + (travel + own_travel + CLEARANCE).max(1.0);
-        let apart = (middle * self.spacing).distance(obstacle.before.position.into()) - obstacle.shape.reach();
+        let apart =
+            (middle * self.spacing).distance(obstacle.before.position.into()) - obstacle.shape.bounding_radius();
         apart < margin * self.spacing && self.distance(obstacle, middle).0 < margin
     }
 }
@@ -144,7 +145,7 @@ impl Nearby {
         // A block is long and thin, so its box rules out much that its sphere does not.
         let may_meet = |obstacle: &Obstacle| {
             let centre = Vec3A::from(obstacle.before.position) / walls.spacing;
-            let reach = obstacle.shape.reach() / walls.spacing;
+            let reach = obstacle.shape.bounding_radius() / walls.spacing;
             let own_travel =
                 (obstacle.velocity.length() / walls.spacing + obstacle.spin.length() * reach) * walls.seconds;
             let is_beside =
@@ -179,7 +180,7 @@ impl Nearby {
                 let obstacle_radius = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
                     radius
                 } else {
-                    obstacle.shape.reach()
+                    obstacle.shape.bounding_radius()
                 };
                 for (member, particle) in members() {
                     let (distance, normal) = walls.distance(obstacle, member.position);

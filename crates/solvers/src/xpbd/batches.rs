@@ -66,7 +66,8 @@ impl<const N: usize, const V: usize> Batches<N, V> {
         let mut remainder = Vec::new();
         for (points, values) in constraints {
             let (low, high) = index_range(points);
-            let (width, half) = (width as u32, width as u32 / 2);
+            let width = width as u32;
+            let half = width / 2;
             let band = low / width;
             let seam = low.saturating_sub(half) / width;
             let (list, start) = if high < (band + 1) * width {

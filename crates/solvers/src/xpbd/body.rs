@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3A};
 
 use super::{Cloth, Hold, Iteration, Pin, Solid, fluid_load::FluidLoad, points::Points};
-use crate::field::{Surroundings, kept_after};
+use crate::field::{Surroundings, retention_after};
 
 /// The limit on a point's speed in m/s, whatever the settings.
 const MAX_SPEED: f32 = 300.0;
@@ -75,9 +75,9 @@ impl Deformable {
     }
 
     /// Rebuilds a cloth's constraints and masses, after a change to its vertices or triangles.
-    pub fn reweave(&mut self) {
+    pub fn rebuild(&mut self) {
         if let Matter::Cloth(cloth) = &mut self.matter {
-            cloth.reweave();
+            cloth.rebuild();
             self.batched_inverse_masses.clear();
             self.update_masses();
         }
@@ -235,7 +235,7 @@ impl Deformable {
         field_accelerations.resize(positions.len(), (fields.gravity * (1.0 - buoyancy_fraction)).into());
         self.water_drag.clear();
         self.water_drag.resize(positions.len(), 0.0);
-        if !fields.basins.is_empty() || !fields.pushes.is_empty() {
+        if !fields.pools.is_empty() || !fields.accelerations.is_empty() {
             for ((acceleration, water_drag), &position) in field_accelerations
                 .iter_mut()
                 .zip(&mut self.water_drag)
@@ -243,7 +243,7 @@ impl Deformable {
             {
                 let world_position = world.origin + Vec3::from(position);
                 let (lift, drag) = fields.immersed(world_position, spacing, density);
-                *acceleration += Vec3A::from(lift + fields.push(world_position, world.time));
+                *acceleration += Vec3A::from(lift + fields.acceleration(world_position, world.time));
                 *water_drag = drag;
             }
         }
@@ -286,7 +286,7 @@ impl Deformable {
     /// Damps the velocities relative to the driven pins, or else to the body's rigid motion, so that a fall is never
     /// slowed. The latter is from Müller, Heidelberger, Hennix and Ratcliff (2007), "Position Based Dynamics".
     fn damp(&mut self, seconds: f32) {
-        let retention = kept_after(self.tuning.damping, seconds.into());
+        let retention = retention_after(self.tuning.damping, seconds.into());
         let (centre, velocity, spin) = match self.pin_velocity {
             Some(velocity) => (Vec3A::ZERO, velocity, Vec3A::ZERO),
             None if retention < 1.0 => self.points.rigid_motion(),

@@ -61,7 +61,7 @@ pub struct ClothMaterial {
     pub pressure: f32,
     pub gas_density: Option<f32>,
     pub tear_strain: Option<f32>,
-    pub hits_itself: bool,
+    pub self_collision: bool,
 }
 
 #[derive(Clone)]
@@ -113,12 +113,12 @@ impl Cloth {
             load: 0.0,
             dt: 0.0,
         };
-        cloth.reweave();
+        cloth.rebuild();
         cloth
     }
 
     /// Rebuilds the constraints, after a change to the vertices or the triangles.
-    pub(super) fn reweave(&mut self) {
+    pub(super) fn rebuild(&mut self) {
         self.constraints = ClothConstraints::new(&self.threads, &self.triangles);
         let rest_positions: Vec<Vec3A> = self.threads.iter().map(|thread| thread.rest).collect();
         let volume = self.volume(&rest_positions);
@@ -199,7 +199,7 @@ impl Cloth {
     pub(super) fn begin_tick(&mut self, points: &Points, pin_acceleration: f32, world: &Surroundings) -> f32 {
         self.winds.clear();
         self.winds.resize(points.positions.len(), Vec3A::ZERO);
-        if !world.fields.breezes.is_empty() {
+        if !world.fields.winds.is_empty() {
             self.winds
                 .par_iter_mut()
                 .zip(&points.positions)

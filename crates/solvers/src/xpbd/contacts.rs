@@ -78,7 +78,8 @@ impl Contacts {
         self.obstacle_contacts.clear();
         self.pairs.clear();
         self.hull_contacts.clear();
-        let is_alone = |body: &Deformable| !matches!(&body.matter, Matter::Cloth(cloth) if cloth.material.hits_itself);
+        let is_alone =
+            |body: &Deformable| !matches!(&body.matter, Matter::Cloth(cloth) if cloth.material.self_collision);
         if obstacles.is_empty() && matches!(bodies, [body] if is_alone(body)) {
             return;
         }
@@ -126,7 +127,7 @@ impl Contacts {
             let obstacle_radius = if let ObstacleShape::Capsule { radius, .. } = obstacle.shape {
                 radius
             } else {
-                obstacle.shape.reach() / 1.8
+                obstacle.shape.bounding_radius() / 1.8
             };
             // A free body stretches the gaps in a sheet as it drives into it, so it needs more padding.
             let can_open = obstacle.body.is_some() && matches!(body.matter, Matter::Cloth(_));
@@ -136,11 +137,11 @@ impl Contacts {
             let turning = if obstacle.spin == Vec3::ZERO {
                 0.0
             } else {
-                obstacle.spin.length() * obstacle.shape.reach()
+                obstacle.spin.length() * obstacle.shape.bounding_radius()
             };
             let margin = radius + spacing + (obstacle.velocity.length() + turning) * slice;
             let centre = Vec3A::from(obstacle.pose.position);
-            if centre.distance(centre.clamp(low, high)) > obstacle.shape.reach() + margin {
+            if centre.distance(centre.clamp(low, high)) > obstacle.shape.bounding_radius() + margin {
                 continue;
             }
             // A pin that starts to move may yank any point along.
@@ -150,7 +151,7 @@ impl Contacts {
             {
                 let position = points.positions[point];
                 let margin = margin + 1.5 * points.velocities[point].length() * slice;
-                let is_near = position.distance_squared(centre) < (obstacle.shape.reach() + margin).powi(2);
+                let is_near = position.distance_squared(centre) < (obstacle.shape.bounding_radius() + margin).powi(2);
                 if is_near && obstacle.shape.distance(obstacle.pose.to_local(position.into())).0 < margin {
                     self.obstacle_contacts.push(ObstacleContact {
                         point_id: PointId {
@@ -171,7 +172,7 @@ impl Contacts {
         let Matter::Cloth(cloth) = &body.matter else {
             return;
         };
-        for other in others.filter(|&other| other != body_index || cloth.material.hits_itself) {
+        for other in others.filter(|&other| other != body_index || cloth.material.self_collision) {
             let width = collision_diameter(body).max(collision_diameter(bodies[other]));
             self.grid
                 .fill(body.points.positions.iter().copied().zip(0..), 1.7 * width);

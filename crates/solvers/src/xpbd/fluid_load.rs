@@ -19,7 +19,7 @@ pub struct FluidLoad {
 
 impl Deformable {
     /// Adds a liquid's force on each point, and the mass that moves with the point, for the next tick.
-    pub fn soak(&mut self, loads: impl Iterator<Item = (Vec3A, f32)>) {
+    pub fn add_fluid_loads(&mut self, loads: impl Iterator<Item = (Vec3A, f32)>) {
         self.fluid_loads.resize(self.points.positions.len(), Default::default());
         for (sum, (force, added_mass)) in self.fluid_loads.iter_mut().zip(loads) {
             sum.force += force;

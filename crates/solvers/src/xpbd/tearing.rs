@@ -44,7 +44,7 @@ impl Deformable {
             }
         }
         if !touched.is_empty() {
-            self.reweave();
+            self.rebuild();
         }
     }
 
@@ -74,7 +74,7 @@ impl Deformable {
             }
         }
         if offsets.len() > count {
-            self.reweave();
+            self.rebuild();
         }
     }
 

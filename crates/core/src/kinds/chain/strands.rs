@@ -3,7 +3,7 @@
 use bevy::math::Mat3;
 use kinetarium_solvers::{
     chain::{Chain, ChainBatch, Hold, Limits, PointTuning, Surroundings, Tuning},
-    field::{Breeze, Turbulence},
+    field::{Turbulence, WindField},
     obstacle::{Obstacle, Pose},
     scratch::Scratch,
 };
@@ -60,7 +60,7 @@ pub struct Strands {
     frame: Frame,
     epoch: u64,
     tuning: Tuning,
-    breeze: Breeze,
+    breeze: WindField,
     wind_direction: Vec3,
     /// How fast its owner runs.
     pub airspeed: Vec3,
@@ -120,7 +120,7 @@ impl Strands {
                 shape.into_iter().map(|point| frame.rotation * point).collect(),
             )
         };
-        let breeze = Breeze {
+        let breeze = WindField {
             velocity: Vec3::ZERO,
             gust_speed: GUSTINESS,
             gusts: Turbulence::new(0, 1.0, 1.0),

@@ -130,7 +130,7 @@ pub fn step(
             let place = origin + tail.position;
             let wind = fields.wind(place, time);
             let acceleration = fields.gravity * settings.gravity_scale as f32
-                + fields.push(place, time)
+                + fields.acceleration(place, time)
                 + wind * wind.length() * WIND_DRAG;
             let own = joint.colliders.iter().map(|&index| {
                 (

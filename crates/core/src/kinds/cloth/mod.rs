@@ -126,7 +126,7 @@ fn material(settings: &Cloth) -> ClothMaterial {
         pressure: settings.pressure as f32,
         gas_density: settings.gas_density.map(|density| density as f32),
         tear_strain: settings.tear_strain.map(|strain| strain as f32),
-        hits_itself: settings.self_collision,
+        self_collision: settings.self_collision,
     }
 }
 
@@ -189,7 +189,7 @@ fn retune(retune: On<Retune<Cloth>>, mut cloths: Query<(&mut DeformableState, &m
         cloth.material = material(new);
         if old.regions != new.regions {
             weave::stiffen(&mut cloth.threads, new, origin);
-            body.reweave();
+            body.rebuild();
         }
     }
     Ok(())

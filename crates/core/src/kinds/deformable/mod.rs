@@ -83,7 +83,7 @@ impl DeformableState {
     }
 
     /// The box that it may reach in `seconds`, in the world.
-    pub fn reach(&self, seconds: f32) -> (DVec3, DVec3) {
+    pub fn swept_bounds(&self, seconds: f32) -> (DVec3, DVec3) {
         let (low, high) = self.body.bounds(1.5 * seconds);
         let margin = 2.0 * self.body.spacing()
             + self.body.radius()

@@ -60,7 +60,11 @@ pub fn step_islands(
 
     // An island's members share its obstacles, so they must agree on which of a game's colliders they meet.
     let are_alike = |a: usize, b: usize| solids.rigid.groups_of(all[a].0) == solids.rigid.groups_of(all[b].0);
-    find_islands(all.iter().map(|(_, state)| state.reach(seconds)), are_alike, islands);
+    find_islands(
+        all.iter().map(|(_, state)| state.swept_bounds(seconds)),
+        are_alike,
+        islands,
+    );
     for (island, &IslandNode { low, high, .. }) in
         islands.iter().enumerate().filter(|(index, node)| node.root == *index)
     {

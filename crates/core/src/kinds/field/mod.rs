@@ -3,7 +3,7 @@
 mod settings;
 
 use bevy::app::Plugin;
-use kinetarium_solvers::field::{Basin, Breeze, Fields as SolverFields, Push, Turbulence};
+use kinetarium_solvers::field::{AccelerationField, Fields as SolverFields, StillWater, Turbulence, WindField};
 pub use settings::{Noise, Radial, Vortex, Wind};
 
 use crate::{edits::ApplyEdits, outputs::ClosedForm, prelude::*, rigid::RigidWorld, tick::SolveOrder};
@@ -15,9 +15,9 @@ pub struct ForceFields(SolverFields);
 /// One object's part in the [`ForceFields`].
 #[derive(Component, Clone)]
 pub enum ForceField {
-    Breeze(Box<Breeze>),
-    Push(Push),
-    Basin(Basin),
+    Wind(Box<WindField>),
+    Acceleration(AccelerationField),
+    StillWater(StillWater),
 }
 
 impl State for ForceField {}
@@ -68,9 +68,9 @@ fn gather_fields(
     };
     for field in objects.iter_many(order.entities()) {
         match field.clone() {
-            ForceField::Breeze(breeze) => gathered.breezes.push(*breeze),
-            ForceField::Push(push) => gathered.pushes.push(push),
-            ForceField::Basin(basin) => gathered.basins.push(basin),
+            ForceField::Wind(breeze) => gathered.winds.push(*breeze),
+            ForceField::Acceleration(push) => gathered.accelerations.push(push),
+            ForceField::StillWater(basin) => gathered.pools.push(basin),
         }
     }
     if gathered != fields.0 {
@@ -97,7 +97,7 @@ impl ObjectKind for Wind {
 
 impl FieldKind for Wind {
     fn force_field(&self) -> ForceField {
-        ForceField::Breeze(Box::new(Breeze {
+        ForceField::Wind(Box::new(WindField {
             velocity: self.velocity.as_vec3(),
             gust_speed: (self.velocity.length() * self.gusts) as f32,
             gusts: Turbulence::new(self.seed.into(), self.gust_size, self.gust_seconds),
@@ -123,7 +123,7 @@ impl ObjectKind for Vortex {
 
 impl FieldKind for Vortex {
     fn force_field(&self) -> ForceField {
-        ForceField::Push(Push::Vortex {
+        ForceField::Acceleration(AccelerationField::Vortex {
             centre: self.position.as_vec3(),
             axis: self.axis.as_vec3().normalize_or(Vec3::Y),
             radius: self.radius as f32,
@@ -151,7 +151,7 @@ impl ObjectKind for Radial {
 
 impl FieldKind for Radial {
     fn force_field(&self) -> ForceField {
-        ForceField::Push(Push::Radial {
+        ForceField::Acceleration(AccelerationField::Radial {
             centre: self.position.as_vec3(),
             radius: self.radius as f32,
             strength: self.strength as f32,
@@ -170,7 +170,7 @@ impl ObjectKind for Noise {
 impl FieldKind for Noise {
     fn force_field(&self) -> ForceField {
         let swirls = Box::new(Turbulence::new(self.seed.into(), self.size, self.seconds));
-        ForceField::Push(Push::Noise {
+        ForceField::Acceleration(AccelerationField::Noise {
             strength: self.strength as f32,
             swirls,
         })

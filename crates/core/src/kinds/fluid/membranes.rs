@@ -23,7 +23,7 @@ impl Membranes {
     pub fn gather(&mut self, deformables: &Deformables, seconds: f32, origin: DVec3, (low, high): (DVec3, DVec3)) {
         self.owners.clear();
         for (owner, state) in deformables.states.iter_many(deformables.order.entities()) {
-            let (own_low, own_high) = state.reach(seconds);
+            let (own_low, own_high) = state.swept_bounds(seconds);
             if own_low.cmpgt(high).any() || own_high.cmplt(low).any() {
                 continue;
             }
@@ -74,7 +74,7 @@ impl Membranes {
                 )
             };
             if area > 0.0 {
-                state.body.soak(
+                state.body.add_fluid_loads(
                     membrane
                         .impulses
                         .iter()

@@ -7,7 +7,7 @@ use kinetarium_solvers::{
     random::Random,
 };
 
-use super::{PendulumWave, SwingDirection, Tuning, WaveLayout, WaveMotion, settings::SHORTEST_PERIOD};
+use super::{PendulumWave, SwingDirection, Tuning, WaveLayout, WaveMotion, settings::MIN_PERIOD};
 use crate::prelude::*;
 
 pub fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
@@ -23,7 +23,7 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
     let timed_amplitude = if exact { amplitude } else { 0.0 };
     let pendulum = |index: u32| {
         let group = settings.group_of(index);
-        let with_offset = |period: f64| (period + group.period_offset).max(SHORTEST_PERIOD);
+        let with_offset = |period: f64| (period + group.period_offset).max(MIN_PERIOD);
         let (period, length) = match settings.tuning {
             Tuning::Lengths { first, last } => {
                 let length = first + (last - first) * settings.share(index);

@@ -1,7 +1,7 @@
 use crate::prelude::*;
 
 /// In seconds.
-pub const SHORTEST_PERIOD: f64 = 0.001;
+pub const MIN_PERIOD: f64 = 0.001;
 
 const PERIOD: Limits = range(0.05, 600.0).slider(0.5, 4.0).unit("s");
 
@@ -200,10 +200,10 @@ impl PendulumWave {
         let too_short = |index: u32| {
             let offset = self.group_of(index).period_offset;
             let period = self.tuned_period(index)? + offset;
-            (period < SHORTEST_PERIOD).then(|| {
+            (period < MIN_PERIOD).then(|| {
                 let group = || format!("groups.{}.period_offset", index as usize % self.groups.len());
                 let message =
-                    format!("pendulum {index} would have a period of {period:.4} s; the least is {SHORTEST_PERIOD} s");
+                    format!("pendulum {index} would have a period of {period:.4} s; the least is {MIN_PERIOD} s");
                 Finding::new(path.then(if offset < 0.0 { group() } else { "tuning".into() }), message)
             })
         };

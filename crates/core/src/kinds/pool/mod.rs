@@ -6,7 +6,7 @@ mod draw;
 use std::f64::consts::TAU;
 
 use bevy::math::Vec2;
-use kinetarium_solvers::{field::Basin, random::Random};
+use kinetarium_solvers::{field::StillWater, random::Random};
 
 use super::{
     field::{FieldKind, ForceField, observe_field},
@@ -87,13 +87,13 @@ impl ObjectKind for Pool {
 
 impl FieldKind for Pool {
     fn force_field(&self) -> ForceField {
-        ForceField::Basin(self.basin())
+        ForceField::StillWater(self.basin())
     }
 }
 
 impl Pool {
-    fn basin(&self) -> Basin {
-        Basin {
+    fn basin(&self) -> StillWater {
+        StillWater {
             low: self.region.min.as_vec3(),
             high: self.region.max.as_vec3(),
             density: self.density as f32,
@@ -133,7 +133,7 @@ fn step_splashes(
     pools.for_each(|(settings, mut sparks, mut points)| {
         for entry in events.iter() {
             if let TickEventKind::Splash { basin, radius } = entry.kind
-                && forces.fields.basins[basin] == settings.basin()
+                && forces.fields.pools[basin] == settings.basin()
                 && sparks.all.len() <= DROPS.budget as usize
             {
                 settings.throw_drops(entry, radius, forces.fields.gravity.length(), &mut sparks);

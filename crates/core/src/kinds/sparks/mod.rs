@@ -4,7 +4,7 @@
 pub(crate) mod draw;
 
 use bevy::app::Plugin;
-use kinetarium_solvers::field::kept_after;
+use kinetarium_solvers::field::retention_after;
 use rapier3d::prelude::{Collider, InteractionGroups, QueryFilter, QueryPipeline, Ray};
 use rayon::prelude::*;
 
@@ -102,7 +102,7 @@ impl Sparks {
         self.radius = motion.radius as f32;
         self.all.drain(..self.all.len().saturating_sub(motion.budget as usize));
         let tick = forces.clock.step() as f32;
-        let kept = kept_after(motion.damping, forces.clock.step());
+        let kept = retention_after(motion.damping, forces.clock.step());
         self.all.par_chunks_mut(BATCH).for_each(|batch| {
             let is_met = |_, collider: &Collider| proxy_groups(collider).is_none_or(|other| self.groups.test(other));
             let mut bodies = rigid.physics.query_pipeline();
@@ -154,7 +154,8 @@ impl Spark {
                 .map(|blast| blast.kick(self.position))
                 .sum::<Vec3>();
         let (lift, drag) = fields.immersed(self.position, 2.0 * motion.radius as f32, DENSITY);
-        let acceleration = (fields.gravity + lift) * motion.gravity_scale as f32 + fields.push(self.position, time);
+        let acceleration =
+            (fields.gravity + lift) * motion.gravity_scale as f32 + fields.acceleration(self.position, time);
         let wind = fields.wind(self.position, time);
         self.velocity = (wind + (before - wind) * kept + acceleration * seconds) / (1.0 + drag * seconds);
         before.midpoint(self.velocity)
@@ -192,13 +193,12 @@ impl Spark {
                 .map_or(Vec3::ZERO, |body| bodies.bodies[body].velocity_at_point(self.position));
             let rebound = |velocity: Vec3| {
                 let closing = (carried - velocity).dot(normal).max(0.0);
-                let (push, slip) = (
-                    closing * (1.0 + motion.restitution as f32),
-                    (velocity - carried).reject_from_normalized(normal),
-                );
+                let push = closing * (1.0 + motion.restitution as f32);
+                let slip = (velocity - carried).reject_from_normalized(normal);
                 velocity + normal * push - slip.clamp_length_max(push * motion.friction as f32)
             };
-            (velocity, self.velocity) = (rebound(velocity), rebound(self.velocity.midpoint(velocity)));
+            self.velocity = rebound(self.velocity.midpoint(velocity));
+            velocity = rebound(velocity);
         }
     }
 }

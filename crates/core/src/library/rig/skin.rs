@@ -62,10 +62,8 @@ impl Skin {
     /// Positions, and normals if it has any, with the bones at these transforms.
     pub fn posed(&self, bones: &[Affine3A]) -> (Vec<Vec3>, Vec<Vec3>) {
         let joints: Vec<Affine3A> = self.joints.iter().map(|(bone, bind)| bones[*bone] * *bind).collect();
-        let (mut positions, mut normals) = (
-            Vec::with_capacity(self.positions.len()),
-            Vec::with_capacity(self.normals.len()),
-        );
+        let mut positions = Vec::with_capacity(self.positions.len());
+        let mut normals = Vec::with_capacity(self.normals.len());
         for (vertex, weights) in self.weights.iter().enumerate() {
             let (matrix, shift) =
                 weights
@@ -88,7 +86,8 @@ impl Skin {
 }
 
 pub fn read(file: &GltfFile, nodes: &[(Node, Mat4)], bone_of: &BoneOfNode) -> Result<Vec<Skin>, String> {
-    let (mut skins, mut textures) = (Vec::new(), HashMap::new());
+    let mut skins = Vec::new();
+    let mut textures = HashMap::new();
     for (bone, (node, _)) in nodes.iter().enumerate() {
         for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
             let mut skin = surface(file, &primitive, &mut textures)?;
@@ -115,7 +114,8 @@ fn has(primitive: &Primitive, attribute: Semantic, types: &[DataType], dimension
 
 fn surface(file: &GltfFile, primitive: &Primitive, textures: &mut HashMap<usize, Arc<Bitmap>>) -> Result<Skin, String> {
     let (positions, indices) = file.triangles(primitive)?;
-    let (reader, material) = (primitive.reader(|buffer| file.buffer(buffer)), primitive.material());
+    let reader = primitive.reader(|buffer| file.buffer(buffer));
+    let material = primitive.material();
     let paint = material.pbr_metallic_roughness();
     let mut skin = Skin {
         normals: Vec::new(),

@@ -13,7 +13,7 @@ use glam::{Mat3, Vec3};
 
 use super::{Chain, MAX_SUBSTEP_ANGLE, MIN_RATE, Node, Surroundings, Tuning};
 use crate::{
-    field::kept_after,
+    field::retention_after,
     lanes::{LANES, Lanes, SoaVec3, with_simd},
     obstacle::{Obstacle, ObstacleShape, Pose},
 };
@@ -107,9 +107,9 @@ impl ChainBatch {
 
     fn load(&mut self, chains: &mut [Chain], tuning: &Tuning, world: &Surroundings) {
         let fields = world.fields;
-        let is_uniform = fields.breezes.is_empty()
-            && fields.pushes.is_empty()
-            && fields.basins.is_empty()
+        let is_uniform = fields.winds.is_empty()
+            && fields.accelerations.is_empty()
+            && fields.pools.is_empty()
             && tuning.root.wind_strength.max(tuning.tip.wind_strength) <= 0.0;
         let prepared = if is_uniform { 1 } else { chains.len() };
         for chain in &mut chains[..prepared] {
@@ -162,7 +162,7 @@ impl ChainBatch {
         for node in &mut self.nodes {
             if node.params.damping != damping {
                 damping = node.params.damping;
-                retention = kept_after(damping.into(), dt.into());
+                retention = retention_after(damping.into(), dt.into());
             }
             node.retention = retention;
         }

@@ -3,7 +3,7 @@ use glam::Quat;
 use super::*;
 use crate::{
     chain::PointTuning,
-    field::{Breeze, Fields, Turbulence},
+    field::{Fields, Turbulence, WindField},
 };
 
 #[test]
@@ -29,14 +29,14 @@ fn it_moves_as_chains_stepped_one_by_one_do() {
         is_on: true,
         collides: true,
     };
-    let breeze = Breeze {
+    let breeze = WindField {
         velocity: Vec3::X,
         gust_speed: 0.5,
         gusts: Turbulence::new(1, 0.5, 0.5),
     };
     let fields = Fields {
         gravity: Vec3::NEG_Y * 9.81,
-        breezes: vec![breeze.clone()],
+        winds: vec![breeze.clone()],
         ..Fields::default()
     };
     let strand = |strand: u8| {
