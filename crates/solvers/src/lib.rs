@@ -9,6 +9,7 @@ pub mod chain;
 pub mod double_pendulum;
 pub mod field;
 pub mod fluid;
+pub mod geometry;
 pub mod grid;
 pub mod integrators;
 mod lanes;

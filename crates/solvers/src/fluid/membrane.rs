@@ -4,7 +4,7 @@
 use glam::{Mat3A, Vec3A};
 
 use super::cells::bounds;
-use crate::{grid::Grid, xpbd::lattice::closest_barycentric};
+use crate::{geometry::closest_barycentric, grid::Grid};
 
 /// How far from a triangle a particle may be and still meet it in a substep, in spacings.
 pub const CONTACT_RANGE: f32 = 2.0;

@@ -7,8 +7,9 @@
 use glam::{Mat3A, Vec3, Vec3A};
 use rayon::prelude::*;
 
-use super::{Deformable, Matter, lattice::closest_barycentric};
+use super::{Deformable, Matter};
 use crate::{
+    geometry::closest_barycentric,
     grid::Grid,
     obstacle::{ContactPlane, Obstacle, ObstacleShape},
 };

@@ -8,7 +8,7 @@
 use glam::{IVec3, Mat3A, UVec3, Vec3A};
 
 use super::solid::{edges, outer_faces};
-use crate::grid::Grid;
+use crate::{geometry::closest_barycentric, grid::Grid};
 
 /// The least fraction of its volume that a tetrahedron keeps while nodes are snapped.
 const MIN_VOLUME: f32 = 0.3;
@@ -24,32 +24,6 @@ pub struct Lattice {
 /// How many cells a box of this size gets along each axis.
 pub fn cell_counts(size: Vec3A, cell_size: f32) -> UVec3 {
     (size / cell_size).round().max(Vec3A::ONE).as_uvec3()
-}
-
-/// The barycentric weights of the point of a triangle that is nearest to `point`.
-pub fn closest_barycentric(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> Vec3A {
-    let normal = (b - a).cross(c - a);
-    let weights = Vec3A::new(
-        (b - point).cross(c - point).dot(normal),
-        (c - point).cross(a - point).dot(normal),
-        (a - point).cross(b - point).dot(normal),
-    );
-    if weights.min_element() >= 0.0 && weights.element_sum() > 0.0 {
-        return weights / weights.element_sum();
-    }
-    let along =
-        |from: Vec3A, to: Vec3A| ((point - from).dot(to - from) / from.distance_squared(to).max(1e-30)).clamp(0.0, 1.0);
-    let ab = along(a, b);
-    let bc = along(b, c);
-    let ca = along(c, a);
-    let distance = |weights: &Vec3A| point.distance_squared(Mat3A::from_cols(a, b, c) * *weights);
-    let mut best = Vec3A::new(1.0 - ab, ab, 0.0);
-    for other in [Vec3A::new(0.0, 1.0 - bc, bc), Vec3A::new(ca, 0.0, 1.0 - ca)] {
-        if distance(&other) < distance(&best) {
-            best = other;
-        }
-    }
-    best
 }
 
 /// Where a ray passes through a triangle.

@@ -26,6 +26,8 @@ mod points;
 mod solid;
 mod tearing;
 
+use std::ops::Range;
+
 pub use body::{Deformable, Matter, Tuning};
 pub use cloth::{Cloth, ClothMaterial, Thread};
 pub use pins::{Hold, Pin};
@@ -59,20 +61,61 @@ struct Iteration {
     prediction: Option<Prediction>,
 }
 
+/// The equal substeps that a tick is divided into.
+#[derive(Clone, Copy)]
+pub(crate) struct Substeps {
+    pub count: u32,
+    pub dt: f32,
+}
+
+impl Substeps {
+    pub fn new(count: u32, seconds: f32) -> Self {
+        Self {
+            count,
+            dt: seconds / count as f32,
+        }
+    }
+
+    /// The numbers of the substeps in each slice.
+    pub fn slices(self) -> impl Iterator<Item = Range<u32>> {
+        let slices = (SLICE_RATE * self.dt * self.count as f32 - 1e-3).ceil().max(1.0) as u32;
+        let per_slice = self.count.div_ceil(slices);
+        (0..self.count)
+            .step_by(per_slice as usize)
+            .map(move |first| first..self.count.min(first + per_slice))
+    }
+}
+
+/// The fewest bodies that one thread takes.
+fn min_bodies_per_task(bodies: &[&mut Deformable]) -> usize {
+    let points: usize = bodies.iter().map(|body| body.points.positions.len()).sum();
+    if points >= MIN_PARALLEL { 1 } else { usize::MAX }
+}
+
 impl Solver {
     /// Steps bodies that may touch each other through one tick, and returns the number of substeps.
     pub fn step(&mut self, bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], world: &Surroundings) -> u32 {
         // Rayon hands out work most cheaply from one of the pool's own threads.
-        rayon::scope(|_| self.step_in_pool(bodies, obstacles, world))
+        rayon::scope(|_| {
+            let is_loaded = bodies.len() > 1 || obstacles.iter().any(|obstacle| obstacle.body.is_some());
+            let substeps = Substeps::new(self.begin_tick(bodies, is_loaded, world), world.seconds);
+            for slice in substeps.slices() {
+                self.begin_slice(bodies, obstacles, substeps.dt * slice.len() as f32, world);
+                for substep in slice.clone() {
+                    for obstacle in obstacles.iter_mut() {
+                        obstacle.advance(substeps.dt);
+                    }
+                    self.substep(bodies, obstacles, substeps, substep, substep == slice.start);
+                }
+                self.end_slice(bodies, substeps.dt);
+            }
+            substeps.count
+        })
     }
 
-    fn step_in_pool(
-        &mut self,
-        bodies: &mut [&mut Deformable],
-        obstacles: &mut [Obstacle],
-        world: &Surroundings,
-    ) -> u32 {
-        let is_loaded = bodies.len() > 1 || obstacles.iter().any(|obstacle| obstacle.body.is_some());
+    /// Returns the number of substeps that the bodies need. `is_loaded` says that more than their own weight may bear
+    /// on them.
+    pub(crate) fn begin_tick(&mut self, bodies: &mut [&mut Deformable], is_loaded: bool, world: &Surroundings) -> u32 {
         for body in bodies.iter_mut() {
             body.begin_tick(world);
         }
@@ -82,53 +125,62 @@ impl Solver {
                 (rate * world.seconds - 1e-3).ceil() as u32
             })
         };
-        let substeps = bodies.iter().map(wanted_substeps).max().unwrap_or(1).max(1);
-        let dt = world.seconds / substeps as f32;
-        let slices = (SLICE_RATE * world.seconds - 1e-3).ceil().max(1.0) as u32;
-        let per_slice = substeps.div_ceil(slices);
-        let iterations = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
-        let is_parallel = bodies.iter().map(|body| body.points.positions.len()).sum::<usize>() >= MIN_PARALLEL;
-        let min_bodies_per_task = if is_parallel { 1 } else { usize::MAX };
+        bodies.iter().map(wanted_substeps).max().unwrap_or(1).max(1)
+    }
 
-        for first in (0..substeps).step_by(per_slice as usize) {
-            let end = substeps.min(first + per_slice);
-            let slice = dt * (end - first) as f32;
+    pub(crate) fn begin_slice(
+        &mut self,
+        bodies: &mut [&mut Deformable],
+        obstacles: &[Obstacle],
+        seconds: f32,
+        world: &Surroundings,
+    ) {
+        let min_len = min_bodies_per_task(bodies);
+        bodies
+            .par_iter_mut()
+            .with_min_len(min_len)
+            .for_each(|body| body.begin_slice(seconds, world));
+        self.contacts.find(bodies, obstacles, seconds);
+    }
+
+    /// Runs one substep, for which the caller has advanced the obstacles.
+    pub(crate) fn substep(
+        &mut self,
+        bodies: &mut [&mut Deformable],
+        obstacles: &mut [Obstacle],
+        Substeps { count, dt }: Substeps,
+        substep: u32,
+        is_first_of_slice: bool,
+    ) {
+        let min_len = min_bodies_per_task(bodies);
+        let iterations = bodies.iter().map(|body| body.tuning.iterations).max().unwrap_or(1);
+        for index in 0..iterations {
+            let prediction = (index == 0).then_some(Prediction {
+                dt,
+                has_pending_correction: !is_first_of_slice,
+            });
+            let iteration = Iteration {
+                dt,
+                substep,
+                substeps: count,
+                index,
+                prediction,
+            };
             bodies
                 .par_iter_mut()
-                .with_min_len(min_bodies_per_task)
-                .for_each(|body| body.begin_slice(slice, world));
-            self.contacts.find(bodies, obstacles, slice);
-            for substep in first..end {
-                for obstacle in obstacles.iter_mut() {
-                    obstacle.advance(dt);
-                }
-                for index in 0..iterations {
-                    let prediction = (index == 0).then_some(Prediction {
-                        dt,
-                        has_pending_correction: substep > first,
-                    });
-                    let iteration = Iteration {
-                        dt,
-                        substep,
-                        substeps,
-                        index,
-                        prediction,
-                    };
-                    bodies
-                        .par_iter_mut()
-                        .with_min_len(min_bodies_per_task)
-                        .for_each(|body| body.solve(iteration));
-                    for body in bodies.iter_mut() {
-                        body.solve_attachments(obstacles, dt);
-                    }
-                }
-                self.contacts.solve(bodies, obstacles, dt);
-            }
+                .with_min_len(min_len)
+                .for_each(|body| body.solve(iteration));
             for body in bodies.iter_mut() {
-                body.points.correct_velocities(dt);
-                body.tear();
+                body.solve_attachments(obstacles, dt);
             }
         }
-        substeps
+        self.contacts.solve(bodies, obstacles, dt);
+    }
+
+    pub(crate) fn end_slice(&mut self, bodies: &mut [&mut Deformable], dt: f32) {
+        for body in bodies.iter_mut() {
+            body.points.correct_velocities(dt);
+            body.tear();
+        }
     }
 }
