@@ -94,6 +94,11 @@ pub mod settings;
 mod shown;
 mod validate;
 
+/// Compiles the code in the guide.
+#[cfg(all(doctest, feature = "render"))]
+#[doc = include_str!("../../../docs/games.md")]
+struct Guide;
+
 pub use accept::SettingsError;
 pub use attach::{AttachedTo, Attachments, NamedEntities};
 use bevy::{app::PluginGroupBuilder, prelude::*};

@@ -1,8 +1,8 @@
 //! Every kind of object, and every type that their settings contain.
 //!
-//! They are named as in scene files, and `docs/reference.md` in the repository gives each field's range. Lengths are in
-//! metres, angles in degrees, and positions in the entity's own space. Each type's `Default` is what a scene file gets
-//! for the fields that it leaves out.
+//! They are named as in scene files, and `docs/scene-reference.md` in the repository gives each field's range. Lengths
+//! are in metres, angles in degrees, and positions in the entity's own space. Each type's `Default` is what a scene file
+//! gets for the fields that it leaves out.
 //!
 //! Some names here are also in Bevy's or Rapier's prelude, so import them one by one, or write `settings::Color`.
 
