@@ -93,6 +93,7 @@ impl State for Generation {}
 #[derive(Component, Clone, Copy)]
 struct Lifecycle {
     refresh: fn(&mut World, Entity),
+    rebuild: fn(&mut World, Entity),
     /// The most rigid bodies that it has at once.
     bodies: u64,
 }
@@ -187,6 +188,14 @@ pub fn remove(world: &mut World, entity: Entity) {
     world.entity_mut(entity).remove::<ObjectId>();
 }
 
+/// Builds an object again from its settings, and queues the linking that must follow.
+pub(crate) fn restart(world: &mut World, entity: Entity) {
+    if let Some(lifecycle) = world.get::<Lifecycle>(entity) {
+        (lifecycle.rebuild)(world, entity);
+        world.resource_mut::<PendingEdits>().relink();
+    }
+}
+
 /// Applies what is queued.
 pub fn apply(world: &mut World) {
     if !world.resource::<PendingEdits>().is_empty() {
@@ -256,6 +265,12 @@ fn refresh<K: ObjectKind>(world: &mut World, entity: Entity) {
     }
 }
 
+fn rebuild<K: ObjectKind>(world: &mut World, entity: Entity) {
+    if let Some(active) = world.entity_mut(entity).take::<Active<K>>() {
+        retune_or_build(world, entity, active.0);
+    }
+}
+
 fn retune_or_build<K: ObjectKind>(world: &mut World, entity: Entity, mut settings: K) {
     let object = world.entity(entity);
     let (Some(&id), Some(library)) = (object.get::<ObjectId>(), object.get::<Library>().cloned()) else {
@@ -304,6 +319,7 @@ fn retune_or_build<K: ObjectKind>(world: &mut World, entity: Entity, mut setting
     };
     let lifecycle = Lifecycle {
         refresh: refresh::<K>,
+        rebuild: rebuild::<K>,
         bodies: settings.body_count(),
     };
     world

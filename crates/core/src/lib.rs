@@ -11,6 +11,8 @@ pub mod curve;
 #[cfg(feature = "render")]
 pub mod draw;
 pub mod edits;
+mod guard;
+mod islands;
 pub mod kinds;
 pub mod library;
 pub mod look;
@@ -46,6 +48,8 @@ impl PluginGroup for SimulationPlugins {
             .add(kinds::deformable::DeformablesPlugin)
             .add(kinds::sparks::SparksPlugin);
         kinds::add_plugins(shared)
+            .add(islands::IslandsPlugin)
+            .add(guard::GuardPlugin)
     }
 }
 

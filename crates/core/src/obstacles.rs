@@ -1,5 +1,5 @@
 //! Something to hit. A particle solver gets copies of what is near it, moves them in its own substeps, and hands back
-//! the net impulse.
+//! what it did to them.
 
 use std::collections::BTreeMap;
 

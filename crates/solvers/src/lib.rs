@@ -5,6 +5,8 @@
 //!
 //! This crate serves the app alone and is not published: its items are `pub` only to cross the crate boundary.
 
+pub mod assembly;
+pub mod box_tree;
 pub mod chain;
 pub mod double_pendulum;
 pub mod field;

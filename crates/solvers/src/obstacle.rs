@@ -1,7 +1,7 @@
 //! Rigid bodies as the particle solvers see them.
 //!
-//! A solver gets copies at the start of a tick, moves them in each of its substeps, and hands back the net impulse.
-//! Holding a body still for a whole tick would add energy: a ball would bounce out of a hammock.
+//! A solver gets copies, moves them in each of its substeps, and hands back what it did to them. Holding a body still
+//! meanwhile would add energy: a ball would bounce out of a hammock.
 //!
 //! Bodies take position corrections by their generalised inverse mass, as in Müller, Macklin, Chentanez, Jeschke and
 //! Kim (2020), "Detailed Rigid Body Simulation with Extended Position Based Dynamics".
@@ -133,6 +133,12 @@ pub struct FreeBody {
     pub angular_impulse: Vec3,
     /// How far this solver's impulses have moved the centre of mass.
     pub shift: Vec3,
+    /// The spin that this solver's impulses have added, and the rotation vector by which they have turned the body.
+    pub added_spin: Vec3,
+    pub added_rotation: Vec3,
+    /// The sum of position impulse times lever arm over the ties in this substep, in kg·m². It is their geometric
+    /// stiffness against turning, times dt².
+    pub leverage: f32,
 }
 
 /// A tangent plane of an obstacle, in the obstacle's frame, that a particle must stay outside of.
@@ -159,7 +165,8 @@ impl Obstacle {
         }
     }
 
-    fn centre(&self) -> Vec3 {
+    /// The centre of mass.
+    pub fn centre(&self) -> Vec3 {
         self.body
             .as_ref()
             .map_or(self.pose.position, |body| self.pose.to_world(body.centre))
@@ -174,7 +181,18 @@ impl Obstacle {
         }
     }
 
-    fn move_by(&mut self, shift: Vec3, rotation: Vec3) {
+    /// How far the place on the obstacle that is now at `point` has moved in this substep.
+    #[inline]
+    pub fn motion_at(&self, point: Vec3) -> Vec3 {
+        if self.pose == self.before {
+            Vec3::ZERO
+        } else {
+            point - self.before.to_world(self.pose.to_local(point))
+        }
+    }
+
+    /// Moves the centre of mass by `shift`, and turns the obstacle about it by a rotation vector.
+    pub fn move_by(&mut self, shift: Vec3, rotation: Vec3) {
         if rotation != Vec3::ZERO {
             let centre = self.centre();
             let rotation = Quat::from_scaled_axis(rotation);
@@ -192,6 +210,7 @@ impl Obstacle {
         if let Some(body) = &mut self.body {
             self.velocity += body.acceleration * dt;
             body.shift += body.impulse * body.inverse_mass * dt;
+            body.added_rotation += body.added_spin * dt;
         }
         self.move_by(self.velocity * dt, self.spin * dt);
     }
@@ -213,6 +232,16 @@ impl Obstacle {
         }
     }
 
+    /// Applies the position impulse of a chain or a pin that is tied at `point`.
+    #[inline]
+    pub fn pull_at(&mut self, point: Vec3, impulse: Vec3, dt: f32) {
+        let arm = point - self.centre();
+        if let Some(body) = &mut self.body {
+            body.leverage += (arm.length_squared() * impulse.length_squared()).sqrt();
+            self.apply_position_impulse(impulse, arm.cross(impulse), dt);
+        }
+    }
+
     /// Applies a position impulse (kg·m) at the centre of mass, and a moment (kg·m²) about it.
     #[inline]
     pub fn apply_position_impulse(&mut self, impulse: Vec3, moment: Vec3, dt: f32) {
@@ -222,6 +251,8 @@ impl Obstacle {
         body.impulse += impulse / dt;
         body.angular_impulse += moment / dt;
         body.shift += shift;
+        body.added_spin += rotation / dt;
+        body.added_rotation += rotation;
         self.velocity += shift / dt;
         self.spin += rotation / dt;
         self.move_by(shift, rotation);
@@ -281,8 +312,7 @@ impl Obstacle {
         }
         let point = position - normal * (radius - depth);
         let normal_impulse = depth / (inverse_mass + self.inverse_mass_at(point, normal));
-        let surface_motion = point - self.before.to_world(self.pose.to_local(point));
-        let (tangent, slip) = (position - from - surface_motion)
+        let (tangent, slip) = (position - from - self.motion_at(point))
             .reject_from_normalized(normal)
             .normalize_and_length();
         let friction_impulse = (slip / (inverse_mass + self.inverse_mass_at(point, tangent)))

@@ -1,4 +1,4 @@
-//! Lends rigid bodies to the particle solvers, and takes back what those did to them.
+//! Copies rigid bodies for the particle solvers, and takes back what a liquid did to them in a tick.
 
 use bevy::math::{DVec3, Mat3, Vec3};
 use kinetarium_solvers::obstacle::{FreeBody, Obstacle, Pose};
@@ -42,17 +42,6 @@ impl RigidWorld {
             .is_some_and(|record| record.key.0 == object)
     }
 
-    /// Brings the copies of free bodies up to date with what solvers have done to them in this tick.
-    pub fn refresh(&self, obstacles: &mut [Obstacle], origin: DVec3, seconds: f32) {
-        for obstacle in obstacles.iter_mut().filter(|obstacle| obstacle.body.is_some()) {
-            if let Some(record) = &self.records[obstacle.id as usize] {
-                let fresh = self.obstacle(record, origin, seconds);
-                // A proxy's shape may have been cut down to what this solver meets.
-                obstacle.shape = std::mem::replace(obstacle, fresh).shape;
-            }
-        }
-    }
-
     fn obstacle(&self, record: &BodyRecord, origin: DVec3, seconds: f32) -> Obstacle {
         let body = self.body(record.handle);
         let [now, next] = [*body.position(), record.plan.unwrap_or(*body.position())].map(|pose| Pose {
@@ -68,28 +57,36 @@ impl RigidWorld {
         );
         obstacle.id = obstacle_id(record.handle);
         if body.is_dynamic() {
-            let masses = body.mass_properties();
-            let inverse_mass = body.mass().recip();
-            // A body that rests on another is held up by it. One that flies has the pull of earlier solvers as well.
-            let own =
-                self.physics.gravity + (body.user_force() - record.last_coupling + record.coupling.0) * inverse_mass;
-            let is_resting = body.is_sleeping() || self.is_resting(record);
-            // The part of its weight that a solver bore in the last tick, such as its buoyancy, is not on what it rests on.
-            let gravity = self.physics.gravity;
-            let borne = (-record.last_coupling.dot(gravity) * inverse_mass / gravity.length_squared().max(1e-12))
-                .clamp(0.0, 1.0);
-            let inertia = masses.effective_world_inv_inertia;
+            let force = body.user_force() - record.last_coupling + record.coupling.0 + record.loan.steady_force;
             obstacle.velocity = body.linvel();
             obstacle.spin = body.angvel();
-            obstacle.body = Some(FreeBody {
-                centre: masses.local_mprops.local_com,
-                inverse_mass,
-                inverse_inertia: Mat3::from_cols(inertia * Vec3::X, inertia * Vec3::Y, inertia * Vec3::Z),
-                acceleration: if is_resting { gravity * borne } else { own },
-                ..FreeBody::default()
-            });
+            obstacle.body = Some(self.free_body(record, force));
         }
         obstacle
+    }
+
+    /// The copy of a free body on which gravity and this `force` act.
+    pub(super) fn free_body(&self, record: &BodyRecord, force: Vec3) -> FreeBody {
+        let body = self.body(record.handle);
+        let masses = body.mass_properties();
+        let inverse_mass = body.mass().recip();
+        let gravity = self.physics.gravity;
+        // A body that rests on another is held up by it, but for the part of its weight that solvers have borne of late.
+        let bearing = (record.last_coupling + record.loan.steady_force) * inverse_mass;
+        let borne = (-bearing.dot(gravity) / gravity.length_squared().max(1e-12)).clamp(0.0, 1.0);
+        let is_resting = body.is_sleeping() || self.is_resting(record);
+        let inertia = masses.effective_world_inv_inertia;
+        FreeBody {
+            centre: masses.local_mprops.local_com,
+            inverse_mass,
+            inverse_inertia: Mat3::from_cols(inertia * Vec3::X, inertia * Vec3::Y, inertia * Vec3::Z),
+            acceleration: if is_resting {
+                gravity * borne
+            } else {
+                gravity + force * inverse_mass
+            },
+            ..FreeBody::default()
+        }
     }
 
     /// Part of each impulse is given at once and the rest as a force over the tick, so that the body ends the tick

@@ -33,8 +33,8 @@ impl RigidWorld {
                 Some(proxy) => proxy.own_force,
                 None => fields.acceleration(centre + body.linvel() * step / 2.0, time) * mass,
             };
-            let mut force = push + air_drag(record, body, fields, time, step) + record.coupling.0;
-            let mut torque = record.coupling.1;
+            let mut force = push + air_drag(record, body, fields, time, step) + record.coupling.0 + record.loan.force;
+            let mut torque = record.coupling.1 + record.loan.torque;
             let mut is_stirred =
                 push != Vec3::ZERO || record.material.drag_coefficient > 0.0 && !fields.winds.is_empty();
 

@@ -9,6 +9,7 @@ mod debug;
 mod detail;
 mod forces;
 mod geometry;
+mod loans;
 mod obstacle_shapes;
 mod picking;
 mod proxies;
@@ -33,7 +34,7 @@ pub use proxies::{FreeMotion, ProxyCollider, Push, proxy_groups};
 use rapier3d::prelude::*;
 pub(crate) use settings::FRICTION;
 pub use settings::{BodyLook, BodyMaterial, BodyPhysics, Detail, Material, Physics};
-pub use systems::{Bodies, DriveBodies, RigidPlugin, RigidSubstep, Substep};
+pub use systems::{Bodies, DriveBodies, RigidPlugin, RigidSubstep, StepBodies, Substep};
 
 use crate::{
     outputs::{Energy, Figures, Point, StateHash},
@@ -90,9 +91,10 @@ pub struct BodyRecord {
     pub was_touched: bool,
     /// Where a driven body will be at the end of this tick.
     pub plan: Option<Pose>,
-    /// The force and torque of the particle solvers in this tick, and the force in the one before.
+    /// The force and torque of liquids in this tick, and the force in the one before.
     coupling: (Vec3, Vec3),
     last_coupling: Vec3,
+    loan: loans::Loan,
     /// Its energy of rotation at the start of the tick.
     spin_energy: f32,
     is_wet: bool,
@@ -212,6 +214,7 @@ impl RigidWorld {
             plan: None,
             coupling: Default::default(),
             last_coupling: Vec3::ZERO,
+            loan: loans::Loan::default(),
             spin_energy: 0.0,
             is_wet: false,
             level,
@@ -399,6 +402,7 @@ impl RigidWorld {
         let lag = parameters.dt / parameters.num_solver_iterations as f32 / 2.0 * parameters.dt * self.substeps as f32;
         for record in self.records.iter_mut().flatten() {
             record.last_coupling = std::mem::take(&mut record.coupling).0;
+            record.loan.end_tick();
             let body = &self.physics.bodies[record.handle];
             if body.is_dynamic() && !body.is_sleeping() && !record.was_touched {
                 let position = body.translation() - (self.physics.gravity + body.user_force() / body.mass()) * lag;

@@ -117,8 +117,8 @@ pub(super) struct Proxy {
     start: Option<FreeMotion>,
     /// The force that gives it its own world's acceleration, on top of our gravity.
     pub own_force: Vec3,
-    /// Whether one of our bodies or a pool acted on it in this tick.
-    is_pressed: bool,
+    /// Whether one of our bodies, an island or a pool acted on it in this tick.
+    pub is_pressed: bool,
     /// The downward force with which they did so in the last. What it rests on answers that.
     load: Vec3,
     pub push: Push,

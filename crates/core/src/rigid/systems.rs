@@ -16,12 +16,19 @@ pub struct RigidSubstep;
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DriveBodies;
 
+/// Rapier's step.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StepBodies;
+
 /// The step that is about to be taken.
 #[derive(Resource, Clone, Copy, Default)]
 pub struct Substep {
     /// When it starts.
     pub time: f64,
     pub seconds: f64,
+    /// Its place among the tick's steps, and their number.
+    pub index: u32,
+    pub count: u32,
 }
 
 pub struct RigidPlugin;
@@ -31,7 +38,7 @@ impl Plugin for RigidPlugin {
         app.init_state_resource::<RigidWorld>()
             .init_state_resource::<Substep>()
             .add_serial_schedule(RigidSubstep)
-            .add_systems(RigidSubstep, step_bodies.after(DriveBodies))
+            .add_systems(RigidSubstep, step_bodies.in_set(StepBodies).after(DriveBodies))
             .add_in_order(Tick, TickSet::RigidBodies, run_substeps);
     }
 }
@@ -41,23 +48,27 @@ fn run_substeps(world: &mut World) {
         return;
     }
     let began = bevy::platform::time::Instant::now();
+    let counted_before = world.resource::<SolverTimes>().total();
     let clock = *world.resource::<Clock>();
     let blasts = world.resource::<PendingEvents>().blasts.clone();
     let substeps = world.resource_mut::<RigidWorld>().begin_tick(clock.step(), &blasts);
     let seconds = clock.step() / f64::from(substeps);
     world.schedule_scope(RigidSubstep, |world, schedule| {
-        for left in (1..=substeps).rev() {
+        for index in 0..substeps {
             *world.resource_mut::<Substep>() = Substep {
-                time: clock.time() - seconds * f64::from(left),
+                time: clock.time() - seconds * f64::from(substeps - index),
                 seconds,
+                index,
+                count: substeps,
             };
             schedule.run(world);
         }
     });
     world.resource_mut::<RigidWorld>().end_tick();
-    world
-        .resource_mut::<SolverTimes>()
-        .add(RigidWorld::SOLVER, began.elapsed());
+    // Islands that run in step with the bodies count their own time.
+    let mut times = world.resource_mut::<SolverTimes>();
+    let islands = times.total() - counted_before;
+    times.add(RigidWorld::SOLVER, began.elapsed().saturating_sub(islands));
 }
 
 fn step_bodies(

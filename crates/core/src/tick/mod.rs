@@ -31,13 +31,13 @@ pub struct Tick;
 pub enum TickSet {
     /// Whatever follows a formula or an animation says where it will be at the end of the tick.
     Kinematics,
-    /// Chains and springs move.
+    /// Chains and springs move, but for those that may meet another object.
     Chains,
-    /// Cloth and soft bodies move, together where they may touch.
+    /// Cloth, soft bodies and the other chains move, together where they may meet, unless a free body is near.
     Deformables,
     /// Liquids move, with cloth and soft bodies as walls. Those feel the push in the next tick.
     Fluids,
-    /// Rigid bodies move, under the impulses of the solvers above.
+    /// Rigid bodies move, in step with the chains, cloth and soft bodies that they may meet.
     RigidBodies,
     /// Each object writes its `Points`.
     WriteBack,

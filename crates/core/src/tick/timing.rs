@@ -11,6 +11,10 @@ impl SolverTimes {
         *self.0.entry(solver).or_default() += time;
     }
 
+    pub fn total(&self) -> Duration {
+        self.0.values().sum()
+    }
+
     /// Counts the time until the timer is dropped.
     pub fn start(&mut self, solver: &'static str) -> Timer<'_> {
         Timer {

@@ -42,9 +42,12 @@ impl Chain {
             .map(|&(point, gradient)| self.nodes[point].inverse_mass * gradient * gradient)
             .sum();
         if inverse_mass_sum > 0.0 {
+            let multiplier = change / (inverse_mass_sum + compliance);
+            if self.holds.is_tied() {
+                self.note_joint_reaction(gradients, multiplier);
+            }
             for (point, gradient) in gradients {
-                self.positions[point] +=
-                    change * (self.nodes[point].inverse_mass * gradient / (inverse_mass_sum + compliance));
+                self.positions[point] += multiplier * (self.nodes[point].inverse_mass * gradient);
             }
         }
     }

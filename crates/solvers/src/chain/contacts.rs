@@ -2,8 +2,11 @@
 
 use glam::Vec3;
 
-use super::Chain;
-use crate::obstacle::{ContactPlane, Obstacle};
+use super::{Chain, TAPER};
+use crate::{
+    box_tree::Aabb,
+    obstacle::{ContactPlane, Obstacle},
+};
 
 #[derive(Clone, Copy)]
 pub struct Contact {
@@ -14,12 +17,35 @@ pub struct Contact {
     radius: f32,
     obstacle: usize,
     plane: ContactPlane,
+    /// How far it had slipped before this substep.
+    slip: Vec3,
+    /// The most that friction could have moved it in this substep.
+    max_slip: f32,
+}
+
+/// How far a place on a chain has slipped on an obstacle, up to what friction can take back in a substep.
+///
+/// The distance constraints undo much of friction's work in each substep, so a loaded rope would creep without this
+/// memory. It is the tangential spring of Cundall and Strack (1979), "A discrete numerical model for granular
+/// assemblies".
+#[derive(Clone, Copy, Default)]
+pub struct Slip {
+    obstacle: u64,
+    displacement: Vec3,
 }
 
 impl Chain {
     pub(super) fn find_contacts(&mut self, obstacles: &[Obstacle], is_tip_held: bool) {
         let last = self.nodes.len() - 1;
+        let bounds = Aabb::of(self.previous.iter().chain(&self.positions).map(|&point| point.into()));
+        let max_radius = self.nodes[0].params.radius.max(self.nodes[last].params.radius);
+        let reach = 1.2 * bounds.radius() + max_radius;
         for (index, obstacle) in obstacles.iter().enumerate() {
+            let travel = obstacle.pose.position.distance(obstacle.before.position);
+            let distance = obstacle.pose.position.distance(bounds.centre().into());
+            if distance > reach + obstacle.shape.bounding_radius() + travel {
+                continue;
+            }
             let distance = |position: Vec3| obstacle.shape.distance(obstacle.before.to_local(position));
             // An end may be held inside a body, as hair is in a head, so the collision radius tapers toward such an
             // end.
@@ -45,17 +71,21 @@ impl Chain {
                     let radius = node
                         .params
                         .radius
-                        .min(root_distance + 0.3 * from_root)
-                        .min(tip_distance + 0.3 * (self.nodes[last].arc_length - node.arc_length));
+                        .min(root_distance + TAPER * from_root)
+                        .min(tip_distance + TAPER * (self.nodes[last].arc_length - node.arc_length));
                     let from = near.lerp(far, fraction);
                     let to = self.positions[point - 1].lerp(self.positions[point], fraction);
                     if let Some(plane) = obstacle.sweep(from, to, radius, 0.2 * length) {
+                        let slip = self.slips[point - 1][fraction as usize];
+                        let is_same = slip.obstacle == obstacle.id;
                         self.contacts.push(Contact {
                             point,
                             fraction,
                             radius,
                             obstacle: index,
                             plane,
+                            slip: if is_same { slip.displacement } else { Vec3::ZERO },
+                            max_slip: 0.0,
                         });
                     }
                 };
@@ -83,26 +113,46 @@ impl Chain {
     }
 
     pub(super) fn solve_contacts(&mut self, obstacles: &mut [Obstacle], friction: f32, dt: f32) {
-        for &Contact {
-            point,
-            fraction,
-            radius,
-            obstacle,
-            plane,
-        } in &self.contacts
-        {
+        for contact in &mut self.contacts {
+            let Contact {
+                point,
+                fraction,
+                radius,
+                plane,
+                ..
+            } = *contact;
+            let obstacle = &mut obstacles[contact.obstacle];
             let near_response = self.nodes[point - 1].inverse_mass * (1.0 - fraction);
             let far_response = self.nodes[point].inverse_mass * fraction;
             let inverse_mass = near_response * (1.0 - fraction) + far_response * fraction;
             // A contact right beside a held point is skipped, since it would have too much leverage on the free one.
             if inverse_mass > 0.02 * self.nodes[point].inverse_mass.max(self.nodes[point - 1].inverse_mass) {
-                let from = self.previous[point - 1].lerp(self.previous[point], fraction);
+                let from = self.previous[point - 1].lerp(self.previous[point], fraction) - contact.slip;
                 let to = self.positions[point - 1].lerp(self.positions[point], fraction);
-                let solved = obstacles[obstacle].solve_contact(plane, (from, to), inverse_mass, radius, friction, dt);
+                let solved = obstacle.solve_contact(plane, (from, to), inverse_mass, radius, friction, dt);
+                let depth = (solved - to).dot(obstacle.pose.rotation * plane.normal);
+                contact.max_slip = contact.max_slip.max(depth * friction.midpoint(obstacle.friction));
                 let impulse = (solved - to) / inverse_mass;
                 self.positions[point - 1] += impulse * near_response;
                 self.positions[point] += impulse * far_response;
             }
+        }
+    }
+
+    /// Ends the contacts of a substep, and keeps their slips for the next.
+    pub(super) fn end_contacts(&mut self, obstacles: &[Obstacle]) {
+        self.slips.fill_with(Default::default);
+        for contact in self.contacts.drain(..).filter(|contact| contact.max_slip > 0.0) {
+            let Contact { point, fraction, .. } = contact;
+            let obstacle = &obstacles[contact.obstacle];
+            let from = self.previous[point - 1].lerp(self.previous[point], fraction);
+            let to = self.positions[point - 1].lerp(self.positions[point], fraction);
+            let normal = obstacle.pose.rotation * contact.plane.normal;
+            let slip = contact.slip + (to - from) - obstacle.motion_at(to - normal * contact.radius);
+            self.slips[point - 1][fraction as usize] = Slip {
+                obstacle: obstacle.id,
+                displacement: slip.reject_from_normalized(normal).clamp_length_max(contact.max_slip),
+            };
         }
     }
 }

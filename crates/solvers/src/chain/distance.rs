@@ -7,7 +7,7 @@
 
 use glam::Vec3;
 
-use super::{Chain, Hold, Surroundings};
+use super::Chain;
 use crate::obstacle::Obstacle;
 
 /// The relative error in a segment's length at which the passes stop.
@@ -34,16 +34,9 @@ struct Row {
 }
 
 impl Chain {
-    pub(super) fn solve_distances(&mut self, world: &Surroundings, obstacles: &mut [Obstacle], dt: f32) {
+    pub(super) fn solve_distances(&mut self, obstacles: &mut [Obstacle], dt: f32) {
         let last = self.nodes.len() - 1;
-        let tip = if let Some(Hold::Body(index, point)) = world.tip {
-            Some((index, point))
-        } else {
-            None
-        };
-        let root = world
-            .carrier
-            .map(|(index, frame)| (index, frame.to_world(self.shape[0])));
+        let [root, tip] = self.tied_ends();
         let mut root_multiplier = 0.0;
         for pass in 0..MAX_PASSES {
             let mut end_inverse_masses = [0.0; 2];
@@ -79,7 +72,7 @@ impl Chain {
                 (tip, last, -rows[last - 1].direction * rows[last - 1].multiplier),
             ] {
                 if let Some((index, point)) = hold {
-                    obstacles[index].apply_position_impulse_at(self.positions[end], impulse, dt);
+                    obstacles[index].pull_at(self.positions[end], impulse, dt);
                     self.positions[end] = obstacles[index].pose.to_world(point);
                 }
             }
@@ -87,7 +80,7 @@ impl Chain {
         }
         self.distance_solver.tension =
             (self.distance_solver.tension * (1.0 - 2.0 * dt)).max(root_multiplier / (dt * dt));
-        if world.tip.is_none() && world.hand.is_none() {
+        if self.holds.tip.is_none() && self.holds.hand.is_none() {
             self.follow_the_leader();
         }
     }

@@ -11,13 +11,17 @@ mod contacts;
 mod distance;
 mod limits;
 mod predict;
+mod reaction;
+mod step;
 
 pub use batch::ChainBatch;
 use glam::{Quat, Vec3};
 pub use limits::Limits;
+pub(crate) use reaction::Load;
 
 use crate::{
-    field::{Fields, WindField, retention_after},
+    box_tree::Aabb,
+    field::{Fields, WindField},
     obstacle::{Obstacle, Pose},
 };
 
@@ -30,6 +34,8 @@ const MAX_RATE: f32 = 15_360.0;
 const MAX_SUBSTEP_ANGLE: f32 = 0.12;
 /// The least ratio of the length to the gap between two held ends. A straight chain would need infinite tension.
 const MIN_LENGTH_OVER_SPAN: f32 = 1.0005;
+/// How fast the collision radius grows with the distance from a held end.
+const TAPER: f32 = 0.3;
 /// The density that sets a chain's buoyancy, in kg/m³.
 const DENSITY: f32 = 1300.0;
 /// A chain that is switched off returns to its target pose on a critically damped spring of 20 rad/s.
@@ -111,6 +117,10 @@ pub struct Chain {
     nodes: Vec<Node>,
     distance_solver: distance::DistanceSolver,
     contacts: Vec<contacts::Contact>,
+    /// For each segment, how far its middle and its far point have slipped on what they touch.
+    slips: Vec<[contacts::Slip; 2]>,
+    holds: step::Holds,
+    reaction: reaction::Reaction,
     /// The direction of `Surroundings::airspeed`, or zero.
     heading: Vec3,
     has_started: bool,
@@ -144,7 +154,7 @@ impl Node {
 
 /// The number of substeps for `rate`, rounded up to `MIN_RATE` times a power of two. That keeps the substep steady, and
 /// the same at every usual tick rate.
-fn substeps_at(rate: f32, seconds: f32) -> u32 {
+pub(crate) fn substeps_at(rate: f32, seconds: f32) -> u32 {
     let doublings = (rate.min(MAX_RATE) / MIN_RATE).log2().ceil();
     (MIN_RATE * doublings.exp2() * seconds - 1e-3).ceil().max(1.0) as u32
 }
@@ -222,6 +232,24 @@ impl Chain {
         self.has_started = false;
     }
 
+    /// The inverse mass of a point in this tick. It is zero where the point is held.
+    pub(crate) fn inverse_mass(&self, point: usize) -> f32 {
+        self.nodes[point].inverse_mass
+    }
+
+    /// The radius with which a segment meets other chains and cloth. It tapers toward a held end, where others may be
+    /// held too.
+    pub(crate) fn meeting_radius(&self, segment: usize) -> f32 {
+        let near = &self.nodes[segment];
+        let far = &self.nodes[segment + 1];
+        let to_tip = match self.holds.tip {
+            Some(_) => self.nodes[self.nodes.len() - 1].arc_length - far.arc_length,
+            None => f32::MAX,
+        };
+        let radius = near.params.radius.midpoint(far.params.radius);
+        radius.min(TAPER * near.arc_length.min(to_tip))
+    }
+
     pub fn length(&self) -> f32 {
         self.shape.windows(2).map(|pair| pair[0].distance(pair[1])).sum()
     }
@@ -242,52 +270,15 @@ impl Chain {
         (0..self.shape.len()).map(move |index| density * (segment(index.wrapping_sub(1)) + segment(index)) / 2.0)
     }
 
-    pub fn step(&mut self, tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
-        let [first_frame, last_frame] = world.frame;
-        self.prepare(tuning, world);
-        if !self.has_started {
-            self.start_moving(world);
+    /// The box that holds the chain's points with their present velocities for `seconds`, and their highest speed.
+    pub fn swept_bounds(&self, seconds: f32) -> (Aabb, f32) {
+        let mut bounds = Aabb::EMPTY;
+        let mut squared_speed = 0f32;
+        for (&position, &velocity) in self.positions.iter().zip(&self.velocities) {
+            bounds = bounds.union(Aabb::of([position.into(), (position + velocity * seconds).into()]));
+            squared_speed = squared_speed.max(velocity.length_squared());
         }
-        let substeps = self.substeps(world, obstacles);
-        let dt = world.seconds / substeps as f32;
-        for node in &mut self.nodes {
-            node.retention = retention_after(node.params.damping.into(), dt.into());
-        }
-        let mut frame = first_frame;
-        for substep in 1..=substeps {
-            let fraction = substep as f32 / substeps as f32;
-            for obstacle in obstacles.iter_mut() {
-                obstacle.advance(dt);
-            }
-            let next = world
-                .carrier
-                .map_or(first_frame.lerp(last_frame, fraction), |(index, on)| Pose {
-                    position: obstacles[index].pose.to_world(on.position),
-                    rotation: obstacles[index].pose.rotation * on.rotation,
-                });
-            let tip = world.tip.map(|hold| match hold {
-                Hold::Driven(from, to) => from.lerp(to, fraction),
-                Hold::Body(index, point) => obstacles[index].pose.to_world(point),
-            });
-            self.predict(tuning, [frame, next], tip, world.hand, dt);
-            frame = next;
-            self.solve_bending(dt);
-            if tuning.collides && tuning.is_on {
-                self.find_contacts(obstacles, tip.is_some());
-            }
-            for _ in 0..tuning.iterations {
-                if let Some(limits) = &tuning.limits {
-                    self.solve_limits(limits, frame.rotation);
-                }
-                self.solve_contacts(obstacles, tuning.friction, dt);
-                self.solve_distances(world, obstacles, dt);
-            }
-            self.contacts.clear();
-            for ((velocity, position), previous) in self.velocities.iter_mut().zip(&self.positions).zip(&self.previous)
-            {
-                *velocity = (position - previous) / dt;
-            }
-        }
+        (bounds, squared_speed.sqrt())
     }
 
     /// Gives every point the root's velocity, so that a chain that starts on a moving root is not jerked.
@@ -366,11 +357,13 @@ impl Chain {
     /// The number of substeps: enough that no segment turns far in one, and no wave crosses more than a segment.
     fn substeps(&self, world: &Surroundings, obstacles: &[Obstacle]) -> u32 {
         let root_velocity = (world.frame[1].to_world(self.shape[0]) - self.positions[0]) / world.seconds;
-        let hung_weight = match world.tip {
-            Some(Hold::Body(index, _)) => obstacles[index]
-                .body
-                .as_ref()
-                .map_or(0.0, |body| world.fields.gravity.length() / body.inverse_mass),
+        let weight_of = |index: usize| {
+            let body = obstacles[index].body.as_ref();
+            body.map_or(0.0, |body| world.fields.gravity.length() / body.inverse_mass)
+        };
+        // The tension that has been measured is a tick late for a body that is let go.
+        let hung_weight = match (world.carrier, world.tip) {
+            (_, Some(Hold::Body(index, _))) | (Some((index, _)), Some(Hold::Driven(..))) => weight_of(index),
             _ => 0.0,
         };
         let mut rate = MIN_RATE;

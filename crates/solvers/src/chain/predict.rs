@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Chain, Tuning};
-use crate::obstacle::Pose;
+use crate::obstacle::{Obstacle, Pose};
 
 impl Chain {
     /// Integrates the forces to predict the positions, and places the held points.
@@ -12,7 +12,7 @@ impl Chain {
         tuning: &Tuning,
         [last_frame, frame]: [Pose; 2],
         tip: Option<Vec3>,
-        hand: Option<(usize, Vec3)>,
+        obstacles: &[Obstacle],
         dt: f32,
     ) {
         self.targets.clear();
@@ -20,8 +20,14 @@ impl Chain {
             .extend(self.shape.iter().map(|&point| frame.to_world(point)));
         let last = self.nodes.len() - 1;
         let length = self.nodes[self.nodes.len() - 1].arc_length;
-        let root_velocity = (self.targets[0] - last_frame.to_world(self.shape[0])) / dt;
-        let tip_velocity = tip.map_or(root_velocity, |tip| (tip - self.positions[last]) / dt);
+        let tied_velocity = |end: Option<(usize, Vec3)>| {
+            end.map(|(index, point)| obstacles[index].velocity_at(obstacles[index].pose.to_world(point)))
+        };
+        let [tied_root, tied_tip] = self.tied_ends().map(tied_velocity);
+        let root_velocity = tied_root.unwrap_or((self.targets[0] - last_frame.to_world(self.shape[0])) / dt);
+        let driven_tip = tip.map(|tip| (tip - self.positions[last]) / dt);
+        let tip_velocity = tied_tip.or(driven_tip).unwrap_or(root_velocity);
+        let is_tied = self.holds.is_tied() && tuning.is_on;
 
         // The headwind is already relative to the owner, who may be running on the spot.
         let run_velocity = root_velocity.dot(self.heading) * self.heading;
@@ -36,17 +42,27 @@ impl Chain {
             let own_velocity = self.velocities[index] - self.frame_velocities[index];
             self.frame_velocities[index] = frame_velocity;
             let reference_velocity = root_velocity.lerp(tip_velocity, node.arc_length / length) * inertia;
-            let mut velocity =
-                reference_velocity + (own_velocity - reference_velocity) * node.retention + node.acceleration * dt;
+            let damping = (own_velocity - reference_velocity) * (node.retention - 1.0);
+            let mut velocity = own_velocity + damping + node.acceleration * dt;
             let drag = tuning.drag * node.wind.length() * dt;
             let relative_wind = node.wind + run_velocity * inertia - velocity;
             velocity += relative_wind.reject_from_normalized(tangent) * drag / (1.0 + drag);
-            let predicted = position + (velocity / (1.0 + node.water_drag * dt) + frame_velocity) * dt;
+            velocity = velocity / (1.0 + node.water_drag * dt) + frame_velocity;
             let stiffness = node.target_stiffness * dt * dt;
-            self.positions[index] = predicted.lerp(self.targets[index], stiffness / (1.0 + stiffness));
+            let pull = (self.targets[index] - (position + velocity * dt)) * (stiffness / (1.0 + stiffness));
+            self.velocities[index] = velocity + pull / dt;
+            self.positions[index] = position + self.velocities[index] * dt;
+            if is_tied && node.inverse_mass > 0.0 {
+                let tip_share = if tip.is_some() { node.arc_length / length } else { 0.0 };
+                let damping = damping * (dt * inertia / node.inverse_mass);
+                let pull = pull / node.inverse_mass;
+                self.reaction.root -= pull + damping * (1.0 - tip_share);
+                self.reaction.tip -= damping * tip_share;
+                self.reaction.moment -= (self.targets[index] - self.targets[0]).cross(pull);
+            }
         }
         self.positions[0] = self.targets[0];
-        if let Some((index, mut goal)) = hand.filter(|hand| (1..=last).contains(&hand.0)) {
+        if let Some((index, mut goal)) = self.holds.hand.filter(|hand| (1..=last).contains(&hand.0)) {
             let within = |goal: Vec3, end: Vec3, reach: f32| end + (goal - end).clamp_length_max(0.995 * reach);
             goal = self.previous[index].lerp(goal, (25.0 * dt).min(1.0));
             for _ in 0..4 {

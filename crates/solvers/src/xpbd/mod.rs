@@ -43,7 +43,7 @@ const SLICE_RATE: f32 = 240.0;
 /// The most substeps a second, where the tuning does not fix their number.
 const MAX_RATE: f32 = 7680.0;
 /// Bodies with fewer points than this in all are not worth handing to other threads.
-const MIN_PARALLEL: usize = 400;
+pub(crate) const MIN_PARALLEL: usize = 400;
 
 /// The working memory of a step, which is kept for reuse.
 #[derive(Clone, Default)]
@@ -62,7 +62,7 @@ struct Iteration {
 }
 
 /// The equal substeps that a tick is divided into.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Substeps {
     pub count: u32,
     pub dt: f32,
@@ -76,13 +76,21 @@ impl Substeps {
         }
     }
 
+    fn per_slice(self) -> u32 {
+        let slices = (SLICE_RATE * self.dt * self.count as f32 - 1e-3).ceil().max(1.0) as u32;
+        self.count.div_ceil(slices)
+    }
+
+    /// The numbers of the substeps in the slice that has this one.
+    pub fn slice_of(self, substep: u32) -> Range<u32> {
+        let first = substep - substep % self.per_slice();
+        first..self.count.min(first + self.per_slice())
+    }
+
     /// The numbers of the substeps in each slice.
     pub fn slices(self) -> impl Iterator<Item = Range<u32>> {
-        let slices = (SLICE_RATE * self.dt * self.count as f32 - 1e-3).ceil().max(1.0) as u32;
-        let per_slice = self.count.div_ceil(slices);
-        (0..self.count)
-            .step_by(per_slice as usize)
-            .map(move |first| first..self.count.min(first + per_slice))
+        let firsts = (0..self.count).step_by(self.per_slice() as usize);
+        firsts.map(move |first| self.slice_of(first))
     }
 }
 

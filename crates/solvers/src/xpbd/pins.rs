@@ -60,7 +60,7 @@ impl Deformable {
             let gap = anchor - Vec3::from(*position);
             let impulse = gap / (inverse_mass + obstacle.inverse_mass_at(anchor, gap.normalize_or_zero()));
             *position += Vec3A::from(impulse * inverse_mass);
-            obstacle.apply_position_impulse_at(anchor, -impulse, dt);
+            obstacle.pull_at(anchor, -impulse, dt);
         }
     }
 

@@ -4,12 +4,15 @@
 pub(crate) mod draw;
 mod settings;
 mod shapes;
+mod stepping;
 mod strands;
 mod systems;
 
 pub use settings::{AtTip, BendLimits, Branches, Chain, ChainEnd, ChainStyle, Dynamics, TargetPose};
 pub(crate) use shapes::arc;
+pub(crate) use stepping::Plan;
 pub(crate) use strands::{Mount, Strands};
+pub(crate) use systems::ChainState;
 pub use systems::TargetShape;
 
 use super::Object;

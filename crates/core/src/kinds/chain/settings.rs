@@ -95,9 +95,11 @@ pub struct Dynamics {
     /// Passes over limits, contacts and lengths in each substep.
     #[setting(default = 2, limits = range(1.0, 32.0).slider(1.0, 8.0))]
     pub iterations: u32,
-    /// Whether it hits bodies and characters.
+    /// Whether it hits other objects.
     #[setting(default = true)]
     pub collide: bool,
+    /// Whether its strands hit each other and themselves. With many strands, that is slow.
+    pub self_collision: bool,
     /// Coulomb friction.
     #[setting(default = 0.3, limits = range(0.0, 10.0).slider(0.0, 1.5))]
     pub friction: f64,

@@ -1,17 +1,20 @@
-//! Chains from one anchor, stepped against the world: what a `Chain`, a ponytail and a chain of bones have in common.
+//! Chains from one anchor: what a `Chain`, a ponytail and a chain of bones have in common.
 
 use bevy::math::Mat3;
 use kinetarium_solvers::{
-    chain::{Chain, ChainBatch, Hold, Limits, PointTuning, Surroundings, Tuning},
+    chain::{Chain, ChainBatch, Limits, PointTuning, Tuning},
     field::{Turbulence, WindField},
-    obstacle::{Obstacle, Pose},
+    obstacle::Pose,
     scratch::Scratch,
 };
 use rapier3d::prelude::InteractionGroups;
 use rayon::prelude::*;
 
-use super::Dynamics;
-use crate::{anchors::Anchor, obstacles::Obstacles, prelude::*, rigid::obstacle_id};
+use super::{
+    Dynamics,
+    stepping::{Plan, StepScratch},
+};
+use crate::{anchors::Anchor, prelude::*};
 
 /// How much a chain's own breeze varies, as a share of its strength, and in about how many seconds.
 const GUSTINESS: f32 = 0.7;
@@ -19,10 +22,7 @@ const GUSTINESS: f32 = 0.7;
 const GUST_SECONDS: f64 = 0.45;
 
 /// How many strands one thread takes at a time.
-const BATCH: usize = 4 * ChainBatch::SIZE;
-/// A chain of one metre settles for this many seconds, with this damping.
-const SETTLING_SECONDS: f32 = 3.0;
-const SETTLING_DAMPING: f32 = 0.15;
+pub(super) const BATCH: usize = 4 * ChainBatch::SIZE;
 /// About how many bytes the solver keeps for a point.
 const POINT_BYTES: usize = 600;
 
@@ -57,25 +57,20 @@ impl Mount {
 pub struct Strands {
     pub chains: Vec<Chain>,
     /// Where the root's frame is. The chains' positions are relative to its position.
-    frame: Frame,
+    pub(super) frame: Frame,
     epoch: u64,
-    tuning: Tuning,
-    breeze: WindField,
-    wind_direction: Vec3,
+    pub(super) tuning: Tuning,
+    pub(super) has_self_collision: bool,
+    pub(super) breeze: WindField,
+    pub(super) wind_direction: Vec3,
     /// How fast its owner runs.
     pub airspeed: Vec3,
     /// Which of a game's colliders it meets.
     pub groups: InteractionGroups,
-    obstacles: Scratch<Vec<Obstacle>>,
-    work: Scratch<Vec<BatchScratch>>,
-}
-
-/// Working memory for the strands that one thread takes.
-#[derive(Default)]
-struct BatchScratch {
-    /// Its own copies, since a step moves them.
-    obstacles: Vec<Obstacle>,
-    lanes: ChainBatch,
+    /// What holds it, and the number of its island, in the latest tick.
+    pub(super) plan: Plan,
+    pub island: usize,
+    pub(super) work: Scratch<StepScratch>,
 }
 
 fn tuning(dynamics: &Dynamics, scale: f64) -> Tuning {
@@ -135,7 +130,13 @@ impl Strands {
             wind_direction: Vec3::ZERO,
             airspeed: Vec3::ZERO,
             groups: InteractionGroups::all(),
-            obstacles: Scratch::default(),
+            has_self_collision: false,
+            plan: Plan {
+                root: *root,
+                tip: None,
+                hand: None,
+            },
+            island: 0,
             work: Scratch::default(),
         };
         strands.retune(dynamics, scale);
@@ -144,6 +145,7 @@ impl Strands {
 
     pub fn retune(&mut self, dynamics: &Dynamics, scale: f64) {
         self.tuning = tuning(dynamics, scale);
+        self.has_self_collision = dynamics.self_collision;
         self.wind_direction = dynamics.wind_direction.as_vec3().normalize_or_zero();
         self.breeze.gusts = Turbulence::new(dynamics.seed.into(), self.chains[0].length().into(), GUST_SECONDS);
     }
@@ -159,7 +161,16 @@ impl Strands {
     pub fn put_on(&mut self, root: &Mount) {
         let is_teleported = self.epoch != root.anchor.epoch;
         self.epoch = root.anchor.epoch;
-        let frame = root.path()[1];
+        let mut frame = root.path()[1];
+        // Where a free body will be is only a guess, which an edit changes. The chain moves only on the body.
+        if !is_teleported && root.anchor.body.is_some() {
+            let on = Frame {
+                position: self.plan.root.on.position.into(),
+                rotation: self.plan.root.on.rotation,
+            };
+            frame.position = (self.frame * on.inverse()).to_world(root.on.position);
+        }
+        self.plan.root = *root;
         if is_teleported {
             let [from, to] = [self.frame, frame].map(|frame| frame.relative_to(frame.position));
             for chain in &mut self.chains {
@@ -167,170 +178,6 @@ impl Strands {
             }
         }
         self.frame = frame;
-    }
-
-    /// Lets it come to rest in a world that stands still.
-    pub fn settle(&mut self, root: &Mount, tip: Option<&Mount>, forces: &Forces, solids: &mut Obstacles) {
-        let still = |mount: &Mount| Mount {
-            anchor: Anchor {
-                path: [mount.anchor.path[1]; 2],
-                body: None,
-                ..mount.anchor
-            },
-            ..*mount
-        };
-        let tuning = self.tuning.clone();
-        for point_tuning in [&mut self.tuning.root, &mut self.tuning.tip] {
-            point_tuning.damping = SETTLING_DAMPING;
-            point_tuning.wind_strength = 0.0;
-        }
-        // Steps of its own, so that it settles alike at any tick rate.
-        for _ in 0..(SETTLING_SECONDS * self.chains[0].length().sqrt().min(2.0) * 60.0) as u32 {
-            self.run(
-                &still(root),
-                tip.map(still).as_ref(),
-                None,
-                Some(1.0 / 60.0),
-                forces,
-                solids,
-            );
-        }
-        for chain in &mut self.chains {
-            chain.velocities.fill(Vec3::ZERO);
-            chain.restart_motion();
-        }
-
-        self.tuning = tuning;
-    }
-
-    /// Runs one tick. `hand` is a point's number, counted through the strands, and where it is wanted.
-    pub fn step(
-        &mut self,
-        root: &Mount,
-        tip: Option<&Mount>,
-        hand: Option<(usize, Vec3)>,
-        forces: &Forces,
-        solids: &mut Obstacles,
-    ) {
-        for blast in &forces.pending.blasts {
-            for chain in &mut self.chains {
-                let places = chain
-                    .positions
-                    .iter()
-                    .map(|position| self.frame.position.as_vec3() + position);
-                for (velocity, place) in chain.velocities.iter_mut().zip(places).skip(1) {
-                    *velocity += blast.kick(place);
-                }
-            }
-        }
-        self.run(root, tip, hand, None, forces, solids);
-    }
-
-    fn run(
-        &mut self,
-        root: &Mount,
-        tip: Option<&Mount>,
-        hand: Option<(usize, Vec3)>,
-        frozen_for: Option<f32>,
-        forces: &Forces,
-        solids: &mut Obstacles,
-    ) {
-        let path = root.path();
-        let origin = self.frame.position;
-        let seconds = frozen_for.unwrap_or(forces.clock.step() as f32);
-        let widest = self
-            .chains
-            .iter()
-            .map(|chain| chain.shape[0].length_squared())
-            .fold(0.0, f32::max)
-            .sqrt();
-        // Strands that are held at both ends may differ in length by as much as their roots lie apart.
-        let reach = (3.0 * widest + self.chains[0].length()) * 1.05
-            + origin.distance(path[1].position) as f32
-            + self.tuning.root.radius.max(self.tuning.tip.radius);
-        let needed = [root.anchor.body, tip.and_then(|tip| tip.anchor.body)];
-        let obstacles = &mut *self.obstacles;
-        obstacles.clear();
-        solids.gather(origin, Vec3::ZERO, reach, &needed, obstacles);
-        solids.rigid.filter_obstacles(self.groups, &needed, obstacles);
-        if frozen_for.is_some() {
-            for obstacle in obstacles.iter_mut() {
-                obstacle.velocity = Vec3::ZERO;
-                obstacle.spin = Vec3::ZERO;
-                obstacle.body = None;
-            }
-        }
-        let place = |mount: &Mount| {
-            obstacles
-                .iter()
-                .position(|obstacle| Some(obstacle.id) == mount.anchor.body.map(obstacle_id))
-        };
-        self.breeze.velocity = root.anchor.heading * self.wind_direction;
-        let surroundings = Surroundings {
-            seconds,
-            time: forces.clock.time() - forces.clock.step(),
-            origin: origin.as_vec3(),
-            frame: path.map(|frame| frame.relative_to(origin)),
-            carrier: place(root).map(|index| (index, root.on)),
-            tip: tip.map(|tip| {
-                let [from, to] = tip.path().map(|frame| frame.relative_to(origin).position);
-                place(tip).map_or(Hold::Driven(from, to), |index| Hold::Body(index, tip.on.position))
-            }),
-            hand: None,
-            fields: &forces.fields,
-            airspeed: self.airspeed,
-            breeze: &self.breeze,
-        };
-
-        let points = self.chains[0].shape.len();
-        let rebase = [origin, path[1].position].map(|own| path[1].relative_to(own));
-        // The surroundings of `count` strands from `first` on, with the hand only if it holds one of them.
-        let surroundings_of = |first: usize, count: usize| {
-            let hand = hand.filter(|hand| (first..first + count).contains(&(hand.0 / points)));
-            Surroundings {
-                hand: hand.map(|(number, place)| (number % points, place - surroundings.origin)),
-                ..surroundings
-            }
-        };
-        self.work
-            .resize_with(self.chains.len().div_ceil(BATCH), Default::default);
-        if obstacles.iter().any(|obstacle| obstacle.body.is_some()) {
-            // Each strand must find a free body as the ones before have left it.
-            for (strand, chain) in self.chains.iter_mut().enumerate() {
-                let copies = &mut self.work[0].obstacles;
-                copies.clone_from(obstacles);
-                solids.rigid.refresh(copies, origin, seconds);
-                chain.step(&self.tuning, &surroundings_of(strand, 1), copies);
-                chain.carry(rebase[0], rebase[1]);
-                solids.rigid.apply_impulses(copies, seconds);
-            }
-        } else {
-            let batches = self.chains.par_chunks_mut(BATCH).zip(&mut *self.work).enumerate();
-            batches.for_each(|(batch, (chains, scratch))| {
-                let BatchScratch {
-                    obstacles: copies,
-                    lanes,
-                } = scratch;
-                for (chains, first) in chains
-                    .chunks_mut(ChainBatch::SIZE)
-                    .zip((batch * BATCH..).step_by(ChainBatch::SIZE))
-                {
-                    if ChainBatch::serves(chains, &self.tuning, &surroundings_of(first, chains.len()), obstacles) {
-                        copies.clone_from(obstacles);
-                        lanes.step(chains, &self.tuning, &surroundings, copies);
-                    } else {
-                        for (chain, strand) in chains.iter_mut().zip(first..) {
-                            copies.clone_from(obstacles);
-                            chain.step(&self.tuning, &surroundings_of(strand, 1), copies);
-                        }
-                    }
-                    for chain in chains.iter_mut() {
-                        chain.carry(rebase[0], rebase[1]);
-                    }
-                }
-            });
-        }
-        self.frame = path[1];
     }
 
     pub fn position(&self, strand: usize, point: usize) -> DVec3 {

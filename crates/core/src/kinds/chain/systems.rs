@@ -1,15 +1,15 @@
 use super::{
-    Chain, Mount, Strands,
+    Chain, Mount, Plan, Strands,
     shapes::{free_tip, shapes},
 };
-use crate::{anchors::Holders, edits::ApplyEdits, obstacles::Obstacles, prelude::*, tick::Tick};
+use crate::{anchors::Holders, edits::ApplyEdits, obstacles::Obstacles, prelude::*, rigid::RigidWorld, tick::Tick};
 
 pub fn plugin(app: &mut App) {
     app.register_state::<ChainState>()
         .add_observer(build)
         .add_observer(retune)
         .add_in_order(ApplyEdits, EditSet::Link, link)
-        .add_in_order(Tick, TickSet::Chains, step_chains)
+        .add_in_order(Tick, TickSet::Chains, plan_ticks)
         .add_in_order(Tick, TickSet::WriteBack, write_points)
         .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy)
         .add_in_order(Measure, Measure, measure);
@@ -28,9 +28,9 @@ impl TargetShape {
 }
 
 #[derive(Component, Clone, Default)]
-struct ChainState {
+pub(crate) struct ChainState {
     /// Made once the objects that hold it exist.
-    strands: Option<Strands>,
+    pub strands: Option<Strands>,
     /// Where the tip is held at time 0, if nothing else says so.
     free_tip: DVec3,
 }
@@ -105,7 +105,7 @@ fn link(
     )>,
     holders: Holders,
     forces: Forces,
-    mut obstacles: Obstacles,
+    obstacles: Obstacles,
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Chain::SOLVER);
@@ -134,19 +134,19 @@ fn link(
                 .insert(Strands::new(shapes, &root, &settings.dynamics, 1.0));
             if settings.settled {
                 strands.groups = obstacles.rigid.groups_of(id);
-                strands.settle(&root, tip.as_ref(), &forces, &mut obstacles);
+                strands.settle(&root, tip.as_ref(), &forces, &obstacles);
             }
             strands.list_points(&mut points.0);
         }
     });
 }
 
-fn step_chains(
+fn plan_ticks(
     mut chains: InOrder<(Entity, &ObjectId, &Active<Chain>, Option<&TargetShape>, &mut ChainState)>,
     holders: Holders,
     hand: Res<Hand>,
     forces: Forces,
-    mut obstacles: Obstacles,
+    rigid: Res<RigidWorld>,
     mut times: ResMut<SolverTimes>,
     mut turned: Local<[Vec<Vec3>; 1]>,
 ) {
@@ -160,9 +160,9 @@ fn step_chains(
             turned[0].extend(shape.iter().map(|&point| root.anchor.home_heading.inverse() * point));
             strands.reshape(&*turned);
         }
-        let held = hand.on(id).map(|grip| (grip.index(), grip.position));
-        strands.groups = obstacles.rigid.groups_of(id);
-        strands.step(&root, tip.as_ref(), held, &forces, &mut obstacles);
+        let hand = hand.on(id).map(|grip| (grip.index(), grip.position));
+        strands.groups = rigid.groups_of(id);
+        strands.plan_tick(Plan { root, tip, hand }, &forces);
     });
 }
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     anchors::Anchor,
-    kinds::chain::{Mount, Strands},
+    kinds::chain::{Mount, Plan, Strands},
     library::rig::{ColliderKind, MANNEQUIN, Rig, RigCollider},
     obstacles::{CharacterCollider, Obstacles},
     prelude::*,
@@ -237,7 +237,7 @@ impl CharacterState {
     }
 
     /// Gives it the chains and springs that the settings ask for, and keeps those that it has.
-    pub(super) fn link(&mut self, settings: &Character, forces: &Forces, obstacles: &mut Obstacles) {
+    pub(super) fn link(&mut self, settings: &Character, forces: &Forces, obstacles: &Obstacles) {
         let mut old = std::mem::take(&mut self.swinging);
         for ChainSpec { line, dynamics, scale } in swinging::chain_specs(settings, &self.rig) {
             let parent = line.parent(&self.rig);
@@ -270,13 +270,7 @@ impl CharacterState {
     }
 
     /// `held` is a point's number, counted through the chains, and where it is wanted.
-    pub(super) fn step_chains(
-        &mut self,
-        settings: &Character,
-        mut held: Option<(usize, Vec3)>,
-        forces: &Forces,
-        obstacles: &mut Obstacles,
-    ) {
+    pub(super) fn plan_chains(&mut self, settings: &Character, mut held: Option<(usize, Vec3)>, forces: &Forces) {
         for place in 0..self.swinging.len() {
             let mount = self.mount(self.swinging[place].parent);
             let spare = std::mem::take(&mut self.swinging[place].places);
@@ -284,9 +278,18 @@ impl CharacterState {
             let Swinging { strands, places, .. } = &mut self.swinging[place];
             strands.reshape(std::slice::from_ref(places));
             strands.airspeed = mount.anchor.heading * Vec3::Z * self.gait.speed() as f32;
-            strands.step(&mount, None, held, forces, obstacles);
+            let plan = Plan {
+                root: mount,
+                tip: None,
+                hand: held,
+            };
+            strands.plan_tick(plan, forces);
             held = held.and_then(|(number, position)| Some((number.checked_sub(places.len())?, position)));
         }
+    }
+
+    pub(crate) fn strands_mut(&mut self) -> impl Iterator<Item = &mut Strands> {
+        self.swinging.iter_mut().map(|swinging| &mut swinging.strands)
     }
 
     pub(super) fn step_springs(&mut self, settings: &Character, forces: &Forces, rigid: &RigidWorld) {

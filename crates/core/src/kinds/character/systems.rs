@@ -141,12 +141,12 @@ fn remove_colliders(
 fn link(
     mut characters: InOrder<(&Active<Character>, &mut CharacterState, &mut Points, &mut Picking)>,
     forces: Forces,
-    mut obstacles: Obstacles,
+    obstacles: Obstacles,
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Character::SOLVER);
     characters.for_each(|(settings, mut state, mut points, mut picking)| {
-        state.link(settings, &forces, &mut obstacles);
+        state.link(settings, &forces, &obstacles);
         state.finish_stance(settings, &mut points.0);
         picking.held_points = (points.len() - state.spring_count()) as u64;
     });
@@ -175,13 +175,13 @@ fn step_chains(
     mut characters: InOrder<(&ObjectId, &Active<Character>, &mut CharacterState)>,
     hand: Res<Hand>,
     forces: Forces,
-    mut obstacles: Obstacles,
+    obstacles: Obstacles,
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Character::SOLVER);
     characters.for_each(|(&id, settings, mut state)| {
         let held = hand.on(id).map(|grip| (grip.index(), grip.position));
-        state.step_chains(settings, held, &forces, &mut obstacles);
+        state.plan_chains(settings, held, &forces);
         state.step_springs(settings, &forces, &obstacles.rigid);
     });
 }

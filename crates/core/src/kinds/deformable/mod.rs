@@ -1,7 +1,6 @@
-//! What cloth and soft bodies share: their state, their pins, and one solver in which they meet each other.
+//! What cloth and soft bodies share: their state, their pins and their readings.
 
 mod pins;
-mod step;
 pub mod surfaces;
 mod systems;
 
@@ -9,6 +8,7 @@ use bevy::{app::Plugin, math::Vec3A};
 use kinetarium_solvers::xpbd::Deformable;
 pub use pins::Pin;
 pub(crate) use pins::{idle_pin_warnings, pin_errors};
+use rapier3d::prelude::RigidBodyHandle;
 pub(crate) use systems::plugin;
 
 use crate::{outputs::MeanSubsteps, prelude::*, tick::Tick};
@@ -35,11 +35,16 @@ pub struct DeformableState {
     pub body: Deformable,
     /// Its positions are relative to this, which stays near it so that they keep their precision.
     pub origin: DVec3,
-    /// Its positions at the start of the tick.
+    /// Its positions at the start of the motion that liquids are yet to see.
     pub before: Vec<Vec3A>,
+    /// Whether its latest motion came after the liquids' turn in that tick.
+    is_motion_unseen: bool,
+    /// The number of its island in the latest tick, and whether that has free bodies.
+    pub(crate) island: usize,
+    pub(crate) is_coupled: bool,
     pins: pins::Pins,
     /// Those of the latest tick.
-    substeps: u32,
+    pub(crate) substeps: u32,
     mean_substeps: MeanSubsteps,
     /// Of its velocities as they were at the end of the tick, before a liquid's push.
     velocities_hash: u64,
@@ -64,6 +69,9 @@ impl DeformableState {
             body,
             origin,
             before: Vec::new(),
+            is_motion_unseen: false,
+            island: 0,
+            is_coupled: false,
             substeps: 0,
             mean_substeps: MeanSubsteps::default(),
             velocities_hash: 0,
@@ -80,6 +88,32 @@ impl DeformableState {
     /// The place in the object's own space that it was built round.
     pub(crate) fn rest_origin(&self) -> DVec3 {
         self.pins.origin
+    }
+
+    /// The free bodies that it is pinned to.
+    pub(crate) fn carriers(&self) -> impl Iterator<Item = Option<RigidBodyHandle>> {
+        self.pins.carriers()
+    }
+
+    pub(crate) fn begin_tick(&mut self) {
+        if !std::mem::take(&mut self.is_motion_unseen) {
+            self.before.clone_from(&self.body.points.positions);
+        }
+    }
+
+    /// Gets ready to be stepped with its positions relative to `origin`.
+    pub(crate) fn begin_motion(&mut self, origin: DVec3) {
+        if self.origin != origin {
+            let shift = (self.origin - origin).as_vec3a();
+            self.body.carry(Quat::IDENTITY, shift);
+            self.before.iter_mut().for_each(|position| *position += shift);
+            self.origin = origin;
+        }
+        // In step with free bodies it moves after the liquids, which see that in the next tick.
+        if self.is_coupled {
+            self.before.clone_from(&self.body.points.positions);
+            self.is_motion_unseen = true;
+        }
     }
 
     /// The box that it may reach in `seconds`, in the world.
@@ -101,8 +135,7 @@ pub struct DeformablesPlugin;
 impl Plugin for DeformablesPlugin {
     fn build(&self, app: &mut App) {
         app.register_state::<DeformableState>()
-            .init_state_resource::<step::DeformableSolver>()
-            .add_in_order(Tick, TickSet::Deformables, (systems::hold_points, step::step_islands))
+            .add_in_order(Tick, TickSet::Chains, systems::hold_points)
             .add_in_order(Tick, TickSet::React, systems::step_threads)
             .add_in_order(MeasureEnergy, MeasureEnergy, systems::measure_energy)
             .add_in_order(Measure, Measure, systems::measure);

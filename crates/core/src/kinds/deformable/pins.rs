@@ -136,6 +136,7 @@ impl DeformableState {
         if let Some(((_, from), (_, to))) = last_seen.zip(pins.last_seen).filter(|(last, now)| last.0 != now.0) {
             let turn = to.rotation * from.rotation.inverse();
             self.body.carry(turn, Vec3A::ZERO);
+            self.is_motion_unseen = false;
             self.origin = to.position + turn.as_dquat() * (self.origin - from.position);
         }
         if is_changed {

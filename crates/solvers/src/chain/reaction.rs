@@ -1,0 +1,102 @@
+//! What a chain's springs and damping do to the free bodies at its ends.
+//!
+//! They act relative to those ends. If the bodies felt no reaction, they could drive the chain at no cost in energy.
+
+use glam::Vec3;
+
+use super::{Chain, Tuning};
+use crate::obstacle::Obstacle;
+
+/// The position impulses that the ends are owed, and the moment about the root.
+#[derive(Clone, Copy, Default)]
+pub struct Reaction {
+    pub root: Vec3,
+    pub tip: Vec3,
+    pub moment: Vec3,
+}
+
+/// How hard the chains that are tied to one body bear on it. The substep must be short enough for that.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    /// In N/m, N·m per radian and N·s/m.
+    pub stiffness: f32,
+    pub angular_stiffness: f32,
+    pub resistance: f32,
+    /// The inertia that angle limits pass on to it in full, in kg·m².
+    pub limited_inertia: f32,
+    /// The mass of the chains that it carries, and their moment of inertia about its centre.
+    pub mass: f32,
+    pub inertia: f32,
+}
+
+impl Chain {
+    /// Notes the reaction to a joint's correction, whose impulse on each point is its gradient times `multiplier`.
+    pub(super) fn note_joint_reaction(&mut self, gradients: [(usize, f32); 3], multiplier: Vec3) {
+        for (point, gradient) in gradients {
+            let impulse = multiplier * gradient;
+            self.reaction.moment -= (self.positions[point] - self.positions[0]).cross(impulse);
+            if point == 0 {
+                self.reaction.root += impulse;
+            } else if point == self.nodes.len() - 1 {
+                self.reaction.tip += impulse;
+            }
+        }
+    }
+
+    pub(super) fn apply_reaction(&mut self, obstacles: &mut [Obstacle], dt: f32) {
+        let reaction = std::mem::take(&mut self.reaction);
+        let [root, tip] = self.tied_ends();
+        for (end, impulse, moment) in [(root, reaction.root, reaction.moment), (tip, reaction.tip, Vec3::ZERO)] {
+            if let Some((index, point)) = end {
+                let body = &mut obstacles[index];
+                let arm = body.pose.to_world(point) - body.centre();
+                body.apply_position_impulse(impulse, moment + arm.cross(impulse), dt);
+            }
+        }
+    }
+
+    /// Adds this chain's part to the load on each obstacle that it is tied to.
+    pub(crate) fn add_loads(&self, tuning: &Tuning, obstacles: &[Obstacle], loads: &mut [Load]) {
+        let last = self.nodes.len() - 1;
+        let ends = self.tied_ends().into_iter().zip([0, last - 1]).zip([true, false]);
+        for ((end, segment), is_root) in ends {
+            let Some((index, point)) = end else { continue };
+            let load = &mut loads[index];
+            let body = &obstacles[index];
+            let arm = body.pose.to_world(point).distance(body.centre());
+            let length = self.nodes[segment + 1].arc_length - self.nodes[segment].arc_length;
+            let joint_stiffness = self.nodes[segment].bending / (length * length);
+            load.stiffness += self.distance_solver.tension / length + joint_stiffness;
+            load.angular_stiffness += joint_stiffness * (arm + length).powi(2);
+            if tuning.limits.is_some() {
+                load.limited_inertia += tuning.density * length * (arm + length).powi(2);
+            }
+            for (node, mass) in self.nodes.iter().zip(self.masses(tuning.density)) {
+                // Damping is a fraction lost in 1/60 s.
+                load.resistance -= 60.0 * mass * (1.0 - node.params.damping).max(1e-3).ln();
+                if is_root {
+                    let inertia = mass * (arm + node.arc_length).powi(2);
+                    load.stiffness += mass * node.target_stiffness;
+                    load.angular_stiffness += inertia * node.target_stiffness;
+                    load.mass += mass;
+                    load.inertia += inertia;
+                }
+            }
+        }
+    }
+
+    /// Points of low inertia are moved with the frame, and their body does not feel that. So a body may do it only
+    /// as far as it is much heavier than all that it carries.
+    pub(crate) fn limit_carrying(&mut self, tuning: &Tuning, obstacles: &[Obstacle], loads: &[Load]) {
+        let Some((index, _)) = self.holds.carrier.filter(|_| tuning.is_on) else {
+            return;
+        };
+        let Some(body) = &obstacles[index].body else { return };
+        let inverse_inertia = body.inverse_inertia.diagonal().max_element();
+        let ratio = (loads[index].mass * body.inverse_mass).max(loads[index].inertia * inverse_inertia);
+        let share = (1.0 - 4.0 * ratio).max(0.0);
+        for node in &mut self.nodes {
+            node.params.inertia = 1.0 - (1.0 - node.params.inertia) * share;
+        }
+    }
+}
