@@ -11,12 +11,11 @@ use crate::{
 /// In metres. A body that falls at Rapier's top speed takes six years to get this far.
 const MAX_DISTANCE: f64 = 1e12;
 
-/// Add it after the kinds, which write the points that it reads.
 pub struct GuardPlugin;
 
 impl Plugin for GuardPlugin {
     fn build(&self, app: &mut App) {
-        app.add_in_order(Tick, TickSet::WriteBack, restart_blown_up);
+        app.add_in_order(Tick, TickSet::React, restart_blown_up);
     }
 }
 

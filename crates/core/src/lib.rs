@@ -42,14 +42,13 @@ impl PluginGroup for SimulationPlugins {
             .add(tick::TickPlugin)
             .add(outputs::OutputsPlugin)
             .add(edits::EditsPlugin)
+            .add(guard::GuardPlugin)
             .add(anchors::AnchorsPlugin)
             .add(rigid::RigidPlugin)
             .add(kinds::field::ForceFieldsPlugin)
             .add(kinds::deformable::DeformablesPlugin)
             .add(kinds::sparks::SparksPlugin);
-        kinds::add_plugins(shared)
-            .add(islands::IslandsPlugin)
-            .add(guard::GuardPlugin)
+        kinds::add_plugins(shared).add(islands::IslandsPlugin)
     }
 }
 

@@ -28,6 +28,7 @@ pub const PRESETS: &[Preset] = presets![
     "ponytail",
     "jogger",
     "ribbons",
+    "mobile",
     "flag",
     "drape",
     "tear",
