@@ -103,6 +103,12 @@ impl Pose {
     }
 }
 
+/// The rotation vector of the shortest turn from one orientation to the other.
+pub fn rotation_between(from: Quat, to: Quat) -> Vec3 {
+    let turn = to * from.conjugate();
+    if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis()
+}
+
 #[derive(Clone)]
 pub struct Obstacle {
     /// Tells the caller which body this is.
@@ -151,8 +157,7 @@ pub struct ContactPlane {
 impl Obstacle {
     /// A kinematic obstacle, which goes from one pose to the other in `seconds`, whatever it meets.
     pub fn driven(shape: ObstacleShape, from: Pose, to: Pose, seconds: f32, friction: f32) -> Self {
-        let rotation = to.rotation * from.rotation.conjugate();
-        let spin = if rotation.w < 0.0 { -rotation } else { rotation }.to_scaled_axis() / seconds;
+        let spin = rotation_between(from.rotation, to.rotation) / seconds;
         Self {
             id: u64::MAX,
             shape,

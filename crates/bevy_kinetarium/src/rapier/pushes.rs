@@ -11,7 +11,7 @@ use bevy_rapier3d::{
     rapier::prelude::{RigidBody, RigidBodyHandle},
 };
 use kinetarium_core::{
-    rigid::{FreeMotion, Push, RigidWorld},
+    rigid::{Effect, FreeMotion, Push, RigidWorld},
     tick::Clock,
 };
 
@@ -27,15 +27,6 @@ const INSTANT: f64 = 1e-6;
 struct Span {
     seconds: f64,
     pushes: BTreeMap<Entity, Push>,
-}
-
-/// What pushes do over a span of time.
-#[derive(Default)]
-struct Effect {
-    momentum: Vec3,
-    /// How far they move the body by the end of the span, times its mass.
-    shift: Vec3,
-    angular_momentum: Vec3,
 }
 
 #[derive(Resource, Default)]
@@ -67,7 +58,10 @@ impl PushQueue {
                 let effect = effects.entry(body).or_default();
                 effect.momentum += impulse + steady;
                 effect.shift += impulse * left as f32 + steady * (left - taken / 2.0) as f32;
-                effect.angular_momentum += push.torque * taken as f32;
+                let angular_impulse = std::mem::take(&mut push.angular_impulse);
+                let steady = push.torque * taken as f32;
+                effect.angular_momentum += angular_impulse + steady;
+                effect.turn += angular_impulse * left as f32 + steady * (left - taken / 2.0) as f32;
             }
             span.seconds -= taken;
             left -= taken;
@@ -90,7 +84,7 @@ impl PushQueue {
             let velocity_gain = (motion.acceleration + response(push.force)) * half;
             let spin_gain = masses.effective_world_inv_inertia * push.torque * half;
             motion.velocity += response(push.impulse) + velocity_gain;
-            motion.spin += spin_gain;
+            motion.spin += masses.effective_world_inv_inertia * push.angular_impulse + spin_gain;
             motion.pose = motion.coasted(span.seconds as f32);
             motion.velocity += velocity_gain;
             motion.spin += spin_gain;
@@ -147,14 +141,16 @@ pub fn apply_pushes(
         let Some(body) = bodies.bodies.get_mut(handle) else {
             continue;
         };
-        let push = Push::with_effect(
-            effect.momentum * pace,
-            effect.shift * pace * pace,
-            effect.angular_momentum * pace,
-            simulated,
-        );
+        let paced = Effect {
+            momentum: effect.momentum * pace,
+            angular_momentum: effect.angular_momentum * pace,
+            shift: effect.shift * pace * pace,
+            turn: effect.turn * pace * pace,
+        };
+        let push = Push::with_effect(paced, simulated);
         queue.own_forces.push((handle, body.user_force(), body.user_torque()));
         body.apply_impulse(push.impulse, true);
+        body.apply_torque_impulse(push.angular_impulse, true);
         body.add_force(push.force, true);
         body.add_torque(push.torque, true);
     }

@@ -5,7 +5,7 @@
 //! jump within one short substep would fling whatever is tied to it.
 
 use bevy::math::{DVec3, Vec3};
-use kinetarium_solvers::obstacle::Obstacle;
+use kinetarium_solvers::obstacle::{Obstacle, rotation_between};
 use rapier3d::prelude::*;
 
 use super::{BodyRecord, RigidWorld};
@@ -157,8 +157,7 @@ impl RigidWorld {
         body.add_force(-std::mem::take(&mut loan.force), false);
         body.add_torque(-std::mem::take(&mut loan.torque), false);
         let offset = copy.centre() - (DVec3::from(body.center_of_mass()) - origin).as_vec3();
-        let turn = copy.pose.rotation * body.rotation().conjugate();
-        let twist = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis();
+        let twist = rotation_between(*body.rotation(), copy.pose.rotation);
         let is_finite = (offset + twist).is_finite();
         loan.offset = if is_finite { offset } else { Vec3::ZERO };
         loan.twist = if is_finite { twist } else { Vec3::ZERO };

@@ -30,7 +30,7 @@ pub use debug::DebugView;
 pub use geometry::Geometry;
 use kinetarium_solvers::field::Fields;
 pub use picking::PickShape;
-pub use proxies::{FreeMotion, ProxyCollider, Push, proxy_groups};
+pub use proxies::{Effect, FreeMotion, ProxyCollider, Push, proxy_groups};
 use rapier3d::prelude::*;
 pub(crate) use settings::FRICTION;
 pub use settings::{BodyLook, BodyMaterial, BodyPhysics, Detail, Material, Physics};

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bevy::math::{Quat, Vec3};
-use kinetarium_solvers::obstacle::Obstacle;
+use kinetarium_solvers::obstacle::{Obstacle, rotation_between};
 use rapier3d::prelude::*;
 
 use super::{BodyMaterial, BodyRecord, Geometry, RigidWorld, obstacle_id, obstacle_shapes::joined_shape, slot};
@@ -91,22 +91,35 @@ impl FreeMotion {
     }
 }
 
-/// What a tick did to a free body: an impulse at the start, and then a steady force and torque.
+/// What a tick did to a free body: impulses at the start, and then a steady force and torque.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Push {
     pub impulse: Vec3,
+    pub angular_impulse: Vec3,
     pub force: Vec3,
     pub torque: Vec3,
 }
 
+/// What pushes do over a span of time.
+#[derive(Default)]
+pub struct Effect {
+    pub momentum: Vec3,
+    pub angular_momentum: Vec3,
+    /// How far they move and turn the body by the end of the span, times its mass and its inertia.
+    pub shift: Vec3,
+    pub turn: Vec3,
+}
+
 impl Push {
-    /// The push that within `seconds` adds this momentum, and moves a body by `shift` divided by its mass.
-    pub fn with_effect(momentum: Vec3, shift: Vec3, angular_momentum: Vec3, seconds: f32) -> Self {
-        let impulse = shift * 2.0 / seconds - momentum;
+    /// The push that has this effect within `seconds`.
+    pub fn with_effect(effect: Effect, seconds: f32) -> Self {
+        let impulse = effect.shift * 2.0 / seconds - effect.momentum;
+        let angular_impulse = effect.turn * 2.0 / seconds - effect.angular_momentum;
         Self {
             impulse,
-            force: (momentum - impulse) / seconds,
-            torque: angular_momentum / seconds,
+            angular_impulse,
+            force: (effect.momentum - impulse) / seconds,
+            torque: (effect.angular_momentum - angular_impulse) / seconds,
         }
     }
 }
@@ -232,12 +245,10 @@ impl RigidWorld {
                 .set_body_type(RigidBodyType::KinematicVelocityBased, true);
             self.wake_neighbours(handle);
         }
-        let turn = to.rotation * from.rotation.conjugate();
-        let shortest_turn = if turn.w < 0.0 { -turn } else { turn };
         let body = self.body_mut(handle);
         body.set_position(from, true);
         body.set_linvel((to.translation - from.translation) / seconds, true);
-        body.set_angvel(shortest_turn.to_scaled_axis() / seconds, true);
+        body.set_angvel(rotation_between(from.rotation, to.rotation) / seconds, true);
         if let Some(record) = self.record_mut(handle) {
             record.plan = Some(to);
         }
@@ -336,11 +347,18 @@ impl RigidWorld {
             let free_travel = start.velocity.midpoint(free_velocity) * seconds;
             let travel = body.center_of_mass() - start.pose * start.mass.local_com;
             let momentum = (body.linvel() - free_velocity) * mass;
-            let angular_momentum = body.mass_properties().effective_angular_inertia() * (body.angvel() - start.spin);
+            let inertia = body.mass_properties().effective_angular_inertia();
+            let turn = rotation_between(start.coasted(seconds).rotation, *body.rotation());
             let pressure = (momentum - proxy.push.impulse) / seconds - proxy.push.force;
             let down = gravity.normalize_or_zero();
             proxy.load = down * pressure.dot(down).max(0.0);
-            proxy.push = Push::with_effect(momentum, (travel - free_travel) * mass, angular_momentum, seconds);
+            let effect = Effect {
+                momentum,
+                angular_momentum: inertia * (body.angvel() - start.spin),
+                shift: (travel - free_travel) * mass,
+                turn: inertia * turn,
+            };
+            proxy.push = Push::with_effect(effect, seconds);
         }
     }
 }
