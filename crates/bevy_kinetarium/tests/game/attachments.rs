@@ -112,9 +112,16 @@ fn a_fast_holder_is_not_taken_to_jump_again_and_again() {
     app.add_systems(Update, glide);
     let holder = spawn(&mut app, (Transform::IDENTITY, Glides(Vec3::X * 40.0)));
     let chain = spawn(&mut app, (rope(0.5), AttachedTo(holder)));
-    run(&mut app, 2.0);
-    // The air blows it straight back.
-    assert_near(tip(&app, chain) - points(&app, chain)[0], DVec3::NEG_X * 0.5, 0.1);
+    let headwind = Wind {
+        velocity: DVec3::NEG_X,
+        gusts: 0.0,
+        ..default()
+    };
+    spawn(&mut app, headwind);
+    run(&mut app, 4.0);
+    // It leans to where its weight balances the drag of 41 m/s. A chain that was carried would feel only 1 m/s.
+    let lean = DVec3::new(-0.3 * 41.0, -GRAVITY, 0.0).normalize();
+    assert_near(tip(&app, chain) - points(&app, chain)[0], lean * 0.5, 0.02);
 }
 
 #[test]

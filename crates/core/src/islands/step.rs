@@ -143,7 +143,7 @@ pub(super) fn find_islands(
     } = &mut *work.0;
     let mut strands = all_strands.list(&mut lists.strands);
     let mut deformables = all_deformables.list(&mut lists.deformables, |_| true);
-    let mut members = Members {
+    let members = Members {
         strands: &mut strands,
         deformables: &mut deformables,
     };
