@@ -237,7 +237,7 @@ impl Obstacle {
         }
     }
 
-    /// Applies the position impulse of a chain or a pin that is tied at `point`.
+    /// Applies the position impulse of a chain that is tied at `point`.
     #[inline]
     pub fn pull_at(&mut self, point: Vec3, impulse: Vec3, dt: f32) {
         let arm = point - self.centre();

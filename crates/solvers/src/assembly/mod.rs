@@ -157,6 +157,10 @@ impl Assembly {
         for Strand { chain, tuning, .. } in &mut self.strands {
             chain.substep(tuning, &mut self.obstacles, fraction, dt);
         }
+        // The sweep back makes the whole symmetric. Corrections that always go one way round a light body feed a flutter.
+        for strand in self.strands.iter_mut().rev().skip(1) {
+            strand.chain.answer_other_ties(&mut self.obstacles, &self.loads, dt);
+        }
         if !bodies.is_empty() {
             let is_first = substep == slice.start;
             self.solver

@@ -55,7 +55,15 @@ impl Chain {
             } else {
                 f32::MAX
             };
-            for point in 1..=last {
+            let is_carrier = self.holds.carrier.is_some_and(|carrier| carrier.0 == index);
+            // The target pose may lead through the body that carries it, and that stretch is left there.
+            let buried = if is_carrier {
+                let is_inside = |target: &&Vec3| obstacle.shape.distance(obstacle.pose.to_local(**target)).0 < 0.0;
+                self.targets.iter().take_while(is_inside).count()
+            } else {
+                0
+            };
+            for point in buried.max(1)..=last {
                 let near = self.previous[point - 1];
                 let far = self.previous[point];
                 let node = &self.nodes[point];
@@ -101,7 +109,7 @@ impl Chain {
                 // minimum.
                 let derivative =
                     |fraction: f32| (obstacle.before.rotation * distance(near.lerp(far, fraction)).1).dot(far - near);
-                if derivative(0.0) < 0.0 && derivative(1.0) > 0.0 {
+                if point > buried && derivative(0.0) < 0.0 && derivative(1.0) > 0.0 {
                     let mut fraction = 0.5;
                     for halving in 2..10 {
                         fraction -= 0.5f32.powi(halving).copysign(derivative(fraction));

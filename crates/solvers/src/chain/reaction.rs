@@ -18,6 +18,8 @@ pub struct Reaction {
 /// How hard the chains that are tied to one body bear on it. The substep must be short enough for that.
 #[derive(Clone, Copy, Default)]
 pub struct Load {
+    /// How many ends are tied to it.
+    pub ties: u32,
     /// In N/m, N·m per radian and N·s/m.
     pub stiffness: f32,
     pub angular_stiffness: f32,
@@ -62,6 +64,7 @@ impl Chain {
         for ((end, segment), is_root) in ends {
             let Some((index, point)) = end else { continue };
             let load = &mut loads[index];
+            load.ties += 1;
             let body = &obstacles[index];
             let arm = body.pose.to_world(point).distance(body.centre());
             let length = self.nodes[segment + 1].arc_length - self.nodes[segment].arc_length;
@@ -82,6 +85,14 @@ impl Chain {
                     load.inertia += inertia;
                 }
             }
+        }
+    }
+
+    /// Solves the distances once more, if other chains are tied to the same body.
+    pub(crate) fn answer_other_ties(&mut self, obstacles: &mut [Obstacle], loads: &[Load], dt: f32) {
+        let mut ends = self.tied_ends().into_iter().flatten();
+        if ends.any(|(index, _)| loads[index].ties > 1) {
+            self.solve_distances(obstacles, dt);
         }
     }
 

@@ -25,6 +25,7 @@ mod plain;
 mod points;
 mod solid;
 mod tearing;
+mod ties;
 
 use std::ops::Range;
 
@@ -49,6 +50,7 @@ pub(crate) const MIN_PARALLEL: usize = 400;
 #[derive(Clone, Default)]
 pub struct Solver {
     contacts: Scratch<contacts::Contacts>,
+    clusters: Scratch<Vec<ties::Cluster>>,
 }
 
 /// One iteration over the constraints. The first of a substep carries a `prediction`.
@@ -178,9 +180,7 @@ impl Solver {
                 .par_iter_mut()
                 .with_min_len(min_len)
                 .for_each(|body| body.solve(iteration));
-            for body in bodies.iter_mut() {
-                body.solve_attachments(obstacles, dt);
-            }
+            ties::solve(bodies, obstacles, &mut self.clusters, dt);
         }
         self.contacts.solve(bodies, obstacles, dt);
     }

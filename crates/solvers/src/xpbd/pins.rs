@@ -3,7 +3,6 @@
 use glam::{Vec3, Vec3A};
 
 use super::Deformable;
-use crate::obstacle::Obstacle;
 
 /// A grab is a spring that would give the whole body's mass this angular frequency, in rad/s.
 const HAND_RATE: f32 = 30.0;
@@ -43,25 +42,6 @@ impl Deformable {
 
     pub(super) fn pin_speed(&self) -> f32 {
         self.pin_velocity.map_or(0.0, Vec3A::length)
-    }
-
-    /// Solves the pins to free bodies, moving both the points and those bodies.
-    pub(super) fn solve_attachments(&mut self, obstacles: &mut [Obstacle], dt: f32) {
-        for pin in &self.pins {
-            let Hold::Body(id, local_point) = pin.hold else {
-                continue;
-            };
-            let Some(obstacle) = obstacles.iter_mut().find(|obstacle| obstacle.id == id) else {
-                continue;
-            };
-            let position = &mut self.points.positions[pin.point as usize];
-            let inverse_mass = self.points.inverse_masses[pin.point as usize];
-            let anchor = obstacle.pose.to_world(local_point);
-            let gap = anchor - Vec3::from(*position);
-            let impulse = gap / (inverse_mass + obstacle.inverse_mass_at(anchor, gap.normalize_or_zero()));
-            *position += Vec3A::from(impulse * inverse_mass);
-            obstacle.pull_at(anchor, -impulse, dt);
-        }
     }
 
     pub(super) fn follow_hand(&mut self, dt: f32) {
