@@ -12,16 +12,23 @@ use kinetarium_solvers::{assembly::Assembly, scratch::Scratch};
 
 use crate::{
     prelude::*,
-    rigid::{DriveBodies, RigidSubstep, StepBodies},
+    rigid::{DriveBodies, RigidSubstep, RigidWorld, StepBodies},
     tick::Tick,
 };
 
 /// Nothing in it outlasts a tick.
 #[derive(Resource, Clone, Default, Deref, DerefMut)]
-struct Islands(Scratch<Work>);
+pub struct Islands(Scratch<Work>);
+
+impl Islands {
+    /// The number of each island of this tick, with each object that is in it or has a free body in it.
+    pub fn objects<'a>(&'a self, rigid: &'a RigidWorld) -> impl Iterator<Item = (usize, ObjectId)> + 'a {
+        self.0.search.objects(rigid)
+    }
+}
 
 #[derive(Default)]
-struct Work {
+pub struct Work {
     search: search::Search,
     lists: members::Lists,
     /// Serves each island that has no free body, in turn.

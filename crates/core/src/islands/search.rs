@@ -8,6 +8,7 @@ use super::members::{Member, NO_ISLAND};
 use crate::{
     kinds::{chain::Strands, deformable::DeformableState},
     rigid::{RigidWorld, obstacle_id},
+    tick::ObjectId,
 };
 
 /// A free body may go this many times as far as its speed would take it, and gain this acceleration in m/s².
@@ -24,6 +25,7 @@ pub struct Island {
 
 /// One member. The strands come first, and then the deformables.
 struct Node {
+    id: ObjectId,
     /// An earlier member of its island, or itself for the first.
     parent: usize,
     bounds: Aabb,
@@ -74,6 +76,7 @@ impl Search {
     ) {
         self.islands.clear();
         self.loans.clear();
+        self.nodes.clear();
         let count = strands.len() + deformables.len();
         if count == 0 {
             return;
@@ -92,6 +95,16 @@ impl Search {
         &self.loans[first..end]
     }
 
+    /// Each island's number with each of its objects: its members, and the owners of its free bodies.
+    pub fn objects<'a>(&'a self, rigid: &'a RigidWorld) -> impl Iterator<Item = (usize, ObjectId)> + 'a {
+        let members = self.nodes.iter().map(|node| (node.parent, node.id));
+        let owners = self
+            .loans
+            .iter()
+            .filter_map(|&(island, body)| Some((island, rigid.owner_of(body)?)));
+        members.chain(owners)
+    }
+
     fn list_nodes(
         &mut self,
         strands: &mut [Member<Strands>],
@@ -107,12 +120,12 @@ impl Search {
             let (low, high) = member.state.swept_bounds(seconds);
             (member.id, Aabb::of([low.as_vec3a(), high.as_vec3a()]))
         });
-        self.nodes.clear();
         self.nodes.extend(
             strands
                 .chain(deformables)
                 .enumerate()
                 .map(|(parent, (id, bounds))| Node {
+                    id,
                     parent,
                     bounds,
                     groups: rigid.groups_of(id),
@@ -184,6 +197,7 @@ impl Search {
     fn number_islands(&mut self, strands: &mut [Member<Strands>], deformables: &mut [Member<DeformableState>]) {
         for index in 0..self.nodes.len() {
             let number = root_of(&mut self.nodes, index);
+            self.nodes[index].parent = number;
             let Node { bounds, groups, .. } = self.nodes[index];
             match strands.get_mut(index) {
                 Some(member) if !member.state.has_joined() => {

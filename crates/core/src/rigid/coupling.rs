@@ -36,10 +36,19 @@ impl RigidWorld {
 
     /// Whether the body behind an obstacle belongs to `owner`.
     pub fn belongs_to(&self, obstacle: &Obstacle, object: ObjectId) -> bool {
-        self.records
-            .get(obstacle.id as usize)
-            .and_then(Option::as_ref)
-            .is_some_and(|record| record.key.0 == object)
+        self.owner_of(obstacle.id) == Some(object)
+    }
+
+    /// The object that has the body of this [`obstacle_id`].
+    pub fn owner_of(&self, id: u64) -> Option<ObjectId> {
+        Some(self.records.get(id as usize)?.as_ref()?.key.0)
+    }
+
+    /// The pairs of objects whose bodies a joint holds together.
+    pub fn jointed_objects(&self) -> impl Iterator<Item = [ObjectId; 2]> {
+        let owner = |handle: RigidBodyHandle| self.owner_of(obstacle_id(handle));
+        let joints = self.physics.impulse_joints.iter();
+        joints.filter_map(move |(_, joint)| Some([owner(joint.body1())?, owner(joint.body2())?]))
     }
 
     fn obstacle(&self, record: &BodyRecord, origin: DVec3, seconds: f32) -> Obstacle {

@@ -13,7 +13,9 @@ fn both_readers_give(object: &Object) {
     assert_eq!(ron::from_str::<Object>(&text).as_ref(), Ok(object), "{text}");
     let value = read_literal(&text, Slot::of::<Object>(), &Path::default())
         .unwrap_or_else(|refusal| panic!("{refusal}\n{text}"));
-    assert_eq!(value, object.to_value(), "{text}");
+    // A scene reads a no-break space that is not escaped as a plain one.
+    let plain: Object = ron::from_str(&text.replace('\u{a0}', " ")).unwrap();
+    assert_eq!(value, plain.to_value(), "{text}");
 }
 
 #[test]

@@ -7,14 +7,13 @@ use glam::{Vec3A, Vec4};
 
 use super::Strand;
 use crate::{
+    chain::MIN_RESPONSE,
     geometry::{closest_barycentric, closest_fractions},
     xpbd::Deformable,
 };
 
 /// Parts that overlap, as at the start of a scene, come apart no faster than this, in m/s.
 const SEPARATION_SPEED: f32 = 0.1;
-/// No point moves by more than this many times a contact's depth.
-const MAX_LEVERAGE: f32 = 7.0;
 const MAX_PASSES: usize = 4;
 /// Another pass follows a correction of more than this share of the distance between the parts.
 const TOLERANCE: f32 = 0.1;
@@ -114,21 +113,21 @@ impl ChainContact {
             return false;
         }
         let inverse_masses = Vec4::from(self.points.map(|point| inverse_mass(point, strands, bodies)));
-        let responses = inverse_masses * self.weights;
-        // A contact right beside held points is skipped, since it would have too much leverage on a free one.
-        let inverse_mass = responses.dot(self.weights);
-        if responses.abs().max_element() >= MAX_LEVERAGE * inverse_mass {
+        let inverse_mass = inverse_masses.dot(self.weights * self.weights);
+        if inverse_mass == 0.0 {
             return false;
         }
+        let responses = (inverse_masses * self.weights).abs();
+        let inverse_mass = inverse_mass.max(responses.max_element() * MIN_RESPONSE.sqrt());
         let slip = between.reject_from_normalized(self.normal);
         let impulse = (self.normal * depth - slip.clamp_length_max(self.friction * depth)) / inverse_mass;
-        for ((owner, point), response) in self.points.into_iter().zip(responses.to_array()) {
-            let shift = impulse * response;
+        for (index, (owner, point)) in self.points.into_iter().enumerate() {
+            let impulse = impulse * self.weights[index];
             match owner {
-                Owner::Strand(strand) => {
-                    strands[strand as usize].chain.positions[point as usize] += glam::Vec3::from(shift)
+                Owner::Strand(strand) => strands[strand as usize].chain.push(point as usize, impulse.into()),
+                Owner::Body(body) => {
+                    bodies[body as usize].points.positions[point as usize] += impulse * inverse_masses[index]
                 }
-                Owner::Body(body) => bodies[body as usize].points.positions[point as usize] += shift,
             }
         }
         depth > TOLERANCE * self.clearance

@@ -168,6 +168,7 @@ impl Assembly {
         }
         chain_contacts::solve(&self.contacts, &mut self.strands, bodies);
         for strand in &mut self.strands {
+            strand.chain.apply_reaction(&mut self.obstacles, dt);
             strand.chain.end_substep(dt);
         }
         if substep + 1 == slice.end && !bodies.is_empty() {

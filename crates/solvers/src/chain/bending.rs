@@ -44,10 +44,10 @@ impl Chain {
         if inverse_mass_sum > 0.0 {
             let multiplier = change / (inverse_mass_sum + compliance);
             if self.holds.is_tied() {
-                self.note_joint_reaction(gradients, multiplier);
+                self.note_joint_moment(gradients, multiplier);
             }
             for (point, gradient) in gradients {
-                self.positions[point] += multiplier * (self.nodes[point].inverse_mass * gradient);
+                self.push(point, multiplier * gradient);
             }
         }
     }

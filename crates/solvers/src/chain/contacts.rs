@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Chain, TAPER};
+use super::{Chain, MIN_RESPONSE, TAPER};
 use crate::{
     box_tree::Aabb,
     obstacle::{ContactPlane, Obstacle},
@@ -104,7 +104,9 @@ impl Chain {
                 if distance(far).0 > 1.2 * length + node.params.radius + 2.0 * travel {
                     continue;
                 }
-                add_contact(1.0);
+                if node.inverse_mass > 0.0 {
+                    add_contact(1.0);
+                }
                 // Distance from a convex shape is convex along a line, so bisection on its derivative finds the
                 // minimum.
                 let derivative =
@@ -121,29 +123,27 @@ impl Chain {
     }
 
     pub(super) fn solve_contacts(&mut self, obstacles: &mut [Obstacle], friction: f32, dt: f32) {
-        for contact in &mut self.contacts {
+        for index in 0..self.contacts.len() {
+            let contact = self.contacts[index];
             let Contact {
-                point,
-                fraction,
-                radius,
-                plane,
-                ..
-            } = *contact;
-            let obstacle = &mut obstacles[contact.obstacle];
-            let near_response = self.nodes[point - 1].inverse_mass * (1.0 - fraction);
-            let far_response = self.nodes[point].inverse_mass * fraction;
-            let inverse_mass = near_response * (1.0 - fraction) + far_response * fraction;
-            // A contact right beside a held point is skipped, since it would have too much leverage on the free one.
-            if inverse_mass > 0.02 * self.nodes[point].inverse_mass.max(self.nodes[point - 1].inverse_mass) {
-                let from = self.previous[point - 1].lerp(self.previous[point], fraction) - contact.slip;
-                let to = self.positions[point - 1].lerp(self.positions[point], fraction);
-                let solved = obstacle.solve_contact(plane, (from, to), inverse_mass, radius, friction, dt);
-                let depth = (solved - to).dot(obstacle.pose.rotation * plane.normal);
-                contact.max_slip = contact.max_slip.max(depth * friction.midpoint(obstacle.friction));
-                let impulse = (solved - to) / inverse_mass;
-                self.positions[point - 1] += impulse * near_response;
-                self.positions[point] += impulse * far_response;
+                point, fraction, plane, ..
+            } = contact;
+            let normal = obstacles[contact.obstacle].pose.rotation * plane.normal;
+            let [near, far] = [point - 1, point].map(|point| self.inverse_mass_along(point, normal, obstacles));
+            let inverse_mass = near * (1.0 - fraction).powi(2) + far * fraction * fraction;
+            let lightest = self.nodes[point - 1].inverse_mass.max(self.nodes[point].inverse_mass);
+            if lightest == 0.0 {
+                continue;
             }
+            let inverse_mass = inverse_mass.max(MIN_RESPONSE * lightest);
+            let from = self.previous[point - 1].lerp(self.previous[point], fraction) - contact.slip;
+            let to = self.positions[point - 1].lerp(self.positions[point], fraction);
+            let obstacle = &mut obstacles[contact.obstacle];
+            let shift = obstacle.solve_contact(plane, (from, to), inverse_mass, contact.radius, friction, dt) - to;
+            let max_slip = shift.dot(normal) * friction.midpoint(obstacle.friction);
+            self.contacts[index].max_slip = contact.max_slip.max(max_slip);
+            self.push(point - 1, shift * ((1.0 - fraction) / inverse_mass));
+            self.push(point, shift * (fraction / inverse_mass));
         }
     }
 

@@ -34,6 +34,9 @@ const MAX_RATE: f32 = 15_360.0;
 const MAX_SUBSTEP_ANGLE: f32 = 0.12;
 /// The least ratio of the length to the gap between two held ends. A straight chain would need infinite tension.
 const MIN_LENGTH_OVER_SPAN: f32 = 1.0005;
+/// A contact right beside a held point would have great leverage on the free one. So it is made soft: its inverse mass
+/// is at least this share of that point's.
+pub(crate) const MIN_RESPONSE: f32 = 0.02;
 /// How fast the collision radius grows with the distance from a held end.
 const TAPER: f32 = 0.3;
 /// The density that sets a chain's buoyancy, in kg/m³.

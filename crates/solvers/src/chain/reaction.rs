@@ -1,14 +1,14 @@
-//! What a chain's springs and damping do to the free bodies at its ends.
+//! What a chain's springs, damping and contacts do to the free bodies at its ends.
 //!
-//! They act relative to those ends. If the bodies felt no reaction, they could drive the chain at no cost in energy.
+//! If the bodies felt no reaction, they could drive the chain at no cost in energy.
 
 use glam::Vec3;
 
-use super::{Chain, Tuning};
+use super::{Chain, Hold, Tuning};
 use crate::obstacle::Obstacle;
 
 /// The position impulses that the ends are owed, and the moment about the root.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Reaction {
     pub root: Vec3,
     pub tip: Vec3,
@@ -32,21 +32,38 @@ pub struct Load {
 }
 
 impl Chain {
-    /// Notes the reaction to a joint's correction, whose impulse on each point is its gradient times `multiplier`.
-    pub(super) fn note_joint_reaction(&mut self, gradients: [(usize, f32); 3], multiplier: Vec3) {
+    /// Notes the moment of a joint's correction, whose impulse on each point is its gradient times `multiplier`.
+    pub(super) fn note_joint_moment(&mut self, gradients: [(usize, f32); 3], multiplier: Vec3) {
         for (point, gradient) in gradients {
-            let impulse = multiplier * gradient;
-            self.reaction.moment -= (self.positions[point] - self.positions[0]).cross(impulse);
-            if point == 0 {
-                self.reaction.root += impulse;
-            } else if point == self.nodes.len() - 1 {
-                self.reaction.tip += impulse;
-            }
+            self.reaction.moment -= (self.positions[point] - self.positions[0]).cross(multiplier * gradient);
         }
     }
 
-    pub(super) fn apply_reaction(&mut self, obstacles: &mut [Obstacle], dt: f32) {
+    /// Applies a position impulse to a point. At a held end, it is owed to whatever holds that.
+    pub(crate) fn push(&mut self, point: usize, impulse: Vec3) {
+        self.positions[point] += impulse * self.nodes[point].inverse_mass;
+        if point == 0 {
+            self.reaction.root += impulse;
+        } else if point == self.nodes.len() - 1 {
+            self.reaction.tip += impulse;
+        }
+    }
+
+    /// The inverse mass of a point, or of the free body that holds it.
+    pub(super) fn inverse_mass_along(&self, point: usize, direction: Vec3, obstacles: &[Obstacle]) -> f32 {
+        let holder = match (point, self.holds.carrier, self.holds.tip) {
+            (0, Some((index, _)), _) => index,
+            (_, _, Some(Hold::Body(index, _))) if point == self.nodes.len() - 1 => index,
+            _ => return self.nodes[point].inverse_mass,
+        };
+        obstacles[holder].inverse_mass_at(self.positions[point], direction)
+    }
+
+    pub(crate) fn apply_reaction(&mut self, obstacles: &mut [Obstacle], dt: f32) {
         let reaction = std::mem::take(&mut self.reaction);
+        if reaction == Reaction::default() {
+            return;
+        }
         let [root, tip] = self.tied_ends();
         for (end, impulse, moment) in [(root, reaction.root, reaction.moment), (tip, reaction.tip, Vec3::ZERO)] {
             if let Some((index, point)) = end {

@@ -92,8 +92,8 @@ impl Chain {
             if let Some(limits) = &tuning.limits {
                 self.solve_limits(limits, frame.rotation);
             }
-            self.apply_reaction(obstacles, dt);
             self.solve_contacts(obstacles, tuning.friction, dt);
+            self.apply_reaction(obstacles, dt);
             self.solve_distances(obstacles, dt);
         }
         self.end_contacts(obstacles);

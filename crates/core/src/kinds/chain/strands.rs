@@ -230,6 +230,15 @@ impl Strands {
         self.chains.len() * self.chains[0].shape.len() * POINT_BYTES
     }
 
+    /// The highest speed of a strand's middle.
+    pub fn speed(&self) -> f32 {
+        let middles = self
+            .chains
+            .iter()
+            .map(|chain| chain.velocities[chain.velocities.len() / 2]);
+        middles.map(Vec3::length_squared).fold(0.0, f32::max).sqrt()
+    }
+
     pub fn stretch(&self) -> f64 {
         self.chains
             .iter()

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::{ChainBatch, Vec3Lanes, frame_motion, transform};
 use crate::{
-    chain::distance,
+    chain::{MIN_RESPONSE, TAPER, distance},
     lanes::{Lanes, SoaVec3},
     obstacle::{Obstacle, ObstacleShape},
 };
@@ -71,7 +71,7 @@ impl ChainBatch {
                     continue;
                 }
                 // A root may be held inside a body, as hair is in a head, so the collision radius tapers toward it.
-                let radius = (root_distance + 0.3 * arc_length).min(node.params.radius);
+                let radius = (root_distance + TAPER * arc_length).min(node.params.radius);
                 let position = near.add_scaled(far - near, fraction);
                 let (normal, distance) = collider.distance(position);
                 let is_near = applies & (distance - radius).simd_lt(travel);
@@ -121,10 +121,9 @@ impl ChainBatch {
             let inverse_masses = [self.nodes[index - 1].inverse_mass, self.nodes[index].inverse_mass];
             let inverse_mass =
                 (near_weight * near_weight).mul_add(inverse_masses[0], fraction * fraction * inverse_masses[1]);
-            // A contact right beside a held point is skipped, since it would have too much leverage on the free one.
             let effective_mass = inverse_mass
-                .simd_gt(0.02 * inverse_masses[0].max(inverse_masses[1]))
-                .select(inverse_mass.recip(), f32x8::splat(simd, 0.0));
+                .max(MIN_RESPONSE * inverse_masses[0].max(inverse_masses[1]))
+                .recip();
             self.displace(
                 simd,
                 index - 1,
