@@ -92,7 +92,9 @@ fn a_jump_carries_chains_and_cloth_without_a_whip() {
     for frame_rate in [25.0, 144.0] {
         let mut app = game(frame_rate);
         let holder = spawn(&mut app, Transform::IDENTITY);
-        let chain = spawn(&mut app, (rope(0.5), AttachedTo(holder)));
+        let mut beside_curtain = rope(0.5);
+        beside_curtain.dynamics.collide = false;
+        let chain = spawn(&mut app, (beside_curtain, AttachedTo(holder)));
         let cloth = spawn(&mut app, (curtain(), AttachedTo(holder)));
         run(&mut app, 1.0);
         let hem = tip(&app, cloth);

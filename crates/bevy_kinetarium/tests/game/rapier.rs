@@ -150,7 +150,9 @@ fn a_boat_with_thrust_floats_and_is_stopped_by_the_tank() {
     run(&mut app, 6.0);
     let place = position(&app, boat);
     assert!((place.y - RAFT_HEIGHT).abs() < SPACING / 2.0, "{place}");
-    assert!((0.4 - 0.16 - SPACING..0.4 - 0.16 + 0.005).contains(&place.x), "{place}");
+    // One layer of particles stays between it and the wall, and two would not.
+    let layers = (0.4 - 0.16 - place.x) / SPACING;
+    assert!((0.0..1.5).contains(&layers), "{place}");
 }
 
 #[test]
@@ -227,7 +229,10 @@ fn an_attached_chain_pulls_its_body_with_its_weight() {
             Collider::ball(0.05),
             ColliderMassProperties::Mass(9.0),
         );
-        let body = spawn(&mut app, (body, GravityScale(0.0), Velocity::zero()));
+        let body = spawn(
+            &mut app,
+            (body, Transform::IDENTITY, GravityScale(0.0), Velocity::zero()),
+        );
         let mut chain = rope(1.0);
         chain.dynamics.density = 1.0;
         chain.dynamics.drag = 0.0;

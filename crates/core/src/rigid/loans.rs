@@ -12,6 +12,9 @@ use super::{BodyRecord, RigidWorld};
 
 /// The share of a copy's offset that it makes up in one step.
 const GLIDE: f32 = 0.25;
+/// A proxy that is put further from its copy than this, in metres or in radians, has jumped.
+const MAX_OFFSET: f32 = 0.25;
+const MAX_TWIST: f32 = 1.0;
 /// The time over which an island's pull is averaged, in seconds.
 const STEADY_SECONDS: f32 = 0.05;
 
@@ -30,6 +33,17 @@ pub(super) struct Loan {
 }
 
 impl Loan {
+    /// Leaves the copy where it is while its body is put a little way off, as a proxy is before each tick.
+    pub fn stay(&mut self, body: &RigidBody, pose: Pose) {
+        let centre = pose * body.mass_properties().local_mprops.local_com;
+        self.offset += body.center_of_mass() - centre;
+        self.twist += rotation_between(pose.rotation, *body.rotation());
+        if self.steady_force == Vec3::ZERO || self.offset.length() > MAX_OFFSET || self.twist.length() > MAX_TWIST {
+            self.offset = Vec3::ZERO;
+            self.twist = Vec3::ZERO;
+        }
+    }
+
     /// Forgets a loan that was not renewed in this tick.
     pub fn end_tick(&mut self) {
         if !std::mem::take(&mut self.is_renewed) {

@@ -256,13 +256,14 @@ impl RigidWorld {
 
     /// Starts a free proxy off for the coming tick.
     pub fn release_proxy(&mut self, handle: RigidBodyHandle, motion: FreeMotion) {
-        let record = self.records[slot(handle)].as_mut();
-        let Some(proxy) = record.and_then(|record| record.proxy.as_mut()) else {
+        let Some(record) = &mut self.records[slot(handle)] else {
             return;
         };
+        let Some(proxy) = &mut record.proxy else { return };
         let support = if motion.is_resting { -proxy.load } else { Vec3::ZERO };
         let own_force = (motion.acceleration - self.physics.gravity) * motion.mass.mass() + support;
         let body = &mut self.physics.bodies[handle];
+        record.loan.stay(body, motion.pose);
         body.set_position(motion.pose, true);
         body.set_locked_axes(motion.locked_axes, true);
         body.set_additional_mass_properties(motion.mass, true);

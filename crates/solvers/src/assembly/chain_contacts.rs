@@ -14,6 +14,8 @@ use crate::{
 
 /// Parts that overlap, as at the start of a scene, come apart no faster than this, in m/s.
 const SEPARATION_SPEED: f32 = 0.1;
+/// A segment meets nothing that is nearer to a held end than this, as the end's weight.
+const MAX_HELD_WEIGHT: f32 = 0.7;
 const MAX_PASSES: usize = 4;
 /// Another pass follows a correction of more than this share of the distance between the parts.
 const TOLERANCE: f32 = 0.1;
@@ -114,7 +116,13 @@ impl ChainContact {
         }
         let inverse_masses = Vec4::from(self.points.map(|point| inverse_mass(point, strands, bodies)));
         let inverse_mass = inverse_masses.dot(self.weights * self.weights);
-        if inverse_mass == 0.0 {
+        // Things that are held at one place touch there, and could only fight their holder.
+        let is_at_held_end = |index: usize| {
+            matches!(self.points[index].0, Owner::Strand(_))
+                && inverse_masses[index] == 0.0
+                && self.weights[index].abs() > MAX_HELD_WEIGHT
+        };
+        if inverse_mass == 0.0 || (0..4).any(is_at_held_end) {
             return false;
         }
         let responses = (inverse_masses * self.weights).abs();

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Chain, MIN_RESPONSE, TAPER};
+use super::{Chain, Hold, MIN_RESPONSE, TAPER};
 use crate::{
     box_tree::Aabb,
     obstacle::{ContactPlane, Obstacle},
@@ -56,6 +56,7 @@ impl Chain {
                 f32::MAX
             };
             let is_carrier = self.holds.carrier.is_some_and(|carrier| carrier.0 == index);
+            let holds_tip = matches!(self.holds.tip, Some(Hold::Body(holder, _)) if holder == index);
             // The target pose may lead through the body that carries it, and that stretch is left there.
             let buried = if is_carrier {
                 let is_inside = |target: &&Vec3| obstacle.shape.distance(obstacle.pose.to_local(**target)).0 < 0.0;
@@ -111,7 +112,8 @@ impl Chain {
                 // minimum.
                 let derivative =
                     |fraction: f32| (obstacle.before.rotation * distance(near.lerp(far, fraction)).1).dot(far - near);
-                if point > buried && derivative(0.0) < 0.0 && derivative(1.0) > 0.0 {
+                let is_tied_here = point == 1 && is_carrier || point == last && holds_tip;
+                if point > buried && !is_tied_here && derivative(0.0) < 0.0 && derivative(1.0) > 0.0 {
                     let mut fraction = 0.5;
                     for halving in 2..10 {
                         fraction -= 0.5f32.powi(halving).copysign(derivative(fraction));
