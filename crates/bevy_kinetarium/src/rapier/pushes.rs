@@ -32,8 +32,8 @@ struct Span {
 #[derive(Resource, Default)]
 pub struct PushQueue {
     spans: VecDeque<Span>,
-    /// The last that was used up. Its forces go on if Rapier gets ahead.
-    spent: Span,
+    /// The mean forces of the latest tick, which go on if Rapier gets ahead.
+    latest: Span,
     /// The game's own force and torque on each body that is being pushed.
     own_forces: Vec<(RigidBodyHandle, Vec3, Vec3)>,
 }
@@ -49,8 +49,8 @@ impl PushQueue {
         let mut effects: BTreeMap<Entity, Effect> = BTreeMap::new();
         let mut left = seconds;
         while left > INSTANT {
-            self.spent.seconds = left;
-            let span = self.spans.front_mut().unwrap_or(&mut self.spent);
+            self.latest.seconds = left;
+            let span = self.spans.front_mut().unwrap_or(&mut self.latest);
             let taken = span.seconds.min(left);
             for (&body, push) in &mut span.pushes {
                 let impulse = std::mem::take(&mut push.impulse);
@@ -65,9 +65,7 @@ impl PushQueue {
             }
             span.seconds -= taken;
             left -= taken;
-            if let Some(span) = self.spans.pop_front_if(|span| span.seconds <= INSTANT) {
-                self.spent = span;
-            }
+            self.spans.pop_front_if(|span| span.seconds <= INSTANT);
         }
         effects
     }
@@ -96,10 +94,15 @@ pub fn queue_pushes(proxies: Res<Proxies>, rigid: Res<RigidWorld>, clock: Res<Cl
     let pushes = proxies.free.iter().map(|(&body, &proxy)| (body, rigid.push_on(proxy)));
     let is_felt = |push: &Push| *push != Push::default() && (push.impulse + push.force + push.torque).is_finite();
     queue.shorten_to(MAX_QUEUE);
-    queue.spans.push_back(Span {
-        seconds: clock.step(),
-        pushes: pushes.filter(|(_, push)| is_felt(push)).collect(),
-    });
+    let pushes: BTreeMap<Entity, Push> = pushes.filter(|(_, push)| is_felt(push)).collect();
+    let seconds = clock.step();
+    let mean = |push: &Push| Push {
+        force: push.force + push.impulse / seconds as f32,
+        torque: push.torque + push.angular_impulse / seconds as f32,
+        ..default()
+    };
+    queue.latest.pushes = pushes.iter().map(|(&body, push)| (body, mean(push))).collect();
+    queue.spans.push_back(Span { seconds, pushes });
 }
 
 /// How many of the game's seconds Rapier's coming step stands for, and how many it simulates.
@@ -108,7 +111,13 @@ fn step_seconds(mode: TimestepMode, delta: f64, behind: f32) -> (f64, f32) {
         TimestepMode::Fixed { dt, .. } => (delta, dt),
         TimestepMode::Variable { max_dt, time_scale, .. } => (delta, (delta as f32 * time_scale).min(max_dt)),
         TimestepMode::Interpolated { dt, time_scale, .. } => {
-            let covered = ((behind + delta as f32) / dt).ceil().max(0.0) * dt;
+            // Counted as Rapier does, since a division would round differently when a frame ends on a step.
+            let mut left = behind + delta as f32;
+            let mut covered = 0.0;
+            while left > 0.0 {
+                left -= dt;
+                covered += dt;
+            }
             (covered.into(), covered * time_scale)
         }
     }

@@ -185,7 +185,7 @@ impl Assembly {
             let leverage = &mut self.leverages[index];
             *leverage = std::mem::take(&mut body.leverage).max(*leverage * LEVERAGE_RETENTION);
             let load = &self.loads[index];
-            let added = *leverage + load.angular_stiffness * dt * dt + load.limited_inertia;
+            let added = *leverage + load.angular_stiffness * dt * dt;
             if added > 0.0 {
                 let own = self.inverse_inertias[index];
                 body.inverse_inertia = (Mat3::IDENTITY + own * added).inverse() * own;

@@ -13,7 +13,7 @@ impl Chain {
                 let deviation =
                     |segment: usize| self.segment(&self.positions, segment) - self.segment(&self.targets, segment);
                 let error = deviation(index) - index.checked_sub(1).map_or(Vec3::ZERO, deviation);
-                self.correct_joint(index, -error, bending.recip());
+                self.correct_joint(index, -error, bending.recip(), true);
             }
         }
     }
@@ -25,9 +25,11 @@ impl Chain {
 
     /// Projects one joint: changes the difference between its two segments by `change`, conserving momentum.
     ///
+    /// A joint that is measured against the root's frame turns the body that carries that.
+    ///
     /// `compliance` is already divided by dt². These are equations 17 and 18 of Macklin, Müller and Chentanez (2016),
     /// "XPBD: Position-Based Simulation of Compliant Constrained Dynamics", for a multiplier that starts at zero.
-    pub(super) fn correct_joint(&mut self, index: usize, change: Vec3, compliance: f32) {
+    pub(super) fn correct_joint(&mut self, index: usize, change: Vec3, compliance: f32, is_against_frame: bool) {
         let inverse_length =
             |segment: usize| (self.nodes[segment + 1].arc_length - self.nodes[segment].arc_length).recip();
         let back = index.checked_sub(1).map_or(0.0, inverse_length);
@@ -43,7 +45,7 @@ impl Chain {
             .sum();
         if inverse_mass_sum > 0.0 {
             let multiplier = change / (inverse_mass_sum + compliance);
-            if self.holds.is_tied() {
+            if is_against_frame && self.holds.carrier.is_some() {
                 self.note_joint_moment(gradients, multiplier);
             }
             for (point, gradient) in gradients {

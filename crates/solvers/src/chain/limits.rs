@@ -3,6 +3,7 @@
 use glam::{Quat, Vec2, Vec3};
 
 use super::{Chain, align};
+use crate::obstacle::Obstacle;
 
 /// In radians. Sideways is along the frame's x. Back is toward −z for a chain that hangs, and up for one that trails.
 #[derive(Clone, Copy, Debug)]
@@ -48,12 +49,13 @@ fn nearest_on_ellipse(radii: Vec2, point: Vec2) -> Option<Vec2> {
 }
 
 impl Chain {
-    pub(super) fn solve_limits(&mut self, limits: &Limits, mut rotation: Quat) {
+    pub(super) fn solve_limits(&mut self, limits: &Limits, mut rotation: Quat, obstacles: &[Obstacle]) {
         for index in 0..self.nodes.len() - 1 {
             let rest = self.segment(&self.shape, index);
             let direction = self.segment(&self.positions, index).normalize_or_zero();
             if let Some(allowed) = limits.clamp(rotation * rest, rotation * Vec3::X, direction) {
-                self.correct_joint(index, allowed - direction, 0.0);
+                let compliance = self.carrier_compliance(index, obstacles);
+                self.correct_joint(index, allowed - direction, compliance, index == 0);
             }
             // The correction also moved this segment, so the next joint is measured from where it now lies.
             rotation = align(rotation, rest, self.segment(&self.positions, index));

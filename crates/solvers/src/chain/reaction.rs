@@ -24,8 +24,6 @@ pub struct Load {
     pub stiffness: f32,
     pub angular_stiffness: f32,
     pub resistance: f32,
-    /// The inertia that angle limits pass on to it in full, in kg·m².
-    pub limited_inertia: f32,
     /// The mass of the chains that it carries, and their moment of inertia about its centre.
     pub mass: f32,
     pub inertia: f32,
@@ -47,6 +45,21 @@ impl Chain {
         } else if point == self.nodes.len() - 1 {
             self.reaction.tip += impulse;
         }
+    }
+
+    /// An upper bound on how far the carrier gives way to a unit impulse at a joint.
+    pub(super) fn carrier_compliance(&self, joint: usize, obstacles: &[Obstacle]) -> f32 {
+        let carrier = self
+            .holds
+            .carrier
+            .filter(|_| joint < 2)
+            .map(|(index, _)| &obstacles[index]);
+        let Some((carrier, body)) = carrier.and_then(|carrier| Some((carrier, carrier.body.as_ref()?))) else {
+            return 0.0;
+        };
+        let length = self.nodes[1].arc_length;
+        let lever = 1.0 + self.positions[0].distance(carrier.centre()) / length;
+        body.inverse_mass / (length * length) + body.inverse_inertia.diagonal().max_element() * lever * lever
     }
 
     /// The inverse mass of a point, or of the free body that holds it.
@@ -88,9 +101,6 @@ impl Chain {
             let joint_stiffness = self.nodes[segment].bending / (length * length);
             load.stiffness += self.distance_solver.tension / length + joint_stiffness;
             load.angular_stiffness += joint_stiffness * (arm + length).powi(2);
-            if tuning.limits.is_some() {
-                load.limited_inertia += tuning.density * length * (arm + length).powi(2);
-            }
             for (node, mass) in self.nodes.iter().zip(self.masses(tuning.density)) {
                 // Damping is a fraction lost in 1/60 s.
                 load.resistance -= 60.0 * mass * (1.0 - node.params.damping).max(1e-3).ln();

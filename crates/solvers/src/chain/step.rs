@@ -90,7 +90,8 @@ impl Chain {
         }
         for _ in 0..tuning.iterations {
             if let Some(limits) = &tuning.limits {
-                self.solve_limits(limits, frame.rotation);
+                let frame = self.holds.carried_frame(obstacles).unwrap_or(frame);
+                self.solve_limits(limits, frame.rotation, obstacles);
             }
             self.solve_contacts(obstacles, tuning.friction, dt);
             self.apply_reaction(obstacles, dt);

@@ -62,8 +62,8 @@ fn a_chain_that_falls_across_another_stays_on_it() {
         let unloaded = lowest(&simulation, "line");
         run(&mut simulation, 3.0);
         let rope = positions(&simulation, "rope");
-        let crossing = rope.windows(2).find(|pair| pair[0].x < 0.0 && pair[1].x >= 0.0);
-        assert!(crossing.is_some_and(|pair| pair[0].y > 0.85), "{rope:?}");
+        let is_on_the_line = |point: &DVec3| point.x.abs() < 0.07 && point.y > 0.85;
+        assert!(rope.iter().any(is_on_the_line), "{rope:?}");
         assert!(
             lowest(&simulation, "line") < unloaded - 0.005,
             "the line is weighed down"
