@@ -200,11 +200,12 @@ pub(super) fn step_uncoupled(
     } = &mut *work.0;
     let mut strands = all_strands.list(&mut lists.strands);
     let mut deformables = all_deformables.list(&mut lists.deformables, |state| !state.is_coupled);
-    for island in search
+    let mut islands = search
         .islands
         .iter()
         .filter(|island| search.loans_to(island.number).is_empty())
-    {
+        .peekable();
+    let mut step = |island: &Island| {
         let mut members = Members {
             strands: of_island(&mut strands, island.number),
             deformables: of_island(&mut deformables, island.number),
@@ -214,6 +215,10 @@ pub(super) fn step_uncoupled(
         let world = surroundings(origin, &forces);
         let substeps = members.with_bodies(&mut lists.bodies, |bodies| assembly.step(bodies, &world));
         members.unload(assembly, origin, substeps);
+    };
+    if islands.peek().is_some() {
+        // One hand-over to Rayon's pool serves all islands.
+        rayon::scope(|_| islands.for_each(&mut step));
     }
     lists.strands = recycle(strands);
     lists.deformables = recycle(deformables);
