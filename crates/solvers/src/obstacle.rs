@@ -142,7 +142,7 @@ pub struct FreeBody {
     /// The spin that this solver's impulses have added, and the rotation vector by which they have turned the body.
     pub added_spin: Vec3,
     pub added_rotation: Vec3,
-    /// The sum of position impulse times lever arm over the ties in this substep, in kg·m². It is their geometric
+    /// The sum of position impulse times lever arm over the chains' ends in this substep, in kg·m². It is their geometric
     /// stiffness against turning, times dt².
     pub leverage: f32,
 }

@@ -176,7 +176,7 @@ impl Assembly {
         }
     }
 
-    /// A taut tie turns a small body like a stiff spring, which an explicit substep cannot follow. Adding that stiffness
+    /// A taut chain turns a small body like a stiff spring, which an explicit substep cannot follow. Adding that stiffness
     /// times dt² to the inertia keeps it stable, as in Andrews, Teichmann and Kry (2017), "Geometric Stiffness for
     /// Real-time Constrained Multibody Dynamics".
     fn add_geometric_inertia(&mut self, dt: f32) {
@@ -185,9 +185,11 @@ impl Assembly {
             let leverage = &mut self.leverages[index];
             *leverage = std::mem::take(&mut body.leverage).max(*leverage * LEVERAGE_RETENTION);
             let load = &self.loads[index];
-            let added = *leverage + load.angular_stiffness * dt * dt;
+            let own = self.inverse_inertias[index];
+            // Up to the body's least moment of inertia, the substep is stable as it is.
+            let added = *leverage + load.angular_stiffness * dt * dt - own.diagonal().element_sum().recip();
+            body.inverse_inertia = own;
             if added > 0.0 {
-                let own = self.inverse_inertias[index];
                 body.inverse_inertia = (Mat3::IDENTITY + own * added).inverse() * own;
             }
         }

@@ -101,11 +101,7 @@ pub fn solve(bodies: &mut [&mut Deformable], obstacles: &mut [Obstacle], cluster
     for (cluster, obstacle) in clusters.iter().zip(obstacles.iter_mut()) {
         cluster.correct(obstacle, dt);
     }
-    for_each_tie(bodies, obstacles, |position, mass, _, obstacle, place| {
-        let anchor = obstacle.pose.to_world(place);
-        if let Some(body) = &mut obstacle.body {
-            body.leverage += mass * position.distance(anchor.into()) * place.distance(body.centre);
-        }
-        *position = anchor.into();
+    for_each_tie(bodies, obstacles, |position, _, _, obstacle, place| {
+        *position = obstacle.pose.to_world(place).into();
     });
 }
