@@ -46,6 +46,32 @@ impl Members<'_, '_> {
         }
     }
 
+    /// The heaviest of all that is tied together, over the lightest free body among that.
+    fn tied_mass_ratio(&self, rigid: &RigidWorld) -> f32 {
+        let mut heaviest = 0f32;
+        let mut lightest = f32::MAX;
+        let mut add = |mass: f32, carrier: RigidBodyHandle| {
+            let carrier_mass = rigid.record(carrier).map_or(mass, |_| rigid.body(carrier).mass());
+            heaviest = heaviest
+                .max(mass)
+                .max(carrier_mass)
+                .max(rigid.heaviest_jointed_to(carrier));
+            lightest = lightest.min(carrier_mass);
+        };
+        for Member { state, .. } in self.strands.iter() {
+            state
+                .carriers()
+                .into_iter()
+                .flatten()
+                .for_each(|carrier| add(state.mass(), carrier));
+        }
+        for Member { state, .. } in self.deformables.iter() {
+            let mass = || state.body.points.masses.iter().sum();
+            state.carriers().flatten().for_each(|carrier| add(mass(), carrier));
+        }
+        heaviest / lightest
+    }
+
     /// Fills an assembly with the strands and the obstacles. Returns the origin that all its positions are from.
     fn load(
         &mut self,
@@ -130,7 +156,7 @@ pub(super) fn find_islands(
     mut all_strands: AllStrands,
     mut all_deformables: AllDeformables,
     mut work: ResMut<Islands>,
-    rigid: Res<RigidWorld>,
+    mut rigid: ResMut<RigidWorld>,
     clock: Res<Clock>,
     mut times: ResMut<SolverTimes>,
 ) {
@@ -155,6 +181,7 @@ pub(super) fn find_islands(
     for member in members.deformables.iter_mut() {
         member.state.begin_tick();
     }
+    rigid.tied_mass_ratio = members.tied_mass_ratio(&rigid);
     *coupled_count = 0;
     for island in search
         .islands

@@ -85,6 +85,16 @@ impl RigidWorld {
         })
     }
 
+    /// The mass of the heaviest free body that a joint holds to this one, or 0.
+    pub fn heaviest_jointed_to(&self, handle: RigidBodyHandle) -> f32 {
+        let joints = self.physics.impulse_joints.attached_joints(handle);
+        let bodies = joints.flat_map(|(first, second, ..)| [first, second].map(|body| self.body(body)));
+        bodies
+            .filter(|body| body.is_dynamic())
+            .map(RigidBody::mass)
+            .fold(0.0, f32::max)
+    }
+
     fn is_supported(&self, record: &BodyRecord) -> bool {
         let mut joints = self.physics.impulse_joints.attached_joints(record.handle);
         joints.next().is_some() || self.is_resting(record)

@@ -66,6 +66,8 @@ pub struct RigidWorld {
     settings: Physics,
     /// How many bodies the scene's settings allow for.
     capacity: u64,
+    /// The heaviest thing that a chain or a pin ties to a free body, over the lightest such body.
+    pub tied_mass_ratio: f32,
     substeps: u32,
     sweeps: sweep::Sweeps,
     /// Those of this tick, in order, so that trails keep their corners.
@@ -118,6 +120,7 @@ impl Default for RigidWorld {
             handles: HashMap::new(),
             settings: Physics::default(),
             capacity: 0,
+            tied_mass_ratio: 0.0,
             substeps: 1,
             sweeps: sweep::Sweeps::default(),
             bounces: Vec::new(),

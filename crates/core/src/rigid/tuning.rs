@@ -6,6 +6,8 @@ use super::RigidWorld;
 const USUAL_THICKNESS: f32 = 0.1;
 /// From this restitution up, a scene of few bodies takes four times the steps.
 const LOSSLESS: f64 = 0.95;
+/// It does so too where a free body is tied to something this many times as heavy.
+const MAX_MASS_RATIO: f32 = 30.0;
 /// Steps a second, for scenes of up to so many bodies.
 const STEP_RATES: [(u64, f64); 4] = [(64, 960.0), (400, 240.0), (3000, 120.0), (u64::MAX, 60.0)];
 
@@ -30,6 +32,9 @@ impl RigidWorld {
         // A body that meets two others in one step loses energy, which in a lossless scene adds up.
         let is_lossless = bodies <= STEP_RATES[0].0 && free().any(|record| record.material.restitution >= LOSSLESS);
         let rate = if is_lossless { 4.0 * rate } else { rate };
+        // A light body passes a load on to its contacts and joints only once a step, so it yields by the step squared.
+        let has_light_link = bodies <= STEP_RATES[0].0 && self.tied_mass_ratio > MAX_MASS_RATIO;
+        let rate = if has_light_link { 4.0 * STEP_RATES[0].1 } else { rate };
         self.substeps = if free().next().is_none() {
             1
         } else {

@@ -230,6 +230,10 @@ impl Strands {
         self.chains.len() * self.chains[0].shape.len() * POINT_BYTES
     }
 
+    pub fn mass(&self) -> f32 {
+        self.tuning.density * self.chains[0].length() * self.chains.len() as f32
+    }
+
     /// The highest speed of a strand's middle.
     pub fn speed(&self) -> f32 {
         let middles = self

@@ -190,10 +190,10 @@ fn random_assembly(random: &mut Random) -> String {
             1 => format!("Box(size: ({size}, {}, {size}))", 1.5 * size),
             _ => format!("Capsule(radius: {}, length: {})", size / 4.0, 2.0 * size),
         };
-        let density = random.log_between(300.0, 8000.0);
+        let mass = random.log_between(0.02, 3.0);
         let body = format!("body{link}");
         objects.push(format!(
-            r#""{body}": Body(shape: {shape}, position: {}, density: {density})"#,
+            r#""{body}": Body(shape: {shape}, position: {}, mass: {mass})"#,
             text(place)
         ));
         let attach_to = holder
