@@ -182,6 +182,12 @@ pub(super) fn find_islands(
         member.state.begin_tick();
     }
     rigid.tied_mass_ratio = members.tied_mass_ratio(&rigid);
+    rigid.set_ballast(
+        members
+            .deformables
+            .iter()
+            .flat_map(|member| member.state.body.tied_inertias()),
+    );
     *coupled_count = 0;
     for island in search
         .islands

@@ -15,6 +15,8 @@ const GLIDE: f32 = 0.25;
 /// A proxy that is put further from its copy than this, in metres or in radians, has jumped.
 const MAX_OFFSET: f32 = 0.25;
 const MAX_TWIST: f32 = 1.0;
+/// The least inertia of a jointed body, as a share of that of the points that are pinned to it.
+const BALLAST: f32 = 0.1;
 /// The time over which an island's pull is averaged, in seconds.
 const STEADY_SECONDS: f32 = 0.05;
 
@@ -93,6 +95,46 @@ impl RigidWorld {
             .filter(|body| body.is_dynamic())
             .map(RigidBody::mass)
             .fold(0.0, f32::max)
+    }
+
+    /// Sets how much each jointed body's inertia is raised, from the inertia of the points that are pinned to it.
+    ///
+    /// A joint does not know of those points, and would spin a small body far faster than they allow.
+    pub fn set_ballast(&mut self, pinned: impl Iterator<Item = (u64, f32)>) {
+        let mut wanted = std::mem::take(&mut self.ballast[1]);
+        wanted.clear();
+        for (id, inertia) in pinned {
+            match wanted.iter_mut().find(|own| own.0 == id) {
+                Some(own) => own.1 += BALLAST * inertia,
+                None => wanted.push((id, BALLAST * inertia)),
+            }
+        }
+        let removed = self.ballast[0]
+            .iter()
+            .filter(|old| wanted.iter().all(|own| own.0 != old.0));
+        for (id, inertia) in removed.map(|old| (old.0, 0.0)).chain(wanted.iter().copied()) {
+            let record = self.records.get(id as usize).and_then(Option::as_ref);
+            let Some(record) = record.filter(|record| record.proxy.is_none()) else {
+                continue;
+            };
+            let own = self.physics.colliders[record.collider].mass_properties();
+            let is_jointed = self
+                .physics
+                .impulse_joints
+                .attached_joints(record.handle)
+                .next()
+                .is_some();
+            let least = own.principal_inertia().min_element();
+            let added = if is_jointed { (inertia - least).max(0.0) } else { 0.0 };
+            let body = &self.physics.bodies[record.handle];
+            let present = body.mass_properties().local_mprops.principal_inertia().min_element();
+            if (present - least - added).abs() > 0.01 * (least + added) {
+                let body = &mut self.physics.bodies[record.handle];
+                body.set_additional_mass_properties(MassProperties::new(own.local_com, 0.0, Vec3::splat(added)), true);
+                body.recompute_mass_properties_from_colliders(&self.physics.colliders);
+            }
+        }
+        self.ballast[1] = std::mem::replace(&mut self.ballast[0], wanted);
     }
 
     fn is_supported(&self, record: &BodyRecord) -> bool {

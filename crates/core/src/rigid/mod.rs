@@ -68,6 +68,8 @@ pub struct RigidWorld {
     capacity: u64,
     /// The heaviest thing that a chain or a pin ties to a free body, over the lightest such body.
     pub tied_mass_ratio: f32,
+    /// The bodies that points are pinned to, each with the inertia that it must have, and a spare list.
+    ballast: [Vec<(u64, f32)>; 2],
     substeps: u32,
     sweeps: sweep::Sweeps,
     /// Those of this tick, in order, so that trails keep their corners.
@@ -121,6 +123,7 @@ impl Default for RigidWorld {
             settings: Physics::default(),
             capacity: 0,
             tied_mass_ratio: 0.0,
+            ballast: Default::default(),
             substeps: 1,
             sweeps: sweep::Sweeps::default(),
             bounces: Vec::new(),
@@ -153,6 +156,7 @@ impl Clone for RigidWorld {
             records: self.records.clone(),
             handles: self.handles.clone(),
             settings: self.settings.clone(),
+            ballast: self.ballast.clone(),
             sweeps: self.sweeps.clone(),
             bounces: self.bounces.clone(),
             groups: self.groups.clone(),

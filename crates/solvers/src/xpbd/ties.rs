@@ -60,6 +60,16 @@ impl Cluster {
     }
 }
 
+impl Deformable {
+    /// For each point that is tied to a free body: that body's id, and the point's moment of inertia about its origin.
+    pub fn tied_inertias(&self) -> impl Iterator<Item = (u64, f32)> {
+        self.pins.iter().filter_map(|pin| match pin.hold {
+            Hold::Body(id, place) => Some((id, self.points.masses[pin.point as usize] * place.length_squared())),
+            Hold::Driven(..) => None,
+        })
+    }
+}
+
 /// Visits each tied point with its mass, its obstacle with the index of that, and its place in that obstacle's frame.
 fn for_each_tie(
     bodies: &mut [&mut Deformable],
