@@ -154,7 +154,7 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
             show.log(notice);
         }
     } else {
-        if !exhibit.scene().objects.0.is_empty() {
+        if !exhibit.scene().objects.is_empty() {
             *exhibit = Exhibit::new(Scene::default());
         }
         std::thread::sleep(IDLE_SLEEP);

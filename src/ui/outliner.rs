@@ -63,7 +63,7 @@ pub fn show(
 }
 
 fn action_buttons(ui: &mut egui::Ui, scene: &Scene, requests: &mut MessageWriter<Command>) {
-    if !scene.actions.0.is_empty() {
+    if !scene.actions.is_empty() {
         theme::section(ui, "Actions");
     }
     for (name, action) in scene.actions.iter() {

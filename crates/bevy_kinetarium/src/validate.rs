@@ -182,5 +182,5 @@ fn objects_with(world: &World, candidates: &[Candidate]) -> Named<Object> {
         .filter(|own| !replaced.contains(*own));
     let old = kept.filter_map(|&entity| world.get::<Accepted>(entity));
     let all = old.chain(candidates.iter().map(|own| &own.accepted));
-    Named(all.map(|own| (String::new(), own.settings.clone())).collect())
+    all.map(|own| (String::new(), own.settings.clone())).collect()
 }

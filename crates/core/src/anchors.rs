@@ -232,6 +232,7 @@ impl Plugin for AnchorsPlugin {
         app.register_state::<Anchor>()
             .register_state::<BoneAnchors>()
             .register_state::<BuiltAt>();
-        app.init_state_resource::<crate::obstacles::CharacterColliders>();
+        app.init_state_resource::<crate::obstacles::CharacterColliders>()
+            .init_state_resource::<crate::character_grid::CharacterGrid>();
     }
 }

@@ -7,6 +7,7 @@
 extern crate self as kinetarium_core;
 
 pub mod anchors;
+mod character_grid;
 pub mod curve;
 #[cfg(feature = "render")]
 pub mod draw;
@@ -19,6 +20,7 @@ pub mod look;
 pub mod object;
 pub mod obstacles;
 pub mod outputs;
+mod overlap;
 pub mod problem;
 pub mod registry;
 pub mod rigid;

@@ -15,6 +15,7 @@ use rapier3d::prelude::RigidBodyHandle;
 
 use crate::{
     anchors::Frame,
+    character_grid::CharacterGrid,
     rigid::RigidWorld,
     tick::{Clock, ObjectId},
 };
@@ -73,6 +74,7 @@ pub struct CharacterColliders(pub BTreeMap<ObjectId, Vec<CharacterCollider>>);
 pub struct Obstacles<'w> {
     pub rigid: ResMut<'w, RigidWorld>,
     characters: Res<'w, CharacterColliders>,
+    grid: Res<'w, CharacterGrid>,
     clock: Res<'w, Clock>,
 }
 
@@ -88,15 +90,18 @@ impl Obstacles<'_> {
         obstacles: &mut Vec<Obstacle>,
     ) {
         let seconds = self.clock.step() as f32;
-        let characters = self.characters.0.values().flatten().map(|collider| {
+        let copy = |collider: &CharacterCollider| {
             let [from, to] = collider.path.map(|frame| frame.relative_to(origin));
             Obstacle::driven(collider.shape.clone(), from, to, seconds, SKIN_FRICTION)
-        });
+        };
         let is_near = |obstacle: &Obstacle| {
             obstacle.pose.position.distance(centre)
                 < radius + obstacle.shape.bounding_radius() + obstacle.velocity.length() * seconds
         };
         obstacles.extend(self.rigid.obstacles(origin, centre, radius, seconds, needed));
-        obstacles.extend(characters.filter(is_near));
+        self.grid.for_each_near(origin + centre.as_dvec3(), radius, |id| {
+            let colliders = self.characters.0.get(&id).into_iter().flatten();
+            obstacles.extend(colliders.map(copy).filter(is_near));
+        });
     }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use bevy::math::DVec3;
-
 use crate::{
     kinds::Object,
     look::Trail,
     object::Context,
+    overlap::{Core, Crowd},
     settings::{Finding, Path},
     trails::{MIN_TRAIL_SAMPLES, TRAIL_BUDGET},
 };
@@ -34,8 +33,8 @@ pub struct Usage {
     pub triangles: u64,
     /// The points that leave a trail, where it has one.
     pub trailed_points: u64,
-    /// Where its free bodies start.
-    pub start: Option<DVec3>,
+    /// Where its free body starts, or one that stands for them all.
+    pub start: Option<Core>,
 }
 
 /// The counts of one object, with those that follow from them.
@@ -190,22 +189,59 @@ pub fn excesses(context: Context, changed: Option<&Object>) -> Vec<Finding> {
     findings
 }
 
-/// Finds too many bodies and stacks that start in one place, as happens when a script leaves their positions out.
+/// Finds too many bodies and stacks that start in about one place, as happens when a script leaves their positions out
+/// or gives them in other units.
 fn pile_up(all: &[(&str, Counts)]) -> Option<Finding> {
-    let mut places = HashMap::new();
+    let (starters, cores): (Vec<(&str, u64)>, Vec<Core>) = all
+        .iter()
+        .filter_map(|(name, counts)| Some(((*name, counts.bodies), counts.usage.start?)))
+        .unzip();
+    let crowd = Crowd::new(cores);
     let mut pairs = 0u64;
-    all.iter().find_map(|(name, counts)| {
-        let others: &mut u64 = places
-            .entry(counts.usage.start?.to_array().map(f64::to_bits))
-            .or_default();
-        pairs = pairs.saturating_add(others.saturating_mul(counts.bodies));
-        *others += 1;
+    starters.iter().enumerate().find_map(|(index, &(name, bodies))| {
+        let mut others = 0;
+        for other in crowd.met_by(index) {
+            pairs = pairs.saturating_add(bodies.min(starters[other].1));
+            others += 1;
+        }
         (pairs > MAX_OVERLAPS).then(|| {
             let message =
                 format!("{others} objects start at this place, inside each other; give each its own position");
             Finding::new(Path::object(name).then("position"), message)
         })
     })
+}
+
+/// A scene's totals, kept up as its objects change one by one, so that no change calls for a count of all.
+pub struct Tally {
+    of_objects: HashMap<String, [u64; LIMITS.len()]>,
+    totals: [u128; LIMITS.len()],
+}
+
+impl Tally {
+    pub fn new(context: Context) -> Self {
+        let mut tally = Self {
+            of_objects: HashMap::new(),
+            totals: Default::default(),
+        };
+        for name in context.objects.names() {
+            tally.recount(name, context);
+        }
+        tally
+    }
+
+    pub fn recount(&mut self, name: &str, context: Context) {
+        let counts = context.objects.get(name).map(|object| Counts::of(object, context));
+        let new = LIMITS.map(|limit| counts.as_ref().map_or(0, limit.count));
+        let old = self.of_objects.insert(name.into(), new).unwrap_or_default();
+        for ((total, new), old) in self.totals.iter_mut().zip(new).zip(old) {
+            *total = *total + u128::from(new) - u128::from(old);
+        }
+    }
+
+    pub fn is_within_limits(&self) -> bool {
+        (self.totals.iter().zip(&LIMITS)).all(|(total, limit)| *total <= u128::from(limit.max))
+    }
 }
 
 pub fn mass_ratio_warning(context: Context) -> Option<Finding> {

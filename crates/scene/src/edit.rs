@@ -69,9 +69,8 @@ impl Scene {
 
     pub(crate) fn cue_lists(&mut self) -> impl Iterator<Item = &mut Vec<Cue>> {
         self.actions
-            .0
-            .iter_mut()
-            .map(|(_, action)| &mut action.cues)
+            .items_mut()
+            .map(|action| &mut action.cues)
             .chain([&mut self.cues])
     }
 
@@ -88,9 +87,7 @@ impl Scene {
 
     /// Renames an object, also where cues and other objects name it.
     pub fn rename_object(&mut self, old: &str, new: &str) {
-        for (name, _) in self.objects.0.iter_mut().filter(|(name, _)| name == old) {
-            *name = new.into();
-        }
+        self.objects.rename(old, new);
         let namings = self
             .notes
             .iter_mut()

@@ -1,6 +1,6 @@
 //! RON text as a tree that keeps positions. Comments stay in the text between its nodes.
 
-use std::ops::Range;
+use std::{iter::Peekable, ops::Range, vec};
 
 use kinetarium_core::library::NO_BREAK_SPACE;
 use ron2::{
@@ -16,6 +16,8 @@ use super::{
 
 /// The deepest nesting of brackets. No valid scene comes near it.
 const MAX_DEPTH: usize = 48;
+/// The items of a long list or map are parsed this many at a time, since the parser's own tree takes 1 KB a value.
+const BATCH: usize = 256;
 /// The most values in a file, which bounds the memory of its tree. They are counted by commas and brackets.
 const MAX_VALUES: usize = 3_000_000;
 
@@ -69,12 +71,62 @@ impl Node {
 
 pub fn parse(text: &str) -> Result<Node, Problem> {
     let blame = |problem: Problem| typos::curly_closing_quote(text).unwrap_or(problem);
-    let masked = mask(text).map_err(blame)?;
-    let document = ast::parse_document(&masked).map_err(|error| blame(typos::explain(&error, &masked)))?;
-    let root = document
-        .value
-        .ok_or_else(|| Problem::new(0, "there is nothing here to read"))?;
-    convert(&root, text)
+    let (masked, batches) = scan(text).map_err(blame)?;
+    let mut parsed = Vec::new();
+    let outer = without(&masked, &batches);
+    let document = ast::parse_document(&outer).map_err(|error| typos::explain(&error, &outer));
+    // The first mistake in the text is the one to report.
+    let end = document.as_ref().map_or_else(|problem| problem.at, |_| text.len());
+    for batch in batches.iter().take_while(|batch| batch.items.start < end) {
+        parsed.push((batch.opened_at, batch.parse(text, &masked).map_err(blame)?));
+    }
+    let root = (document.map_err(blame)?.value).ok_or_else(|| Problem::new(0, "there is nothing here to read"))?;
+    let mut converter = Converter {
+        text,
+        offset: 0,
+        batches: parsed.into_iter().peekable(),
+    };
+    converter.node(&root)
+}
+
+/// A run of whole items of a long list or map, each with its comma.
+struct Batch {
+    /// Where the list or map begins.
+    opened_at: usize,
+    items: Range<usize>,
+}
+
+impl Batch {
+    fn parse(&self, text: &str, masked: &str) -> Result<NodeKind, Problem> {
+        let items = &masked[self.items.clone()];
+        let bracketed = if masked[self.opened_at..].starts_with('[') {
+            format!("[{items}]")
+        } else {
+            format!("{{{items}}}")
+        };
+        let offset = self.items.start - 1;
+        let document = ast::parse_document(&bracketed).map_err(|error| {
+            let Problem { at, message } = typos::explain(&error, &bracketed);
+            Problem::new(text.floor_char_boundary(offset + at), message)
+        })?;
+        let mut converter = Converter {
+            text,
+            offset,
+            batches: Vec::new().into_iter().peekable(),
+        };
+        document
+            .value
+            .map_or(Ok(NodeKind::Other), |root| Ok(converter.node(&root)?.kind))
+    }
+}
+
+/// `masked`, with spaces in the place of the batches.
+fn without(masked: &str, batches: &[Batch]) -> String {
+    let mut rest = masked.to_owned();
+    for batch in batches {
+        rest.replace_range(batch.items.clone(), &" ".repeat(batch.items.len()));
+    }
+    rest
 }
 
 /// The string that a `"..."` or `r"..."` token stands for. In a file name a backslash is never an escape.
@@ -99,11 +151,19 @@ struct OpenBracket {
     bracket: char,
     /// The commas inside it so far.
     commas: usize,
+    /// Where its next batch begins, if it is a list or a map that is in no other.
+    batch_start: Option<usize>,
 }
 
 /// A copy of `text` of the same length in bytes, with comments and odd spaces blanked and the insides of strings hidden.
 /// That lets file names keep their backslashes, and catches the marks that input methods and word processors put in.
 pub fn mask(text: &str) -> Result<String, Problem> {
+    scan(text).map(|(masked, _)| masked)
+}
+
+/// The masked text, and the batches that it has.
+fn scan(text: &str) -> Result<(String, Vec<Batch>), Problem> {
+    let mut batches = Vec::new();
     let mut masked = String::with_capacity(text.len());
     let mut open: Vec<OpenBracket> = Vec::new();
     let mut values = 0;
@@ -144,13 +204,30 @@ pub fn mask(text: &str) -> Result<String, Problem> {
                         format!("brackets are nested more than {MAX_DEPTH} deep"),
                     ));
                 }
-                '(' | '[' | '{' => open.push(OpenBracket {
-                    at,
-                    bracket: next,
-                    commas: 0,
-                }),
-                ',' if let Some(OpenBracket { at: start, commas, .. }) = open.last_mut() => {
+                '(' | '[' | '{' => {
+                    let is_batched = next != '(' && open.iter().all(|outer| outer.bracket == '(');
+                    open.push(OpenBracket {
+                        at,
+                        bracket: next,
+                        commas: 0,
+                        batch_start: is_batched.then_some(at + 1),
+                    });
+                }
+                ',' if let Some(OpenBracket {
+                    at: start,
+                    commas,
+                    batch_start,
+                    ..
+                }) = open.last_mut() =>
+                {
                     *commas += 1;
+                    if let Some(batch_start) = batch_start.as_mut().filter(|_| commas.is_multiple_of(BATCH)) {
+                        batches.push(Batch {
+                            opened_at: *start,
+                            items: *batch_start..at + 1,
+                        });
+                        *batch_start = at + 1;
+                    }
                     if *commas > MAX_CUES {
                         return Err(Problem::new(
                             *start,
@@ -167,15 +244,11 @@ pub fn mask(text: &str) -> Result<String, Problem> {
         }
     }
     match open.pop() {
-        Some(OpenBracket { at, bracket, .. })
-            if ast::parse_document(&masked).is_err_and(|e| is_at_end(&e, &masked)) =>
-        {
-            Err(Problem::new(
-                at,
-                format!("this `{bracket}` is never closed; is the file cut short?"),
-            ))
-        }
-        _ => Ok(masked),
+        Some(OpenBracket { at, bracket, .. }) if is_cut_short(&without(&masked, &batches)) => Err(Problem::new(
+            at,
+            format!("this `{bracket}` is never closed; is the file cut short?"),
+        )),
+        _ => Ok((masked, batches)),
     }
 }
 
@@ -186,8 +259,10 @@ fn is_bare_point(before: &str, after: &str) -> bool {
     before.ends_with(digit) && !after.starts_with(word) || after.starts_with(digit) && !before.ends_with(word)
 }
 
-fn is_at_end(error: &ron2::Error, masked: &str) -> bool {
-    matches!(error.kind(), ErrorKind::Eof) || error.span().start_offset >= masked.trim_end().len()
+fn is_cut_short(masked: &str) -> bool {
+    ast::parse_document(masked).is_err_and(|error| {
+        matches!(error.kind(), ErrorKind::Eof) || error.span().start_offset >= masked.trim_end().len()
+    })
 }
 
 /// If `rest` starts a comment, its length in bytes, or `None` where it never ends.
@@ -236,69 +311,88 @@ fn string_length(rest: &str) -> Option<Option<usize>> {
     Some(end.map(|end| end + 2))
 }
 
-fn convert(expr: &Expr, text: &str) -> Result<Node, Problem> {
-    let span = expr.span().start_offset..expr.span().end_offset;
-    let fields = |fields: &[ast::StructField]| {
-        let entry = |field: &ast::StructField| {
-            let key = field.name.name.trim_start_matches("r#").to_owned();
-            Ok(Entry {
-                key,
-                at: field.name.span.start_offset,
-                node: convert(&field.value, text)?,
-            })
-        };
-        fields.iter().map(entry).collect::<Result<Vec<Entry>, Problem>>()
-    };
-    let elements = |elements: &[ast::TupleElement]| {
-        elements
-            .iter()
-            .map(|element| convert(&element.expr, text))
-            .collect::<Result<Vec<Node>, Problem>>()
-    };
-    let kind = match expr {
-        Expr::Bool(flag) => NodeKind::Bool(flag.value),
-        Expr::Number(_) => NodeKind::Number,
-        Expr::String(_) => NodeKind::String,
-        Expr::Unit(_) => NodeKind::Fields(None, Vec::new()),
-        Expr::Option(option) => match &option.value {
-            Some(some) => return convert(&some.expr, text),
-            None => NodeKind::None,
-        },
-        Expr::AnonStruct(record) => NodeKind::Fields(None, fields(&record.fields)?),
-        Expr::Tuple(tuple) => NodeKind::Tuple(None, elements(&tuple.elements)?),
-        Expr::Struct(record) => {
-            let name = Some(record.name.name.to_string());
-            match &record.body {
-                Some(StructBody::Fields(body)) => NodeKind::Fields(name, fields(&body.fields)?),
-                Some(StructBody::Tuple(body)) if !body.elements.is_empty() => {
-                    NodeKind::Tuple(name, elements(&body.elements)?)
+/// Turns the parser's tree into ours.
+struct Converter<'a> {
+    text: &'a str,
+    /// Where in `text` the parsed part begins.
+    offset: usize,
+    /// The items that were parsed apart, in order, each with where its list or map begins.
+    batches: Peekable<vec::IntoIter<(usize, NodeKind)>>,
+}
+
+impl Converter<'_> {
+    fn node(&mut self, expr: &Expr) -> Result<Node, Problem> {
+        let span = self.offset + expr.span().start_offset..self.offset + expr.span().end_offset;
+        let kind = match expr {
+            Expr::Bool(flag) => NodeKind::Bool(flag.value),
+            Expr::Number(_) => NodeKind::Number,
+            Expr::String(_) => NodeKind::String,
+            Expr::Unit(_) => NodeKind::Fields(None, Vec::new()),
+            Expr::Option(option) => match &option.value {
+                Some(some) => return self.node(&some.expr),
+                None => NodeKind::None,
+            },
+            Expr::AnonStruct(record) => NodeKind::Fields(None, self.fields(&record.fields)?),
+            Expr::Tuple(tuple) => NodeKind::Tuple(None, self.elements(&tuple.elements)?),
+            Expr::Struct(record) => {
+                let name = Some(record.name.name.to_string());
+                match &record.body {
+                    Some(StructBody::Fields(body)) => NodeKind::Fields(name, self.fields(&body.fields)?),
+                    Some(StructBody::Tuple(body)) if !body.elements.is_empty() => {
+                        NodeKind::Tuple(name, self.elements(&body.elements)?)
+                    }
+                    _ => NodeKind::Fields(name, Vec::new()),
                 }
-                _ => NodeKind::Fields(name, Vec::new()),
             }
+            Expr::Seq(list) => {
+                let mut items = Vec::new();
+                while let Some((_, NodeKind::List(batch))) = self.batches.next_if(|batch| batch.0 == span.start) {
+                    items.extend(batch);
+                }
+                for item in &list.items {
+                    items.push(self.node(&item.expr)?);
+                }
+                NodeKind::List(items)
+            }
+            Expr::Map(map) => {
+                let mut entries = Vec::new();
+                while let Some((_, NodeKind::Map(batch))) = self.batches.next_if(|batch| batch.0 == span.start) {
+                    entries.extend(batch);
+                }
+                for entry in &map.entries {
+                    entries.push(self.entry(entry)?);
+                }
+                NodeKind::Map(entries)
+            }
+            _ => NodeKind::Other,
+        };
+        Ok(Node { span, kind })
+    }
+
+    fn fields(&mut self, fields: &[ast::StructField]) -> Result<Vec<Entry>, Problem> {
+        let mut entries = Vec::with_capacity(fields.len());
+        for field in fields {
+            entries.push(Entry {
+                key: field.name.name.trim_start_matches("r#").to_owned(),
+                at: self.offset + field.name.span.start_offset,
+                node: self.node(&field.value)?,
+            });
         }
-        Expr::Seq(list) => NodeKind::List(
-            list.items
-                .iter()
-                .map(|item| convert(&item.expr, text))
-                .collect::<Result<_, _>>()?,
-        ),
-        Expr::Map(map) => {
-            let entry = |entry: &ast::MapEntry| {
-                let key = convert(&entry.key, text)?;
-                let at = key.span.start;
-                let key = match key.kind {
-                    NodeKind::String => unquote(&text[key.span], false).map_err(|message| Problem::new(at, message))?,
-                    _ => return Err(Problem::new(at, "a name goes in double quotes")),
-                };
-                Ok(Entry {
-                    key,
-                    at,
-                    node: convert(&entry.value, text)?,
-                })
-            };
-            NodeKind::Map(map.entries.iter().map(entry).collect::<Result<_, _>>()?)
-        }
-        _ => NodeKind::Other,
-    };
-    Ok(Node { span, kind })
+        Ok(entries)
+    }
+
+    fn elements(&mut self, elements: &[ast::TupleElement]) -> Result<Vec<Node>, Problem> {
+        elements.iter().map(|element| self.node(&element.expr)).collect()
+    }
+
+    fn entry(&mut self, entry: &ast::MapEntry) -> Result<Entry, Problem> {
+        let key = self.node(&entry.key)?;
+        let at = key.span.start;
+        let key = match key.kind {
+            NodeKind::String => unquote(&self.text[key.span], false).map_err(|message| Problem::new(at, message))?,
+            _ => return Err(Problem::new(at, "a name goes in double quotes")),
+        };
+        let node = self.node(&entry.value)?;
+        Ok(Entry { key, at, node })
+    }
 }

@@ -2,7 +2,7 @@
 
 use kinetarium_core::{
     settings::Reference,
-    usage::{excesses, mass_ratio_warning},
+    usage::{Tally, excesses, mass_ratio_warning},
 };
 
 use super::{
@@ -28,12 +28,13 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
     for (list, cues) in [(Path::default().then("cues"), &scene.cues)]
         .into_iter()
         .chain(actions)
-        .filter(|_| is_valid)
+        .filter(|(_, cues)| is_valid && !cues.is_empty())
     {
+        let mut tally = Tally::new(scene.context());
         play_cues(scene, cues, |index, outcome| {
             match outcome {
                 Ok((after, changed)) => {
-                    let broken = change_errors(after, changed).into_iter();
+                    let broken = cue_errors(after, changed, &mut tally).into_iter();
                     findings.extend(broken.map(|error| Finding::new(list.then(index), format!("after it, {error}"))));
                 }
                 Err(refusal) => findings.push(Finding::new(list.then(index), refusal.0)),
@@ -42,6 +43,17 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
         });
     }
     findings
+}
+
+/// Like `change_errors`, but it looks at the other objects only if `tally` says that together they are too much.
+fn cue_errors(after: &Scene, path: &Path, tally: &mut Tally) -> Vec<Finding> {
+    if let Some(name) = path.object_name() {
+        tally.recount(name, after.context());
+        if path.0.len() > 2 && tally.is_within_limits() {
+            return object_errors(after, name);
+        }
+    }
+    change_errors(after, path)
 }
 
 /// What a change at `path` has left wrong in a scene that was valid.

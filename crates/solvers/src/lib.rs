@@ -18,6 +18,7 @@ mod lanes;
 pub mod obstacle;
 pub mod pendulum;
 pub mod random;
+mod rigid_modes;
 pub mod scratch;
 pub mod spring_bone;
 pub mod xpbd;

@@ -55,10 +55,10 @@ mod tests {
     #[test]
     fn the_text_of_every_object_reads_as_its_own_component_and_no_other() {
         for preset in PRESETS {
-            for (_, object) in Source::of_preset(preset).unwrap().scene.objects.0 {
-                let mut reader = Reader(text(&object).unwrap(), Vec::new());
+            for (_, object) in Source::of_preset(preset).unwrap().scene.objects.iter() {
+                let mut reader = Reader(text(object).unwrap(), Vec::new());
                 kinds::visit_all(&mut reader);
-                assert_eq!(reader.1, [object], "{}", reader.0);
+                assert_eq!(reader.1, std::slice::from_ref(object), "{}", reader.0);
             }
         }
     }

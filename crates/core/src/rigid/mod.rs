@@ -19,7 +19,10 @@ mod sweep;
 mod systems;
 mod tuning;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use bevy::{
     ecs::resource::Resource,
@@ -62,7 +65,7 @@ pub struct RigidWorld {
     pub anchor: RigidBodyHandle,
     /// By the index of the body's handle.
     records: Vec<Option<BodyRecord>>,
-    handles: HashMap<BodyKey, RigidBodyHandle>,
+    handles: BTreeMap<BodyKey, RigidBodyHandle>,
     settings: Physics,
     /// How many bodies the scene's settings allow for.
     capacity: u64,
@@ -119,7 +122,7 @@ impl Default for RigidWorld {
             physics,
             anchor,
             records: Vec::new(),
-            handles: HashMap::new(),
+            handles: BTreeMap::new(),
             settings: Physics::default(),
             capacity: 0,
             tied_mass_ratio: 0.0,
@@ -178,6 +181,10 @@ impl RigidWorld {
 
     pub fn set_capacity(&mut self, bodies: u64) {
         self.capacity = bodies;
+    }
+
+    pub fn has_free_bodies(&self) -> bool {
+        self.records().any(|record| self.body(record.handle).is_dynamic())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -317,11 +324,9 @@ impl RigidWorld {
     }
 
     pub fn remove_all_of(&mut self, object: ObjectId) {
-        let owned: Vec<RigidBodyHandle> = self
-            .records()
-            .filter(|record| record.key.0 == object)
-            .map(|record| record.handle)
-            .collect();
+        let keys = (object, 0)..=(object, u64::MAX);
+        let mut owned: Vec<RigidBodyHandle> = self.handles.range(keys).map(|(_, &handle)| handle).collect();
+        owned.sort_unstable_by_key(|&handle| slot(handle));
         owned.into_iter().for_each(|handle| self.remove(handle));
     }
 

@@ -3,6 +3,7 @@
 
 mod check;
 mod color;
+mod named;
 mod path;
 mod plain;
 pub mod ranges;
@@ -17,8 +18,9 @@ use std::{fmt, slice};
 pub use check::{Reference, out_of_limits, references};
 pub use color::Color;
 pub use kinetarium_derive::Settings;
+pub use named::Named;
 pub use path::{Finding, OBJECTS, Path};
-pub use plain::{FileName, Literal, Named};
+pub use plain::{FileName, Literal};
 use schema::{Kind, Record};
 pub use value::Value;
 

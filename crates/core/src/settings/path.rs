@@ -7,7 +7,7 @@ use crate::problem::excerpt;
 pub const OBJECTS: &str = "objects";
 
 /// The keys from the scene down to a value. An object's start with `objects`, which users leave out.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Path(pub Vec<String>);
 
 impl Path {

@@ -5,7 +5,7 @@ use bevy::{
     reflect::Reflect,
 };
 
-use super::{Color, Mismatch, Setting, Value, schema::Kind};
+use super::{Color, Mismatch, Named, Setting, Value, schema::Kind};
 
 /// A file's name. It starts at the scene's folder, or in a game at the folder of the assets.
 #[derive(Reflect, Clone, Debug, Default, PartialEq)]
@@ -14,42 +14,6 @@ pub struct FileName(pub String);
 /// A value as RON text, read once its kind is known.
 #[derive(Reflect, Clone, Debug, Default, PartialEq)]
 pub struct Literal(pub String);
-
-/// Named items, in the author's order.
-#[derive(Reflect, Clone, Debug, PartialEq)]
-pub struct Named<T>(pub Vec<(String, T)>);
-
-impl<T> Default for Named<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-#[doc(hidden)]
-impl<T> Named<T> {
-    pub fn get(&self, name: &str) -> Option<&T> {
-        self.iter().find(|(key, _)| *key == name).map(|(_, item)| item)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
-        self.0.iter().map(|(name, item)| (name.as_str(), item))
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.iter().map(|(name, _)| name)
-    }
-
-    pub fn insert(&mut self, name: &str, item: T) {
-        match self.0.iter_mut().find(|(key, _)| key == name) {
-            Some((_, place)) => *place = item,
-            None => self.0.push((name.to_owned(), item)),
-        }
-    }
-
-    pub fn remove(&mut self, name: &str) {
-        self.0.retain(|(key, _)| key != name);
-    }
-}
 
 impl Setting for bool {
     fn kind() -> Kind {
@@ -224,9 +188,8 @@ impl<T: Setting> Setting for Named<T> {
 
     fn to_value(&self) -> Value {
         Value::Map(
-            self.0
-                .iter()
-                .map(|(name, item)| (name.clone(), item.to_value()))
+            self.iter()
+                .map(|(name, item)| (name.to_owned(), item.to_value()))
                 .collect(),
         )
     }
@@ -239,7 +202,7 @@ impl<T: Setting> Setting for Named<T> {
             let item = T::from_value(item).map_err(|mismatch| mismatch.within(name))?;
             Ok((name.clone(), item))
         };
-        entries.iter().map(read).collect::<Result<_, _>>().map(Self)
+        entries.iter().map(read).collect()
     }
 }
 

@@ -7,6 +7,9 @@ pub struct Clock {
     rate: f64,
     /// The tick and the time at which the rate last changed.
     origin: (u64, f64),
+    /// How many equal parts the running tick has, and how many of those are still to come after this one.
+    parts: u32,
+    parts_left: u32,
 }
 
 impl Default for Clock {
@@ -22,6 +25,8 @@ impl Clock {
             tick: 0,
             rate,
             origin: (0, 0.0),
+            parts: 1,
+            parts_left: 0,
         }
     }
 
@@ -33,12 +38,23 @@ impl Clock {
     }
 
     pub fn time(&self) -> f64 {
-        self.origin.1 + (self.tick - self.origin.0) as f64 / self.rate
+        let ticks = (self.tick - self.origin.0) as f64 - f64::from(self.parts_left) / f64::from(self.parts);
+        self.origin.1 + ticks / self.rate
     }
 
-    /// The length of a tick in seconds.
+    /// The length in seconds of a tick, or of the part of it that is running.
     pub fn step(&self) -> f64 {
-        self.rate.recip()
+        (self.rate * f64::from(self.parts)).recip()
+    }
+
+    /// Whether the tick began with the part that is running.
+    pub fn is_first_part(&self) -> bool {
+        self.parts_left + 1 == self.parts
+    }
+
+    pub(super) fn begin_part(&mut self, part: u32, parts: u32) {
+        self.parts = parts;
+        self.parts_left = parts - 1 - part;
     }
 
     pub fn nearest_tick(&self, time: f64) -> u64 {

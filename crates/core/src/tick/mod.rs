@@ -6,6 +6,7 @@
 mod clock;
 mod events;
 mod order;
+mod parts;
 mod timing;
 
 use bevy::{
@@ -17,6 +18,7 @@ use bevy::{
 pub use clock::Clock;
 pub use events::{Blast, Grip, Hand, Notices, PendingEvents, TickEvent, TickEventKind, TickEvents};
 pub use order::{AddInOrder, InOrder, ObjectId, SolveOrder, Turns};
+pub use parts::{MaxStep, run_in_parts};
 pub use timing::SolverTimes;
 
 use crate::{kinds::field::ForceFields, registry::RegisterState};
@@ -66,6 +68,7 @@ impl Plugin for TickPlugin {
         use TickSet::*;
         app.init_state_resource::<Clock>()
             .init_state_resource::<Gravity>()
+            .init_state_resource::<MaxStep>()
             .init_state_resource::<Hand>()
             .init_state_resource::<PendingEvents>()
             .init_state_resource::<TickEvents>()

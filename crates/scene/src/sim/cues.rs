@@ -1,6 +1,10 @@
 //! Turns a scene's cues into edits as their ticks come.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BinaryHeap},
+    ops::Bound,
+};
 
 use kinetarium_core::tick::Clock;
 
@@ -10,12 +14,15 @@ use crate::{Cue, Ease, Edit, Event, Path, Refusal, Scene, Value};
 pub struct CuePlayer {
     /// Each cue's next tick and its place in the file, soonest first.
     due: BinaryHeap<Reverse<(u64, usize)>>,
-    action_cues: Vec<ActionCue>,
+    /// By their next tick, and then by how many were queued before them.
+    action_cues: BTreeMap<(u64, u64), ActionCue>,
+    queued: u64,
     /// The actions that began on `begun_at`. Each begins once a tick at most, so that two cannot start each other for ever.
     begun: Vec<String>,
     begun_at: u64,
-    easings: Vec<Easing>,
-    pulses: Vec<Pulse>,
+    /// No two of these paths overlap, so the order in which they are set does not matter.
+    easings: BTreeMap<Path, Easing>,
+    pulses: BTreeMap<Path, Pulse>,
     /// This tick's cues that were performed by hand. The director applies them as edits.
     pub gestures: Vec<Cue>,
 }
@@ -24,21 +31,18 @@ pub struct CuePlayer {
 #[derive(Clone)]
 struct ActionCue {
     action: String,
-    next_tick: u64,
     cue: Cue,
 }
 
 /// A value that is restored when a cue's `hold` ends.
 #[derive(Clone)]
 struct Pulse {
-    path: Path,
     original: Value,
     end_tick: u64,
 }
 
 #[derive(Clone)]
 struct Easing {
-    path: Path,
     from: Value,
     to: Value,
     start: f64,
@@ -57,9 +61,9 @@ impl CuePlayer {
     pub fn next_busy_tick(&self, clock: &Clock) -> u64 {
         let coming = self
             .action_cues
-            .iter()
-            .map(|queued| queued.next_tick)
-            .chain(self.pulses.iter().map(|pulse| pulse.end_tick));
+            .keys()
+            .map(|&(next_tick, _)| next_tick)
+            .chain(self.pulses.values().map(|pulse| pulse.end_tick));
         let next = coming
             .chain(self.due.peek().map(|due| due.0.0))
             .min()
@@ -85,18 +89,17 @@ impl CuePlayer {
             return false;
         };
         self.begun.push(name.into());
-        self.action_cues.retain(|queued| queued.action != name);
+        self.action_cues.retain(|_, queued| queued.action != name);
         let from_now = action.cues.iter().map(|cue| Cue {
             at: cue.at + clock.time(),
             ..cue.clone()
         });
         for cue in from_now {
             if let Some(next_tick) = next_occurrence(&cue, clock, clock.tick) {
-                self.action_cues.push(ActionCue {
-                    action: name.into(),
-                    next_tick,
-                    cue,
-                });
+                let action = name.into();
+                self.action_cues
+                    .insert((next_tick, self.queued), ActionCue { action, cue });
+                self.queued += 1;
             }
         }
         true
@@ -104,8 +107,8 @@ impl CuePlayer {
 
     /// Ends the easings and pulses that would undo a change to `path`.
     pub fn release(&mut self, path: &Path) {
-        self.easings.retain(|easing| !easing.path.overlaps(path));
-        self.pulses.retain(|pulse| !pulse.path.overlaps(path));
+        remove_overlapping(&mut self.easings, path);
+        remove_overlapping(&mut self.pulses, path);
     }
 
     /// Makes this tick's changes to `live`, lists their paths in `changed`, and returns its events.
@@ -118,15 +121,15 @@ impl CuePlayer {
         notices: &mut Vec<String>,
     ) -> Vec<Event> {
         let mut events = Vec::new();
-        self.easings.retain(|easing| {
+        self.easings.retain(|path, easing| {
             // The margin lets a change that ends on a tick end on that tick, whatever the rounding.
             let share = ((clock.time() - easing.start + 1e-9) / easing.seconds).min(1.0);
-            changed.push(easing.path.clone());
-            live.set(&easing.path, easing.from.toward(&easing.to, easing.ease.at(share)))
+            changed.push(path.clone());
+            live.set(path, easing.from.toward(&easing.to, easing.ease.at(share)))
                 .is_ok()
                 && share < 1.0
         });
-        for Pulse { path, original, .. } in self.pulses.extract_if(.., |pulse| pulse.end_tick <= clock.tick) {
+        for (path, Pulse { original, .. }) in self.pulses.extract_if(.., |_, pulse| pulse.end_tick <= clock.tick) {
             // It fails only where an edit has taken the path away.
             if live.set(&path, original).is_ok() {
                 changed.push(path);
@@ -160,29 +163,18 @@ impl CuePlayer {
                 .extend(next_occurrence(&live.cues[index], clock, clock.tick + 1).map(|tick| Reverse((tick, index))));
             return Some((format!("cue {index}"), live.cues[index].clone()));
         }
-        let index = self
-            .action_cues
-            .iter()
-            .position(|queued| queued.next_tick <= clock.tick)?;
-        let ActionCue { action, cue, .. } = self.action_cues.remove(index);
-        if let Some(next_tick) = next_occurrence(&cue, clock, clock.tick + 1) {
-            let repeat = ActionCue {
-                action: action.clone(),
-                next_tick,
-                cue: cue.clone(),
-            };
-            self.action_cues.insert(index, repeat);
+        let first = self.action_cues.first_entry();
+        let ((_, place), queued) = first.filter(|first| first.key().0 <= clock.tick)?.remove_entry();
+        if let Some(next_tick) = next_occurrence(&queued.cue, clock, clock.tick + 1) {
+            self.action_cues.insert((next_tick, place), queued.clone());
         }
+        let ActionCue { action, cue } = queued;
         Some((format!("a cue of `{action}`"), cue))
     }
 
     fn start(&mut self, cue: Cue, path: Path, to: Value, live: &mut Scene, clock: &Clock) -> Result<Path, Refusal> {
         // A pulse on top of another restores what was there before both.
-        let earlier = self
-            .pulses
-            .iter()
-            .find(|pulse| pulse.path == path)
-            .map(|pulse| pulse.original.clone());
+        let earlier = self.pulses.remove(&path).map(|pulse| pulse.original);
         self.release(&path);
         if let Some(hold) = cue.hold {
             let end_tick = clock.nearest_tick(clock.time() + cue.over + hold).max(clock.tick + 1);
@@ -190,26 +182,41 @@ impl CuePlayer {
                 Some(value) => value,
                 None => live.get(&path)?.0,
             };
-            self.pulses.push(Pulse {
-                path: path.clone(),
-                original,
-                end_tick,
-            });
+            self.pulses.insert(path.clone(), Pulse { original, end_tick });
         }
         if cue.over > 0.0 {
             let from = live.get(&path)?.0;
-            self.easings.push(Easing {
-                path: path.clone(),
-                from,
-                to,
-                start: clock.time(),
-                seconds: cue.over,
-                ease: cue.ease,
-            });
+            self.easings.insert(
+                path.clone(),
+                Easing {
+                    from,
+                    to,
+                    start: clock.time(),
+                    seconds: cue.over,
+                    ease: cue.ease,
+                },
+            );
         } else {
             live.set(&path, to)?;
         }
         Ok(path)
+    }
+}
+
+/// Removes the entries whose paths hold `path` or are held by it.
+fn remove_overlapping<T>(map: &mut BTreeMap<Path, T>, path: &Path) {
+    if map.is_empty() {
+        return;
+    }
+    let mut above = path.clone();
+    while above.0.pop().is_some() {
+        map.remove(&above);
+    }
+    // Paths sort straight after any that holds them.
+    while let Some((below, _)) = map.range((Bound::Included(path), Bound::Unbounded)).next()
+        && below.overlaps(path)
+    {
+        map.remove(&below.clone());
     }
 }
 

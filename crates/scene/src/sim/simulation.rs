@@ -139,7 +139,7 @@ impl Simulation {
 
     fn move_to(&mut self, tick: u64) {
         self.has_changed = true;
-        tick::run(&mut self.host.world, tick);
+        tick::run_in_parts(&mut self.host.world, tick);
         for (id, notice) in std::mem::take(&mut **self.host.world.resource_mut::<Notices>()) {
             if let Some((name, _)) = self
                 .host

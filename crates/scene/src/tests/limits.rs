@@ -109,6 +109,12 @@ fn crowds_that_start_inside_each_other_are_refused() {
             "PendulumWave(count: 5000, spacing: 0)",
         ),
         (500, "Body", "Body(position: (#, 1, 0))"),
+        (3000, "Body(position: (#e-5, 1, 0))", "Body(position: (#e-1, 1, 0))"),
+        (
+            1000,
+            "Body(shape: Capsule(radius: 0.001, length: 2), position: (0, #e-3, 0))",
+            "Body(shape: Capsule(radius: 0.001, length: 9), position: (#e-2, 0, 0), rotation_deg: (0, 0, 45))",
+        ),
     ];
     for (copies, heaped, spread) in crowds {
         assert!(
@@ -131,6 +137,51 @@ fn a_cue_cannot_take_a_scene_past_a_limit() {
             .0
             .contains("cues.0: after it, s: the scene would have 27000000 soft-body cells")
     );
+}
+
+#[test]
+fn cues_are_held_to_the_limits_together() {
+    let scene = |first: u32| {
+        format!(
+            r#"(objects: {{"a": Particles, "b": Particles}}, cues: [(at: 1, path: "a.budget", to: 600000),
+            (at: 2, path: "a.budget", to: {first}), (at: 3, path: "b.budget", to: 600000)])"#
+        )
+    };
+    assert_eq!(load(&scene(400_000)).err(), None);
+    let message = load(&scene(400_001)).unwrap_err().0;
+    assert!(
+        message.contains("cues.2: after it, b: the scene would have 1000001 loose"),
+        "{message}"
+    );
+}
+
+fn many_cues(count: usize) -> String {
+    let cue = |at: usize| format!("(at: {at}, path: \"gravity.x\", to: {}), // ねこ\n", at % 3);
+    format!("(cues: [\n{}])", (0..count).map(cue).collect::<String>())
+}
+
+#[test]
+fn a_long_list_is_read_in_order_and_its_mistakes_are_placed() {
+    for count in [255, 256, 257, 700] {
+        let cues = load(&many_cues(count)).unwrap().scene.cues;
+        assert!(cues.iter().map(|cue| cue.at as usize).eq(0..count));
+    }
+    for at in [0, 255, 256, 511, 699] {
+        for (wrong, column) in [("(at = #,", 5), ("(when: #,", 2), ("(at: -1#,", 6)] {
+            let text = many_cues(700).replace(&format!("(at: {at},"), &wrong.replace('#', &at.to_string()));
+            let message = load(&text).unwrap_err().0;
+            assert!(message.starts_with(&format!("s.ron:{}:{column}:", at + 2)), "{message}");
+        }
+    }
+    let cut_short = load(many_cues(700).trim_end_matches("])")).unwrap_err().0;
+    assert!(cut_short.contains("never closed"), "{cut_short}");
+}
+
+#[test]
+fn reading_takes_under_two_kilobytes_a_cue() {
+    let text = many_cues(20_000);
+    let bytes = allocation_counter::measure(|| drop(load(&text).unwrap())).bytes_max;
+    assert!(bytes < 2000 * 20_000, "{bytes}");
 }
 
 #[test]

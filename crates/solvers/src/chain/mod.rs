@@ -13,11 +13,13 @@ mod limits;
 mod predict;
 mod reaction;
 mod step;
+mod wetting;
 
 pub use batch::ChainBatch;
 use glam::{Quat, Vec3};
 pub use limits::Limits;
 pub(crate) use reaction::Load;
+pub use wetting::Wetting;
 
 use crate::{
     box_tree::Aabb,
@@ -113,6 +115,8 @@ pub struct Chain {
     pub shape: Vec<Vec3>,
     pub positions: Vec<Vec3>,
     pub velocities: Vec<Vec3>,
+    /// One for each point during a tick in a liquid, and otherwise none.
+    pub wetting: Vec<Wetting>,
     /// The part of each velocity that is inherited from the frame, where the inertia is below 1.
     frame_velocities: Vec<Vec3>,
     previous: Vec<Vec3>,

@@ -47,6 +47,10 @@ impl Chain {
             let drag = tuning.drag * node.wind.length() * dt;
             let relative_wind = node.wind + run_velocity * inertia - velocity;
             velocity += relative_wind.reject_from_normalized(tangent) * drag / (1.0 + drag);
+            if let Some(wetting) = self.wetting.get_mut(index) {
+                let whole = velocity + frame_velocity;
+                velocity += wetting.accelerate(whole, tangent, node.inverse_mass, node.params.gravity_scale, dt);
+            }
             velocity = velocity / (1.0 + node.water_drag * dt) + frame_velocity;
             let stiffness = node.target_stiffness * dt * dt;
             let pull = (self.targets[index] - (position + velocity * dt)) * (stiffness / (1.0 + stiffness));

@@ -1,6 +1,6 @@
 //! Two-way coupling of the liquid with free bodies and membranes.
 //!
-//! Free bodies respond to the pressure within each iteration. One that felt it only afterward would be flung, if it
+//! Both respond to the pressure within each iteration. One that felt it only afterward would be flung, if it
 //! were lighter than the liquid that it displaces. This is strong coupling in the sense of Gissler, Peer, Band, Bender
 //! and Teschner (2019), "Interlinked SPH Pressure Solvers for Strong Fluid-Rigid Coupling", though the bodies here are
 //! not sampled with particles.
@@ -31,7 +31,7 @@ impl Impulse {
     }
 }
 
-/// A free body, in spacings, substeps and particle masses.
+/// A free body or a membrane's recoil, in spacings, substeps and particle masses.
 #[derive(Clone, Copy, Default)]
 struct CoupledBody {
     centre: Vec3A,
@@ -61,16 +61,18 @@ impl CoupledBody {
 
 #[derive(Default)]
 pub struct Coupling {
-    /// One for each obstacle.
+    /// One for each obstacle, and then one for each membrane.
     bodies: Vec<CoupledBody>,
-    /// For each contact with a free body: the index of its block, and its index in that block's contacts.
-    contacts: Vec<(usize, usize)>,
+    /// For each contact with a free body or a membrane: the index of its block, its index in that block's contacts, and
+    /// the index in `bodies`.
+    contacts: Vec<(usize, usize, usize)>,
 }
 
 impl Coupling {
     /// Starts a substep, and applies the drag between the liquid and what it can move. `viscosity` is in spacings
     /// squared a substep.
     pub fn begin(&mut self, blocks: &mut [Block], walls: &mut Walls, viscosity: f32) {
+        let inertia_unit = walls.mass * walls.spacing * walls.spacing;
         self.bodies.clear();
         self.bodies.extend(walls.obstacles.iter().map(|obstacle| {
             obstacle
@@ -79,9 +81,15 @@ impl Coupling {
                 .map_or(CoupledBody::default(), |body| CoupledBody {
                     centre: Vec3A::from(obstacle.before.to_world(body.centre)) / walls.spacing,
                     inverse_mass: body.inverse_mass * walls.mass,
-                    inverse_inertia: Mat3A::from(body.inverse_inertia) * walls.mass * walls.spacing * walls.spacing,
+                    inverse_inertia: Mat3A::from(body.inverse_inertia) * inertia_unit,
                     ..CoupledBody::default()
                 })
+        }));
+        self.bodies.extend(walls.membranes.iter().map(|membrane| CoupledBody {
+            centre: membrane.centre,
+            inverse_mass: membrane.recoil.modes.inverse_mass * walls.mass,
+            inverse_inertia: membrane.recoil.modes.inverse_inertia * inertia_unit,
+            ..CoupledBody::default()
         }));
         self.contacts.clear();
         if walls.membranes.is_empty() && walls.obstacles.iter().all(|obstacle| obstacle.body.is_none()) {
@@ -89,31 +97,25 @@ impl Coupling {
         }
         for (index, block) in blocks.iter_mut().enumerate() {
             for (contact_index, contact) in block.contacts.iter().enumerate() {
+                let Some(body) = walls.body_of(contact.wall).filter(|_| contact.gradient > 0.0) else {
+                    continue;
+                };
                 let particle = &mut block.particles[contact.particle as usize];
-                let drag_factor = contact.drag_factor(viscosity);
-                match contact.wall {
-                    Wall::Driven => {}
-                    Wall::Free(body) => {
-                        let coupled = &mut self.bodies[body as usize];
-                        let slip = (contact.velocity + coupled.velocity_at(particle.position) - particle.velocity)
-                            .reject_from_normalized(contact.normal);
-                        let inverse_mass_sum =
-                            1.0 + coupled.inverse_mass_at(particle.position, slip.normalize_or_zero());
-                        let drag = slip * drag_factor / (1.0 + drag_factor * inverse_mass_sum);
-                        particle.velocity += drag;
-                        coupled.settled.accumulate(particle.position - coupled.centre, -drag);
-                        coupled.response_sum +=
-                            contact.gradient * coupled.inverse_mass_at(particle.position, contact.normal).sqrt();
-                        self.contacts.push((index, contact_index));
-                    }
-                    Wall::Membrane(membrane, surface_point) => {
-                        let drag = (contact.velocity - particle.velocity).reject_from_normalized(contact.normal)
-                            * drag_factor.min(MAX_MEMBRANE_DRAG);
-                        particle.velocity += drag;
-                        let impulse = -drag * walls.impulse_unit();
-                        walls.membranes[membrane as usize].add_impulse(surface_point, impulse, 0.0);
-                    }
+                let coupled = &mut self.bodies[body];
+                let mut drag_factor = contact.drag_factor(viscosity);
+                if matches!(contact.wall, Wall::Membrane(..)) {
+                    drag_factor = drag_factor.min(MAX_MEMBRANE_DRAG);
                 }
+                let slip = (contact.velocity + coupled.velocity_at(particle.position) - particle.velocity)
+                    .reject_from_normalized(contact.normal);
+                let inverse_mass_sum = 1.0 + coupled.inverse_mass_at(particle.position, slip.normalize_or_zero());
+                let drag = slip * drag_factor / (1.0 + drag_factor * inverse_mass_sum);
+                particle.velocity += drag;
+                coupled.settled.accumulate(particle.position - coupled.centre, -drag);
+                coupled.response_sum +=
+                    contact.gradient * coupled.inverse_mass_at(particle.position, contact.normal).sqrt();
+                walls.record_impulse(contact.wall, -drag, 0.0);
+                self.contacts.push((index, contact_index, body));
             }
         }
         self.for_each_contact(blocks, |coupled, contact, particle| {
@@ -131,22 +133,20 @@ impl Coupling {
         blocks: &mut [Block],
         mut visit: impl FnMut(&mut CoupledBody, &BoundaryContact, &mut Particle),
     ) {
-        for &(block, contact_index) in &self.contacts {
+        for &(block, contact_index, body) in &self.contacts {
             let Block {
                 contacts, particles, ..
             } = &mut blocks[block];
             let contact = &contacts[contact_index];
-            if let Wall::Free(body) = contact.wall {
-                visit(
-                    &mut self.bodies[body as usize],
-                    contact,
-                    &mut particles[contact.particle as usize],
-                );
-            }
+            visit(
+                &mut self.bodies[body],
+                contact,
+                &mut particles[contact.particle as usize],
+            );
         }
     }
 
-    /// Moves the free bodies by the lookahead pressures, and records the compression that this gives each particle.
+    /// Moves the bodies by the lookahead pressures, and records the compression that this gives each particle.
     pub fn respond_to_pressure(&mut self, blocks: &mut [Block]) {
         for coupled in &mut self.bodies {
             coupled.from_pressure = Default::default();
@@ -163,26 +163,14 @@ impl Coupling {
         });
     }
 
-    /// Applies the accumulated impulses to the free bodies, and the pressure to the membranes.
+    /// Applies the accumulated impulses, and records the pressure on the membranes.
     pub fn apply_reactions(&mut self, blocks: &[Block], walls: &mut Walls) {
         self.push_bodies(walls);
-        let unit = walls.impulse_unit();
-        let area = walls.spacing * walls.spacing * walls.seconds;
-        if walls.membranes.is_empty() {
-            return;
-        }
-        for block in blocks {
-            for contact in &block.contacts {
-                if let Wall::Membrane(membrane, surface_point) = contact.wall {
-                    let impulse =
-                        -contact.normal * contact.gradient * block.particles[contact.particle as usize].pressure.x;
-                    walls.membranes[membrane as usize].add_impulse(
-                        surface_point,
-                        impulse * unit,
-                        area * contact.gradient.min(1.0),
-                    );
-                }
-            }
+        for &(block, contact_index, _) in &self.contacts {
+            let contact = &blocks[block].contacts[contact_index];
+            let pressure = blocks[block].particles[contact.particle as usize].pressure.x;
+            let impulse = -contact.normal * contact.gradient * pressure;
+            walls.record_impulse(contact.wall, impulse, contact.gradient.min(1.0));
         }
     }
 
@@ -192,42 +180,52 @@ impl Coupling {
             .iter()
             .flat_map(|block| block.impacts.iter().map(move |impact| (block, impact)))
         {
-            match impact.wall {
-                Wall::Driven => {}
-                Wall::Free(body) => {
-                    let coupled = &mut self.bodies[body as usize];
-                    let position = block.particles[impact.particle as usize].position;
-                    let closing_speed =
-                        (impact.closing_speed + coupled.velocity_at(position).dot(impact.normal)).max(0.0);
-                    let impulse =
-                        impact.normal * closing_speed / (1.0 + coupled.inverse_mass_at(position, impact.normal));
-                    velocities[block.first + impact.particle as usize] += impulse / walls.seconds;
-                    coupled.settled.accumulate(position - coupled.centre, -impulse);
-                }
-                Wall::Membrane(membrane, surface_point) => {
-                    let impulse = -impact.normal * impact.closing_speed * walls.impulse_unit();
-                    walls.membranes[membrane as usize].add_impulse(surface_point, impulse, 0.0);
-                }
-            }
+            let Some(body) = walls.body_of(impact.wall) else {
+                continue;
+            };
+            let coupled = &mut self.bodies[body];
+            let position = block.particles[impact.particle as usize].position;
+            let closing_speed = (impact.closing_speed + coupled.velocity_at(position).dot(impact.normal)).max(0.0);
+            let impulse = impact.normal * closing_speed / (1.0 + coupled.inverse_mass_at(position, impact.normal));
+            velocities[block.first + impact.particle as usize] += impulse / walls.seconds;
+            coupled.settled.accumulate(position - coupled.centre, -impulse);
+            walls.record_impulse(impact.wall, -impulse, 0.0);
         }
         self.push_bodies(walls);
     }
 
     fn push_bodies(&mut self, walls: &mut Walls) {
         let unit = walls.mass * walls.spacing;
-        for (coupled, obstacle) in self.bodies.iter_mut().zip(walls.obstacles.iter_mut()) {
+        let seconds = walls.seconds;
+        for (index, coupled) in self.bodies.iter_mut().enumerate() {
             let settled = std::mem::take(&mut coupled.settled);
             let from_pressure = std::mem::take(&mut coupled.from_pressure);
             let impulse = (settled.linear + from_pressure.linear) * unit;
             let moment = (settled.angular + from_pressure.angular) * unit * walls.spacing;
-            obstacle.apply_position_impulse(impulse.into(), moment.into(), walls.seconds);
+            match index.checked_sub(walls.obstacles.len()) {
+                None => walls.obstacles[index].apply_position_impulse(impulse.into(), moment.into(), seconds),
+                Some(index) => walls.membranes[index].push(impulse / seconds, moment / seconds, seconds, walls.spacing),
+            }
         }
     }
 }
 
 impl Walls<'_> {
-    /// The impulse in N·s that changes a particle's velocity by one spacing a substep.
-    fn impulse_unit(&self) -> f32 {
-        self.mass * self.spacing / self.seconds
+    /// The index in `Coupling::bodies` of a wall that the liquid can move.
+    fn body_of(&self, wall: Wall) -> Option<usize> {
+        match wall {
+            Wall::Driven => None,
+            Wall::Free(index) => Some(index as usize),
+            Wall::Membrane(index, _) => Some(self.obstacles.len() + index as usize),
+        }
+    }
+
+    /// Notes where on a membrane an impulse acts, and the area in spacings squared that the particle wets.
+    fn record_impulse(&mut self, wall: Wall, impulse: Vec3A, wet_area: f32) {
+        if let Wall::Membrane(index, surface_point) = wall {
+            let impulse = impulse * self.mass * self.spacing / self.seconds;
+            let wet_area = wet_area * self.spacing * self.spacing * self.seconds;
+            self.membranes[index as usize].add_impulse(surface_point, impulse, wet_area);
+        }
     }
 }

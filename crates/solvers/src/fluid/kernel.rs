@@ -49,7 +49,6 @@ fn layer(height: f32) -> (f32, f32) {
 }
 
 /// The scalar form of `evaluate`, from a distance.
-#[cfg(test)]
 pub fn plain(distance: f32) -> (f32, f32) {
     if distance < 1.0 {
         (

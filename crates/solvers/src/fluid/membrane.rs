@@ -1,13 +1,15 @@
-//! Cloth and soft bodies as the liquid sees them: triangles that move kinematically through the tick, and record the
-//! liquid's impulses on them.
+//! Cloth and soft bodies as the liquid sees them: triangles that follow a path through the tick, recoil from it as a
+//! rigid body, and record the liquid's impulses on them.
 
 use glam::{Mat3A, Vec3A};
 
-use super::cells::bounds;
+use super::{cells::bounds, recoil::Recoil};
 use crate::{geometry::closest_barycentric, grid::Grid};
 
 /// How far from a triangle a particle may be and still meet it in a substep, in spacings.
 pub const CONTACT_RANGE: f32 = 2.0;
+/// The radius over which a particle's load is spread, in spacings.
+const FOOTPRINT: f32 = 1.5;
 
 #[derive(Default)]
 pub struct Membrane {
@@ -16,6 +18,10 @@ pub struct Membrane {
     pub triangles: Vec<[u32; 3]>,
     /// Whether it has an inside. Its triangles are then wound anticlockwise.
     pub is_closed: bool,
+    /// Each vertex's, with its added mass. Zero where it is driven.
+    pub inverse_masses: Vec<f32>,
+    /// The liquid's force on each vertex that went into the path, or none.
+    pub assumed_forces: Vec<Vec3A>,
     /// The liquid's net impulse on each vertex in this tick, in N·s.
     pub impulses: Vec<Vec3A>,
     /// The sum of the magnitudes of the impulses on each vertex, in N·s.
@@ -24,6 +30,9 @@ pub struct Membrane {
     pub wet_areas: Vec<f32>,
     /// The vertices in spacings, at the start and at the end of the substep.
     pub(super) now: [Vec<Vec3A>; 2],
+    pub(super) recoil: Recoil,
+    /// The centre of mass in spacings, at the start of the substep.
+    pub(super) centre: Vec3A,
     pub(super) bounds: (Vec3A, Vec3A),
     /// The speed of the fastest vertex, in spacings a tick.
     pub(super) max_speed: f32,
@@ -32,6 +41,8 @@ pub struct Membrane {
     fans: Vec<u32>,
     search_radius: f32,
     grid: Grid,
+    /// The vertices with a load, and their impulse, load and wet area, while those are being spread.
+    loaded: Vec<(usize, Vec3A, f32, f32)>,
 }
 
 /// A point on a triangle of a membrane, in barycentric weights.
@@ -43,6 +54,7 @@ pub struct SurfacePoint {
 
 impl Membrane {
     pub(super) fn begin_tick(&mut self, spacing: f32) {
+        self.recoil = Recoil::new(&self.path, &self.inverse_masses, &self.assumed_forces);
         let [from, to] = &self.path;
         let count = self.path[0].len();
         self.fan_starts.clear();
@@ -82,24 +94,69 @@ impl Membrane {
     }
 
     /// Begins a substep that lies between these fractions of the tick.
-    pub(super) fn begin_substep(&mut self, fractions: [f32; 2], spacing: f32) {
-        for (now, fraction) in self.now.iter_mut().zip(fractions) {
-            now.clear();
-            now.extend(
-                self.path[0]
-                    .iter()
-                    .zip(&self.path[1])
-                    .map(|(from, to)| from.lerp(*to, fraction) / spacing),
-            );
+    pub(super) fn begin_substep(&mut self, fractions: [f32; 2], seconds: f32, spacing: f32) {
+        let before = self.recoil.displacement;
+        self.recoil.advance(seconds);
+        let centres = fractions.map(|fraction| self.recoil.centre(fraction));
+        for (when, displacement) in [before, self.recoil.displacement].into_iter().enumerate() {
+            let on_path = (self.path[0].iter().zip(&self.path[1])).map(|(from, to)| from.lerp(*to, fractions[when]));
+            self.now[when].clear();
+            self.now[when].extend(on_path.map(|at| (at + displacement.at(at - centres[when])) / spacing));
         }
+        self.centre = (centres[0] + before.linear) / spacing;
         let (low, high) = bounds(self.now[0].iter().copied());
         self.bounds = (low - CONTACT_RANGE, high + CONTACT_RANGE);
+        self.sort_surface(self.search_radius);
+    }
+
+    fn sort_surface(&mut self, search_radius: f32) {
         let on_outside =
             |&(_, point): &(Vec3A, u32)| self.fan_starts[point as usize] < self.fan_starts[point as usize + 1];
-        self.grid.fill(
-            self.now[0].iter().copied().zip(0..).filter(on_outside),
-            self.search_radius,
-        );
+        self.grid
+            .fill(self.now[0].iter().copied().zip(0..).filter(on_outside), search_radius);
+    }
+
+    /// Makes it recoil in this substep from an impulse in N·s, and from its moment about `centre`.
+    pub(super) fn push(&mut self, impulse: Vec3A, moment: Vec3A, seconds: f32, spacing: f32) {
+        let change = self.recoil.push(impulse, moment, seconds);
+        for position in &mut self.now[1] {
+            *position += change.at((*position - self.centre) * spacing) * (seconds / spacing);
+        }
+    }
+
+    /// How far each vertex has recoiled from the end of its path, and the velocity of that recoil.
+    pub fn recoils(&self) -> impl Iterator<Item = (Vec3A, Vec3A)> {
+        let levers = self.path[1].iter().map(|at| at - self.recoil.modes.centre);
+        levers.map(|lever| (self.recoil.displacement.at(lever), self.recoil.velocity.at(lever)))
+    }
+
+    /// Shares each vertex's load with those under the same particle, which would otherwise prick a fine mesh.
+    pub(super) fn spread_loads(&mut self) {
+        self.loaded.clear();
+        for point in 0..self.loads.len() {
+            if self.loads[point] > 0.0 || self.wet_areas[point] > 0.0 {
+                let impulse = std::mem::take(&mut self.impulses[point]);
+                let load = std::mem::take(&mut self.loads[point]);
+                let wet_area = std::mem::take(&mut self.wet_areas[point]);
+                self.loaded.push((point, impulse, load, wet_area));
+            }
+        }
+        if self.loaded.is_empty() {
+            return;
+        }
+        self.sort_surface(FOOTPRINT);
+        let weight = |squared: f32| (1.0 - squared / (FOOTPRINT * FOOTPRINT)).max(0.0);
+        for &(point, impulse, load, wet_area) in &self.loaded {
+            let mut total = 0.0;
+            self.grid
+                .for_each_near(self.now[0][point], |_, squared| total += weight(squared));
+            self.grid.for_each_near(self.now[0][point], |other, squared| {
+                let fraction = weight(squared) / total;
+                self.impulses[other as usize] += impulse * fraction;
+                self.loads[other as usize] += load * fraction;
+                self.wet_areas[other as usize] += wet_area * fraction;
+            });
+        }
     }
 
     /// Lists the vertices that may matter to the particles of a cell with this centre.

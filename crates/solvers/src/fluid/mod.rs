@@ -12,7 +12,11 @@ mod kernel;
 mod membrane;
 mod neighbours;
 mod pressure;
+mod probes;
+mod recoil;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod viscosity;
 mod walls;
 
@@ -20,6 +24,7 @@ use block::{BLOCK, Block};
 pub use forces::Hand;
 use glam::{DVec4, Vec2, Vec3A};
 pub use membrane::Membrane;
+pub use probes::Probes;
 use rayon::prelude::*;
 pub use sources::{Emitter, Room};
 use walls::Walls;
@@ -198,6 +203,12 @@ impl Fluid {
         (low, high, speeds.fold(0.0, f32::max).sqrt())
     }
 
+    /// In m/s.
+    pub fn mean_velocity(&self) -> Vec3A {
+        let velocities = &self.particles.velocities;
+        velocities.iter().sum::<Vec3A>() * self.spacing / velocities.len().max(1) as f32
+    }
+
     /// Adds to each velocity what `kick` returns for its position, in metres and seconds.
     pub fn kick(&mut self, kick: impl Fn(Vec3A) -> Vec3A) {
         for (velocity, &position) in self.particles.velocities.iter_mut().zip(&self.particles.positions) {
@@ -266,7 +277,7 @@ impl Fluid {
                     obstacle.advance(seconds);
                 }
                 for membrane in membranes.iter_mut() {
-                    membrane.begin_substep(fractions, self.spacing);
+                    membrane.begin_substep(fractions, seconds, self.spacing);
                 }
                 if !self.births.is_empty() {
                     let mut walls = Walls {
@@ -280,6 +291,9 @@ impl Fluid {
                 }
             }
         });
+        for membrane in membranes.iter_mut() {
+            membrane.spread_loads();
+        }
         self.drain();
     }
 

@@ -288,9 +288,9 @@ impl Block {
             let surface = walls.membranes[index as usize].position_at(surface_point, 1);
             let depth = CLEARANCE - (positions[particle] - surface).dot(contact.normal);
             if depth > 0.0 {
-                let closing_speed = (contact.velocity - velocities[particle]).dot(contact.normal).max(0.0);
+                let surface_velocity = surface - walls.membranes[index as usize].position_at(surface_point, 0);
+                let closing_speed = (surface_velocity - velocities[particle]).dot(contact.normal).max(0.0);
                 positions[particle] += contact.normal * depth;
-                velocities[particle] += contact.normal * closing_speed;
                 self.impacts.push(Impact {
                     normal: contact.normal,
                     wall: contact.wall,

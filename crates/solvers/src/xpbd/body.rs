@@ -2,7 +2,11 @@
 
 use glam::{Vec3, Vec3A};
 
-use super::{Cloth, Hold, Iteration, Pin, Solid, fluid_load::FluidLoad, points::Points};
+use super::{
+    Cloth, Hold, Iteration, Pin, Solid,
+    fluid_load::{FluidLoad, FluidRecoil},
+    points::Points,
+};
 use crate::field::{Surroundings, retention_after};
 
 /// The limit on a point's speed in m/s, whatever the settings.
@@ -43,6 +47,7 @@ pub struct Deformable {
     pub(super) fluid_loads: Vec<FluidLoad>,
     /// The liquid's loads that are applied, which follow the given ones over a few ticks.
     pub(super) smoothed_fluid_loads: Vec<FluidLoad>,
+    pub fluid_recoil: FluidRecoil,
     /// The inverse masses that were last copied into the constraint batches.
     batched_inverse_masses: Vec<f32>,
     has_started: bool,
@@ -67,6 +72,7 @@ impl Deformable {
             water_drag: Vec::new(),
             fluid_loads: Vec::new(),
             smoothed_fluid_loads: Vec::new(),
+            fluid_recoil: FluidRecoil::default(),
             batched_inverse_masses: Vec::new(),
             has_started: false,
         };
@@ -164,7 +170,7 @@ impl Deformable {
         }
     }
 
-    fn update_masses(&mut self) {
+    pub(super) fn update_masses(&mut self) {
         let Points {
             masses, inverse_masses, ..
         } = &mut self.points;
@@ -201,8 +207,7 @@ impl Deformable {
             Matter::Cloth(cloth) => cloth.smooth_material(fraction),
             Matter::Solid(solid) => solid.smooth_material(fraction),
         }
-        self.smooth_fluid_loads();
-        self.update_masses();
+        self.take_up_fluid_loads(world.seconds);
         let previous_pin_velocity = self.pin_velocity;
         self.pin_velocity = self.mean_pin_velocity(world.seconds);
         let pin_acceleration = match (previous_pin_velocity, self.pin_velocity) {

@@ -11,6 +11,7 @@ pub use systems::BodyState;
 
 use super::flight::Ballistics;
 use crate::{
+    overlap::Core,
     prelude::*,
     rigid::{Geometry, RigidWorld},
     shape::{Shape, rotation},
@@ -80,7 +81,9 @@ impl ObjectKind for Body {
     fn usage(&self, library: &Library) -> Usage {
         Usage {
             trailed_points: 1,
-            start: self.is_free().then_some(self.position),
+            start: self
+                .is_free()
+                .then(|| Core::of(&self.shape, self.position, rotation(self.rotation_deg), library)),
             ..self.shape.usage(library)
         }
     }

@@ -2,12 +2,14 @@
 
 #[cfg(feature = "render")]
 pub(crate) mod draw;
+mod every;
 mod settings;
 mod shapes;
 mod stepping;
 mod strands;
 mod systems;
 
+pub(crate) use every::EveryStrand;
 pub use settings::{AtTip, BendLimits, Branches, Chain, ChainEnd, ChainStyle, Dynamics, TargetPose};
 pub(crate) use shapes::arc;
 pub(crate) use stepping::Plan;

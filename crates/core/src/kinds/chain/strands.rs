@@ -180,6 +180,17 @@ impl Strands {
         self.frame = frame;
     }
 
+    /// The place in the world that the chains' positions are relative to.
+    pub fn origin(&self) -> DVec3 {
+        self.frame.position
+    }
+
+    /// The radius at the root and at the tip, unless it passes through everything.
+    pub fn solid_radii(&self) -> Option<[f32; 2]> {
+        let Tuning { root, tip, .. } = self.tuning;
+        (self.tuning.collides && self.tuning.is_on).then_some([root.radius, tip.radius])
+    }
+
     pub fn position(&self, strand: usize, point: usize) -> DVec3 {
         self.frame.position + DVec3::from(self.chains[strand].positions[point])
     }

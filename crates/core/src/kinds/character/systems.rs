@@ -5,6 +5,7 @@ use bevy::math::Affine3A;
 use super::{Character, CharacterState, Move};
 use crate::{
     anchors::{Anchor, BoneAnchors},
+    character_grid::sort_characters,
     edits::{ApplyEdits, Serials},
     library::Rig,
     obstacles::{CharacterColliders, Obstacles},
@@ -23,8 +24,9 @@ pub fn plugin(app: &mut App) {
         .add_observer(retune)
         .add_observer(perform)
         .add_observer(remove_colliders)
+        .add_in_order(ApplyEdits, EditSet::Fields, sort_characters)
         .add_in_order(ApplyEdits, EditSet::Link, link)
-        .add_in_order(Tick, TickSet::Kinematics, animate_characters)
+        .add_in_order(Tick, TickSet::Kinematics, (animate_characters, sort_characters))
         .add_in_order(Tick, TickSet::Chains, step_chains)
         .add_in_order(Tick, TickSet::WriteBack, write_points)
         .add_in_order(Measure, Measure, measure)

@@ -1,5 +1,6 @@
 //! Liquids.
 
+mod chains;
 #[cfg(feature = "render")]
 mod draw;
 mod membranes;

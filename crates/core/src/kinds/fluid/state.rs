@@ -1,17 +1,18 @@
 use bevy::math::Vec3A;
 use kinetarium_solvers::{
     field::Surroundings,
-    fluid::{self, Emitter, Liquid, Room},
+    fluid::{self, Emitter, Liquid, Probes, Room},
     obstacle::{Obstacle, ObstacleShape},
     scratch::Scratch,
 };
 
 use super::{
-    Fluid, Quantity, TankPose,
+    Fluid, Quantity, TankPose, chains,
     membranes::{Deformables, Membranes},
     tank::Tank,
 };
 use crate::{
+    kinds::chain::EveryStrand,
     obstacles::Obstacles,
     outputs::MeanSubsteps,
     prelude::*,
@@ -25,6 +26,8 @@ const HAND_SHARE: f32 = 0.3;
 const MIN_HAND_RADIUS: f32 = 3.0;
 /// How quickly a hand in the liquid follows the pointer, in 1/s.
 const HAND_RATE: f32 = 18.0;
+/// The longest step between exchanges with other solvers, in √(spacing / g).
+const MAX_COUPLING_STEP: f64 = 0.55;
 /// About how many bytes a copy of the solver takes for a particle.
 const PARTICLE_BYTES: usize = 96;
 
@@ -66,6 +69,7 @@ pub struct FluidState {
     substeps: MeanSubsteps,
     membranes: Scratch<Membranes>,
     obstacles: Scratch<Vec<Obstacle>>,
+    probes: Scratch<Probes>,
 }
 
 impl State for FluidState {
@@ -105,6 +109,7 @@ impl FluidState {
             substeps: MeanSubsteps::default(),
             membranes: Scratch::default(),
             obstacles: Scratch::default(),
+            probes: Scratch::default(),
         };
         state.tune(settings, frame);
         state
@@ -145,6 +150,13 @@ impl FluidState {
         solids: &Obstacles,
         deformables: &Deformables,
     ) {
+        self.gather_obstacles((low, high), seconds, solids);
+        let bounds = (self.origin + low.as_dvec3(), self.origin + high.as_dvec3());
+        self.membranes
+            .gather(self.id, deformables, seconds, self.origin, bounds);
+    }
+
+    fn gather_obstacles(&mut self, (low, high): (Vec3A, Vec3A), seconds: f32, solids: &Obstacles) {
         self.obstacles.clear();
         solids.gather(
             self.origin,
@@ -161,8 +173,6 @@ impl FluidState {
                 .retain(|own| !matches!(own.shape, ObstacleShape::Plane) && !solids.rigid.belongs_to(own, self.id));
             self.obstacles.extend(tank.planes(self.origin, seconds));
         }
-        let bounds = (self.origin + low.as_dvec3(), self.origin + high.as_dvec3());
-        self.membranes.gather(deformables, seconds, self.origin, bounds);
     }
 
     /// Fills its blocks, unless that has been done.
@@ -234,6 +244,31 @@ impl FluidState {
         });
     }
 
+    /// Gives the chains that are in it their buoyancy and drag for this tick.
+    pub(super) fn wet_chains(&mut self, strands: &mut EveryStrand, forces: &Forces, solids: &Obstacles) {
+        if self.solver.births.is_empty() {
+            return;
+        }
+        let seconds = forces.clock.step() as f32;
+        let spacing = self.solver.spacing();
+        let (low, high, _) = self.solver.extent();
+        chains::place_probes(&mut self.probes, strands, self.origin, (low, high), spacing);
+        if !self.probes.is_empty() {
+            self.gather_obstacles((low - 4.0 * spacing, high + 4.0 * spacing), seconds, solids);
+            self.probes.read(&self.solver, &self.obstacles);
+            chains::wet(&mut self.probes, strands, &self.solver, forces.fields.gravity, seconds);
+        }
+    }
+
+    pub(super) fn take_back_drag(&mut self, strands: &mut EveryStrand) {
+        chains::take_back_drag(&mut self.probes, strands, &mut self.solver);
+    }
+
+    /// The longest time for which it may go without hearing from what is in it.
+    pub(super) fn max_coupling_step(&self, gravity: DVec3) -> f64 {
+        MAX_COUPLING_STEP * (f64::from(self.solver.spacing()) / gravity.length().max(1.0)).sqrt()
+    }
+
     pub(super) fn step(
         &mut self,
         forces: &Forces,
@@ -263,7 +298,7 @@ impl FluidState {
                 .step(&mut self.obstacles, &mut self.membranes.all, &surroundings);
             solids.rigid.apply_impulses(&self.obstacles, seconds);
             self.membranes
-                .apply_loads(self.solver.liquid.density, spacing, seconds, gravity, deformables);
+                .apply_loads(self.id, &self.solver, seconds, gravity, deformables);
         }
         self.peak_compression = self.peak_compression.max(self.solver.report.compression);
         self.substeps.add(self.solver.report.substeps);
@@ -299,12 +334,14 @@ impl FluidState {
         &self,
         settings: &Fluid,
         gravity: DVec3,
+        clock: &Clock,
         points: &mut Vec<Point>,
         surface: &mut FluidSurface,
     ) {
         let particles = &self.solver.particles;
         let spacing = settings.spacing;
-        surface.tank = self.tank.as_ref().map(|tank| tank.path);
+        let start = surface.tank.filter(|_| !clock.is_first_part()).map(|path| path[0]);
+        surface.tank = (self.tank.as_ref()).map(|tank| [start.unwrap_or(tank.path[0]), tank.path[1]]);
         points.resize(particles.ranks.len(), Point::new(0, DVec3::ZERO, 0.0, 0.0));
         surface.foam.resize(points.len(), 0.0);
         let shade = self.shade(settings, gravity);

@@ -1,22 +1,26 @@
-use super::{Fluid, FluidState, FluidSurface, membranes::Deformables};
+use super::{Fluid, FluidState, FluidSurface, chains, membranes::Deformables};
 use crate::{
     edits::ApplyEdits,
+    kinds::chain::EveryStrand,
     obstacles::Obstacles,
     prelude::*,
     rigid::{Bodies, DriveBodies, RigidSubstep, RigidWorld, Substep},
-    tick::Tick,
+    tick::{MaxStep, Tick},
 };
+
+/// Rigid bodies move inside a liquid's substeps, and need a short step only to meet each other in time. In seconds.
+const MIN_STEP_FOR_BODIES: f64 = 1.0 / 50.0;
 
 pub fn plugin(app: &mut App) {
     app.register_state::<FluidState>()
         .register_output::<FluidSurface>()
         .add_observer(build)
         .add_observer(retune)
-        .add_in_order(ApplyEdits, EditSet::Link, (fill_blocks, write_points))
-        .add_in_order(Tick, TickSet::Kinematics, plan_tanks)
+        .add_in_order(ApplyEdits, EditSet::Link, (fill_blocks, write_points, limit_step))
+        .add_in_order(Tick, TickSet::Kinematics, (plan_tanks, wet_chains))
         .add_in_order(Tick, TickSet::Fluids, step_fluids)
         .add_in_order(RigidSubstep, DriveBodies, drive_tanks)
-        .add_in_order(Tick, TickSet::WriteBack, write_points)
+        .add_in_order(Tick, TickSet::WriteBack, (take_back_drag, write_points, limit_step))
         .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy)
         .add_in_order(Measure, Measure, measure);
 }
@@ -63,6 +67,44 @@ fn plan_tanks(mut fluids: InOrder<(&Active<Fluid>, &mut FluidState)>, mut bodies
     fluids.for_each(|(settings, mut state)| state.plan_tank(settings, &mut bodies));
 }
 
+fn wet_chains(
+    mut fluids: InOrder<&mut FluidState>,
+    mut strands: EveryStrand,
+    forces: Forces,
+    obstacles: Obstacles,
+    mut times: ResMut<SolverTimes>,
+) {
+    if !strands.is_empty() {
+        let _timer = times.start(Fluid::SOLVER);
+        fluids.for_each(|mut state| state.wet_chains(&mut strands, &forces, &obstacles));
+    }
+}
+
+fn take_back_drag(mut fluids: InOrder<&mut FluidState>, mut strands: EveryStrand, mut times: ResMut<SolverTimes>) {
+    let _timer = times.start(Fluid::SOLVER);
+    fluids.for_each(|mut state| state.take_back_drag(&mut strands));
+    chains::dry(&mut strands);
+}
+
+/// A liquid hears from other solvers once a step, so the step must be short wherever it has something to move.
+fn limit_step(
+    fluids: Query<&FluidState>,
+    deformables: Deformables,
+    strands: EveryStrand,
+    rigid: Res<RigidWorld>,
+    gravity: Res<Gravity>,
+    mut max_step: ResMut<MaxStep>,
+) {
+    let steps = fluids.iter().map(|state| state.max_coupling_step(gravity.0));
+    max_step.0 = steps.reduce(f64::min).and_then(|step| {
+        if deformables.is_empty() && strands.is_empty() {
+            rigid.has_free_bodies().then_some(step.max(MIN_STEP_FOR_BODIES))
+        } else {
+            Some(step)
+        }
+    });
+}
+
 fn step_fluids(
     mut fluids: InOrder<(&ObjectId, &mut FluidState)>,
     hand: Res<Hand>,
@@ -91,12 +133,13 @@ fn drive_tanks(
 
 fn write_points(
     mut fluids: InOrder<(&Active<Fluid>, &FluidState, &mut Points, &mut FluidSurface)>,
+    clock: Res<Clock>,
     gravity: Res<Gravity>,
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Fluid::SOLVER);
     fluids.for_each(|(settings, state, mut points, mut surface)| {
-        state.write_outputs(settings, gravity.0, &mut points.0, &mut surface)
+        state.write_outputs(settings, gravity.0, &clock, &mut points.0, &mut surface)
     });
 }
 

@@ -11,8 +11,10 @@ use rapier3d::prelude::{RigidBodyBuilder, RigidBodyHandle};
 pub use settings::{Stack, StackLayout};
 
 use crate::{
+    overlap::Core,
     prelude::*,
     rigid::{Geometry, RigidWorld, pose},
+    shape::rotation,
     tick::Tick,
 };
 
@@ -67,7 +69,12 @@ impl ObjectKind for Stack {
         Usage {
             overlapping_neighbours: laps,
             trailed_points: self.body_count(),
-            start: Some(self.position),
+            start: Some(Core::of(
+                &self.shape,
+                self.position,
+                rotation(self.rotation_deg),
+                library,
+            )),
             ..self.shape.usage(library)
         }
     }

@@ -6,6 +6,7 @@ mod chains;
 mod characters;
 mod cloth;
 mod fields;
+mod floating;
 mod fluid;
 mod history;
 mod hosting;

@@ -88,7 +88,7 @@ impl ChainBatch {
         chains.len() > 2
             && !is_held
             && tuning.limits.is_none()
-            && chains.iter().all(|chain| chain.has_started)
+            && chains.iter().all(|chain| chain.has_started && chain.wetting.is_empty())
             && obstacles.iter().all(is_simple)
     }
 

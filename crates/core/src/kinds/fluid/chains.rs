@@ -1,0 +1,58 @@
+//! Wets the chains that are in a liquid, and hands their drag back to it.
+
+use bevy::math::Vec3A;
+use kinetarium_solvers::{
+    chain::Chain,
+    fluid::{Fluid, Probes},
+};
+
+use crate::{kinds::chain::EveryStrand, prelude::*};
+
+/// Puts probes on the chains that reach into a box, which is relative to `origin`.
+pub fn place_probes(
+    probes: &mut Probes,
+    strands: &mut EveryStrand,
+    origin: DVec3,
+    bounds: (Vec3A, Vec3A),
+    spacing: f32,
+) {
+    let mut number = 0;
+    strands.for_each(|strands| {
+        let offset = (strands.origin() - origin).as_vec3();
+        if let Some(radii) = strands.solid_radii() {
+            for (chain, number) in strands.chains.iter().zip(number..) {
+                probes.add(number, chain, offset, radii, bounds, spacing);
+            }
+        }
+        number += strands.chains.len();
+    });
+}
+
+pub fn wet(probes: &mut Probes, strands: &mut EveryStrand, liquid: &Fluid, gravity: Vec3, seconds: f32) {
+    for_each_chain(strands, |number, chain| {
+        probes.wet(number, chain, liquid, gravity, seconds)
+    });
+}
+
+pub fn take_back_drag(probes: &mut Probes, strands: &mut EveryStrand, liquid: &mut Fluid) {
+    if !probes.is_empty() {
+        for_each_chain(strands, |number, chain| probes.collect(number, chain));
+        probes.push(liquid);
+        probes.clear();
+    }
+}
+
+pub fn dry(strands: &mut EveryStrand) {
+    for_each_chain(strands, |_, chain| chain.wetting.clear());
+}
+
+/// Visits every chain, with the number that its probes have.
+fn for_each_chain(strands: &mut EveryStrand, mut visit: impl FnMut(usize, &mut Chain)) {
+    let mut number = 0;
+    strands.for_each(|strands| {
+        for chain in &mut strands.chains {
+            visit(number, chain);
+            number += 1;
+        }
+    });
+}
