@@ -9,6 +9,7 @@ pub mod assembly;
 pub mod box_tree;
 pub mod chain;
 pub mod double_pendulum;
+pub mod features;
 pub mod field;
 pub mod fluid;
 pub mod geometry;

@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 use glam::{Mat3, Quat, Vec3};
 
+use crate::features::Feature;
+
 /// The signed distance of a shape that the solvers have no formula for.
 pub trait DistanceField: Send + Sync {
     /// The signed distance from the surface, negative inside, and the outward normal.
@@ -19,6 +21,15 @@ pub trait DistanceField: Send + Sync {
     fn encloses(&self, _point: Vec3) -> bool {
         false
     }
+
+    /// The first face that a ray along the unit `direction` meets within `length`, with its normal toward the ray.
+    /// Only a shape whose `distance` has no sign needs to override this.
+    fn cast_ray(&self, _origin: Vec3, _direction: Vec3, _length: f32) -> Option<ContactPlane> {
+        None
+    }
+
+    /// Visits at least those of its corners and edges that come within `reach` of `centre`.
+    fn for_each_feature(&self, _centre: Vec3, _reach: f32, _visit: &mut dyn FnMut(Feature)) {}
 }
 
 #[derive(Clone)]
@@ -65,6 +76,39 @@ impl ObstacleShape {
     pub fn is_within(&self, point: Vec3, margin: f32) -> bool {
         point.length() < self.bounding_radius() + margin
             && (self.distance(point).0 < margin || matches!(self, Self::Other(solid, _) if solid.encloses(point)))
+    }
+
+    /// The contact plane where a sphere that moves from `from` to `to` comes within `margin` of the
+    /// surface, if it does.
+    ///
+    /// The path is followed in steps as long as the distance to the surface, so that nothing thin is crossed: Hart
+    /// (1996), "Sphere Tracing: A Geometric Method for the Antialiased Ray Tracing of Implicit Surfaces".
+    #[inline(always)]
+    pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, margin: f32) -> Option<ContactPlane> {
+        const MAX_STEPS: usize = 8;
+        let mut position = from;
+        let (direction, mut remaining) = (to - from).normalize_and_length();
+        if position.length() > self.bounding_radius() + remaining + radius + margin {
+            return None;
+        }
+        let mut plane = None;
+        for _ in 0..MAX_STEPS {
+            let (distance, normal) = self.distance(position);
+            let gap = distance - radius;
+            if gap > remaining + margin {
+                return None;
+            }
+            plane = Some(ContactPlane {
+                point: position - normal * distance,
+                normal,
+            });
+            if gap < 0.5 * radius.abs().max(margin) || gap >= remaining {
+                break;
+            }
+            position += direction * gap;
+            remaining -= gap;
+        }
+        plane
     }
 
     /// The radius of the bounding sphere about the shape's origin.
@@ -263,38 +307,11 @@ impl Obstacle {
         self.move_by(shift, rotation);
     }
 
-    /// The contact plane where a sphere that moves from `from` to `to` in this substep comes within `margin` of the
-    /// surface, if it does.
-    ///
-    /// The path is followed in steps as long as the distance to the surface, so that nothing thin is crossed: Hart
-    /// (1996), "Sphere Tracing: A Geometric Method for the Antialiased Ray Tracing of Implicit Surfaces".
+    /// [`ObstacleShape::sweep`] for a sphere that moves between two places in the world in this substep.
     #[inline]
     pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, margin: f32) -> Option<ContactPlane> {
-        const MAX_STEPS: usize = 8;
-        let mut position = self.before.to_local(from);
-        let end = self.pose.to_local(to);
-        let (direction, mut remaining) = (end - position).normalize_and_length();
-        if position.length() > self.shape.bounding_radius() + remaining + radius + margin {
-            return None;
-        }
-        let mut plane = None;
-        for _ in 0..MAX_STEPS {
-            let (distance, normal) = self.shape.distance(position);
-            let gap = distance - radius;
-            if gap > remaining + margin {
-                return None;
-            }
-            plane = Some(ContactPlane {
-                point: position - normal * distance,
-                normal,
-            });
-            if gap < 0.5 * radius.abs().max(margin) || gap >= remaining {
-                break;
-            }
-            position += direction * gap;
-            remaining -= gap;
-        }
-        plane
+        self.shape
+            .sweep(self.before.to_local(from), self.pose.to_local(to), radius, margin)
     }
 
     /// Projects a particle out of `plane` with Coulomb friction, applies the reaction, and returns its new position.

@@ -1,11 +1,14 @@
 //! Rapier's shapes as the particle solvers take them. A formula is many times quicker than asking Rapier.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bevy::math::{Quat, Vec2, Vec3, Vec3Swizzles};
-use kinetarium_solvers::obstacle::{DistanceField, ObstacleShape, Pose};
+use kinetarium_solvers::{
+    features::{Feature, Features},
+    obstacle::{ContactPlane, DistanceField, ObstacleShape, Pose},
+};
 use rapier3d::{
-    parry::query::RayCast,
+    parry::{query::RayCast, shape::TypedShape},
     prelude::{Pose as RapierPose, Ray, SharedShape, Triangle},
 };
 
@@ -14,8 +17,11 @@ const FEW_PARTS: usize = 24;
 /// A height field is solid to this many metres below its surface, which leaves room for caves.
 const TERRAIN_DEPTH: f32 = 0.5;
 
+/// A shape's corners and edges. Only cloth and soft bodies need them, so they are found when one first comes near.
+type LazyFeatures = OnceLock<Features>;
+
 /// Its radius, and half its length along y.
-struct Cylinder(Vec2);
+struct Cylinder(Vec2, LazyFeatures);
 
 impl DistanceField for Cylinder {
     fn distance(&self, point: Vec3) -> (f32, Vec3) {
@@ -25,6 +31,11 @@ impl DistanceField for Cylinder {
         }
         .distance(Vec3::new(radius, point.y, 0.0));
         (distance, outward * way.x + Vec3::Y * way.y)
+    }
+
+    fn for_each_feature(&self, centre: Vec3, reach: f32, visit: &mut dyn FnMut(Feature)) {
+        let features = self.1.get_or_init(|| Features::of_cylinder(self.0.x, self.0.y));
+        features.for_each_near(centre, reach, visit);
     }
 }
 
@@ -48,10 +59,36 @@ impl DistanceField for Parts {
             _ => false,
         })
     }
+
+    fn cast_ray(&self, origin: Vec3, direction: Vec3, length: f32) -> Option<ContactPlane> {
+        let cast = |(pose, shape): &(Pose, ObstacleShape)| {
+            let ObstacleShape::Other(solid, _) = shape else {
+                return None;
+            };
+            let hit = solid.cast_ray(pose.to_local(origin), pose.rotation.conjugate() * direction, length)?;
+            Some(ContactPlane {
+                point: pose.to_world(hit.point),
+                normal: pose.rotation * hit.normal,
+            })
+        };
+        let distance = |hit: &ContactPlane| hit.point.distance_squared(origin);
+        self.0
+            .iter()
+            .filter_map(cast)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    fn for_each_feature(&self, centre: Vec3, reach: f32, visit: &mut dyn FnMut(Feature)) {
+        for (pose, shape) in &self.0 {
+            shape.for_each_feature(pose.to_local(centre), reach, &mut |feature| {
+                visit(feature.placed(*pose))
+            });
+        }
+    }
 }
 
 /// A height field. Rapier would try each of its triangles, and could not tell above from below.
-struct Terrain(SharedShape);
+struct Terrain(SharedShape, LazyFeatures);
 
 impl DistanceField for Terrain {
     /// From the plane of the triangle that is straight above or below.
@@ -77,9 +114,14 @@ impl DistanceField for Terrain {
         let height = (point - triangle.a).dot(up);
         if height < -TERRAIN_DEPTH { NOWHERE } else { (height, up) }
     }
+
+    fn for_each_feature(&self, centre: Vec3, reach: f32, visit: &mut dyn FnMut(Feature)) {
+        let features = self.1.get_or_init(|| features(&self.0));
+        features.for_each_near(centre, reach, visit);
+    }
 }
 
-struct Outline(SharedShape);
+struct Outline(SharedShape, LazyFeatures);
 
 impl DistanceField for Outline {
     fn distance(&self, point: Vec3) -> (f32, Vec3) {
@@ -113,6 +155,49 @@ impl DistanceField for Outline {
         };
         RAYS.iter().all(is_odd)
     }
+
+    fn cast_ray(&self, origin: Vec3, direction: Vec3, length: f32) -> Option<ContactPlane> {
+        let ray = Ray::new(origin, direction);
+        let hit = self
+            .0
+            .as_trimesh()?
+            .cast_local_ray_and_get_normal(&ray, length, false)?;
+        Some(ContactPlane {
+            point: ray.point_at(hit.time_of_impact),
+            normal: hit.normal * -hit.normal.dot(direction).signum(),
+        })
+    }
+
+    fn for_each_feature(&self, centre: Vec3, reach: f32, visit: &mut dyn FnMut(Feature)) {
+        let features = self.1.get_or_init(|| features(&self.0));
+        features.for_each_near(centre, reach, visit);
+    }
+}
+
+/// The corners and edges of a shape that the solvers have no formula for.
+fn features(shape: &SharedShape) -> Features {
+    /// The number of flat sides that stand for a cone's.
+    const CONE_SIDES: u32 = 32;
+    if let Some(compound) = shape.as_compound() {
+        let mut all = Vec::new();
+        for (pose, part) in compound.shapes() {
+            let pose = Pose {
+                position: pose.translation,
+                rotation: pose.rotation,
+            };
+            obstacle_shape(part).for_each_feature(Vec3::ZERO, f32::MAX, &mut |feature| all.push(feature.placed(pose)));
+        }
+        return Features::new(all);
+    }
+    let (vertices, triangles) = match shape.as_typed_shape() {
+        TypedShape::TriMesh(mesh) => return Features::of_mesh(mesh.vertices(), mesh.indices()),
+        TypedShape::Triangle(triangle) => (triangle.vertices().to_vec(), vec![[0, 1, 2]]),
+        TypedShape::ConvexPolyhedron(hull) => hull.to_trimesh(),
+        TypedShape::HeightField(field) => field.to_trimesh(),
+        TypedShape::Cone(cone) => cone.to_trimesh(CONE_SIDES),
+        _ => Default::default(),
+    };
+    Features::of_mesh(&vertices, &triangles)
 }
 
 /// Several shapes as one, each at its own pose. With none, nothing touches it.
@@ -193,12 +278,15 @@ pub fn obstacle_shape(shape: &SharedShape) -> ObstacleShape {
             )
         };
         let solid: Arc<dyn DistanceField> = match (shape.as_cylinder(), parts) {
-            (Some(cylinder), _) => Arc::new(Cylinder(Vec2::new(cylinder.radius, cylinder.half_height))),
+            (Some(cylinder), _) => Arc::new(Cylinder(
+                Vec2::new(cylinder.radius, cylinder.half_height),
+                OnceLock::new(),
+            )),
             (_, Some(parts)) if parts.iter().all(|part| part.1.as_convex_polyhedron().is_none()) => {
                 Arc::new(Parts(parts.iter().map(part).collect()))
             }
-            _ if shape.as_heightfield().is_some() => Arc::new(Terrain(shape.clone())),
-            _ => Arc::new(Outline(shape.clone())),
+            _ if shape.as_heightfield().is_some() => Arc::new(Terrain(shape.clone(), OnceLock::new())),
+            _ => Arc::new(Outline(shape.clone(), OnceLock::new())),
         };
         let bounds = shape.compute_local_aabb();
         ObstacleShape::Other(solid, bounds.mins.abs().max(bounds.maxs.abs()).length())

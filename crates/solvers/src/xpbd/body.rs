@@ -1,9 +1,12 @@
 //! One cloth or soft body: its points, masses, external forces and damping.
 
+use std::sync::Arc;
+
 use glam::{Vec3, Vec3A};
 
 use super::{
     Cloth, Hold, Iteration, Pin, Solid,
+    contacts::Surface,
     fluid_load::{FluidLoad, FluidRecoil},
     points::Points,
 };
@@ -34,6 +37,7 @@ pub struct Deformable {
     pub points: Points,
     pub matter: Matter,
     pub tuning: Tuning,
+    pub(super) surface: Arc<Surface>,
     pub(super) pins: Vec<Pin>,
     /// The mean velocity of the driven pins.
     pub(super) pin_velocity: Option<Vec3A>,
@@ -62,6 +66,7 @@ impl Deformable {
         };
 
         let mut body = Self {
+            surface: Arc::new(Surface::new(&matter, &points.positions)),
             points,
             matter,
             tuning,
@@ -84,6 +89,7 @@ impl Deformable {
     pub fn rebuild(&mut self) {
         if let Matter::Cloth(cloth) = &mut self.matter {
             cloth.rebuild();
+            self.surface = Arc::new(Surface::new(&self.matter, &self.points.positions));
             self.batched_inverse_masses.clear();
             self.update_masses();
         }

@@ -9,7 +9,7 @@
 //! Physics Simulation". One iteration softens a constraint by a fraction of about stiffness · dt² / mass. The substep
 //! is chosen to keep that small or, for cloth that is all but inextensible, to keep its sag small.
 //!
-//! A few substeps make a *slice*. Air, damping, the search for contacts and tearing are done once a slice.
+//! A few substeps make a *slice*. Air, damping and tearing are done once a slice.
 
 mod batches;
 mod body;
@@ -129,6 +129,7 @@ impl Solver {
         for body in bodies.iter_mut() {
             body.begin_tick(world);
         }
+        self.contacts.begin_tick(world.seconds);
         let wanted_substeps = |body: &&mut Deformable| {
             body.tuning.substeps.unwrap_or_else(|| {
                 let rate = body.max_dt(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE);
@@ -150,7 +151,7 @@ impl Solver {
             .par_iter_mut()
             .with_min_len(min_len)
             .for_each(|body| body.begin_slice(seconds, world));
-        self.contacts.find(bodies, obstacles, seconds);
+        self.contacts.begin_slice(bodies, obstacles);
     }
 
     /// Runs one substep, for which the caller has advanced the obstacles.

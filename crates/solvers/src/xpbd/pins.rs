@@ -40,10 +40,6 @@ impl Deformable {
         (count > 0.0).then(|| total / count / seconds)
     }
 
-    pub(super) fn pin_speed(&self) -> f32 {
-        self.pin_velocity.map_or(0.0, Vec3A::length)
-    }
-
     pub(super) fn follow_hand(&mut self, dt: f32) {
         let Some((point, goal)) = self.hand.filter(|hand| hand.0 < self.points.positions.len()) else {
             self.hand_anchor = None;

@@ -15,6 +15,7 @@ mod memory;
 mod rigid;
 mod soft;
 mod sound;
+mod surfaces;
 mod wave;
 
 use bevy::{ecs::component::Component, math::DVec3};
