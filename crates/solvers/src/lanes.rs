@@ -41,45 +41,63 @@ macro_rules! with_simd {
 }
 pub(crate) use with_simd;
 
-/// Eight vectors as a structure of arrays, with one axis in each register. This is the form for arithmetic.
+/// Vectors as a structure of arrays, with one axis in each register. This is the form for arithmetic.
 #[derive(Clone, Copy)]
-pub struct SoaVec3<S: Simd> {
-    pub x: f32x8<S>,
-    pub y: f32x8<S>,
-    pub z: f32x8<S>,
+pub struct Soa<V> {
+    pub x: V,
+    pub y: V,
+    pub z: V,
 }
+
+/// Eight vectors.
+pub type SoaVec3<S> = Soa<f32x8<S>>;
 
 /// Eight vectors as an array of structures, as they lie in memory. Register i holds vectors i and i + 4.
 #[derive(Clone, Copy)]
 pub struct AosVec3<S: Simd>([f32x8<S>; 4]);
 
-/// Picks four lanes within each half: 0 to 3 are those of `a`, and 4 to 7 those of `b`. It compiles to one shuffle.
+/// The compiler takes the portable form of `shuffle` apart into single lanes, so x86 is given the instruction.
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{__m256, _mm256_shuffle_ps};
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub fn shuffle<const PICKS: i32>(avx2: Avx2, a: __m256, b: __m256) -> __m256 {
+            _mm256_shuffle_ps::<PICKS>(a, b)
+        }
+    );
+}
+
+/// Picks two lanes of `a` and then two of `b`, within each half. `PICKS` has two bits for each, the first lowest.
 #[inline(always)]
-fn shuffle<S: Simd>(a: f32x8<S>, b: f32x8<S>, [i, j, k, l]: [usize; 4]) -> f32x8<S> {
+fn shuffle<S: Simd, const PICKS: i32>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
     let simd = a.simd;
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return x86::shuffle::<PICKS>(avx2, a.into(), b.into()).simd_into(simd);
+    }
     let a = a.to_array();
     let b = b.to_array();
-    let low = [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]];
-    let high = [a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]];
-    f32x8::load_array(
-        simd,
-        [low[i], low[j], low[k], low[l], high[i], high[j], high[k], high[l]],
-    )
+    let [i, j, k, l] = [PICKS & 3, PICKS >> 2 & 3, PICKS >> 4 & 3, PICKS >> 6].map(|lane| lane as usize);
+    f32x8::load_array(simd, [a[i], a[j], b[k], b[l], a[i + 4], a[j + 4], b[k + 4], b[l + 4]])
 }
 
 #[inline(always)]
 fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
-    let ab = shuffle(a, b, [0, 4, 1, 5]);
-    let cd = shuffle(c, d, [0, 4, 1, 5]);
-    let far_ab = shuffle(a, b, [2, 6, 3, 7]);
-    let far_cd = shuffle(c, d, [2, 6, 3, 7]);
-    let near = [0, 1, 4, 5];
-    let far = [2, 3, 6, 7];
+    const LOW: i32 = 0b01_00_01_00;
+    const HIGH: i32 = 0b11_10_11_10;
+    const EVEN: i32 = 0b10_00_10_00;
+    const ODD: i32 = 0b11_01_11_01;
+    let low_ab = shuffle::<S, LOW>(a, b);
+    let low_cd = shuffle::<S, LOW>(c, d);
+    let high_ab = shuffle::<S, HIGH>(a, b);
+    let high_cd = shuffle::<S, HIGH>(c, d);
     [
-        shuffle(ab, cd, near),
-        shuffle(ab, cd, far),
-        shuffle(far_ab, far_cd, near),
-        shuffle(far_ab, far_cd, far),
+        shuffle::<S, EVEN>(low_ab, low_cd),
+        shuffle::<S, ODD>(low_ab, low_cd),
+        shuffle::<S, EVEN>(high_ab, high_cd),
+        shuffle::<S, ODD>(high_ab, high_cd),
     ]
 }
 
@@ -120,11 +138,23 @@ impl<S: Simd> AosVec3<S> {
 
     /// Adds to each vector its counterpart in `other`, times its own lane of `factors`.
     #[inline(always)]
-    pub fn add_scaled(mut self, other: Self, factors: f32x8<S>) -> Self {
-        for lane in 0..4 {
-            self.0[lane] = other.0[lane].mul_add(shuffle(factors, factors, [lane; 4]), self.0[lane]);
-        }
-        self
+    pub fn add_scaled(self, Self([a, b, c, d]): Self, factors: f32x8<S>) -> Self {
+        Self([
+            a.mul_add(shuffle::<S, 0x00>(factors, factors), self.0[0]),
+            b.mul_add(shuffle::<S, 0x55>(factors, factors), self.0[1]),
+            c.mul_add(shuffle::<S, 0xaa>(factors, factors), self.0[2]),
+            d.mul_add(shuffle::<S, 0xff>(factors, factors), self.0[3]),
+        ])
+    }
+}
+
+impl<S: Simd> Add for AosVec3<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, Self(b): Self) -> Self {
+        let a = self.0;
+        Self([a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]])
     }
 }
 
@@ -139,15 +169,6 @@ impl<S: Simd> Sub for AosVec3<S> {
 }
 
 impl<S: Simd> SoaVec3<S> {
-    #[inline(always)]
-    pub fn splat(simd: S, value: Vec3) -> Self {
-        Self {
-            x: f32x8::splat(simd, value.x),
-            y: f32x8::splat(simd, value.y),
-            z: f32x8::splat(simd, value.z),
-        }
-    }
-
     #[inline(always)]
     pub fn load(simd: S, axes: &[Lanes]) -> Self {
         Self {
@@ -170,9 +191,20 @@ impl<S: Simd> SoaVec3<S> {
     pub fn to_aos(self) -> AosVec3<S> {
         AosVec3(transpose([self.x, self.y, self.z, self.z]))
     }
+}
+
+impl<S: Simd, V: SimdFloat<S, Element = f32> + ExtractToken<S = S>> Soa<V> {
+    #[inline(always)]
+    pub fn splat(simd: S, value: Vec3) -> Self {
+        Self {
+            x: V::splat(simd, value.x),
+            y: V::splat(simd, value.y),
+            z: V::splat(simd, value.z),
+        }
+    }
 
     #[inline(always)]
-    pub fn dot(self, other: Self) -> f32x8<S> {
+    pub fn dot(self, other: Self) -> V {
         self.x.mul_add(other.x, self.y.mul_add(other.y, self.z * other.z))
     }
 
@@ -187,20 +219,20 @@ impl<S: Simd> SoaVec3<S> {
 
     /// The lengths, kept above zero so that they can be divided by.
     #[inline(always)]
-    pub fn length(self) -> f32x8<S> {
+    pub fn length(self) -> V {
         self.dot(self).max(1e-30).sqrt()
     }
 
     #[inline(always)]
-    pub fn direction_and_length(self) -> (Self, f32x8<S>) {
+    pub fn direction_and_length(self) -> (Self, V) {
         let length = self.length();
         (self * length.recip(), length)
     }
 
     /// `self + other * factor`, as a fused multiply-add.
     #[inline(always)]
-    pub fn add_scaled(self, other: Self, factor: impl SimdInto<f32x8<S>, S>) -> Self {
-        let factor = factor.simd_into(self.x.simd);
+    pub fn add_scaled(self, other: Self, factor: impl SimdInto<V, S>) -> Self {
+        let factor = factor.simd_into(self.x.token());
         Self {
             x: other.x.mul_add(factor, self.x),
             y: other.y.mul_add(factor, self.y),
@@ -209,7 +241,7 @@ impl<S: Simd> SoaVec3<S> {
     }
 }
 
-impl<S: Simd> Add for SoaVec3<S> {
+impl<V: Add<Output = V>> Add for Soa<V> {
     type Output = Self;
 
     #[inline(always)]
@@ -222,7 +254,7 @@ impl<S: Simd> Add for SoaVec3<S> {
     }
 }
 
-impl<S: Simd> Sub for SoaVec3<S> {
+impl<V: Sub<Output = V>> Sub for Soa<V> {
     type Output = Self;
 
     #[inline(always)]
@@ -235,12 +267,12 @@ impl<S: Simd> Sub for SoaVec3<S> {
     }
 }
 
-impl<S: Simd, F: SimdInto<f32x8<S>, S>> Mul<F> for SoaVec3<S> {
+impl<S: Simd, V: SimdFloat<S> + ExtractToken<S = S>, F: SimdInto<V, S>> Mul<F> for Soa<V> {
     type Output = Self;
 
     #[inline(always)]
     fn mul(self, factor: F) -> Self {
-        let factor = factor.simd_into(self.x.simd);
+        let factor = factor.simd_into(self.x.token());
         Self {
             x: self.x * factor,
             y: self.y * factor,

@@ -186,10 +186,7 @@ impl Deformable {
         if *inverse_masses != self.batched_inverse_masses {
             self.batched_inverse_masses.clone_from(inverse_masses);
             match &mut self.matter {
-                Matter::Cloth(cloth) => {
-                    cloth.constraints.distance_batches.set_inverse_masses(inverse_masses);
-                    cloth.constraints.bending_batches.set_inverse_masses(inverse_masses);
-                }
+                Matter::Cloth(cloth) => cloth.constraints.set_inverse_masses(inverse_masses),
                 Matter::Solid(solid) => solid.batches.set_inverse_masses(inverse_masses),
             }
         }
@@ -214,6 +211,14 @@ impl Deformable {
             for velocity in &mut self.points.velocities {
                 *velocity += self.pin_velocity.unwrap_or_default();
             }
+        }
+
+        if let Matter::Cloth(cloth) = &mut self.matter {
+            let travel = self.pins.iter().map(|pin| match pin.hold {
+                Hold::Driven(from, to) => from.distance(to),
+                _ => 0.0,
+            });
+            cloth.follow_pin_speed(travel.fold(0.0, f32::max) / world.seconds, world.seconds);
         }
 
         let fields = world.fields;
@@ -267,6 +272,14 @@ impl Deformable {
         }
     }
 
+    /// The substeps a second that fast pins call for, which may be more than any material gets.
+    pub(super) fn whip_rate(&self) -> f32 {
+        match &self.matter {
+            Matter::Cloth(cloth) => cloth.whip_rate,
+            Matter::Solid(_) => 0.0,
+        }
+    }
+
     pub(super) fn begin_slice(&mut self, seconds: f32, world: &Surroundings) {
         self.damp(seconds);
         let points = &mut self.points;
@@ -301,7 +314,12 @@ impl Deformable {
         {
             let reference_velocity = velocity + spin.cross(position - centre);
             let damped = reference_velocity + (*point_velocity - reference_velocity) * retention;
-            *point_velocity = (damped / (1.0 + drag * seconds)).clamp_length_max(MAX_SPEED);
+            let slowed = if *drag > 0.0 {
+                damped / (1.0 + drag * seconds)
+            } else {
+                damped
+            };
+            *point_velocity = slowed.clamp_length_max(MAX_SPEED);
         }
     }
 
@@ -325,7 +343,7 @@ impl Deformable {
             return;
         }
         match &mut self.matter {
-            Matter::Cloth(cloth) => cloth.solve(&mut self.points, iteration),
+            Matter::Cloth(cloth) => cloth.solve(&mut self.points, iteration, self.tuning.iterations > 1),
             Matter::Solid(solid) => solid.solve(&mut self.points, iteration),
         }
     }

@@ -5,15 +5,19 @@ use rayon::prelude::*;
 
 use super::{
     Iteration, SLICE_RATE,
+    bending_lines::BendingLines,
     body::lerp_geometric,
-    cloth_constraints::{BendingConstraint, ClothConstraints, Tether, hinge_normal},
-    kernels::{self, Air, BendingBundle, DistanceBundle},
+    cloth_constraints::ClothConstraints,
+    kernels::{self, Air, BendingBundle, DistanceBundle, Membrane, UNLIMITED},
     points::Points,
+    tethers::Tethers,
 };
 use crate::{field::Surroundings, lanes::with_simd};
 
 /// The largest stiffness · dt² / mass, which is about the fraction by which one iteration softens a constraint.
 const SOFTENING: f32 = 0.04;
+/// The largest stiffness · dt² / mass for bending, whose projection makes up for most of the softening.
+const MAX_BENDING_STIFFNESS: f32 = 0.2;
 /// The strain that the solver's own error may add to a sheet that hangs by its weight.
 const ALLOWED_SAG: f32 = 0.02;
 /// A sheet that its own weight strains by more than this gets the substeps that its true stiffness needs.
@@ -24,6 +28,14 @@ const LOADED_RATE: f32 = 3840.0;
 const TETHER_TENSION: f32 = 60.0;
 /// The least strain that tethers allow, however stiff the cloth.
 const MIN_TETHER_STRAIN: f32 = 0.01;
+/// A single edge of a tethered sheet may be strained this many times as much as a tether.
+const EDGE_STRAIN_FACTOR: f32 = 2.0;
+/// A sheet behind fast pins cracks like a whip. Each spacing that a pin travels then takes this many substeps.
+const WHIP_SUBSTEPS: f32 = 36.0;
+/// The part of a pin's speed that the usual substeps allow for, in m/s.
+const CALM_SPEED: f32 = 4.0;
+/// The most substeps a second that fast pins call for.
+const MAX_WHIP_RATE: f32 = 15_360.0;
 /// The air's drag along the sheet, as a fraction of its drag across it.
 const SKIN_FRICTION: f32 = 0.02;
 /// The approximate fraction of the air's dynamic pressure that a fluttering sheet feels.
@@ -76,16 +88,14 @@ pub struct Cloth {
     pub rest_volume: Option<f32>,
     /// The points that were split since the caller last took them, each with its copy.
     pub torn: Vec<(u32, u32)>,
-    /// The indices of the driven points, which the tethers are anchored to.
-    anchors: Vec<u32>,
-    anchor_positions: Vec<Vec3A>,
-    /// One for each point, or none if there are no anchors.
-    tethers: Vec<Tether>,
+    tethers: Tethers,
     pub(super) winds: Vec<Vec3A>,
     /// Holds the air's velocity relative to each point, or the gradient of the volume.
     scratch: Vec<Vec3A>,
     /// The recent peak of the acceleration that the pins and the air cause, in m/s².
     load: f32,
+    /// The recent peak of the substeps a second that the speed of the pins calls for.
+    pub(super) whip_rate: f32,
     /// The length of the last substep.
     dt: f32,
 }
@@ -105,12 +115,11 @@ impl Cloth {
             constraints: ClothConstraints::default(),
             rest_volume: None,
             torn: Vec::new(),
-            anchors: Vec::new(),
-            anchor_positions: Vec::new(),
-            tethers: Vec::new(),
+            tethers: Tethers::default(),
             winds: Vec::new(),
             scratch: Vec::new(),
             load: 0.0,
+            whip_rate: 0.0,
             dt: 0.0,
         };
         cloth.rebuild();
@@ -129,8 +138,7 @@ impl Cloth {
         }
         let has_inside = self.constraints.is_closed && volume.abs() > 0.1 * self.constraints.spacing.powi(3);
         self.rest_volume = has_inside.then_some(volume.abs());
-        self.anchors.clear();
-        self.tethers.clear();
+        self.tethers = Tethers::default();
     }
 
     pub fn volume(&self, positions: &[Vec3A]) -> f32 {
@@ -171,7 +179,9 @@ impl Cloth {
         let hinges = self.constraints.bending.iter().map(|(points, constraint)| {
             material.bend
                 * constraint.weight
-                * curvature(points.map(|point| positions[point as usize]), constraint).length_squared()
+                * constraint
+                    .value(points.map(|point| positions[point as usize]))
+                    .length_squared()
         });
         springs.chain(hinges).map(f64::from).sum::<f64>() / 2.0
     }
@@ -227,13 +237,8 @@ impl Cloth {
             .zip(&points.inverse_masses)
             .filter(|(_, inverse_mass)| **inverse_mass == 0.0 && self.material.tear_strain.is_none())
             .map(|(point, _)| point);
-        if !driven.clone().eq(self.anchors.iter().copied()) {
-            self.anchors = driven.collect();
-            self.tethers = if self.anchors.is_empty() {
-                Vec::new()
-            } else {
-                self.constraints.tethers(&self.anchors)
-            };
+        if !driven.clone().eq(self.tethers.pins.iter().copied()) {
+            self.tethers = Tethers::new(driven.collect(), &self.constraints.distance, self.threads.len());
         }
         let buoyant_mass = self
             .material
@@ -243,6 +248,12 @@ impl Cloth {
                 (world.fields.air_density - gas) * self.volume(&points.positions).clamp(0.0, 8.0 * rest)
             });
         (buoyant_mass / points.masses.iter().sum::<f32>()).clamp(-20.0, 20.0)
+    }
+
+    /// Takes the speed of the fastest pin in this tick. The rate outlasts it, since the crack comes when the pins stop.
+    pub(super) fn follow_pin_speed(&mut self, speed: f32, seconds: f32) {
+        let rate = WHIP_SUBSTEPS * (speed - CALM_SPEED) / self.constraints.spacing;
+        self.whip_rate = (self.whip_rate * (-seconds).exp()).max(rate.min(MAX_WHIP_RATE));
     }
 
     pub(super) fn max_dt(&self, is_loaded: bool) -> f32 {
@@ -258,14 +269,24 @@ impl Cloth {
         } else {
             sag_dt
         };
-        self.max_dt_for(material.stretch, constraints.distance_stiffness_over_mass)
-            .max(sufficient_dt)
-            .min(self.max_dt_for(material.bend, constraints.bending_stiffness_over_mass))
+        let stretch_dt = self.dt_for(SOFTENING, material.stretch, constraints.distance_stiffness_over_mass);
+        // Lines are exact at any substep. Only what they hand on to each other and to contacts needs a short one.
+        let min_bending_dt = if constraints.is_flat_grid {
+            LOADED_RATE.recip()
+        } else {
+            0.0
+        };
+        let bending_dt = self.bending_dt(MAX_BENDING_STIFFNESS).max(min_bending_dt);
+        stretch_dt.max(sufficient_dt).min(bending_dt)
     }
 
-    /// The longest substep that softens `modulus` by no more than `SOFTENING`.
-    fn max_dt_for(&self, modulus: f32, stiffness_over_mass: f32) -> f32 {
-        (SOFTENING * self.smoothed.density / (modulus * stiffness_over_mass)).sqrt()
+    /// The substep that gives `modulus` a stiffness · dt² / mass of `ratio`.
+    fn dt_for(&self, ratio: f32, modulus: f32, stiffness_over_mass: f32) -> f32 {
+        (ratio * self.smoothed.density / (modulus * stiffness_over_mass)).sqrt()
+    }
+
+    fn bending_dt(&self, ratio: f32) -> f32 {
+        self.dt_for(ratio, self.smoothed.bend, self.constraints.bending_stiffness_over_mass)
     }
 
     /// Overwrites the accelerations with those from the air. Returns false, and leaves them, if the air has no effect.
@@ -306,20 +327,50 @@ impl Cloth {
         self.rest_volume.is_some() && self.smoothed.pressure > 0.0
     }
 
-    pub(super) fn solve(&mut self, points: &mut Points, iteration: Iteration) {
+    /// The number of substeps that this one's bending solve stands for. Most cloth bends so weakly that one scaled-up
+    /// solve serves several.
+    fn bending_substeps(&self, iteration: Iteration) -> u32 {
+        let per_slice = (SLICE_RATE * iteration.dt).recip() - 1e-3;
+        let interval = (self.bending_dt(SOFTENING) / iteration.dt)
+            .min(per_slice.ceil())
+            .max(1.0) as u32;
+        if iteration.substep.is_multiple_of(interval) {
+            interval.min(iteration.substeps - iteration.substep)
+        } else {
+            0
+        }
+    }
+
+    fn solve_bending_lines(&mut self, points: &mut Points, dt: f32) {
+        let ClothConstraints {
+            bending, bending_lines, ..
+        } = &mut self.constraints;
+        let lines = bending_lines.get_or_insert_with(|| BendingLines::new(bending));
+        lines.solve(
+            &mut points.positions,
+            &points.inverse_masses,
+            self.smoothed.bend * dt * dt,
+        );
+    }
+
+    /// `is_iterated` says that the substep has more than one iteration.
+    pub(super) fn solve(&mut self, points: &mut Points, mut iteration: Iteration, is_iterated: bool) {
         let material = self.smoothed;
         let dt = iteration.dt;
         self.dt = dt;
         if let Some(rest_volume) = self.rest_volume.filter(|_| self.is_inflated() && iteration.index == 0) {
             self.inflate(&mut points.positions, &points.inverse_masses, rest_volume, dt);
         }
-        // Most cloth bends so weakly that one scaled-up bending solve stands for several substeps.
-        let bending_dt = self.max_dt_for(material.bend, self.constraints.bending_stiffness_over_mass);
-        let bending_interval = ((bending_dt.min(SLICE_RATE.recip()) / dt) as u32).max(1);
-        let bending_substeps = if iteration.substep.is_multiple_of(bending_interval) {
-            bending_interval.min(iteration.substeps - iteration.substep)
-        } else {
+        // The margin keeps a substep that was chosen for the projections from tipping over by rounding.
+        let bends_by_lines = self.constraints.is_flat_grid && dt > 1.01 * self.bending_dt(MAX_BENDING_STIFFNESS);
+        if bends_by_lines && iteration.index == 0 {
+            points.predict(iteration.prediction.take());
+            self.solve_bending_lines(points, dt);
+        }
+        let bending_substeps = if bends_by_lines {
             0
+        } else {
+            self.bending_substeps(iteration)
         };
         let bend = material.bend * dt * dt * bending_substeps as f32;
         let keep_lambda = f32::from(iteration.index > 0);
@@ -328,19 +379,28 @@ impl Cloth {
                 with_simd!(simd => kernels::solve_bending(simd, bundles, positions, bend, keep_lambda));
             }
         };
-        let stiffness = Vec2::new(material.stretch, material.shear) * dt * dt;
+        let max_stretch = 1.0 + (TETHER_TENSION / material.stretch).max(MIN_TETHER_STRAIN);
+        let membrane = Membrane {
+            stretch: material.stretch * dt * dt,
+            shear: material.shear * dt * dt,
+            max_stretch: if self.tethers.pins.is_empty() {
+                UNLIMITED
+            } else {
+                1.0 + EDGE_STRAIN_FACTOR * (max_stretch - 1.0)
+            },
+        };
         let solve_distance = |bundles: &mut [DistanceBundle], positions: &mut [Vec3A]| {
-            with_simd!(simd => kernels::solve_distance(simd, bundles, positions, stiffness, keep_lambda));
+            with_simd!(simd => kernels::solve_distance(simd, bundles, positions, membrane, keep_lambda));
         };
 
         let ahead = if iteration.prediction.is_some() { dt } else { 0.0 };
-        let anchor_position =
-            |&point: &u32| points.positions[point as usize] + points.velocities[point as usize] * ahead;
-        self.anchor_positions.clear();
-        self.anchor_positions.extend(self.anchors.iter().map(anchor_position));
-        let max_stretch = 1.0 + (TETHER_TENSION / material.stretch).max(MIN_TETHER_STRAIN);
+        let pin_position = |&point: &u32| points.positions[point as usize] + points.velocities[point as usize] * ahead;
+        let tethers = &mut self.tethers;
+        tethers.pin_positions.clear();
+        tethers.pin_positions.extend(tethers.pins.iter().map(pin_position));
         let width = self.constraints.band_width;
         let ClothConstraints {
+            distance_runs,
             distance_batches,
             bending_batches,
             ..
@@ -348,22 +408,17 @@ impl Cloth {
         let bands = (
             points.bands(width, iteration.prediction),
             &mut bending_batches.bands,
+            distance_runs,
             &mut distance_batches.bands,
         );
         bands
             .into_par_iter()
             .enumerate()
-            .for_each(|(band, (positions, bending, distance))| {
+            .for_each(|(band, (positions, bending, runs, distance))| {
                 solve_bending(bending, positions);
+                with_simd!(simd => runs.solve(simd, positions, membrane, is_iterated.then_some(keep_lambda)));
                 solve_distance(distance, positions);
-                let tethers = self.tethers.get(band * width..).unwrap_or_default();
-                for (position, tether) in positions.iter_mut().zip(tethers) {
-                    let pin = self.anchor_positions[tether.anchor as usize];
-                    let max_distance = tether.length * max_stretch;
-                    if position.distance_squared(pin) > max_distance * max_distance {
-                        *position = pin + (*position - pin).normalize() * max_distance;
-                    }
-                }
+                with_simd!(simd => tethers.solve(simd, band * width, positions, max_stretch));
             });
         bending_batches.solve_across(&mut points.positions, solve_bending);
         distance_batches.solve_across(&mut points.positions, solve_distance);
@@ -397,17 +452,5 @@ impl Cloth {
         for ((position, gradient), inverse_mass) in positions.iter_mut().zip(&self.scratch).zip(inverse_masses) {
             *position += *gradient * lambda * *inverse_mass;
         }
-    }
-}
-
-/// The value of a bending constraint: its curvature vector, less that at rest.
-fn curvature(positions: [Vec3A; 4], constraint: &BendingConstraint) -> Vec3A {
-    let sum: Vec3A = (1..4)
-        .map(|corner| (positions[corner] - positions[0]) * constraint.weights[corner])
-        .sum();
-    if constraint.curvature == 0.0 {
-        sum
-    } else {
-        sum - hinge_normal(positions) * constraint.curvature
     }
 }

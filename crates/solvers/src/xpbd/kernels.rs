@@ -8,32 +8,65 @@
 //! substep, which resets the multipliers, and 1 in the later ones.
 
 use fearless_simd::{f32x8, prelude::*};
-use glam::{Vec2, Vec3A};
+use glam::{Vec2, Vec3, Vec3A};
 
 use super::batches::Bundle;
 use crate::lanes::{AosVec3, Lanes, SoaVec3};
 
 /// The values are the rest length, the factors on the stretch and the shear stiffness, and the multiplier.
 pub type DistanceBundle = Bundle<2, 4>;
-/// The values are the four cotangent weights, and then those that the constants below name.
+/// The values are the four weights, and then those that the constants below name.
 pub type BendingBundle = Bundle<4, 9>;
 pub const REST_CURVATURE: usize = 4;
 pub const BENDING_FACTOR: usize = 5;
 /// The first of three, since the constraint is a vector.
 pub const BENDING_LAMBDA: usize = 6;
-/// The values are the inverse of the matrix of rest edges, by columns, and then those that the constants below name.
-pub type NeoHookeanBundle = Bundle<4, 12>;
-pub const INVERSE_VOLUME: usize = 9;
-pub const DEVIATORIC_LAMBDA: usize = 10;
-pub const HYDROSTATIC_LAMBDA: usize = 11;
+/// The values are the dot products of the shape gradients of the last three corners, as bb, cc, dd, bc, cd and db, and
+/// then those that the constants below name.
+pub type NeoHookeanBundle = Bundle<4, 9>;
+pub const INVERSE_VOLUME: usize = 6;
+pub const DEVIATORIC_LAMBDA: usize = 7;
+pub const HYDROSTATIC_LAMBDA: usize = 8;
 
-/// Projects C = |b − a| − rest length. `stiffness` holds the stretch stiffness in x and the shear stiffness in y.
+/// A length that no edge reaches, or a ratio of lengths.
+pub const UNLIMITED: f32 = 1e9;
+
+/// A sheet's resistance to being pulled in its plane.
+#[derive(Clone, Copy)]
+pub struct Membrane {
+    pub stretch: f32,
+    pub shear: f32,
+    /// The ratio to its rest length beyond which an edge is rigid, unless it is a diagonal. This is the strain limit of
+    /// Provot (1995), "Deformation Constraints in a Mass-Spring Model to Describe Rigid Cloth Behavior".
+    pub max_stretch: f32,
+}
+
+/// Updates the multiplier of a distance constraint. Returns −Δλ / length, so that the span need not be normalised.
+#[inline(always)]
+pub fn distance_factor<S: Simd, V: SimdFloat<S, Element = f32>>(
+    length: V,
+    [rest_length, max_length]: [V; 2],
+    stiffness: V,
+    inverse_mass_sum: V,
+    lambda: &mut V,
+) -> V {
+    // The elastic and the rigid projection are put over one denominator, which saves a division.
+    let inverse_mass_sum = inverse_mass_sum.max(1e-12);
+    let softening = inverse_mass_sum.mul_add(stiffness, 1.0);
+    let elastic = (length - rest_length).mul_add(stiffness, *lambda) * inverse_mass_sum;
+    let rigid = (length - max_length) * softening;
+    let factor = elastic.max(rigid) / (softening * inverse_mass_sum * length);
+    *lambda -= factor * length;
+    factor
+}
+
+/// Projects C = |b − a| − rest length.
 #[inline(always)]
 pub fn solve_distance<S: Simd>(
     simd: S,
     bundles: &mut [DistanceBundle],
     positions: &mut [Vec3A],
-    stiffness: Vec2,
+    membrane: Membrane,
     keep_lambda: f32,
 ) {
     for Bundle {
@@ -47,14 +80,23 @@ pub fn solve_distance<S: Simd>(
         let span = b - a;
         let inverse_mass_a = inverse_masses[0].load(simd);
         let inverse_mass_b = inverse_masses[1].load(simd);
-        let stiffness = stretch.load(simd).mul_add(stiffness.x, shear.load(simd) * stiffness.y);
+        let stiffness = stretch
+            .load(simd)
+            .mul_add(membrane.stretch, shear.load(simd) * membrane.shear);
         let length = span.to_soa().length();
-        let lambda = multiplier.load(simd) * keep_lambda;
-        let error = length - rest_length.load(simd);
-        let denominator = (inverse_mass_a + inverse_mass_b).mul_add(stiffness, 1.0);
-        // This is −Δλ / length, so that `span` need not be normalised.
-        let factor = error.mul_add(stiffness, lambda) / (denominator * length);
-        *multiplier = Lanes::from_simd(lambda - factor * length);
+        let mut lambda = multiplier.load(simd) * keep_lambda;
+        let rest_length = rest_length.load(simd);
+        let is_diagonal = shear.load(simd).simd_gt(0.0);
+        let max_length = is_diagonal.select(f32x8::splat(simd, UNLIMITED), rest_length * membrane.max_stretch);
+        let inverse_mass_sum = inverse_mass_a + inverse_mass_b;
+        let factor = distance_factor(
+            length,
+            [rest_length, max_length],
+            stiffness,
+            inverse_mass_sum,
+            &mut lambda,
+        );
+        *multiplier = Lanes::from_simd(lambda);
         a.add_scaled(span, factor * inverse_mass_a)
             .scatter(positions, &points[0]);
         b.add_scaled(span, -factor * inverse_mass_b)
@@ -84,6 +126,9 @@ fn combine<S: Simd>([a, b, c]: [SoaVec3<S>; 3], factors: SoaVec3<S>) -> SoaVec3<
 }
 
 /// Projects C = Σ wᵢ xᵢ − rest curvature · normal, a vector. The normal counts as constant in the gradient.
+///
+/// When the neighbours' corrections balance its own, a constraint meets half of them made, on average. That adds half of
+/// its inverse mass to its compliance. The projection is over-relaxed by as much, though never past C = 0.
 #[inline(always)]
 pub fn solve_bending<S: Simd>(
     simd: S,
@@ -101,7 +146,7 @@ pub fn solve_bending<S: Simd>(
         let corners = gather_four(simd, positions, points);
         let arms @ [along, left, right] = edges(corners);
         let mut curvature = combine(arms, SoaVec3::load(simd, &values[1..4]));
-        if values[REST_CURVATURE] != Lanes::default() {
+        if values[REST_CURVATURE].load(simd).simd_ne(0.0).any_true() {
             let (normal, _) = along.cross(left - right).direction_and_length();
             curvature = curvature.add_scaled(normal, -values[REST_CURVATURE].load(simd));
         }
@@ -113,7 +158,8 @@ pub fn solve_bending<S: Simd>(
             weighted_gradients[corner] = inverse_masses[corner].load(simd) * values[corner].load(simd);
             inverse_mass_sum = weighted_gradients[corner].mul_add(values[corner].load(simd), inverse_mass_sum);
         }
-        let delta_lambda = lambda.add_scaled(curvature, stiffness) * -inverse_mass_sum.mul_add(stiffness, 1.0).recip();
+        let ratio = inverse_mass_sum * stiffness;
+        let delta_lambda = lambda.add_scaled(curvature, stiffness) * -ratio.mul_add(0.5, 1.0).max(ratio).recip();
         values[BENDING_LAMBDA..].copy_from_slice(&(lambda + delta_lambda).to_lanes());
         let delta_lambda = delta_lambda.to_aos();
         for corner in 0..4 {
@@ -124,18 +170,19 @@ pub fn solve_bending<S: Simd>(
     }
 }
 
-/// The gradient of a constraint at each corner, from its gradient with respect to the deformation F. `inverse_rows` are
-/// the rows of the inverse of the matrix of rest edges.
+/// The weighted sum over a tetrahedron's corners of a constraint's squared gradient. It is given at the last three.
 #[inline(always)]
-fn corner_gradients<S: Simd>(gradient: [SoaVec3<S>; 3], inverse_rows: [SoaVec3<S>; 3]) -> [SoaVec3<S>; 4] {
-    let b = combine(gradient, inverse_rows[0]);
-    let c = combine(gradient, inverse_rows[1]);
-    let d = combine(gradient, inverse_rows[2]);
-    [(b + c + d) * -1.0, b, c, d]
+fn inverse_mass_along<S: Simd>([b, c, d]: [SoaVec3<S>; 3], inverse_masses: [f32x8<S>; 4]) -> f32x8<S> {
+    let a = b + c + d;
+    a.dot(a).mul_add(inverse_masses[0], b.dot(b) * inverse_masses[1])
+        + c.dot(c).mul_add(inverse_masses[2], d.dot(d) * inverse_masses[3])
 }
 
 /// Projects the deviatoric constraint ‖F‖ and the hydrostatic constraint det F − 1 − μ/λ′ as one block. `compliance`
 /// holds 1/μ in x and 1/λ′ in y. `solid.rs` gives the model and its sources.
+///
+/// F itself is never formed. With shape gradients g, the gradients at a corner are F g and cof(F) g. The first is a
+/// combination of the edges, the second is a cross product of two, and their dot product is det F · |g|².
 #[inline(always)]
 pub fn solve_neo_hookean<S: Simd>(
     simd: S,
@@ -151,45 +198,39 @@ pub fn solve_neo_hookean<S: Simd>(
     } in bundles
     {
         let corners = gather_four(simd, positions, points);
-        let u = SoaVec3::load(simd, values);
-        let v = SoaVec3::load(simd, &values[3..]);
-        let w = SoaVec3::load(simd, &values[6..]);
-        let edges = edges(corners);
-        let deformation @ [x, y, z] = [combine(edges, u), combine(edges, v), combine(edges, w)];
-        let inverse_rows = [
-            SoaVec3 { x: u.x, y: v.x, z: w.x },
-            SoaVec3 { x: u.y, y: v.y, z: w.y },
-            SoaVec3 { x: u.z, y: v.z, z: w.z },
-        ];
-        let cofactors = [y.cross(z), z.cross(x), x.cross(y)];
+        let edges @ [ab, ac, ad] = edges(corners);
+        let SoaVec3 { x: bb, y: cc, z: dd } = SoaVec3::load(simd, values);
+        let SoaVec3 { x: bc, y: cd, z: db } = SoaVec3::load(simd, &values[3..]);
+        let [at_a, at_b, at_c, at_d] = &*inverse_masses;
+        let inverse_masses @ [at_a, at_b, at_c, at_d] =
+            [at_a.load(simd), at_b.load(simd), at_c.load(simd), at_d.load(simd)];
         // The deviatoric constraint and its gradient are both scaled by ‖F‖, which saves a division.
-        let norm_squared = (x.dot(x) + y.dot(y) + z.dot(z)).max(1e-12);
-        let deviatoric = corner_gradients(deformation, inverse_rows);
-        let hydrostatic = corner_gradients(cofactors, inverse_rows);
-
+        let deviatoric = [
+            combine(edges, SoaVec3 { x: bb, y: bc, z: db }),
+            combine(edges, SoaVec3 { x: bc, y: cc, z: cd }),
+            combine(edges, SoaVec3 { x: db, y: cd, z: dd }),
+        ];
+        let norm_squared = (deviatoric[0].dot(ab) + deviatoric[1].dot(ac) + deviatoric[2].dot(ad)).max(1e-12);
+        // The hydrostatic gradient is these times `scale`.
+        let normals = [ac.cross(ad), ad.cross(ab), ab.cross(ac)];
         let inverse_volume = values[INVERSE_VOLUME].load(simd);
+        let scale = inverse_volume * (1.0 / 6.0);
+        let determinant = normals[0].dot(ab) * scale;
+
+        let deviatoric_compliance = inverse_volume * compliance.x;
         let hydrostatic_compliance = inverse_volume * compliance.y;
-        let mut deviatoric_diagonal = inverse_volume * compliance.x * norm_squared;
-        let mut hydrostatic_diagonal = hydrostatic_compliance;
-        let mut off_diagonal = f32x8::splat(simd, 0.0);
-        for corner in 0..4 {
-            let inverse_mass = inverse_masses[corner].load(simd);
-            deviatoric_diagonal = deviatoric[corner]
-                .dot(deviatoric[corner])
-                .mul_add(inverse_mass, deviatoric_diagonal);
-            hydrostatic_diagonal = hydrostatic[corner]
-                .dot(hydrostatic[corner])
-                .mul_add(inverse_mass, hydrostatic_diagonal);
-            off_diagonal = deviatoric[corner]
-                .dot(hydrostatic[corner])
-                .mul_add(inverse_mass, off_diagonal);
-        }
+        let deviatoric_diagonal =
+            deviatoric_compliance.mul_add(norm_squared, inverse_mass_along(deviatoric, inverse_masses));
+        let hydrostatic_diagonal =
+            (inverse_mass_along(normals, inverse_masses) * scale).mul_add(scale, hydrostatic_compliance);
+        let aa = (bc + cd + db).mul_add(2.0, bb + cc + dd);
+        let off_diagonal = determinant * aa.mul_add(at_a, bb.mul_add(at_b, cc.mul_add(at_c, dd * at_d)));
 
         let norm = norm_squared.sqrt();
         let deviatoric_lambda = values[DEVIATORIC_LAMBDA].load(simd) * keep_lambda;
         let hydrostatic_lambda = values[HYDROSTATIC_LAMBDA].load(simd) * keep_lambda;
-        let deviatoric_error = (inverse_volume * compliance.x * norm).mul_add(deviatoric_lambda, norm_squared);
-        let volume_error = x.dot(cofactors[0]) - (1.0 + compliance.y / compliance.x);
+        let deviatoric_error = (deviatoric_compliance * norm).mul_add(deviatoric_lambda, norm_squared);
+        let volume_error = determinant - (1.0 + compliance.y / compliance.x);
         let hydrostatic_error = hydrostatic_compliance.mul_add(hydrostatic_lambda, volume_error);
 
         // The 2 × 2 system for both changes of multiplier, by Cramer's rule.
@@ -202,14 +243,14 @@ pub fn solve_neo_hookean<S: Simd>(
             off_diagonal.mul_sub(deviatoric_error, deviatoric_diagonal * hydrostatic_error) * inverse_determinant;
         values[DEVIATORIC_LAMBDA] = Lanes::from_simd(deviatoric_delta.mul_add(norm, deviatoric_lambda));
         values[HYDROSTATIC_LAMBDA] = Lanes::from_simd(hydrostatic_lambda + hydrostatic_delta);
-        for corner in 0..4 {
-            let impulse = (deviatoric[corner] * deviatoric_delta)
-                .add_scaled(hydrostatic[corner], hydrostatic_delta)
-                .to_aos();
-            corners[corner]
-                .add_scaled(impulse, inverse_masses[corner].load(simd))
-                .scatter(positions, &points[corner]);
+        let normal_delta = hydrostatic_delta * scale;
+        let mut reaction = SoaVec3::splat(simd, Vec3::ZERO);
+        for corner in 1..4 {
+            let impulse = (deviatoric[corner - 1] * deviatoric_delta).add_scaled(normals[corner - 1], normal_delta);
+            reaction = reaction - impulse;
+            (corners[corner] + (impulse * inverse_masses[corner]).to_aos()).scatter(positions, &points[corner]);
         }
+        (corners[0] + (reaction * at_a).to_aos()).scatter(positions, &points[0]);
     }
 }
 

@@ -12,6 +12,8 @@
 //! A few substeps make a *slice*. Air, damping, the search for contacts and tearing are done once a slice.
 
 mod batches;
+mod bending;
+mod bending_lines;
 mod body;
 mod cloth;
 mod cloth_constraints;
@@ -23,8 +25,11 @@ mod pins;
 #[cfg(test)]
 mod plain;
 mod points;
+mod runs;
 mod solid;
 mod tearing;
+mod tethers;
+mod topology;
 
 use std::ops::Range;
 
@@ -122,7 +127,7 @@ impl Solver {
         let wanted_substeps = |body: &&mut Deformable| {
             body.tuning.substeps.unwrap_or_else(|| {
                 let rate = body.max_dt(is_loaded).recip().clamp(2.0 * SLICE_RATE, MAX_RATE);
-                (rate * world.seconds - 1e-3).ceil() as u32
+                (rate.max(body.whip_rate()) * world.seconds - 1e-3).ceil() as u32
             })
         };
         bodies.iter().map(wanted_substeps).max().unwrap_or(1).max(1)

@@ -5,23 +5,28 @@ use glam::{Mat2, Mat3A, Vec2, Vec3A};
 
 use super::{
     batches::Bundle,
-    cloth_constraints::hinge_normal,
+    bending::hinge_normal,
     kernels::{
-        self, Air, BENDING_FACTOR, BENDING_LAMBDA, DEVIATORIC_LAMBDA, FaceBundle, INVERSE_VOLUME, REST_CURVATURE,
+        self, Air, BENDING_FACTOR, BENDING_LAMBDA, DEVIATORIC_LAMBDA, FaceBundle, INVERSE_VOLUME, Membrane,
+        REST_CURVATURE,
     },
-    solid::edges,
+    solid::{edges, neo_hookean_values},
 };
 use crate::{
     lanes::{LANES, Lanes},
     random::Random,
 };
 
-fn distance(positions: &mut [Vec3A; 2], inverse_masses: [f32; 2], values: &mut [f32; 4], stiffnesses: Vec2) {
+fn distance(positions: &mut [Vec3A; 2], inverse_masses: [f32; 2], values: &mut [f32; 4], membrane: Membrane) {
     let [rest, stretch, shear, multiplier] = values;
     let (direction, length) = (positions[1] - positions[0]).normalize_and_length();
-    let compliance = (*stretch * stiffnesses.x + *shear * stiffnesses.y).recip();
-    let delta_lambda =
+    let compliance = (*stretch * membrane.stretch + *shear * membrane.shear).recip();
+    let mut delta_lambda =
         -(length - *rest + compliance * *multiplier) / (inverse_masses[0] + inverse_masses[1] + compliance);
+    if *shear == 0.0 {
+        let excess = length - *rest * membrane.max_stretch;
+        delta_lambda = delta_lambda.min(-excess / (inverse_masses[0] + inverse_masses[1]));
+    }
     *multiplier += delta_lambda;
     positions[0] -= direction * delta_lambda * inverse_masses[0];
     positions[1] += direction * delta_lambda * inverse_masses[1];
@@ -36,20 +41,35 @@ fn bending(positions: &mut [Vec3A; 4], inverse_masses: [f32; 4], values: &mut [f
         .sum::<Vec3A>()
         - hinge_normal(*positions) * values[REST_CURVATURE];
     let inverse_mass_sum: f32 = (0..4).map(|i| inverse_masses[i] * weights[i] * weights[i]).sum();
-    let delta_lambda = -(curvature + multiplier * compliance) / (inverse_mass_sum + compliance);
+    let delta_lambda =
+        -(curvature + multiplier * compliance) / (inverse_mass_sum / 2.0 + compliance).max(inverse_mass_sum);
     for i in 0..4 {
         positions[i] += delta_lambda * inverse_masses[i] * weights[i];
     }
     (multiplier + delta_lambda).write_to_slice(&mut values[BENDING_LAMBDA..]);
 }
 
-fn neo_hookean(
-    positions: &mut [Vec3A; 4],
-    inverse_masses: [f32; 4],
-    values: &mut [f32; 12],
-    material_compliance: Vec2,
-) {
-    let inverse = Mat3A::from_cols_slice(values);
+/// One inverse of the matrix of rest edges that gives these values, by Cholesky's method. The others are rotations of it.
+fn inverse_edges(&[bb, cc, dd, bc, cd, db, ..]: &[f32; 9]) -> Mat3A {
+    let first = Vec3A::new(bb, bc, db) / bb.sqrt();
+    let second = Vec3A::new(0.0, cc - first.y * first.y, cd - first.y * first.z);
+    let second = second / second.y.sqrt();
+    Mat3A::from_cols(
+        first,
+        second,
+        Vec3A::Z * (dd - first.z * first.z - second.z * second.z).sqrt(),
+    )
+}
+
+/// Random values for a tetrahedron must still describe one.
+fn make_tetrahedron(values: &mut [f32; 9]) {
+    let inverse = Mat3A::from_cols_array(values) * 0.3 + Mat3A::IDENTITY;
+    let shape = neo_hookean_values(inverse, inverse.determinant().recip() / 6.0);
+    values[..DEVIATORIC_LAMBDA].copy_from_slice(&shape[..DEVIATORIC_LAMBDA]);
+}
+
+fn neo_hookean(positions: &mut [Vec3A; 4], inverse_masses: [f32; 4], values: &mut [f32; 9], material_compliance: Vec2) {
+    let inverse = inverse_edges(values);
     let compliance = material_compliance * values[INVERSE_VOLUME];
     let multipliers = Vec2::from_slice(&values[DEVIATORIC_LAMBDA..]);
     let deformation = edges(*positions) * inverse;
@@ -105,17 +125,25 @@ fn cloud(random: &mut Random, count: usize) -> Vec<Vec3A> {
 fn compare<const N: usize, const V: usize>(
     tuned: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]),
     plain: impl Fn(&mut [Vec3A; N], [f32; N], &mut [f32; V]),
+    make_valid: impl Fn(&mut [f32; V]),
 ) {
     let mut random = Random::new(41);
     for _ in 0..20 {
         let before = cloud(&mut random, N * LANES);
         let mut lanes = || Lanes([(); LANES].map(|()| random.between(0.2, 1.0) as f32));
         let points = std::array::from_fn(|corner| std::array::from_fn(|lane| (corner + N * (lane * 3 % LANES)) as u32));
-        let bundle = Bundle {
+        let mut bundle = Bundle {
             points,
             inverse_masses: [(); N].map(|()| lanes()),
             values: [(); V].map(|()| lanes()),
         };
+        for lane in 0..LANES {
+            let mut values = bundle.values.map(|lanes| lanes.0[lane]);
+            make_valid(&mut values);
+            for (lanes, value) in bundle.values.iter_mut().zip(values) {
+                lanes.0[lane] = value;
+            }
+        }
         let mut after = before.clone();
         let mut solved = [bundle.clone()];
         tuned(&mut solved, &mut after);
@@ -135,17 +163,26 @@ fn compare<const N: usize, const V: usize>(
 
 fn compare_all<S: Simd>(simd: S) {
     let pair = Vec2::new(3.0, 0.7);
+    let membrane = Membrane {
+        stretch: 3.0,
+        shear: 0.7,
+        max_stretch: 1.2,
+    };
     compare(
-        |bundles, positions| kernels::solve_distance(simd, bundles, positions, pair, 1.0),
-        |a, b, c| distance(a, b, c, pair),
+        |bundles, positions| kernels::solve_distance(simd, bundles, positions, membrane, 1.0),
+        |a, b, c| distance(a, b, c, membrane),
+        // An edge carries either stretch or shear.
+        |values| values[1 + usize::from(values[1] > values[2])] = 0.0,
     );
     compare(
         |bundles, positions| kernels::solve_bending(simd, bundles, positions, 2.0, 1.0),
         |a, b, c| bending(a, b, c, 2.0),
+        |_| {},
     );
     compare(
         |bundles, positions| kernels::solve_neo_hookean(simd, bundles, positions, pair, 1.0),
         |a, b, c| neo_hookean(a, b, c, pair),
+        make_tetrahedron,
     );
 
     let mut random = Random::new(42);

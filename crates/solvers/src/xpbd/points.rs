@@ -1,7 +1,9 @@
 //! A body's points, in flat arrays.
 
-use glam::{Mat3A, Vec3A};
+use glam::{Mat3A, Vec3A, Vec3Swizzles};
 use rayon::prelude::*;
+
+use crate::lanes::with_simd;
 
 #[derive(Clone, Default)]
 pub struct Points {
@@ -28,9 +30,28 @@ pub struct Prediction {
 
 /// The velocity after the constraints have moved a point. Adding only the correction keeps the precision that (position
 /// − previous) / dt would lose to rounding in small steps.
-#[inline]
-fn corrected_velocity(velocity: Vec3A, previous: Vec3A, position: Vec3A, dt: f32) -> Vec3A {
+#[inline(always)]
+fn corrected_velocity(velocity: f32, previous: f32, position: f32, dt: f32) -> f32 {
     velocity + (position - (previous + velocity * dt)) * dt.recip()
+}
+
+impl Prediction {
+    /// Takes the vectors' components as plain arrays, which the compiler steps through at the processor's full width.
+    #[inline(always)]
+    fn apply(self, [positions, velocities, previous]: [&mut [f32]; 3], accelerations: &[f32]) {
+        for (((position, velocity), previous), acceleration) in
+            positions.iter_mut().zip(velocities).zip(previous).zip(accelerations)
+        {
+            let current = if self.has_pending_correction {
+                corrected_velocity(*velocity, *previous, *position, self.dt)
+            } else {
+                *velocity
+            };
+            *velocity = current + acceleration * self.dt;
+            *previous = *position;
+            *position += *velocity * self.dt;
+        }
+    }
 }
 
 impl Points {
@@ -44,23 +65,9 @@ impl Points {
             [&mut self.positions, &mut self.velocities, &mut self.previous].map(|values| values.par_chunks_mut(width));
         let bands = (positions, velocities, previous, self.accelerations.par_chunks(width)).into_par_iter();
         bands.map(move |(positions, velocities, previous, accelerations)| {
-            if let Some(Prediction {
-                dt,
-                has_pending_correction,
-            }) = prediction
-            {
-                for (((position, velocity), previous), acceleration) in
-                    positions.iter_mut().zip(velocities).zip(previous).zip(accelerations)
-                {
-                    let current = if has_pending_correction {
-                        corrected_velocity(*velocity, *previous, *position, dt)
-                    } else {
-                        *velocity
-                    };
-                    *velocity = current + acceleration * dt;
-                    *previous = *position;
-                    *position += *velocity * dt;
-                }
+            if let Some(prediction) = prediction {
+                let state = [&mut *positions, velocities, previous].map(bytemuck::cast_slice_mut);
+                with_simd!(_ => prediction.apply(state, bytemuck::cast_slice(accelerations)));
             }
             positions
         })
@@ -80,7 +87,10 @@ impl Points {
     }
 
     pub(super) fn correct_velocities(&mut self, dt: f32) {
-        for ((velocity, &previous), &position) in self.velocities.iter_mut().zip(&self.previous).zip(&self.positions) {
+        let velocities: &mut [f32] = bytemuck::cast_slice_mut(&mut self.velocities);
+        let previous: &[f32] = bytemuck::cast_slice(&self.previous);
+        let positions: &[f32] = bytemuck::cast_slice(&self.positions);
+        for ((velocity, &previous), &position) in velocities.iter_mut().zip(previous).zip(positions) {
             *velocity = corrected_velocity(*velocity, previous, position, dt);
         }
     }
@@ -98,14 +108,23 @@ impl Points {
         let centre = mean(&self.positions);
         let velocity = mean(&self.velocities);
         let mut momentum = Vec3A::ZERO;
-        let mut inertia = Mat3A::ZERO;
+        // The second moments of mass: xx, yy and zz, and then xy, yz and zx.
+        let mut squares = Vec3A::ZERO;
+        let mut products = Vec3A::ZERO;
+        let inverse_total = total.recip() as f32;
         for ((&position, &point_velocity), &mass) in self.positions.iter().zip(&self.velocities).zip(&self.masses) {
             let arm = position - centre;
-            let mass_fraction = mass / total as f32;
-            momentum += arm.cross(point_velocity - velocity) * mass_fraction;
-            let outer_product = Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
-            inertia += (Mat3A::IDENTITY * arm.length_squared() - outer_product) * mass_fraction;
+            let moment = arm * (mass * inverse_total);
+            momentum += moment.cross(point_velocity - velocity);
+            squares += moment * arm;
+            products += moment * arm.yzx();
         }
+        let diagonal = squares.yzx() + squares.zxy();
+        let inertia = Mat3A::from_cols(
+            Vec3A::new(diagonal.x, -products.x, -products.z),
+            Vec3A::new(-products.x, diagonal.y, -products.y),
+            Vec3A::new(-products.z, -products.y, diagonal.z),
+        );
         // The inertia is normalised and regularised, so that it can be inverted for any body, even a thin one.
         let size = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;
         let spin = (inertia / size + Mat3A::IDENTITY * 1e-5).inverse() * momentum / size;

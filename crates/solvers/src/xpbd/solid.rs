@@ -25,7 +25,7 @@ use super::{
 use crate::lanes::with_simd;
 
 /// A band with fewer points is not worth a thread.
-const MIN_BAND_WIDTH: usize = 300;
+const MIN_BAND_WIDTH: usize = 1000;
 /// The stiffness · dt² / mass that the substep is chosen to give the shear modulus.
 const SOFTENING: f32 = 0.1;
 /// The largest stiffness · dt² / mass that one iteration can follow, for the shear modulus.
@@ -60,7 +60,7 @@ pub struct Solid {
     pub(super) smoothed: SolidMaterial,
     tetrahedra: Vec<([u32; 4], Tetrahedron)>,
     /// `tetrahedra`, laid out for SIMD.
-    pub(super) batches: Batches<4, 12>,
+    pub(super) batches: Batches<4, 9>,
     band_width: usize,
     /// The volume that is lumped at each point.
     pub(super) volumes: Vec<f32>,
@@ -91,6 +91,15 @@ pub fn outer_faces(tetrahedra: &[[u32; 4]]) -> Vec<[u32; 3]> {
     faces.into_values().collect()
 }
 
+/// A tetrahedron's values in a `NeoHookeanBundle`.
+pub fn neo_hookean_values(inverse_edges: Mat3A, volume: f32) -> [f32; 9] {
+    let [b, c, d] = [0, 1, 2].map(|corner| inverse_edges.row(corner));
+    let mut values = [0.0; 9];
+    values[..INVERSE_VOLUME].copy_from_slice(&[b.dot(b), c.dot(c), d.dot(d), b.dot(c), c.dot(d), d.dot(b)]);
+    values[INVERSE_VOLUME] = volume.recip();
+    values
+}
+
 fn squared_norm(matrix: Mat3A) -> f32 {
     matrix.x_axis.length_squared() + matrix.y_axis.length_squared() + matrix.z_axis.length_squared()
 }
@@ -110,11 +119,8 @@ impl Solid {
             elements.push((corners, Tetrahedron { inverse_edges, volume }));
         }
         let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND_WIDTH);
-        let values = |&(corners, Tetrahedron { inverse_edges, volume }): &([u32; 4], Tetrahedron)| {
-            let mut values = [0.0; 12];
-            inverse_edges.write_cols_to_slice(&mut values);
-            values[INVERSE_VOLUME] = volume.recip();
-            (corners, values)
+        let values = |(corners, element): &([u32; 4], Tetrahedron)| {
+            (*corners, neo_hookean_values(element.inverse_edges, element.volume))
         };
         let batches = Batches::new(elements.iter().map(values), rest.len(), band_width);
         let stiffness_over_mass = |(corners, element): &([u32; 4], Tetrahedron)| {

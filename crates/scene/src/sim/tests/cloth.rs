@@ -47,28 +47,37 @@ fn a_hanging_sheet_sags_by_its_stiffness_at_any_resolution_and_tick_rate() {
 #[test]
 fn a_cantilever_droops_by_its_bend_stiffness() {
     // The clamp is effectively halfway between the last two rows that it holds.
-    // The finer two are as stiff as card, which takes more substeps than the solver chooses by itself.
-    for (rows, stiffness, substeps) in [(11, 0.01, "None"), (21, 0.01, "512"), (21, 0.005, "512")] {
-        let spacing = 0.2 / f64::from(rows - 2);
+    for (rows, cell_aspect, length, stiffness, tick_rate) in [
+        (11, 1.0, 0.2, 0.01, 60),
+        (21, 1.0, 0.2, 0.01, 60),
+        (21, 1.0, 0.2, 0.005, 30),
+        (81, 1.0, 0.2, 0.1, 60),
+        (41, 8.0, 0.2, 0.01, 240),
+        (21, 0.3, 2.0, 10.0, 60),
+        (12, 1.0, 0.02, 1e-5, 60),
+    ] {
+        let spacing = length / f64::from(rows - 2);
         let shape = format!(
             "Rect(corner: (0, 1, 0), u: (0, 0, {}), v: ({}, 0, 0), resolution: (5, {rows}))",
-            4.0 * spacing,
-            0.2 + spacing
+            4.0 * cell_aspect * spacing,
+            length + spacing
         );
         let pins = format!("[(min: (-1, 0, -1), max: ({}, 2, 1))]", 1.1 * spacing);
         let mut simulation = start(
             &format!(
-                r#""strip": Cloth(shape: {shape}, pins: {pins}, density: 0.2, bend_stiffness: {stiffness}, damping: 0.2, substeps: {substeps})"#
+                r#""strip": Cloth(shape: {shape}, pins: {pins}, density: 0.2, bend_stiffness: {stiffness}, damping: 0.2, self_collision: false)"#
             ),
-            "",
+            &format!("tick_rate: {tick_rate}"),
         );
         run(&mut simulation, 2.0);
-        let wanted = 0.2 * G * (0.2 + spacing / 2.0).powi(4) / (8.0 * stiffness);
+        let free_length = length + spacing / 2.0;
+        let slope = 0.2 * G * free_length.powi(3) / (8.0 * stiffness);
         near(
             &format!("droop of {stiffness} N·m at {rows} rows, m"),
             1.0 - lowest(&simulation, "strip"),
-            wanted,
-            0.15,
+            // The elastica droops a little less than the linear beam.
+            free_length * slope * (1.0 - 0.74 * slope * slope),
+            0.03,
         );
     }
 }

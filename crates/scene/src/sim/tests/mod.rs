@@ -10,6 +10,7 @@ mod hosting;
 mod joints;
 mod memory;
 mod rigid;
+mod sheets;
 mod soft;
 mod sound;
 mod wave;

@@ -1,12 +1,14 @@
-//! Eight chains against spheres, capsules and planes, in closed form.
+//! A batch of chains against spheres, capsules and planes, in closed form.
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 use glam::Vec3;
 
-use super::{ChainBatch, Vec3Lanes, frame_motion, transform};
+use super::{
+    ChainBatch, frame_motion, transform,
+    wide::{Vec3Lanes, Wide, WideVec3},
+};
 use crate::{
     chain::distance,
-    lanes::{Lanes, SoaVec3},
     obstacle::{Obstacle, ObstacleShape},
 };
 
@@ -19,12 +21,12 @@ pub struct Contact {
     /// The index of the segment's far point.
     index: usize,
     friction: f32,
-    fraction: Lanes,
+    fraction: Wide,
     normal: Vec3Lanes,
     /// Where the position would be at the end of the substep if it moved with the obstacle.
     carried: Vec3Lanes,
     /// The separation at the start of the substep. It is huge in lanes that have no contact.
-    gap: Lanes,
+    gap: Wide,
 }
 
 impl ChainBatch {
@@ -33,7 +35,7 @@ impl ChainBatch {
     pub(super) fn find_contacts<S: Simd>(&mut self, simd: S, obstacle: &Obstacle, friction: f32) {
         let collider = Collider::new(simd, obstacle);
         let (linear, shift) = frame_motion(obstacle.before, obstacle.pose);
-        let root = SoaVec3::load(simd, &self.points[0].previous);
+        let root = WideVec3::load(simd, &self.points[0].previous);
         let friction = friction.midpoint(obstacle.friction);
         let root_distance = collider.distance(root).1;
         let obstacle_travel = transform(simd, &linear, root, shift).length();
@@ -46,21 +48,21 @@ impl ChainBatch {
         for index in 1..self.points.len() {
             let node = &self.nodes[index];
             let length = self.rest_length(index);
-            let far = SoaVec3::load(simd, &self.points[index].previous);
-            let displacement = SoaVec3::load(simd, &self.points[index].position) - far;
+            let far = WideVec3::load(simd, &self.points[index].previous);
+            let displacement = WideVec3::load(simd, &self.points[index].position) - far;
             let travel = displacement.x.abs()
                 + displacement.y.abs()
                 + displacement.z.abs()
                 + obstacle_travel
                 + spin * node.arc_length;
-            let near = SoaVec3::load(simd, &self.points[index - 1].previous);
+            let near = WideVec3::load(simd, &self.points[index - 1].previous);
             let travel = travel + SPECULATIVE_MARGIN * length;
             if !collider.is_within((near + far) * 0.5, travel + (0.5 * length + node.params.radius)) {
                 continue;
             }
             let nearest = collider.nearest_fraction(near, far - near);
             for (fraction, arc_length, applies) in [
-                (f32x8::splat(simd, 1.0), node.arc_length, nearest.simd_ge(0.0)),
+                (f32x16::splat(simd, 1.0), node.arc_length, nearest.simd_ge(0.0)),
                 (
                     nearest,
                     node.arc_length - length,
@@ -76,12 +78,12 @@ impl ChainBatch {
                 let (normal, distance) = collider.distance(position);
                 let is_near = applies & (distance - radius).simd_lt(travel);
                 if is_near.any_true() {
-                    let gap = Lanes::from_simd(is_near.select(distance - radius, f32x8::splat(simd, 1e9)));
+                    let gap = Wide::from_simd(is_near.select(distance - radius, f32x16::splat(simd, 1e9)));
                     let carried = (position + transform(simd, &linear, position, shift)).to_lanes();
                     self.contacts.push(Contact {
                         index,
                         friction,
-                        fraction: Lanes::from_simd(fraction),
+                        fraction: Wide::from_simd(fraction),
                         normal: normal.to_lanes(),
                         carried,
                         gap,
@@ -106,10 +108,10 @@ impl ChainBatch {
             } = &self.contacts[contact];
             let index = *index;
             let fraction = fraction.load(simd);
-            let normal = SoaVec3::load(simd, normal);
-            let near = SoaVec3::load(simd, &self.points[index - 1].position);
-            let far = SoaVec3::load(simd, &self.points[index].position);
-            let displacement = near.add_scaled(far - near, fraction) - SoaVec3::load(simd, carried);
+            let normal = WideVec3::load(simd, normal);
+            let near = WideVec3::load(simd, &self.points[index - 1].position);
+            let far = WideVec3::load(simd, &self.points[index].position);
+            let displacement = near.add_scaled(far - near, fraction) - WideVec3::load(simd, carried);
             let depth = (-gap.load(simd) - displacement.dot(normal)).max(0.0);
             if !depth.simd_gt(0.0).any_true() {
                 continue;
@@ -124,7 +126,7 @@ impl ChainBatch {
             // A contact right beside a held point is skipped, since it would have too much leverage on the free one.
             let effective_mass = inverse_mass
                 .simd_gt(0.02 * inverse_masses[0].max(inverse_masses[1]))
-                .select(inverse_mass.recip(), f32x8::splat(simd, 0.0));
+                .select(inverse_mass.recip(), f32x16::splat(simd, 0.0));
             self.displace(
                 simd,
                 index - 1,
@@ -139,8 +141,8 @@ impl ChainBatch {
 
 /// A capsule or a plane at the start of the substep. For a plane, `axis` is the normal.
 struct Collider<S: Simd> {
-    centre: SoaVec3<S>,
-    axis: SoaVec3<S>,
+    centre: WideVec3<S>,
+    axis: WideVec3<S>,
     /// `None` for a plane.
     capsule: Option<Capsule>,
 }
@@ -155,8 +157,8 @@ impl<S: Simd> Collider<S> {
     #[inline(always)]
     fn new(simd: S, obstacle: &Obstacle) -> Self {
         Self {
-            centre: SoaVec3::splat(simd, obstacle.before.position),
-            axis: SoaVec3::splat(simd, obstacle.before.rotation * Vec3::Y),
+            centre: WideVec3::splat(simd, obstacle.before.position),
+            axis: WideVec3::splat(simd, obstacle.before.rotation * Vec3::Y),
             capsule: if let ObstacleShape::Capsule { half_length, radius } = obstacle.shape {
                 Some(Capsule { half_length, radius })
             } else {
@@ -166,14 +168,14 @@ impl<S: Simd> Collider<S> {
     }
 
     #[inline(always)]
-    fn off_axis(&self, position: SoaVec3<S>, half_length: f32) -> SoaVec3<S> {
+    fn off_axis(&self, position: WideVec3<S>, half_length: f32) -> WideVec3<S> {
         let offset = position - self.centre;
         offset.add_scaled(self.axis, -offset.dot(self.axis).max(-half_length).min(half_length))
     }
 
     /// The outward normal, and the signed distance from the surface.
     #[inline(always)]
-    fn distance(&self, position: SoaVec3<S>) -> (SoaVec3<S>, f32x8<S>) {
+    fn distance(&self, position: WideVec3<S>) -> (WideVec3<S>, f32x16<S>) {
         let Some(Capsule { half_length, radius }) = self.capsule else {
             return (self.axis, (position - self.centre).dot(self.axis));
         };
@@ -183,7 +185,7 @@ impl<S: Simd> Collider<S> {
 
     /// Whether any lane's position is within its margin of the surface.
     #[inline(always)]
-    fn is_within(&self, position: SoaVec3<S>, margin: f32x8<S>) -> bool {
+    fn is_within(&self, position: WideVec3<S>, margin: f32x16<S>) -> bool {
         let Some(Capsule { half_length, radius }) = self.capsule else {
             return self.distance(position).1.simd_lt(margin).any_true();
         };
@@ -196,9 +198,9 @@ impl<S: Simd> Collider<S> {
 
     /// The fraction along a segment at which it comes nearest to the capsule. For a plane it is always 1.
     #[inline(always)]
-    fn nearest_fraction(&self, start: SoaVec3<S>, along: SoaVec3<S>) -> f32x8<S> {
+    fn nearest_fraction(&self, start: WideVec3<S>, along: WideVec3<S>) -> f32x16<S> {
         let Some(Capsule { half_length, .. }) = self.capsule else {
-            return f32x8::splat(start.x.simd, 1.0);
+            return f32x16::splat(start.x.simd, 1.0);
         };
         let offset = start - self.centre;
         let squared = along.dot(along).max(1e-30);

@@ -1,26 +1,27 @@
-//! Eight like chains at once, one in each SIMD lane.
+//! Sixteen like chains at once, one in each SIMD lane.
 //!
-//! It handles the usual case of many strands: free tips and no angle limits, among spheres, capsules and planes.
+//! It handles the usual case of many strands: free tips, among spheres, capsules and planes.
 //! `Chain::step` is the scalar form of the same method, and handles every case.
 
 mod constraints;
 mod contacts;
+mod limits;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 use fearless_simd::prelude::*;
 use glam::{Mat3, Vec3};
+use wide::{Vec3Lanes, WIDTH, Wide, WideVec3, get_lane, set_lane};
 
 use super::{Chain, MAX_SUBSTEP_ANGLE, MIN_RATE, Node, Surroundings, Tuning};
 use crate::{
     field::retention_after,
-    lanes::{LANES, Lanes, SoaVec3, with_simd},
+    lanes::with_simd,
     obstacle::{Obstacle, ObstacleShape, Pose},
 };
 
-type Vec3Lanes = [Lanes; 3];
-
-/// The point of one index in each of the eight chains.
+/// The point of one index in each of the chains.
 #[derive(Clone, Copy, Default)]
 struct BatchPoint {
     shape: Vec3Lanes,
@@ -31,39 +32,30 @@ struct BatchPoint {
     frame_velocity: Vec3Lanes,
     acceleration: Vec3Lanes,
     wind: Vec3Lanes,
-    water_drag: Lanes,
+    water_drag: Wide,
     /// The direction of the segment that ends here. `upper` and `multiplier` are its row of the tridiagonal system.
     direction: Vec3Lanes,
-    upper: Lanes,
-    multiplier: Lanes,
+    upper: Wide,
+    multiplier: Wide,
+    rest_axes: limits::RestAxes,
 }
 
-/// Working memory for stepping up to eight chains together. It keeps no state between steps.
+/// Working memory for stepping up to sixteen chains together. It keeps no state between steps.
 #[derive(Default)]
 pub struct ChainBatch {
     points: Vec<BatchPoint>,
     nodes: Vec<Node>,
     contacts: Vec<contacts::Contact>,
-    tension: Lanes,
-}
-
-fn set_lane(lanes: &mut Vec3Lanes, lane: usize, value: Vec3) {
-    lanes[0].0[lane] = value.x;
-    lanes[1].0[lane] = value.y;
-    lanes[2].0[lane] = value.z;
-}
-
-fn get_lane(lanes: &Vec3Lanes, lane: usize) -> Vec3 {
-    Vec3::new(lanes[0].0[lane], lanes[1].0[lane], lanes[2].0[lane])
+    tension: Wide,
 }
 
 /// `matrix * value + shift`.
 #[inline(always)]
-fn transform<S: Simd>(simd: S, matrix: &Mat3, value: SoaVec3<S>, shift: Vec3) -> SoaVec3<S> {
-    SoaVec3::splat(simd, shift)
-        .add_scaled(SoaVec3::splat(simd, matrix.x_axis), value.x)
-        .add_scaled(SoaVec3::splat(simd, matrix.y_axis), value.y)
-        .add_scaled(SoaVec3::splat(simd, matrix.z_axis), value.z)
+fn transform<S: Simd>(simd: S, matrix: &Mat3, value: WideVec3<S>, shift: Vec3) -> WideVec3<S> {
+    WideVec3::splat(simd, shift)
+        .add_scaled(WideVec3::splat(simd, matrix.x_axis), value.x)
+        .add_scaled(WideVec3::splat(simd, matrix.y_axis), value.y)
+        .add_scaled(WideVec3::splat(simd, matrix.z_axis), value.z)
 }
 
 /// The displacement of a point p that moves with a frame from one pose to another, as `matrix * p + shift`.
@@ -77,29 +69,30 @@ fn frame_motion(from: Pose, to: Pose) -> (Mat3, Vec3) {
 }
 
 impl ChainBatch {
-    pub const SIZE: usize = LANES;
+    pub const SIZE: usize = WIDTH;
 
     /// Whether a batch can step these chains, whose segments must be alike in number and length.
-    pub fn serves(chains: &[Chain], tuning: &Tuning, world: &Surroundings, obstacles: &[Obstacle]) -> bool {
+    pub fn serves(chains: &[Chain], _tuning: &Tuning, world: &Surroundings, obstacles: &[Obstacle]) -> bool {
         let is_simple = |obstacle: &Obstacle| {
             obstacle.body.is_none() && matches!(obstacle.shape, ObstacleShape::Capsule { .. } | ObstacleShape::Plane)
         };
         let is_held = world.tip.is_some() || world.carrier.is_some() || world.hand.is_some();
-        chains.len() > 2
-            && !is_held
-            && tuning.limits.is_none()
-            && chains.iter().all(|chain| chain.has_started)
-            && obstacles.iter().all(is_simple)
+        chains.len() > 2 && !is_held && chains.iter().all(|chain| chain.has_started) && obstacles.iter().all(is_simple)
     }
 
     pub fn step(&mut self, chains: &mut [Chain], tuning: &Tuning, world: &Surroundings, obstacles: &mut [Obstacle]) {
         self.load(chains, tuning, world);
         with_simd!(simd => self.run(simd, tuning, world, obstacles));
-        for (lane, chain) in (0..LANES).zip(chains) {
-            for (index, point) in self.points.iter().enumerate() {
-                chain.positions[index] = get_lane(&point.position, lane);
-                chain.velocities[index] = get_lane(&point.velocity, lane);
-                chain.frame_velocities[index] = get_lane(&point.frame_velocity, lane);
+        for (lane, chain) in (0..WIDTH).zip(chains) {
+            let state = chain
+                .positions
+                .iter_mut()
+                .zip(&mut chain.velocities)
+                .zip(&mut chain.frame_velocities);
+            for (((position, velocity), frame_velocity), point) in state.zip(&self.points) {
+                *position = get_lane(&point.position, lane);
+                *velocity = get_lane(&point.velocity, lane);
+                *frame_velocity = get_lane(&point.frame_velocity, lane);
             }
             chain.distance_solver.tension = self.tension.0[lane];
         }
@@ -119,23 +112,23 @@ impl ChainBatch {
         self.points.resize(self.nodes.len(), BatchPoint::default());
         let count = self.nodes.len();
         let last = chains.len() - 1;
-        let lanes: [&Chain; LANES] = std::array::from_fn(|lane| &chains[lane.min(last)]);
-        let nodes: [&[Node]; LANES] = std::array::from_fn(|lane| &chains[lane.min(prepared - 1)].nodes[..count]);
+        let lanes: [&Chain; WIDTH] = std::array::from_fn(|lane| &chains[lane.min(last)]);
+        let nodes: [&[Node]; WIDTH] = std::array::from_fn(|lane| &chains[lane.min(prepared - 1)].nodes[..count]);
         let shapes = lanes.map(|chain| &chain.shape[..count]);
         let positions = lanes.map(|chain| &chain.positions[..count]);
         let velocities = lanes.map(|chain| &chain.velocities[..count]);
         let frame_velocities = lanes.map(|chain| &chain.frame_velocities[..count]);
         for (index, point) in self.points[..count].iter_mut().enumerate() {
-            for lane in 0..LANES {
+            for lane in 0..WIDTH {
                 set_lane(&mut point.shape, lane, shapes[lane][index]);
                 set_lane(&mut point.position, lane, positions[lane][index]);
                 set_lane(&mut point.velocity, lane, velocities[lane][index]);
                 set_lane(&mut point.frame_velocity, lane, frame_velocities[lane][index]);
             }
             let first = &nodes[0][index];
-            point.acceleration = first.acceleration.to_array().map(|part| Lanes([part; LANES]));
-            point.wind = first.wind.to_array().map(|part| Lanes([part; LANES]));
-            point.water_drag = Lanes([first.water_drag; LANES]);
+            point.acceleration = first.acceleration.to_array().map(|part| Wide([part; WIDTH]));
+            point.wind = first.wind.to_array().map(|part| Wide([part; WIDTH]));
+            point.water_drag = Wide([first.water_drag; WIDTH]);
             if !is_uniform {
                 for (lane, nodes) in nodes.iter().enumerate() {
                     set_lane(&mut point.acceleration, lane, nodes[index].acceleration);
@@ -144,7 +137,7 @@ impl ChainBatch {
                 }
             }
         }
-        self.tension = Lanes(lanes.map(|chain| chain.distance_solver.tension));
+        self.tension = Wide(lanes.map(|chain| chain.distance_solver.tension));
     }
 
     fn rest_length(&self, index: usize) -> f32 {
@@ -166,6 +159,9 @@ impl ChainBatch {
             }
             node.retention = retention;
         }
+        if tuning.limits.is_some() {
+            self.find_rest_axes(simd);
+        }
         for substep in 1..=substeps {
             for obstacle in obstacles.iter_mut() {
                 obstacle.advance(dt);
@@ -181,15 +177,19 @@ impl ChainBatch {
                 }
             }
             for iteration in 0..tuning.iterations {
-                // If no contact moved a point, the distances are still solved from the last iteration.
-                let has_moved = self.solve_contacts(simd);
+                // If no limit or contact moved a point, the distances are still solved from the last iteration.
+                let mut has_moved = false;
+                if let Some(limits) = &tuning.limits {
+                    has_moved = self.solve_limits(simd, limits, &Mat3::from_quat(frame.rotation));
+                }
+                has_moved |= self.solve_contacts(simd);
                 if !has_moved && iteration > 0 {
                     break;
                 }
                 self.solve_distances(simd, dt);
             }
             for point in &mut self.points {
-                let displacement = SoaVec3::load(simd, &point.position) - SoaVec3::load(simd, &point.previous);
+                let displacement = WideVec3::load(simd, &point.position) - WideVec3::load(simd, &point.previous);
                 point.velocity = (displacement * dt.recip()).to_lanes();
             }
         }
@@ -203,14 +203,14 @@ impl ChainBatch {
         let root_end = transform(
             simd,
             &Mat3::from_quat(end.rotation),
-            SoaVec3::load(simd, &root.shape),
+            WideVec3::load(simd, &root.shape),
             end.position,
         );
-        let mut last = (root_end - SoaVec3::load(simd, &root.position)) * world.seconds.recip();
+        let mut last = (root_end - WideVec3::load(simd, &root.position)) * world.seconds.recip();
         let tension = self.tension.load(simd).reduce_max();
         let mut rate = MIN_RATE;
         for index in 1..self.points.len() {
-            let velocity = SoaVec3::load(simd, &self.points[index].velocity);
+            let velocity = WideVec3::load(simd, &self.points[index].velocity);
             let length = self.rest_length(index);
             let relative_speed = (velocity - last).length().reduce_max();
             last = velocity;
@@ -227,34 +227,34 @@ impl ChainBatch {
         let rotation = Mat3::from_quat(to.rotation);
         for point in &mut self.points {
             point.previous = point.position;
-            point.target = transform(simd, &rotation, SoaVec3::load(simd, &point.shape), to.position).to_lanes();
+            point.target = transform(simd, &rotation, WideVec3::load(simd, &point.shape), to.position).to_lanes();
         }
         let root = &mut self.points[0];
         let root_start = transform(
             simd,
             &Mat3::from_quat(from.rotation),
-            SoaVec3::load(simd, &root.shape),
+            WideVec3::load(simd, &root.shape),
             from.position,
         );
-        let root_velocity = (SoaVec3::load(simd, &root.target) - root_start) * dt.recip();
-        let heading = SoaVec3::splat(simd, heading);
+        let root_velocity = (WideVec3::load(simd, &root.target) - root_start) * dt.recip();
+        let heading = WideVec3::splat(simd, heading);
         let run_velocity = heading * root_velocity.dot(heading);
-        let mut last = SoaVec3::load(simd, &root.previous);
+        let mut last = WideVec3::load(simd, &root.previous);
         root.position = root.target;
         for (point, node) in self.points.iter_mut().zip(&self.nodes).skip(1) {
-            let position = SoaVec3::load(simd, &point.previous);
+            let position = WideVec3::load(simd, &point.previous);
             let inertia = node.params.inertia;
             let frame_velocity = transform(simd, &linear, position, shift) * ((1.0 - inertia) / dt);
-            let own_velocity = SoaVec3::load(simd, &point.velocity) - SoaVec3::load(simd, &point.frame_velocity);
+            let own_velocity = WideVec3::load(simd, &point.velocity) - WideVec3::load(simd, &point.frame_velocity);
             point.frame_velocity = frame_velocity.to_lanes();
             let reference_velocity = root_velocity * inertia;
             let segment = position - last;
             last = position;
             let mut velocity = reference_velocity
                 .add_scaled(own_velocity - reference_velocity, node.retention)
-                .add_scaled(SoaVec3::load(simd, &point.acceleration), dt);
-            if point.wind != Vec3Lanes::default() {
-                let wind = SoaVec3::load(simd, &point.wind);
+                .add_scaled(WideVec3::load(simd, &point.acceleration), dt);
+            let wind = WideVec3::load(simd, &point.wind);
+            if wind.dot(wind).simd_gt(0.0).any_true() {
                 let drag = wind.length() * (tuning.drag * dt);
                 let relative_wind = wind.add_scaled(run_velocity, inertia) - velocity;
                 let projection = -relative_wind.dot(segment) / segment.dot(segment).max(1e-30);
@@ -264,7 +264,7 @@ impl ChainBatch {
             let water_retention = point.water_drag.load(simd).mul_add(dt, 1.0).recip();
             let predicted = position.add_scaled(frame_velocity.add_scaled(velocity, water_retention), dt);
             let stiffness = node.target_stiffness * dt * dt;
-            let to_target = SoaVec3::load(simd, &point.target) - predicted;
+            let to_target = WideVec3::load(simd, &point.target) - predicted;
             point.position = predicted
                 .add_scaled(to_target, stiffness / (1.0 + stiffness))
                 .to_lanes();

@@ -2,12 +2,31 @@ use glam::Quat;
 
 use super::*;
 use crate::{
-    chain::PointTuning,
+    chain::{Limits, PointTuning},
     field::{Fields, Turbulence, WindField},
 };
 
 #[test]
 fn it_moves_as_chains_stepped_one_by_one_do() {
+    let tips = compare_with_scalar(None);
+    assert!(tips.iter().all(|tip| tip.y < -0.2));
+}
+
+#[test]
+fn it_keeps_to_angle_limits_as_chains_stepped_one_by_one_do() {
+    for (side, back, forward) in [(0.05, 0.5, 0.03), (0.3, 0.02, 0.05), (0.0, 2.0, 0.04)] {
+        let tips = compare_with_scalar(Some(Limits { side, back, forward }));
+        // Ten joints that bend by `forward` each take the tip down by about 55 segments times that angle.
+        let drop = 55.0 * 0.04 * forward;
+        assert!(
+            tips.iter().all(|tip| (0.8 * drop..1.5 * drop).contains(&-tip.y)),
+            "{tips:?} for {drop}"
+        );
+    }
+}
+
+/// Steps seven chains both ways, and returns where their tips end.
+fn compare_with_scalar(limits: Option<Limits>) -> Vec<Vec3> {
     let params = PointTuning {
         stiffness: 0.5,
         damping: 0.05,
@@ -25,7 +44,7 @@ fn it_moves_as_chains_stepped_one_by_one_do() {
         drag: 0.3,
         friction: 0.2,
         iterations: 3,
-        limits: None,
+        limits,
         is_on: true,
         collides: true,
     };
@@ -107,9 +126,6 @@ fn it_moves_as_chains_stepped_one_by_one_do() {
             .fold(0.0, f32::max);
         assert!(max_distance < 0.01, "{max_distance} at tick {tick}");
     }
-    assert!(
-        batched
-            .iter()
-            .all(|chain| chain.positions[10].y < -0.2 && chain.stretch().abs() < 0.005)
-    );
+    assert!(batched.iter().all(|chain| chain.stretch().abs() < 0.005));
+    batched.iter().map(|chain| chain.positions[10]).collect()
 }

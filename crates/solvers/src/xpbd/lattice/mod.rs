@@ -3,8 +3,14 @@
 //! The cells of a grid that are inside the surface become five tetrahedra each, and the outer nodes are then snapped to
 //! the surface as far as the tetrahedra keep their volume. Inside is decided by a vote of rays along the three axes,
 //! after Nooruddin and Turk (2003), "Simplification and Repair of Polygonal Models Using Volumetric Techniques", so the
-//! surface may be unwelded, overlap itself or have small holes.
+//! surface may be unwelded, overlap itself or have small holes. `cover` adds the cells that thin parts and joints need.
 
+mod cells;
+mod cover;
+#[cfg(test)]
+mod tests;
+
+use cells::Cells;
 use glam::{IVec3, Mat3A, UVec3, Vec3A};
 
 use super::solid::{edges, outer_faces};
@@ -26,73 +32,6 @@ pub fn cell_counts(size: Vec3A, cell_size: f32) -> UVec3 {
     (size / cell_size).round().max(Vec3A::ONE).as_uvec3()
 }
 
-/// Where a ray passes through a triangle.
-#[derive(Clone, Copy)]
-struct Crossing {
-    /// Along the ray, in cells.
-    depth: f32,
-    /// 1 or −1, by the side of the triangle that the ray meets.
-    sign: i32,
-}
-
-struct Cells {
-    low: Vec3A,
-    size: Vec3A,
-    counts: IVec3,
-}
-
-impl Cells {
-    fn index(&self, cell: IVec3) -> Option<usize> {
-        (cell.cmpge(IVec3::ZERO) & cell.cmplt(self.counts))
-            .all()
-            .then(|| (cell.x + self.counts.x * (cell.y + self.counts.y * cell.z)) as usize)
-    }
-
-    fn all(&self) -> impl Iterator<Item = IVec3> + use<> {
-        let IVec3 { x, y, z } = self.counts;
-        (0..x * y * z).map(move |index| IVec3::new(index % x, index / x % y, index / (x * y)))
-    }
-
-    /// For each cell, the number of axes along which the winding number is non-zero on both sides of its centre.
-    fn votes(&self, triangles: &[[Vec3A; 3]]) -> Vec<u8> {
-        let mut votes = vec![0; self.counts.element_product() as usize];
-        for axis in 0..3 {
-            let u = (axis + 1) % 3;
-            let v = (axis + 2) % 3;
-            let mut crossings: Vec<Vec<Crossing>> = vec![Vec::new(); (self.counts[u] * self.counts[v]) as usize];
-            for triangle in triangles {
-                // In these units the rays run through whole numbers, a little off centre so that none meets an edge.
-                let [a, b, c] =
-                    triangle.map(|corner| (corner - self.low) / self.size - Vec3A::new(0.500_37, 0.499_11, 0.500_73));
-                let low = a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO);
-                let high = a.max(b).max(c).floor().as_ivec3().min(self.counts - 1);
-                for (i, j) in (low[u]..=high[u]).flat_map(|i| (low[v]..=high[v]).map(move |j| (i, j))) {
-                    let area = |p: Vec3A, q: Vec3A| {
-                        (p[u] - i as f32) * (q[v] - j as f32) - (p[v] - j as f32) * (q[u] - i as f32)
-                    };
-                    let weights = Vec3A::new(area(b, c), area(c, a), area(a, b));
-                    if weights.min_element() > 0.0 || weights.max_element() < 0.0 {
-                        let depth = weights.dot(Vec3A::new(a[axis], b[axis], c[axis])) / weights.element_sum();
-                        let sign = weights.x.signum() as i32;
-                        crossings[(i + self.counts[u] * j) as usize].push(Crossing { depth, sign });
-                    }
-                }
-            }
-            for (cell, vote) in self.all().zip(&mut votes) {
-                let ray = &crossings[(cell[u] + self.counts[u] * cell[v]) as usize];
-                let winding = |is_ahead: bool| {
-                    ray.iter()
-                        .filter(|crossing| (crossing.depth > cell[axis] as f32) == is_ahead)
-                        .map(|crossing| crossing.sign)
-                        .sum::<i32>()
-                };
-                *vote += u8::from(winding(true) != 0 && winding(false) != 0);
-            }
-        }
-        votes
-    }
-}
-
 impl Lattice {
     /// Fills the surface with tetrahedra. No side of a triangle should be much longer than a cell.
     pub fn fill(triangles: &[[Vec3A; 3]], cell_size: f32) -> Self {
@@ -111,18 +50,7 @@ impl Lattice {
         };
 
         let is_inside: Vec<bool> = cells.votes(triangles).into_iter().map(|votes| votes >= 2).collect();
-        let mut is_filled = is_inside.clone();
-        // A part too thin to hold a cell's centre gets the cells that it passes through.
-        for corner in triangles.as_flattened() {
-            let cell = ((*corner - cells.low) / size).as_ivec3().min(counts - 1);
-            let mut around = IVec3::AXES
-                .into_iter()
-                .flat_map(|axis| [cell + axis, cell - axis])
-                .filter_map(|other| cells.index(other));
-            if let Some(index) = cells.index(cell).filter(|_| !around.any(|other| is_inside[other])) {
-                is_filled[index] = true;
-            }
-        }
+        let is_filled = cover::cover(&cells, &is_inside, triangles);
         let mut lattice = Self {
             nodes: Vec::new(),
             tetrahedra: Vec::new(),
