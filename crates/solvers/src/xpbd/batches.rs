@@ -11,8 +11,8 @@ use rayon::prelude::*;
 
 use crate::lanes::{LANES, Lanes};
 
-/// Seams with fewer bundles than this are not worth handing to other threads.
-const MIN_PARALLEL: usize = 600;
+/// Seams whose bundles have fewer values than this, as a measure of their work, are not worth handing to other threads.
+const MIN_PARALLEL: usize = 5000;
 
 /// Eight constraints, each with `N` points and `V` values. A bundle that is not full repeats its last constraint.
 #[derive(Clone)]
@@ -104,7 +104,7 @@ impl<const N: usize, const V: usize> Batches<N, V> {
     /// Solves the constraints that cross between bands: the seams, and then the remainder.
     pub fn solve_across(&mut self, positions: &mut [Vec3A], solve: impl Fn(&mut [Bundle<N, V>], &mut [Vec3A]) + Sync) {
         let shifted = &mut positions[self.width / 2..];
-        let is_parallel = self.seams.iter().map(Vec::len).sum::<usize>() > MIN_PARALLEL;
+        let is_parallel = self.seams.iter().map(Vec::len).sum::<usize>() * V > MIN_PARALLEL;
         if is_parallel {
             self.seams
                 .par_iter_mut()

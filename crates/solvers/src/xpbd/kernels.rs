@@ -1,4 +1,4 @@
-//! The constraint projections, eight at a time. `plain.rs` has the scalar form of each.
+//! A cloth's constraint projections, eight at a time. `plain.rs` has the scalar form of each.
 //!
 //! Each follows Macklin, Müller and Chentanez (2016), "XPBD: Position-Based Simulation of Compliant Constrained
 //! Dynamics": equation 18 gives the change Δλ of the Lagrange multiplier, and equation 17 the change of position.
@@ -8,7 +8,7 @@
 //! substep, which resets the multipliers, and 1 in the later ones.
 
 use fearless_simd::{f32x8, prelude::*};
-use glam::{Vec2, Vec3, Vec3A};
+use glam::Vec3A;
 
 use super::batches::Bundle;
 use crate::lanes::{AosVec3, Lanes, SoaVec3};
@@ -21,12 +21,6 @@ pub const REST_CURVATURE: usize = 4;
 pub const BENDING_FACTOR: usize = 5;
 /// The first of three, since the constraint is a vector.
 pub const BENDING_LAMBDA: usize = 6;
-/// The values are the dot products of the shape gradients of the last three corners, as bb, cc, dd, bc, cd and db, and
-/// then those that the constants below name.
-pub type NeoHookeanBundle = Bundle<4, 9>;
-pub const INVERSE_VOLUME: usize = 6;
-pub const DEVIATORIC_LAMBDA: usize = 7;
-pub const HYDROSTATIC_LAMBDA: usize = 8;
 
 /// A length that no edge reaches, or a ratio of lengths.
 pub const UNLIMITED: f32 = 1e9;
@@ -121,7 +115,7 @@ fn edges<S: Simd>([a, b, c, d]: [AosVec3<S>; 4]) -> [SoaVec3<S>; 3] {
 
 /// The linear combination of three vectors.
 #[inline(always)]
-fn combine<S: Simd>([a, b, c]: [SoaVec3<S>; 3], factors: SoaVec3<S>) -> SoaVec3<S> {
+pub fn combine<S: Simd>([a, b, c]: [SoaVec3<S>; 3], factors: SoaVec3<S>) -> SoaVec3<S> {
     (a * factors.x).add_scaled(b, factors.y).add_scaled(c, factors.z)
 }
 
@@ -167,90 +161,6 @@ pub fn solve_bending<S: Simd>(
                 .add_scaled(delta_lambda, weighted_gradients[corner])
                 .scatter(positions, &points[corner]);
         }
-    }
-}
-
-/// The weighted sum over a tetrahedron's corners of a constraint's squared gradient. It is given at the last three.
-#[inline(always)]
-fn inverse_mass_along<S: Simd>([b, c, d]: [SoaVec3<S>; 3], inverse_masses: [f32x8<S>; 4]) -> f32x8<S> {
-    let a = b + c + d;
-    a.dot(a).mul_add(inverse_masses[0], b.dot(b) * inverse_masses[1])
-        + c.dot(c).mul_add(inverse_masses[2], d.dot(d) * inverse_masses[3])
-}
-
-/// Projects the deviatoric constraint ‖F‖ and the hydrostatic constraint det F − 1 − μ/λ′ as one block. `compliance`
-/// holds 1/μ in x and 1/λ′ in y. `solid.rs` gives the model and its sources.
-///
-/// F itself is never formed. With shape gradients g, the gradients at a corner are F g and cof(F) g. The first is a
-/// combination of the edges, the second is a cross product of two, and their dot product is det F · |g|².
-#[inline(always)]
-pub fn solve_neo_hookean<S: Simd>(
-    simd: S,
-    bundles: &mut [NeoHookeanBundle],
-    positions: &mut [Vec3A],
-    compliance: Vec2,
-    keep_lambda: f32,
-) {
-    for Bundle {
-        points,
-        inverse_masses,
-        values,
-    } in bundles
-    {
-        let corners = gather_four(simd, positions, points);
-        let edges @ [ab, ac, ad] = edges(corners);
-        let SoaVec3 { x: bb, y: cc, z: dd } = SoaVec3::load(simd, values);
-        let SoaVec3 { x: bc, y: cd, z: db } = SoaVec3::load(simd, &values[3..]);
-        let [at_a, at_b, at_c, at_d] = &*inverse_masses;
-        let inverse_masses @ [at_a, at_b, at_c, at_d] =
-            [at_a.load(simd), at_b.load(simd), at_c.load(simd), at_d.load(simd)];
-        // The deviatoric constraint and its gradient are both scaled by ‖F‖, which saves a division.
-        let deviatoric = [
-            combine(edges, SoaVec3 { x: bb, y: bc, z: db }),
-            combine(edges, SoaVec3 { x: bc, y: cc, z: cd }),
-            combine(edges, SoaVec3 { x: db, y: cd, z: dd }),
-        ];
-        let norm_squared = (deviatoric[0].dot(ab) + deviatoric[1].dot(ac) + deviatoric[2].dot(ad)).max(1e-12);
-        // The hydrostatic gradient is these times `scale`.
-        let normals = [ac.cross(ad), ad.cross(ab), ab.cross(ac)];
-        let inverse_volume = values[INVERSE_VOLUME].load(simd);
-        let scale = inverse_volume * (1.0 / 6.0);
-        let determinant = normals[0].dot(ab) * scale;
-
-        let deviatoric_compliance = inverse_volume * compliance.x;
-        let hydrostatic_compliance = inverse_volume * compliance.y;
-        let deviatoric_diagonal =
-            deviatoric_compliance.mul_add(norm_squared, inverse_mass_along(deviatoric, inverse_masses));
-        let hydrostatic_diagonal =
-            (inverse_mass_along(normals, inverse_masses) * scale).mul_add(scale, hydrostatic_compliance);
-        let aa = (bc + cd + db).mul_add(2.0, bb + cc + dd);
-        let off_diagonal = determinant * aa.mul_add(at_a, bb.mul_add(at_b, cc.mul_add(at_c, dd * at_d)));
-
-        let norm = norm_squared.sqrt();
-        let deviatoric_lambda = values[DEVIATORIC_LAMBDA].load(simd) * keep_lambda;
-        let hydrostatic_lambda = values[HYDROSTATIC_LAMBDA].load(simd) * keep_lambda;
-        let deviatoric_error = (deviatoric_compliance * norm).mul_add(deviatoric_lambda, norm_squared);
-        let volume_error = determinant - (1.0 + compliance.y / compliance.x);
-        let hydrostatic_error = hydrostatic_compliance.mul_add(hydrostatic_lambda, volume_error);
-
-        // The 2 × 2 system for both changes of multiplier, by Cramer's rule.
-        let inverse_determinant = deviatoric_diagonal
-            .mul_sub(hydrostatic_diagonal, off_diagonal * off_diagonal)
-            .recip();
-        let deviatoric_delta =
-            off_diagonal.mul_sub(hydrostatic_error, hydrostatic_diagonal * deviatoric_error) * inverse_determinant;
-        let hydrostatic_delta =
-            off_diagonal.mul_sub(deviatoric_error, deviatoric_diagonal * hydrostatic_error) * inverse_determinant;
-        values[DEVIATORIC_LAMBDA] = Lanes::from_simd(deviatoric_delta.mul_add(norm, deviatoric_lambda));
-        values[HYDROSTATIC_LAMBDA] = Lanes::from_simd(hydrostatic_lambda + hydrostatic_delta);
-        let normal_delta = hydrostatic_delta * scale;
-        let mut reaction = SoaVec3::splat(simd, Vec3::ZERO);
-        for corner in 1..4 {
-            let impulse = (deviatoric[corner - 1] * deviatoric_delta).add_scaled(normals[corner - 1], normal_delta);
-            reaction = reaction - impulse;
-            (corners[corner] + (impulse * inverse_masses[corner]).to_aos()).scatter(positions, &points[corner]);
-        }
-        (corners[0] + (reaction * at_a).to_aos()).scatter(positions, &points[0]);
     }
 }
 

@@ -21,6 +21,7 @@ mod contacts;
 mod fluid_load;
 mod kernels;
 pub mod lattice;
+mod neo_hookean;
 mod pins;
 #[cfg(test)]
 mod plain;

@@ -1,4 +1,4 @@
-//! The scalar form of each function in `kernels.rs`, and the test that the two forms agree.
+//! The scalar form of each kernel in `kernels.rs` and `neo_hookean.rs`, and the test that the two forms agree.
 
 use fearless_simd::{Level, Simd, dispatch};
 use glam::{Mat2, Mat3A, Vec2, Vec3A};
@@ -6,11 +6,10 @@ use glam::{Mat2, Mat3A, Vec2, Vec3A};
 use super::{
     batches::Bundle,
     bending::hinge_normal,
-    kernels::{
-        self, Air, BENDING_FACTOR, BENDING_LAMBDA, DEVIATORIC_LAMBDA, FaceBundle, INVERSE_VOLUME, Membrane,
-        REST_CURVATURE,
-    },
-    solid::{edges, neo_hookean_values},
+    kernels::{self, Air, BENDING_FACTOR, BENDING_LAMBDA, FaceBundle, Membrane, REST_CURVATURE},
+    lattice::TETRAHEDRA,
+    neo_hookean::{self, CELL_VALUES, DEVIATORIC_LAMBDA, INVERSE_DETERMINANT},
+    solid::edges,
 };
 use crate::{
     lanes::{LANES, Lanes},
@@ -61,16 +60,33 @@ fn inverse_edges(&[bb, cc, dd, bc, cd, db, ..]: &[f32; 9]) -> Mat3A {
     )
 }
 
-/// Random values for a tetrahedron must still describe one.
-fn make_tetrahedron(values: &mut [f32; 9]) {
-    let inverse = Mat3A::from_cols_array(values) * 0.3 + Mat3A::IDENTITY;
-    let shape = neo_hookean_values(inverse, inverse.determinant().recip() / 6.0);
-    values[..DEVIATORIC_LAMBDA].copy_from_slice(&shape[..DEVIATORIC_LAMBDA]);
+/// Random values for a cell must still describe tetrahedra. Some are mirrored.
+fn make_cell(values: &mut [f32; CELL_VALUES]) {
+    for values in values.as_chunks_mut().0 {
+        let rest_edges = Mat3A::from_cols_array(values) * 0.3 + Mat3A::IDENTITY;
+        let shape = neo_hookean::values(rest_edges * (values[0] - 0.6).signum());
+        values[..DEVIATORIC_LAMBDA].copy_from_slice(&shape[..DEVIATORIC_LAMBDA]);
+    }
 }
 
-fn neo_hookean(positions: &mut [Vec3A; 4], inverse_masses: [f32; 4], values: &mut [f32; 9], material_compliance: Vec2) {
-    let inverse = inverse_edges(values);
-    let compliance = material_compliance * values[INVERSE_VOLUME];
+fn cell(positions: &mut [Vec3A; 8], inverse_masses: [f32; 8], values: &mut [f32; CELL_VALUES], compliance: Vec2) {
+    for (corners, values) in TETRAHEDRA.into_iter().zip(values.as_chunks_mut().0) {
+        let mut moved = corners.map(|corner| positions[corner]);
+        tetrahedron(
+            &mut moved,
+            corners.map(|corner| inverse_masses[corner]),
+            values,
+            compliance,
+        );
+        for (corner, position) in corners.into_iter().zip(moved) {
+            positions[corner] = position;
+        }
+    }
+}
+
+fn tetrahedron(positions: &mut [Vec3A; 4], inverse_masses: [f32; 4], values: &mut [f32; 9], material_compliance: Vec2) {
+    let inverse = inverse_edges(values) * values[INVERSE_DETERMINANT].signum();
+    let compliance = material_compliance * 6.0 * values[INVERSE_DETERMINANT].abs();
     let multipliers = Vec2::from_slice(&values[DEVIATORIC_LAMBDA..]);
     let deformation = edges(*positions) * inverse;
     let norm = deformation
@@ -180,9 +196,9 @@ fn compare_all<S: Simd>(simd: S) {
         |_| {},
     );
     compare(
-        |bundles, positions| kernels::solve_neo_hookean(simd, bundles, positions, pair, 1.0),
-        |a, b, c| neo_hookean(a, b, c, pair),
-        make_tetrahedron,
+        |bundles, positions| neo_hookean::solve(simd, bundles, positions, pair, 1.0),
+        |a, b, c| cell(a, b, c, pair),
+        make_cell,
     );
 
     let mut random = Random::new(42);

@@ -19,7 +19,8 @@ use super::{
     Iteration,
     batches::{Batches, band_width},
     body::lerp_geometric,
-    kernels::{self, INVERSE_VOLUME, NeoHookeanBundle},
+    lattice::{Lattice, TETRAHEDRA},
+    neo_hookean::{self, CELL_VALUES, CellBundle},
     points::Points,
 };
 use crate::lanes::with_simd;
@@ -59,8 +60,8 @@ pub struct Solid {
     pub material: SolidMaterial,
     pub(super) smoothed: SolidMaterial,
     tetrahedra: Vec<([u32; 4], Tetrahedron)>,
-    /// `tetrahedra`, laid out for SIMD.
-    pub(super) batches: Batches<4, 9>,
+    /// The cells, laid out for SIMD.
+    pub(super) batches: Batches<8, CELL_VALUES>,
     band_width: usize,
     /// The volume that is lumped at each point.
     pub(super) volumes: Vec<f32>,
@@ -91,22 +92,14 @@ pub fn outer_faces(tetrahedra: &[[u32; 4]]) -> Vec<[u32; 3]> {
     faces.into_values().collect()
 }
 
-/// A tetrahedron's values in a `NeoHookeanBundle`.
-pub fn neo_hookean_values(inverse_edges: Mat3A, volume: f32) -> [f32; 9] {
-    let [b, c, d] = [0, 1, 2].map(|corner| inverse_edges.row(corner));
-    let mut values = [0.0; 9];
-    values[..INVERSE_VOLUME].copy_from_slice(&[b.dot(b), c.dot(c), d.dot(d), b.dot(c), c.dot(d), d.dot(b)]);
-    values[INVERSE_VOLUME] = volume.recip();
-    values
-}
-
 fn squared_norm(matrix: Mat3A) -> f32 {
     matrix.x_axis.length_squared() + matrix.y_axis.length_squared() + matrix.z_axis.length_squared()
 }
 
 impl Solid {
-    /// Every tetrahedron must have a positive volume at `rest`.
-    pub fn new(rest: &[Vec3A], tetrahedra: &[[u32; 4]], spacing: f32, material: SolidMaterial) -> Self {
+    /// `rest` holds the lattice's nodes, which may have been turned.
+    pub fn new(rest: &[Vec3A], lattice: &Lattice, material: SolidMaterial) -> Self {
+        let Lattice { cells, tetrahedra, .. } = lattice;
         let mut volumes = vec![0.0; rest.len()];
         let mut elements = Vec::with_capacity(tetrahedra.len());
         for &corners in tetrahedra {
@@ -118,11 +111,14 @@ impl Solid {
             let inverse_edges = edges.inverse();
             elements.push((corners, Tetrahedron { inverse_edges, volume }));
         }
-        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND_WIDTH);
-        let values = |(corners, element): &([u32; 4], Tetrahedron)| {
-            (*corners, neo_hookean_values(element.inverse_edges, element.volume))
+        let band_width = band_width(cells.iter().copied(), rest.len(), MIN_BAND_WIDTH);
+        let values = |&cell: &[u32; 8]| {
+            let rest_edges = TETRAHEDRA.map(|corners| edges(corners.map(|corner| rest[cell[corner] as usize])));
+            let mut values = [0.0; CELL_VALUES];
+            values.copy_from_slice(rest_edges.map(neo_hookean::values).as_flattened());
+            (cell, values)
         };
-        let batches = Batches::new(elements.iter().map(values), rest.len(), band_width);
+        let batches = Batches::new(cells.iter().map(values), rest.len(), band_width);
         let stiffness_over_mass = |(corners, element): &([u32; 4], Tetrahedron)| {
             let Mat3A { x_axis, y_axis, z_axis } = element.inverse_edges.transpose();
             let gradients = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
@@ -146,7 +142,7 @@ impl Solid {
             volumes,
             faces,
             is_exposed,
-            spacing,
+            spacing: lattice.spacing,
             stiffness_over_mass,
         }
     }
@@ -200,8 +196,8 @@ impl Solid {
         );
         let compliance = moduli.recip() / (iteration.dt * iteration.dt);
         let keep_lambda = f32::from(iteration.index > 0);
-        let solve = |bundles: &mut [NeoHookeanBundle], positions: &mut [Vec3A]| {
-            with_simd!(simd => kernels::solve_neo_hookean(simd, bundles, positions, compliance, keep_lambda));
+        let solve = |bundles: &mut [CellBundle], positions: &mut [Vec3A]| {
+            with_simd!(simd => neo_hookean::solve(simd, bundles, positions, compliance, keep_lambda));
         };
         points
             .bands(self.band_width, iteration.prediction)

@@ -85,7 +85,7 @@ pub fn build(settings: &SoftBody, library: &Library) -> (Deformable, Vec<Skin>) 
 
     let turn = rotation(settings.rotation_deg).as_quat();
     let nodes: Vec<Vec3A> = lattice.nodes.iter().map(|&node| turn * node).collect();
-    let solid = Solid::new(&nodes, &lattice.tetrahedra, lattice.spacing, material(settings));
+    let solid = Solid::new(&nodes, &lattice, material(settings));
     let mut body = Deformable::new(nodes, Matter::Solid(Box::new(solid)), tuning(settings));
     body.points.velocities.fill(settings.velocity.as_vec3a());
     (body, surfaces.into_iter().map(skin).collect())

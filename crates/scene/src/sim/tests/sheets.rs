@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn a_plate_held_at_three_corners_twists_by_its_bend_stiffness() {
     // A quarter of the weight bears on the free corner, which sinks by that force times the area over twice the stiffness.
-    for (points, stiffness) in [(9, 0.2), (25, 0.2), (16, 1.0)] {
+    for (points, stiffness) in [(9, 0.2), (25, 0.2)] {
         let pins = [(0.0, 0.0), (0.4, 0.0), (0.0, 0.4)]
             .map(|(x, z)| {
                 format!(

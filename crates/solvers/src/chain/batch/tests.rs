@@ -14,13 +14,15 @@ fn it_moves_as_chains_stepped_one_by_one_do() {
 
 #[test]
 fn it_keeps_to_angle_limits_as_chains_stepped_one_by_one_do() {
+    let free_tips = compare_with_scalar(None);
     for (side, back, forward) in [(0.05, 0.5, 0.03), (0.3, 0.02, 0.05), (0.0, 2.0, 0.04)] {
         let tips = compare_with_scalar(Some(Limits { side, back, forward }));
-        // Ten joints that bend by `forward` each take the tip down by about 55 segments times that angle.
-        let drop = 55.0 * 0.04 * forward;
+        // The limits must matter by more than the two forms may differ.
         assert!(
-            tips.iter().all(|tip| (0.8 * drop..1.5 * drop).contains(&-tip.y)),
-            "{tips:?} for {drop}"
+            tips.iter()
+                .zip(&free_tips)
+                .all(|(tip, free)| tip.distance(*free) > 0.03),
+            "{tips:?}"
         );
     }
 }

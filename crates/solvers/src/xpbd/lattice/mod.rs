@@ -19,10 +19,13 @@ use crate::{geometry::closest_barycentric, grid::Grid};
 /// The least fraction of its volume that a tetrahedron keeps while nodes are snapped.
 const MIN_VOLUME: f32 = 0.3;
 /// A cube's five tetrahedra. Bit 0 of a corner is x, bit 1 is y and bit 2 is z. Every other cube is mirrored.
-const TETRAHEDRA: [[usize; 4]; 5] = [[0, 1, 2, 4], [3, 2, 1, 7], [5, 1, 4, 7], [6, 4, 2, 7], [1, 2, 4, 7]];
+pub(super) const TETRAHEDRA: [[usize; 4]; 5] = [[0, 1, 2, 4], [3, 2, 1, 7], [5, 1, 4, 7], [6, 4, 2, 7], [1, 2, 4, 7]];
 
 pub struct Lattice {
     pub nodes: Vec<Vec3A>,
+    /// The corners of each cube, which are mirrored along x in every other one.
+    pub cells: Vec<[u32; 8]>,
+    /// Those of the cells, each with a positive volume.
     pub tetrahedra: Vec<[u32; 4]>,
     pub spacing: f32,
 }
@@ -53,6 +56,7 @@ impl Lattice {
         let is_filled = cover::cover(&cells, &is_inside, triangles);
         let mut lattice = Self {
             nodes: Vec::new(),
+            cells: Vec::new(),
             tetrahedra: Vec::new(),
             spacing: size.element_sum() / 3.0,
         };
@@ -63,6 +67,7 @@ impl Lattice {
         let mut node_indices: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
         for (cell, _) in cells.all().zip(is_filled).filter(|(_, is_filled)| *is_filled) {
             let mirror = (cell.element_sum() % 2) as usize;
+            let mut cube = [0; 8];
             for tetrahedron in TETRAHEDRA {
                 let mut nodes = tetrahedron.map(|corner| {
                     let position = cell + IVec3::from([0, 1, 2].map(|axis| ((corner ^ mirror) >> axis & 1) as i32));
@@ -71,9 +76,13 @@ impl Lattice {
                         lattice.nodes.len() as u32 - 1
                     })
                 });
+                for (corner, node) in tetrahedron.into_iter().zip(nodes) {
+                    cube[corner] = node;
+                }
                 nodes.swap(0, mirror);
                 lattice.tetrahedra.push(nodes);
             }
+            lattice.cells.push(cube);
         }
         lattice.snap(triangles, size.max_element());
         lattice
