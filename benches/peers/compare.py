@@ -38,11 +38,11 @@ def report(scene: str, seconds: float, *flags: str) -> dict[str, Any]:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def trace(scene: str, seconds: float, every: int) -> Frames:
+def trace(scene: str, seconds: float, every: int, *flags: str) -> Frames:
     frames: Frames = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "trace.csv")
-        report(scene, seconds, "--trace", str(path), "--every", str(every))
+        report(scene, seconds, "--trace", str(path), "--every", str(every), *flags)
         with path.open() as rows:
             for row in csv.DictReader(rows):
                 if row["object"] == "subject":
@@ -54,9 +54,9 @@ def stretch(points: list[tuple[float, ...]], length: float) -> float:
     return sum(map(math.dist, points, points[1:])) / length - 1
 
 
-def race(scene: str, seconds: float, peer: Callable[[], list[float]]) -> tuple[dict[str, Any], list[float]]:
+def race(scene: str, seconds: float, peer: Callable[[], list[float]], *flags: str) -> tuple[dict[str, Any], list[float]]:
     """The quickest run of each side."""
-    rounds = [(report(scene, seconds), peer()) for _ in range(ROUNDS)]
+    rounds = [(report(scene, seconds, *flags), peer()) for _ in range(ROUNDS)]
     return min((ours for ours, _ in rounds), key=lambda ours: ours["step_seconds"]), min(theirs for _, theirs in rounds)
 
 
@@ -82,9 +82,11 @@ def main() -> None:
     quality = f"volume {abs(ours['objects']['subject']['volume_error']):.1%}"
     row("Soft body", ours, quality, f"Rapier 0.36.1, {iterations} iterations", seconds, f"volume {theirs:.1%}")
 
-    ours, (seconds,) = race("chains", 2, lambda: [report("cloth", 2)["step_seconds"]])
-    most = max(abs(stretch(points[first:first + 11], 0.45)) for points in trace("chains", 2, 6).values() for first in range(0, 11000, 11))
-    row("Chains", ours, f"stretch {most:.2%}", "Our cloth", seconds, "")
+    for name, flags in (("Chains", ()), ("Chains with bend limits", ("--set", "subject.limits=(side_deg: 45)"))):
+        ours, (seconds,) = race("chains", 2, lambda: [report("cloth", 2)["step_seconds"]], *flags)
+        frames = trace("chains", 2, 6, *flags).values()
+        most = max(abs(stretch(points[first:first + 11], 0.45)) for points in frames for first in range(0, 11000, 11))
+        row(name, ours, f"stretch {most:.2%}", "Our cloth", seconds, "")
 
     ours, (seconds, theirs) = race("cubes", 3, lambda: rapier("cubes"))
     height = statistics.fmean(point[1] for point in list(trace("cubes", 3, 180).values())[-1])

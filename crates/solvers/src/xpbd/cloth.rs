@@ -31,7 +31,7 @@ const MIN_TETHER_STRAIN: f32 = 0.01;
 /// A single edge of a tethered sheet may be strained this many times as much as a tether.
 const EDGE_STRAIN_FACTOR: f32 = 2.0;
 /// A sheet behind fast pins cracks like a whip. Each spacing that a pin travels then takes this many substeps.
-const WHIP_SUBSTEPS: f32 = 36.0;
+const WHIP_SUBSTEPS: f32 = 48.0;
 /// The part of a pin's speed that the usual substeps allow for, in m/s.
 const CALM_SPEED: f32 = 4.0;
 /// The most substeps a second that fast pins call for.

@@ -315,7 +315,7 @@ impl Strands {
                     .chunks_mut(ChainBatch::SIZE)
                     .zip((batch * BATCH..).step_by(ChainBatch::SIZE))
                 {
-                    if ChainBatch::serves(chains, &self.tuning, &surroundings_of(first, chains.len()), obstacles) {
+                    if ChainBatch::serves(chains, &surroundings_of(first, chains.len()), obstacles) {
                         copies.clone_from(obstacles);
                         lanes.step(chains, &self.tuning, &surroundings, copies);
                     } else {

@@ -76,11 +76,11 @@ fn a_soft_body_of_thin_and_thick_parts_stays_whole() {
         };
         let before = reach(&simulation);
         run(&mut simulation, 2.0);
-        near(
-            &format!("farthest node in cells of {cell_size} m, m"),
-            reach(&simulation),
-            before,
-            0.1,
+        // A thin part may droop toward the middle, but only a loose one gets farther from it.
+        at_most(
+            &format!("growth of its reach in cells of {cell_size} m"),
+            reach(&simulation) / before - 1.0,
+            0.05,
         );
     }
 }

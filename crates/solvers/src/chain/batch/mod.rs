@@ -72,7 +72,7 @@ impl ChainBatch {
     pub const SIZE: usize = WIDTH;
 
     /// Whether a batch can step these chains, whose segments must be alike in number and length.
-    pub fn serves(chains: &[Chain], _tuning: &Tuning, world: &Surroundings, obstacles: &[Obstacle]) -> bool {
+    pub fn serves(chains: &[Chain], world: &Surroundings, obstacles: &[Obstacle]) -> bool {
         let is_simple = |obstacle: &Obstacle| {
             obstacle.body.is_none() && matches!(obstacle.shape, ObstacleShape::Capsule { .. } | ObstacleShape::Plane)
         };

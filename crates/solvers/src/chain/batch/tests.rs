@@ -116,7 +116,7 @@ fn compare_with_scalar(limits: Option<Limits>) -> Vec<Vec3> {
         if tick == 0 {
             batched.clone_from(&plain);
         } else {
-            assert!(ChainBatch::serves(&batched, &tuning, &world, &obstacles));
+            assert!(ChainBatch::serves(&batched, &world, &obstacles));
             batch.step(&mut batched, &tuning, &world, &mut obstacles.clone());
         }
         let pairs = plain
