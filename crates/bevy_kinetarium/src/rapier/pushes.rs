@@ -11,7 +11,7 @@ use bevy_rapier3d::{
     rapier::prelude::{RigidBody, RigidBodyHandle},
 };
 use kinetarium_core::{
-    rigid::{FreeMotion, Push, RigidWorld},
+    rigid::{Effect, FreeMotion, Push, RigidWorld},
     tick::Clock,
 };
 
@@ -29,20 +29,11 @@ struct Span {
     pushes: BTreeMap<Entity, Push>,
 }
 
-/// What pushes do over a span of time.
-#[derive(Default)]
-struct Effect {
-    momentum: Vec3,
-    /// How far they move the body by the end of the span, times its mass.
-    shift: Vec3,
-    angular_momentum: Vec3,
-}
-
 #[derive(Resource, Default)]
 pub struct PushQueue {
     spans: VecDeque<Span>,
-    /// The last that was used up. Its forces go on if Rapier gets ahead.
-    spent: Span,
+    /// The mean forces of the latest tick, which go on if Rapier gets ahead.
+    latest: Span,
     /// The game's own force and torque on each body that is being pushed.
     own_forces: Vec<(RigidBodyHandle, Vec3, Vec3)>,
 }
@@ -58,8 +49,8 @@ impl PushQueue {
         let mut effects: BTreeMap<Entity, Effect> = BTreeMap::new();
         let mut left = seconds;
         while left > INSTANT {
-            self.spent.seconds = left;
-            let span = self.spans.front_mut().unwrap_or(&mut self.spent);
+            self.latest.seconds = left;
+            let span = self.spans.front_mut().unwrap_or(&mut self.latest);
             let taken = span.seconds.min(left);
             for (&body, push) in &mut span.pushes {
                 let impulse = std::mem::take(&mut push.impulse);
@@ -67,13 +58,14 @@ impl PushQueue {
                 let effect = effects.entry(body).or_default();
                 effect.momentum += impulse + steady;
                 effect.shift += impulse * left as f32 + steady * (left - taken / 2.0) as f32;
-                effect.angular_momentum += push.torque * taken as f32;
+                let angular_impulse = std::mem::take(&mut push.angular_impulse);
+                let steady = push.torque * taken as f32;
+                effect.angular_momentum += angular_impulse + steady;
+                effect.turn += angular_impulse * left as f32 + steady * (left - taken / 2.0) as f32;
             }
             span.seconds -= taken;
             left -= taken;
-            if let Some(span) = self.spans.pop_front_if(|span| span.seconds <= INSTANT) {
-                self.spent = span;
-            }
+            self.spans.pop_front_if(|span| span.seconds <= INSTANT);
         }
         effects
     }
@@ -90,7 +82,7 @@ impl PushQueue {
             let velocity_gain = (motion.acceleration + response(push.force)) * half;
             let spin_gain = masses.effective_world_inv_inertia * push.torque * half;
             motion.velocity += response(push.impulse) + velocity_gain;
-            motion.spin += spin_gain;
+            motion.spin += masses.effective_world_inv_inertia * push.angular_impulse + spin_gain;
             motion.pose = motion.coasted(span.seconds as f32);
             motion.velocity += velocity_gain;
             motion.spin += spin_gain;
@@ -102,10 +94,15 @@ pub fn queue_pushes(proxies: Res<Proxies>, rigid: Res<RigidWorld>, clock: Res<Cl
     let pushes = proxies.free.iter().map(|(&body, &proxy)| (body, rigid.push_on(proxy)));
     let is_felt = |push: &Push| *push != Push::default() && (push.impulse + push.force + push.torque).is_finite();
     queue.shorten_to(MAX_QUEUE);
-    queue.spans.push_back(Span {
-        seconds: clock.step(),
-        pushes: pushes.filter(|(_, push)| is_felt(push)).collect(),
-    });
+    let pushes: BTreeMap<Entity, Push> = pushes.filter(|(_, push)| is_felt(push)).collect();
+    let seconds = clock.step();
+    let mean = |push: &Push| Push {
+        force: push.force + push.impulse / seconds as f32,
+        torque: push.torque + push.angular_impulse / seconds as f32,
+        ..default()
+    };
+    queue.latest.pushes = pushes.iter().map(|(&body, push)| (body, mean(push))).collect();
+    queue.spans.push_back(Span { seconds, pushes });
 }
 
 /// How many of the game's seconds Rapier's coming step stands for, and how many it simulates.
@@ -114,7 +111,13 @@ fn step_seconds(mode: TimestepMode, delta: f64, behind: f32) -> (f64, f32) {
         TimestepMode::Fixed { dt, .. } => (delta, dt),
         TimestepMode::Variable { max_dt, time_scale, .. } => (delta, (delta as f32 * time_scale).min(max_dt)),
         TimestepMode::Interpolated { dt, time_scale, .. } => {
-            let covered = ((behind + delta as f32) / dt).ceil().max(0.0) * dt;
+            // Counted as Rapier does, since a division would round differently when a frame ends on a step.
+            let mut left = behind + delta as f32;
+            let mut covered = 0.0;
+            while left > 0.0 {
+                left -= dt;
+                covered += dt;
+            }
             (covered.into(), covered * time_scale)
         }
     }
@@ -147,14 +150,16 @@ pub fn apply_pushes(
         let Some(body) = bodies.bodies.get_mut(handle) else {
             continue;
         };
-        let push = Push::with_effect(
-            effect.momentum * pace,
-            effect.shift * pace * pace,
-            effect.angular_momentum * pace,
-            simulated,
-        );
+        let paced = Effect {
+            momentum: effect.momentum * pace,
+            angular_momentum: effect.angular_momentum * pace,
+            shift: effect.shift * pace * pace,
+            turn: effect.turn * pace * pace,
+        };
+        let push = Push::with_effect(paced, simulated);
         queue.own_forces.push((handle, body.user_force(), body.user_torque()));
         body.apply_impulse(push.impulse, true);
+        body.apply_torque_impulse(push.angular_impulse, true);
         body.add_force(push.force, true);
         body.add_torque(push.torque, true);
     }
