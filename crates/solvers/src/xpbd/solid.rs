@@ -19,13 +19,14 @@ use super::{
     Iteration,
     batches::{Batches, band_width},
     body::lerp_geometric,
-    kernels::{self, INVERSE_VOLUME, NeoHookeanBundle},
+    lattice::{Lattice, TETRAHEDRA},
+    neo_hookean::{self, CELL_VALUES, CellBundle},
     points::Points,
 };
 use crate::lanes::with_simd;
 
 /// A band with fewer points is not worth a thread.
-const MIN_BAND_WIDTH: usize = 300;
+const MIN_BAND_WIDTH: usize = 1000;
 /// The stiffness · dt² / mass that the substep is chosen to give the shear modulus.
 const SOFTENING: f32 = 0.1;
 /// The largest stiffness · dt² / mass that one iteration can follow, for the shear modulus.
@@ -59,8 +60,8 @@ pub struct Solid {
     pub material: SolidMaterial,
     pub(super) smoothed: SolidMaterial,
     tetrahedra: Vec<([u32; 4], Tetrahedron)>,
-    /// `tetrahedra`, laid out for SIMD.
-    pub(super) batches: Batches<4, 12>,
+    /// The cells, laid out for SIMD.
+    pub(super) batches: Batches<8, CELL_VALUES>,
     band_width: usize,
     /// The volume that is lumped at each point.
     pub(super) volumes: Vec<f32>,
@@ -96,8 +97,9 @@ fn squared_norm(matrix: Mat3A) -> f32 {
 }
 
 impl Solid {
-    /// Every tetrahedron must have a positive volume at `rest`.
-    pub fn new(rest: &[Vec3A], tetrahedra: &[[u32; 4]], spacing: f32, material: SolidMaterial) -> Self {
+    /// `rest` holds the lattice's nodes, which may have been turned.
+    pub fn new(rest: &[Vec3A], lattice: &Lattice, material: SolidMaterial) -> Self {
+        let Lattice { cells, tetrahedra, .. } = lattice;
         let mut volumes = vec![0.0; rest.len()];
         let mut elements = Vec::with_capacity(tetrahedra.len());
         for &corners in tetrahedra {
@@ -109,14 +111,14 @@ impl Solid {
             let inverse_edges = edges.inverse();
             elements.push((corners, Tetrahedron { inverse_edges, volume }));
         }
-        let band_width = band_width(tetrahedra.iter().copied(), rest.len(), MIN_BAND_WIDTH);
-        let values = |&(corners, Tetrahedron { inverse_edges, volume }): &([u32; 4], Tetrahedron)| {
-            let mut values = [0.0; 12];
-            inverse_edges.write_cols_to_slice(&mut values);
-            values[INVERSE_VOLUME] = volume.recip();
-            (corners, values)
+        let band_width = band_width(cells.iter().copied(), rest.len(), MIN_BAND_WIDTH);
+        let values = |&cell: &[u32; 8]| {
+            let rest_edges = TETRAHEDRA.map(|corners| edges(corners.map(|corner| rest[cell[corner] as usize])));
+            let mut values = [0.0; CELL_VALUES];
+            values.copy_from_slice(rest_edges.map(neo_hookean::values).as_flattened());
+            (cell, values)
         };
-        let batches = Batches::new(elements.iter().map(values), rest.len(), band_width);
+        let batches = Batches::new(cells.iter().map(values), rest.len(), band_width);
         let stiffness_over_mass = |(corners, element): &([u32; 4], Tetrahedron)| {
             let Mat3A { x_axis, y_axis, z_axis } = element.inverse_edges.transpose();
             let gradients = [x_axis + y_axis + z_axis, x_axis, y_axis, z_axis];
@@ -140,7 +142,7 @@ impl Solid {
             volumes,
             faces,
             is_exposed,
-            spacing,
+            spacing: lattice.spacing,
             stiffness_over_mass,
         }
     }
@@ -194,8 +196,8 @@ impl Solid {
         );
         let compliance = moduli.recip() / (iteration.dt * iteration.dt);
         let keep_lambda = f32::from(iteration.index > 0);
-        let solve = |bundles: &mut [NeoHookeanBundle], positions: &mut [Vec3A]| {
-            with_simd!(simd => kernels::solve_neo_hookean(simd, bundles, positions, compliance, keep_lambda));
+        let solve = |bundles: &mut [CellBundle], positions: &mut [Vec3A]| {
+            with_simd!(simd => neo_hookean::solve(simd, bundles, positions, compliance, keep_lambda));
         };
         points
             .bands(self.band_width, iteration.prediction)

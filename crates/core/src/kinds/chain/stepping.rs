@@ -288,7 +288,7 @@ impl Strands {
                 let strands = first..first + chains.len();
                 let world_of_all = plan.with_hand(world, strands.clone(), points);
                 let are_alone = !has_joined[strands.clone()].contains(&true);
-                if are_alone && ChainBatch::serves(chains, &self.tuning, &world_of_all, obstacles) {
+                if are_alone && ChainBatch::serves(chains, &world_of_all, obstacles) {
                     scratch.obstacles.clone_from(obstacles);
                     scratch.lanes.step(chains, &self.tuning, &world, &mut scratch.obstacles);
                 } else {

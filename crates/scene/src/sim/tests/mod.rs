@@ -13,6 +13,7 @@ mod hosting;
 mod joints;
 mod memory;
 mod rigid;
+mod sheets;
 mod soft;
 mod sound;
 mod surfaces;

@@ -3,8 +3,14 @@
 //! The cells of a grid that are inside the surface become five tetrahedra each, and the outer nodes are then snapped to
 //! the surface as far as the tetrahedra keep their volume. Inside is decided by a vote of rays along the three axes,
 //! after Nooruddin and Turk (2003), "Simplification and Repair of Polygonal Models Using Volumetric Techniques", so the
-//! surface may be unwelded, overlap itself or have small holes.
+//! surface may be unwelded, overlap itself or have small holes. `cover` adds the cells that thin parts and joints need.
 
+mod cells;
+mod cover;
+#[cfg(test)]
+mod tests;
+
+use cells::Cells;
 use glam::{IVec3, Mat3A, UVec3, Vec3A};
 
 use super::solid::{edges, outer_faces};
@@ -13,10 +19,13 @@ use crate::{geometry::closest_barycentric, grid::Grid};
 /// The least fraction of its volume that a tetrahedron keeps while nodes are snapped.
 const MIN_VOLUME: f32 = 0.3;
 /// A cube's five tetrahedra. Bit 0 of a corner is x, bit 1 is y and bit 2 is z. Every other cube is mirrored.
-const TETRAHEDRA: [[usize; 4]; 5] = [[0, 1, 2, 4], [3, 2, 1, 7], [5, 1, 4, 7], [6, 4, 2, 7], [1, 2, 4, 7]];
+pub(super) const TETRAHEDRA: [[usize; 4]; 5] = [[0, 1, 2, 4], [3, 2, 1, 7], [5, 1, 4, 7], [6, 4, 2, 7], [1, 2, 4, 7]];
 
 pub struct Lattice {
     pub nodes: Vec<Vec3A>,
+    /// The corners of each cube, which are mirrored along x in every other one.
+    pub cells: Vec<[u32; 8]>,
+    /// Those of the cells, each with a positive volume.
     pub tetrahedra: Vec<[u32; 4]>,
     pub spacing: f32,
 }
@@ -24,73 +33,6 @@ pub struct Lattice {
 /// How many cells a box of this size gets along each axis.
 pub fn cell_counts(size: Vec3A, cell_size: f32) -> UVec3 {
     (size / cell_size).round().max(Vec3A::ONE).as_uvec3()
-}
-
-/// Where a ray passes through a triangle.
-#[derive(Clone, Copy)]
-struct Crossing {
-    /// Along the ray, in cells.
-    depth: f32,
-    /// 1 or −1, by the side of the triangle that the ray meets.
-    sign: i32,
-}
-
-struct Cells {
-    low: Vec3A,
-    size: Vec3A,
-    counts: IVec3,
-}
-
-impl Cells {
-    fn index(&self, cell: IVec3) -> Option<usize> {
-        (cell.cmpge(IVec3::ZERO) & cell.cmplt(self.counts))
-            .all()
-            .then(|| (cell.x + self.counts.x * (cell.y + self.counts.y * cell.z)) as usize)
-    }
-
-    fn all(&self) -> impl Iterator<Item = IVec3> + use<> {
-        let IVec3 { x, y, z } = self.counts;
-        (0..x * y * z).map(move |index| IVec3::new(index % x, index / x % y, index / (x * y)))
-    }
-
-    /// For each cell, the number of axes along which the winding number is non-zero on both sides of its centre.
-    fn votes(&self, triangles: &[[Vec3A; 3]]) -> Vec<u8> {
-        let mut votes = vec![0; self.counts.element_product() as usize];
-        for axis in 0..3 {
-            let u = (axis + 1) % 3;
-            let v = (axis + 2) % 3;
-            let mut crossings: Vec<Vec<Crossing>> = vec![Vec::new(); (self.counts[u] * self.counts[v]) as usize];
-            for triangle in triangles {
-                // In these units the rays run through whole numbers, a little off centre so that none meets an edge.
-                let [a, b, c] =
-                    triangle.map(|corner| (corner - self.low) / self.size - Vec3A::new(0.500_37, 0.499_11, 0.500_73));
-                let low = a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO);
-                let high = a.max(b).max(c).floor().as_ivec3().min(self.counts - 1);
-                for (i, j) in (low[u]..=high[u]).flat_map(|i| (low[v]..=high[v]).map(move |j| (i, j))) {
-                    let area = |p: Vec3A, q: Vec3A| {
-                        (p[u] - i as f32) * (q[v] - j as f32) - (p[v] - j as f32) * (q[u] - i as f32)
-                    };
-                    let weights = Vec3A::new(area(b, c), area(c, a), area(a, b));
-                    if weights.min_element() > 0.0 || weights.max_element() < 0.0 {
-                        let depth = weights.dot(Vec3A::new(a[axis], b[axis], c[axis])) / weights.element_sum();
-                        let sign = weights.x.signum() as i32;
-                        crossings[(i + self.counts[u] * j) as usize].push(Crossing { depth, sign });
-                    }
-                }
-            }
-            for (cell, vote) in self.all().zip(&mut votes) {
-                let ray = &crossings[(cell[u] + self.counts[u] * cell[v]) as usize];
-                let winding = |is_ahead: bool| {
-                    ray.iter()
-                        .filter(|crossing| (crossing.depth > cell[axis] as f32) == is_ahead)
-                        .map(|crossing| crossing.sign)
-                        .sum::<i32>()
-                };
-                *vote += u8::from(winding(true) != 0 && winding(false) != 0);
-            }
-        }
-        votes
-    }
 }
 
 impl Lattice {
@@ -111,20 +53,10 @@ impl Lattice {
         };
 
         let is_inside: Vec<bool> = cells.votes(triangles).into_iter().map(|votes| votes >= 2).collect();
-        let mut is_filled = is_inside.clone();
-        // A part too thin to hold a cell's centre gets the cells that it passes through.
-        for corner in triangles.as_flattened() {
-            let cell = ((*corner - cells.low) / size).as_ivec3().min(counts - 1);
-            let mut around = IVec3::AXES
-                .into_iter()
-                .flat_map(|axis| [cell + axis, cell - axis])
-                .filter_map(|other| cells.index(other));
-            if let Some(index) = cells.index(cell).filter(|_| !around.any(|other| is_inside[other])) {
-                is_filled[index] = true;
-            }
-        }
+        let is_filled = cover::cover(&cells, &is_inside, triangles);
         let mut lattice = Self {
             nodes: Vec::new(),
+            cells: Vec::new(),
             tetrahedra: Vec::new(),
             spacing: size.element_sum() / 3.0,
         };
@@ -135,6 +67,7 @@ impl Lattice {
         let mut node_indices: Vec<Option<u32>> = vec![None; corners.counts.element_product() as usize];
         for (cell, _) in cells.all().zip(is_filled).filter(|(_, is_filled)| *is_filled) {
             let mirror = (cell.element_sum() % 2) as usize;
+            let mut cube = [0; 8];
             for tetrahedron in TETRAHEDRA {
                 let mut nodes = tetrahedron.map(|corner| {
                     let position = cell + IVec3::from([0, 1, 2].map(|axis| ((corner ^ mirror) >> axis & 1) as i32));
@@ -143,9 +76,13 @@ impl Lattice {
                         lattice.nodes.len() as u32 - 1
                     })
                 });
+                for (corner, node) in tetrahedron.into_iter().zip(nodes) {
+                    cube[corner] = node;
+                }
                 nodes.swap(0, mirror);
                 lattice.tetrahedra.push(nodes);
             }
+            lattice.cells.push(cube);
         }
         lattice.snap(triangles, size.max_element());
         lattice
