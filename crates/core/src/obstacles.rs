@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The friction of a character's surface.
-const SKIN_FRICTION: f32 = 0.3;
+pub(crate) const SKIN_FRICTION: f32 = 0.3;
 
 /// One of a character's colliders, over the tick.
 #[derive(Clone)]

@@ -13,6 +13,7 @@ pub mod geometry;
 pub mod grid;
 pub mod integrators;
 mod lanes;
+pub mod linkage;
 pub mod obstacle;
 pub mod pendulum;
 pub mod random;

@@ -5,11 +5,16 @@ use std::sync::{Mutex, PoisonError};
 use bevy::math::Vec3;
 use rapier3d::prelude::*;
 
-use super::{RigidWorld, proxies::PairFilter};
+use super::{
+    RigidWorld,
+    proxies::PairFilter,
+    seams::{Supports, Touch, is_surface_for},
+    slot,
+};
 use crate::tick::{TickEvent, TickEventKind};
 
 /// A contact that closes slower than this, in m/s, is no impact.
-const SOFTEST_IMPACT: f32 = 0.05;
+pub const SOFTEST_IMPACT: f32 = 0.05;
 
 /// In a scene of more bodies than this, rebounds are corrected only from this restitution up.
 pub const CROWD: u64 = 400;
@@ -18,21 +23,44 @@ pub const LIVELY: f64 = 0.5;
 const HARD_LANDING: f32 = 0.2;
 
 /// Corners land together if they do so within this share of a step.
-const TOGETHER: f32 = 0.1;
+pub const TOGETHER: f32 = 0.1;
 
-/// Corrects two faults in Rapier's rebounds.
+/// Drops ghost contacts at the seams between bodies, and corrects two faults in Rapier's rebounds.
 ///
 /// It bounces a face's corners one after another, which sends a box that lands flat off sideways and can add energy.
 /// So a step keeps one contact: the corners that land first, merged. And it takes the closing speed from the start of
 /// the step, losing the fall across the last gap: a third of a percent of a ball's energy at each bounce.
-pub(super) struct Rebound<'a> {
+pub(super) struct Hooks<'a> {
     pub gravity: Vec3,
     pub step: f32,
     pub passes: f32,
     pub filter: PairFilter<'a>,
+    pub supports: &'a Supports,
 }
 
-impl PhysicsHooks for Rebound<'_> {
+impl Hooks<'_> {
+    fn is_ghost(&self, context: &ContactModificationContext, bodies: [&RigidBody; 2]) -> bool {
+        let handles = [context.rigid_body1, context.rigid_body2];
+        (0..2)
+            .filter(|&side| is_surface_for(bodies[side], bodies[1 - side]))
+            .any(|side| {
+                let touches = context.solver_contacts.iter().map(|contact| Touch {
+                    point: [contact.anchor1, contact.anchor2][side],
+                    normal: [*context.normal, -*context.normal][side],
+                    gap: contact.dist,
+                });
+                let surface = [context.collider1, context.collider2][side];
+                handles[1 - side].is_some_and(|body| self.supports.hide(body, surface, touches, context.colliders))
+            })
+    }
+
+    fn is_lively(&self, body: Option<RigidBodyHandle>) -> bool {
+        let record = body.and_then(|body| self.filter.records.get(slot(body))?.as_ref());
+        record.is_some_and(|record| record.is_lively)
+    }
+}
+
+impl PhysicsHooks for Hooks<'_> {
     fn filter_contact_pair(&self, context: &PairFilterContext) -> Option<SolverFlags> {
         let [first, second] = [context.collider1, context.collider2].map(|handle| &context.colliders[handle]);
         self.filter.allows(first, second).then(SolverFlags::default)
@@ -44,6 +72,12 @@ impl PhysicsHooks for Rebound<'_> {
         else {
             return;
         };
+        if self.is_ghost(context, [first, second]) {
+            return context.solver_contacts.clear();
+        }
+        if !self.is_lively(context.rigid_body1) && !self.is_lively(context.rigid_body2) {
+            return;
+        }
         let normal = *context.normal;
         let closing = |contact: &SolverContact| {
             (first.velocity_at_point(contact.anchor1) - second.velocity_at_point(contact.anchor2)).dot(normal)
@@ -113,7 +147,7 @@ impl PhysicsHooks for Rebound<'_> {
     }
 }
 
-struct Impact {
+pub(super) struct Impact {
     bodies: [RigidBodyHandle; 2],
     position: Vec3,
     /// Out of the slower body.
@@ -121,9 +155,32 @@ struct Impact {
     speed: f32,
 }
 
+impl Impact {
+    /// `normal` points out of the first body.
+    pub fn new(handles: [RigidBodyHandle; 2], position: Vec3, normal: Vec3, bodies: &RigidBodySet) -> Self {
+        let [first, second] = handles.map(|handle| bodies[handle].velocity_at_point(position));
+        Self {
+            bodies: handles,
+            position,
+            normal: if first.length() < second.length() {
+                normal
+            } else {
+                -normal
+            },
+            speed: (first - second).dot(normal),
+        }
+    }
+}
+
 /// Hears of new contacts before they are solved, while the bodies still close on each other.
 #[derive(Default)]
 pub struct ImpactCollector(Mutex<Vec<Impact>>);
+
+impl ImpactCollector {
+    pub(super) fn add(&self, impact: Impact) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(impact);
+    }
+}
 
 impl EventHandler for ImpactCollector {
     fn handle_collision_event(
@@ -141,20 +198,11 @@ impl EventHandler for ImpactCollector {
                 .solver_contact_world_points(data.solver_contacts.first()?, bodies)
                 .0;
             let handles = [data.rigid_body1?, data.rigid_body2?];
-            let [first, second] = handles.map(|handle| bodies[handle].velocity_at_point(position));
-            let normal = if first.length() < second.length() {
-                data.normal
-            } else {
-                -data.normal
-            };
-            Some(Impact {
-                bodies: handles,
-                position,
-                normal,
-                speed: (first - second).dot(data.normal),
-            })
+            Some(Impact::new(handles, position, data.normal, bodies))
         });
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(impact);
+        if let Some(impact) = impact {
+            self.add(impact);
+        }
     }
 
     fn handle_contact_force_event(&self, _: Real, _: &RigidBodySet, _: &ColliderSet, _: &ContactPair, _: Real) {}
@@ -203,6 +251,20 @@ impl RigidWorld {
         let mut pairs = self.physics.contact_pairs_with(record.collider);
         record.proxy.as_ref().is_some_and(|proxy| proxy.is_resting())
             || pairs.any(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
+    }
+
+    /// Whether any contact pushed a body in the latest step.
+    pub(super) fn was_pushed(&self, body: RigidBodyHandle) -> bool {
+        let colliders = self.body(body).colliders().iter();
+        let pairs = colliders.flat_map(|&collider| self.physics.contact_pairs_with(collider));
+        pairs.flat_map(ContactPair::solver_manifolds).any(|manifold| {
+            let impulse = |contact: &SolverContact| manifold.points[contact.contact_indices()[0] as usize].data.impulse;
+            manifold
+                .data
+                .solver_contacts
+                .iter()
+                .any(|contact| impulse(contact) != 0.0)
+        })
     }
 
     pub(super) fn note_touches(&mut self) {

@@ -7,13 +7,19 @@ mod contacts;
 mod coupling;
 mod debug;
 mod detail;
+mod dispatcher;
 mod forces;
 mod geometry;
+mod impacts;
+mod limbs;
+mod linkages;
 mod obstacle_shapes;
+mod pairs;
 mod picking;
 mod proxies;
+mod seams;
 mod settings;
-mod small_shapes;
+mod spinners;
 mod sweep;
 mod systems;
 mod tuning;
@@ -27,7 +33,7 @@ use bevy::{
 pub use coupling::obstacle_id;
 pub use debug::DebugView;
 pub use geometry::Geometry;
-use kinetarium_solvers::field::Fields;
+use kinetarium_solvers::{field::Fields, scratch::Scratch};
 pub use picking::PickShape;
 pub use proxies::{FreeMotion, ProxyCollider, Push, proxy_groups};
 use rapier3d::prelude::*;
@@ -74,6 +80,12 @@ pub struct RigidWorld {
     proxies_made: u64,
     /// Which proxies an object meets.
     groups: HashMap<ObjectId, InteractionGroups>,
+    limbs: limbs::Limbs,
+    scenery: Scratch<Vec<ColliderHandle>>,
+    supports: Scratch<seams::Supports>,
+    linkages: Scratch<linkages::Linkages>,
+    spinners: Scratch<spinners::Spinners>,
+    cascade: Scratch<impacts::Cascade>,
 }
 
 /// What is known of a body beyond what Rapier keeps.
@@ -96,8 +108,19 @@ pub struct BodyRecord {
     /// Its energy of rotation at the start of the tick.
     spin_energy: f32,
     is_wet: bool,
+    /// Whether its rebounds are corrected.
+    is_lively: bool,
+    /// Whether it stands for a collider of a character, which the other solvers meet by themselves.
+    is_limb: bool,
     level: detail::Level,
     proxy: Option<Box<proxies::Proxy>>,
+}
+
+impl BodyRecord {
+    /// Whether it is not free and has sides, which the ground has not.
+    fn is_scenery(&self) -> bool {
+        self.geometry.unit_mass.inv_mass == 0.0 && self.geometry.shape.as_halfspace().is_none()
+    }
 }
 
 pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
@@ -107,7 +130,7 @@ pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
 impl Default for RigidWorld {
     fn default() -> Self {
         let mut physics = PhysicsWorld::new();
-        physics.narrow_phase = NarrowPhase::with_query_dispatcher(small_shapes::SmallShapeDispatcher);
+        physics.narrow_phase = NarrowPhase::with_query_dispatcher(dispatcher::Dispatcher);
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
         Self {
             physics,
@@ -122,6 +145,12 @@ impl Default for RigidWorld {
             proxy_count: 0,
             proxies_made: 0,
             groups: HashMap::new(),
+            limbs: limbs::Limbs::default(),
+            scenery: Scratch::default(),
+            supports: Scratch::default(),
+            linkages: Scratch::default(),
+            spinners: Scratch::default(),
+            cascade: Scratch::default(),
         }
     }
 }
@@ -151,6 +180,12 @@ impl Clone for RigidWorld {
             sweeps: self.sweeps.clone(),
             bounces: self.bounces.clone(),
             groups: self.groups.clone(),
+            limbs: self.limbs.clone(),
+            scenery: Scratch::default(),
+            supports: Scratch::default(),
+            linkages: Scratch::default(),
+            spinners: Scratch::default(),
+            cascade: Scratch::default(),
             ..*self
         }
     }
@@ -214,6 +249,8 @@ impl RigidWorld {
             last_coupling: Vec3::ZERO,
             spin_energy: 0.0,
             is_wet: false,
+            is_lively: false,
+            is_limb: false,
             level,
             proxy: None,
         });
@@ -235,16 +272,18 @@ impl RigidWorld {
     }
 
     fn configure_body(&mut self, handle: RigidBodyHandle) {
-        let Some(BodyRecord {
+        let Some(record) = &mut self.records[slot(handle)] else {
+            return;
+        };
+        let is_scenery = record.is_scenery();
+        let BodyRecord {
             collider,
             geometry,
             material,
             level,
+            is_lively,
             ..
-        }) = &self.records[slot(handle)]
-        else {
-            return;
-        };
+        } = record;
         let collider = &mut self.physics.colliders[*collider];
         let mut mass = geometry.unit_mass;
         if mass.mass() > 0.0 {
@@ -258,9 +297,9 @@ impl RigidWorld {
         collider.set_friction(material.friction as f32);
         collider.set_restitution(material.restitution as f32);
         // The hook costs the reuse of contacts, which a crowd needs more than exact rebounds.
-        let is_lively =
+        *is_lively =
             mass.mass() > 0.0 && (self.capacity <= contacts::CROWD || material.restitution >= contacts::LIVELY);
-        collider.set_active_hooks(if is_lively {
+        collider.set_active_hooks(if *is_lively || is_scenery {
             ActiveHooks::MODIFY_SOLVER_CONTACTS
         } else {
             ActiveHooks::empty()
@@ -319,8 +358,9 @@ impl RigidWorld {
         self.handles.get(&key).copied()
     }
 
+    /// All but characters' limbs.
     fn records(&self) -> impl Iterator<Item = &BodyRecord> {
-        self.records.iter().flatten()
+        self.records.iter().flatten().filter(|record| !record.is_limb)
     }
 
     pub fn record(&self, handle: RigidBodyHandle) -> Option<&BodyRecord> {
@@ -367,15 +407,25 @@ impl RigidWorld {
         for blast in blasts {
             self.set_off(blast);
         }
+        self.find_scenery();
+        self.find_linkages();
+        self.find_spinners();
         self.substeps
     }
 
     fn step(&mut self, time: f64, fields: &Fields, hand: Option<&Grip>, events: &mut Vec<TickEvent>) {
         self.apply_forces(time, fields, hand, events);
+        self.find_supports();
         self.sweep();
         let collector = contacts::ImpactCollector::default();
+        self.load_linkages();
+        if self.pass_on_impacts(&collector) {
+            self.load_linkages();
+        }
+        self.load_spinners();
         self.physics.step_with_events(
-            &contacts::Rebound {
+            &contacts::Hooks {
+                supports: &self.supports,
                 gravity: self.physics.gravity,
                 step: self.physics.integration_parameters.dt,
                 passes: self.settings.iterations as f32,
@@ -386,6 +436,8 @@ impl RigidWorld {
             },
             &collector,
         );
+        self.correct_spinners();
+        self.redo_linkages();
         self.record_impacts(collector, time, events);
         self.audit_sweeps();
         self.note_pressed_proxies();

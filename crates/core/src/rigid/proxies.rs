@@ -147,6 +147,10 @@ impl PairFilter<'_> {
         };
         let record = own.parent().and_then(|body| self.records.get(slot(body))?.as_ref());
         let own_groups = record.and_then(|record| self.groups.get(&record.key.0));
+        // A game's character has a collider of the game's own round it.
+        if record.is_some_and(|record| record.is_limb) {
+            return false;
+        }
         // Our endless ground would catch only those bodies that happen to have a proxy.
         own.shape().as_halfspace().is_none() && own_groups.copied().unwrap_or_default().test(groups)
     }

@@ -13,7 +13,7 @@ use rapier3d::{
     prelude::*,
 };
 
-use super::{BodyRecord, RigidWorld, proxies::PairFilter};
+use super::{BodyRecord, RigidWorld};
 
 #[derive(Clone, Default)]
 pub struct Sweeps {
@@ -35,7 +35,9 @@ struct Crossing {
 impl RigidWorld {
     pub(super) fn sweep(&mut self) {
         let mut movers: Vec<(&BodyRecord, Aabb)> = self
-            .records()
+            .records
+            .iter()
+            .flatten()
             .filter_map(|record| Some((record, self.fast_path(record)?)))
             .collect();
         movers.sort_by(|a, b| a.1.mins.x.total_cmp(&b.1.mins.x));
@@ -85,38 +87,16 @@ impl RigidWorld {
             parameters.prediction_distance()
         };
         (travel.length_squared() > safe * safe).then(|| {
-            let now = self.swept_shape(record).compute_aabb(body.position());
+            let now = self.bounds(record);
             Aabb::new(now.mins + travel.min(Vec3::ZERO), now.maxs + travel.max(Vec3::ZERO))
         })
-    }
-
-    /// A body's shape in its own frame. A proxy may have several colliders, anywhere on it.
-    fn swept_shape<'a>(&'a self, record: &'a BodyRecord) -> &'a dyn Shape {
-        match record.proxy {
-            Some(_) => &*record.geometry.shape,
-            None => self.physics.colliders[record.collider].shape(),
-        }
     }
 
     fn crossing(&self, mover: &BodyRecord, other: &BodyRecord) -> Option<Crossing> {
         let bodies = [mover.handle, other.handle];
         let parameters = &self.physics.integration_parameters;
         let [a, b] = bodies.map(|handle| self.body(handle));
-        let [first, second] = [mover, other].map(|record| &self.physics.colliders[record.collider]);
-        let are_joined = self
-            .physics
-            .impulse_joints
-            .joints_between(bodies[0], bodies[1])
-            .any(|(_, joint)| !joint.data.contacts_enabled);
-        let filter = PairFilter {
-            records: &self.records,
-            groups: &self.groups,
-        };
-        if are_joined
-            || !filter.allows(first, second)
-            || !(a.is_dynamic() || b.is_dynamic())
-            || !first.collision_groups().test(second.collision_groups())
-        {
+        if !self.can_collide(mover, other) {
             return None;
         }
         let options = ShapeCastOptions {
@@ -125,13 +105,14 @@ impl RigidWorld {
             stop_at_penetration: false,
             compute_impact_geometry_on_penetration: false,
         };
+        let clear_of_seams = Pose::from_translation(self.supports.clearance(mover.handle)) * *a.position();
         let hit = cast_shapes(
-            a.position(),
+            &clear_of_seams,
             a.linvel(),
-            self.swept_shape(mover),
+            self.shape(mover),
             b.position(),
             b.linvel(),
-            self.swept_shape(other),
+            self.shape(other),
             options,
         )
         .ok()??;

@@ -4,6 +4,7 @@ use bevy::{app::Plugin, ecs::schedule::ScheduleLabel};
 
 use super::RigidWorld;
 use crate::{
+    obstacles::CharacterColliders,
     prelude::*,
     tick::{PendingEvents, Tick, TickEvents},
 };
@@ -64,9 +65,14 @@ fn step_bodies(
     substep: Res<Substep>,
     forces: Forces,
     hand: Res<Hand>,
+    characters: Res<CharacterColliders>,
     mut rigid: ResMut<RigidWorld>,
     mut events: ResMut<TickEvents>,
 ) {
+    let clock = &forces.clock;
+    let index = ((substep.time - clock.time() + clock.step()) / substep.seconds).round();
+    let shares = [index, index + 1.0].map(|index| index * substep.seconds / clock.step());
+    rigid.drive_limbs(&characters, shares, clock.step() as f32);
     rigid.step(substep.time, &forces.fields, hand.0.as_ref(), &mut events);
 }
 

@@ -48,24 +48,8 @@ impl Constraint {
         rigid.body_mut(self.bodies[1]).apply_torque_impulse(impulse, true);
     }
 
-    /// Rapier's implicit spring acts as if it had a resistance of stiffness times step. Where the spring is soft enough
-    /// to be stable without, that is taken off again.
     pub fn cancel_numerical_damping(&self, stiffness: f32, resistance: f32, rigid: &mut RigidWorld) {
-        let parameters = &rigid.physics.integration_parameters;
-        let solver_step = parameters.dt / parameters.num_solver_iterations as f32;
-        let inverse_mass: f32 = self
-            .bodies
-            .map(|body| rigid.body(body))
-            .iter()
-            .filter(|body| body.is_dynamic())
-            .map(|body| body.mass().recip())
-            .sum();
-        let damping = resistance
-            - if stiffness * inverse_mass * solver_step * solver_step < 0.01 {
-                0.99 * stiffness * solver_step
-            } else {
-                0.0
-            };
+        let damping = resistance - rigid.numerical_resistance(stiffness, self.bodies);
         let joints = &mut rigid.physics.impulse_joints;
         if joints
             .get(self.handle)

@@ -8,6 +8,7 @@ mod fluid;
 mod history;
 mod hosting;
 mod joints;
+mod mechanics;
 mod memory;
 mod rigid;
 mod soft;

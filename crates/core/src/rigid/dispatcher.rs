@@ -1,4 +1,4 @@
-//! Contacts between small flat-faced shapes.
+//! Parry's contacts, without ghosts at seams, and right for small flat-faced shapes.
 //!
 //! Parry takes any two edges shorter than 2 cm for parallel, because it compares a fourth power of length with a fixed
 //! tolerance. It then misses where they cross, and a stack of dice falls over. Such pairs are looked at enlarged.
@@ -13,12 +13,14 @@ use rapier3d::{
     prelude::{ContactData, ContactManifold, ContactManifoldData, Pose, Shape, ShapeType},
 };
 
+use super::seams;
+
 /// A shape with a side shorter than this many metres is small.
 const SMALL: f32 = 0.04;
 /// A power of two, so that scaling there and back is exact.
 const ZOOM: f32 = 32.0;
 
-pub struct SmallShapeDispatcher;
+pub struct Dispatcher;
 
 fn scale(manifold: &mut ContactManifold, by: f32) {
     for point in &mut manifold.points {
@@ -28,8 +30,8 @@ fn scale(manifold: &mut ContactManifold, by: f32) {
     }
 }
 
-impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for SmallShapeDispatcher {
-    fn contact_manifolds(
+impl Dispatcher {
+    fn all_manifolds(
         &self,
         pose: &Pose,
         first: &dyn Shape,
@@ -69,6 +71,34 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for SmallShapeD
                     prediction,
                     &mut manifolds[0],
                 );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher {
+    fn contact_manifolds(
+        &self,
+        pose: &Pose,
+        first: &dyn Shape,
+        second: &dyn Shape,
+        prediction: f32,
+        manifolds: &mut Vec<ContactManifold>,
+        workspace: &mut Option<ContactManifoldsWorkspace>,
+    ) -> Result<(), Unsupported> {
+        // Parry keeps a manifold while its points stay put, so a ghost would keep its normal as the body slid on.
+        for manifold in manifolds.iter_mut() {
+            if manifold.data.solver_contacts.is_empty() && manifold.points.iter().any(|point| point.dist <= 0.0) {
+                manifold.points.clear();
+            }
+        }
+        self.all_manifolds(pose, first, second, prediction, manifolds, workspace)?;
+        if manifolds.len() > 1 {
+            for (side, shape) in [first, second].into_iter().enumerate() {
+                if !shape.is_convex() {
+                    seams::drop_ghosts(manifolds, side, shape, prediction);
+                }
             }
         }
         Ok(())
@@ -128,7 +158,7 @@ macro_rules! as_usual {
     )*};
 }
 
-impl QueryDispatcher for SmallShapeDispatcher {
+impl QueryDispatcher for Dispatcher {
     as_usual! {
         intersection_test(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> bool;
         distance(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> f32;
