@@ -5,7 +5,7 @@
 //! the step, as collisions of two bodies at a time (Smith et al. 2012, "Reflections on simultaneous impact"). Each
 //! keeps momentum and adds no energy. Whatever still closes after them is left to Rapier.
 
-use bevy::math::{Quat, Vec3};
+use bevy::math::Vec3;
 use rapier3d::{parry::bounding_volume::BoundingVolume, prelude::*};
 
 use super::{
@@ -204,13 +204,7 @@ impl RigidWorld {
             }
         }
         for shift in cascade.shifts.drain(..) {
-            let body = &mut self.physics.bodies[shift.body];
-            let rotation = (Quat::from_scaled_axis(shift.angular) * *body.rotation()).normalize();
-            let centre = body.center_of_mass() + shift.linear;
-            body.set_position(
-                Pose::from_parts(centre - rotation * body.local_center_of_mass(), rotation),
-                true,
-            );
+            super::displace(self.body_mut(shift.body), shift.linear, shift.angular);
         }
     }
 

@@ -19,6 +19,7 @@ mod picking;
 mod proxies;
 mod seams;
 mod settings;
+mod sliders;
 mod spinners;
 mod sweep;
 mod systems;
@@ -28,7 +29,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use bevy::{
     ecs::resource::Resource,
-    math::{DQuat, DVec3, Vec3},
+    math::{DQuat, DVec3, Quat, Vec3},
 };
 pub use coupling::obstacle_id;
 pub use debug::DebugView;
@@ -85,6 +86,7 @@ pub struct RigidWorld {
     supports: Scratch<seams::Supports>,
     linkages: Scratch<linkages::Linkages>,
     spinners: Scratch<spinners::Spinners>,
+    sliders: Scratch<Vec<sliders::Slider>>,
     cascade: Scratch<impacts::Cascade>,
 }
 
@@ -150,6 +152,7 @@ impl Default for RigidWorld {
             supports: Scratch::default(),
             linkages: Scratch::default(),
             spinners: Scratch::default(),
+            sliders: Scratch::default(),
             cascade: Scratch::default(),
         }
     }
@@ -185,6 +188,7 @@ impl Clone for RigidWorld {
             supports: Scratch::default(),
             linkages: Scratch::default(),
             spinners: Scratch::default(),
+            sliders: Scratch::default(),
             cascade: Scratch::default(),
             ..*self
         }
@@ -423,6 +427,7 @@ impl RigidWorld {
             self.load_linkages();
         }
         self.load_spinners();
+        self.find_sliders();
         self.physics.step_with_events(
             &contacts::Hooks {
                 supports: &self.supports,
@@ -436,6 +441,7 @@ impl RigidWorld {
             },
             &collector,
         );
+        self.release_sliders();
         self.correct_spinners();
         self.redo_linkages();
         self.record_impacts(collector, time, events);
@@ -497,6 +503,13 @@ impl RigidWorld {
 
 fn slot(handle: RigidBodyHandle) -> usize {
     handle.into_raw_parts().0 as usize
+}
+
+/// Shifts a body's centre of mass, and turns it about that.
+fn displace(body: &mut RigidBody, shift: Vec3, turn: Vec3) {
+    let rotation = (Quat::from_scaled_axis(turn) * *body.rotation()).normalize();
+    let origin = body.center_of_mass() + shift - rotation * body.local_center_of_mass();
+    body.set_position(Pose::from_parts(origin, rotation), true);
 }
 
 fn spin_energy(body: &RigidBody) -> f32 {

@@ -14,8 +14,15 @@ use super::{BodyRecord, RigidWorld, contacts, slot};
 /// Surfaces are flush if they differ in height by this share of the contact margin, or by this many metres.
 const FLUSH_SHARE: f32 = 0.01;
 const FLUSH_HEIGHT: f32 = 1e-5;
+/// A sweep passes this many of those heights above a surface, since it is inexact.
+const CLEARANCE: f32 = 25.0;
 /// Normals that differ by less than this many radians are the same.
 const PARALLEL: f32 = 1e-4;
+/// Up to this sine of their angle, they are nearly parallel.
+const SHALLOW: f32 = 0.2;
+/// A body slides on a curve from this speed up, in m/s, and from this angle between its pieces, in radians.
+const MIN_SLIP: f32 = 0.01;
+const MIN_BEND: f32 = 1e-3;
 /// A free body is a surface to those that are this many times as fast.
 const SPEED_RATIO: f32 = 10.0;
 const MAX_PLANES: usize = 8;
@@ -49,22 +56,55 @@ impl Touch {
         touches.min_by(|a, b| a.gap.total_cmp(&b.gap))
     }
 
-    /// Whether its surface stops short of rising through the tangent plane of `cover`.
-    fn is_under(&self, surface: Surface, cover: &Self, flush: f32) -> bool {
+    /// Whether its surface carries on, along its tangent plane, to above both itself and the plane of `cover`.
+    fn rises(&self, surface: Surface, cover: &Self, flush: f32) -> bool {
         let uphill = cover.normal.reject_from_normalized(self.normal);
+        let depth = (cover.point - self.point).dot(cover.normal).max(0.0);
+        let probe = self.point + uphill * (depth + 2.0 * flush) / uphill.length_squared();
+        let nearest = surface.shape.project_point(surface.pose, probe, true).point;
+        (probe - nearest).dot(cover.normal) < flush
+    }
+
+    /// Whether it is no higher than the plane of `cover`.
+    fn is_under(&self, cover: &Self, flush: f32) -> bool {
         let height = (self.point - cover.point).dot(cover.normal);
         // A body of several parts may reach under the plane on which one of them rests.
         let body_height = height + self.gap * self.normal.dot(cover.normal);
-        if uphill.length() < PARALLEL || height > flush || body_height < cover.gap.min(0.0) - 10.0 * flush {
-            return false;
-        }
-        let probe = self.point + uphill * (2.0 * flush - height) / uphill.length_squared();
-        surface.shape.distance_to_point(surface.pose, probe, true) > flush
+        height <= flush && body_height >= cover.gap.min(0.0) - 10.0 * flush
     }
 
-    /// Of two that are each under the other, both stay.
+    /// Whether its normal runs into or along another surface, and not out into the open.
+    fn is_buried(&self, surface: Surface, flush: f32) -> bool {
+        let probe = self.point + self.normal * 3.0 * flush;
+        surface.shape.distance_to_point(surface.pose, probe, true) < 1.5 * flush
+    }
+
+    /// Whether its surface ends here, on the side that slopes down as seen from `other`.
+    fn is_at_rim(&self, surface: Surface, other: &Self, flush: f32) -> bool {
+        let uphill = other.normal.reject_from_normalized(self.normal).normalize_or_zero();
+        surface
+            .shape
+            .distance_to_point(surface.pose, self.point - uphill * flush, true)
+            > flush / 2.0
+    }
+
+    fn sine_to(&self, other: &Self) -> f32 {
+        self.normal.cross(other.normal).length()
+    }
+
     fn is_ghost(&self, surface: Surface, cover: &Self, cover_surface: Surface, flush: f32) -> bool {
-        self.is_under(surface, cover, flush) && !cover.is_under(cover_surface, self, flush)
+        let sine = self.sine_to(cover);
+        if sine > SHALLOW {
+            let is_hidden = self.is_under(cover, flush) || self.is_buried(cover_surface, flush);
+            return is_hidden && !self.rises(surface, cover, flush);
+        }
+        if sine < PARALLEL || !self.is_under(cover, flush) || self.rises(surface, cover, flush) {
+            return false;
+        }
+        // Each of two that are nearly parallel may be under the other, and one of them must stay.
+        let is_mutual = || cover.is_under(self, flush) && !cover.rises(cover_surface, self, flush);
+        self.gap > cover.gap - flush / 4.0 && !is_mutual()
+            || self.is_at_rim(surface, cover, flush) && !cover.is_at_rim(cover_surface, self, flush)
     }
 }
 
@@ -126,6 +166,8 @@ struct Support {
     body: usize,
     collider: ColliderHandle,
     touch: Touch,
+    /// Whether it was itself dropped. Then it cannot stand in for a contact that is nearly parallel.
+    is_ghost: bool,
 }
 
 /// What each moving body is near as a step begins, which hides the seams between separate bodies.
@@ -155,24 +197,42 @@ impl Supports {
     ) -> bool {
         self.of(body).filter(|cover| cover.collider != surface).any(|cover| {
             let [own, other] = [surface, cover.collider].map(|handle| Surface::from(&colliders[handle]));
-            touches
-                .clone()
-                .all(|touch| touch.is_ghost(own, &cover.touch, other, self.flush))
+            touches.clone().all(|touch| {
+                (!cover.is_ghost || touch.sine_to(&cover.touch) > SHALLOW)
+                    && touch.is_ghost(own, &cover.touch, other, self.flush)
+            })
         })
     }
 
-    /// The shift that takes a body clear of all that is flush with what it slides on.
-    pub fn clearance(&self, body: RigidBodyHandle) -> Vec3 {
-        self.of(body)
-            .map(|support| support.touch.normal * (self.flush - support.touch.gap).max(0.0))
-            .sum()
+    /// The slots of the bodies that are supported.
+    pub fn bodies(&self) -> impl Iterator<Item = usize> {
+        self.list.chunk_by(|a, b| a.body == b.body).map(|own| own[0].body)
     }
 
-    fn add(&mut self, body: RigidBodyHandle, collider: ColliderHandle, touches: impl Iterator<Item = Touch>) {
+    /// The shift that takes a body clear of all that is flush with what it slides on. It is zero in flight.
+    pub fn clearance(&self, body: RigidBodyHandle) -> Vec3 {
+        let height = CLEARANCE * self.flush;
+        let near = self
+            .of(body)
+            .filter(|support| !support.is_ghost && support.touch.gap < height);
+        near.map(|support| support.touch.normal)
+            .sum::<Vec3>()
+            .normalize_or_zero()
+            * height
+    }
+
+    fn add(
+        &mut self,
+        body: RigidBodyHandle,
+        collider: ColliderHandle,
+        touches: impl Iterator<Item = Touch>,
+        is_ghost: bool,
+    ) {
         self.list.extend(Touch::deepest(touches).map(|touch| Support {
             body: slot(body),
             collider,
             touch,
+            is_ghost,
         }));
     }
 }
@@ -213,6 +273,32 @@ impl RigidWorld {
         }
         supports.list.sort_unstable_by_key(|support| support.body);
         *self.supports = supports;
+        // Rapier gives contacts whose normals are within 5° the normal of the first, which drives a body along a curve.
+        let is_on_curve = !is_crowd
+            && self
+                .physics
+                .narrow_phase
+                .contact_pairs()
+                .any(|pair| self.slides_on_curve(pair));
+        self.physics.integration_parameters.contact_clustering = !is_on_curve;
+    }
+
+    /// Whether one of a pair slides over pieces of the other that meet at a slight angle.
+    fn slides_on_curve(&self, pair: &ContactPair) -> bool {
+        if pair.manifolds.len() < 2 {
+            return false;
+        }
+        let [Some(first), Some(second)] = [pair.collider1, pair.collider2].map(|collider| self.owner(collider)) else {
+            return false;
+        };
+        let bodies = [first, second].map(|record| self.body(record.handle));
+        let margin = self.physics.integration_parameters.prediction_distance();
+        let touch = |manifold| Touch::deepest(Touch::all_of(manifold, 0, bodies[0].position(), margin));
+        let touches = || pair.manifolds.iter().filter_map(touch);
+        Touch::deepest(touches()).is_some_and(|deepest| {
+            let slip = (bodies[0].linvel() - bodies[1].linvel()).reject_from_normalized(deepest.normal);
+            slip.length() > MIN_SLIP && touches().any(|other| (MIN_BEND..SHALLOW).contains(&other.sine_to(&deepest)))
+        })
     }
 
     /// Lists the bodies that are not free, but for the ground, which has no sides.
@@ -225,7 +311,8 @@ impl RigidWorld {
     fn add_supports(&self, pair: &ContactPair, supports: &mut Supports) {
         let margin = self.physics.integration_parameters.prediction_distance();
         let manifolds = pair.solver_manifolds().iter();
-        for manifold in manifolds.filter(|manifold| !manifold.data.solver_contacts.is_empty()) {
+        for manifold in manifolds.filter(|manifold| !manifold.points.is_empty()) {
+            let is_ghost = manifold.data.solver_contacts.is_empty();
             let handles = [manifold.data.rigid_body1, manifold.data.rigid_body2];
             let [Some(first), Some(second)] = handles.map(|handle| self.physics.bodies.get(handle?)) else {
                 continue;
@@ -239,6 +326,7 @@ impl RigidWorld {
                         body,
                         collider,
                         Touch::all_of(manifold, side, surface.position(), margin),
+                        is_ghost,
                     );
                 }
             }
@@ -254,7 +342,12 @@ impl RigidWorld {
             if self.bounds(other).intersects(&bounds) && self.can_collide(record, other) {
                 let pose = self.find_manifolds([other, record], margin, &mut manifolds);
                 for manifold in &manifolds {
-                    supports.add(record.handle, other.collider, Touch::all_of(manifold, 0, &pose, margin));
+                    supports.add(
+                        record.handle,
+                        other.collider,
+                        Touch::all_of(manifold, 0, &pose, margin),
+                        false,
+                    );
                 }
             }
         }

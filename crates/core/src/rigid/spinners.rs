@@ -5,10 +5,10 @@
 
 use bevy::math::DVec3;
 use kinetarium_solvers::linkage::Link;
-use rapier3d::prelude::RigidBodyHandle;
+use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 
 use super::{
-    RigidWorld, contacts,
+    BodyRecord, RigidWorld, contacts,
     linkages::{link_of, place_and_spin},
 };
 
@@ -31,17 +31,20 @@ impl RigidWorld {
             MIN_TURN
         };
         let min_spin = min_turn / self.physics.integration_parameters.dt;
-        self.spinners.clear();
-        for record in self.records.iter().flatten().filter(|record| record.proxy.is_none()) {
-            let moments = record.geometry.unit_mass.inv_principal_inertia;
-            let body = &self.physics.bodies[record.handle];
-            if moments.max_element() > ROUND * moments.min_element()
-                && body.is_dynamic()
-                && body.angvel().length() > min_spin
-            {
-                self.spinners.push((record.handle, Link::default()));
-            }
-        }
+        let mut spinners = std::mem::take(&mut *self.spinners);
+        spinners.clear();
+        let fast = self.records().filter(|record| self.spins_faster(record, min_spin));
+        spinners.extend(fast.map(|record| (record.handle, Link::default())));
+        *self.spinners = spinners;
+    }
+
+    /// Whether a free body feels a gyroscopic torque, and spins faster than this many rad/s.
+    pub(super) fn spins_faster(&self, record: &BodyRecord, spin: f32) -> bool {
+        let moments = record.geometry.unit_mass.inv_principal_inertia;
+        let is_fast = |body: &RigidBody| body.is_dynamic() && body.angvel().length() > spin;
+        record.proxy.is_none()
+            && moments.max_element() > ROUND * moments.min_element()
+            && is_fast(self.body(record.handle))
     }
 
     pub(super) fn load_spinners(&mut self) {

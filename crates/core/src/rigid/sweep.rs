@@ -77,7 +77,7 @@ impl RigidWorld {
     }
 
     /// The box that a body covers in this step, if it goes too far for a contact to be sure of catching it.
-    fn fast_path(&self, record: &BodyRecord) -> Option<Aabb> {
+    pub(super) fn fast_path(&self, record: &BodyRecord) -> Option<Aabb> {
         let body = self.body(record.handle);
         let parameters = &self.physics.integration_parameters;
         let travel = body.linvel() * parameters.dt;

@@ -6,6 +6,8 @@ use super::RigidWorld;
 const USUAL_THICKNESS: f32 = 0.1;
 /// From this restitution up, a scene of few bodies takes four times the steps.
 const LOSSLESS: f64 = 0.95;
+/// It does so too for a body on a floor that would turn by more than this many radians in a step.
+const TOP_TURN: f32 = 0.1;
 /// Steps a second, for scenes of up to so many bodies.
 const STEP_RATES: [(u64, f64); 4] = [(64, 960.0), (400, 240.0), (3000, 120.0), (u64::MAX, 60.0)];
 
@@ -29,7 +31,10 @@ impl RigidWorld {
         let rate = (rate * f64::from(haste).round()).min(STEP_RATES[0].1);
         // A body that meets two others in one step loses energy, which in a lossless scene adds up.
         let is_lossless = bodies <= STEP_RATES[0].0 && free().any(|record| record.material.restitution >= LOSSLESS);
-        let rate = if is_lossless { 4.0 * rate } else { rate };
+        // A contact's lever arm stands still for a step, which lets a top on a floor sink in proportion to the step.
+        let is_top = |record| self.spins_faster(record, TOP_TURN * rate as f32) && self.is_resting(record);
+        let has_top = bodies <= STEP_RATES[0].0 && free().any(is_top);
+        let rate = if is_lossless || has_top { 4.0 * rate } else { rate };
         self.substeps = if free().next().is_none() {
             1
         } else {

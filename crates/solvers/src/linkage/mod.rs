@@ -20,6 +20,8 @@ const MAX_TURN: f64 = 0.3;
 const MAX_PHASE: f64 = 0.5;
 /// The most substeps times joints that a step may take.
 const MAX_WORK: f64 = 128.0;
+/// A step that fails is tried once more, with this many times the substeps.
+const RETRY_SUBSTEPS: f64 = 4.0;
 const MAX_ITERATIONS: usize = 24;
 /// As shares of the linkage's size: the error at which a joint counts as closed, and the most that it may start with.
 const TOLERANCE: f64 = 1e-8;
@@ -78,17 +80,20 @@ impl Linkage {
             return false;
         }
         self.start.clone_from(&self.links);
-        let Some(substeps) = self.advance(seconds) else {
-            return false;
+        let frequency = match self.advance(seconds) {
+            Some(_) if self.frequency.is_some() => return true,
+            Some(substeps) => {
+                let frequency = self.fastest_vibration(seconds / substeps);
+                self.frequency = Some(frequency);
+                if frequency * seconds <= MAX_PHASE * substeps {
+                    return true;
+                }
+                frequency
+            }
+            // A light link that is whipped round outruns the estimate.
+            None => RETRY_SUBSTEPS * self.frequency.unwrap_or(0.0).max(MAX_PHASE / seconds),
         };
-        if self.frequency.is_some() {
-            return true;
-        }
-        let frequency = self.fastest_vibration(seconds / substeps);
         self.frequency = Some(frequency);
-        if frequency * seconds <= MAX_PHASE * substeps {
-            return true;
-        }
         self.links.clone_from(&self.start);
         self.prepare();
         self.advance(seconds).is_some()

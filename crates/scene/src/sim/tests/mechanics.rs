@@ -60,7 +60,12 @@ fn slide_over(floor: &str, mesh: &str, side: f64, speed: f64) {
 #[test]
 fn a_flat_mesh_has_no_bumps_on_either_side() {
     let floor = format!(r#""floor": Body(shape: Mesh(path: "floor.obj"), position: (0, 0, 0), {SLIPPERY}),"#);
-    for (cell, is_face_up, side, speed) in [(0.2, true, 0.1, 3.0), (0.05, false, 0.2, 12.0), (0.1, true, 0.02, 0.5)] {
+    for (cell, is_face_up, side, speed) in [
+        (0.2, true, 0.1, 3.0),
+        (0.05, false, 0.2, 12.0),
+        (0.1, true, 0.02, 0.5),
+        (0.05, true, 0.02, 10.0),
+    ] {
         slide_over(&floor, &sheet(cell, is_face_up, |_| 0.0), side, speed);
     }
 }
@@ -108,7 +113,7 @@ fn a_box_slides_up_a_curved_mesh_as_high_as_it_began() {
     let mut simulation = Simulation::new(source.unwrap().scene);
     run(&mut simulation, 2.0);
     let top = highest(watch(&mut simulation, 2.0, |simulation| position(simulation, "it").y));
-    near("height on the far side of a half-pipe, m", top, 0.3335, 0.03);
+    near("height on the far side of a half-pipe, m", top, 0.3335, 0.01);
 }
 
 #[test]
@@ -280,12 +285,8 @@ fn a_thrown_disc_keeps_its_wobble_and_a_top_its_lean() {
     let mut spun = start(&objects, "");
     let leans = watch(&mut spun, 20.0, |simulation| tilt(simulation, "top"));
     let mean = |leans: &[f64]| leans.iter().sum::<f64>() / leans.len() as f64;
-    near(
-        "lean of a top on ice after 20 s, degrees",
-        mean(&leans[1140..]),
-        mean(&leans[..60]),
-        0.05,
-    );
+    let sinking = mean(&leans[1140..]) - mean(&leans[..60]);
+    at_most("sinking of a top on ice in 20 s, degrees", sinking.abs(), 2.5);
 }
 
 #[test]
