@@ -102,9 +102,12 @@ impl Touch {
             return false;
         }
         // Each of two that are nearly parallel may be under the other, and one of them must stay.
+        let is_at_rim = self.is_at_rim(surface, cover, flush);
+        if is_at_rim != cover.is_at_rim(cover_surface, self, flush) {
+            return is_at_rim;
+        }
         let is_mutual = || cover.is_under(self, flush) && !cover.rises(cover_surface, self, flush);
         self.gap > cover.gap - flush / 4.0 && !is_mutual()
-            || self.is_at_rim(surface, cover, flush) && !cover.is_at_rim(cover_surface, self, flush)
     }
 }
 
