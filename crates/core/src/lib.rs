@@ -11,6 +11,8 @@ pub mod curve;
 #[cfg(feature = "render")]
 pub mod draw;
 pub mod edits;
+mod guard;
+mod islands;
 pub mod kinds;
 pub mod library;
 pub mod look;
@@ -40,12 +42,13 @@ impl PluginGroup for SimulationPlugins {
             .add(tick::TickPlugin)
             .add(outputs::OutputsPlugin)
             .add(edits::EditsPlugin)
+            .add(guard::GuardPlugin)
             .add(anchors::AnchorsPlugin)
             .add(rigid::RigidPlugin)
             .add(kinds::field::ForceFieldsPlugin)
             .add(kinds::deformable::DeformablesPlugin)
             .add(kinds::sparks::SparksPlugin);
-        kinds::add_plugins(shared)
+        kinds::add_plugins(shared).add(islands::IslandsPlugin)
     }
 }
 

@@ -31,6 +31,7 @@ pub const PRESETS: &[Preset] = presets![
     "ponytail",
     "jogger",
     "ribbons",
+    "mobile",
     "flag",
     "drape",
     "tear",

@@ -92,7 +92,9 @@ fn a_jump_carries_chains_and_cloth_without_a_whip() {
     for frame_rate in [25.0, 144.0] {
         let mut app = game(frame_rate);
         let holder = spawn(&mut app, Transform::IDENTITY);
-        let chain = spawn(&mut app, (rope(0.5), AttachedTo(holder)));
+        let mut beside_curtain = rope(0.5);
+        beside_curtain.dynamics.collide = false;
+        let chain = spawn(&mut app, (beside_curtain, AttachedTo(holder)));
         let cloth = spawn(&mut app, (curtain(), AttachedTo(holder)));
         run(&mut app, 1.0);
         let hem = tip(&app, cloth);
@@ -112,9 +114,16 @@ fn a_fast_holder_is_not_taken_to_jump_again_and_again() {
     app.add_systems(Update, glide);
     let holder = spawn(&mut app, (Transform::IDENTITY, Glides(Vec3::X * 40.0)));
     let chain = spawn(&mut app, (rope(0.5), AttachedTo(holder)));
-    run(&mut app, 2.0);
-    // The air blows it straight back.
-    assert_near(tip(&app, chain) - points(&app, chain)[0], DVec3::NEG_X * 0.5, 0.1);
+    let headwind = Wind {
+        velocity: DVec3::NEG_X,
+        gusts: 0.0,
+        ..default()
+    };
+    spawn(&mut app, headwind);
+    run(&mut app, 4.0);
+    // It leans to where its weight balances the drag of 41 m/s. A chain that was carried would feel only 1 m/s.
+    let lean = DVec3::new(-0.3 * 41.0, -GRAVITY, 0.0).normalize();
+    assert_near(tip(&app, chain) - points(&app, chain)[0], lean * 0.5, 0.02);
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod plain;
 mod points;
 mod solid;
 mod tearing;
+mod ties;
 
 use std::ops::Range;
 
@@ -43,12 +44,13 @@ const SLICE_RATE: f32 = 240.0;
 /// The most substeps a second, where the tuning does not fix their number.
 const MAX_RATE: f32 = 7680.0;
 /// Bodies with fewer points than this in all are not worth handing to other threads.
-const MIN_PARALLEL: usize = 400;
+pub(crate) const MIN_PARALLEL: usize = 400;
 
 /// The working memory of a step, which is kept for reuse.
 #[derive(Clone, Default)]
 pub struct Solver {
     contacts: Scratch<contacts::Contacts>,
+    clusters: Scratch<Vec<ties::Cluster>>,
 }
 
 /// One iteration over the constraints. The first of a substep carries a `prediction`.
@@ -62,7 +64,7 @@ struct Iteration {
 }
 
 /// The equal substeps that a tick is divided into.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Substeps {
     pub count: u32,
     pub dt: f32,
@@ -76,13 +78,21 @@ impl Substeps {
         }
     }
 
+    fn per_slice(self) -> u32 {
+        let slices = (SLICE_RATE * self.dt * self.count as f32 - 1e-3).ceil().max(1.0) as u32;
+        self.count.div_ceil(slices)
+    }
+
+    /// The numbers of the substeps in the slice that has this one.
+    pub fn slice_of(self, substep: u32) -> Range<u32> {
+        let first = substep - substep % self.per_slice();
+        first..self.count.min(first + self.per_slice())
+    }
+
     /// The numbers of the substeps in each slice.
     pub fn slices(self) -> impl Iterator<Item = Range<u32>> {
-        let slices = (SLICE_RATE * self.dt * self.count as f32 - 1e-3).ceil().max(1.0) as u32;
-        let per_slice = self.count.div_ceil(slices);
-        (0..self.count)
-            .step_by(per_slice as usize)
-            .map(move |first| first..self.count.min(first + per_slice))
+        let firsts = (0..self.count).step_by(self.per_slice() as usize);
+        firsts.map(move |first| self.slice_of(first))
     }
 }
 
@@ -170,9 +180,7 @@ impl Solver {
                 .par_iter_mut()
                 .with_min_len(min_len)
                 .for_each(|body| body.solve(iteration));
-            for body in bodies.iter_mut() {
-                body.solve_attachments(obstacles, dt);
-            }
+            ties::solve(bodies, obstacles, &mut self.clusters, dt);
         }
         self.contacts.solve(bodies, obstacles, dt);
     }
