@@ -253,8 +253,11 @@ impl RigidWorld {
             || pairs.any(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
     }
 
-    /// Whether any contact pushed a body in the latest step.
+    /// Whether a contact pushed a body in the latest step, or an island whose push is cut to suit Rapier's passes.
     pub(super) fn was_pushed(&self, body: RigidBodyHandle) -> bool {
+        if self.record(body).is_some_and(|record| record.loan.force != Vec3::ZERO) {
+            return true;
+        }
         let colliders = self.body(body).colliders().iter();
         let pairs = colliders.flat_map(|&collider| self.physics.contact_pairs_with(collider));
         pairs.flat_map(ContactPair::solver_manifolds).any(|manifold| {

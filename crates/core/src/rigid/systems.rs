@@ -80,10 +80,8 @@ fn step_bodies(
     mut rigid: ResMut<RigidWorld>,
     mut events: ResMut<TickEvents>,
 ) {
-    let clock = &forces.clock;
-    let index = ((substep.time - clock.time() + clock.step()) / substep.seconds).round();
-    let shares = [index, index + 1.0].map(|index| index * substep.seconds / clock.step());
-    rigid.drive_limbs(&characters, shares, clock.step() as f32);
+    let shares = [substep.index, substep.index + 1].map(|index| f64::from(index) / f64::from(substep.count));
+    rigid.drive_limbs(&characters, shares, forces.clock.step() as f32);
     rigid.step(substep.time, &forces.fields, hand.0.as_ref(), &mut events);
 }
 
