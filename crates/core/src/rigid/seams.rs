@@ -14,8 +14,8 @@ use super::{BodyRecord, RigidWorld, contacts, slot};
 /// Surfaces are flush if they differ in height by this share of the contact margin, or by this many metres.
 const FLUSH_SHARE: f32 = 0.01;
 const FLUSH_HEIGHT: f32 = 1e-5;
-/// A sweep passes this many of those heights above a surface, since it is inexact.
-const CLEARANCE: f32 = 25.0;
+/// A sweep is inexact, so it passes above a surface by this share of the body's half-thickness.
+const CLEARANCE: f32 = 0.25;
 /// Normals that differ by less than this many radians are the same.
 const PARALLEL: f32 = 1e-4;
 /// Up to this sine of their angle, they are nearly parallel.
@@ -213,10 +213,10 @@ impl Supports {
     }
 
     /// The shift that takes a body clear of all that is flush with what it slides on. It is zero in flight.
-    pub fn clearance(&self, body: RigidBodyHandle) -> Vec3 {
-        let height = CLEARANCE * self.flush;
+    pub fn clearance(&self, record: &BodyRecord) -> Vec3 {
+        let height = CLEARANCE * record.geometry.thickness;
         let near = self
-            .of(body)
+            .of(record.handle)
             .filter(|support| !support.is_ghost && support.touch.gap < height);
         near.map(|support| support.touch.normal)
             .sum::<Vec3>()

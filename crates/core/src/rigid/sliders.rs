@@ -37,7 +37,7 @@ impl RigidWorld {
             .filter_map(|slot| self.records.get(slot)?.as_ref());
         for record in supported.filter(|record| self.fast_path(record).is_some()) {
             let body = self.body(record.handle);
-            let lift = self.supports.clearance(record.handle);
+            let lift = self.supports.clearance(record);
             if lift != Vec3::ZERO {
                 sliders.push(Slider {
                     body: record.handle,

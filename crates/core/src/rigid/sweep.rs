@@ -105,7 +105,12 @@ impl RigidWorld {
             stop_at_penetration: false,
             compute_impact_geometry_on_penetration: false,
         };
-        let clear_of_seams = Pose::from_translation(self.supports.clearance(mover.handle)) * *a.position();
+        let lift = if b.is_dynamic() {
+            Vec3::ZERO
+        } else {
+            self.supports.clearance(mover)
+        };
+        let clear_of_seams = Pose::from_translation(lift) * *a.position();
         let hit = cast_shapes(
             &clear_of_seams,
             a.linvel(),

@@ -60,34 +60,46 @@ fn slide_over(floor: &str, mesh: &str, side: f64, speed: f64) {
 #[test]
 fn a_flat_mesh_has_no_bumps_on_either_side() {
     let floor = format!(r#""floor": Body(shape: Mesh(path: "floor.obj"), position: (0, 0, 0), {SLIPPERY}),"#);
-    for (cell, is_face_up, side, speed) in [
-        (0.2, true, 0.1, 3.0),
-        (0.05, false, 0.2, 12.0),
-        (0.1, true, 0.02, 0.5),
-        (0.05, true, 0.02, 10.0),
-    ] {
+    for (cell, is_face_up, side, speed) in [(0.2, true, 0.1, 3.0), (0.05, false, 0.2, 12.0), (0.1, true, 0.02, 0.5)] {
         slide_over(&floor, &sheet(cell, is_face_up, |_| 0.0), side, speed);
     }
 }
 
+fn slide_over_tiles(tile: f64, side: f64, speed: f64) {
+    let describe = |index: u32| {
+        format!(
+            "shape: Box(size: ({tile}, 0.2, 1)), position: ({}, -0.1, 0)",
+            f64::from(index) * tile
+        )
+    };
+    let tiles = || (0..(6.0 / tile) as u32).map(describe);
+    let body = |(index, tile)| format!(r#""tile{index}": Body({tile}, {SLIPPERY}),"#);
+    slide_over(&tiles().enumerate().map(body).collect::<String>(), "", side, speed);
+    let parts: String = tiles().map(|tile| format!("({tile}),")).collect();
+    let floor = format!(r#""floor": Body(shape: Compound(parts: [{parts}]), position: (0, 0, 0), {SLIPPERY}),"#);
+    slide_over(&floor, "", side, speed);
+}
+
 #[test]
 fn flush_tiles_have_no_bumps_as_bodies_or_as_parts() {
-    for (tile, side, speed) in [(1.0, 0.1, 3.0), (0.1, 0.1, 0.4), (0.5, 0.02, 10.0), (0.012, 0.3, 2.0)] {
-        let tiles = || {
-            let place = move |index| f64::from(index) * tile;
-            (0..(6.0 / tile) as u32).map(move |index| {
-                format!(
-                    "shape: Box(size: ({tile}, 0.2, 1)), position: ({}, -0.1, 0)",
-                    place(index)
-                )
-            })
-        };
-        let body = |(index, tile)| format!(r#""tile{index}": Body({tile}, {SLIPPERY}),"#);
-        slide_over(&tiles().enumerate().map(body).collect::<String>(), "", side, speed);
-        let parts: String = tiles().map(|tile| format!("({tile}),")).collect();
-        let floor = format!(r#""floor": Body(shape: Compound(parts: [{parts}]), position: (0, 0, 0), {SLIPPERY}),"#);
-        slide_over(&floor, "", side, speed);
-    }
+    slide_over_tiles(1.0, 0.1, 3.0);
+    slide_over_tiles(0.1, 0.1, 0.4);
+}
+
+#[test]
+fn flush_tiles_have_no_bumps_for_a_small_fast_body() {
+    slide_over_tiles(0.5, 0.02, 10.0);
+}
+
+#[test]
+fn flush_tiles_have_no_bumps_in_a_crowd() {
+    slide_over_tiles(0.012, 0.3, 2.0);
+}
+
+#[test]
+fn a_flat_mesh_has_no_bumps_for_a_small_fast_body() {
+    let floor = format!(r#""floor": Body(shape: Mesh(path: "floor.obj"), position: (0, 0, 0), {SLIPPERY}),"#);
+    slide_over(&floor, &sheet(0.05, true, |_| 0.0), 0.02, 10.0);
 }
 
 #[test]
