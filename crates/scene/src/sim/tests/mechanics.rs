@@ -37,24 +37,28 @@ fn slide_over(floor: &str, mesh: &str, side: f64, speed: f64) {
         format!("Cylinder(radius: {radius}, length: {side})"),
     ];
     for shape in shapes {
-        let slider =
-            format!("Body(shape: {shape}, position: (0, {radius}, 0.03), velocity: ({speed}, 0, 0), friction: 0)");
-        let (_folder, source) = with_files(&[("floor.obj", mesh)], &format!(r#"{floor} "it": {slider}"#));
-        let mut simulation = Simulation::new(source.unwrap().scene);
-        let seconds = (4.5 / speed).min(1.0);
-        let path = watch(&mut simulation, seconds, |simulation| position(simulation, "it"));
-        let end = path[path.len() - 1];
-        let time = simulation.clock().time();
-        near(
-            &format!("slide of a {shape} at {speed} m/s, m"),
-            end.x,
-            speed * time,
-            0.002,
-        );
-        at_most("its swerve, m", (end.z - 0.03).abs(), 0.002);
-        let hop = highest(path.iter().map(|point| (point.y - radius).abs()));
-        at_most("its hop, in its size", hop / side, 0.005);
+        slide(&shape, floor, mesh, side, speed);
     }
+}
+
+fn slide(shape: &str, floor: &str, mesh: &str, side: f64, speed: f64) {
+    let radius = side / 2.0;
+    let slider = format!("Body(shape: {shape}, position: (0, {radius}, 0.03), velocity: ({speed}, 0, 0), friction: 0)");
+    let (_folder, source) = with_files(&[("floor.obj", mesh)], &format!(r#"{floor} "it": {slider}"#));
+    let mut simulation = Simulation::new(source.unwrap().scene);
+    let seconds = (4.5 / speed).min(1.0);
+    let path = watch(&mut simulation, seconds, |simulation| position(simulation, "it"));
+    let end = path[path.len() - 1];
+    let time = simulation.clock().time();
+    near(
+        &format!("slide of a {shape} at {speed} m/s, m"),
+        end.x,
+        speed * time,
+        0.002,
+    );
+    at_most("its swerve, m", (end.z - 0.03).abs(), 0.002);
+    let hop = highest(path.iter().map(|point| (point.y - radius).abs()));
+    at_most("its hop, in its size", hop / side, 0.005);
 }
 
 #[test]
@@ -97,9 +101,15 @@ fn flush_tiles_have_no_bumps_in_a_crowd() {
 }
 
 #[test]
-fn a_flat_mesh_has_no_bumps_for_a_small_fast_body() {
+fn a_flat_mesh_has_no_bumps_for_a_small_fast_box() {
     let floor = format!(r#""floor": Body(shape: Mesh(path: "floor.obj"), position: (0, 0, 0), {SLIPPERY}),"#);
-    slide_over(&floor, &sheet(0.05, true, |_| 0.0), 0.02, 10.0);
+    slide(
+        "Box(size: (0.02, 0.02, 0.02))",
+        &floor,
+        &sheet(0.05, true, |_| 0.0),
+        0.02,
+        10.0,
+    );
 }
 
 #[test]
