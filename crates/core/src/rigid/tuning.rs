@@ -8,6 +8,8 @@ const USUAL_THICKNESS: f32 = 0.1;
 const LOSSLESS: f64 = 0.95;
 /// It does so too for a body on a floor that would turn by more than this many radians in a step.
 const TOP_TURN: f32 = 0.1;
+/// It does so too where a free body is tied to something this many times as heavy.
+const MAX_MASS_RATIO: f32 = 30.0;
 /// Steps a second, for scenes of up to so many bodies.
 const STEP_RATES: [(u64, f64); 4] = [(64, 960.0), (400, 240.0), (3000, 120.0), (u64::MAX, 60.0)];
 
@@ -35,6 +37,9 @@ impl RigidWorld {
         let is_top = |record| self.spins_faster(record, TOP_TURN * rate as f32) && self.is_resting(record);
         let has_top = bodies <= STEP_RATES[0].0 && free().any(is_top);
         let rate = if is_lossless || has_top { 4.0 * rate } else { rate };
+        // A light body passes a load on to its contacts and joints only once a step, so it yields by the step squared.
+        let has_light_link = bodies <= STEP_RATES[0].0 && self.tied_mass_ratio > MAX_MASS_RATIO;
+        let rate = if has_light_link { 4.0 * STEP_RATES[0].1 } else { rate };
         self.substeps = if free().next().is_none() {
             1
         } else {
