@@ -20,8 +20,11 @@ const MAX_TURN: f64 = 0.3;
 const MAX_PHASE: f64 = 0.5;
 /// The most substeps times joints that a step may take.
 const MAX_WORK: f64 = 128.0;
-/// A step that fails is tried once more, with this many times the substeps.
+/// A step that fails is tried again, with this many times the substeps.
 const RETRY_SUBSTEPS: f64 = 4.0;
+const MAX_ATTEMPTS: usize = 4;
+/// A step fails if its energy changes by this share of the kinetic energy and the work of the forces over the size.
+const MAX_ENERGY_ERROR: f64 = 2e-4;
 const MAX_ITERATIONS: usize = 24;
 /// As shares of the linkage's size: the error at which a joint counts as closed, and the most that it may start with.
 const TOLERANCE: f64 = 1e-8;
@@ -80,23 +83,50 @@ impl Linkage {
             return false;
         }
         self.start.clone_from(&self.links);
-        let frequency = match self.advance(seconds) {
-            Some(_) if self.frequency.is_some() => return true,
-            Some(substeps) => {
-                let frequency = self.fastest_vibration(seconds / substeps);
-                self.frequency = Some(frequency);
-                if frequency * seconds <= MAX_PHASE * substeps {
-                    return true;
+        for _ in 0..MAX_ATTEMPTS {
+            let frequency = match self.advance(seconds) {
+                Some(_) if self.frequency.is_some() => return true,
+                Some(substeps) => {
+                    let frequency = self.fastest_vibration(seconds / substeps);
+                    self.frequency = Some(frequency);
+                    if frequency * seconds <= MAX_PHASE * substeps {
+                        return true;
+                    }
+                    frequency
                 }
-                frequency
+                // A light link that is whipped round outruns the estimate.
+                None => RETRY_SUBSTEPS * self.frequency.unwrap_or(0.0).max(MAX_PHASE / seconds),
+            };
+            self.frequency = Some(frequency);
+            self.links.clone_from(&self.start);
+            self.prepare();
+        }
+        false
+    }
+
+    /// Its energy, with the steady forces' counted from the start of the step. There is none if anything else does work.
+    fn energy(&self) -> Option<f64> {
+        let mut energy = 0.0;
+        for (link, start) in self.links.iter().zip(&self.start) {
+            if link.torque != DVec3::ZERO || !link.is_free() && link.velocity != Velocity::default() {
+                return None;
             }
-            // A light link that is whipped round outruns the estimate.
-            None => RETRY_SUBSTEPS * self.frequency.unwrap_or(0.0).max(MAX_PHASE / seconds),
-        };
-        self.frequency = Some(frequency);
-        self.links.clone_from(&self.start);
-        self.prepare();
-        self.advance(seconds).is_some()
+            energy += link.kinetic_energy() - link.force.dot(link.position - start.position);
+        }
+        for joint in &self.joints {
+            if let JointKind::Spring {
+                length,
+                stiffness,
+                resistance,
+            } = joint.kind
+            {
+                if resistance.abs() > f64::from(f32::EPSILON) * stiffness {
+                    return None;
+                }
+                energy += stiffness * (joint.span(&self.links).length() - length).powi(2) / 2.0;
+            }
+        }
+        Some(energy)
     }
 
     /// Whether the joints are closed, no hinge is at a limit, and no slack rope has come taut.
@@ -120,13 +150,22 @@ impl Linkage {
         if substeps * self.joints.len().max(1) as f64 > MAX_WORK {
             return None;
         }
+        let before = self.energy();
+        let scale: f64 = (self.links.iter())
+            .map(|link| link.kinetic_energy() + link.force.length() * self.size)
+            .sum();
+        let closing_work: f64 = self.links.iter().map(|link| link.force.length()).sum::<f64>()
+            * self.system.rows.iter().map(|row| row.error.abs()).sum::<f64>();
         for index in 0..substeps as u32 {
             if index > 0 {
                 self.reactions.fill(0.0);
             }
             self.substep(seconds / substeps).then_some(())?;
         }
-        Some(substeps)
+        let error = before
+            .zip(self.energy())
+            .map_or(0.0, |(before, after)| (after - before).abs());
+        (error <= MAX_ENERGY_ERROR * scale + closing_work).then_some(substeps)
     }
 
     fn substep(&mut self, seconds: f64) -> bool {

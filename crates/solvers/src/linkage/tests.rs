@@ -83,9 +83,20 @@ fn random_chains_keep_their_energy() {
         let before = energy(&chain);
         let scale: f64 = chain.links.iter().map(|link| link.force.length() * length).sum();
         for _ in 0..4800 {
-            assert!(step(&mut chain), "seed {seed}");
+            let links = chain.links.clone();
+            if step(&mut chain) {
+                continue;
+            }
+            // It may decline a whip, which shorter steps must then follow.
+            chain.links = links;
+            for _ in 0..64 {
+                chain.frequency = None;
+                chain.prepare();
+                assert!(chain.step(STEP / 64.0), "seed {seed}");
+            }
         }
         let error = (energy(&chain) - before).abs() / scale;
+        println!("seed {seed}: {error:.1e}");
         assert!(error < 5e-3, "seed {seed}: {error}");
     }
 }
