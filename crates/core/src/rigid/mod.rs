@@ -7,14 +7,21 @@ mod contacts;
 mod coupling;
 mod debug;
 mod detail;
+mod dispatcher;
 mod forces;
 mod geometry;
+mod impacts;
+mod limbs;
+mod linkages;
 mod loans;
 mod obstacle_shapes;
+mod pairs;
 mod picking;
 mod proxies;
+mod seams;
 mod settings;
-mod small_shapes;
+mod sliders;
+mod spinners;
 mod sweep;
 mod systems;
 mod tuning;
@@ -26,12 +33,12 @@ use std::{
 
 use bevy::{
     ecs::resource::Resource,
-    math::{DQuat, DVec3, Vec3},
+    math::{DQuat, DVec3, Quat, Vec3},
 };
 pub use coupling::obstacle_id;
 pub use debug::DebugView;
 pub use geometry::Geometry;
-use kinetarium_solvers::field::Fields;
+use kinetarium_solvers::{field::Fields, scratch::Scratch};
 pub use picking::PickShape;
 pub use proxies::{Effect, FreeMotion, ProxyCollider, Push, proxy_groups};
 use rapier3d::prelude::*;
@@ -82,6 +89,13 @@ pub struct RigidWorld {
     proxies_made: u64,
     /// Which proxies an object meets.
     groups: HashMap<ObjectId, InteractionGroups>,
+    limbs: limbs::Limbs,
+    scenery: Scratch<Vec<ColliderHandle>>,
+    supports: Scratch<seams::Supports>,
+    linkages: Scratch<linkages::Linkages>,
+    spinners: Scratch<spinners::Spinners>,
+    sliders: Scratch<Vec<sliders::Slider>>,
+    cascade: Scratch<impacts::Cascade>,
 }
 
 /// What is known of a body beyond what Rapier keeps.
@@ -105,8 +119,19 @@ pub struct BodyRecord {
     /// Its energy of rotation at the start of the tick.
     spin_energy: f32,
     is_wet: bool,
+    /// Whether its rebounds are corrected.
+    is_lively: bool,
+    /// Whether it stands for a collider of a character, which the other solvers meet by themselves.
+    is_limb: bool,
     level: detail::Level,
     proxy: Option<Box<proxies::Proxy>>,
+}
+
+impl BodyRecord {
+    /// Whether it is not free and has sides, which the ground has not.
+    fn is_scenery(&self) -> bool {
+        self.geometry.unit_mass.inv_mass == 0.0 && self.geometry.shape.as_halfspace().is_none()
+    }
 }
 
 pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
@@ -116,7 +141,7 @@ pub fn pose(position: DVec3, rotation: DQuat) -> Pose {
 impl Default for RigidWorld {
     fn default() -> Self {
         let mut physics = PhysicsWorld::new();
-        physics.narrow_phase = NarrowPhase::with_query_dispatcher(small_shapes::SmallShapeDispatcher);
+        physics.narrow_phase = NarrowPhase::with_query_dispatcher(dispatcher::Dispatcher);
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
         Self {
             physics,
@@ -133,6 +158,13 @@ impl Default for RigidWorld {
             proxy_count: 0,
             proxies_made: 0,
             groups: HashMap::new(),
+            limbs: limbs::Limbs::default(),
+            scenery: Scratch::default(),
+            supports: Scratch::default(),
+            linkages: Scratch::default(),
+            spinners: Scratch::default(),
+            sliders: Scratch::default(),
+            cascade: Scratch::default(),
         }
     }
 }
@@ -163,6 +195,13 @@ impl Clone for RigidWorld {
             sweeps: self.sweeps.clone(),
             bounces: self.bounces.clone(),
             groups: self.groups.clone(),
+            limbs: self.limbs.clone(),
+            scenery: Scratch::default(),
+            supports: Scratch::default(),
+            linkages: Scratch::default(),
+            spinners: Scratch::default(),
+            sliders: Scratch::default(),
+            cascade: Scratch::default(),
             ..*self
         }
     }
@@ -231,6 +270,8 @@ impl RigidWorld {
             loan: loans::Loan::default(),
             spin_energy: 0.0,
             is_wet: false,
+            is_lively: false,
+            is_limb: false,
             level,
             proxy: None,
         });
@@ -252,16 +293,18 @@ impl RigidWorld {
     }
 
     fn configure_body(&mut self, handle: RigidBodyHandle) {
-        let Some(BodyRecord {
+        let Some(record) = &mut self.records[slot(handle)] else {
+            return;
+        };
+        let is_scenery = record.is_scenery();
+        let BodyRecord {
             collider,
             geometry,
             material,
             level,
+            is_lively,
             ..
-        }) = &self.records[slot(handle)]
-        else {
-            return;
-        };
+        } = record;
         let collider = &mut self.physics.colliders[*collider];
         let mut mass = geometry.unit_mass;
         if mass.mass() > 0.0 {
@@ -275,9 +318,9 @@ impl RigidWorld {
         collider.set_friction(material.friction as f32);
         collider.set_restitution(material.restitution as f32);
         // The hook costs the reuse of contacts, which a crowd needs more than exact rebounds.
-        let is_lively =
+        *is_lively =
             mass.mass() > 0.0 && (self.capacity <= contacts::CROWD || material.restitution >= contacts::LIVELY);
-        collider.set_active_hooks(if is_lively {
+        collider.set_active_hooks(if *is_lively || is_scenery {
             ActiveHooks::MODIFY_SOLVER_CONTACTS
         } else {
             ActiveHooks::empty()
@@ -334,8 +377,9 @@ impl RigidWorld {
         self.handles.get(&key).copied()
     }
 
+    /// All but characters' limbs.
     fn records(&self) -> impl Iterator<Item = &BodyRecord> {
-        self.records.iter().flatten()
+        self.records.iter().flatten().filter(|record| !record.is_limb)
     }
 
     pub fn record(&self, handle: RigidBodyHandle) -> Option<&BodyRecord> {
@@ -382,15 +426,26 @@ impl RigidWorld {
         for blast in blasts {
             self.set_off(blast);
         }
+        self.find_scenery();
+        self.find_linkages();
+        self.find_spinners();
         self.substeps
     }
 
     fn step(&mut self, time: f64, fields: &Fields, hand: Option<&Grip>, events: &mut Vec<TickEvent>) {
         self.apply_forces(time, fields, hand, events);
+        self.find_supports();
         self.sweep();
         let collector = contacts::ImpactCollector::default();
+        self.load_linkages();
+        if self.pass_on_impacts(&collector) {
+            self.load_linkages();
+        }
+        self.load_spinners();
+        self.find_sliders();
         self.physics.step_with_events(
-            &contacts::Rebound {
+            &contacts::Hooks {
+                supports: &self.supports,
                 gravity: self.physics.gravity,
                 step: self.physics.integration_parameters.dt,
                 passes: self.settings.iterations as f32,
@@ -401,6 +456,9 @@ impl RigidWorld {
             },
             &collector,
         );
+        self.release_sliders();
+        self.correct_spinners();
+        self.redo_linkages();
         self.record_impacts(collector, time, events);
         self.audit_sweeps();
         self.note_pressed_proxies();
@@ -461,6 +519,13 @@ impl RigidWorld {
 
 fn slot(handle: RigidBodyHandle) -> usize {
     handle.into_raw_parts().0 as usize
+}
+
+/// Shifts a body's centre of mass, and turns it about that.
+fn displace(body: &mut RigidBody, shift: Vec3, turn: Vec3) {
+    let rotation = (Quat::from_scaled_axis(turn) * *body.rotation()).normalize();
+    let origin = body.center_of_mass() + shift - rotation * body.local_center_of_mass();
+    body.set_position(Pose::from_parts(origin, rotation), true);
 }
 
 fn spin_energy(body: &RigidBody) -> f32 {

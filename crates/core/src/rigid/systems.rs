@@ -4,6 +4,7 @@ use bevy::{app::Plugin, ecs::schedule::ScheduleLabel};
 
 use super::RigidWorld;
 use crate::{
+    obstacles::CharacterColliders,
     prelude::*,
     tick::{PendingEvents, Tick, TickEvents},
 };
@@ -75,9 +76,12 @@ fn step_bodies(
     substep: Res<Substep>,
     forces: Forces,
     hand: Res<Hand>,
+    characters: Res<CharacterColliders>,
     mut rigid: ResMut<RigidWorld>,
     mut events: ResMut<TickEvents>,
 ) {
+    let shares = [substep.index, substep.index + 1].map(|index| f64::from(index) / f64::from(substep.count));
+    rigid.drive_limbs(&characters, shares, forces.clock.step() as f32);
     rigid.step(substep.time, &forces.fields, hand.0.as_ref(), &mut events);
 }
 

@@ -6,6 +6,8 @@ use super::RigidWorld;
 const USUAL_THICKNESS: f32 = 0.1;
 /// From this restitution up, a scene of few bodies takes four times the steps.
 const LOSSLESS: f64 = 0.95;
+/// It does so too for a body on a floor that would turn by more than this many radians in a step.
+const TOP_TURN: f32 = 0.1;
 /// It does so too where a free body is tied to something this many times as heavy.
 const MAX_MASS_RATIO: f32 = 30.0;
 /// Steps a second, for scenes of up to so many bodies.
@@ -31,7 +33,10 @@ impl RigidWorld {
         let rate = (rate * f64::from(haste).round()).min(STEP_RATES[0].1);
         // A body that meets two others in one step loses energy, which in a lossless scene adds up.
         let is_lossless = bodies <= STEP_RATES[0].0 && free().any(|record| record.material.restitution >= LOSSLESS);
-        let rate = if is_lossless { 4.0 * rate } else { rate };
+        // A contact's lever arm stands still for a step, which lets a top on a floor sink in proportion to the step.
+        let is_top = |record| self.spins_faster(record, TOP_TURN * rate as f32) && self.is_resting(record);
+        let has_top = bodies <= STEP_RATES[0].0 && free().any(is_top);
+        let rate = if is_lossless || has_top { 4.0 * rate } else { rate };
         // A light body passes a load on to its contacts and joints only once a step, so it yields by the step squared.
         let has_light_link = bodies <= STEP_RATES[0].0 && self.tied_mass_ratio > MAX_MASS_RATIO;
         let rate = if has_light_link { 4.0 * STEP_RATES[0].1 } else { rate };

@@ -11,6 +11,7 @@ mod fluid;
 mod history;
 mod hosting;
 mod joints;
+mod mechanics;
 mod memory;
 mod rigid;
 mod sheets;
