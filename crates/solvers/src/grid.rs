@@ -5,9 +5,6 @@
 
 use glam::{IVec2, IVec3, Vec3A, Vec3Swizzles};
 
-/// A search covers nine rows of three cells. This is the row that holds its centre.
-const OWN_ROW: i32 = 4;
-
 #[derive(Clone, Default)]
 pub struct Grid {
     inverse_cell: f32,
@@ -68,31 +65,17 @@ impl Grid {
     /// Visits each point within the search radius of `centre` once, with its index and its squared distance.
     #[inline]
     pub fn for_each_near(&self, centre: Vec3A, mut visit: impl FnMut(u32, f32)) {
-        self.search(centre, 0, |_, index, distance_squared| visit(index, distance_squared));
-    }
-
-    /// Visits the neighbours of one of the grid's own points that come after it, so that each pair is met once.
-    #[inline]
-    pub fn for_each_after(&self, (centre, centre_index): (Vec3A, u32), mut visit: impl FnMut(u32)) {
-        self.search(centre, OWN_ROW, |row, index, _| {
-            if row > OWN_ROW || index > centre_index {
-                visit(index);
-            }
-        });
-    }
-
-    #[inline]
-    fn search(&self, centre: Vec3A, first_row: i32, mut visit: impl FnMut(i32, u32, f32)) {
         let cell = self.cell(centre);
         let radius_squared = self.inverse_cell.powi(-2);
-        for row in first_row..9 {
+        // Nine rows of three cells.
+        for row in 0..9 {
             let start = cell.wrapping_add(IVec3::new(-1, row % 3 - 1, row / 3 - 1));
             let first = self.slot(start);
             let slots = self.starts.len() - 1;
             let mut scan = |from: usize, to: usize| {
                 for entry in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
                     if entry.row == start.yz() && entry.point.distance_squared(centre) <= radius_squared {
-                        visit(row, entry.index, entry.point.distance_squared(centre));
+                        visit(entry.index, entry.point.distance_squared(centre));
                     }
                 }
             };
@@ -118,15 +101,6 @@ mod tests {
                 .map(|_| Vec3A::from([(); 3].map(|()| random.between(-1.0, 1.0) as f32)))
                 .collect();
             grid.fill(points.iter().copied().zip(0..), 0.3);
-            let mut pairs = 0;
-            let mut both_ways = 0;
-            for point in points.iter().copied().zip(0..) {
-                grid.for_each_after(point, |_| pairs += 1);
-            }
-            for &point in &points {
-                grid.for_each_near(point, |_, _| both_ways += 1);
-            }
-            assert_eq!(2 * pairs + count, both_ways);
             for &centre in &points {
                 let mut found = Vec::new();
                 grid.for_each_near(centre, |index, _| found.push(index));

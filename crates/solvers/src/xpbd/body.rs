@@ -160,15 +160,6 @@ impl Deformable {
         }
     }
 
-    /// Whether a point is on the surface.
-    pub fn is_exposed(&self, point: usize) -> bool {
-        if let Matter::Solid(solid) = &self.matter {
-            solid.is_exposed[point]
-        } else {
-            true
-        }
-    }
-
     pub fn elastic_energy(&self) -> f64 {
         match &self.matter {
             Matter::Cloth(cloth) => cloth.energy(&self.points.positions),

@@ -207,13 +207,14 @@ pub fn add_air_forces<S: Simd>(
         let (along, speed) = (flow * (1.0 / 3.0)).direction_and_length();
         let cosine = along.dot(normal);
         let resistance = speed * air.half_density;
-        let coefficients = (normal * (cosine * air.lift)).add_scaled(
-            along,
-            (cosine * cosine).mul_add(air.drag - air.lift, air.drag * air.friction),
-        );
         // The force is taken implicitly, so that the lightest sheet cannot overtake the wind.
-        let magnitude = resistance * speed * double_area.min(max_double_area.load(simd))
-            / resistance.mul_add(6.0 * air.drag.max(air.lift) * air.time_over_density, 6.0);
+        let resistance = resistance / resistance.mul_add(air.drag.max(air.lift) * air.time_over_density, 1.0);
+        // Lift only turns the flow. Taken in one step it would also speed it up, which this drag takes back.
+        let squared = cosine * cosine;
+        let turning_drag = resistance * (squared - squared * squared) * (air.lift * air.lift * air.time_over_density);
+        let along_flow = squared.mul_add(air.drag - air.lift, air.drag * air.friction) + turning_drag;
+        let coefficients = (normal * (cosine * air.lift)).add_scaled(along, along_flow);
+        let magnitude = resistance * speed * double_area.min(max_double_area.load(simd)) * (1.0 / 6.0);
         for (lane, force) in (coefficients * magnitude).to_aos().to_array().into_iter().enumerate() {
             for corner in points {
                 forces[corner[lane] as usize] += force;

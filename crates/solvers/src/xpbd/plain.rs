@@ -125,11 +125,12 @@ fn air([a, b, c]: [Vec3A; 3], flow: Vec3A, air: Air) -> Vec3A {
     let (normal, double_area) = (b - a).cross(c - a).normalize_and_length();
     let (along, speed) = flow.normalize_and_length();
     let cosine = along.dot(normal);
-    let coefficients =
-        along * air.drag * (cosine * cosine + air.friction) + (normal - along * cosine) * air.lift * cosine;
-    coefficients * air.half_density * speed * speed * double_area
-        / 6.0
-        / (1.0 + air.half_density * speed * air.drag.max(air.lift) * air.time_over_density)
+    let resistance = air.half_density * speed;
+    let resistance = resistance / (1.0 + resistance * air.drag.max(air.lift) * air.time_over_density);
+    let lift = (normal - along * cosine) * air.lift * cosine;
+    let turning_drag = lift.length_squared() * resistance * air.time_over_density;
+    let drag = along * (air.drag * (cosine * cosine + air.friction) + turning_drag);
+    (drag + lift) * resistance * speed * double_area / 6.0
 }
 
 fn cloud(random: &mut Random, count: usize) -> Vec<Vec3A> {

@@ -66,7 +66,6 @@ pub struct Solid {
     /// The volume that is lumped at each point.
     pub(super) volumes: Vec<f32>,
     pub faces: Vec<[u32; 3]>,
-    pub(super) is_exposed: Vec<bool>,
     pub(super) spacing: f32,
     /// The mean over the tetrahedra of stiffness over mass, for a unit of modulus and density.
     stiffness_over_mass: f32,
@@ -129,10 +128,6 @@ impl Solid {
         };
         let stiffness_over_mass = elements.iter().map(stiffness_over_mass).sum::<f32>() / tetrahedra.len() as f32;
         let faces = outer_faces(tetrahedra);
-        let mut is_exposed = vec![false; rest.len()];
-        for &point in faces.as_flattened() {
-            is_exposed[point as usize] = true;
-        }
         Self {
             material,
             smoothed: material,
@@ -141,7 +136,6 @@ impl Solid {
             band_width,
             volumes,
             faces,
-            is_exposed,
             spacing: lattice.spacing,
             stiffness_over_mass,
         }
