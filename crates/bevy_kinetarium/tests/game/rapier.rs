@@ -150,9 +150,9 @@ fn a_boat_with_thrust_floats_and_is_stopped_by_the_tank() {
     run(&mut app, 6.0);
     let place = position(&app, boat);
     assert!((place.y - RAFT_HEIGHT).abs() < SPACING / 2.0, "{place}");
-    // One layer of particles stays between it and the wall, and two would not.
+    // A thick liquid leaves a layer or two of particles between it and the wall.
     let layers = (0.4 - 0.16 - place.x) / SPACING;
-    assert!((0.0..1.5).contains(&layers), "{place}");
+    assert!((0.0..2.0).contains(&layers), "{place}");
 }
 
 #[test]

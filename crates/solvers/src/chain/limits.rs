@@ -15,17 +15,24 @@ pub struct Limits {
 
 impl Limits {
     /// The nearest direction to the unit `direction` within an elliptical cone round `rest`, or `None` if it is inside.
+    /// `side` is a unit vector at right angles to `rest`.
     fn clamp(&self, rest: Vec3, side: Vec3, direction: Vec3) -> Option<Vec3> {
-        let side = side
-            .reject_from_normalized(rest)
-            .try_normalize()
-            .unwrap_or_else(|| rest.any_orthonormal_vector());
         let back = side.cross(rest);
         let (toward, sine) = Vec2::new(direction.dot(side), direction.dot(back)).normalize_and_length();
         let radii = Vec2::new(self.side, if toward.y > 0.0 { self.back } else { self.forward }).max(Vec2::splat(1e-3));
         let (toward, max_angle) =
             nearest_on_ellipse(radii, toward * sine.atan2(direction.dot(rest)))?.normalize_and_length();
         Some(rest * max_angle.cos() + (side * toward.x + back * toward.y) * max_angle.sin())
+    }
+}
+
+/// The direction nearest to x at right angles to a segment of the target pose. A segment along x takes y.
+fn side_of(rest: Vec3) -> Vec3 {
+    let back = Vec3::X.cross(rest);
+    if back.length_squared() < 1e-10 {
+        Vec3::Y
+    } else {
+        rest.cross(back).normalize()
     }
 }
 
@@ -53,7 +60,7 @@ impl Chain {
         for index in 0..self.nodes.len() - 1 {
             let rest = self.segment(&self.shape, index);
             let direction = self.segment(&self.positions, index).normalize_or_zero();
-            if let Some(allowed) = limits.clamp(rotation * rest, rotation * Vec3::X, direction) {
+            if let Some(allowed) = limits.clamp(rotation * rest, rotation * side_of(rest), direction) {
                 let compliance = self.carrier_compliance(index, obstacles);
                 self.correct_joint(index, allowed - direction, compliance, index == 0);
             }

@@ -199,7 +199,10 @@ impl Deformable {
         let fraction = 1.0 - (-SMOOTHING_RATE * world.seconds).exp();
         match &mut self.matter {
             Matter::Cloth(cloth) => cloth.smooth_material(fraction),
-            Matter::Solid(solid) => solid.smooth_material(fraction),
+            Matter::Solid(solid) => {
+                solid.smooth_material(fraction);
+                solid.find_inversion(&self.points.positions);
+            }
         }
         self.take_up_fluid_loads(world.seconds);
         let previous_pin_velocity = self.pin_velocity;

@@ -67,6 +67,8 @@ pub struct Solid {
     pub(super) volumes: Vec<f32>,
     pub faces: Vec<[u32; 3]>,
     pub(super) spacing: f32,
+    /// Whether any tetrahedron was flat or inside out at the start of the tick.
+    pub(super) is_inverted: bool,
     /// The mean over the tetrahedra of stiffness over mass, for a unit of modulus and density.
     stiffness_over_mass: f32,
 }
@@ -137,8 +139,14 @@ impl Solid {
             volumes,
             faces,
             spacing: lattice.spacing,
+            is_inverted: false,
             stiffness_over_mass,
         }
+    }
+
+    pub(super) fn find_inversion(&mut self, positions: &[Vec3A]) {
+        let volume = |corners: &[u32; 4]| edges(corners.map(|point| positions[point as usize])).determinant();
+        self.is_inverted = self.tetrahedra.iter().any(|(corners, _)| volume(corners) <= 0.0);
     }
 
     /// The relative change of the total volume from rest.

@@ -250,7 +250,7 @@ fn random_assembly(random: &mut Random) -> String {
         _ => {}
     }
     match random.below(3) {
-        0 => objects.push(r#""stack": Stack(layout: Grid(count: (1, 3, 1)), position: (-0.3, 0, 0))"#.into()),
+        0 => objects.push(r#""stack": Stack(layout: Grid(counts: (1, 3, 1)), position: (-0.3, 0, 0))"#.into()),
         1 => objects.push(
             r#""water": Fluid(tank: (min: (-0.3, 0, -0.2), max: (0.3, 0.4, 0.2)),
                 blocks: [(min: (-0.3, 0, -0.2), max: (0.3, 0.15, 0.2))], spacing: 0.05)"#

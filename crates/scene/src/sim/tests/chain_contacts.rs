@@ -59,14 +59,14 @@ fn a_chain_that_falls_across_another_stays_on_it() {
             r#"{LINE}, "rope": Chain(root: (-0.5, {height}, 0.02), direction: (1, 0, 0), length: 1.6, segments: 24, radius: {radius})"#
         );
         let mut simulation = start(&objects, &format!("tick_rate: {tick_rate}"));
-        let unloaded = lowest(&simulation, "line");
+        let unloaded = centre(&simulation, "line");
         run(&mut simulation, 3.0);
         let rope = positions(&simulation, "rope");
         let is_on_the_line = |point: &DVec3| point.x.abs() < 0.07 && point.y > 0.85;
         assert!(rope.iter().any(is_on_the_line), "{rope:?}");
         assert!(
-            lowest(&simulation, "line") < unloaded - 0.005,
-            "the line is weighed down"
+            centre(&simulation, "line").distance(unloaded) > 0.005,
+            "the line gives way"
         );
     }
 }

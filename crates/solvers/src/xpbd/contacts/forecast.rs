@@ -302,7 +302,8 @@ impl ObstaclePath {
     pub fn new(obstacle: &Obstacle, spacing: f32, Outlook { horizon, dt, .. }: Outlook) -> Self {
         let arm = match obstacle.shape {
             ObstacleShape::Capsule { half_length, .. } => half_length,
-            ObstacleShape::Plane => 0.0,
+            // A plane, also one that is a part of another shape, has no size to go by.
+            _ if obstacle.shape.bounding_radius().is_infinite() => 0.0,
             _ => obstacle.shape.bounding_radius(),
         };
         let start = obstacle.before;

@@ -45,7 +45,8 @@ fn skin(body: &Deformable) -> f32 {
 fn collides_with_itself(body: &Deformable) -> bool {
     match &body.matter {
         Matter::Cloth(cloth) => cloth.material.self_collision && body.hull().is_none(),
-        Matter::Solid(_) => true,
+        // Contacts would lock a body that is partly inside out.
+        Matter::Solid(solid) => !solid.is_inverted,
     }
 }
 
