@@ -76,13 +76,19 @@ impl Deformable {
         let added_before = self.added_mass();
         self.smooth_fluid_loads();
         self.update_masses();
-        if !self.smoothed_fluid_loads.is_empty() {
+        if !self.smoothed_fluid_loads.is_empty() && !self.is_hanging_sheet() {
             self.damp_wet_points(seconds);
             self.join_added_mass(added_before);
         }
         for (velocity, rate) in self.points.velocities.iter_mut().zip(&self.fluid_recoil.catch_up) {
             *velocity += rate;
         }
+    }
+
+    /// Whether it is an open sheet with driven pins. That has no rigid motion to speak of, and slides through a liquid
+    /// edgewise, so it takes a liquid's force and mass alone.
+    pub fn is_hanging_sheet(&self) -> bool {
+        self.hull().is_none() && self.pin_velocity.is_some()
     }
 
     fn added_mass(&self) -> f32 {

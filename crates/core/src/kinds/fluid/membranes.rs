@@ -66,6 +66,9 @@ impl Membranes {
             }
             let inverse_masses = &state.body.points.inverse_masses;
             membrane.inverse_masses.clone_from(inverse_masses);
+            if state.body.is_hanging_sheet() {
+                membrane.inverse_masses.fill(0.0);
+            }
             // Where several liquids are near, only one may allow for the forces.
             membrane.assumed_forces.clear();
             if state.body.fluid_recoil.liquid == Some(liquid.0) {
