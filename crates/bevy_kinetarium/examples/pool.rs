@@ -1,7 +1,7 @@
 //! Water in a basin of a game's own Rapier colliders. Its light bodies float, and its heavy one sinks.
 
 use bevy::{light::CascadeShadowConfigBuilder, prelude::*};
-use bevy_kinetarium::{prelude::*, settings::Region};
+use bevy_kinetarium::{prelude::*, settings::Block};
 use bevy_rapier3d::prelude::*;
 
 fn main() {
@@ -18,9 +18,10 @@ fn main() {
 
 fn spawn_water(mut commands: Commands) {
     commands.spawn(Fluid {
-        blocks: vec![Region {
+        blocks: vec![Block {
             min: DVec3::new(-0.8, 0.0, -0.5),
             max: DVec3::new(0.8, 0.28, 0.5),
+            ..default()
         }],
         spacing: 0.035,
         color: settings::Color::hex(0x14b4d8),

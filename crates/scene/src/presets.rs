@@ -43,6 +43,9 @@ pub const PRESETS: &[Preset] = presets![
     "fountain",
     "honey",
     "whirlpool",
+    "oil-and-water",
+    "ink",
+    "wave-tank",
     "finale"
 ];
 

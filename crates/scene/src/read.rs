@@ -10,6 +10,9 @@ use super::{
     typos,
 };
 
+/// Records, each with another name that released files may give it.
+const OTHER_NAMES: [(&str, &str); 1] = [("Block", "Region")];
+
 /// Reads `node`, which was parsed from `text`, as the value at `path`.
 pub fn read(text: &str, node: &Node, slot: Slot, path: &Path) -> Result<Value, Vec<Problem>> {
     let mut reader = Reader {
@@ -94,7 +97,7 @@ impl Reader<'_> {
             (Kind::List(_), NodeKind::List(items)) => Some(self.list(at, items, slot)),
             (Kind::Map(_), NodeKind::Map(entries)) => Some(self.map(at, entries, slot)),
             (Kind::Record(record), NodeKind::Fields(name, entries))
-                if name.as_ref().is_none_or(|n| n == record.name) =>
+                if name.as_ref().is_none_or(|name| is_called(record, name)) =>
             {
                 Some(self.record(record, entries))
             }
@@ -197,6 +200,10 @@ impl Reader<'_> {
             .map(|(value, field)| value.unwrap_or_else(&field.default));
         Value::Record(record, values.collect())
     }
+}
+
+fn is_called(record: &Record, name: &str) -> bool {
+    name == record.name || OTHER_NAMES.contains(&(record.name, name))
 }
 
 pub fn no_such_field(record: &Record, key: &str) -> String {

@@ -84,7 +84,7 @@ fn shuffle<S: Simd, const PICKS: i32>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
 }
 
 #[inline(always)]
-fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+pub fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
     const LOW: i32 = 0b01_00_01_00;
     const HIGH: i32 = 0b11_10_11_10;
     const EVEN: i32 = 0b10_00_10_00;

@@ -40,7 +40,7 @@ fn tank() -> Fluid {
             max: water.max.with_y(0.5),
             ..water
         }),
-        blocks: vec![water],
+        blocks: vec![water.into()],
         spacing: 0.05,
         ..default()
     }

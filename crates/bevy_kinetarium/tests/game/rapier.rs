@@ -1,6 +1,6 @@
 //! Objects among a game's own Rapier colliders and bodies.
 
-use bevy_kinetarium::settings::{self, ChainEnd, ClothShape, ParticleSource, Region, Shape};
+use bevy_kinetarium::settings::{self, Block, ChainEnd, ClothShape, ParticleSource, Region, Shape};
 use bevy_rapier3d::prelude::*;
 use kinetarium_core::rigid::RigidWorld;
 
@@ -106,7 +106,7 @@ fn water() -> Fluid {
             max: block.max.with_y(1.0),
             ..block
         }),
-        blocks: vec![block],
+        blocks: vec![block.into()],
         spacing: SPACING,
         viscosity: 5.0,
         ..default()
@@ -329,9 +329,10 @@ fn drop_everything(app: &mut App, extras: impl Bundle + Clone) -> Vec<(&'static 
         ..default()
     };
     let puddle = Fluid {
-        blocks: vec![Region {
+        blocks: vec![Block {
             min: DVec3::new(0.9, 0.05, -0.1),
             max: DVec3::new(1.1, 0.25, 0.1),
+            ..default()
         }],
         spacing: 0.05,
         viscosity: 50.0,

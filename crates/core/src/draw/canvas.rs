@@ -128,6 +128,10 @@ impl Canvas {
             .chain(self.liquid.entity())
     }
 
+    pub(crate) fn is_hidden(&self) -> bool {
+        self.is_hidden
+    }
+
     /// Whether the object's surface is shown with a game's material.
     pub(crate) fn has_own_material(&self) -> bool {
         self.own_mesh.local_from_world.is_some()

@@ -1,6 +1,9 @@
 //! Rapier's shapes as the particle solvers take them. A formula is many times quicker than asking Rapier.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::HashSet,
+    sync::{Arc, OnceLock},
+};
 
 use bevy::math::{Quat, Vec2, Vec3, Vec3Swizzles};
 use kinetarium_solvers::{
@@ -9,7 +12,7 @@ use kinetarium_solvers::{
 };
 use rapier3d::{
     parry::{query::RayCast, shape::TypedShape},
-    prelude::{Pose as RapierPose, Ray, SharedShape, Triangle},
+    prelude::{Pose as RapierPose, Ray, SharedShape, TriMesh, TriMeshFlags, Triangle},
 };
 
 /// Up to this many parts, trying each is quicker than a tree.
@@ -121,7 +124,26 @@ impl DistanceField for Terrain {
     }
 }
 
-struct Outline(SharedShape, LazyFeatures);
+/// Any other shape, and for a mesh whether each triangle belongs to a closed surface.
+struct Outline(SharedShape, LazyFeatures, OnceLock<Vec<bool>>);
+
+/// A surface is closed if each of its edges has an even number of triangles.
+fn closed_triangles(mesh: &TriMesh) -> Vec<bool> {
+    let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES | TriMeshFlags::CONNECTED_COMPONENTS;
+    let Ok(welded) = TriMesh::with_flags(mesh.vertices().to_vec(), mesh.indices().to_vec(), flags) else {
+        return Vec::new();
+    };
+    let surfaces = welded.connected_components().map_or(&[][..], |all| &all.face_colors);
+    let mut edges = Vec::new();
+    for (&[a, b, c], &surface) in welded.indices().iter().zip(surfaces) {
+        let sides = [[a, b], [b, c], [c, a]].into_iter().filter(|[from, to]| from != to);
+        edges.extend(sides.map(|[from, to]| (surface, from.min(to), from.max(to))));
+    }
+    edges.sort_unstable();
+    let rims = edges.chunk_by(|a, b| a == b).filter(|shared| shared.len() % 2 == 1);
+    let open: HashSet<u32> = rims.map(|shared| shared[0].0).collect();
+    surfaces.iter().map(|surface| !open.contains(surface)).collect()
+}
 
 impl DistanceField for Outline {
     fn distance(&self, point: Vec3) -> (f32, Vec3) {
@@ -134,7 +156,8 @@ impl DistanceField for Outline {
         }
     }
 
-    /// A place is inside a mesh if each of three rays from it meets an odd number of triangles. An open bowl has no inside.
+    /// A place is inside a mesh if each of three rays from it meets an odd number of triangles of closed surfaces. A cup
+    /// that is one sheet has no inside.
     fn encloses(&self, point: Vec3) -> bool {
         // In no round proportion, so that they miss the edges of a mesh with round sizes.
         const RAYS: [Vec3; 3] = [
@@ -143,15 +166,15 @@ impl DistanceField for Outline {
             Vec3::new(0.1129, -0.8693, -0.4787),
         ];
         let Some(mesh) = self.0.as_trimesh() else { return false };
+        let closed = self.2.get_or_init(|| closed_triangles(mesh));
         let is_odd = |&direction: &Vec3| {
             let ray = Ray::new(point, direction);
             let near = mesh
                 .bvh()
                 .leaves(|node| node.aabb().intersects_local_ray(&ray, f32::MAX));
-            near.filter(|&triangle| mesh.triangle(triangle).intersects_local_ray(&ray, f32::MAX))
-                .count()
-                % 2
-                == 1
+            let solid = near.filter(|&triangle| closed.get(triangle as usize) == Some(&true));
+            let met = solid.filter(|&triangle| mesh.triangle(triangle).intersects_local_ray(&ray, f32::MAX));
+            met.count() % 2 == 1
         };
         RAYS.iter().all(is_odd)
     }
@@ -286,7 +309,7 @@ pub fn obstacle_shape(shape: &SharedShape) -> ObstacleShape {
                 Arc::new(Parts(parts.iter().map(part).collect()))
             }
             _ if shape.as_heightfield().is_some() => Arc::new(Terrain(shape.clone(), OnceLock::new())),
-            _ => Arc::new(Outline(shape.clone(), OnceLock::new())),
+            _ => Arc::new(Outline(shape.clone(), OnceLock::new(), OnceLock::new())),
         };
         let bounds = shape.compute_local_aabb();
         ObstacleShape::Other(solid, bounds.mins.abs().max(bounds.maxs.abs()).length())

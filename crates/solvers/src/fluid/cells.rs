@@ -3,7 +3,7 @@
 use glam::{U64Vec3, Vec3A};
 
 /// The width of a cell in spacings. It must be no less than the kernel's reach.
-const CELL: f32 = 2.0;
+const CELL: f32 = 1.91;
 /// The low bits of an entry hold a particle's index, and the rest its cell's key.
 const INDEX_BITS: u32 = 24;
 /// The most bits that one pass of the sort takes.
@@ -21,26 +21,31 @@ pub struct OccupiedCell {
 pub struct Cells {
     entries: Vec<u64>,
     scratch: Vec<u64>,
-    /// The occupied cells in key order, followed by a sentinel.
+    /// The occupied cells in key order, followed by a row of sentinels.
     pub occupied: Vec<OccupiedCell>,
-    /// What a step along x, y and z adds to a key.
-    strides: U64Vec3,
+    /// What a step to the next row and to the next layer adds to a key.
+    strides: [u64; 2],
 }
 
 impl Cells {
-    /// Sorts the particles by cell, with a stable radix sort.
-    pub fn sort(&mut self, positions: &[Vec3A]) {
-        let (low, high) = bounds(positions.iter().copied());
+    /// Sorts particles that are all within a box by cell, with a stable radix sort.
+    pub fn sort(&mut self, positions: impl Iterator<Item = Vec3A>, (low, high): (Vec3A, Vec3A)) {
         // An empty cell on every side keeps a row from running into the next.
         let corner = (low / CELL).floor() - 1.0;
         let cell = |position: Vec3A| (position / CELL - corner).as_ivec3().as_u64vec3();
         let size = cell(high) + 2;
-        self.strides = U64Vec3::new(1, size.x * size.z, size.x);
+        // With the longest axis slowest, a particle's neighbours are nearest in memory.
+        let mut axes = [0, 2, 1];
+        axes.sort_unstable_by_key(|&axis| (size[axis], axis));
+        self.strides = [size[axes[0]], size[axes[0]] * size[axes[1]]];
+        let mut strides = U64Vec3::ONE;
+        strides[axes[1]] = self.strides[0];
+        strides[axes[2]] = self.strides[1];
         self.entries.clear();
-        self.entries.extend(
-            (0..positions.len()).map(|index| cell(positions[index]).dot(self.strides) << INDEX_BITS | index as u64),
-        );
-        self.scratch.resize(positions.len(), 0);
+        let entry = |(position, index): (Vec3A, u64)| cell(position).dot(strides) << INDEX_BITS | index;
+        self.entries.extend(positions.zip(0..).map(entry));
+        let particles = self.entries.len();
+        self.scratch.resize(particles, 0);
 
         let bits = size.element_product().ilog2() + 1;
         let width = bits.div_ceil(bits.div_ceil(DIGIT_BITS));
@@ -64,7 +69,7 @@ impl Cells {
         }
 
         // Every entry is written, and kept only where a cell begins, since a branch would often be mispredicted.
-        self.occupied.resize(positions.len() + 1, OccupiedCell::default());
+        self.occupied.resize(particles + 1, OccupiedCell::default());
         let mut count = 0;
         let mut last = u64::MAX;
         for (key, particle) in self.entries.iter().map(|entry| entry >> INDEX_BITS).zip(0..) {
@@ -73,10 +78,11 @@ impl Cells {
             last = key;
         }
         self.occupied.truncate(count);
-        self.occupied.push(OccupiedCell {
+        let sentinel = OccupiedCell {
             key: u64::MAX,
-            first: positions.len() as u32,
-        });
+            first: particles as u32,
+        };
+        self.occupied.extend([sentinel; 3]);
     }
 
     /// The index before the sort of the particle that is now at `index`.
@@ -88,8 +94,8 @@ impl Cells {
     /// The key at which each of the nine rows of three cells round a cell begins.
     #[inline]
     pub fn neighbour_row_keys(&self, key: u64) -> [u64; 9] {
-        let first = key - self.strides.element_sum();
-        std::array::from_fn(|row| first + row as u64 / 3 * self.strides.y + row as u64 % 3 * self.strides.z)
+        let first = key - 1 - self.strides[0] - self.strides[1];
+        std::array::from_fn(|row| first + row as u64 / 3 * self.strides[1] + row as u64 % 3 * self.strides[0])
     }
 }
 

@@ -5,57 +5,198 @@
 //! and Teschner (2019), "Interlinked SPH Pressure Solvers for Strong Fluid-Rigid Coupling", though the bodies here are
 //! not sampled with particles.
 
-use glam::{Mat3A, Vec3A};
+use glam::{Mat3, Vec3, Vec3A};
+use rayon::prelude::*;
 
 use super::{
-    block::{Block, Particle},
-    pressure::RELAXATION,
-    walls::{BoundaryContact, Wall, Walls},
+    Particle,
+    block::Block,
+    constants::StepConstants,
+    walls::{Wall, Walls},
 };
 
 /// The largest fraction of its slip that a particle loses to a membrane in a substep. More would shake the membrane.
 const MAX_MEMBRANE_DRAG: f32 = 0.05;
+/// The rate at which the liquid next to a body takes on its motion, in √(g / spacing). It stands for the eddies that a
+/// body sheds, which are finer than a particle, and lets what floats come to rest.
+const BODY_DRAG: f32 = 0.06;
 
 /// An impulse on a free body, and its moment about the centre of mass.
 #[derive(Clone, Copy, Default)]
 struct Impulse {
-    linear: Vec3A,
-    angular: Vec3A,
+    linear: Vec3,
+    angular: Vec3,
 }
 
 impl Impulse {
-    /// Adds an impulse that acts at `lever` from the centre of mass.
-    fn accumulate(&mut self, lever: Vec3A, impulse: Vec3A) {
-        self.linear += impulse;
-        self.angular += lever.cross(impulse);
+    /// An impulse that acts at `lever` from the centre of mass.
+    fn at(lever: Vec3, impulse: Vec3) -> Self {
+        Self {
+            linear: impulse,
+            angular: lever.cross(impulse),
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.linear += other.linear;
+        self.angular += other.angular;
     }
 }
 
 /// A free body or a membrane's recoil, in spacings, substeps and particle masses.
 #[derive(Clone, Copy, Default)]
 struct CoupledBody {
-    centre: Vec3A,
+    centre: Vec3,
     inverse_mass: f32,
-    inverse_inertia: Mat3A,
-    /// From drag and impacts, which do not change with the pressure iterations.
+    inverse_inertia: Mat3,
+    /// From drag, adhesion and impacts, which do not change with the pressure iterations.
     settled: Impulse,
     /// From the pressure of the current iteration.
     from_pressure: Impulse,
-    /// Σ gradient · √(inverse mass) over the body's contacts. It bounds how strongly the body couples their pressures.
-    response_sum: f32,
+    /// The change of its velocity and of its spin that both give.
+    response: [Vec3; 2],
+    load: Load,
+}
+
+/// Sums over a body's contacts that bound how strongly the body couples them.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    /// Σ gradient · √(inverse mass), for the pressure.
+    pressure: f32,
+    /// Σ drag · inverse mass.
+    drag: f32,
 }
 
 impl CoupledBody {
-    fn inverse_mass_at(&self, position: Vec3A, direction: Vec3A) -> f32 {
-        let lever = (position - self.centre).cross(direction);
-        self.inverse_mass + lever.dot(self.inverse_inertia * lever)
+    fn inverse_mass_at(&self, lever: Vec3, direction: Vec3) -> f32 {
+        let moment = lever.cross(direction);
+        self.inverse_mass + moment.dot(self.inverse_inertia * moment)
     }
 
-    /// The change of velocity at `position` that the impulses so far give.
-    fn velocity_at(&self, position: Vec3A) -> Vec3A {
-        let linear = (self.settled.linear + self.from_pressure.linear) * self.inverse_mass;
-        let angular = self.inverse_inertia * (self.settled.angular + self.from_pressure.angular);
-        linear + angular.cross(position - self.centre)
+    fn respond(&mut self) {
+        let mut impulse = self.settled;
+        impulse.add(self.from_pressure);
+        self.response = [
+            impulse.linear * self.inverse_mass,
+            self.inverse_inertia * impulse.angular,
+        ];
+    }
+
+    fn velocity_at(&self, lever: Vec3) -> Vec3 {
+        self.response[0] + self.response[1].cross(lever)
+    }
+}
+
+/// A contact with something that the liquid can move.
+#[derive(Clone, Copy)]
+struct Link {
+    /// Its index in the block's contacts, and its particle's in the block.
+    contact: u32,
+    particle: u32,
+    /// Its body's index in `Touched::shares`.
+    share: u32,
+    lever: Vec3,
+    /// The normal times the gradient.
+    push: Vec3,
+    /// Of drag and adhesion, on the particle.
+    impulse: Vec3,
+}
+
+/// A block's part of the sums for one body.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    body: usize,
+    impulse: Impulse,
+    load: Load,
+}
+
+/// What a block's particles touch and can move.
+#[derive(Default)]
+pub struct Touched {
+    links: Vec<Link>,
+    shares: Vec<Share>,
+}
+
+impl Block {
+    /// Lists the links, and sums their loads.
+    fn link(&mut self, bodies: &[CoupledBody], walls: &Walls, step: &StepConstants) {
+        for (contact, index) in self.contacts.iter().zip(0..) {
+            let Some(body) = walls.body_of(contact.wall).filter(|_| contact.gradient > 0.0) else {
+                continue;
+            };
+            let particle = contact.particle as usize;
+            let material = self.material(particle, step);
+            let lever = self.positions.get(particle) - bodies[body].centre;
+            let slip = (contact.velocity - self.velocities.get(particle)).reject_from_normalized(contact.normal);
+            let (tangent, slip_speed) = slip.normalize_and_length();
+            let mut drag = contact.viscous_drag(material) + contact.friction(slip_speed, material, step);
+            drag +=
+                BODY_DRAG * step.gravity_scale.sqrt() * contact.gradient / material.inverse_mass;
+            drag /= 1.0 + drag * material.inverse_mass;
+            if matches!(contact.wall, Wall::Membrane(..)) {
+                drag = drag.min(MAX_MEMBRANE_DRAG / material.inverse_mass);
+            }
+            let shares = &mut self.touched.shares;
+            let share = shares.iter().rposition(|share| share.body == body).unwrap_or_else(|| {
+                shares.push(Share {
+                    body,
+                    ..Share::default()
+                });
+                shares.len() - 1
+            });
+            let load = &mut shares[share].load;
+            load.pressure += contact.gradient * bodies[body].inverse_mass_at(lever, contact.normal).sqrt();
+            load.drag += drag * bodies[body].inverse_mass_at(lever, tangent);
+            self.touched.links.push(Link {
+                contact: index,
+                particle: contact.particle,
+                share: share as u32,
+                lever,
+                push: contact.normal * contact.gradient,
+                impulse: slip * drag,
+            });
+        }
+    }
+
+    /// Applies drag and adhesion. All of a body's links act at once, so each is scaled down by the whole load.
+    fn drag_bodies(&mut self, bodies: &[CoupledBody], step: &StepConstants) {
+        for link in &mut self.touched.links {
+            let contact = &self.contacts[link.contact as usize];
+            let particle = link.particle as usize;
+            let share = &mut self.touched.shares[link.share as usize];
+            let body = &bodies[share.body];
+            let material = &step.materials[self.identities[particle].1 as usize];
+            let inverse_mass = body.inverse_mass_at(link.lever, contact.normal);
+            let response = contact.gradient * inverse_mass.sqrt() * body.load.pressure;
+            // A body far lighter than the drops on it would be shaken by their pull.
+            let pull = contact.adhesion(material) / (1.0 + response);
+            link.impulse = link.impulse / (1.0 + body.load.drag) + pull;
+            self.velocities.add(particle, link.impulse * material.inverse_mass);
+            share.impulse.add(Impulse::at(link.lever, -link.impulse));
+            // Half of the bound on the body's response is enough, since the iterations are under-relaxed.
+            self.flow.stiffen(particle, 0.5 * response);
+        }
+    }
+
+    /// Sums the impulses of the lookahead pressures on each body.
+    pub fn sum_pressure_on_bodies(&mut self) {
+        for share in &mut self.touched.shares {
+            share.impulse = Impulse::default();
+        }
+        for link in &self.touched.links {
+            let impulse = -link.push * self.flow.lookaheads[link.particle as usize];
+            self.touched.shares[link.share as usize]
+                .impulse
+                .add(Impulse::at(link.lever, impulse));
+        }
+    }
+
+    /// Adds the compression that the bodies give as the pressure moves them.
+    pub fn add_compression_by_bodies(&mut self, coupling: &Coupling) {
+        for link in &self.touched.links {
+            let body = &coupling.bodies[self.touched.shares[link.share as usize].body];
+            self.flow.own_compressions[link.particle as usize] += link.push.dot(body.velocity_at(link.lever));
+        }
     }
 }
 
@@ -63,15 +204,15 @@ impl CoupledBody {
 pub struct Coupling {
     /// One for each obstacle, and then one for each membrane.
     bodies: Vec<CoupledBody>,
-    /// For each contact with a free body or a membrane: the index of its block, its index in that block's contacts, and
-    /// the index in `bodies`.
-    contacts: Vec<(usize, usize, usize)>,
+}
+
+fn shares(blocks: &[Block]) -> impl Iterator<Item = &Share> {
+    blocks.iter().flat_map(|block| &block.touched.shares)
 }
 
 impl Coupling {
-    /// Starts a substep, and applies the drag between the liquid and what it can move. `viscosity` is in spacings
-    /// squared a substep.
-    pub fn begin(&mut self, blocks: &mut [Block], walls: &mut Walls, viscosity: f32) {
+    /// Starts a substep, and applies the drag and adhesion between the liquid and what it can move.
+    pub fn begin(&mut self, blocks: &mut [Block], walls: &Walls, step: &StepConstants) {
         let inertia_unit = walls.mass * walls.spacing * walls.spacing;
         self.bodies.clear();
         self.bodies.extend(walls.obstacles.iter().map(|obstacle| {
@@ -79,117 +220,85 @@ impl Coupling {
                 .body
                 .as_ref()
                 .map_or(CoupledBody::default(), |body| CoupledBody {
-                    centre: Vec3A::from(obstacle.before.to_world(body.centre)) / walls.spacing,
+                    centre: obstacle.before.to_world(body.centre) / walls.spacing,
                     inverse_mass: body.inverse_mass * walls.mass,
-                    inverse_inertia: Mat3A::from(body.inverse_inertia) * inertia_unit,
+                    inverse_inertia: body.inverse_inertia * inertia_unit,
                     ..CoupledBody::default()
                 })
         }));
         self.bodies.extend(walls.membranes.iter().map(|membrane| CoupledBody {
-            centre: membrane.centre,
+            centre: membrane.centre.into(),
             inverse_mass: membrane.recoil.modes.inverse_mass * walls.mass,
-            inverse_inertia: membrane.recoil.modes.inverse_inertia * inertia_unit,
+            inverse_inertia: Mat3::from(membrane.recoil.modes.inverse_inertia) * inertia_unit,
             ..CoupledBody::default()
         }));
-        self.contacts.clear();
+        for block in blocks.iter_mut() {
+            block.touched.links.clear();
+            block.touched.shares.clear();
+        }
         if walls.membranes.is_empty() && walls.obstacles.iter().all(|obstacle| obstacle.body.is_none()) {
             return;
         }
-        for (index, block) in blocks.iter_mut().enumerate() {
-            for (contact_index, contact) in block.contacts.iter().enumerate() {
-                let Some(body) = walls.body_of(contact.wall).filter(|_| contact.gradient > 0.0) else {
-                    continue;
-                };
-                let particle = &mut block.particles[contact.particle as usize];
-                let coupled = &mut self.bodies[body];
-                let mut drag_factor = contact.drag_factor(viscosity);
-                if matches!(contact.wall, Wall::Membrane(..)) {
-                    drag_factor = drag_factor.min(MAX_MEMBRANE_DRAG);
-                }
-                let slip = (contact.velocity + coupled.velocity_at(particle.position) - particle.velocity)
-                    .reject_from_normalized(contact.normal);
-                let inverse_mass_sum = 1.0 + coupled.inverse_mass_at(particle.position, slip.normalize_or_zero());
-                let drag = slip * drag_factor / (1.0 + drag_factor * inverse_mass_sum);
-                particle.velocity += drag;
-                coupled.settled.accumulate(particle.position - coupled.centre, -drag);
-                coupled.response_sum +=
-                    contact.gradient * coupled.inverse_mass_at(particle.position, contact.normal).sqrt();
-                walls.record_impulse(contact.wall, -drag, 0.0);
-                self.contacts.push((index, contact_index, body));
-            }
+        blocks
+            .par_iter_mut()
+            .for_each(|block| block.link(&self.bodies, walls, step));
+        for share in shares(blocks) {
+            self.bodies[share.body].load.pressure += share.load.pressure;
+            self.bodies[share.body].load.drag += share.load.drag;
         }
-        self.for_each_contact(blocks, |coupled, contact, particle| {
-            // Half of the bound on the body's response is enough, since the iterations are under-relaxed.
-            particle.diagonal += 0.5
-                * contact.gradient
-                * coupled.inverse_mass_at(particle.position, contact.normal).sqrt()
-                * coupled.response_sum;
-            particle.step_size.x = RELAXATION / particle.diagonal;
-        });
-    }
-
-    fn for_each_contact(
-        &mut self,
-        blocks: &mut [Block],
-        mut visit: impl FnMut(&mut CoupledBody, &BoundaryContact, &mut Particle),
-    ) {
-        for &(block, contact_index, body) in &self.contacts {
-            let Block {
-                contacts, particles, ..
-            } = &mut blocks[block];
-            let contact = &contacts[contact_index];
-            visit(
-                &mut self.bodies[body],
-                contact,
-                &mut particles[contact.particle as usize],
-            );
+        blocks
+            .par_iter_mut()
+            .for_each(|block| block.drag_bodies(&self.bodies, step));
+        for share in shares(blocks) {
+            self.bodies[share.body].settled.add(share.impulse);
         }
     }
 
-    /// Moves the bodies by the lookahead pressures, and records the compression that this gives each particle.
-    pub fn respond_to_pressure(&mut self, blocks: &mut [Block]) {
-        for coupled in &mut self.bodies {
-            coupled.from_pressure = Default::default();
+    /// Moves the bodies by the impulses that the blocks have summed.
+    pub fn respond_to_pressure(&mut self, blocks: &[Block]) {
+        for body in &mut self.bodies {
+            body.from_pressure = Impulse::default();
         }
-        self.for_each_contact(blocks, |coupled, contact, particle| {
-            let impulse = -contact.normal * contact.gradient * particle.lookahead.x;
-            coupled
-                .from_pressure
-                .accumulate(particle.position - coupled.centre, impulse);
-            particle.body_compression = 0.0;
-        });
-        self.for_each_contact(blocks, |coupled, contact, particle| {
-            particle.body_compression += contact.gradient * contact.normal.dot(coupled.velocity_at(particle.position));
-        });
+        for share in shares(blocks) {
+            self.bodies[share.body].from_pressure.add(share.impulse);
+        }
+        self.bodies.iter_mut().for_each(CoupledBody::respond);
     }
 
-    /// Applies the accumulated impulses, and records the pressure on the membranes.
+    /// Applies the accumulated impulses, and records where on the membranes they act.
     pub fn apply_reactions(&mut self, blocks: &[Block], walls: &mut Walls) {
         self.push_bodies(walls);
-        for &(block, contact_index, _) in &self.contacts {
-            let contact = &blocks[block].contacts[contact_index];
-            let pressure = blocks[block].particles[contact.particle as usize].pressure.x;
-            let impulse = -contact.normal * contact.gradient * pressure;
-            walls.record_impulse(contact.wall, impulse, contact.gradient.min(1.0));
+        if walls.membranes.is_empty() {
+            return;
+        }
+        for block in blocks {
+            for link in &block.touched.links {
+                let contact = &block.contacts[link.contact as usize];
+                let impulse = link.impulse + link.push * block.flow.pressures[link.particle as usize];
+                walls.record_impulse(contact.wall, -impulse, contact.gradient.min(1.0));
+            }
         }
     }
 
-    /// Exchanges momentum for the particles that hit a free body or a membrane. `velocities` are in spacings a second.
-    pub fn apply_impacts(&mut self, blocks: &[Block], walls: &mut Walls, velocities: &mut [Vec3A]) {
-        for (block, impact) in blocks
-            .iter()
-            .flat_map(|block| block.impacts.iter().map(move |impact| (block, impact)))
-        {
-            let Some(body) = walls.body_of(impact.wall) else {
-                continue;
-            };
-            let coupled = &mut self.bodies[body];
-            let position = block.particles[impact.particle as usize].position;
-            let closing_speed = (impact.closing_speed + coupled.velocity_at(position).dot(impact.normal)).max(0.0);
-            let impulse = impact.normal * closing_speed / (1.0 + coupled.inverse_mass_at(position, impact.normal));
-            velocities[block.first + impact.particle as usize] += impulse / walls.seconds;
-            coupled.settled.accumulate(position - coupled.centre, -impulse);
-            walls.record_impulse(impact.wall, -impulse, 0.0);
+    /// Exchanges momentum for the particles that hit a free body or a membrane.
+    pub fn apply_impacts(&mut self, blocks: &[Block], walls: &mut Walls, particles: &mut [Particle]) {
+        for block in blocks {
+            for impact in &block.impacts {
+                let Some(body) = walls.body_of(impact.wall) else {
+                    continue;
+                };
+                let body = &mut self.bodies[body];
+                let particle = impact.particle as usize;
+                let inverse_mass = block.inverse_masses[particle];
+                let lever = block.positions.get(particle) - body.centre;
+                let closing_speed = (impact.closing_speed + body.velocity_at(lever).dot(impact.normal)).max(0.0);
+                let impulse =
+                    impact.normal * closing_speed / (inverse_mass + body.inverse_mass_at(lever, impact.normal));
+                particles[block.first + particle].velocity += Vec3A::from(impulse) * inverse_mass / walls.seconds;
+                body.settled.add(Impulse::at(lever, -impulse));
+                body.respond();
+                walls.record_impulse(impact.wall, -impulse, 0.0);
+            }
         }
         self.push_bodies(walls);
     }
@@ -197,14 +306,18 @@ impl Coupling {
     fn push_bodies(&mut self, walls: &mut Walls) {
         let unit = walls.mass * walls.spacing;
         let seconds = walls.seconds;
-        for (index, coupled) in self.bodies.iter_mut().enumerate() {
-            let settled = std::mem::take(&mut coupled.settled);
-            let from_pressure = std::mem::take(&mut coupled.from_pressure);
-            let impulse = (settled.linear + from_pressure.linear) * unit;
-            let moment = (settled.angular + from_pressure.angular) * unit * walls.spacing;
+        for (index, body) in self.bodies.iter_mut().enumerate() {
+            let mut total = std::mem::take(&mut body.settled);
+            total.add(std::mem::take(&mut body.from_pressure));
+            body.respond();
+            let impulse = total.linear * unit;
+            let moment = total.angular * unit * walls.spacing;
             match index.checked_sub(walls.obstacles.len()) {
-                None => walls.obstacles[index].apply_position_impulse(impulse.into(), moment.into(), seconds),
-                Some(index) => walls.membranes[index].push(impulse / seconds, moment / seconds, seconds, walls.spacing),
+                None => walls.obstacles[index].apply_position_impulse(impulse, moment, seconds),
+                Some(index) => {
+                    let [impulse, moment] = [impulse, moment].map(|value| Vec3A::from(value) / seconds);
+                    walls.membranes[index].push(impulse, moment, seconds, walls.spacing);
+                }
             }
         }
     }
@@ -214,18 +327,18 @@ impl Walls<'_> {
     /// The index in `Coupling::bodies` of a wall that the liquid can move.
     fn body_of(&self, wall: Wall) -> Option<usize> {
         match wall {
-            Wall::Driven => None,
+            Wall::Plane | Wall::Driven => None,
             Wall::Free(index) => Some(index as usize),
             Wall::Membrane(index, _) => Some(self.obstacles.len() + index as usize),
         }
     }
 
     /// Notes where on a membrane an impulse acts, and the area in spacings squared that the particle wets.
-    fn record_impulse(&mut self, wall: Wall, impulse: Vec3A, wet_area: f32) {
+    fn record_impulse(&mut self, wall: Wall, impulse: Vec3, wet_area: f32) {
         if let Wall::Membrane(index, surface_point) = wall {
             let impulse = impulse * self.mass * self.spacing / self.seconds;
             let wet_area = wet_area * self.spacing * self.spacing * self.seconds;
-            self.membranes[index as usize].add_impulse(surface_point, impulse, wet_area);
+            self.membranes[index as usize].add_impulse(surface_point, impulse.into(), wet_area);
         }
     }
 }

@@ -1,81 +1,62 @@
-//! The cubic spline kernel W of Monaghan and Lattanzio (1985), "A Refined Particle Method for Astrophysical Problems".
+//! The smoothing kernel W. Lengths are in spacings, and W sums to 1 both over space and over a cubic lattice.
 //!
-//! Lengths are in spacings, and the smoothing length is one spacing. W reaches two, and sums to 1 over a cubic lattice.
+//! It is a polynomial in u = 1 − r² / `REACH`², so it needs no root or division. Its gradient is a least-squares fit to
+//! that of the cubic spline of Monaghan and Lattanzio (1985), "A Refined Particle Method for Astrophysical Problems".
+//! A narrower kernel makes the liquid resist shear, and a wider one lets particles pair up.
 
-use std::f32::consts::FRAC_1_PI;
+use fearless_simd::prelude::*;
 
-use fearless_simd::{f32x8, prelude::*};
-
-/// Pairs further apart add under 0.01% each to the density, and are left out.
 pub const REACH: f32 = 1.9;
+/// The coefficients of u², u³ and so on.
+const VALUE: [f32; 5] = [0.02791, 0.15734, -0.27325, 0.4184, -0.0137];
+/// The coefficients of u, u² and so on in the weight g = −W′ / r.
+const WEIGHT: [f32; 5] = {
+    let mut weight = VALUE;
+    let mut index = 0;
+    while index < weight.len() {
+        weight[index] *= 2.0 * (index + 2) as f32 / (REACH * REACH);
+        index += 1;
+    }
+    weight
+};
 
-/// W and the weight g = −W′ / r, from squared distances up to 4. The gradient is ∇ᵢW = −g (xᵢ − xⱼ).
+/// W and the weight g, from squared distances. The gradient is ∇ᵢW = −g (xᵢ − xⱼ).
 #[inline(always)]
-pub fn evaluate<S: Simd>(simd: S, squared: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
-    let distance = squared.sqrt();
-    let one = f32x8::splat(simd, 1.0);
-    let outer = one + one - distance;
-    let inner = (one - distance).max(0.0);
-    let value = (outer * outer * outer * 0.25 - inner * inner * inner) * FRAC_1_PI;
-    let far = outer * outer * 0.75 / distance.max(one);
-    let near = distance.mul_add(-2.25, 3.0);
-    let weight = distance.simd_lt(one).select(near, far) * FRAC_1_PI;
-    (value, weight)
-}
-
-/// The density that a flat wall adds at `distance`, and minus its derivative. The wall stands for the mirror image of
-/// the liquid's first two layers, so a lattice that begins half a spacing from it is at rest.
-pub fn wall(distance: f32) -> (f32, f32) {
-    let (near_density, near_derivative) = layer(2.0 * distance);
-    let (far_density, far_derivative) = layer(2.0 * distance + 1.0);
-    (near_density + far_density, -2.0 * (near_derivative + far_derivative))
-}
-
-/// The integral of W over a plane at this height, and its derivative with respect to the height.
-fn layer(height: f32) -> (f32, f32) {
-    let squared = height * height;
-    let remaining = (2.0 - height).max(0.0);
-    if height < 1.0 {
-        (
-            0.7 + squared * (squared * (0.75 - 0.3 * height) - 1.0),
-            height * (squared * (3.0 - 1.5 * height) - 2.0),
-        )
-    } else {
-        (
-            remaining.powi(4) * (1.0 + 2.0 * height) / 20.0,
-            -remaining.powi(3) * height / 2.0,
-        )
+pub fn evaluate<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, squared: V) -> (V, V) {
+    let u = squared.mul_add(-1.0 / (REACH * REACH), 1.0).max(0.0);
+    let mut value = V::splat(simd, VALUE[4]);
+    let mut weight = V::splat(simd, WEIGHT[4]);
+    for power in (0..4).rev() {
+        value = value.mul_add(u, VALUE[power]);
+        weight = weight.mul_add(u, WEIGHT[power]);
     }
+    (value * u * u, weight * u)
 }
 
-/// The scalar form of `evaluate`, from a distance.
-pub fn plain(distance: f32) -> (f32, f32) {
-    if distance < 1.0 {
-        (
-            FRAC_1_PI * (1.0 - 1.5 * distance.powi(2) + 0.75 * distance.powi(3)),
-            FRAC_1_PI * (3.0 - 2.25 * distance),
-        )
-    } else {
-        (
-            FRAC_1_PI * 0.25 * (2.0 - distance).powi(3),
-            FRAC_1_PI * 0.75 * (2.0 - distance).powi(2) / distance,
-        )
-    }
+/// The scalar form of `evaluate`.
+pub fn plain(squared: f32) -> (f32, f32) {
+    let u = (1.0 - squared / (REACH * REACH)).max(0.0);
+    let horner = |coefficients: [f32; 5]| coefficients.iter().rfold(0.0, |sum, next| sum * u + next);
+    (horner(VALUE) * u * u, horner(WEIGHT) * u)
 }
 
 #[cfg(test)]
 mod tests {
+    use glam::IVec3;
+
     use super::*;
 
     #[test]
-    fn a_layer_is_the_kernel_summed_over_a_plane() {
-        for height in [0.0f32, 0.3, 0.9, 1.0, 1.4, 1.9] {
-            let ring = |step: u16| {
-                let radius = (f32::from(step) + 0.5) / 1000.0;
-                plain(radius.hypot(height).min(2.0)).0 * std::f32::consts::TAU * radius / 1000.0
-            };
-            assert!((layer(height).0 - (0..2000).map(ring).sum::<f32>()).abs() < 1e-4);
-            assert!((layer(height).1 - (layer(height + 1e-3).0 - layer(height - 1e-3).0) / 2e-3).abs() < 1e-3);
+    fn it_sums_to_one_and_its_weight_is_its_slope() {
+        let lattice = (0..125).map(|index| IVec3::new(index % 5, index / 5 % 5, index / 25) - 2);
+        let sum: f32 = lattice.map(|node| plain(node.length_squared() as f32).0).sum();
+        assert!((sum - 1.0).abs() < 1e-3, "{sum}");
+        let radii = || (0..2000u16).map(|step| (f32::from(step) + 0.5) / 1000.0);
+        let shell = |radius: f32| plain(radius * radius).0 * 4.0 * std::f32::consts::PI * radius * radius / 1000.0;
+        assert!((radii().map(shell).sum::<f32>() - 1.0).abs() < 1e-3);
+        for squared in radii().map(|radius| radius * radius) {
+            let slope = (plain(squared - 0.01).0 - plain(squared + 0.01).0) / 0.01;
+            assert!((plain(squared).1 - slope).abs() < 1e-3);
         }
     }
 }

@@ -7,25 +7,35 @@
 //! Each is the relaxed Jacobi solve of Ihmsen, Cornelis, Solenthaler, Horvath and Teschner (2014), "Implicit
 //! Incompressible SPH". The split into two follows Cornelis, Bender, Gissler, Ihmsen and Teschner (2019), "An Optimized
 //! Source Term Formulation for Incompressible SPH", which solves them in turn. The momentum is after Nesterov (1983),
-//! "A Method of Solving a Convex Programming Problem with Convergence Rate O(1/k²)".
+//! "A Method of Solving a Convex Programming Problem with Convergence Rate O(1/k²)". The density counts particles, not
+//! their masses, so that liquids of any weight meet: Solenthaler and Pajarola (2008), "Density Contrast SPH Interfaces".
+//!
+//! Where the liquid is thin, the flow's pressure may be negative, to keep it from thinning further. This *suction*
+//! stands for the air's pressure, which holds a real jet together and bends it round a spoon. It never draws particles
+//! closer, so it cannot clump them.
 //!
 //! With the offsets multiplied out, both passes of an iteration are one weighted sum of eight numbers a neighbour:
 //!
-//! - Acceleration: Σ g (pᵢ + pⱼ)(xᵢ − xⱼ) = pᵢ sᵢ + xᵢ Σ g pⱼ − Σ g pⱼ xⱼ, where sᵢ = Σ g (xᵢ − xⱼ).
+//! - Force: Σ g (pᵢ + pⱼ)(xᵢ − xⱼ) = pᵢ sᵢ + xᵢ Σ g pⱼ − Σ g pⱼ xⱼ, where sᵢ = Σ g (xᵢ − xⱼ).
 //! - Change of density: Σ g (vⱼ − vᵢ)·(xᵢ − xⱼ) = −vᵢ·sᵢ + xᵢ·Σ g vⱼ − Σ g vⱼ·xⱼ.
 
 use fearless_simd::Simd;
-use glam::{Vec2, Vec3A, Vec4};
+use glam::Vec2;
 use rayon::prelude::*;
 
 use super::{
-    Workspace,
-    block::{BLOCK, Block, Particle},
+    block::Block,
+    columns::{BLOCK, Column, Table, max, min, total},
+    constants::StepConstants,
+    step::Workspace,
 };
 use crate::lanes::{Lanes, with_simd};
 
 /// The relaxation factor of the Jacobi iterations. With momentum, 0.47 is the most that is stable.
-pub const RELAXATION: f32 = 0.4;
+const RELAXATION: f32 = 0.4;
+/// The diagonal of a particle in a lattice at rest. It is a floor, which grows with the density, since the Jacobi
+/// iterations would diverge with less.
+const MIN_DIAGONAL: f32 = 0.45;
 /// The mean compression that the velocity solve may leave.
 const FLOW_TOLERANCE: f32 = 0.001;
 /// The mean compression that the position solve may leave.
@@ -34,94 +44,172 @@ const SHIFT_TOLERANCE: f32 = 0.004;
 const TOLERANCE_BY_SPEED: f32 = 0.01;
 const MIN_ITERATIONS: u32 = 2;
 const MAX_ITERATIONS: u32 = 40;
-/// In spacings squared. Only liquid that is being crushed reaches this.
-const MAX_FLOW_PRESSURE: f32 = 2.0;
+/// In spacings squared, over the particle's mass. Only liquid that is being crushed reaches this.
+const MAX_FLOW_PRESSURE: f32 = 4.0;
 /// In spacings squared. A stronger shift would overshoot.
 const MAX_SHIFT_PRESSURE: f32 = 0.1;
+/// The velocity solve stops this far under the rest density, so that the two pressures seldom act at once.
+const DENSITY_SLACK: f32 = 0.005;
+/// The most compression that the position solve undoes in one substep.
+const MAX_CORRECTION: f32 = 0.1;
+/// Suction keeps the density from falling under this. A flat surface has 0.85.
+const THIN_DENSITY: f32 = 0.75;
 
+/// One of the two solves, for the particles of a block.
+#[derive(Default)]
+pub struct Solve {
+    pub pressures: Column,
+    /// The pressure extrapolated by Nesterov's momentum, at which the next iteration is evaluated.
+    pub lookaheads: Column,
+    /// The compression that does not depend on the particles' motion.
+    pub sources: Column,
+    /// The relaxation factor over the diagonal: the change in pressure for a unit of compression.
+    pub step_sizes: Column,
+    /// The compression from the source and from the particle's own motion, in the current iteration.
+    pub own_compressions: Column,
+}
+
+impl Solve {
+    /// Adds to a particle's diagonal, which is the compression that a unit of its own pressure undoes.
+    pub fn stiffen(&mut self, index: usize, diagonal: f32) {
+        self.step_sizes[index] /= 1.0 + self.step_sizes[index] * diagonal / RELAXATION;
+    }
+}
+
+/// The part of the flow's source that lets a particle under the rest density close up.
 #[inline(always)]
-fn pressure_term(particle: &Particle) -> Lanes {
-    let position = particle.position.extend(1.0);
-    Lanes::join(position * particle.lookahead.x, position * particle.lookahead.y)
+fn room(density: f32) -> f32 {
+    min(density - 1.0 + DENSITY_SLACK, 0.0)
 }
 
 impl Block {
-    pub fn write_pressure_terms(&self, pressure_terms: &mut [Lanes]) {
-        for (slot, particle) in pressure_terms.iter_mut().zip(&self.particles) {
-            *slot = pressure_term(particle);
+    /// Sets the sources and step sizes. On entry the shift's step sizes hold Σ g² r², and the flow's the largest inverse
+    /// mass among the neighbours.
+    #[inline(always)]
+    pub fn begin_pressure(&mut self) {
+        for index in 0..BLOCK {
+            let density = self.densities[index];
+            let crowding = max(density, 0.6);
+            let floor = MIN_DIAGONAL * crowding * crowding * crowding;
+            let diagonal = self.shift.step_sizes[index] + self.neg_gradients.get(index).length_squared();
+            let step_size = RELAXATION / max(diagonal, floor);
+            self.flow.step_sizes[index] = step_size / self.flow.step_sizes[index];
+            self.flow.sources[index] += room(density);
+            self.shift.step_sizes[index] = step_size;
+            self.shift.sources[index] = min(density - 1.0, MAX_CORRECTION);
+            self.shift.pressures[index] = 0.0;
+            self.shift.lookaheads[index] = 0.0;
         }
+        self.flow.lookaheads = self.flow.pressures;
+    }
+
+    #[inline(always)]
+    pub fn write_pressure_terms<S: Simd>(&self, simd: S, table: &mut Table, pressure_terms: &mut [Lanes]) {
+        for (half, solve) in table.0.iter_mut().zip([&self.flow, &self.shift]) {
+            for index in 0..BLOCK {
+                let pressure = solve.lookaheads[index];
+                half.set(index, self.positions.get(index) * pressure, pressure);
+            }
+        }
+        table.write(simd, pressure_terms);
     }
 
     /// Writes the flow and the shift that the lookahead pressures give.
     #[inline(always)]
-    fn apply_pressure<S: Simd>(&self, simd: S, pressure_terms: &[Lanes], displacements: &mut [Lanes]) {
-        for (particle, displacement) in self.particles.iter().zip(displacements) {
-            let [flow, shift] = self.neighbours.sum(simd, particle, pressure_terms);
-            let flow = particle.velocity + particle.neg_gradient * particle.lookahead.x + particle.position * flow.w
-                - Vec3A::from_vec4(flow);
-            let shift =
-                particle.neg_gradient * particle.lookahead.y + particle.position * shift.w - Vec3A::from_vec4(shift);
-            *displacement = Lanes::join(
-                flow.extend(flow.dot(particle.position)),
-                shift.extend(shift.dot(particle.position)),
-            );
+    fn apply_pressure<S: Simd>(&mut self, simd: S, pressure_terms: &[Lanes], displacements: &mut [Lanes]) {
+        let mut table = Table::default();
+        self.neighbours.sum(simd, pressure_terms, &mut table);
+        let [flows, shifts] = &mut table.0;
+        for index in 0..BLOCK {
+            let position = self.positions.get(index);
+            let neg_gradient = self.neg_gradients.get(index);
+            let from_neighbours = position * flows.scalars[index] - flows.vectors.get(index);
+            let force = neg_gradient * self.flow.lookaheads[index] + from_neighbours;
+            let flow = self.velocities.get(index) + force * self.inverse_masses[index];
+            flows.set(index, flow, flow.dot(position));
+            self.flow.own_compressions[index] = self.flow.sources[index] - flow.dot(neg_gradient);
+
+            let from_neighbours = position * shifts.scalars[index] - shifts.vectors.get(index);
+            let shift = neg_gradient * self.shift.lookaheads[index] + from_neighbours;
+            shifts.set(index, shift, shift.dot(position));
+            self.shift.own_compressions[index] = self.shift.sources[index] - shift.dot(neg_gradient);
         }
+        table.write(simd, displacements);
     }
 
     /// One Jacobi update: measures the compression that `displacements` would leave, and corrects the pressures.
     #[inline(always)]
-    fn relax<S: Simd>(&mut self, simd: S, displacements: &[Lanes], momentum: f32, pressure_terms: &mut [Lanes]) {
-        let mut errors = Vec2::ZERO;
-        for ((particle, own), slot) in self
-            .particles
-            .iter_mut()
-            .zip(&displacements[self.first..])
-            .zip(pressure_terms)
-        {
-            let sums = self.neighbours.sum(simd, particle, displacements);
-            let own = own.halves();
-            let position = particle.position.extend(-1.0);
-            let neg_gradient = particle.neg_gradient.extend(0.0);
-            let density_change = |lane: usize| Vec4::element_sum(position * sums[lane] - neg_gradient * own[lane]);
-            let compression =
-                particle.source + Vec2::new(density_change(0) + particle.body_compression, density_change(1));
-            let pressure = (particle.lookahead + compression * particle.step_size)
-                .max(Vec2::ZERO)
-                .min(Vec2::new(MAX_FLOW_PRESSURE, MAX_SHIFT_PRESSURE));
-            errors += (pressure - particle.lookahead).abs() / particle.step_size;
-            particle.lookahead = (pressure + (pressure - particle.pressure) * momentum).max(Vec2::ZERO);
-            particle.pressure = pressure;
-            *slot = pressure_term(particle);
+    fn relax<S: Simd>(&mut self, simd: S, displacements: &[Lanes], momentum: f32, suction: f32, terms: &mut [Lanes]) {
+        let mut table = Table::default();
+        self.neighbours.sum(simd, displacements, &mut table);
+        let [flows, shifts] = &mut table.0;
+        for index in 0..BLOCK {
+            let position = self.positions.get(index);
+            let density = self.densities[index];
+            let mass = self.inverse_masses[index].recip();
+            let solve = &mut self.flow;
+            let lookahead = solve.lookaheads[index];
+            let step_size = solve.step_sizes[index];
+            let from_neighbours = position.dot(flows.vectors.get(index)) - flows.scalars[index];
+            let pushing = lookahead + (solve.own_compressions[index] + from_neighbours) * step_size;
+            let pulling = pushing + (max(density - THIN_DENSITY, 0.0) - room(density)) * step_size;
+            let pressure = min(max(pushing, 0.0), MAX_FLOW_PRESSURE * mass) + max(min(pulling, 0.0), -suction * mass);
+            let extrapolated = pressure + (pressure - solve.pressures[index]) * momentum;
+            solve.lookaheads[index] = if extrapolated * pressure > 0.0 {
+                extrapolated
+            } else {
+                0.0
+            };
+            solve.pressures[index] = pressure;
+            flows.scalars[index] = (pressure - lookahead).abs() / step_size;
+            self.flow_sums.set(index, flows.vectors.get(index));
+
+            let solve = &mut self.shift;
+            let lookahead = solve.lookaheads[index];
+            let step_size = solve.step_sizes[index];
+            let from_neighbours = position.dot(shifts.vectors.get(index)) - shifts.scalars[index];
+            let pushing = lookahead + (solve.own_compressions[index] + from_neighbours) * step_size;
+            let pressure = min(max(pushing, 0.0), MAX_SHIFT_PRESSURE);
+            solve.lookaheads[index] = max(pressure + (pressure - solve.pressures[index]) * momentum, 0.0);
+            solve.pressures[index] = pressure;
+            shifts.scalars[index] = (pressure - lookahead).abs() / step_size;
         }
-        self.stats.sums = errors;
+        let flow_error = total(self.count, |index| flows.scalars[index]);
+        let shift_error = total(self.count, |index| shifts.scalars[index]);
+        self.stats.sums = Vec2::new(flow_error, shift_error);
+        self.write_pressure_terms(simd, &mut table, terms);
     }
 }
 
 impl Workspace {
     pub fn apply_pressure(&mut self) {
         let pressure_terms = &self.pressure_terms[..];
-        (self.blocks.par_iter(), self.displacements.par_chunks_mut(BLOCK))
+        (self.blocks.par_iter_mut(), self.displacements.par_chunks_mut(BLOCK))
             .into_par_iter()
             .for_each(|(block, displacements)| {
                 with_simd!(simd => block.apply_pressure(simd, pressure_terms, displacements));
+                block.sum_pressure_on_bodies();
             });
     }
 
     /// Solves for both pressures, leaves the flow and the shift in `displacements`, and returns the iteration count.
-    pub fn solve_pressure(&mut self) -> u32 {
-        let count = self.displacements.len() as f32;
+    pub fn solve_pressure(&mut self, step: &StepConstants) -> u32 {
+        let count = self.count as f32;
         let speed = self.blocks.iter().map(|block| block.stats.speed).sum::<f32>() / count;
-        let flow_tolerance = FLOW_TOLERANCE.min(TOLERANCE_BY_SPEED * speed + 1e-5);
+        let flow_tolerance =
+            FLOW_TOLERANCE.min(TOLERANCE_BY_SPEED * speed + 1e-5);
         let tolerance = Vec2::new(flow_tolerance, SHIFT_TOLERANCE);
         for iteration in 1..=MAX_ITERATIONS {
             self.apply_pressure();
-            self.coupling.respond_to_pressure(&mut self.blocks);
+            self.coupling.respond_to_pressure(&self.blocks);
             let displacements = &self.displacements[..];
-            let momentum = (iteration + 1) as f32 / (iteration + 4) as f32;
+            let coupling = &self.coupling;
+            let momentum = (iteration as f32 + 1.0) / (iteration as f32 + 4.0);
             (self.blocks.par_iter_mut(), self.pressure_terms.par_chunks_mut(BLOCK))
                 .into_par_iter()
                 .for_each(|(block, terms)| {
-                    with_simd!(simd => block.relax(simd, displacements, momentum, terms));
+                    block.add_compression_by_bodies(coupling);
+                    with_simd!(simd => block.relax(simd, displacements, momentum, step.suction, terms));
                 });
             if iteration >= MIN_ITERATIONS && (self.total() / count).cmple(tolerance).all() {
                 return iteration;

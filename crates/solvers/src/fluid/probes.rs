@@ -8,7 +8,7 @@ use std::{f32::consts::PI, ops::Range};
 
 use glam::{Vec3, Vec3A};
 
-use super::{Fluid, cells::bounds, kernel};
+use super::{Fluid, Particle, cells::bounds, kernel};
 use crate::{
     chain::{Chain, Wetting},
     grid::Grid,
@@ -123,7 +123,7 @@ impl Probes {
             point.particles = 0.0;
         }
         let (low, high) = bounds(self.probes.iter().map(|probe| probe.position));
-        for (particle, &position) in fluid.particles.positions.iter().enumerate() {
+        for (particle, &Particle { position, velocity, .. }) in fluid.particles.iter().enumerate() {
             if position.distance(position.max(low).min(high)) > kernel::REACH {
                 continue;
             }
@@ -140,7 +140,7 @@ impl Probes {
                 let weight = weight(squared);
                 probe.fill += weight / PI;
                 point.particles += weight * factor;
-                point.momentum += fluid.particles.velocities[particle] * weight * factor;
+                point.momentum += velocity * weight * factor;
             });
         }
     }
@@ -187,14 +187,13 @@ impl Probes {
         self.weigh(fluid);
         let unit = fluid.mass() * fluid.spacing;
         for &(particle, factor) in &self.reached {
-            let velocity = &mut fluid.particles.velocities[particle];
-            self.grid
-                .for_each_near(fluid.particles.positions[particle], |probe, squared| {
-                    let point = &self.points[self.probes[probe as usize].point as usize];
-                    // Fewer particles may be left than the drag allowed for, and a last drop must not be flung.
-                    let particles = point.particles.max(point.particles_read / 2.0).max(f32::MIN_POSITIVE);
-                    *velocity += point.reaction * (weight(squared) * factor / particles / unit);
-                });
+            let Particle { position, velocity, .. } = &mut fluid.particles[particle];
+            self.grid.for_each_near(*position, |probe, squared| {
+                let point = &self.points[self.probes[probe as usize].point as usize];
+                // Fewer particles may be left than the drag allowed for, and a last drop must not be flung.
+                let particles = point.particles.max(point.particles_read / 2.0).max(f32::MIN_POSITIVE);
+                *velocity += point.reaction * (weight(squared) * factor / particles / unit);
+            });
         }
     }
 
@@ -227,9 +226,9 @@ impl ChainPoint {
     }
 }
 
-/// The kernel over its peak, from a squared distance.
+/// The kernel over about its peak, from a squared distance.
 fn weight(squared: f32) -> f32 {
-    PI * kernel::plain(squared.sqrt()).0
+    PI * kernel::plain(squared).0
 }
 
 /// About what fraction of the kernel round `position`, in spacings, is outside an obstacle.

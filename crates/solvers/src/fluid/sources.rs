@@ -1,24 +1,26 @@
 //! Adding and removing particles: fills, emitters, drains and the budget.
 
-use std::f32::consts::PI;
+use std::f32::consts::SQRT_2;
 
 use glam::{DVec4, Vec3, Vec3A};
 
-use super::{Fluid, Membrane, Particles, RANGE, cells::bounds, walls::CLEARANCE};
-use crate::{GOLDEN_ANGLE, obstacle::Obstacle};
+use super::{Dye, Fluid, Membrane, Particle, RANGE, cells::bounds};
+use crate::obstacle::Obstacle;
 
 /// A particle at this density is trapped between things that cannot give way, and is taken out.
 const CRUSHED_DENSITY: f32 = 6.0;
+/// No particle is made nearer to a wall than this many spacings.
+const CLEARANCE: f32 = 0.25;
 const REMOVED: u32 = u32::MAX;
 
-/// A round nozzle, in metres and seconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Emitter {
-    pub position: Vec3A,
-    pub velocity: Vec3A,
-    pub radius: f32,
-    /// How far the stream has gone since its last layer, in spacings.
-    pub advance: f32,
+/// How many particles have gone, by cause.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Removed {
+    pub drained: u64,
+    /// The oldest, when there were more than the budget or the tank allows.
+    pub over_budget: u64,
+    /// Crushed, or out of range.
+    pub lost: u64,
 }
 
 /// The obstacles and membranes that new particles must keep clear of, in metres.
@@ -47,29 +49,35 @@ impl<'a> Room<'a> {
 }
 
 impl Fluid {
-    fn add(&mut self, position: Vec3A, velocity: Vec3A) {
-        let Particles {
-            positions,
-            velocities,
-            pressures,
-            densities,
-            foam,
-            ranks,
-        } = &mut self.particles;
-        positions.push(position / self.spacing);
-        velocities.push(velocity / self.spacing);
-        pressures.push(0.0);
-        densities.push(1.0);
-        foam.push(0.0);
-        ranks.push(self.births.len() as u32);
+    /// Registers a new particle, whose position and velocity are in metres and seconds.
+    fn create(&mut self, position: Vec3A, velocity: Vec3A, dye: Dye) -> Particle {
+        let rank = self.births.len();
+        if dye != Dye::ZERO || !self.dyes.is_empty() {
+            self.dyes.resize(rank, Dye::ZERO);
+            self.dyes.push(dye);
+        }
         self.births.push(self.born);
         self.born += 1;
         self.turnover += turnover_of(position, velocity);
+        Particle {
+            position: position / self.spacing,
+            velocity: velocity / self.spacing,
+            density: 1.0,
+            rank: rank as u32,
+            ..Particle::default()
+        }
     }
 
     /// Fills a box with a lattice of `count` particles, leaving out those that `room` has no space for. `place` maps a
     /// point of the box to its position, or to `None` to leave it out.
-    pub fn fill(&mut self, (low, high): (Vec3, Vec3), count: usize, place: impl Fn(Vec3) -> Option<Vec3>, room: &Room) {
+    pub fn fill(
+        &mut self,
+        (low, high): (Vec3, Vec3),
+        count: usize,
+        dye: Dye,
+        place: impl Fn(Vec3) -> Option<Vec3>,
+        room: &Room,
+    ) {
         let size = (high - low) / self.spacing;
         // The layers' thickness gives each particle its rest volume. A last layer that is not full is spread evenly.
         let columns = size.x.round().max(1.0) as usize;
@@ -100,103 +108,105 @@ impl Fluid {
                 place.clamp(hull.0, hull.1) == place && membrane.contains(place)
             };
             if room.is_clear_of_bodies(place) && !room.membranes.iter().zip(&hulls).any(is_enclosed) {
-                self.add(place, Vec3A::ZERO);
+                let particle = self.create(place, Vec3A::ZERO, dye);
+                self.particles.push(particle);
             }
         }
     }
 
-    /// Emits layers of one particle for each square spacing, at the interval that gives each emitter its true flow.
-    pub(super) fn emit(&mut self, seconds: f32, room: &Room) {
+    /// Adds what its emitters pour in `seconds` to `particles`, among which it has the index `liquid`.
+    pub(super) fn emit(&mut self, seconds: f32, room: &Room, liquid: u32, particles: &mut Vec<Particle>) {
         for index in 0..self.emitters.len() {
-            let Emitter {
-                position,
-                velocity,
-                radius,
-                mut advance,
-            } = self.emitters[index];
-            let Some(direction) = velocity.try_normalize() else {
+            let emitter = self.emitters[index];
+            let Some(nozzle) = emitter.nozzle(self.spacing) else {
                 continue;
             };
-            let area = PI * (radius / self.spacing).powi(2);
-            let count = area.ceil();
-            let (first, second) = direction.any_orthonormal_pair();
-            advance += velocity.length() * seconds / self.spacing;
-            // Past twice the budget, the rest of the tick's flow could only be thrown away.
-            while advance >= count / area && self.births.len() < 2 * self.budget {
-                advance -= count / area;
-                let turn = (self.born % 1024) as f32;
-                for seed in (0..count as u32).map(|seed| seed as f32) {
-                    let (sin, cos) = ((seed + turn) * GOLDEN_ANGLE).sin_cos();
-                    let radial_distance = if count > 1.0 {
-                        radius * ((seed + 0.5) / count).sqrt()
-                    } else {
-                        0.0
-                    };
-                    let spawn_position =
-                        position + (first * cos + second * sin) * radial_distance + direction * advance * self.spacing;
-                    if room.is_clear_of_bodies(spawn_position)
-                        && spawn_position.abs().max_element() < RANGE * self.spacing
-                    {
-                        self.add(spawn_position, velocity);
+            let pitch = nozzle.pitch();
+            let phase = emitter.phase + nozzle.speed * seconds / pitch;
+            for string in 0..nozzle.string_count() {
+                // The strings are out of step, or a stream that speeds up would part into discs.
+                let lead = (string as f32 * SQRT_2).fract();
+                let due = (phase + lead) as u32 - (emitter.phase + lead) as u32;
+                // Past twice the budget, the rest of the tick's flow could only be thrown away.
+                let allowed = (2 * self.budget).saturating_sub(self.births.len()).min(due as usize);
+                self.removed.over_budget += u64::from(due) - allowed as u64;
+                for earlier in (0..allowed).rev() {
+                    let (mouth, direction) = nozzle.string(string);
+                    let place = mouth + direction * ((phase + lead).fract() + earlier as f32) * pitch;
+                    let position = Vec3A::from(place) * self.spacing;
+                    if place.abs().max_element() < RANGE && room.is_clear_of_bodies(position) {
+                        let velocity = Vec3A::from(direction) * nozzle.speed * self.spacing;
+                        let particle = self.create(position, velocity, emitter.dye);
+                        particles.push(Particle { liquid, ..particle });
                     }
                 }
             }
-            self.emitters[index].advance = advance.min(count / area);
+            self.emitters[index].phase = phase.fract();
         }
     }
 
-    /// Removes the particles that are drained, lost or crushed, and then the oldest of those over the budget.
-    pub(super) fn drain(&mut self) {
-        let Particles {
-            positions,
-            velocities,
-            pressures,
-            densities,
-            foam,
-            ranks,
-        } = &mut self.particles;
-        let new_ranks = &mut self.work.new_ranks;
-        new_ranks.clear();
-        new_ranks.resize(ranks.len(), 0);
-        let mut remaining = ranks.len();
-        for (index, &rank) in ranks.iter().enumerate() {
-            let position = positions[index] * self.spacing;
-            let is_valid =
-                positions[index].abs().cmplt(Vec3A::splat(RANGE)).all() && densities[index] < CRUSHED_DENSITY;
-            let is_in_drain = |&(low, high): &(Vec3A, Vec3A)| position.cmpge(low).all() && position.cmple(high).all();
-            if !is_valid || self.drains.iter().any(is_in_drain) {
-                new_ranks[rank as usize] = REMOVED;
-                remaining -= 1;
-            }
-        }
-        if remaining == ranks.len() && remaining <= self.budget {
-            return;
-        }
-        let excess = remaining.saturating_sub(self.budget);
-        for new_rank in new_ranks
-            .iter_mut()
-            .filter(|new_rank| **new_rank != REMOVED)
-            .take(excess)
-        {
-            *new_rank = REMOVED;
-        }
+    /// Removes all particles, and takes on a spacing in metres.
+    pub fn restart(&mut self, spacing: f32) {
+        let particles = self.particles.len();
+        self.remove(&mut vec![REMOVED; particles]);
+        self.spacing = spacing;
+        self.removed = Removed::default();
+        self.cfl_rate = None;
+    }
+
+    /// Removes the particles whose rank is marked `REMOVED`, and closes up the ranks of the rest.
+    fn remove(&mut self, new_ranks: &mut [u32]) {
         for (new_rank, rank) in new_ranks.iter_mut().filter(|new_rank| **new_rank != REMOVED).zip(0..) {
             *new_rank = rank;
         }
-        for rank in ranks.iter_mut() {
-            *rank = new_ranks[*rank as usize];
-        }
-        for index in (0..ranks.len()).filter(|&index| ranks[index] == REMOVED && velocities[index].is_finite()) {
-            self.turnover -= turnover_of(positions[index] * self.spacing, velocities[index] * self.spacing);
-        }
         keep(&mut self.births, new_ranks);
-        for values in [positions, velocities] {
-            keep(values, ranks);
+        keep(&mut self.dyes, new_ranks);
+        self.particles.retain_mut(|particle| {
+            particle.rank = new_ranks[particle.rank as usize];
+            if particle.rank == REMOVED && particle.velocity.is_finite() {
+                self.turnover -= turnover_of(particle.position * self.spacing, particle.velocity * self.spacing);
+            }
+            particle.rank != REMOVED
+        });
+    }
+}
+
+/// Removes the particles that are drained, lost or crushed, and then the oldest of those over a budget. A drain takes
+/// all of the liquids. A full tank overflows in those that are being poured.
+pub fn drain(fluids: &mut [Fluid], new_ranks: &mut Vec<u32>) {
+    let has_emitters = fluids.iter().any(|fluid| !fluid.emitters.is_empty());
+    for index in 0..fluids.len() {
+        let fluid = &fluids[index];
+        let mut removed = fluid.removed;
+        let mut remaining = fluid.particles.len();
+        new_ranks.clear();
+        new_ranks.resize(remaining, 0);
+        for particle in &fluid.particles {
+            let position = particle.position * fluid.spacing;
+            let is_in_drain = |&(low, high): &(Vec3A, Vec3A)| position.cmpge(low).all() && position.cmple(high).all();
+            if fluids.iter().any(|fluid| fluid.drains.iter().any(is_in_drain)) {
+                removed.drained += 1;
+            } else if particle.position.abs().cmplt(Vec3A::splat(RANGE)).all() && particle.density < CRUSHED_DENSITY {
+                continue;
+            } else {
+                removed.lost += 1;
+            }
+            new_ranks[particle.rank as usize] = REMOVED;
+            remaining -= 1;
         }
-        for values in [pressures, densities, foam] {
-            keep(values, ranks);
+        let others = fluids.iter().map(|fluid| fluid.particles.len()).sum::<usize>() - fluid.particles.len();
+        let overflows = !has_emitters || !fluid.emitters.is_empty();
+        let room = fluid.capacity.saturating_sub(if overflows { others } else { 0 });
+        let excess = remaining.saturating_sub(fluid.budget.min(room));
+        for new_rank in new_ranks.iter_mut().filter(|rank| **rank != REMOVED).take(excess) {
+            *new_rank = REMOVED;
         }
-        ranks.retain(|&rank| rank != REMOVED);
+        removed.over_budget += excess as u64;
+        let fluid = &mut fluids[index];
+        fluid.removed = removed;
+        if remaining - excess < fluid.particles.len() {
+            fluid.remove(new_ranks);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec3A};
 
-use super::{Fluid, Liquid, Probes, Room};
+use super::{Dye, Fluid, Liquid, Probes, Room};
 use crate::chain::Chain;
 
 const SECONDS: f32 = 1.0 / 60.0;
@@ -10,13 +10,14 @@ const WATER: Liquid = Liquid {
     density: 1000.0,
     viscosity: 0.0,
     surface_tension: 0.0,
+    contact_angle: 0.0,
 };
 
 /// A cube of water that flows at `flow`, and the probes of these chains of 5 mm radius, which it has wetted.
 fn stream(flow: Vec3, chains: &mut [Chain]) -> (Fluid, Probes) {
     let mut fluid = Fluid::new(0.02, WATER, 8000);
     let corners = (Vec3::splat(-0.2), Vec3::splat(0.2));
-    fluid.fill(corners, 8000, Some, &Room::new(&[], &[], 0.02));
+    fluid.fill(corners, 8000, Dye::ZERO, Some, &Room::new(&[], &[], 0.02));
     fluid.kick(|_| flow.into());
     let (low, high, _) = fluid.extent();
     let mut probes = Probes::default();
@@ -73,7 +74,7 @@ fn the_liquid_loses_the_momentum_that_chains_gain_and_never_turns_back() {
         let mut chains = vec![rod(10); strands];
         let (mut fluid, mut probes) = stream(Vec3::Z * 5.0, &mut chains);
         let gained = hold(&mut chains, &mut fluid, &mut probes);
-        let velocities = || fluid.particles.velocities.iter().map(|velocity| velocity * 0.02);
+        let velocities = || fluid.particles.iter().map(|particle| particle.velocity * 0.02);
         let lost = velocities().map(|velocity| Vec3A::Z * 5.0 - velocity).sum::<Vec3A>() * fluid.mass();
         assert!(
             gained.z > 0.1 && gained.distance(lost.into()) < 0.002 * gained.z,

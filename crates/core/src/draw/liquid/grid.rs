@@ -1,6 +1,9 @@
 //! How full of liquid each place is, on a grid.
 
-use bevy::{math::DVec3, prelude::*};
+use bevy::{
+    math::{DVec3, USizeVec3},
+    prelude::*,
+};
 use rayon::prelude::*;
 
 use crate::kinds::fluid::TankPose;
@@ -26,6 +29,29 @@ pub struct DensityGrid {
     /// How full each cell is, and that times its foam.
     pub(super) values: Vec<Vec2>,
     scratch: Vec<Vec2>,
+    /// The mean dye of the liquid in each cell, or nothing where all of it has one colour.
+    pub(super) tints: Vec<Vec4>,
+}
+
+/// The 27 cells round a particle. Their weights are a quadratic B-spline, whose sum does not depend on where it is.
+struct Stencil {
+    weights: [Vec3; 3],
+    offsets: [USizeVec3; 3],
+}
+
+impl Stencil {
+    #[inline]
+    fn for_each(self, mut visit: impl FnMut(usize, f32)) {
+        for z in 0..3 {
+            for y in 0..3 {
+                let row = self.offsets[z].z + self.offsets[y].y;
+                let weight = self.weights[z].z * self.weights[y].y;
+                for x in 0..3 {
+                    visit(row + self.offsets[x].x, weight * self.weights[x].x);
+                }
+            }
+        }
+    }
 }
 
 impl DensityGrid {
@@ -67,9 +93,12 @@ impl DensityGrid {
         for (position, foam) in particles {
             let local = self.to_local(position);
             if is_within(local) {
-                self.splat(local, Vec2::new(volume, volume * foam));
+                let value = Vec2::new(volume, volume * foam);
+                let stencil = self.stencil(local);
+                stencil.for_each(|cell, weight| self.values[cell] += value * weight);
             }
         }
+        self.tints.clear();
         for axis in 0..3 {
             self.blur(axis);
         }
@@ -92,27 +121,39 @@ impl DensityGrid {
         self.values.resize(self.size.element_product() as usize, Vec2::ZERO);
     }
 
-    /// Spreads a value with a quadratic B-spline, whose sum does not depend on where in a cell the particle is.
-    fn splat(&mut self, local: Vec3, value: Vec2) {
-        let strides = self.strides();
+    /// Gives the cells the dyes of the particles that it was filled with. They are not blurred, so that wisps show.
+    pub fn tint(&mut self, particles: impl Iterator<Item = (DVec3, Vec4)>) {
+        self.tints.resize(self.values.len(), Vec4::ZERO);
+        self.scratch.fill(Vec2::ZERO);
+        let high = self.min + self.cell * self.size.as_vec3();
+        for (position, dye) in particles {
+            let local = self.to_local(position);
+            if local.clamp(self.min - self.cell, high) == local {
+                self.stencil(local).for_each(|cell, weight| {
+                    self.tints[cell] += dye * weight;
+                    self.scratch[cell].x += weight;
+                });
+            }
+        }
+        for (tint, weight) in self.tints.iter_mut().zip(&self.scratch) {
+            *tint /= weight.x.max(1e-6);
+        }
+    }
+
+    #[inline]
+    fn stencil(&self, local: Vec3) -> Stencil {
+        let strides = USizeVec3::from(self.strides());
         let top = self.size.as_ivec3() - 2;
         let position = self.to_grid(local);
         let nearest = (position + 0.5).as_ivec3();
         let offset = position - nearest.as_vec3();
-        let weights = [
-            0.5 * (0.5 - offset) * (0.5 - offset),
-            0.75 - offset * offset,
-            0.5 * (0.5 + offset) * (0.5 + offset),
-        ];
-        let cells = [-1, 0, 1].map(|step| (nearest + step).clamp(IVec3::ONE, top).as_usizevec3());
-        for z in 0..3 {
-            for y in 0..3 {
-                let row = &mut self.values[cells[z].z * strides[2] + cells[y].y * strides[1]..];
-                let share = value * weights[z].z * weights[y].y;
-                for x in 0..3 {
-                    row[cells[x].x] += share * weights[x].x;
-                }
-            }
+        Stencil {
+            weights: [
+                0.5 * (0.5 - offset) * (0.5 - offset),
+                0.75 - offset * offset,
+                0.5 * (0.5 + offset) * (0.5 + offset),
+            ],
+            offsets: [-1, 0, 1].map(|step| (nearest + step).clamp(IVec3::ONE, top).as_usizevec3() * strides),
         }
     }
 

@@ -13,6 +13,7 @@ use bevy::{
     shader::ShaderRef,
 };
 pub use grid::DensityGrid;
+use half::f16;
 pub use surface::{ISO_LEVEL, IsoSurface};
 
 use super::{Canvas, DrawCamera, DrawView, canvas::DrawOrder, shapes::triangle_mesh, spawn_part};
@@ -31,6 +32,8 @@ struct Parameters {
     cell: f32,
     brightness: f32,
     wall_light: f32,
+    /// 1 where the texture of tints stands in for `color` and `clarity`.
+    is_tinted: u32,
 }
 
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
@@ -40,6 +43,8 @@ pub struct LiquidMaterial {
     #[texture(1, dimension = "3d")]
     #[sampler(2)]
     fullness: Handle<Image>,
+    #[texture(3, dimension = "3d")]
+    tints: Option<Handle<Image>>,
 }
 
 impl Material for LiquidMaterial {
@@ -79,6 +84,7 @@ struct Part {
     entity: Entity,
     mesh: Handle<Mesh>,
     fullness: Handle<Image>,
+    tints: Handle<Image>,
     material: Handle<LiquidMaterial>,
 }
 
@@ -98,6 +104,7 @@ impl Liquid {
             cell: grid.cell.max_element(),
             brightness: view.brightness,
             wall_light: view.wall_light,
+            is_tinted: (!grid.tints.is_empty()).into(),
         };
         self.painted = (!surface.indices.is_empty()).then_some((surface, parameters));
     }
@@ -107,22 +114,37 @@ impl Liquid {
     }
 }
 
-fn fullness_texture(grid: &DensityGrid) -> Image {
+fn texture(grid: &DensityGrid, texels: Vec<u8>, format: TextureFormat) -> Image {
     let size = Extent3d {
         width: grid.size.x,
         height: grid.size.y,
         depth_or_array_layers: grid.size.z,
     };
-    let texels = grid.values.iter().map(|value| (value.x * 255.0) as u8).collect();
     let mut image = Image::new(
         size,
         TextureDimension::D3,
         texels,
-        TextureFormat::R8Unorm,
+        format,
         RenderAssetUsages::RENDER_WORLD,
     );
     image.sampler = ImageSampler::linear();
     image
+}
+
+fn fullness_texture(grid: &DensityGrid) -> Image {
+    let texels = grid.values.iter().map(|value| (value.x * 255.0) as u8).collect();
+    texture(grid, texels, TextureFormat::R8Unorm)
+}
+
+/// The optical depths of one cell, which keeps them in a half float's range at any scale.
+fn tint_texture(grid: &DensityGrid) -> Image {
+    const OPAQUE: f32 = 1000.0;
+    let cell = grid.cell.max_element();
+    let depths = grid.tints.iter().map(|tint| tint * cell.min(OPAQUE / tint.w));
+    let texels = depths
+        .flat_map(|depth| depth.to_array())
+        .flat_map(|depth| f16::from_f32(depth).to_le_bytes());
+    texture(grid, texels.collect(), TextureFormat::Rgba16Float)
 }
 
 pub(super) fn show(
@@ -150,15 +172,21 @@ pub(super) fn show(
                 entity: spawn_part(&mut commands, bundle),
                 mesh,
                 fullness: images.reserve_handle(),
+                tints: images.reserve_handle(),
                 material,
             }
         });
         let mesh = triangle_mesh(surface.positions, surface.normals, surface.indices)
             .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, surface.foam_and_drop);
+        let is_tinted = !liquid.grid.tints.is_empty();
         let material = LiquidMaterial {
             parameters,
             fullness: part.fullness.clone(),
+            tints: is_tinted.then(|| part.tints.clone()),
         };
+        if is_tinted {
+            images.insert(&part.tints, tint_texture(&liquid.grid))?;
+        }
         meshes.insert(&part.mesh, mesh)?;
         images.insert(&part.fullness, fullness_texture(&liquid.grid))?;
         materials.insert(&part.material, material)?;

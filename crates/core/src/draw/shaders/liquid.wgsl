@@ -24,14 +24,17 @@ struct Parameters {
     cell: f32,
     brightness: f32,
     wall_light: f32,
+    is_tinted: u32,
 }
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> liquid: Parameters;
 @group(#{MATERIAL_BIND_GROUP}) @binding(1) var fullness: texture_3d<f32>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(2) var fullness_sampler: sampler;
+@group(#{MATERIAL_BIND_GROUP}) @binding(3) var tints: texture_3d<f32>;
 
 const REFRACTIVE_INDEX: f32 = 1.33;
 const STRIDES: i32 = 14;
+const MAX_TINT_SAMPLES: f32 = 48.0;
 // Only this share of the true bend is shown, since what the ray would really meet is often hidden or off the screen.
 const BEND: f32 = 0.45;
 
@@ -51,6 +54,38 @@ fn thickness(start: vec3<f32>, direction: vec3<f32>) -> f32 {
         stride *= 1.22;
     }
     return total;
+}
+
+// What a stretch of liquid does to light.
+struct Medium {
+    // Its length, in clarities.
+    depth: f32,
+    // The share of the light from behind that gets through, by Beer's law.
+    transmittance: vec3<f32>,
+    // The colour that it scatters.
+    tint: vec3<f32>,
+}
+
+fn medium(start: vec3<f32>, direction: vec3<f32>, distance: f32) -> Medium {
+    let plain = max(liquid.color, vec3(0.002));
+    if liquid.is_tinted == 0u {
+        let depth = distance / liquid.clarity;
+        return Medium(depth, pow(plain, vec3(depth)), plain);
+    }
+    let count = clamp(ceil(1.5 * distance / liquid.cell), 1.0, MAX_TINT_SAMPLES);
+    let stride = distance / count;
+    let first = (liquid.grid_from_world * vec4(start, 1.0)).xyz;
+    let way = (liquid.grid_from_world * vec4(direction, 0.0)).xyz * stride;
+    var total = vec4(0.0);
+    var tint = vec4(plain, 1.0) * 1e-6;
+    for (var index = 0.5; index < count; index += 1.0) {
+        let dye = textureSampleLevel(tints, fullness_sampler, first + way * index, 0.0) * stride / liquid.cell;
+        // Nearer dye hides what is behind it.
+        let weight = exp(-total.w) * (1.0 - exp(-dye.w));
+        tint += vec4(exp(-dye.rgb / max(dye.w, 1e-9)), 1.0) * weight;
+        total += dye;
+    }
+    return Medium(total.w, exp(-total.rgb), tint.rgb / tint.w);
 }
 
 // How far behind this fragment the solid at `uv` is. It is negative for one in front.
@@ -102,17 +137,16 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     var uv = ndc_to_uv(position_world_to_ndc(in.world_position.xyz + ray * straight).xy);
     // What stands in front of the liquid must not show in it.
     uv = select(uv, own_uv, gap(uv, in.position.z) < 0.0);
-    let depth = clamp(gap(uv, in.position.z), 0.0, whole) / liquid.clarity;
+    let crossed = medium(in.world_position.xyz, ray, clamp(gap(uv, in.position.z), 0.0, whole));
     var behind = textureSampleLevel(view_transmission_texture, view_transmission_sampler, uv, 0.0);
 #ifdef TONEMAP_IN_SHADER
     behind = approximate_inverse_tone_mapping(behind, view.color_grading);
 #endif
 
-    // Beer's law, and the light that the liquid scatters on the way, which deepens in the same way.
-    let tint = max(liquid.color, vec3(0.002));
-    let murk = 1.0 - exp(-depth);
-    let scattered = pow(tint, vec3(0.7 + 0.7 * murk)) * (0.12 + 0.88 * murk);
-    let through = behind.rgb * pow(tint, vec3(depth)) * (1.0 - 0.5 * murk);
+    // The light that the liquid scatters deepens on the way, as the light from behind does.
+    let murk = 1.0 - exp(-crossed.depth);
+    let scattered = pow(crossed.tint, vec3(0.7 + 0.7 * murk)) * (0.12 + 0.88 * murk);
+    let through = behind.rgb * crossed.transmittance * (1.0 - 0.5 * murk);
 
     var foam = 0.0;
     if in.uv.x > 0.02 {

@@ -1,4 +1,6 @@
-use super::{Fluid, FluidSurface, FluidView, TankPose};
+use kinetarium_solvers::fluid::Dye;
+
+use super::{Fluid, FluidSurface, FluidView, TankPose, dye};
 use crate::{
     draw::{
         Canvas, ColorTable, DrawView, Paint, Sheet, box_uvs,
@@ -18,18 +20,60 @@ const FOCUS_REACH: f64 = 4.0;
 /// With no focus either, it is drawn this many spacings out from the liquid's middle.
 const OPEN_REACH: f64 = 256.0;
 
-pub fn paint(fluids: Query<(&Active<Fluid>, &FluidSurface, &Shown, &mut Canvas)>, time: Res<ShownTime>) {
-    for (settings, surface, shown, mut canvas) in fluids {
-        let points = &shown.points;
-        let tank = surface.tank(time.lag_share);
-        if let Some(tank) = tank.filter(|_| settings.show_tank) {
-            paint_tank(tank, &mut canvas);
+/// One liquid, as it is shown.
+struct Layer<'a> {
+    id: ObjectId,
+    settings: &'a Fluid,
+    surface: &'a FluidSurface,
+    points: &'a [Point],
+}
+
+impl Layer<'_> {
+    /// Its own colour, as a dye.
+    fn plain(&self) -> Dye {
+        dye::of_color(self.settings.color, self.settings.clarity)
+    }
+
+    fn dyes(&self) -> impl Iterator<Item = Dye> + Clone {
+        self.surface.dyes.iter().copied().chain(std::iter::repeat(Dye::ZERO))
+    }
+}
+
+pub fn paint(mut fluids: Query<(&ObjectId, &Active<Fluid>, &FluidSurface, &Shown, &mut Canvas)>, time: Res<ShownTime>) {
+    let mut all = Vec::new();
+    for (&id, settings, surface, shown, canvas) in &mut fluids {
+        let points = &shown.points[..];
+        all.push((
+            Layer {
+                id,
+                settings,
+                surface,
+                points,
+            },
+            canvas.into_inner(),
+        ));
+    }
+    all.sort_by_key(|(layer, _)| (layer.surface.leader, layer.id));
+    for group in all.chunk_by_mut(|a, b| a.0.surface.leader == b.0.surface.leader) {
+        let tank = group[0].0.surface.tank(time.lag_share);
+        if let Some(tank) = tank.filter(|_| group.iter().all(|(layer, _)| layer.settings.show_tank)) {
+            paint_tank(tank, group[0].1);
         }
-        if settings.view == FluidView::Particles {
-            paint_particles(settings, points, &mut canvas);
-        } else if !points.is_empty() {
-            let bounds = tank.unwrap_or_else(|| open_bounds(points, settings.spacing, &canvas.view));
-            paint_surface(settings, points, &surface.foam, bounds, &mut canvas);
+        // Liquids that meet have one surface, or each would hide the other.
+        let mut shared: Vec<&Layer> = Vec::new();
+        let mut shared_canvas = None;
+        for (layer, canvas) in group.iter_mut().filter(|(layer, _)| !layer.points.is_empty()) {
+            if layer.settings.view == FluidView::Particles {
+                paint_particles(layer, canvas);
+            } else if canvas.has_own_material() {
+                paint_surface(&[layer], tank, canvas);
+            } else if !canvas.is_hidden() {
+                shared.push(layer);
+                shared_canvas.get_or_insert(canvas);
+            }
+        }
+        if let Some(canvas) = shared_canvas {
+            paint_surface(&shared, tank, canvas);
         }
     }
 }
@@ -44,11 +88,17 @@ fn paint_tank(tank: TankPose, canvas: &mut Canvas) {
     }
 }
 
-fn paint_particles(settings: &Fluid, points: &[Point], canvas: &mut Canvas) {
+fn paint_particles(layer: &Layer, canvas: &mut Canvas) {
+    let settings = layer.settings;
     let colors = ColorTable::new(|shade| settings.colors.at(shade));
-    let radius = settings.particle_size as f32 * settings.spacing as f32 / 2.0;
-    for point in points {
-        let light = colors.at(point.shade) * (0.75 + settings.glow as f32 * (0.3 + point.shade));
+    let radius = settings.particle_size as f32 * layer.surface.spacing as f32 / 2.0;
+    let plain = layer.plain();
+    for (point, dye) in layer.points.iter().zip(layer.dyes()) {
+        let mut color = colors.at(point.shade);
+        if dye.w > 0.0 {
+            color = color.lerp(dye::color(dye), dye::cover(dye, plain));
+        }
+        let light = color * (0.75 + settings.glow as f32 * (0.3 + point.shade));
         canvas.dots.add(point.position.as_vec3(), radius, light);
     }
 }
@@ -81,17 +131,39 @@ fn median_position(points: &[Point]) -> DVec3 {
     }))
 }
 
-fn paint_surface(settings: &Fluid, points: &[Point], foam: &[f32], bounds: TankPose, canvas: &mut Canvas) {
-    let spacing = settings.spacing as f32;
+fn paint_surface(layers: &[&Layer], tank: Option<TankPose>, canvas: &mut Canvas) {
+    let Some(frothiest) = layers.iter().max_by(|a, b| a.settings.foam.total_cmp(&b.settings.foam)) else {
+        return;
+    };
+    let settings = frothiest.settings;
+    let bounds = tank.unwrap_or_else(|| open_bounds(layers[0].points, layers[0].surface.spacing, &canvas.view));
+    let spacing = layers[0].surface.spacing as f32;
+    let particles = layers.iter().flat_map(|layer| {
+        let frothiness = if settings.foam > 0.0 {
+            layer.settings.foam / settings.foam
+        } else {
+            1.0
+        };
+        let foam = layer.surface.foam.iter().map(move |foam| foam * frothiness as f32);
+        layer.points.iter().zip(foam)
+    });
     let grid = &mut canvas.liquid.grid;
-    let particles = points.iter().zip(foam);
     grid.fill(
-        particles.clone().map(|(point, &foam)| (point.position, foam)),
+        particles.clone().map(|(point, foam)| (point.position, foam)),
         spacing,
         bounds,
     );
+    if layers.len() > 1 || !layers[0].surface.dyes.is_empty() {
+        grid.tint(layers.iter().flat_map(|layer| {
+            let plain = layer.plain();
+            let tints = layer
+                .dyes()
+                .map(move |dye| dye + plain * (1.0 - dye::cover(dye, plain)));
+            layer.points.iter().map(|point| point.position).zip(tints)
+        }));
+    }
     let mut surface = IsoSurface::of(grid);
-    for (point, &foam) in particles {
+    for (point, foam) in particles {
         // A drop shrinks as the surface takes it in, and neighbours differ in size.
         let exposure = ((1.15 * ISO_LEVEL - grid.fullness(point.position)) / (0.5 * ISO_LEVEL)).min(1.0);
         let size = 0.55 + 0.45 * (point.index * 7 % 16) as f32 / 15.0;

@@ -1,17 +1,26 @@
 //! Liquids.
 
+mod block;
 mod chains;
 #[cfg(feature = "render")]
 mod draw;
+mod dye;
+mod fill;
+mod group;
 mod membranes;
+mod outputs;
 mod settings;
+mod spout;
 mod state;
 mod survey;
 mod systems;
 mod tank;
 
-pub use settings::{Fluid, FluidView, Quantity, Shake, Spout};
-pub use state::{FluidState, FluidSurface};
+pub use block::Block;
+pub use outputs::FluidSurface;
+pub use settings::{Fluid, FluidView, Quantity, Shake};
+pub use spout::{Spout, SpoutShape};
+pub use state::FluidState;
 pub use tank::TankPose;
 
 use crate::{prelude::*, shape::Region};
@@ -35,9 +44,10 @@ impl ObjectKind for Fluid {
                 min,
                 max: DVec3::new(0.5, 0.7, 0.2),
             }),
-            blocks: vec![Region {
+            blocks: vec![Block {
                 min,
                 max: DVec3::new(-0.16, 0.44, 0.2),
+                ..Block::default()
             }],
             ..self
         }
@@ -51,8 +61,8 @@ impl ObjectKind for Fluid {
         self.trail.as_ref()
     }
 
-    fn errors(&self, path: &Path, _: Context) -> Vec<Finding> {
-        self.size_errors(path)
+    fn errors(&self, path: &Path, context: Context) -> Vec<Finding> {
+        self.size_errors(path, context.library)
     }
 
     fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
@@ -67,9 +77,11 @@ impl ObjectKind for Fluid {
         if self.tank.is_some() { tank::PANES as u64 } else { 0 }
     }
 
-    fn usage(&self, _: &Library) -> Usage {
-        let particles = self.most_particles();
+    fn usage(&self, library: &Library) -> Usage {
+        let particles = self.most_particles(self.spacing, library);
+        let shapes = self.blocks.iter().filter_map(|block| block.shape.as_ref());
         Usage {
+            triangles: shapes.map(|shape| shape.usage(library).triangles).sum(),
             liquid_particles: particles,
             trailed_points: (particles as f64 * self.trail_share) as u64,
             ..Usage::default()

@@ -1,26 +1,26 @@
+use super::{Block, Spout};
 use crate::{prelude::*, shape::Region};
 
-/// In spacings: the longest and the shortest side of a tank, and the largest radius of an emitter.
+/// The longest side of a liquid, in spacings.
 const MAX_SIDE: f64 = 4096.0;
-
+/// The shortest side of a tank, in spacings.
 const MIN_SIDE: f64 = 2.0;
-
-const MAX_SPOUT_RADIUS: f64 = 50.0;
 
 /// A liquid, made of particles that keep their volume. Its points are the particles.
 #[derive(Settings, Component, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Component, Default)]
 pub struct Fluid {
-    /// A box that holds it on all six sides. Bodies meet its floor and walls, and pass through its lid.
+    /// A box that holds it on all six sides. Bodies meet its floor and walls, and pass through its lid. Liquids with the
+    /// same tank share it.
     pub tank: Option<Region>,
     /// Turns the tank about its centre: about x, then y, then z.
     #[setting(limits = ANGLE.slider(-45.0, 45.0))]
     pub tilt_deg: DVec3,
     /// Shakes the tank.
     pub shake: Option<Shake>,
-    /// Boxes that are full at the start, but for what bodies take up. They tilt with the tank.
+    /// Boxes or shapes that are full at the start, but for what bodies take up. They tilt with the tank.
     #[setting(limits = ANY.items(0, 100), rebuild)]
-    pub blocks: Vec<Region>,
+    pub blocks: Vec<Block>,
     /// Spouts that keep pouring.
     #[setting(limits = ANY.items(0, 100))]
     pub emitters: Vec<Spout>,
@@ -42,6 +42,12 @@ pub struct Fluid {
     /// Water's is 0.072, which shows only at spacings of a few millimetres. More makes a large scene look small.
     #[setting(limits = range(0.0, 100.0).slider(0.0, 10.0).unit("N/m"))]
     pub surface_tension: f64,
+    /// The angle at which its edge meets a solid. At 0 it spreads and clings, and at 180 it beads and runs off.
+    #[setting(default = 60.0, limits = range(0.0, 180.0).degrees())]
+    pub contact_angle_deg: f64,
+    /// How fast the colours of its blocks and spouts diffuse. They spread about √(2 · this · time).
+    #[setting(default = 2e-5, limits = range(0.0, 10.0).slider(1e-6, 0.01).log().unit("m²/s"))]
+    pub mixing: f64,
     /// How it is drawn.
     #[setting(default = FluidView::Surface)]
     pub view: FluidView,
@@ -49,7 +55,7 @@ pub struct Fluid {
     #[setting(default = Color::hex(0x1fa8e0))]
     pub color: Color,
     /// How far light goes through it before it has taken on that colour.
-    #[setting(default = 0.3, limits = range(0.0001, 1000.0).slider(0.005, 3.0).log().unit("m"))]
+    #[setting(default = 0.3, limits = super::dye::CLARITY)]
     pub clarity: f64,
     /// How much it whitens where it is churned.
     #[setting(default = 0.7, limits = SHARE)]
@@ -90,20 +96,6 @@ pub struct Shake {
     pub frequency: f64,
 }
 
-/// A round spout. It pours its area times its speed.
-#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
-pub struct Spout {
-    /// The centre of its mouth.
-    #[setting(default = DVec3::new(0.0, 0.5, 0.0), limits = POSITION)]
-    pub position: DVec3,
-    /// The stream's velocity. At zero it is shut.
-    #[setting(default = DVec3::new(0.0, -1.0, 0.0), limits = range(-50.0, 50.0).slider(-5.0, 5.0).unit("m/s"))]
-    pub velocity: DVec3,
-    /// The radius of its mouth.
-    #[setting(default = 0.04, limits = range(0.0005, 100.0).slider(0.005, 0.2).log().unit("m"))]
-    pub radius: f64,
-}
-
 /// How a liquid is drawn.
 #[derive(Settings, Reflect, Clone, Debug, PartialEq)]
 pub enum FluidView {
@@ -125,69 +117,62 @@ pub enum Quantity {
 }
 
 impl Fluid {
-    /// The blocks, cut to the tank.
-    pub(super) fn filled(&self) -> impl Iterator<Item = Region> + Clone + '_ {
-        let cut = |block: &Region| match &self.tank {
-            Some(tank) => Region {
-                min: block.min.max(tank.min),
-                max: block.max.min(tank.max),
-            },
-            None => block.clone(),
-        };
-        self.blocks
-            .iter()
-            .map(cut)
-            .filter(|block| block.min.cmplt(block.max).all())
+    /// Each block that reaches into the tank, with its index and the box that its particles are laid out in.
+    pub(super) fn filled<'a>(
+        &'a self,
+        spacing: f64,
+        library: &'a Library,
+    ) -> impl Iterator<Item = (usize, Region)> + 'a {
+        let bounds = move |block: &Block| block.bounds(self.tank.as_ref(), spacing, library);
+        let blocks = self.blocks.iter().enumerate();
+        blocks.filter_map(move |(index, block)| Some((index, bounds(block)?)))
     }
 
-    pub(super) fn particles_in(&self, region: &Region) -> u64 {
-        ((region.max - region.min) / self.spacing).element_product().round() as u64
-    }
-
-    pub(super) fn most_particles(&self) -> u64 {
+    pub(super) fn most_particles(&self, spacing: f64, library: &Library) -> u64 {
         let poured = if self.emitters.is_empty() {
             0
         } else {
             self.budget.into()
         };
-        self.filled()
-            .fold(0u64, |total, block| total.saturating_add(self.particles_in(&block)))
-            .max(poured)
-            .min(1 << 50)
+        let counts = self
+            .filled(spacing, library)
+            .map(|(_, block)| particles_in(&block, spacing));
+        counts.fold(0, u64::saturating_add).max(poured).min(1 << 50)
     }
 
     /// The box round its tank, or without one round where it comes from.
-    pub(super) fn home(&self) -> Region {
-        let spouts = self
-            .emitters
-            .iter()
-            .map(|spout| (spout.position - spout.radius, spout.position + spout.radius));
-        let boxes = self.filled().map(|block| (block.min, block.max)).chain(spouts);
-        let (min, max) = boxes
-            .reduce(|all, next| (all.0.min(next.0), all.1.max(next.1)))
-            .unwrap_or_default();
-        self.tank.clone().unwrap_or(Region { min, max })
+    pub(super) fn home(&self, library: &Library) -> Region {
+        self.tank.clone().unwrap_or_else(|| {
+            let spouts = self.emitters.iter().map(Spout::bounds);
+            let boxes = self.filled(self.spacing, library).map(|(_, block)| block).chain(spouts);
+            let corners = boxes.map(|region| (region.min, region.max));
+            let all = corners.reduce(|all, next| (all.0.min(next.0), all.1.max(next.1)));
+            let (min, max) = all.unwrap_or_default();
+            Region { min, max }
+        })
     }
 
-    pub(super) fn size_errors(&self, path: &Path) -> Vec<Finding> {
-        let lists = [("blocks", &self.blocks), ("drains", &self.drains)]
-            .into_iter()
-            .flat_map(|(field, regions)| {
-                regions
-                    .iter()
-                    .enumerate()
-                    .flat_map(move |(index, region)| region.errors(&path.then(field).then(index)))
-            });
-        let mut findings: Vec<Finding> = self
-            .tank
-            .iter()
-            .flat_map(|tank| tank.errors(&path.then("tank")))
-            .chain(lists)
-            .collect();
+    /// Whether two liquids that are given in the same space may meet.
+    pub(super) fn meets(&self, other: &Self) -> bool {
+        self.tank == other.tank && (self.tank.is_some() || self.spacing == other.spacing)
+    }
+
+    pub(super) fn size_errors(&self, path: &Path, library: &Library) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        if let Some(tank) = &self.tank {
+            findings.extend(tank.errors(&path.then("tank")));
+        }
+        for (index, block) in self.blocks.iter().enumerate() {
+            findings.extend(block.errors(&path.then("blocks").then(index), library));
+        }
+        for (index, drain) in self.drains.iter().enumerate() {
+            findings.extend(drain.errors(&path.then("drains").then(index)));
+        }
         if !findings.is_empty() {
             return findings;
         }
-        let size = (self.home().max - self.home().min) / self.spacing;
+        let home = self.home(library);
+        let size = (home.max - home.min) / self.spacing;
         if size.max_element() > MAX_SIDE {
             let message = format!(
                 "the liquid spans {:.0} spacings and the limit is {MAX_SIDE}; raise the spacing, so that it has fewer particles",
@@ -199,15 +184,13 @@ impl Fluid {
             let message = format!("each side must be at least {MIN_SIDE} spacings; widen it, or lower the spacing");
             findings.push(Finding::new(path.then("tank"), message));
         }
-        let wide = self
-            .emitters
-            .iter()
-            .enumerate()
-            .filter(|(_, spout)| spout.radius > MAX_SPOUT_RADIUS * self.spacing);
-        findings.extend(wide.map(|(index, _)| {
-            let message = format!("the limit is {MAX_SPOUT_RADIUS} spacings; lower it, or raise the spacing");
-            Finding::new(path.then("emitters").then(index).then("radius"), message)
-        }));
+        for (index, spout) in self.emitters.iter().enumerate() {
+            findings.extend(spout.error(&path.then("emitters").then(index), self.spacing));
+        }
         findings
     }
+}
+
+pub(super) fn particles_in(region: &Region, spacing: f64) -> u64 {
+    ((region.max - region.min) / spacing).element_product().round() as u64
 }

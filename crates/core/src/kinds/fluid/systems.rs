@@ -1,4 +1,4 @@
-use super::{Fluid, FluidState, FluidSurface, chains, membranes::Deformables};
+use super::{Fluid, FluidState, FluidSurface, chains, group::Groups, membranes::Deformables};
 use crate::{
     edits::ApplyEdits,
     kinds::chain::EveryStrand,
@@ -16,7 +16,11 @@ pub fn plugin(app: &mut App) {
         .register_output::<FluidSurface>()
         .add_observer(build)
         .add_observer(retune)
-        .add_in_order(ApplyEdits, EditSet::Link, (fill_blocks, write_points, limit_step))
+        .add_in_order(
+            ApplyEdits,
+            EditSet::Link,
+            (join_liquids, fill_blocks, write_points, limit_step),
+        )
         .add_in_order(Tick, TickSet::Kinematics, (plan_tanks, wet_chains))
         .add_in_order(Tick, TickSet::Fluids, step_fluids)
         .add_in_order(RigidSubstep, DriveBodies, drive_tanks)
@@ -25,8 +29,8 @@ pub fn plugin(app: &mut App) {
         .add_in_order(Measure, Measure, measure);
 }
 
-fn build(build: On<Build<Fluid>>, mut rigid: ResMut<RigidWorld>, mut commands: Commands) {
-    let state = FluidState::new(&build.settings, build.id, build.frame, &mut rigid);
+fn build(build: On<Build<Fluid>>, mut commands: Commands) {
+    let state = FluidState::new(&build.settings, build.id, build.frame, &build.library);
     let picking = Picking {
         is_liquid: true,
         hides_bodies: true,
@@ -43,32 +47,40 @@ fn retune(mut retune: On<Retune<Fluid>>, mut fluids: Query<&mut FluidState>) -> 
         old,
         new,
         frame,
+        library,
         needs_rebuild,
         ..
     } = retune.event_mut();
     let mut state = fluids.get_mut(*entity)?;
-    *needs_rebuild = new.tank.is_some() != old.tank.is_some() || !state.can_reach(old, new, *frame);
-    state.tune(new, *frame);
+    let home = new.home(library);
+    let is_in_reach = home == state.home && *frame == state.frame || state.reaches(&home, *frame);
+    *needs_rebuild = new.tank.is_some() != old.tank.is_some() || !is_in_reach;
+    state.tune(new, *frame, library);
     Ok(())
 }
 
+fn join_liquids(mut groups: Groups, mut rigid: ResMut<RigidWorld>) {
+    groups.regroup(&rigid);
+    groups.for_each(|mut group| group.unify(&mut rigid));
+}
+
 fn fill_blocks(
-    mut fluids: InOrder<(&Active<Fluid>, &mut FluidState)>,
+    mut groups: Groups,
     clock: Res<Clock>,
     obstacles: Obstacles,
     deformables: Deformables,
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Fluid::SOLVER);
-    fluids.for_each(|(settings, mut state)| state.fill(settings, clock.step() as f32, &obstacles, &deformables));
+    groups.for_each(|mut group| group.fill(clock.step() as f32, &obstacles, &deformables));
 }
 
-fn plan_tanks(mut fluids: InOrder<(&Active<Fluid>, &mut FluidState)>, mut bodies: Bodies) {
-    fluids.for_each(|(settings, mut state)| state.plan_tank(settings, &mut bodies));
+fn plan_tanks(mut groups: Groups, mut bodies: Bodies) {
+    groups.for_each(|mut group| group.plan_tank(&mut bodies));
 }
 
 fn wet_chains(
-    mut fluids: InOrder<&mut FluidState>,
+    mut groups: Groups,
     mut strands: EveryStrand,
     forces: Forces,
     obstacles: Obstacles,
@@ -76,13 +88,16 @@ fn wet_chains(
 ) {
     if !strands.is_empty() {
         let _timer = times.start(Fluid::SOLVER);
-        fluids.for_each(|mut state| state.wet_chains(&mut strands, &forces, &obstacles));
+        groups.for_each(|mut group| group.wet_chains(&mut strands, &forces, &obstacles));
     }
 }
 
 fn take_back_drag(mut fluids: InOrder<&mut FluidState>, mut strands: EveryStrand, mut times: ResMut<SolverTimes>) {
     let _timer = times.start(Fluid::SOLVER);
-    fluids.for_each(|mut state| state.take_back_drag(&mut strands));
+    fluids.for_each(|state| {
+        let state = state.into_inner();
+        chains::take_back_drag(&mut state.probes, &mut strands, &mut state.solver);
+    });
     chains::dry(&mut strands);
 }
 
@@ -106,7 +121,7 @@ fn limit_step(
 }
 
 fn step_fluids(
-    mut fluids: InOrder<(&ObjectId, &mut FluidState)>,
+    mut groups: Groups,
     hand: Res<Hand>,
     forces: Forces,
     gravity: Res<Gravity>,
@@ -115,9 +130,9 @@ fn step_fluids(
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Fluid::SOLVER);
-    fluids.for_each(|(&id, mut state)| {
-        state.follow_hand(hand.on(id), forces.clock.step() as f32);
-        state.step(&forces, gravity.0, &mut obstacles, &mut deformables);
+    groups.for_each(|mut group| {
+        group.follow_hand(&hand, forces.clock.step() as f32);
+        group.step(&forces, gravity.0, &mut obstacles, &mut deformables);
     });
 }
 
@@ -128,29 +143,40 @@ fn drive_tanks(
     mut rigid: ResMut<RigidWorld>,
 ) {
     let share = 1.0 - (clock.time() - substep.time - substep.seconds) / clock.step();
-    fluids.for_each(|state| state.drive_tank(share, &mut rigid));
+    fluids.for_each(|state| {
+        if let Some(tank) = &state.tank {
+            tank.drive(share, &mut rigid);
+        }
+    });
 }
 
 fn write_points(
-    mut fluids: InOrder<(&Active<Fluid>, &FluidState, &mut Points, &mut FluidSurface)>,
+    mut groups: Groups,
+    mut outputs: Query<(&mut Points, &mut FluidSurface)>,
     clock: Res<Clock>,
     gravity: Res<Gravity>,
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Fluid::SOLVER);
-    fluids.for_each(|(settings, state, mut points, mut surface)| {
-        state.write_outputs(settings, gravity.0, &clock, &mut points.0, &mut surface)
+    groups.for_each(|group| {
+        let tank = group.leader().tank.as_ref().map(|tank| tank.path);
+        for member in group.members.iter() {
+            if let Ok((mut points, mut surface)) = outputs.get_mut(member.entity) {
+                surface.follow_tank(tank, &clock);
+                (member.state).write_outputs(member.settings, gravity.0, &mut points.0, &mut surface);
+            }
+        }
     });
 }
 
-fn measure_energy(fluids: Query<(&Active<Fluid>, &FluidState, &mut MeasuredEnergy)>, gravity: Res<Gravity>) {
-    for (settings, state, mut energy) in fluids {
-        energy.0 = Some(state.energy(settings.spacing, gravity.0));
+fn measure_energy(fluids: Query<(&FluidState, &mut MeasuredEnergy)>, gravity: Res<Gravity>) {
+    for (state, mut energy) in fluids {
+        energy.0 = Some(state.energy(gravity.0));
     }
 }
 
-fn measure(fluids: Query<(&Active<Fluid>, &FluidState, &mut Metrics)>) {
-    for (settings, state, mut metrics) in fluids {
-        *metrics = state.metrics(settings.spacing);
+fn measure(fluids: Query<(&FluidState, &mut Metrics)>) {
+    for (state, mut metrics) in fluids {
+        *metrics = state.metrics();
     }
 }

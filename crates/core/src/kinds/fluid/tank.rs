@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use kinetarium_solvers::obstacle::{Obstacle, ObstacleShape, Pose};
 use rapier3d::prelude::{RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
 
-use super::Fluid;
+use super::{Fluid, Shake};
 use crate::{
     prelude::*,
     rigid::{Bodies, BodyMaterial, Geometry, RigidWorld, pose},
@@ -108,7 +108,7 @@ impl Tank {
     }
 
     /// Decides where it goes in this tick.
-    pub fn plan(&mut self, wanted: TankPose, settings: &Fluid, bodies: &mut Bodies) {
+    pub fn plan(&mut self, wanted: TankPose, shake: Option<&Shake>, bodies: &mut Bodies) {
         let seconds = bodies.clock.step();
         let distance = self
             .rest
@@ -118,10 +118,7 @@ impl Tank {
             .fold(1e-12, f64::max);
         let speed = MAX_SPEED_SHARE * (bodies.gravity.length().max(1.0) * self.rest.half.length()).sqrt();
         self.rest = self.rest.toward(wanted, speed * seconds / distance);
-        let (amplitude, frequency) = settings
-            .shake
-            .as_ref()
-            .map_or((DVec3::ZERO, 1.0), |own| (own.amplitude, own.frequency));
+        let (amplitude, frequency) = shake.map_or((DVec3::ZERO, 1.0), |own| (own.amplitude, own.frequency));
         self.amplitude = amplitude.lerp(self.amplitude, (-SHAKE_EASING * seconds).exp());
         if self.amplitude.distance(amplitude) < 1e-6 {
             self.amplitude = amplitude;

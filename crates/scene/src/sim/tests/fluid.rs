@@ -41,10 +41,6 @@ fn level(simulation: &Simulation) -> f64 {
     2.0 * centre(simulation, "water").y
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 #[test]
 fn the_surge_front_follows_the_laboratory() {
     let mut simulation = start(&water([2.5, 1.5, 0.32], [0.5, 1.0, 0.32], ""), "");
@@ -99,20 +95,50 @@ fn still_water_comes_to_rest_at_any_scale_and_gravity() {
 }
 
 #[test]
-fn a_tank_sloshes_at_the_period_of_linear_theory() {
-    let mut simulation = start(&water([0.6, 0.5, 0.1], [0.6, 0.2, 0.1], ""), "");
-    set(&mut simulation, "gravity", "(0.8, -9.81, 0)");
-    run(&mut simulation, 0.5);
-    set(&mut simulation, "gravity", "(0, -9.81, 0)");
-    let wave = PI / 0.6;
-    let swing = watch(&mut simulation, 3.5, |simulation| centre(simulation, "water").x - 0.3);
-    // Particles under pressure resist a small shear a little, as a jelly does, which quickens it.
-    near(
-        "sloshing period",
-        period(&swing),
-        2.0 * PI / (G * wave * (wave * 0.2).tanh()).sqrt(),
-        0.12,
-    );
+fn a_tank_sloshes_at_the_period_of_linear_theory_and_keeps_on() {
+    for (length, depth, spacing) in [(0.6, 0.2, 0.02), (3.0, 1.5, 0.1), (0.24, 0.06, 0.006)] {
+        let [tank, block] = [2.5 * depth, depth].map(|height| [length, height, 5.0 * spacing]);
+        let mut simulation = start(&water(tank, block, &format!("spacing: {spacing}")), "");
+        let wave = PI / length;
+        let theory = 2.0 * PI / (G * wave * (wave * depth).tanh()).sqrt();
+        set(&mut simulation, "gravity", "(0.8, -9.81, 0)");
+        run(&mut simulation, theory / 2.0);
+        set(&mut simulation, "gravity", "(0, -9.81, 0)");
+        let swing = watch(&mut simulation, 3.5 * theory, |simulation| {
+            centre(simulation, "water").x - length / 2.0
+        });
+        near("sloshing period", period(&swing), theory, 0.03);
+        let range = |swing: &[f64]| highest(swing.iter().copied()) + highest(swing.iter().map(|x| -x));
+        let ranges: Vec<f64> = swing.chunks((60.0 * theory) as usize).map(range).collect();
+        at_most("swing lost in a period", 1.0 - (ranges[2] / ranges[0]).sqrt(), 0.25);
+    }
+}
+
+#[test]
+fn a_sharp_hole_passes_what_torricelli_and_its_contraction_allow() {
+    let plate = |name: &str, [length, width]: [f64; 2], [x, z]: [f64; 2]| {
+        format!(
+            r#""{name}": Body(shape: Box(size: ({length}, 0.01, {width})), position: ({x}, 0.195, {z}), motion: Fixed),"#
+        )
+    };
+    // The hole is 8 cm square, which is six spacings, and a ninth of the floor.
+    let objects = [
+        plate("a", [0.2, 0.5], [-0.14, 0.0]),
+        plate("b", [0.2, 0.5], [0.14, 0.0]),
+        plate("c", [0.08, 0.2], [0.0, 0.14]),
+        plate("d", [0.08, 0.2], [0.0, -0.14]),
+        r#""water": Fluid(tank: (min: (-0.12, 0, -0.12), max: (0.12, 0.8, 0.12)), spacing: 0.0133333,
+        blocks: [(min: (-1, 0.2, -1), max: (1, 0.7, 1))], drains: [(min: (-1, -1, -1), max: (1, 0.06, 1))])"#
+            .into(),
+    ];
+    let mut simulation = start(&objects.concat(), "");
+    let [first, second] = [0.3, 1.6].map(|seconds| {
+        run(&mut simulation, seconds);
+        let above = positions(&simulation, "water").iter().filter(|at| at.y > 0.2).count();
+        above as f64 * 0.0133333f64.powi(3) / (0.24 * 0.24)
+    });
+    let coefficient = (first.sqrt() - second.sqrt()) / 1.6 * 18.0 / (2.0 * G).sqrt();
+    near("discharge coefficient", coefficient, 0.61, 0.12);
 }
 
 #[test]
@@ -164,7 +190,7 @@ fn a_thick_liquid_creeps_between_walls_as_poiseuille_found() {
             "creep in a duct",
             (before - centre(&simulation, "water").y) / 0.2,
             0.0351 * 1000.0 * pull * 0.0064 / viscosity,
-            0.2,
+            0.11,
         );
     }
 }
@@ -175,7 +201,7 @@ fn surface_tension_holds_a_puddle_at_its_capillary_depth() {
         let objects = water(
             [0.8, 0.3, 0.3],
             [0.2, 0.06, 0.3],
-            &format!("spacing: 0.01, surface_tension: {tension}"),
+            &format!("spacing: 0.01, surface_tension: {tension}, contact_angle_deg: 180"),
         );
         let mut simulation = start(&objects, "");
         run(&mut simulation, 2.5);
@@ -421,6 +447,7 @@ fn no_setting_makes_it_explode_or_leak() {
                         <(f64, f64, f64)>::from([(); 3].map(|()| random.between(-90.0, 90.0)))
                     ),
                 ),
+                ("water.contact_angle_deg", random.between(0.0, 180.0).to_string()),
                 ("gravity", format!("(0, {}, 0)", -random.log_between(0.1, 1000.0))),
             ]
         };
@@ -502,7 +529,6 @@ fn what_it_cannot_do_truly_gets_a_warning() {
             "drips",
         ),
     ] {
-        let found = warnings(&scene(&format!("objects: {{{pool} {more}}}")));
-        assert!(found.iter().any(|finding| finding.message.contains(word)), "{found:?}");
+        assert_warns(&format!("{pool} {more}"), word);
     }
 }

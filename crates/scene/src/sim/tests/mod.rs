@@ -11,14 +11,17 @@ mod fluid;
 mod history;
 mod hosting;
 mod joints;
+mod liquid_sources;
 mod mechanics;
 mod memory;
+mod mixtures;
 mod rigid;
 mod sheets;
 mod soft;
 mod sound;
 mod surfaces;
 mod wave;
+mod wetting;
 
 use bevy::{ecs::component::Component, math::DVec3};
 use kinetarium_core::outputs::Points;
@@ -135,6 +138,19 @@ fn measure_over<T>(simulation: &mut Simulation, seconds: f64, observe: impl Fn(&
 
 fn highest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(f64::MIN, f64::max)
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+#[track_caller]
+fn assert_warns(objects: &str, words: &str) {
+    let found = warnings(&scene(&format!("objects: {{{objects}}}")));
+    assert!(
+        found.iter().any(|finding| finding.message.contains(words)),
+        "{words}: {found:?}"
+    );
 }
 
 /// The mean time between upward zero crossings of samples taken at 60 Hz.

@@ -17,6 +17,27 @@ pub struct Cells {
     pub counts: IVec3,
 }
 
+/// The cells of a grid that are inside a surface.
+pub struct Interior {
+    cells: Cells,
+    votes: Vec<u8>,
+}
+
+impl Interior {
+    /// The grid has `counts` cubes of side `size`, from the corner `low`.
+    pub fn new(triangles: &[[Vec3A; 3]], low: Vec3A, size: f32, counts: IVec3) -> Self {
+        let size = Vec3A::splat(size);
+        let cells = Cells { low, size, counts };
+        let votes = cells.votes(triangles);
+        Self { cells, votes }
+    }
+
+    pub fn contains(&self, position: Vec3A) -> bool {
+        let cell = ((position - self.cells.low) / self.cells.size).floor().as_ivec3();
+        self.cells.index(cell).is_some_and(|index| self.votes[index] >= 2)
+    }
+}
+
 impl Cells {
     pub fn index(&self, cell: IVec3) -> Option<usize> {
         (cell.cmpge(IVec3::ZERO) & cell.cmplt(self.counts))

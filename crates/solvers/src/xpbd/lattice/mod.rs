@@ -11,6 +11,7 @@ mod cover;
 mod tests;
 
 use cells::Cells;
+pub use cells::Interior;
 use glam::{IVec3, Mat3A, UVec3, Vec3A};
 
 use super::solid::{edges, outer_faces};
