@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod list;
+mod machine;
 mod new;
 mod record;
 mod show;
@@ -17,6 +18,7 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand};
+use machine::MachineOptions;
 
 use crate::{
     failure::{Failure, tell},
@@ -49,7 +51,7 @@ enum Command {
     New(new::Arguments),
     /// Check scenes and playlists for mistakes
     Check(check::Arguments),
-    /// Simulate with no GPU or display, and print the result as JSON
+    /// Simulate with no display, and print the result as JSON
     Sim(sim::Arguments),
     /// Render a video, frames or a still, with no display
     Record(record::Arguments),
@@ -65,9 +67,8 @@ struct SceneOptions {
     /// Change a parameter, such as wave.amplitude_deg=30; the value is RON
     #[arg(long = "set", value_name = "PATH=VALUE")]
     overrides: Vec<String>,
-    /// The number of threads that simulate [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    machine: MachineOptions,
 }
 
 impl SceneOptions {
@@ -77,19 +78,17 @@ impl SceneOptions {
 
     /// Applies these options to a scene, and prints its warnings.
     fn apply(&self, source: Source) -> Result<Source, Failure> {
-        set_thread_count(self.threads);
-        let source = source.with_overrides(&self.overrides)?;
+        self.machine.set_thread_count();
+        let quality = self.machine.quality.map(|quality| format!("scene.quality={quality}"));
+        let overrides: Vec<String> = self.overrides.iter().cloned().chain(quality).collect();
+        let mut source = source.with_overrides(&overrides)?;
+        if let Some(backend) = self.machine.backend {
+            source.scene.set_backend(backend);
+        }
         for line in source.locate(&crate::scene::validate::warnings(&source.scene)) {
             tell(format_args!("warning: {line}"));
         }
         Ok(source)
-    }
-}
-
-fn set_thread_count(count: Option<u16>) {
-    if let Some(count) = count {
-        // This fails only when an earlier scene of the same command has set it.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(count.into()).build_global();
     }
 }
 
@@ -122,6 +121,7 @@ fn dispatch(arguments: Arguments) -> Result<(), Failure> {
 fn open_window(arguments: &Arguments) -> Result<(), Failure> {
     let opened = Source::open(&arguments.scene)?;
     let scene = arguments.options.apply(opened.clone())?.scene;
+    arguments.options.machine.check_adapter()?;
     ui::open_window(opened, scene, arguments.osc.map(osc::Listener::open).transpose()?)
 }
 

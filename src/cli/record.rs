@@ -7,7 +7,7 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{SceneOptions, tell};
+use super::{SceneOptions, machine::refuse_gpu_error, tell};
 use crate::{
     failure::Failure,
     record::{Job, Observer, Options, record},
@@ -36,6 +36,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let scene = arguments.options.open(&arguments.scene)?.scene;
+    refuse_gpu_error(scene.gpu_error())?;
     let job = Job {
         scene,
         output: arguments.output,

@@ -28,21 +28,23 @@ pub struct Arguments {
     /// Take OSC messages on this UDP port: from this machine alone, unless an address is given
     #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = osc::address)]
     osc: Option<SocketAddr>,
-    /// The number of threads that simulate [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    machine: super::MachineOptions,
     /// For the supervisor: be the player, from this entry on, and end when standard input closes
     #[arg(long, hide = true)]
     player: Option<usize>,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let programme = Programme::open(&arguments.playlist)?;
+    let mut programme = Programme::open(&arguments.playlist)?;
+    programme.backend = arguments.machine.backend;
+    programme.quality = arguments.machine.quality;
     ui::check_screen()?;
     let Some(first) = arguments.player else {
+        arguments.machine.check_adapter()?;
         return supervisor::run(arguments.heartbeat.as_deref());
     };
-    super::set_thread_count(arguments.threads);
+    arguments.machine.set_thread_count();
     super::on_stdin_closed(|| std::process::exit(0));
     let screen = arguments
         .window

@@ -6,7 +6,7 @@ use std::{
 
 use serde_json::{Map, Value, json};
 
-use super::{SceneOptions, tell};
+use super::{SceneOptions, machine::refuse_gpu_error, tell};
 use crate::{failure::Failure, files, record::options::seconds, sim::Simulation};
 
 #[derive(clap::Args)]
@@ -45,16 +45,19 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         .map_err(write_failure)?;
 
     let mut simulation = Simulation::new(source.scene);
+    refuse_gpu_error(simulation.gpu_error())?;
     let first = simulation.clock().nearest_tick(arguments.start);
     let last = first + simulation.clock().nearest_tick(arguments.seconds);
     simulation.run_to(first);
     let mut stepping = Duration::ZERO;
     loop {
+        refuse_gpu_error(simulation.gpu_error())?;
         let tick = simulation.clock().tick;
         if let Some(trace) = trace
             .as_mut()
             .filter(|_| tick == last || (tick - first).is_multiple_of(arguments.every.into()))
         {
+            simulation.read_back();
             trace.add(&simulation).map_err(write_failure)?;
         }
         for notice in simulation.take_notices() {
@@ -78,6 +81,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 fn report(simulation: &mut Simulation, ticks: u64, stepping: Duration) -> Value {
+    simulation.read_back();
     let readings = simulation.measure();
     let objects: Map<String, Value> = (readings.objects.iter().zip(simulation.points()))
         .map(|((name, metrics), (_, points))| {
@@ -101,6 +105,7 @@ fn report(simulation: &mut Simulation, ticks: u64, stepping: Duration) -> Value 
         "ticks": ticks,
         "time": simulation.clock().time(),
         "state_hash": simulation.state_hash(),
+        "gpu": simulation.adapter(),
         "step_seconds": stepping.as_secs_f64(),
         "solver_seconds": figures(&solver_seconds),
         "scene": figures(&readings.scene),

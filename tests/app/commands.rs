@@ -120,3 +120,31 @@ fn whatever_the_machine_lacks_is_named() {
     assert!(without("VK_ICD_FILENAMES", "record harvard -o a.png").contains("mesa-vulkan-drivers"));
     assert_eq!(std::fs::read_dir(bench.path("")).unwrap().count(), 0);
 }
+
+#[test]
+fn a_back_end_is_named_or_refused_with_its_cause() {
+    let bench = Bench::new();
+    bench.write(
+        "s.ron",
+        r#"(objects: {"water": Fluid(blocks: [(min: (0, 0, 0), max: (0.3, 0.3, 0.3))])})"#,
+    );
+    let report = |ended: crate::Ended| serde_json::from_str::<serde_json::Value>(&ended.output).unwrap();
+    let on_gpu = report(bench.run("sim s.ron --seconds 0.05 --backend gpu --trace t.csv --every 9", 0));
+    assert!(on_gpu["gpu"].is_string() && on_gpu["objects"]["water"]["points"] == 3375);
+    assert_eq!(bench.read("t.csv").lines().count(), 1 + 2 * 3375);
+    let untraced = report(bench.run("sim s.ron --seconds 0.05 --backend gpu", 0));
+    assert_eq!(untraced["state_hash"], on_gpu["state_hash"]);
+
+    let without_gpu = |flags: &str, status: i32| {
+        let mut command = bench.command(&format!("sim s.ron --seconds 0.05 {flags}"));
+        crate::end(command.env("WGPU_BACKEND", "noop"), status)
+    };
+    assert!(
+        without_gpu("--backend gpu", 1)
+            .messages
+            .contains("water: there is no GPU")
+    );
+    let coarse = report(without_gpu("--backend auto --quality 0.2", 0));
+    assert!(coarse["gpu"].is_null() && coarse["objects"]["water"]["points"] == 27);
+    assert!(without_gpu("--quality 0", 2).messages.contains("from 0.05 to 20"));
+}

@@ -93,3 +93,30 @@ fn a_dying_ffmpeg_never_replaces_a_good_file() {
     assert_eq!(bench.read("a.mp4"), "last night's render");
     assert_eq!(std::fs::read_dir(bench.path("")).unwrap().count(), 3);
 }
+
+#[test]
+fn a_liquid_looks_the_same_on_both_back_ends_and_its_frames_repeat_on_the_gpu() {
+    let bench = Bench::new();
+    let scene = r##"(camera: (target: (0, 0.1, 0), distance: 0.8), objects: {"water": Fluid(
+        tank: (min: (-0.2, 0, -0.06), max: (0.2, 0.3, 0.06)), tilt_deg: (0, 0, 5),
+        blocks: [(min: (-0.2, 0, -0.06), max: (0, 0.2, 0.06)), (min: (0.1, 0.1, 0), max: (0.16, 0.2, 0.06), color: "#ff2020")],
+    )})"##;
+    bench.write("s.ron", scene);
+    for view in ["Surface", "Particles"] {
+        let record = |flags: &str| {
+            bench.run(
+                &format!("record s.ron --size 160x90 --force --set water.view={view} {flags}"),
+                0,
+            )
+        };
+        record("-o start.png");
+        record("-o cpu.png --start 0.11");
+        record("-o gpu/%d.png --start 0.06 --seconds 0.1 --fps 20 --backend gpu");
+        record("-o part/%d.png --start 0.06 --seconds 0.1 --fps 20 --backend gpu --frames 1..2");
+        let [start, cpu, gpu, part] =
+            ["start", "cpu", "gpu/1", "part/1"].map(|name| picture(&bench, &format!("{name}.png")));
+        println!("{view}: {} of {}", difference(&cpu, &gpu), difference(&cpu, &start));
+        assert!(difference(&cpu, &gpu) < 0.2 * difference(&cpu, &start));
+        assert_eq!(difference(&gpu, &part), 0.0);
+    }
+}

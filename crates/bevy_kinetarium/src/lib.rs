@@ -45,7 +45,7 @@
 //! | [`Chain`](settings::Chain) | Verlet integration with constraints on length and bend | Its joints, from root to tip |
 //! | [`Cloth`](settings::Cloth) | Extended position-based dynamics (XPBD) on triangles | Its vertices |
 //! | [`SoftBody`](settings::SoftBody) | XPBD on tetrahedra | Their corners |
-//! | [`Fluid`](settings::Fluid) | Smoothed-particle hydrodynamics (SPH) | Its particles |
+//! | [`Fluid`](settings::Fluid) | Smoothed-particle hydrodynamics (SPH) | Its particles, or on the GPU a sample of them |
 //! | [`PendulumWave`](settings::PendulumWave) | The pendulum's closed form | Its bobs |
 //! | [`Body`](settings::Body), [`Stack`](settings::Stack), [`Launcher`](settings::Launcher) | Rapier, in a world of their own | Their poses |
 //!
@@ -61,7 +61,7 @@
 //! | `RapierCouplingPlugin` | `rapier` | Objects collide with `bevy_rapier3d`'s colliders, and push its bodies |
 //! | `DrawingPlugin` | `render` | Draws objects with the built-in look, or with `OwnMaterial` in the game's own |
 //!
-//! Both features are on by default.
+//! With the feature `gpu`, a liquid runs on the GPU if its `backend` asks for that. All features are on by default.
 //!
 //! # Schedules and sets
 //!

@@ -184,11 +184,11 @@ impl SceneHost for Host<'_> {
             if self.stage.objects.get(name).is_none() {
                 let entity = self.spawn(name);
                 self.world.entity_mut(entity).insert(scene.library.clone());
-                self.set(entity, settings.clone());
+                self.set(entity, settings.at_quality(scene.quality).into_owned());
                 names.push((name.to_owned(), entity));
                 are_names_new = true;
             } else if let Some(entity) = self.living(name) {
-                self.set(entity, settings.clone());
+                self.set(entity, settings.at_quality(scene.quality).into_owned());
             }
         }
         if are_names_new {

@@ -16,7 +16,7 @@ pub use kinetarium_core::{
         double_pendulum::DoublePendulum,
         field::{Noise, Radial, Vortex, Wind},
         flight::Theory,
-        fluid::{Block, Fluid, FluidView, Quantity, Shake, Spout, SpoutShape},
+        fluid::{Backend, Block, Fluid, FluidView, Quantity, Shake, Spout, SpoutShape},
         ground::Ground,
         integrators::{Integrators, LabSystem},
         joint::{HingeLimits, Joint, JointKind, Motor},

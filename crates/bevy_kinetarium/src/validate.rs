@@ -28,6 +28,7 @@ pub struct Candidate {
 pub fn context<'a>(world: &World, objects: &'a Named<Object>, library: &'a Library) -> Context<'a> {
     let environment = &world.resource::<AcceptedEnvironment>().0;
     Context {
+        quality: 1.0,
         objects,
         gravity: environment.gravity,
         air_density: environment.air_density,

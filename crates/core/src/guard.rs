@@ -63,7 +63,7 @@ fn restart_blown_up(world: &mut World, objects: &mut QueryState<(&ObjectId, &Poi
     }
     let notices = restarting
         .iter()
-        .map(|&id| (id, "its motion blew up, so it has started again"));
+        .map(|&id| (id, "its motion blew up, so it has started again".into()));
     world.resource_mut::<Notices>().extend(notices);
     add_companions(world, &mut restarting);
     for entity in world.resource::<SolveOrder>().entities().to_vec() {

@@ -26,6 +26,8 @@ pub struct Context<'a> {
     pub gravity: DVec3,
     pub air_density: f64,
     pub tick_rate: u32,
+    /// See [`ObjectKind::at_quality`].
+    pub quality: f64,
     pub library: &'a Library,
 }
 
@@ -68,6 +70,11 @@ pub trait ObjectKind: Component + Fields + Clone + PartialEq + DeserializeOwned 
     /// `Build` and `Retune` leaves them as they are.
     fn placed(self, _frame: Frame) -> Self {
         self
+    }
+
+    /// These settings with this many times their detail along each length, if the kind has any to scale.
+    fn at_quality(&self, _quality: f64) -> Option<Self> {
+        None
     }
 
     /// What the window adds, where the defaults would show nothing.

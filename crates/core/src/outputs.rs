@@ -48,6 +48,8 @@ impl Point {
 }
 
 /// An object's points at the end of the latest tick, by rising index.
+///
+/// A liquid that runs on the GPU has only a sample of its particles here.
 #[derive(Component, Clone, Debug, Default, Deref)]
 pub struct Points(#[doc(hidden)] pub Vec<Point>);
 
@@ -134,6 +136,10 @@ pub struct Measure;
 /// The schedule that writes what only drawing needs.
 #[derive(ScheduleLabel, SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Publish;
+
+/// The schedule that puts all of each object's points in its [`Points`], where a tick leaves only a sample there.
+#[derive(ScheduleLabel, SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ReadBack;
 
 pub type Figures = Vec<(&'static str, f64)>;
 
@@ -276,6 +282,7 @@ impl Plugin for OutputsPlugin {
             .register_state::<GivenEnergy>()
             .add_serial_schedule(MeasureEnergy)
             .add_serial_schedule(Measure)
+            .add_serial_schedule(ReadBack)
             .add_serial_schedule(Publish);
     }
 }

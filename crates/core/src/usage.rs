@@ -46,7 +46,7 @@ struct Counts {
 
 impl Counts {
     fn of(object: &Object, context: Context) -> Self {
-        let usage = object.usage(context.library);
+        let usage = object.at_quality(context.quality).usage(context.library);
         let trail_samples = object
             .trail()
             .map_or(0, |trail| trail_samples(trail, usage.trailed_points, context.tick_rate));

@@ -46,6 +46,7 @@ pub const PRESETS: &[Preset] = presets![
     "oil-and-water",
     "ink",
     "wave-tank",
+    "breaker",
     "finale"
 ];
 

@@ -2,6 +2,8 @@
 
 use std::path::Path as FilePath;
 
+use kinetarium_core::kinds::fluid::Backend;
+
 use super::{
     FileName, Finding, Origin, Path, Refusal, Scene, Source,
     load::{locate, parse_as},
@@ -16,6 +18,10 @@ pub struct Programme {
     /// Empty for a scene that plays alone.
     text: String,
     pub playlist: Playlist,
+    /// For every liquid, in place of its own.
+    pub backend: Option<Backend>,
+    /// For every scene, in place of its own.
+    pub quality: Option<f64>,
 }
 
 impl Programme {
@@ -30,7 +36,13 @@ impl Programme {
         };
         let (playlist, _) =
             parse_as::<Playlist>(&text).map_err(|problems| Refusal::in_file(&problems, &origin.name(), &text))?;
-        let programme = Self { origin, text, playlist };
+        let programme = Self {
+            origin,
+            text,
+            playlist,
+            backend: None,
+            quality: None,
+        };
         let findings = programme.playlist.errors();
         if findings.is_empty() {
             Ok(programme)
@@ -60,6 +72,8 @@ impl Programme {
                 entries,
                 ..Playlist::default()
             },
+            backend: None,
+            quality: None,
         }
     }
 
@@ -91,7 +105,11 @@ impl Programme {
             ))
         };
         let mut findings: Vec<Finding> = entry.set.iter().enumerate().filter_map(refused).collect();
-        if findings.is_empty() && !entry.set.is_empty() {
+        if let Some(backend) = self.backend {
+            scene.set_backend(backend);
+        }
+        scene.quality = self.quality.unwrap_or(scene.quality);
+        if findings.is_empty() && (!entry.set.is_empty() || self.quality.is_some()) {
             findings.extend(
                 errors(&scene)
                     .iter()

@@ -52,6 +52,8 @@ fn cue_errors(after: &Scene, path: &Path, tally: &mut Tally) -> Vec<Finding> {
         if path.0.len() > 2 && tally.is_within_limits() {
             return object_errors(after, name);
         }
+    } else if path.is_under("quality") {
+        *tally = Tally::new(after.context());
     }
     change_errors(after, path)
 }
@@ -66,6 +68,7 @@ pub fn change_errors(after: &Scene, path: &Path) -> Vec<Finding> {
             excesses(after.context(), after.objects.get(name)),
         ]
         .concat(),
+        None if path.is_under("quality") => state_errors(after),
         None if path.is_under("do") => Vec::new(),
         None => staging_errors(after),
     }

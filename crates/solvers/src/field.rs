@@ -13,7 +13,7 @@ use crate::random::Random;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Turbulence([FourierMode; MODE_COUNT]);
 
-const MODE_COUNT: usize = 6;
+pub(crate) const MODE_COUNT: usize = 6;
 
 #[derive(Clone, Debug, PartialEq)]
 struct FourierMode {
@@ -44,14 +44,23 @@ impl Turbulence {
         }))
     }
 
+    /// Each mode's wave vector, its phase at a place and a time in cycles, and its amplitude.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn modes_at(&self, position: Vec3, time: f64) -> impl Iterator<Item = (Vec3, f32, Vec3)> {
+        let phase = move |mode: &FourierMode| mode.cycles(position, time).fract() as f32;
+        (self.0.iter()).map(move |mode| (mode.wave_vector.as_vec3(), phase(mode), mode.amplitude))
+    }
+
     pub fn at(&self, position: Vec3, time: f64) -> Vec3 {
-        // The phase is reduced in double precision, so that the field stays smooth after months.
-        let cycles =
-            |mode: &FourierMode| mode.wave_vector.dot(position.as_dvec3()) - mode.frequency * time + mode.phase;
-        self.0
-            .iter()
-            .map(|mode| mode.amplitude * sine_of_cycles(cycles(mode)))
-            .sum()
+        let term = |mode: &FourierMode| mode.amplitude * sine_of_cycles(mode.cycles(position, time));
+        self.0.iter().map(term).sum()
+    }
+}
+
+impl FourierMode {
+    /// In double precision, so that the field stays smooth after months.
+    fn cycles(&self, position: Vec3, time: f64) -> f64 {
+        self.wave_vector.dot(position.as_dvec3()) - self.frequency * time + self.phase
     }
 }
 
@@ -123,6 +132,22 @@ impl AccelerationField {
             }
             Self::Noise { strength, ref swirls } => swirls.at(position, time) * strength,
         }
+    }
+}
+
+/// A kick outward, which fades to nothing at its radius.
+#[derive(Clone, Copy, Debug)]
+pub struct Blast {
+    pub position: Vec3,
+    pub radius: f32,
+    pub speed: f32,
+}
+
+impl Blast {
+    /// The velocity that it adds at `position`.
+    pub fn kick(&self, position: Vec3) -> Vec3 {
+        let out = position - self.position;
+        out.normalize_or(Vec3::Y) * self.speed * (1.0 - out.length() / self.radius).max(0.0)
     }
 }
 

@@ -30,6 +30,32 @@ pub trait DistanceField: Send + Sync {
 
     /// Visits at least those of its corners and edges that come within `reach` of `centre`.
     fn for_each_feature(&self, _centre: Vec3, _reach: f32, _visit: &mut dyn FnMut(Feature)) {}
+
+    /// Visits the primitives that make it up, each with its pose where the whole has `pose`.
+    fn for_each_primitive(&self, pose: Pose, visit: &mut dyn FnMut(Pose, Primitive));
+}
+
+/// A shape as plain data, which a GPU can take. Capsules and cylinders stand along y.
+#[derive(Clone, Copy)]
+pub enum Primitive<'a> {
+    Capsule {
+        half_length: f32,
+        radius: f32,
+    },
+    Cylinder {
+        half_length: f32,
+        radius: f32,
+    },
+    Box {
+        half: Vec3,
+    },
+    Plane,
+    /// The triangles of a solid are wound anticlockwise.
+    Mesh {
+        vertices: &'a [Vec3],
+        triangles: &'a [[u32; 3]],
+        is_solid: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -69,6 +95,16 @@ impl ObstacleShape {
             }
             Self::Plane => (point.y, Vec3::Y),
             Self::Other(ref solid, _) => solid.distance(point),
+        }
+    }
+
+    /// See [`DistanceField::for_each_primitive`].
+    pub fn for_each_primitive(&self, pose: Pose, visit: &mut dyn FnMut(Pose, Primitive)) {
+        match *self {
+            Self::Capsule { half_length, radius } => visit(pose, Primitive::Capsule { half_length, radius }),
+            Self::Box { half } => visit(pose, Primitive::Box { half }),
+            Self::Plane => visit(pose, Primitive::Plane),
+            Self::Other(ref solid, _) => solid.for_each_primitive(pose, visit),
         }
     }
 
@@ -137,6 +173,14 @@ impl Pose {
     #[inline]
     pub fn to_local(self, world: Vec3) -> Vec3 {
         self.rotation.conjugate() * (world - self.position)
+    }
+
+    /// The pose in the world of a part that has this pose within it.
+    pub fn then(self, part: Self) -> Self {
+        Self {
+            position: self.to_world(part.position),
+            rotation: self.rotation * part.rotation,
+        }
     }
 
     pub fn lerp(self, to: Self, fraction: f32) -> Self {
@@ -304,6 +348,16 @@ impl Obstacle {
         body.added_rotation += rotation;
         self.velocity += shift / dt;
         self.spin += rotation / dt;
+        self.move_by(shift, rotation);
+    }
+
+    /// Moves it as a position impulse and a moment would, and leaves its velocity be.
+    pub fn carry(&mut self, impulse: Vec3, moment: Vec3) {
+        let Some(body) = &mut self.body else { return };
+        let shift = impulse * body.inverse_mass;
+        let rotation = body.inverse_inertia * moment;
+        body.shift += shift;
+        body.added_rotation += rotation;
         self.move_by(shift, rotation);
     }
 

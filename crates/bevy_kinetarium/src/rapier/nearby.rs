@@ -1,6 +1,6 @@
 //! The boxes within which objects may meet something in the coming tick.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use bevy::{math::DVec3, prelude::*};
 use bevy_rapier3d::{
@@ -10,8 +10,8 @@ use bevy_rapier3d::{
 };
 use kinetarium_core::{
     anchors::Placement,
-    edits::Generation,
-    kinds::Object,
+    edits::{Generation, PendingEdits},
+    kinds::{Object, fluid::FluidState},
     rigid::RigidWorld,
     settings::Named,
     tick::{Clock, ObjectId},
@@ -47,7 +47,7 @@ fn bounds(points: impl Iterator<Item = Vec3>) -> Option<Aabb> {
 /// Each box, with the groups of its object. Also tells our rigid world those groups.
 pub fn reaches(world: &mut World) -> Vec<(Aabb, InteractionGroups)> {
     let mut reaches = Vec::new();
-    let mut groups = BTreeMap::new();
+    let mut groups = HashMap::new();
     for object in world.resource::<Objects>().0.clone() {
         let own_groups = world
             .get::<CollisionGroups>(object)
@@ -61,7 +61,10 @@ pub fn reaches(world: &mut World) -> Vec<(Aabb, InteractionGroups)> {
     for (id, reach) in rigid.own_bounds(2.0 * seconds) {
         reaches.push((reach.loosened(MARGIN), groups.get(&id).copied().unwrap_or_default()));
     }
-    rigid.set_groups(groups);
+    // Liquids meet only if their groups are the same.
+    if rigid.set_groups(groups) {
+        world.resource_mut::<PendingEdits>().relink();
+    }
     reaches
 }
 
@@ -111,7 +114,12 @@ fn point_reach(world: &mut World, object: Entity) -> Option<Aabb> {
         _ => false,
     };
     let radius = points.first().filter(|_| collides)?.radius.max(points.last()?.radius);
-    let now = bounds(points.iter().map(|point| point.position.as_vec3()))?;
+    let unsampled = world.get::<FluidState>(object).and_then(FluidState::unsampled_bounds);
+    let positions = points
+        .iter()
+        .map(|point| point.position)
+        .chain(unsampled.into_iter().flatten());
+    let now = bounds(positions.map(|position| position.as_vec3()))?;
     let mut entity = world.entity_mut(object);
     let last = entity.entry::<Footprint>().or_default().get_mut().last.replace(now);
     let step = last.map_or(0.0, |last| {

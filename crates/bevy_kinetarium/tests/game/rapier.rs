@@ -127,6 +127,19 @@ fn raft() -> impl Bundle {
 const RAFT_HEIGHT: f64 = 0.32 + 0.32 * 0.08 * 0.32 / (0.8 * 0.48);
 
 #[test]
+#[cfg(feature = "gpu")]
+fn a_box_floats_on_water_that_is_on_the_gpu() {
+    let mut app = physics_game(STEPPINGS[0]);
+    let backend = bevy_kinetarium::settings::Backend::Gpu;
+    let liquid = spawn(&mut app, Fluid { backend, ..water() });
+    let raft = spawn(&mut app, raft());
+    run(&mut app, 3.0);
+    let height = app.world().get::<Transform>(raft).unwrap().translation.y;
+    assert!((f64::from(height) - RAFT_HEIGHT).abs() < SPACING / 2.0, "{height}");
+    assert!((900..1100).contains(&points(&app, liquid).len()));
+}
+
+#[test]
 fn a_box_floats_at_archimedes_height_however_rapier_is_stepped() {
     for stepping in STEPPINGS {
         let mut app = physics_game(stepping);

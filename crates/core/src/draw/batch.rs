@@ -37,11 +37,21 @@ pub struct BatchMaterial<B: Batch> {
     batch: PhantomData<B>,
 }
 
-impl<B: Batch> Clone for BatchMaterial<B> {
-    fn clone(&self) -> Self {
+impl<B: Batch> Default for BatchMaterial<B> {
+    fn default() -> Self {
         Self { batch: PhantomData }
     }
 }
+
+impl<B: Batch> Clone for BatchMaterial<B> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+/// Marks an entity that has a batch's material, and a mesh of its own.
+#[derive(Component)]
+pub struct Unbatched;
 
 impl<B: Batch> Material for BatchMaterial<B> {
     fn vertex_shader() -> ShaderRef {
@@ -91,7 +101,7 @@ pub fn show<B: Batch>(
     mut commands: Commands,
     order: Res<DrawOrder>,
     canvases: Query<&Canvas>,
-    shown: Option<Single<(Entity, &Mesh3d), With<MeshMaterial3d<BatchMaterial<B>>>>>,
+    shown: Option<Single<(Entity, &Mesh3d), (With<MeshMaterial3d<BatchMaterial<B>>>, Without<Unbatched>)>>,
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<BatchMaterial<B>>>,
 ) -> Result {
@@ -102,7 +112,7 @@ pub fn show<B: Batch>(
         (Some((_, mesh)), false) => meshes.insert(&mesh.0, B::join(&batches))?,
         (None, false) => {
             let mesh = Mesh3d(meshes.add(B::join(&batches)));
-            let material = MeshMaterial3d(materials.add(BatchMaterial::<B> { batch: PhantomData }));
+            let material = MeshMaterial3d(materials.add(BatchMaterial::<B>::default()));
             spawn_part(&mut commands, (mesh, material, NoFrustumCulling));
         }
         (None, true) => {}

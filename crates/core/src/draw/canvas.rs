@@ -125,7 +125,7 @@ impl Canvas {
             .entities()
             .chain(self.sheets.entities())
             .chain(self.skins.entities())
-            .chain(self.liquid.entity())
+            .chain(self.liquid.entities())
     }
 
     pub(crate) fn is_hidden(&self) -> bool {

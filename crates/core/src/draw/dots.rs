@@ -32,6 +32,12 @@ impl Dots {
     }
 }
 
+#[cfg(feature = "gpu")]
+pub fn with_blank_attributes(mesh: Mesh, vertices: usize) -> Mesh {
+    mesh.with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, vec![Vec3::ZERO; vertices])
+        .with_inserted_attribute(LOOK, vec![Vec4::ZERO; vertices])
+}
+
 impl Batch for Dots {
     const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000006");
     const ALPHA_MODE: AlphaMode = AlphaMode::AlphaToCoverage;

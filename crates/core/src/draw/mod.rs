@@ -7,6 +7,8 @@
 mod batch;
 mod canvas;
 mod dots;
+#[cfg(feature = "gpu")]
+mod gpu_meshes;
 pub(crate) mod liquid;
 mod material;
 mod own_material;
@@ -32,6 +34,8 @@ use bevy::{
 };
 pub use canvas::Canvas;
 pub(crate) use canvas::ColorTable;
+#[cfg(feature = "gpu")]
+pub(crate) use gpu_meshes::SharedGpu;
 pub use material::Paint;
 pub use own_material::OwnMaterial;
 pub(crate) use ribbons::Knot;
@@ -98,6 +102,8 @@ impl Plugin for DrawPlugin {
             own_material::show,
             skins::show,
             liquid::show,
+            #[cfg(feature = "gpu")]
+            (gpu_meshes::clear, liquid::show_surfaces, liquid::show_dots).chain(),
             batch::show::<ribbons::Ribbons>,
             batch::show::<dots::Dots>,
             canvas::hide_parts,
@@ -124,7 +130,14 @@ impl Plugin for DrawPlugin {
         )
         .add_systems(schedule, clear.chain().in_set(DrawStep::Clear))
         .add_systems(schedule, show.chain().in_set(DrawStep::Show));
+        #[cfg(feature = "gpu")]
+        app.init_resource::<gpu_meshes::Copies>();
         kinds::visit_all(&mut Painters { app, schedule });
+    }
+
+    #[cfg(feature = "gpu")]
+    fn finish(&self, app: &mut App) {
+        gpu_meshes::finish(app);
     }
 }
 

@@ -84,6 +84,11 @@ fn an_object_keeps_its_entities_and_meshes_when_another_goes() {
         let mut app = game();
         let first = spawn(&mut app, settings.clone(), ());
         let of_first = drawn(&mut app);
+        // Liquids in one tank would have one surface.
+        let settings = match settings {
+            Object::Fluid(fluid) => Fluid { tank: None, ..fluid }.into(),
+            other => other,
+        };
         let second = spawn(&mut app, settings, ());
         let mut of_second = drawn(&mut app);
         of_second.retain(|row| !of_first.contains(row));

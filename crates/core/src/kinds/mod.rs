@@ -21,6 +21,8 @@ pub mod soft_body;
 pub mod sparks;
 pub mod stack;
 
+use std::borrow::Cow;
+
 use bevy::app::PluginGroupBuilder;
 
 use crate::{edits, object::KindPlugin, prelude::*};
@@ -107,6 +109,14 @@ impl Object {
         dispatch!(self, settings => edits::activate(world, entity, settings));
     }
 
+    pub fn at_quality(&self, quality: f64) -> Cow<'_, Self> {
+        let scaled = || dispatch!(self, settings => settings.at_quality(quality).map(Self::from));
+        (quality != 1.0)
+            .then(scaled)
+            .flatten()
+            .map_or(Cow::Borrowed(self), Cow::Owned)
+    }
+
     pub fn example(self) -> Self {
         dispatch!(self, settings => settings.example().into())
     }
@@ -120,11 +130,11 @@ impl Object {
     }
 
     pub fn errors(&self, path: &Path, context: Context) -> Vec<Finding> {
-        dispatch!(self, settings => settings.errors(path, context))
+        dispatch!(&*self.at_quality(context.quality), settings => settings.errors(path, context))
     }
 
     pub fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
-        dispatch!(self, settings => settings.warnings(path, context))
+        dispatch!(&*self.at_quality(context.quality), settings => settings.warnings(path, context))
     }
 
     pub fn outline(&self, context: Context, points: &mut Vec<DVec3>) {

@@ -8,7 +8,7 @@ use std::{
 use bevy::math::{Quat, Vec2, Vec3, Vec3Swizzles};
 use kinetarium_solvers::{
     features::{Feature, Features},
-    obstacle::{ContactPlane, DistanceField, ObstacleShape, Pose},
+    obstacle::{ContactPlane, DistanceField, ObstacleShape, Pose, Primitive},
 };
 use rapier3d::{
     parry::{query::RayCast, shape::TypedShape},
@@ -39,6 +39,11 @@ impl DistanceField for Cylinder {
     fn for_each_feature(&self, centre: Vec3, reach: f32, visit: &mut dyn FnMut(Feature)) {
         let features = self.1.get_or_init(|| Features::of_cylinder(self.0.x, self.0.y));
         features.for_each_near(centre, reach, visit);
+    }
+
+    fn for_each_primitive(&self, pose: Pose, visit: &mut dyn FnMut(Pose, Primitive)) {
+        let [radius, half_length] = self.0.to_array();
+        visit(pose, Primitive::Cylinder { half_length, radius });
     }
 }
 
@@ -88,6 +93,12 @@ impl DistanceField for Parts {
             });
         }
     }
+
+    fn for_each_primitive(&self, pose: Pose, visit: &mut dyn FnMut(Pose, Primitive)) {
+        for (own, shape) in &self.0 {
+            shape.for_each_primitive(pose.then(*own), visit);
+        }
+    }
 }
 
 /// A height field. Rapier would try each of its triangles, and could not tell above from below.
@@ -121,6 +132,10 @@ impl DistanceField for Terrain {
     fn for_each_feature(&self, centre: Vec3, reach: f32, visit: &mut dyn FnMut(Feature)) {
         let features = self.1.get_or_init(|| features(&self.0));
         features.for_each_near(centre, reach, visit);
+    }
+
+    fn for_each_primitive(&self, pose: Pose, visit: &mut dyn FnMut(Pose, Primitive)) {
+        visit_primitives(&self.0, pose, visit);
     }
 }
 
@@ -195,43 +210,74 @@ impl DistanceField for Outline {
         let features = self.1.get_or_init(|| features(&self.0));
         features.for_each_near(centre, reach, visit);
     }
+
+    fn for_each_primitive(&self, pose: Pose, visit: &mut dyn FnMut(Pose, Primitive)) {
+        visit_primitives(&self.0, pose, visit);
+    }
 }
 
-/// The corners and edges of a shape that the solvers have no formula for.
-fn features(shape: &SharedShape) -> Features {
+fn solver_pose(pose: &RapierPose) -> Pose {
+    Pose {
+        position: pose.translation,
+        rotation: pose.rotation,
+    }
+}
+
+/// The vertices and triangles of a shape that the solvers have no formula for.
+fn triangles(shape: &SharedShape) -> (Vec<Vec3>, Vec<[u32; 3]>) {
     /// The number of flat sides that stand for a cone's.
     const CONE_SIDES: u32 = 32;
-    if let Some(compound) = shape.as_compound() {
-        let mut all = Vec::new();
-        for (pose, part) in compound.shapes() {
-            let pose = Pose {
-                position: pose.translation,
-                rotation: pose.rotation,
-            };
-            obstacle_shape(part).for_each_feature(Vec3::ZERO, f32::MAX, &mut |feature| all.push(feature.placed(pose)));
-        }
-        return Features::new(all);
-    }
-    let (vertices, triangles) = match shape.as_typed_shape() {
-        TypedShape::TriMesh(mesh) => return Features::of_mesh(mesh.vertices(), mesh.indices()),
+    match shape.as_typed_shape() {
+        TypedShape::TriMesh(mesh) => (mesh.vertices().to_vec(), mesh.indices().to_vec()),
         TypedShape::Triangle(triangle) => (triangle.vertices().to_vec(), vec![[0, 1, 2]]),
         TypedShape::ConvexPolyhedron(hull) => hull.to_trimesh(),
         TypedShape::HeightField(field) => field.to_trimesh(),
         TypedShape::Cone(cone) => cone.to_trimesh(CONE_SIDES),
+        TypedShape::RoundCuboid(round) => round.inner_shape.to_trimesh(),
+        TypedShape::RoundCylinder(round) => round.inner_shape.to_trimesh(CONE_SIDES),
+        TypedShape::RoundCone(round) => round.inner_shape.to_trimesh(CONE_SIDES),
+        TypedShape::RoundConvexPolyhedron(round) => round.inner_shape.to_trimesh(),
         _ => Default::default(),
-    };
+    }
+}
+
+/// The corners and edges of such a shape.
+fn features(shape: &SharedShape) -> Features {
+    if let Some(compound) = shape.as_compound() {
+        let mut all = Vec::new();
+        for (pose, part) in compound.shapes() {
+            let pose = solver_pose(pose);
+            obstacle_shape(part).for_each_feature(Vec3::ZERO, f32::MAX, &mut |feature| all.push(feature.placed(pose)));
+        }
+        return Features::new(all);
+    }
+    let (vertices, triangles) = triangles(shape);
     Features::of_mesh(&vertices, &triangles)
+}
+
+fn visit_primitives(shape: &SharedShape, pose: Pose, visit: &mut dyn FnMut(Pose, Primitive)) {
+    if let Some(compound) = shape.as_compound() {
+        for (own, part) in compound.shapes() {
+            obstacle_shape(part).for_each_primitive(pose.then(solver_pose(own)), visit);
+        }
+        return;
+    }
+    let (vertices, triangles) = &triangles(shape);
+    let is_oriented = (shape.as_trimesh()).is_some_and(|mesh| mesh.flags().contains(TriMeshFlags::ORIENTED));
+    let is_solid = is_oriented || shape.is_convex() && triangles.len() > 1;
+    visit(
+        pose,
+        Primitive::Mesh {
+            vertices,
+            triangles,
+            is_solid,
+        },
+    );
 }
 
 /// Several shapes as one, each at its own pose. With none, nothing touches it.
 pub fn joined_shape<'a>(shapes: impl Iterator<Item = (RapierPose, &'a SharedShape)>) -> ObstacleShape {
-    let part = |(pose, shape): (RapierPose, &SharedShape)| {
-        let pose = Pose {
-            position: pose.translation,
-            rotation: pose.rotation,
-        };
-        (pose, obstacle_shape(shape))
-    };
+    let part = |(pose, shape): (RapierPose, &SharedShape)| (solver_pose(&pose), obstacle_shape(shape));
     let parts: Vec<(Pose, ObstacleShape)> = shapes.map(part).collect();
     match parts.as_slice() {
         [(pose, only)] if *pose == Pose::default() => only.clone(),
@@ -291,15 +337,7 @@ pub fn obstacle_shape(shape: &SharedShape) -> ObstacleShape {
             .as_compound()
             .map(|compound| compound.shapes())
             .filter(|parts| parts.len() <= FEW_PARTS);
-        let part = |(pose, shape): &(RapierPose, SharedShape)| {
-            (
-                Pose {
-                    position: pose.translation,
-                    rotation: pose.rotation,
-                },
-                obstacle_shape(shape),
-            )
-        };
+        let part = |(pose, shape): &(RapierPose, SharedShape)| (solver_pose(pose), obstacle_shape(shape));
         let solid: Arc<dyn DistanceField> = match (shape.as_cylinder(), parts) {
             (Some(cylinder), _) => Arc::new(Cylinder(
                 Vec2::new(cylinder.radius, cylinder.half_height),

@@ -3,7 +3,7 @@
 //! Every solver meets a proxy as it meets any other body. Its host puts it where the original is before each tick, and
 //! passes on afterwards what was done to it. Proxies do not meet each other, since their own world sees to that.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use bevy::math::{Quat, Vec3};
 use kinetarium_solvers::obstacle::{Obstacle, rotation_between};
@@ -170,10 +170,11 @@ impl PairFilter<'_> {
 }
 
 impl RigidWorld {
-    /// Says which proxies an object meets. One that is not named meets all.
-    pub fn set_groups(&mut self, groups: impl IntoIterator<Item = (ObjectId, InteractionGroups)>) {
-        self.groups.clear();
-        self.groups.extend(groups);
+    /// Says which proxies an object meets. One that is not named meets all. Returns whether that has changed.
+    pub fn set_groups(&mut self, groups: HashMap<ObjectId, InteractionGroups>) -> bool {
+        let has_changed = self.groups != groups;
+        self.groups = groups;
+        has_changed
     }
 
     pub fn groups_of(&self, object: ObjectId) -> InteractionGroups {

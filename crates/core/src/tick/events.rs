@@ -6,6 +6,8 @@ use bevy::{
     prelude::{Deref, DerefMut},
 };
 
+pub use kinetarium_solvers::field::Blast;
+
 use super::ObjectId;
 use crate::rigid::BodyKey;
 
@@ -60,21 +62,6 @@ impl Grip {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Blast {
-    pub position: Vec3,
-    pub radius: f32,
-    pub speed: f32,
-}
-
-impl Blast {
-    /// The velocity that it adds at `position`.
-    pub fn kick(&self, position: Vec3) -> Vec3 {
-        let out = position - self.position;
-        out.normalize_or(Vec3::Y) * self.speed * (1.0 - out.length() / self.radius).max(0.0)
-    }
-}
-
 /// What happened in the latest tick.
 #[derive(Resource, Clone, Default, Deref, DerefMut)]
 pub struct TickEvents(Vec<TickEvent>);
@@ -103,4 +90,4 @@ pub enum TickEventKind {
 
 /// What the user should be told about an object. The host takes them out.
 #[derive(Resource, Clone, Default, Deref, DerefMut)]
-pub struct Notices(Vec<(ObjectId, &'static str)>);
+pub struct Notices(Vec<(ObjectId, String)>);

@@ -13,6 +13,7 @@ pub use camera::*;
 pub use cue::*;
 use kinetarium_core::{
     edits::Environment,
+    kinds::fluid::Backend,
     object::Context,
     rigid::Physics,
     settings::{Settings, ranges::*},
@@ -26,6 +27,8 @@ use crate::{Library, Named, Object};
 pub const VERSION: u32 = 1;
 
 pub const MAX_CUES: usize = 200_000;
+
+pub const QUALITIES: std::ops::RangeInclusive<f64> = 0.05..=20.0;
 
 /// Named objects in one world, with a look, a camera and cues.
 #[derive(Settings, Reflect, Clone, Debug, PartialEq)]
@@ -48,6 +51,10 @@ pub struct Scene {
     /// Ticks a second. Solvers choose their own substeps within a tick.
     #[setting(default = 60, limits = range(10.0, 2000.0).slider(30.0, 240.0).unit("Hz"), fixed)]
     pub tick_rate: u32,
+    /// The detail of liquids and cloth along each length. At 2 a liquid has half its spacing and eight times the
+    /// particles, and cloth has twice its resolution. Changing it starts them again.
+    #[setting(default = 1.0, limits = range(*QUALITIES.start(), *QUALITIES.end()).slider(0.25, 4.0).log())]
+    pub quality: f64,
     /// How rigid bodies are solved. The defaults suit the scene by themselves.
     #[setting(page)]
     pub physics: Physics,
@@ -92,6 +99,7 @@ impl Scene {
             gravity: self.gravity,
             air_density: self.air_density,
             tick_rate: self.tick_rate,
+            quality: self.quality,
             library: &self.library,
         }
     }
@@ -102,6 +110,25 @@ impl Scene {
             air_density: self.air_density,
             physics: self.physics.clone(),
         }
+    }
+
+    /// Gives every liquid this back end.
+    pub fn set_backend(&mut self, backend: Backend) {
+        for object in self.objects.items_mut() {
+            if let Object::Fluid(fluid) = object {
+                fluid.backend = backend;
+            }
+        }
+    }
+
+    /// Why a liquid that must run on the GPU cannot do so here, if one cannot.
+    pub fn gpu_error(&self) -> Option<String> {
+        self.objects
+            .iter()
+            .find_map(|(name, object)| match &*object.at_quality(self.quality) {
+                Object::Fluid(fluid) => Some(format!("{name}: {}", fluid.gpu_error(&self.library)?)),
+                _ => None,
+            })
     }
 
     pub fn has_ground(&self) -> bool {

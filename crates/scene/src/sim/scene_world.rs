@@ -86,7 +86,7 @@ impl SceneWorld {
     /// Queues these objects' settings, spawning those that are new, and despawns those that are `gone`.
     fn set_objects<'a>(
         &mut self,
-        objects: impl Iterator<Item = (&'a str, &'a Object)>,
+        objects: impl Iterator<Item = (&'a str, Object)>,
         gone: &[String],
         library: &Library,
     ) {
@@ -105,7 +105,7 @@ impl SceneWorld {
                     .insert(name.into(), Link { entity, home: None });
                 entity
             });
-            edits::set(&mut self.world, entity, object.clone());
+            edits::set(&mut self.world, entity, object);
         }
         if let Some(table) = table {
             self.share_links(table);
@@ -159,7 +159,8 @@ impl SceneHost for SceneWorld {
         if named.is_none() {
             edits::set_environment(&mut self.world, &scene.environment());
         }
-        self.set_objects(touched(), &gone, &scene.library);
+        let scaled = touched().map(|(name, object)| (name, object.at_quality(scene.quality).into_owned()));
+        self.set_objects(scaled, &gone, &scene.library);
         edits::apply(&mut self.world);
         self.book_energy(1.0);
         // Bevy keeps a list of removed components until this is called.
@@ -169,7 +170,7 @@ impl SceneHost for SceneWorld {
     fn shots(&mut self) -> Entity {
         if self.entity(SHOTS).is_none() {
             let launcher = Object::Launcher(Launcher::for_events());
-            self.set_objects([(SHOTS, &launcher)].into_iter(), &[], &Library::default());
+            self.set_objects([(SHOTS, launcher)].into_iter(), &[], &Library::default());
             edits::apply(&mut self.world);
         }
         self.links.0[SHOTS].entity

@@ -2,7 +2,8 @@ use std::{collections::BTreeMap, time::Duration};
 
 use bevy::ecs::{change_detection::Tick as ChangeTick, prelude::*};
 use kinetarium_core::{
-    outputs::{ClosedForm, Point, Points, StateHash},
+    kinds::fluid::FluidState,
+    outputs::{ClosedForm, Point, Points, ReadBack, StateHash},
     registry::{StateRegistry, WorldSnapshot},
     rigid::RigidWorld,
     tick::{self, Clock, Hand, Notices, ObjectId, SolverTimes},
@@ -87,6 +88,26 @@ impl Simulation {
 
     pub fn object(&self, name: &str) -> Option<EntityRef<'_>> {
         self.host.entity(name).map(|entity| self.world().entity(entity))
+    }
+
+    /// Makes [`Self::points`] whole until the next tick. A liquid on the GPU otherwise has only a sample there.
+    pub fn read_back(&mut self) {
+        self.host.world.run_schedule(ReadBack);
+    }
+
+    fn liquids(&self) -> impl Iterator<Item = (&str, &FluidState)> {
+        self.objects().filter_map(|(name, object)| Some((name, object.get()?)))
+    }
+
+    /// The name of the GPU that a liquid runs on.
+    pub fn adapter(&self) -> Option<&str> {
+        self.liquids().find_map(|(_, state)| state.adapter())
+    }
+
+    /// Why a liquid that must run on the GPU stands still, if one does.
+    pub fn gpu_error(&self) -> Option<String> {
+        self.liquids()
+            .find_map(|(name, state)| Some(format!("{name}: {}", state.halt()?)))
     }
 
     /// Each object's name and points.

@@ -24,19 +24,19 @@ use crate::lanes::Lanes;
 /// The furthest that pressure may move a particle in a substep, in spacings.
 pub const MAX_MOVE: f32 = 2.0;
 /// The furthest that the position solve shifts a particle in a substep, in spacings.
-const MAX_SHIFT: f32 = 0.1;
+pub const MAX_SHIFT: f32 = 0.1;
 /// Under this density a particle is a lone drop.
-const SPRAY_DENSITY: f32 = 0.5;
+pub const SPRAY_DENSITY: f32 = 0.5;
 /// The speed relative to its neighbours at which a particle begins to foam, in √(g · spacing).
-const FOAMING_SPEED: f32 = 0.8;
+pub const FOAMING_SPEED: f32 = 0.8;
 /// Only particles under this density, which are those at the surface, can foam.
-const FOAMING_DENSITY: f32 = 0.92;
+pub const FOAMING_DENSITY: f32 = 0.92;
 /// How quickly they do, in 1/s for each unit of agitation and of density under `FOAMING_DENSITY`.
-const FOAMING_RATE: f32 = 25.0;
+pub const FOAMING_RATE: f32 = 25.0;
 /// The time constant of the foam's decay, in seconds.
-const FOAM_LIFE: f32 = 0.9;
+pub const FOAM_LIFE: f32 = 0.9;
 /// The limit on a coordinate within a tick, in spacings.
-const EDGE: f32 = 2.0 * super::RANGE;
+pub const EDGE: f32 = 2.0 * super::RANGE;
 
 #[derive(Clone, Copy, Default)]
 pub struct BlockStats {

@@ -3,7 +3,7 @@
 use glam::{U64Vec3, Vec3A};
 
 /// The width of a cell in spacings. It must be no less than the kernel's reach.
-const CELL: f32 = 1.91;
+pub const CELL: f32 = 1.91;
 /// The low bits of an entry hold a particle's index, and the rest its cell's key.
 const INDEX_BITS: u32 = 24;
 /// The most bits that one pass of the sort takes.

@@ -13,7 +13,7 @@ use crate::obstacle::{Obstacle, ObstacleShape};
 /// keeps about half of one.
 pub const CLEARANCE: f32 = 0.38;
 /// The most sphere-tracing steps for one particle against one obstacle in a substep.
-const MAX_STRIDES: usize = 10;
+pub const MAX_STRIDES: usize = 10;
 
 /// A particle that ran into a free body or a membrane.
 #[derive(Clone, Copy)]

@@ -4,6 +4,10 @@
 //! were lighter than the liquid that it displaces. This is strong coupling in the sense of Gissler, Peer, Band, Bender
 //! and Teschner (2019), "Interlinked SPH Pressure Solvers for Strong Fluid-Rigid Coupling", though the bodies here are
 //! not sampled with particles.
+//!
+//! No particle fits between a body and a wall that it lies against, but a real liquid *seeps* in. So the area that is
+//! missing from the body's wet surface on that side gets the pressure of the particles round its rim. Without that, ice
+//! that had touched the bottom would stay there.
 
 use glam::{Mat3, Vec3, Vec3A};
 use rayon::prelude::*;
@@ -16,10 +20,11 @@ use super::{
 };
 
 /// The largest fraction of its slip that a particle loses to a membrane in a substep. More would shake the membrane.
-const MAX_MEMBRANE_DRAG: f32 = 0.05;
+pub const MAX_MEMBRANE_DRAG: f32 = 0.05;
 /// The rate at which the liquid next to a body takes on its motion, in √(g / spacing). It stands for the eddies that a
-/// body sheds, which are finer than a particle, and lets what floats come to rest.
-const BODY_DRAG: f32 = 0.06;
+/// body sheds, which are finer than a particle, and lets what floats come to rest. A sheet that hangs from pins has no
+/// rigid motion, and slides through the liquid without it.
+pub const BODY_DRAG: f32 = 0.06;
 
 /// An impulse on a free body, and its moment about the centre of mass.
 #[derive(Clone, Copy, Default)]
@@ -58,13 +63,35 @@ struct CoupledBody {
     load: Load,
 }
 
-/// Sums over a body's contacts that bound how strongly the body couples them.
+/// Sums over a body's contacts. The first two bound how strongly the body couples them.
 #[derive(Clone, Copy, Default)]
 struct Load {
     /// Σ gradient · √(inverse mass), for the pressure.
     pressure: f32,
     /// Σ drag · inverse mass.
     drag: f32,
+    /// Σ normal · gradient. It is zero for a body that is wet all round.
+    wet_area: Vec3,
+    /// The sum of the links' `rim`.
+    rim: Vec3,
+}
+
+impl Load {
+    fn add(&mut self, other: Self) {
+        self.pressure += other.pressure;
+        self.drag += other.drag;
+        self.wet_area += other.wet_area;
+        self.rim += other.rim;
+    }
+
+    /// The area of the gap that a link with this `rim` stands for, along the wall's normal.
+    fn gap_area(&self, rim: Vec3) -> Vec3 {
+        let (normal, weight) = rim.normalize_and_length();
+        let area = self.wet_area.dot(normal).max(0.0);
+        // A gap's rim is at least this long, even if a wall takes half of it. Where less is found, there is no gap.
+        let least_rim = 2.0 * area.sqrt();
+        normal * area * weight / self.rim.dot(normal).max(least_rim).max(weight).max(f32::MIN_POSITIVE)
+    }
 }
 
 impl CoupledBody {
@@ -98,6 +125,8 @@ struct Link {
     lever: Vec3,
     /// The normal times the gradient.
     push: Vec3,
+    /// Its gradient, times the normals and gradients of the kinematic walls that its particle touches too.
+    rim: Vec3,
     /// Of drag and adhesion, on the particle.
     impulse: Vec3,
 }
@@ -118,6 +147,15 @@ pub struct Touched {
 }
 
 impl Block {
+    fn push_of_kinematic_walls(&self, particle: u32) -> Vec3 {
+        let first = self.contacts.partition_point(|contact| contact.particle < particle);
+        let own = self.contacts[first..]
+            .iter()
+            .take_while(|contact| contact.particle == particle);
+        let kinematic = own.filter(|contact| contact.wall.is_kinematic());
+        kinematic.map(|contact| contact.normal * contact.gradient).sum()
+    }
+
     /// Lists the links, and sums their loads.
     fn link(&mut self, bodies: &[CoupledBody], walls: &Walls, step: &StepConstants) {
         for (contact, index) in self.contacts.iter().zip(0..) {
@@ -130,12 +168,17 @@ impl Block {
             let slip = (contact.velocity - self.velocities.get(particle)).reject_from_normalized(contact.normal);
             let (tangent, slip_speed) = slip.normalize_and_length();
             let mut drag = contact.viscous_drag(material) + contact.friction(slip_speed, material, step);
-            drag +=
-                BODY_DRAG * step.gravity_scale.sqrt() * contact.gradient / material.inverse_mass;
+            if bodies[body].inverse_mass > 0.0 {
+                drag += BODY_DRAG * step.gravity_scale.sqrt() * contact.gradient / material.inverse_mass;
+            }
             drag /= 1.0 + drag * material.inverse_mass;
             if matches!(contact.wall, Wall::Membrane(..)) {
                 drag = drag.min(MAX_MEMBRANE_DRAG / material.inverse_mass);
             }
+            let rim = match contact.wall {
+                Wall::Free(_) => self.push_of_kinematic_walls(contact.particle) * contact.gradient,
+                _ => Vec3::ZERO,
+            };
             let shares = &mut self.touched.shares;
             let share = shares.iter().rposition(|share| share.body == body).unwrap_or_else(|| {
                 shares.push(Share {
@@ -144,21 +187,25 @@ impl Block {
                 });
                 shares.len() - 1
             });
-            let load = &mut shares[share].load;
-            load.pressure += contact.gradient * bodies[body].inverse_mass_at(lever, contact.normal).sqrt();
-            load.drag += drag * bodies[body].inverse_mass_at(lever, tangent);
+            shares[share].load.add(Load {
+                pressure: contact.gradient * bodies[body].inverse_mass_at(lever, contact.normal).sqrt(),
+                drag: drag * bodies[body].inverse_mass_at(lever, tangent),
+                wet_area: contact.normal * contact.gradient,
+                rim,
+            });
             self.touched.links.push(Link {
                 contact: index,
                 particle: contact.particle,
                 share: share as u32,
                 lever,
                 push: contact.normal * contact.gradient,
+                rim,
                 impulse: slip * drag,
             });
         }
     }
 
-    /// Applies drag and adhesion. All of a body's links act at once, so each is scaled down by the whole load.
+    /// Applies drag, adhesion and seepage. All of a body's links act at once, so each is scaled down by the whole load.
     fn drag_bodies(&mut self, bodies: &[CoupledBody], step: &StepConstants) {
         for link in &mut self.touched.links {
             let contact = &self.contacts[link.contact as usize];
@@ -172,7 +219,8 @@ impl Block {
             let pull = contact.adhesion(material) / (1.0 + response);
             link.impulse = link.impulse / (1.0 + body.load.drag) + pull;
             self.velocities.add(particle, link.impulse * material.inverse_mass);
-            share.impulse.add(Impulse::at(link.lever, -link.impulse));
+            let seepage = body.load.gap_area(link.rim) * self.flow.pressures[particle].max(0.0);
+            share.impulse.add(Impulse::at(link.lever, seepage - link.impulse));
             // Half of the bound on the body's response is enough, since the iterations are under-relaxed.
             self.flow.stiffen(particle, 0.5 * response);
         }
@@ -243,8 +291,7 @@ impl Coupling {
             .par_iter_mut()
             .for_each(|block| block.link(&self.bodies, walls, step));
         for share in shares(blocks) {
-            self.bodies[share.body].load.pressure += share.load.pressure;
-            self.bodies[share.body].load.drag += share.load.drag;
+            self.bodies[share.body].load.add(share.load);
         }
         blocks
             .par_iter_mut()

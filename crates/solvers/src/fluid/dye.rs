@@ -13,12 +13,25 @@ const MAX_DIFFUSION: f32 = 0.1;
 /// The most passes in a tick. Faster mixing than these give looks no different.
 const MAX_PASSES: f32 = 4.0;
 
+impl Fluid {
+    /// How far its dye diffuses in a tick of `seconds`, in spacings squared.
+    fn diffusion(&self, seconds: f32) -> f32 {
+        (self.mixing * seconds / self.spacing.powi(2)).min(MAX_PASSES * MAX_DIFFUSION)
+    }
+
+    /// The same for each substep of that tick.
+    #[cfg(feature = "gpu")]
+    pub(super) fn diffusion_in_substeps(&self, seconds: f32, substeps: u32) -> f32 {
+        (self.diffusion(seconds) / substeps as f32).min(MAX_DIFFUSION)
+    }
+}
+
 impl Workspace {
     /// Lets the dye diffuse for `seconds`, between the neighbours of the last substep. It stays in its own liquid.
     pub fn mix_dyes(&mut self, fluids: &mut [Fluid], particles: &[Particle], seconds: f32) {
         let diffusion = |fluid: &Fluid| match fluid.dyes.len() {
             0 => 0.0,
-            _ => (fluid.mixing * seconds / fluid.spacing.powi(2)).min(MAX_PASSES * MAX_DIFFUSION),
+            _ => fluid.diffusion(seconds),
         };
         let passes = (fluids.iter().map(diffusion).fold(0.0, f32::max) / MAX_DIFFUSION).ceil();
         if passes == 0.0 || particles.is_empty() {

@@ -8,7 +8,7 @@ use super::Dye;
 use crate::GOLDEN_ANGLE;
 
 /// The length in spacings over which an emitter prescribes the velocity.
-const NOZZLE_LENGTH: f32 = 2.0;
+pub const NOZZLE_LENGTH: f32 = 2.0;
 
 /// The line that an emitter's opening lies round, in metres and radians.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -69,11 +69,11 @@ impl Emitter {
 
 /// An open emitter, in spacings and seconds.
 pub struct Nozzle {
-    centre: Vec3,
-    axis: Vec3,
+    pub centre: Vec3,
+    pub axis: Vec3,
     pub speed: f32,
-    radius: f32,
-    mouth: Mouth,
+    pub radius: f32,
+    pub mouth: Mouth,
 }
 
 impl Nozzle {

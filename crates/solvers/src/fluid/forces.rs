@@ -7,16 +7,16 @@ use crate::lanes::Lanes;
 
 /// How hard unlike liquids push each other away, in the weight of a particle of the lightest. Without it they would
 /// stay mixed particle by particle.
-const REPULSION: f32 = 0.5;
+pub const REPULSION: f32 = 0.5;
 /// How hard a light particle under a heavy one is helped past it, in the same unit. Particles under pressure resist a
 /// small shear, so a thin layer of oil would otherwise stay on the bottom.
-const DROP_BUOYANCY: f32 = 1.0;
+pub const DROP_BUOYANCY: f32 = 1.0;
 /// The relative difference in density from which that help is at its full strength.
-const FULL_CONTRAST: f32 = 0.05;
+pub const FULL_CONTRAST: f32 = 0.05;
 /// How quickly a hand brings the liquid to its own speed, in 1/s.
-const HAND_RATE: f32 = 14.0;
+pub const HAND_RATE: f32 = 14.0;
 /// A hand's full pull, in units of gravity.
-const HAND_PULL: f32 = 4.0;
+pub const HAND_PULL: f32 = 4.0;
 
 /// A sphere that stirs, pushes or lifts the liquid. In metres and seconds.
 #[derive(Clone, Copy, Debug)]

@@ -8,9 +8,9 @@ use fearless_simd::prelude::*;
 
 pub const REACH: f32 = 1.9;
 /// The coefficients of u², u³ and so on.
-const VALUE: [f32; 5] = [0.02791, 0.15734, -0.27325, 0.4184, -0.0137];
+pub const VALUE: [f32; 5] = [0.02791, 0.15734, -0.27325, 0.4184, -0.0137];
 /// The coefficients of u, u² and so on in the weight g = −W′ / r.
-const WEIGHT: [f32; 5] = {
+pub const WEIGHT: [f32; 5] = {
     let mut weight = VALUE;
     let mut index = 0;
     while index < weight.len() {

@@ -124,6 +124,13 @@ impl Membrane {
         }
     }
 
+    /// Puts the vertices at the end of their path, for a tick whose substeps were taken elsewhere.
+    #[cfg(feature = "gpu")]
+    pub(super) fn end_at_path(&mut self, spacing: f32) {
+        self.now[0].clear();
+        self.now[0].extend(self.path[1].iter().map(|at| at / spacing));
+    }
+
     /// How far each vertex has recoiled from the end of its path, and the velocity of that recoil.
     pub fn recoils(&self) -> impl Iterator<Item = (Vec3A, Vec3A)> {
         let levers = self.path[1].iter().map(|at| at - self.recoil.modes.centre);

@@ -16,11 +16,11 @@ use crate::lanes::{LANES, SoaVec3};
 /// The most walls that one particle is mirrored in, as in the corner of a box.
 pub const MAX_MIRRORS: usize = 3;
 /// An image fades out as its particle comes within this height of the wall's plane, beyond which a curved wall has none.
-const FADE_HEIGHT: f32 = 0.25;
+pub const FADE_HEIGHT: f32 = 0.25;
 /// A particle with Σ g (dⱼ − dᵢ) of this much has a layer of liquid over it.
-const COVERED: f32 = 0.25;
+pub const COVERED: f32 = 0.25;
 /// No particle of a film is further from its wall.
-const FILM_HEIGHT: f32 = 0.9;
+pub const FILM_HEIGHT: f32 = 0.9;
 
 /// Adds the images in a particle's walls to its neighbours' `weights`, sets each contact's `gradient` and `thinness`,
 /// and returns the images' density.

@@ -14,6 +14,8 @@ mod coupling;
 mod dye;
 mod emitter;
 mod forces;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod kernel;
 mod membrane;
 mod mirror;
@@ -35,7 +37,7 @@ mod wetting;
 pub use dye::Dye;
 pub use emitter::{Emitter, Mouth};
 pub use forces::Hand;
-use glam::{DVec4, Vec3, Vec3A};
+use glam::{DVec3, DVec4, Vec3, Vec3A};
 pub use membrane::Membrane;
 pub use probes::Probes;
 pub use sources::{Removed, Room};
@@ -45,6 +47,8 @@ use crate::scratch::Scratch;
 
 /// How far from the origin a particle may be, in spacings. Further out, single precision would spoil the pressure.
 pub const RANGE: f32 = 2560.0;
+/// 2³² over the golden ratio. Its multiples spread any share of the particles evenly among their serial numbers.
+pub const GOLDEN_MULTIPLIER: u32 = 0x9e37_79b9;
 /// Gravity counts as at least this, in m/s², wherever it only sets a scale.
 const MIN_GRAVITY: f32 = 1.0;
 
@@ -83,6 +87,19 @@ pub struct Report {
     pub sweeps: u32,
     /// The mean compression of the particles, in the substep where that was largest.
     pub compression: f32,
+    /// How often a particle had more neighbours than a GPU lists.
+    pub dropped_links: u32,
+}
+
+/// Sums over all of a liquid's particles, in spacings and seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    pub count: usize,
+    pub bounds: (Vec3A, Vec3A),
+    pub max_speed: f32,
+    pub positions: DVec3,
+    pub velocities: DVec3,
+    pub squared_speeds: f64,
 }
 
 /// One liquid, with its sources and sinks. [`step`] moves it, together with any that it meets.
@@ -91,7 +108,7 @@ pub struct Fluid {
     /// The distance between particles at rest, in metres.
     spacing: f32,
     pub liquid: Liquid,
-    /// Their order changes with each substep.
+    /// Their order changes with each substep. While it is on a GPU, these are only a sample.
     pub particles: Vec<Particle>,
     /// Each particle's serial number, indexed by rank.
     pub births: Vec<u64>,
@@ -115,6 +132,12 @@ pub struct Fluid {
     /// The substeps a second that the flow and the pressure of the last substep call for.
     cfl_rate: Option<f32>,
     work: Scratch<step::Workspace>,
+    /// The least share of the particles that a sample holds. It picks them by `GOLDEN_MULTIPLIER`.
+    pub sampled_share: f64,
+    #[cfg(feature = "gpu")]
+    resident: Option<gpu::Resident>,
+    #[cfg(feature = "gpu")]
+    gpu_memory: Scratch<gpu::Memory>,
 }
 
 impl Fluid {
@@ -137,22 +160,63 @@ impl Fluid {
         self.liquid.density * self.spacing.powi(3)
     }
 
+    /// The number of its particles.
+    pub fn count(&self) -> usize {
+        #[cfg(feature = "gpu")]
+        if let Some(resident) = &self.resident {
+            return resident.portion.summary.count - resident.sample.len() + self.births.len();
+        }
+        self.births.len()
+    }
+
+    /// While it is on a GPU: a hash of all its particles, and the bytes that they take there.
+    pub fn footprint_on_gpu(&self) -> Option<(u32, usize)> {
+        #[cfg(feature = "gpu")]
+        if let Some(resident) = &self.resident {
+            return Some((resident.checksum, resident.portion.bytes()));
+        }
+        None
+    }
+
+    pub fn summary(&self) -> Summary {
+        #[cfg(feature = "gpu")]
+        if let Some(portion) = self.portion() {
+            return portion.summary;
+        }
+        let mut summary = Summary {
+            count: self.particles.len(),
+            bounds: (Vec3A::MAX, Vec3A::MIN),
+            max_speed: 0.0,
+            positions: DVec3::ZERO,
+            velocities: DVec3::ZERO,
+            squared_speeds: 0.0,
+        };
+        let mut fastest = 0.0f32;
+        for &Particle { position, velocity, .. } in &self.particles {
+            summary.bounds = (summary.bounds.0.min(position), summary.bounds.1.max(position));
+            summary.positions += position.as_dvec3();
+            summary.velocities += velocity.as_dvec3();
+            summary.squared_speeds += f64::from(velocity.length_squared());
+            fastest = fastest.max(velocity.length_squared());
+        }
+        summary.max_speed = fastest.sqrt();
+        summary
+    }
+
     /// The corners of the box round the particles and emitters in metres, and the highest speed in m/s.
     pub fn extent(&self) -> (Vec3A, Vec3A, f32) {
-        let positions = self.particles.iter().map(|particle| particle.position * self.spacing);
-        let corners = self.emitters.iter().flat_map(Emitter::corners);
-        let (low, high) = cells::bounds(positions.chain(corners));
-        let velocities = self.particles.iter().map(|particle| particle.velocity * self.spacing);
-        let speeds = velocities
-            .chain(self.emitters.iter().map(|emitter| emitter.velocity.into()))
-            .map(Vec3A::length_squared);
-        (low, high, speeds.fold(0.0, f32::max).sqrt())
+        let summary = self.summary();
+        let own = [summary.bounds.0, summary.bounds.1].map(|corner| corner * self.spacing);
+        let own = own.into_iter().filter(|_| summary.count > 0);
+        let (low, high) = cells::bounds(own.chain(self.emitters.iter().flat_map(Emitter::corners)));
+        let speeds = self.emitters.iter().map(|emitter| emitter.velocity.length());
+        (low, high, speeds.fold(summary.max_speed * self.spacing, f32::max))
     }
 
     /// In m/s.
     pub fn mean_velocity(&self) -> Vec3A {
-        let sum: Vec3A = self.particles.iter().map(|particle| particle.velocity).sum();
-        sum * self.spacing / self.particles.len().max(1) as f32
+        let summary = self.summary();
+        summary.velocities.as_vec3a() * self.spacing / summary.count.max(1) as f32
     }
 
     /// Adds to each velocity what `kick` returns for its position, in metres and seconds.

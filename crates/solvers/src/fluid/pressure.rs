@@ -32,28 +32,31 @@ use super::{
 use crate::lanes::{Lanes, with_simd};
 
 /// The relaxation factor of the Jacobi iterations. With momentum, 0.47 is the most that is stable.
-const RELAXATION: f32 = 0.4;
+pub const RELAXATION: f32 = 0.4;
 /// The diagonal of a particle in a lattice at rest. It is a floor, which grows with the density, since the Jacobi
 /// iterations would diverge with less.
-const MIN_DIAGONAL: f32 = 0.45;
+pub const MIN_DIAGONAL: f32 = 0.45;
 /// The mean compression that the velocity solve may leave.
-const FLOW_TOLERANCE: f32 = 0.001;
+pub const FLOW_TOLERANCE: f32 = 0.001;
 /// The mean compression that the position solve may leave.
-const SHIFT_TOLERANCE: f32 = 0.004;
+pub const SHIFT_TOLERANCE: f32 = 0.004;
 /// The velocity solve's tolerance for each spacing a substep of mean speed. Without it a deep pool would bob for ever.
-const TOLERANCE_BY_SPEED: f32 = 0.01;
-const MIN_ITERATIONS: u32 = 2;
-const MAX_ITERATIONS: u32 = 40;
+pub const TOLERANCE_BY_SPEED: f32 = 0.01;
+/// The momentum of iteration k is (k + lead) / (k + lag).
+pub const MOMENTUM_LEAD: f32 = 1.0;
+pub const MOMENTUM_LAG: f32 = 4.0;
+pub const MIN_ITERATIONS: u32 = 2;
+pub const MAX_ITERATIONS: u32 = 40;
 /// In spacings squared, over the particle's mass. Only liquid that is being crushed reaches this.
-const MAX_FLOW_PRESSURE: f32 = 4.0;
+pub const MAX_FLOW_PRESSURE: f32 = 4.0;
 /// In spacings squared. A stronger shift would overshoot.
-const MAX_SHIFT_PRESSURE: f32 = 0.1;
+pub const MAX_SHIFT_PRESSURE: f32 = 0.1;
 /// The velocity solve stops this far under the rest density, so that the two pressures seldom act at once.
-const DENSITY_SLACK: f32 = 0.005;
+pub const DENSITY_SLACK: f32 = 0.005;
 /// The most compression that the position solve undoes in one substep.
-const MAX_CORRECTION: f32 = 0.1;
+pub const MAX_CORRECTION: f32 = 0.1;
 /// Suction keeps the density from falling under this. A flat surface has 0.85.
-const THIN_DENSITY: f32 = 0.75;
+pub const THIN_DENSITY: f32 = 0.75;
 
 /// One of the two solves, for the particles of a block.
 #[derive(Default)]
@@ -196,15 +199,14 @@ impl Workspace {
     pub fn solve_pressure(&mut self, step: &StepConstants) -> u32 {
         let count = self.count as f32;
         let speed = self.blocks.iter().map(|block| block.stats.speed).sum::<f32>() / count;
-        let flow_tolerance =
-            FLOW_TOLERANCE.min(TOLERANCE_BY_SPEED * speed + 1e-5);
+        let flow_tolerance = FLOW_TOLERANCE.min(TOLERANCE_BY_SPEED * speed + 1e-5);
         let tolerance = Vec2::new(flow_tolerance, SHIFT_TOLERANCE);
         for iteration in 1..=MAX_ITERATIONS {
             self.apply_pressure();
             self.coupling.respond_to_pressure(&self.blocks);
             let displacements = &self.displacements[..];
             let coupling = &self.coupling;
-            let momentum = (iteration as f32 + 1.0) / (iteration as f32 + 4.0);
+            let momentum = (iteration as f32 + MOMENTUM_LEAD) / (iteration as f32 + MOMENTUM_LAG);
             (self.blocks.par_iter_mut(), self.pressure_terms.par_chunks_mut(BLOCK))
                 .into_par_iter()
                 .for_each(|(block, terms)| {

@@ -20,7 +20,7 @@ pub struct Recoil {
     pub velocity: Twist,
     pub displacement: Twist,
     /// What the forces that are in the path already would give.
-    assumed_acceleration: Twist,
+    pub assumed_acceleration: Twist,
 }
 
 impl Recoil {

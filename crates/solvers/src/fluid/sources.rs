@@ -4,11 +4,11 @@ use std::f32::consts::SQRT_2;
 
 use glam::{DVec4, Vec3, Vec3A};
 
-use super::{Dye, Fluid, Membrane, Particle, RANGE, cells::bounds};
+use super::{Dye, Fluid, Membrane, Particle, RANGE, Summary, cells::bounds};
 use crate::obstacle::Obstacle;
 
 /// A particle at this density is trapped between things that cannot give way, and is taken out.
-const CRUSHED_DENSITY: f32 = 6.0;
+pub const CRUSHED_DENSITY: f32 = 6.0;
 /// No particle is made nearer to a wall than this many spacings.
 const CLEARANCE: f32 = 0.25;
 const REMOVED: u32 = u32::MAX;
@@ -128,7 +128,7 @@ impl Fluid {
                 let lead = (string as f32 * SQRT_2).fract();
                 let due = (phase + lead) as u32 - (emitter.phase + lead) as u32;
                 // Past twice the budget, the rest of the tick's flow could only be thrown away.
-                let allowed = (2 * self.budget).saturating_sub(self.births.len()).min(due as usize);
+                let allowed = (2 * self.budget).saturating_sub(self.count()).min(due as usize);
                 self.removed.over_budget += u64::from(due) - allowed as u64;
                 for earlier in (0..allowed).rev() {
                     let (mouth, direction) = nozzle.string(string);
@@ -147,8 +147,18 @@ impl Fluid {
 
     /// Removes all particles, and takes on a spacing in metres.
     pub fn restart(&mut self, spacing: f32) {
-        let particles = self.particles.len();
-        self.remove(&mut vec![REMOVED; particles]);
+        let Summary {
+            positions,
+            squared_speeds,
+            ..
+        } = self.summary();
+        let unit = f64::from(self.spacing);
+        self.turnover -= (positions * unit).extend(squared_speeds * unit * unit / 2.0);
+        self.particles.clear();
+        self.births.clear();
+        self.dyes.clear();
+        #[cfg(feature = "gpu")]
+        self.leave_gpu();
         self.spacing = spacing;
         self.removed = Removed::default();
         self.cfl_rate = None;
@@ -171,10 +181,18 @@ impl Fluid {
     }
 }
 
+/// The most particles that one of some liquids may keep. A full tank overflows in those that are being poured.
+pub fn max_particles(fluids: &[Fluid], index: usize) -> usize {
+    let fluid = &fluids[index];
+    let others = fluids.iter().map(Fluid::count).sum::<usize>() - fluid.count();
+    let overflows = !fluid.emitters.is_empty() || fluids.iter().all(|fluid| fluid.emitters.is_empty());
+    let room = fluid.capacity.saturating_sub(if overflows { others } else { 0 });
+    fluid.budget.min(room)
+}
+
 /// Removes the particles that are drained, lost or crushed, and then the oldest of those over a budget. A drain takes
-/// all of the liquids. A full tank overflows in those that are being poured.
+/// all of the liquids.
 pub fn drain(fluids: &mut [Fluid], new_ranks: &mut Vec<u32>) {
-    let has_emitters = fluids.iter().any(|fluid| !fluid.emitters.is_empty());
     for index in 0..fluids.len() {
         let fluid = &fluids[index];
         let mut removed = fluid.removed;
@@ -194,10 +212,7 @@ pub fn drain(fluids: &mut [Fluid], new_ranks: &mut Vec<u32>) {
             new_ranks[particle.rank as usize] = REMOVED;
             remaining -= 1;
         }
-        let others = fluids.iter().map(|fluid| fluid.particles.len()).sum::<usize>() - fluid.particles.len();
-        let overflows = !has_emitters || !fluid.emitters.is_empty();
-        let room = fluid.capacity.saturating_sub(if overflows { others } else { 0 });
-        let excess = remaining.saturating_sub(fluid.budget.min(room));
+        let excess = remaining.saturating_sub(max_particles(fluids, index));
         for new_rank in new_ranks.iter_mut().filter(|rank| **rank != REMOVED).take(excess) {
             *new_rank = REMOVED;
         }

@@ -10,7 +10,7 @@ use super::{
     columns::BLOCK,
     constants::{Material, StepConstants, least_density},
     coupling::Coupling,
-    rate::{MAX_RATE, cfl_rate, min_rate},
+    rate::{MAX_RATE, cfl_rate, min_rate, substeps_in},
     search::{FAR_AWAY, WIDTH},
     sources::drain,
     walls::Walls,
@@ -67,7 +67,7 @@ pub fn step(fluids: &mut [Fluid], obstacles: &mut [Obstacle], membranes: &mut [M
         work.count = 0;
         while remaining > 0.0 {
             let wanted = min_rate.max(rate.unwrap_or_default()).min(MAX_RATE);
-            let seconds = remaining / (remaining * wanted - 0.05).ceil().max(1.0);
+            let seconds = remaining / substeps_in(remaining, wanted);
             let fractions = [remaining, remaining - seconds].map(|remaining| 1.0 - remaining / world.seconds);
             remaining -= seconds;
             for (fluid, liquid) in fluids.iter_mut().zip(0..) {

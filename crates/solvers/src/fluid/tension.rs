@@ -11,9 +11,9 @@ use super::{block::Block, constants::StepConstants, forces::position_and_liquid,
 use crate::lanes::Lanes;
 
 /// Pairs nearer than this many spacings repel, and the rest attract.
-const NEUTRAL_DISTANCE: f32 = 0.8;
+pub const NEUTRAL_DISTANCE: f32 = 0.8;
 /// The pairs' strength for a unit of surface tension, calibrated on the depth of puddles.
-const FORCE_PER_TENSION: f32 = 2.4;
+pub const FORCE_PER_TENSION: f32 = 2.4;
 
 impl Block {
     pub fn apply_surface_tension(&mut self, states: &[Lanes], step: &StepConstants) {

@@ -11,12 +11,12 @@ use super::{block::Block, columns::BLOCK, constants::StepConstants, forces::posi
 use crate::lanes::Lanes;
 
 /// The fraction of the initial residual at which the iterations stop.
-const TOLERANCE: f32 = 0.02;
-const MAX_ITERATIONS: u32 = 80;
+pub const VISCOUS_TOLERANCE: f32 = 0.02;
+pub const MAX_ITERATIONS: u32 = 80;
 /// 2 / ∫ g x² y² dV, which makes the pairs' sum the Laplacian.
-const LAPLACIAN_FACTOR: f32 = 2.0 / 0.3;
+pub const LAPLACIAN_FACTOR: f32 = 2.0 / 0.3;
 /// An emitter holds the liquid in its nozzle as firmly as a few walls would, so that a thread can hang from it.
-const EMITTER_DRAG: f32 = 6.0;
+pub const EMITTER_DRAG: f32 = 6.0;
 
 /// One particle's part of the conjugate gradient state.
 #[derive(Clone, Copy)]
@@ -140,7 +140,7 @@ impl Workspace {
             .for_each(|block| block.begin_viscosity(step, &self.states, &self.displacements));
         let mut error = self.total().x;
         let mut beta = 0.0;
-        let tolerance = (error * TOLERANCE * TOLERANCE).max(1e-17 * self.count as f32);
+        let tolerance = (error * VISCOUS_TOLERANCE * VISCOUS_TOLERANCE).max(1e-17 * self.count as f32);
         for _ in 0..MAX_ITERATIONS {
             if error <= tolerance {
                 break;

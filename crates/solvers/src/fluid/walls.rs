@@ -15,7 +15,9 @@ use crate::obstacle::{Obstacle, ObstacleShape};
 /// A particle further from a wall than this many spacings has no image in reach that matters.
 pub const MIRROR_RANGE: f32 = 1.4;
 /// How far to each side a shape with no formula is probed for edges, in spacings.
-const PROBE_OFFSET: f32 = 0.8;
+pub const PROBE_OFFSET: f32 = 0.8;
+/// How much the probes' falls lessen the coverage. It gives a half at the edge of a box.
+pub const EDGE_FACTOR: f32 = 5.2;
 
 /// The boundaries in one substep. Obstacles are in metres.
 pub struct Walls<'a> {
@@ -125,8 +127,7 @@ impl Walls<'_> {
                     .map(|side| fall(side).powi(2))
                     .iter()
                     .sum();
-                // The factor gives a half at the edge of a box.
-                ((1.0 + 5.2 * falls).recip(), radius)
+                ((1.0 + EDGE_FACTOR * falls).recip(), radius)
             }
             ObstacleShape::Other(_, radius) => (1.0, radius),
         };

@@ -10,12 +10,12 @@ use super::{
 };
 
 /// Half of the skin friction coefficient of a turbulent boundary layer on a smooth plate, at a Reynolds number of 10⁵.
-const SKIN_FRICTION: f32 = 0.0035;
+pub const SKIN_FRICTION: f32 = 0.0035;
 /// The rate at which a wall slows a film, in √(g / spacing). A particle there stands for a film far thinner than
 /// itself, which would otherwise skate away as beads.
-const FILM_DRAG: f32 = 1.0;
+pub const FILM_DRAG: f32 = 1.0;
 /// A wall's pull on a particle half a spacing away, over the work of adhesion. It is calibrated on sessile drops.
-const PULL_PER_ADHESION: f32 = 1.6;
+pub const PULL_PER_ADHESION: f32 = 1.6;
 
 impl BoundaryContact {
     /// The wall's viscous force for a unit of slip. The liquid sticks at the wall itself.

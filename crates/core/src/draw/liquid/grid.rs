@@ -55,7 +55,7 @@ impl Stencil {
 }
 
 impl DensityGrid {
-    fn to_local(&self, position: DVec3) -> Vec3 {
+    pub(super) fn to_local(&self, position: DVec3) -> Vec3 {
         self.rotation.conjugate() * (position - self.centre).as_vec3()
     }
 
@@ -64,7 +64,7 @@ impl DensityGrid {
     }
 
     /// In cells, so that the middle of the first, empty one is at zero.
-    fn to_grid(&self, local: Vec3) -> Vec3 {
+    pub(super) fn to_grid(&self, local: Vec3) -> Vec3 {
         (local - self.min) / self.cell + 0.5
     }
 
@@ -88,6 +88,8 @@ impl DensityGrid {
             }
         }
         self.lay_out([low, high], half, spacing, count);
+        self.values.clear();
+        self.values.resize(self.size.element_product() as usize, Vec2::ZERO);
 
         let volume = spacing.powi(3) / self.cell.element_product();
         for (position, foam) in particles {
@@ -104,6 +106,23 @@ impl DensityGrid {
         }
     }
 
+    /// Lays the grid over what a box with these corners has within `bounds`, and leaves it without values.
+    #[cfg(feature = "gpu")]
+    pub(super) fn cover(
+        &mut self,
+        corners: impl Iterator<Item = DVec3>,
+        particles: usize,
+        spacing: f32,
+        bounds: TankPose,
+    ) {
+        self.centre = bounds.centre;
+        self.rotation = bounds.turn.as_quat();
+        let half = bounds.half.as_vec3();
+        let locals = corners.map(|corner| self.to_local(corner).clamp(-half, half));
+        let corners = locals.fold([half, -half], |[low, high], local| [low.min(local), high.max(local)]);
+        self.lay_out(corners, half, spacing, particles as f32);
+    }
+
     fn lay_out(&mut self, [low, high]: [Vec3; 2], half: Vec3, spacing: f32, particles: f32) {
         let extent = (high - low).max(Vec3::ZERO) / spacing + 2.0 * MARGIN;
         let growth = (extent.element_product() / MAX_CELLS.max(MAX_CELLS_PER_PARTICLE * particles)).cbrt();
@@ -117,8 +136,6 @@ impl DensityGrid {
         let last = ((high + half) / self.cell + MARGIN).ceil().clamp(first + 1.0, cells);
         self.min = first * self.cell - half;
         self.size = (last - first).as_uvec3() + 2;
-        self.values.clear();
-        self.values.resize(self.size.element_product() as usize, Vec2::ZERO);
     }
 
     /// Gives the cells the dyes of the particles that it was filled with. They are not blurred, so that wisps show.

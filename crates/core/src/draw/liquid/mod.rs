@@ -1,6 +1,8 @@
 //! A liquid's surface: one mesh, which bends the picture behind it and tints it by the depth that light has crossed.
 
 mod grid;
+#[cfg(feature = "gpu")]
+mod on_gpu;
 mod surface;
 
 use bevy::{
@@ -14,6 +16,8 @@ use bevy::{
 };
 pub use grid::DensityGrid;
 use half::f16;
+#[cfg(feature = "gpu")]
+pub(super) use on_gpu::{show_dots, show_surfaces};
 pub use surface::{ISO_LEVEL, IsoSurface};
 
 use super::{Canvas, DrawCamera, DrawView, canvas::DrawOrder, shapes::triangle_mesh, spawn_part};
@@ -22,7 +26,7 @@ use crate::kinds::fluid::Fluid;
 const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000005");
 
 #[derive(ShaderType, Clone)]
-struct Parameters {
+pub struct Parameters {
     /// To the coordinates of the texture of fullness.
     grid_from_world: Mat4,
     color: Vec3,
@@ -78,6 +82,8 @@ pub struct Liquid {
     /// What was painted in this frame.
     painted: Option<(IsoSurface, Parameters)>,
     part: Option<Part>,
+    #[cfg(feature = "gpu")]
+    pub on_gpu: on_gpu::OnGpu,
 }
 
 struct Part {
@@ -88,14 +94,47 @@ struct Part {
     material: Handle<LiquidMaterial>,
 }
 
+impl Part {
+    fn spawn(
+        commands: &mut Commands,
+        meshes: &Assets<Mesh>,
+        images: &Assets<Image>,
+        materials: &Assets<LiquidMaterial>,
+    ) -> Self {
+        let mesh = meshes.reserve_handle();
+        let material = materials.reserve_handle();
+        let bundle = (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoFrustumCulling);
+        Self {
+            entity: spawn_part(commands, bundle),
+            mesh,
+            fullness: images.reserve_handle(),
+            tints: images.reserve_handle(),
+            material,
+        }
+    }
+
+    fn material(&self, parameters: Parameters) -> LiquidMaterial {
+        LiquidMaterial {
+            fullness: self.fullness.clone(),
+            tints: (parameters.is_tinted == 1).then(|| self.tints.clone()),
+            parameters,
+        }
+    }
+}
+
 impl Liquid {
     /// Shows a surface that was made from its grid.
     pub fn paint(&mut self, surface: IsoSurface, settings: &Fluid, view: &DrawView) {
+        let parameters = self.parameters(settings, view, !self.grid.tints.is_empty());
+        self.painted = (!surface.indices.is_empty()).then_some((surface, parameters));
+    }
+
+    pub fn parameters(&self, settings: &Fluid, view: &DrawView, is_tinted: bool) -> Parameters {
         let grid = &self.grid;
         let world_from_grid = Mat4::from_rotation_translation(grid.rotation, grid.centre.as_vec3())
             * Mat4::from_translation(grid.min - grid.cell)
             * Mat4::from_scale(grid.cell * grid.size.as_vec3());
-        let parameters = Parameters {
+        Parameters {
             grid_from_world: world_from_grid.inverse(),
             color: settings.color.linear().to_vec3(),
             clarity: settings.clarity as f32,
@@ -104,24 +143,29 @@ impl Liquid {
             cell: grid.cell.max_element(),
             brightness: view.brightness,
             wall_light: view.wall_light,
-            is_tinted: (!grid.tints.is_empty()).into(),
-        };
-        self.painted = (!surface.indices.is_empty()).then_some((surface, parameters));
+            is_tinted: is_tinted.into(),
+        }
     }
 
-    pub(super) fn entity(&self) -> Option<Entity> {
-        self.part.as_ref().map(|part| part.entity)
+    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
+        let surface = self.part.iter().map(|part| part.entity);
+        #[cfg(feature = "gpu")]
+        let surface = surface.chain(self.on_gpu.dots_part.iter().map(|part| part.0));
+        surface
+    }
+}
+
+fn extent(grid: &DensityGrid) -> Extent3d {
+    Extent3d {
+        width: grid.size.x,
+        height: grid.size.y,
+        depth_or_array_layers: grid.size.z,
     }
 }
 
 fn texture(grid: &DensityGrid, texels: Vec<u8>, format: TextureFormat) -> Image {
-    let size = Extent3d {
-        width: grid.size.x,
-        height: grid.size.y,
-        depth_or_array_layers: grid.size.z,
-    };
     let mut image = Image::new(
-        size,
+        extent(grid),
         TextureDimension::D3,
         texels,
         format,
@@ -158,33 +202,21 @@ pub(super) fn show(
     let mut canvases = canvases.iter_many_mut(order.iter());
     while let Some(mut canvas) = canvases.fetch_next() {
         let liquid = &mut canvas.liquid;
+        #[cfg(feature = "gpu")]
+        if liquid.on_gpu.surface.is_some() {
+            continue;
+        }
         let Some((surface, parameters)) = liquid.painted.take() else {
             if let Some(part) = liquid.part.take() {
                 commands.entity(part.entity).try_despawn();
             }
             continue;
         };
-        let part = liquid.part.get_or_insert_with(|| {
-            let mesh = meshes.reserve_handle();
-            let material = materials.reserve_handle();
-            let bundle = (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoFrustumCulling);
-            Part {
-                entity: spawn_part(&mut commands, bundle),
-                mesh,
-                fullness: images.reserve_handle(),
-                tints: images.reserve_handle(),
-                material,
-            }
-        });
+        let part = (liquid.part).get_or_insert_with(|| Part::spawn(&mut commands, &meshes, &images, &materials));
         let mesh = triangle_mesh(surface.positions, surface.normals, surface.indices)
             .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, surface.foam_and_drop);
-        let is_tinted = !liquid.grid.tints.is_empty();
-        let material = LiquidMaterial {
-            parameters,
-            fullness: part.fullness.clone(),
-            tints: is_tinted.then(|| part.tints.clone()),
-        };
-        if is_tinted {
+        let material = part.material(parameters);
+        if material.tints.is_some() {
             images.insert(&part.tints, tint_texture(&liquid.grid))?;
         }
         meshes.insert(&part.mesh, mesh)?;

@@ -131,7 +131,7 @@ fn smoothed_normals(positions: &[Vec3], quads: &[[u32; 4]]) -> Vec<Vec3> {
 }
 
 /// Its corners and triangles.
-static ICOSAHEDRON: LazyLock<(Vec<Vec3>, Vec<u32>)> = LazyLock::new(|| {
+pub(super) static ICOSAHEDRON: LazyLock<(Vec<Vec3>, Vec<u32>)> = LazyLock::new(|| {
     let mesh = Sphere::new(1.0).mesh().ico(0).ok();
     let corners = mesh
         .iter()

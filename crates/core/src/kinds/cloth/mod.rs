@@ -25,6 +25,17 @@ impl ObjectKind for Cloth {
     const SOLVER: &'static str = deformable::SOLVER;
     const FOLLOWS_PLACEMENT: bool = true;
 
+    fn at_quality(&self, quality: f64) -> Option<Self> {
+        let scaled = |cells: u32| (f64::from(cells) * quality).round().max(1.0) as u32;
+        let mut settings = self.clone();
+        match &mut settings.shape {
+            ClothShape::Rect { resolution, .. } => *resolution = resolution.map(|points| scaled(points - 1) + 1),
+            ClothShape::Ball { detail, .. } => *detail = scaled(*detail),
+            ClothShape::Mesh { .. } => return None,
+        }
+        Some(settings)
+    }
+
     fn plugin(app: &mut App) {
         deformable::plugin::<Self>(app);
         app.register_output::<ClothSurface>()

@@ -141,7 +141,7 @@ fn write_points<K: DeformableKind>(
             state.mean_substeps.add(state.substeps);
             state.follow_tears(&mut sparks);
             if !state.is_finite() {
-                notices.push((id, "its state was no longer a number, so it has started again"));
+                notices.push((id, "its state was no longer a number, so it has started again".into()));
                 let (body, origin) = settings.build_body(&library.frozen());
                 let fresh = DeformableState::new(body, origin, settings.pins(), built_at.0);
                 *state = DeformableState {

@@ -2,10 +2,12 @@
 
 use bevy::math::Vec3A;
 use kinetarium_solvers::{
+    box_tree::Aabb,
     chain::Chain,
     fluid::{Fluid, Probes},
 };
 
+use super::FluidState;
 use crate::{kinds::chain::EveryStrand, prelude::*};
 
 /// Puts probes on the chains that reach into a box, which is relative to `origin`.
@@ -25,6 +27,22 @@ pub fn place_probes(
             }
         }
         number += strands.chains.len();
+    });
+}
+
+/// Lists boxes that hold all the particles that this tick's and the next tick's probes can reach, within `reach`.
+pub fn watch(strands: &mut EveryStrand, liquid: &FluidState, reach: Aabb, seconds: f32, boxes: &mut Vec<Aabb>) {
+    const POINTS_IN_A_BOX: usize = 8;
+    strands.for_each(|strands| {
+        let offset = (strands.origin() - liquid.origin).as_vec3a();
+        let margin = 3.0 * liquid.spacing as f32 + strands.speed() * seconds;
+        for chain in strands.chains.iter().filter(|_| strands.solid_radii().is_some()) {
+            for first in (0..chain.positions.len()).step_by(POINTS_IN_A_BOX - 1) {
+                let points = chain.positions[first..].iter().take(POINTS_IN_A_BOX);
+                let bounds = Aabb::of(points.map(|&point| Vec3A::from(point) + offset)).grown(margin);
+                boxes.extend(bounds.overlaps(&reach).then_some(bounds));
+            }
+        }
     });
 }
 

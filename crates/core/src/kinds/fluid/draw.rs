@@ -1,5 +1,7 @@
 use kinetarium_solvers::fluid::Dye;
 
+#[cfg(feature = "gpu")]
+use super::draw_on_gpu::Painter;
 use super::{Fluid, FluidSurface, FluidView, TankPose, dye};
 use crate::{
     draw::{
@@ -11,7 +13,7 @@ use crate::{
 };
 
 /// The radius of a lone drop, in spacings.
-const DROP_RADIUS: f32 = 0.36;
+pub(super) const DROP_RADIUS: f32 = 0.36;
 /// The radius of a tank's edges, as a share of its diagonal.
 const EDGE_RADIUS: f64 = 0.0016;
 const EDGE_PAINT: Paint = Paint::new(Color::hex(0x8a96b4), Surface::Metal).with_glow(0.12);
@@ -21,17 +23,24 @@ const FOCUS_REACH: f64 = 4.0;
 const OPEN_REACH: f64 = 256.0;
 
 /// One liquid, as it is shown.
-struct Layer<'a> {
+pub(super) struct Layer<'a> {
     id: ObjectId,
-    settings: &'a Fluid,
-    surface: &'a FluidSurface,
+    pub settings: &'a Fluid,
+    pub surface: &'a FluidSurface,
     points: &'a [Point],
+    #[cfg(feature = "gpu")]
+    painter: Option<Painter<'a>>,
 }
 
 impl Layer<'_> {
     /// Its own colour, as a dye.
-    fn plain(&self) -> Dye {
+    pub fn plain(&self) -> Dye {
         dye::of_color(self.settings.color, self.settings.clarity)
+    }
+
+    /// The factor on its foam, in a surface that has the settings of `frothiest`.
+    pub fn frothiness(&self, frothiest: &Self) -> f32 {
+        (self.settings.foam / frothiest.settings.foam.max(f64::MIN_POSITIVE)) as f32
     }
 
     fn dyes(&self) -> impl Iterator<Item = Dye> + Clone {
@@ -39,7 +48,11 @@ impl Layer<'_> {
     }
 }
 
-pub fn paint(mut fluids: Query<(&ObjectId, &Active<Fluid>, &FluidSurface, &Shown, &mut Canvas)>, time: Res<ShownTime>) {
+pub fn paint(
+    mut fluids: Query<(&ObjectId, &Active<Fluid>, &FluidSurface, &Shown, &mut Canvas)>,
+    time: Res<ShownTime>,
+    #[cfg(feature = "gpu")] gpu: Option<Res<crate::draw::SharedGpu>>,
+) {
     let mut all = Vec::new();
     for (&id, settings, surface, shown, canvas) in &mut fluids {
         let points = &shown.points[..];
@@ -49,6 +62,11 @@ pub fn paint(mut fluids: Query<(&ObjectId, &Active<Fluid>, &FluidSurface, &Shown
                 settings,
                 surface,
                 points,
+                #[cfg(feature = "gpu")]
+                painter: gpu.as_ref().map(|gpu| Painter {
+                    gpu,
+                    lag_share: time.lag_share as f32,
+                }),
             },
             canvas.into_inner(),
         ));
@@ -88,17 +106,33 @@ fn paint_tank(tank: TankPose, canvas: &mut Canvas) {
     }
 }
 
+pub(super) fn dot_radius(layer: &Layer) -> f32 {
+    layer.settings.particle_size as f32 * layer.surface.spacing as f32 / 2.0
+}
+
+/// The factor on the colour of a dot of this shade.
+pub(super) fn dot_light(settings: &Fluid, shade: f32) -> f32 {
+    0.75 + settings.glow as f32 * (0.3 + shade)
+}
+
 fn paint_particles(layer: &Layer, canvas: &mut Canvas) {
+    #[cfg(feature = "gpu")]
+    if layer
+        .painter
+        .is_some_and(|painter| painter.paint_particles(layer, canvas))
+    {
+        return;
+    }
     let settings = layer.settings;
     let colors = ColorTable::new(|shade| settings.colors.at(shade));
-    let radius = settings.particle_size as f32 * layer.surface.spacing as f32 / 2.0;
+    let radius = dot_radius(layer);
     let plain = layer.plain();
     for (point, dye) in layer.points.iter().zip(layer.dyes()) {
         let mut color = colors.at(point.shade);
         if dye.w > 0.0 {
             color = color.lerp(dye::color(dye), dye::cover(dye, plain));
         }
-        let light = color * (0.75 + settings.glow as f32 * (0.3 + point.shade));
+        let light = color * dot_light(settings, point.shade);
         canvas.dots.add(point.position.as_vec3(), radius, light);
     }
 }
@@ -135,16 +169,15 @@ fn paint_surface(layers: &[&Layer], tank: Option<TankPose>, canvas: &mut Canvas)
     let Some(frothiest) = layers.iter().max_by(|a, b| a.settings.foam.total_cmp(&b.settings.foam)) else {
         return;
     };
-    let settings = frothiest.settings;
     let bounds = tank.unwrap_or_else(|| open_bounds(layers[0].points, layers[0].surface.spacing, &canvas.view));
+    #[cfg(feature = "gpu")]
+    if (frothiest.painter).is_some_and(|painter| painter.paint_surface(layers, frothiest, bounds, canvas)) {
+        return;
+    }
     let spacing = layers[0].surface.spacing as f32;
     let particles = layers.iter().flat_map(|layer| {
-        let frothiness = if settings.foam > 0.0 {
-            layer.settings.foam / settings.foam
-        } else {
-            1.0
-        };
-        let foam = layer.surface.foam.iter().map(move |foam| foam * frothiness as f32);
+        let frothiness = layer.frothiness(frothiest);
+        let foam = layer.surface.foam.iter().map(move |foam| foam * frothiness);
         layer.points.iter().zip(foam)
     });
     let grid = &mut canvas.liquid.grid;
@@ -172,6 +205,10 @@ fn paint_surface(layers: &[&Layer], tank: Option<TankPose>, canvas: &mut Canvas)
             surface.add_drop(point.position.as_vec3(), radius, foam);
         }
     }
+    paint_iso_surface(surface, frothiest.settings, canvas);
+}
+
+pub(super) fn paint_iso_surface(surface: IsoSurface, settings: &Fluid, canvas: &mut Canvas) {
     if canvas.has_own_material() {
         canvas.sheets.add(Sheet {
             uvs: box_uvs(&surface.positions, &surface.normals),

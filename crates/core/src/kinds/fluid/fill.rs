@@ -55,8 +55,11 @@ impl Group<'_, '_> {
 
     /// Fills the blocks of those members that are still empty.
     pub fn fill(&mut self, seconds: f32, solids: &Obstacles, deformables: &Deformables) {
-        if self.members.iter().all(|member| member.state.filled.is_some()) {
+        if self.members.iter().all(|member| member.state.filled.is_some()) || self.leader().halt().is_some() {
             return;
+        }
+        for member in self.members.iter_mut() {
+            member.state.fetch();
         }
         let pending = self.pending_blocks();
         let spacing = self.leader().solver.spacing();

@@ -2,6 +2,7 @@
 
 use bevy::math::Vec3A;
 use kinetarium_solvers::{
+    box_tree::Aabb,
     field::Surroundings,
     fluid,
     obstacle::{Obstacle, ObstacleShape},
@@ -9,7 +10,8 @@ use kinetarium_solvers::{
 };
 
 use super::{
-    Fluid, FluidState, TankPose, chains,
+    Backend, Fluid, FluidState, TankPose, chains,
+    engine::{self, Engine, TickInputs},
     membranes::{Deformables, Membranes},
     tank::Tank,
 };
@@ -18,6 +20,7 @@ use crate::{
     obstacles::Obstacles,
     prelude::*,
     rigid::{Bodies, RigidWorld},
+    tick::Notices,
 };
 
 /// The working memory of a group, which its leader keeps.
@@ -26,6 +29,7 @@ pub struct Workspace {
     pub obstacles: Vec<Obstacle>,
     pub membranes: Membranes,
     solvers: Vec<fluid::Fluid>,
+    watched: Vec<Aabb>,
 }
 
 pub struct Member<'a> {
@@ -121,20 +125,68 @@ impl Group<'_, '_> {
         TankPose::of(tilting.unwrap_or(self.members[0].settings), self.leader().frame)
     }
 
-    /// Gives all members one origin, one spacing and one tank.
-    pub fn unify(&mut self, rigid: &mut RigidWorld) {
+    /// The coarsest of the members' spacings, where each has the quality that this gives.
+    fn spacing(&self, quality: impl Fn(&Fluid) -> f64) -> f64 {
+        let spacings = self.settings().map(|settings| settings.spacing_at(quality(settings)));
+        spacings.fold(0.0, f64::max)
+    }
+
+    fn choose_engine(&self, notices: &mut Notices) -> Engine {
+        let backend = self.settings().map(|settings| settings.backend).max();
+        let backend = backend.unwrap_or(Backend::Cpu);
+        let spacing = self.spacing(|_| 1.0);
+        // What is poured in a tick comes on top of the budget, until the tick's end.
+        let particles = |member: &Member| {
+            let most = member.settings.most_particles(spacing, member.library);
+            most + if member.settings.emitters.is_empty() {
+                0
+            } else {
+                most / 8
+            }
+        };
+        let particles = self.members.iter().map(particles).sum();
+        // Changing the back end of any member tries the GPU again.
+        let failures = self.members.iter().map(|member| member.state.gpu_failure.as_deref());
+        let failure = failures.min().flatten();
+        let engine = Engine::choose(backend, self.members.len(), particles, failure);
+        let notice = match (&engine, failure) {
+            (Engine::Halted(cause), _) => Some(format!(
+                "it stands still, since {cause}; set its backend to Auto or Cpu"
+            )),
+            (Engine::Cpu, Some(cause)) => Some(format!("it goes on with the CPU, since {cause}")),
+            _ => None,
+        };
+        let is_news = engine != self.leader().engine;
+        notices.extend(notice.filter(|_| is_news).map(|notice| (self.leader().id, notice)));
+        engine
+    }
+
+    /// Gives all members one engine, one origin, one spacing and one tank.
+    pub fn unify(&mut self, rigid: &mut RigidWorld, notices: &mut Notices) {
         let origin = self.leader().origin;
-        let spacing = self.settings().map(|settings| settings.spacing).fold(0.0, f64::max);
+        let engine = self.choose_engine(notices);
+        let spacing = self.spacing(|settings| {
+            if engine == Engine::Cpu {
+                settings.cpu_quality
+            } else {
+                1.0
+            }
+        });
         let pose = self.tank_pose();
         // A block may find its place in the tank taken by now.
         let has_new_blocks = |member: &Member| member.state.filled.is_none() && !member.settings.blocks.is_empty();
         let starts_again = pose.is_some() && self.members.iter().any(has_new_blocks);
+        let is_split = !engine::are_together(self.members.iter().map(|member| &member.state.solver));
         for member in self.members.iter_mut() {
             let state = &mut *member.state;
             let has_changed = starts_again || state.spacing != spacing || state.origin != origin;
             if starts_again || state.spacing != spacing {
                 state.restart(spacing);
             }
+            if is_split || !matches!(engine, Engine::Gpu(_)) {
+                state.fetch();
+            }
+            state.engine.clone_from(&engine);
             if has_changed {
                 state.move_origin(origin);
                 state.tune(member.settings, state.frame, member.library);
@@ -194,28 +246,37 @@ impl Group<'_, '_> {
     }
 
     pub fn follow_hand(&mut self, hand: &Hand, seconds: f32) {
-        let particles = self
-            .members
-            .iter()
-            .map(|member| member.state.solver.particles.len())
-            .sum();
+        let particles = self.members.iter().map(|member| member.state.solver.count()).sum();
         for member in self.members.iter_mut() {
             member.state.follow_hand(hand.on(member.state.id), particles, seconds);
         }
     }
 
-    pub fn step(&mut self, forces: &Forces, gravity: DVec3, solids: &mut Obstacles, deformables: &mut Deformables) {
+    /// Returns whether the GPU has failed, so that the group needs another engine.
+    pub fn step(
+        &mut self,
+        forces: &Forces,
+        gravity: DVec3,
+        solids: &mut Obstacles,
+        deformables: &mut Deformables,
+        strands: &mut EveryStrand,
+    ) -> bool {
+        let mut failure = None;
         self.with_workspace(|group, work| {
             let solvers = group.members.iter_mut().map(|member| &mut member.state.solver);
             work.solvers.extend(solvers.map(std::mem::take));
-            work.step(group.leader(), forces, gravity, solids, deformables);
+            failure = (work.step(group.leader(), forces, gravity, solids, deformables, strands)).err();
             for (member, solver) in group.members.iter_mut().zip(work.solvers.drain(..)) {
                 let state = &mut *member.state;
                 state.peak_compression = state.peak_compression.max(solver.report.compression);
                 state.substeps.add(solver.report.substeps);
                 state.solver = solver;
+                if failure.is_some() {
+                    state.gpu_failure.clone_from(&failure);
+                }
             }
         });
+        failure.is_some()
     }
 }
 
@@ -257,37 +318,44 @@ impl Workspace {
         gravity: DVec3,
         solids: &mut Obstacles,
         deformables: &mut Deformables,
-    ) {
+        strands: &mut EveryStrand,
+    ) -> Result<(), String> {
         let seconds = forces.clock.step() as f32;
-        let origin = leader.origin.as_vec3();
         for solver in &mut self.solvers {
             solver.report = Default::default();
-            for blast in &forces.pending.blasts {
-                solver.kick(|place| blast.kick(origin + Vec3::from(place)).into());
-            }
         }
         let (low, high, speed) = fluid::extent(&self.solvers);
-        if low.cmpgt(high).any() {
-            return;
+        if low.cmpgt(high).any() || leader.halt().is_some() {
+            return Ok(());
         }
+        let blasts = &forces.pending.blasts;
+        let speed = speed + blasts.iter().map(|blast| blast.speed.abs()).sum::<f32>();
         let margin = 4.0 * leader.spacing as f32 + (2.0 * speed + forces.fields.gravity.length() * seconds) * seconds;
-        self.gather_walls(leader, (low - margin, high + margin), seconds, solids, deformables);
-        let surroundings = Surroundings {
-            seconds,
-            time: forces.clock.time(),
-            origin,
-            fields: &forces.fields,
+        let reach = Aabb { low, high }.grown(margin);
+        self.gather_walls(leader, (reach.low, reach.high), seconds, solids, deformables);
+        self.watched.clear();
+        if leader.adapter().is_some() {
+            chains::watch(strands, leader, reach, seconds, &mut self.watched);
+        }
+        let inputs = TickInputs {
+            obstacles: &mut self.obstacles,
+            membranes: &mut self.membranes.all,
+            world: &Surroundings {
+                seconds,
+                time: forces.clock.time(),
+                origin: leader.origin.as_vec3(),
+                fields: &forces.fields,
+            },
+            blasts,
+            watched: &self.watched,
+            is_first_part: forces.clock.is_first_part(),
         };
-        fluid::step(
-            &mut self.solvers,
-            &mut self.obstacles,
-            &mut self.membranes.all,
-            &surroundings,
-        );
+        leader.engine.step(&mut self.solvers, inputs)?;
         solids.rigid.apply_impulses(&self.obstacles, seconds);
-        if let Some(most) = self.solvers.iter().max_by_key(|solver| solver.particles.len()) {
+        if let Some(most) = self.solvers.iter().max_by_key(|solver| solver.count()) {
             self.membranes
                 .apply_loads(leader.id, most, seconds, gravity, deformables);
         }
+        Ok(())
     }
 }

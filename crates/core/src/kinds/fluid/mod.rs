@@ -4,7 +4,10 @@ mod block;
 mod chains;
 #[cfg(feature = "render")]
 mod draw;
+#[cfg(all(feature = "render", feature = "gpu"))]
+mod draw_on_gpu;
 mod dye;
+mod engine;
 mod fill;
 mod group;
 mod membranes;
@@ -18,7 +21,7 @@ mod tank;
 
 pub use block::Block;
 pub use outputs::FluidSurface;
-pub use settings::{Fluid, FluidView, Quantity, Shake};
+pub use settings::{Backend, Fluid, FluidView, Quantity, Shake};
 pub use spout::{Spout, SpoutShape};
 pub use state::FluidState;
 pub use tank::TankPose;
@@ -35,6 +38,15 @@ impl ObjectKind for Fluid {
     #[cfg(feature = "render")]
     fn add_painter(painters: &mut crate::draw::Painters) {
         painters.add(draw::paint);
+    }
+
+    fn at_quality(&self, quality: f64) -> Option<Self> {
+        let spacing = self.spacing_at(quality);
+        Some(Self {
+            spacing,
+            budget: self.budget_at(spacing).min(u32::MAX.into()) as u32,
+            ..self.clone()
+        })
     }
 
     fn example(self) -> Self {

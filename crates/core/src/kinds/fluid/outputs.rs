@@ -1,6 +1,9 @@
 //! What a liquid reports: its points, what drawing needs, its energy and its figures.
 
-use kinetarium_solvers::fluid::{Dye, Particle};
+use bevy::math::Vec4;
+#[cfg(feature = "gpu")]
+use kinetarium_solvers::fluid::gpu::Portion;
+use kinetarium_solvers::fluid::{Dye, GOLDEN_MULTIPLIER};
 
 use super::{Fluid, FluidState, Quantity, TankPose};
 use crate::prelude::*;
@@ -16,6 +19,13 @@ pub struct FluidSurface {
     pub leader: Option<ObjectId>,
     /// The spacing that is in force.
     pub spacing: f64,
+    /// Where the solver's positions are from.
+    pub origin: DVec3,
+    /// A particle's shade is the dot product of this and its speed, pressure, density and 1, in the solver's units.
+    pub shading: Vec4,
+    /// All its particles, where they are on the GPU.
+    #[cfg(feature = "gpu")]
+    pub portion: Option<Portion>,
     /// At the start and the end of the tick.
     tank: Option<[TankPose; 2]>,
 }
@@ -40,8 +50,8 @@ impl State for FluidSurface {
 }
 
 impl FluidState {
-    /// What its colours show for each particle, from 0 to 1.
-    fn shade(&self, settings: &Fluid, gravity: DVec3) -> impl Fn(&Particle) -> f32 {
+    /// See `FluidSurface::shading`.
+    fn shading(&self, settings: &Fluid, gravity: DVec3) -> Vec4 {
         let spacing = self.solver.spacing();
         let fall = gravity.length().max(1.0) * self.head;
         let pouring = settings.emitters.iter().map(|spout| spout.velocity.length());
@@ -52,11 +62,11 @@ impl FluidState {
         };
         let full = settings.full_scale.unwrap_or(suited) as f32;
         let density = settings.density as f32;
-        move |particle| match settings.color_by {
-            Quantity::Speed => particle.velocity.length() * spacing / full,
-            Quantity::Pressure => particle.pressure * spacing * spacing * density / full,
+        match settings.color_by {
+            Quantity::Speed => Vec4::X * spacing / full,
+            Quantity::Pressure => Vec4::Y * spacing * spacing * density / full,
             // From half of the full scale, since none but lone drops have less.
-            Quantity::Density => 2.0 * particle.density * density / full - 1.0,
+            Quantity::Density => Vec4::Z * 2.0 * density / full - Vec4::W,
         }
     }
 
@@ -73,32 +83,37 @@ impl FluidState {
         surface.dyes.clone_from(&self.solver.dyes);
         surface.leader = Some(self.leader);
         surface.spacing = self.spacing;
-        let shade = self.shade(settings, gravity);
+        surface.origin = self.origin;
+        surface.shading = self.shading(settings, gravity);
+        #[cfg(feature = "gpu")]
+        (surface.portion).clone_from(&self.solver.portion().cloned());
         let trailed = (settings.trail_share * 2f64.powi(32)) as u64;
         for particle in particles {
             let rank = particle.rank as usize;
             let index = self.solver.births[rank];
             let position = self.origin + particle.position.as_dvec3() * self.spacing;
-            // Multiples of the golden ratio spread any share evenly.
-            let has_trail = index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32 < trailed;
+            let has_trail = u64::from((index as u32).wrapping_mul(GOLDEN_MULTIPLIER)) < trailed;
+            let quantities = Vec4::new(particle.velocity.length(), particle.pressure, particle.density, 1.0);
             points[rank] = Point {
                 has_trail,
-                ..Point::new(index, position, self.spacing / 2.0, shade(particle).clamp(0.0, 1.0))
+                ..Point::new(
+                    index,
+                    position,
+                    self.spacing / 2.0,
+                    surface.shading.dot(quantities).clamp(0.0, 1.0),
+                )
             };
             surface.foam[rank] = particle.foam;
         }
     }
 
     pub(super) fn energy(&self, gravity: DVec3) -> Energy {
-        let particles = &self.solver.particles;
+        let summary = self.solver.summary();
         let mass = f64::from(self.solver.mass());
-        let potential = |sum: DVec3| -mass * gravity.dot(sum + self.origin * particles.len() as f64);
-        let velocities = particles.iter().map(|particle| particle.velocity);
-        let squared_speeds: f64 = velocities.map(|velocity| f64::from(velocity.length_squared())).sum();
-        let positions: DVec3 = particles.iter().map(|particle| particle.position.as_dvec3()).sum();
+        let potential = |sum: DVec3| -mass * gravity.dot(sum + self.origin * summary.count as f64);
         Energy {
-            kinetic: mass * squared_speeds * self.spacing * self.spacing / 2.0,
-            potential: potential(positions * self.spacing),
+            kinetic: mass * summary.squared_speeds * self.spacing * self.spacing / 2.0,
+            potential: potential(summary.positions * self.spacing),
             initial: mass * self.solver.turnover.w + potential(self.solver.turnover.truncate()),
         }
     }
@@ -106,7 +121,7 @@ impl FluidState {
     pub(super) fn metrics(&self) -> Metrics {
         let report = self.solver.report;
         let removed = self.solver.removed;
-        let count = self.solver.particles.len() as f64;
+        let count = self.solver.count() as f64;
         let iterations = f64::from(report.sweeps) / f64::from(report.substeps.max(1));
         Metrics(vec![
             ("particles", count),

@@ -1,4 +1,4 @@
-use super::{Block, Spout};
+use super::{Block, Spout, engine::Engine};
 use crate::{prelude::*, shape::Region};
 
 /// The longest side of a liquid, in spacings.
@@ -33,6 +33,12 @@ pub struct Fluid {
     /// One particle stands for a cube of this side. Halving it makes eight times as many.
     #[setting(default = 0.02, limits = range(0.001, 10.0).slider(0.008, 0.08).log().unit("m"), rebuild)]
     pub spacing: f64,
+    /// What computes it. Liquids that meet run on the GPU if any of them does.
+    #[setting(default = Backend::Cpu)]
+    pub backend: Backend,
+    /// Its quality where the CPU computes it. At a half the spacing doubles, so that a piece made for a GPU still runs.
+    #[setting(default = 1.0, limits = range(0.05, 1.0).log())]
+    pub cpu_quality: f64,
     /// Water's is 1000, and honey's 1400.
     #[setting(default = 1000.0, limits = range(10.0, 25_000.0).slider(500.0, 14_000.0).log().unit("kg/m³"))]
     pub density: f64,
@@ -96,6 +102,17 @@ pub struct Shake {
     pub frequency: f64,
 }
 
+/// What computes a liquid.
+#[derive(Settings, Reflect, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Backend {
+    /// The processor, which gives the same result on any number of threads.
+    Cpu,
+    /// The graphics card if there is one that can take it, and else the processor.
+    Auto,
+    /// The graphics card. Where that cannot, the liquid stands still and says why.
+    Gpu,
+}
+
 /// How a liquid is drawn.
 #[derive(Settings, Reflect, Clone, Debug, PartialEq)]
 pub enum FluidView {
@@ -128,11 +145,33 @@ impl Fluid {
         blocks.filter_map(move |(index, block)| Some((index, bounds(block)?)))
     }
 
+    /// Its spacing at a quality. It stays fine enough for its tank.
+    pub(super) fn spacing_at(&self, quality: f64) -> f64 {
+        let narrowest = (self.tank.as_ref()).map_or(f64::MAX, |tank| (tank.max - tank.min).min_element());
+        (self.spacing / quality).min(self.spacing.max(narrowest / MIN_SIDE))
+    }
+
+    /// The particles at another spacing that have the volume of its budget.
+    pub(super) fn budget_at(&self, spacing: f64) -> u64 {
+        (f64::from(self.budget) * (self.spacing / spacing).powi(3))
+            .round()
+            .max(1.0) as u64
+    }
+
+    /// Why it cannot run, if it must do so on the GPU.
+    #[doc(hidden)]
+    pub fn gpu_error(&self, library: &Library) -> Option<String> {
+        match Engine::choose(self.backend, 1, self.most_particles(self.spacing, library), None) {
+            Engine::Halted(cause) => Some(cause),
+            _ => None,
+        }
+    }
+
     pub(super) fn most_particles(&self, spacing: f64, library: &Library) -> u64 {
         let poured = if self.emitters.is_empty() {
             0
         } else {
-            self.budget.into()
+            self.budget_at(spacing)
         };
         let counts = self
             .filled(spacing, library)

@@ -5,7 +5,13 @@ use kinetarium_solvers::{
     scratch::Scratch,
 };
 
-use super::{Fluid, dye, group::Workspace, settings::particles_in, tank::Tank};
+use super::{
+    Fluid, dye,
+    engine::{self, Engine},
+    group::Workspace,
+    settings::particles_in,
+    tank::Tank,
+};
 use crate::{outputs::MeanSubsteps, prelude::*, shape::Region, tick::Grip};
 
 /// A hand's radius, as a share of the side of a cube that would hold all the liquid, and the least in spacings.
@@ -31,6 +37,9 @@ pub struct FluidState {
     /// The height of its highest block over the floor of its home, or a few spacings if that is more.
     pub(super) head: f64,
     pub(super) solver: fluid::Fluid,
+    pub(super) engine: Engine,
+    /// How the GPU has failed it. It is tried again when the `backend` changes.
+    pub(super) gpu_failure: Option<String>,
     /// Only a leader has one.
     pub(super) tank: Option<Tank>,
     /// How many its blocks held. They are filled once the bodies that may be in them exist.
@@ -47,11 +56,15 @@ impl State for FluidState {
         for particle in &self.solver.particles {
             hash.vector(particle.velocity.as_dvec3());
         }
+        if let Some((checksum, _)) = self.solver.footprint_on_gpu() {
+            hash.whole(checksum.into());
+        }
     }
 
     fn heap_bytes(&self) -> usize {
         self.solver.births.len() * (size_of::<Particle>() + size_of::<u64>())
             + self.solver.dyes.len() * size_of::<Dye>()
+            + self.solver.footprint_on_gpu().map_or(0, |(_, bytes)| bytes)
     }
 }
 
@@ -71,6 +84,8 @@ impl FluidState {
             home,
             head: 0.0,
             solver: fluid::Fluid::new(settings.spacing as f32, Liquid::default(), 0),
+            engine: Engine::Cpu,
+            gpu_failure: None,
             tank: None,
             filled: None,
             peak_compression: 0.0,
@@ -105,6 +120,7 @@ impl FluidState {
             contact_angle: settings.contact_angle_deg.to_radians() as f32,
         };
         solver.mixing = settings.mixing as f32;
+        solver.sampled_share = settings.trail.as_ref().map_or(0.0, |_| settings.trail_share);
         let drains = settings.drains.iter().map(|drain| drain.placed(frame));
         solver.drains = drains
             .map(|drain| (local(drain.min).into(), local(drain.max).into()))
@@ -124,7 +140,7 @@ impl FluidState {
         solver.capacity = capacity.unwrap_or(u64::MAX) as usize;
         // Taking the spouts away must not take away what they have poured.
         let kept = if settings.emitters.is_empty() {
-            solver.births.len()
+            solver.count()
         } else {
             0
         };
@@ -140,7 +156,38 @@ impl FluidState {
         self.filled = None;
     }
 
+    /// Brings its particles to the CPU. Where they have gone down with their GPU, it starts again.
+    pub(super) fn fetch(&mut self) {
+        if engine::fetch(&mut self.solver).is_err() {
+            self.restart(self.spacing);
+        }
+    }
+
+    /// The name of the GPU that it runs on.
+    pub fn adapter(&self) -> Option<&str> {
+        match &self.engine {
+            Engine::Gpu(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Why it stands still, if it must run on a GPU and cannot.
+    pub fn halt(&self) -> Option<&str> {
+        match &self.engine {
+            Engine::Halted(cause) => Some(cause),
+            _ => None,
+        }
+    }
+
+    /// The corners of the box round its particles in the world, if its points are only a sample of them.
+    pub fn unsampled_bounds(&self) -> Option<[DVec3; 2]> {
+        self.solver.footprint_on_gpu()?;
+        let (low, high, _) = self.solver.extent();
+        (low.cmple(high).all()).then(|| [low, high].map(|corner| self.origin + corner.as_dvec3()))
+    }
+
     pub(super) fn move_origin(&mut self, origin: DVec3) {
+        self.fetch();
         self.solver.translate((self.origin - origin).as_vec3a());
         self.solver.hand = None;
         self.origin = origin;

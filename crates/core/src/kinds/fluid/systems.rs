@@ -1,11 +1,12 @@
-use super::{Fluid, FluidState, FluidSurface, chains, group::Groups, membranes::Deformables};
+use super::{Fluid, FluidState, FluidSurface, chains, engine, group::Groups, membranes::Deformables};
 use crate::{
-    edits::ApplyEdits,
+    edits::{self, ApplyEdits, PendingEdits},
     kinds::chain::EveryStrand,
     obstacles::Obstacles,
+    outputs::ReadBack,
     prelude::*,
     rigid::{Bodies, DriveBodies, RigidSubstep, RigidWorld, Substep},
-    tick::{MaxStep, Tick},
+    tick::{MaxStep, Notices, Tick},
 };
 
 /// Rigid bodies move inside a liquid's substeps, and need a short step only to meet each other in time. In seconds.
@@ -25,6 +26,8 @@ pub fn plugin(app: &mut App) {
         .add_in_order(Tick, TickSet::Fluids, step_fluids)
         .add_in_order(RigidSubstep, DriveBodies, drive_tanks)
         .add_in_order(Tick, TickSet::WriteBack, (take_back_drag, write_points, limit_step))
+        .add_in_order(Tick, TickSet::React, edits::apply)
+        .add_in_order(ReadBack, ReadBack, read_back)
         .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy)
         .add_in_order(Measure, Measure, measure);
 }
@@ -55,13 +58,16 @@ fn retune(mut retune: On<Retune<Fluid>>, mut fluids: Query<&mut FluidState>) -> 
     let home = new.home(library);
     let is_in_reach = home == state.home && *frame == state.frame || state.reaches(&home, *frame);
     *needs_rebuild = new.tank.is_some() != old.tank.is_some() || !is_in_reach;
+    if new.backend != old.backend {
+        state.gpu_failure = None;
+    }
     state.tune(new, *frame, library);
     Ok(())
 }
 
-fn join_liquids(mut groups: Groups, mut rigid: ResMut<RigidWorld>) {
+fn join_liquids(mut groups: Groups, mut rigid: ResMut<RigidWorld>, mut notices: ResMut<Notices>) {
     groups.regroup(&rigid);
-    groups.for_each(|mut group| group.unify(&mut rigid));
+    groups.for_each(|mut group| group.unify(&mut rigid, &mut notices));
 }
 
 fn fill_blocks(
@@ -127,12 +133,16 @@ fn step_fluids(
     gravity: Res<Gravity>,
     mut obstacles: Obstacles,
     mut deformables: Deformables,
+    mut strands: EveryStrand,
+    mut edits: ResMut<PendingEdits>,
     mut times: ResMut<SolverTimes>,
 ) {
     let _timer = times.start(Fluid::SOLVER);
     groups.for_each(|mut group| {
         group.follow_hand(&hand, forces.clock.step() as f32);
-        group.step(&forces, gravity.0, &mut obstacles, &mut deformables);
+        if group.step(&forces, gravity.0, &mut obstacles, &mut deformables, &mut strands) {
+            edits.relink();
+        }
     });
 }
 
@@ -167,6 +177,17 @@ fn write_points(
             }
         }
     });
+}
+
+fn read_back(fluids: Query<(&Active<Fluid>, &FluidState, &mut Points)>, gravity: Res<Gravity>) {
+    for (settings, state, mut points) in fluids {
+        if state.solver.footprint_on_gpu().is_some() {
+            let mut whole = state.clone();
+            if engine::fetch(&mut whole.solver).is_ok() {
+                whole.write_outputs(settings, gravity.0, &mut points.0, &mut FluidSurface::default());
+            }
+        }
+    }
 }
 
 fn measure_energy(fluids: Query<(&FluidState, &mut MeasuredEnergy)>, gravity: Res<Gravity>) {

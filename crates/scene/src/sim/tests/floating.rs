@@ -37,6 +37,21 @@ fn a_slab_of_jelly_floats_as_archimedes_says_at_any_tick_rate() {
 }
 
 #[test]
+fn what_lies_flat_on_the_bottom_rises_if_it_is_lighter() {
+    for (density, rises) in [(300, true), (850, true), (1200, false)] {
+        let objects = format!(
+            r#""water": Fluid(tank: (min: (-0.2, 0, -0.16), max: (0.2, 0.6, 0.16)), spacing: 0.026,
+                blocks: [(min: (-0.2, 0, -0.16), max: (0.2, 0.28, 0.16))]),
+            "block": Body(shape: Box(size: (0.14, 0.14, 0.14)), position: (0, 0.07, 0), density: {density})"#
+        );
+        let mut simulation = start(&objects, "");
+        run(&mut simulation, 2.5);
+        let height = position(&simulation, "block").y;
+        assert!(if rises { height > 0.18 } else { height < 0.09 }, "{density}: {height}");
+    }
+}
+
+#[test]
 fn a_beach_ball_comes_to_rest_on_the_water_and_spills_none() {
     for (rate, radius, height) in [(60, 0.12, 0.35), (10, 0.12, 0.35), (60, 0.07, 1.2), (30, 0.07, 0.09)] {
         let ball = format!(

@@ -70,7 +70,8 @@ fn liquids_share_a_tank_whatever_their_spacings_and_whichever_moves_it() {
 
     // Each is on its own once the tanks differ, and they start again together when a block changes.
     set(&mut simulation, "upper.tank.max.y", "0.7");
-    assert_eq!([count(&simulation, "lower"), count(&simulation, "upper")], [4320, 540]);
+    let spacings = ["lower", "upper"].map(|name| state::<FluidSurface>(&simulation, name).spacing);
+    assert_eq!(spacings, [0.01, 0.02]);
     run(&mut simulation, 0.2);
     set(&mut simulation, "upper.tank.max.y", "0.6");
     run(&mut simulation, 0.5);

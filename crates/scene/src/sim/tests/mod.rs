@@ -8,6 +8,7 @@ mod cloth;
 mod fields;
 mod floating;
 mod fluid;
+mod gpu;
 mod history;
 mod hosting;
 mod joints;

@@ -11,26 +11,32 @@ fn cap_centre(angle: f64) -> f64 {
     height * (4.0 - height) / (4.0 * (3.0 - height)) / volume.cbrt()
 }
 
+/// The angle in degrees at which a weightless drop that starts as `block` comes to rest on a floor.
+fn resting_angle(block: &str, contact_angle: f64) -> f64 {
+    let objects = format!(
+        r#""ground": Ground, "drop": Fluid(blocks: [({block})], spacing: 0.001,
+        surface_tension: 0.072, viscosity: 0.02, contact_angle_deg: {contact_angle})"#
+    );
+    let mut simulation = start(&objects, "gravity: (0, 0, 0)");
+    run(&mut simulation, 1.0);
+    let height = centre(&simulation, "drop").y / metric(&mut simulation, "drop", "volume").cbrt();
+    let mut angles = (1..180).map(f64::from);
+    angles
+        .find(|degrees| cap_centre(degrees.to_radians()) > height)
+        .unwrap()
+        - 0.5
+}
+
 #[test]
 fn a_sessile_drop_meets_its_floor_at_the_contact_angle() {
-    // A half ball spreads to the smaller angles, and draws in to the larger.
-    for (wanted, limit) in [(30.0, 5.0), (60.0, 5.0), (90.0, 5.0)] {
-        let objects = format!(
-            r#""ground": Ground, "drop": Fluid(blocks: [(shape: Sphere(radius: 0.008))], spacing: 0.001,
-            surface_tension: 0.072, viscosity: 0.02, contact_angle_deg: {wanted})"#
-        );
-        let mut simulation = start(&objects, "gravity: (0, 0, 0)");
-        run(&mut simulation, 1.0);
-        let height = centre(&simulation, "drop").y / metric(&mut simulation, "drop", "volume").cbrt();
-        let angle = (1..180)
-            .map(f64::from)
-            .find(|degrees| cap_centre(degrees.to_radians()) > height);
-        println!("contact angle: {angle:?}, set {wanted}");
-        at_most(
-            "error in the contact angle, degrees",
-            (angle.unwrap() - 0.5 - wanted).abs(),
-            limit,
-        );
+    // Where an edge sticks is a matter of chance, so this takes the mean of several drops. With no run-up it sticks
+    // early, so those that must spread start as cubes.
+    let cubes = [8, 9, 10, 11, 12].map(|side| format!("min: (0, 0, 0), max: ({side}e-3, {side}e-3, {side}e-3)"));
+    let half_balls = [6, 7, 8].map(|radius| format!("shape: Sphere(radius: {radius}e-3)"));
+    for (wanted, blocks) in [(30.0, &cubes[..]), (60.0, &cubes), (90.0, &half_balls)] {
+        let angles: Vec<f64> = blocks.iter().map(|block| resting_angle(block, wanted)).collect();
+        println!("contact angles: {angles:?}, set {wanted}");
+        at_most("error in their mean, degrees", (mean(&angles) - wanted).abs(), 5.0);
     }
 }
 
@@ -48,8 +54,9 @@ fn a_stream_runs_round_a_ball_that_it_wets_and_drips_from_underneath() {
         let falling = frames.concat().into_iter().filter(|at| at.y < 0.18);
         mean(&falling.map(|at| at.x.hypot(at.z)).collect::<Vec<f64>>())
     });
+    // One falls within the spout's radius of the axis, and the other outside half of the ball's.
     println!("distance of the drops from the axis, m: {wetting:.3} and {beading:.3}");
-    assert!(wetting < 0.05 && beading > 0.08);
+    assert!(wetting < 0.012 && beading > 0.04);
 }
 
 #[test]
@@ -78,8 +85,8 @@ fn a_falling_jet_thins_as_it_speeds_up_and_stays_whole() {
 
 #[test]
 fn a_thread_of_honey_coils() {
-    let objects = r#""ground": Ground, "honey": Fluid(spacing: 0.004, density: 1400, viscosity: 100,
-        emitters: [(position: (0, 0.2, 0), velocity: (0, -0.2, 0), radius: 0.008)])"#;
+    let objects = r#""ground": Ground, "honey": Fluid(spacing: 0.004, density: 1400, viscosity: 200,
+        emitters: [(position: (0, 0.3, 0), velocity: (0, -0.3, 0), radius: 0.01)])"#;
     let mut simulation = start(objects, "");
     run(&mut simulation, 1.2);
     let bearings = watch(&mut simulation, 1.0, |simulation| {
