@@ -27,6 +27,7 @@ pub enum Subject {
     /// An entity's space, on whatever carries it.
     Space(Entity),
     /// An entity's transform in the world.
+    #[cfg_attr(not(feature = "rapier"), expect(dead_code))]
     Pose(Entity),
 }
 

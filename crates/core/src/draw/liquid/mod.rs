@@ -36,8 +36,6 @@ pub struct Parameters {
     cell: f32,
     brightness: f32,
     wall_light: f32,
-    /// 1 where the texture of tints stands in for `color` and `clarity`.
-    is_tinted: u32,
 }
 
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
@@ -47,6 +45,7 @@ pub struct LiquidMaterial {
     #[texture(1, dimension = "3d")]
     #[sampler(2)]
     fullness: Handle<Image>,
+    /// It stands in for `color` and `clarity`.
     #[texture(3, dimension = "3d")]
     tints: Option<Handle<Image>>,
 }
@@ -113,10 +112,10 @@ impl Part {
         }
     }
 
-    fn material(&self, parameters: Parameters) -> LiquidMaterial {
+    fn material(&self, parameters: Parameters, is_tinted: bool) -> LiquidMaterial {
         LiquidMaterial {
             fullness: self.fullness.clone(),
-            tints: (parameters.is_tinted == 1).then(|| self.tints.clone()),
+            tints: is_tinted.then(|| self.tints.clone()),
             parameters,
         }
     }
@@ -125,11 +124,11 @@ impl Part {
 impl Liquid {
     /// Shows a surface that was made from its grid.
     pub fn paint(&mut self, surface: IsoSurface, settings: &Fluid, view: &DrawView) {
-        let parameters = self.parameters(settings, view, !self.grid.tints.is_empty());
+        let parameters = self.parameters(settings, view);
         self.painted = (!surface.indices.is_empty()).then_some((surface, parameters));
     }
 
-    pub fn parameters(&self, settings: &Fluid, view: &DrawView, is_tinted: bool) -> Parameters {
+    pub fn parameters(&self, settings: &Fluid, view: &DrawView) -> Parameters {
         let grid = &self.grid;
         let world_from_grid = Mat4::from_rotation_translation(grid.rotation, grid.centre.as_vec3())
             * Mat4::from_translation(grid.min - grid.cell)
@@ -143,7 +142,6 @@ impl Liquid {
             cell: grid.cell.max_element(),
             brightness: view.brightness,
             wall_light: view.wall_light,
-            is_tinted: is_tinted.into(),
         }
     }
 
@@ -215,7 +213,7 @@ pub(super) fn show(
         let part = (liquid.part).get_or_insert_with(|| Part::spawn(&mut commands, &meshes, &images, &materials));
         let mesh = triangle_mesh(surface.positions, surface.normals, surface.indices)
             .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, surface.foam_and_drop);
-        let material = part.material(parameters);
+        let material = part.material(parameters, !liquid.grid.tints.is_empty());
         if material.tints.is_some() {
             images.insert(&part.tints, tint_texture(&liquid.grid))?;
         }

@@ -1,4 +1,6 @@
 // A liquid's surface. The ray that enters it is followed through a grid of fullness, to find where it comes out.
+//
+// It must not branch on a uniform alone. Lavapipe 22 then compiles it again at each draw, and leaks about 12 MB a frame.
 
 #import bevy_pbr::{
     forward_io::VertexOutput,
@@ -24,7 +26,6 @@ struct Parameters {
     cell: f32,
     brightness: f32,
     wall_light: f32,
-    is_tinted: u32,
 }
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> liquid: Parameters;
@@ -68,7 +69,8 @@ struct Medium {
 
 fn medium(start: vec3<f32>, direction: vec3<f32>, distance: f32) -> Medium {
     let plain = max(liquid.color, vec3(0.002));
-    if liquid.is_tinted == 0u {
+    // With no tints, the texture is a single texel.
+    if textureDimensions(tints).x == 1u {
         let depth = distance / liquid.clarity;
         return Medium(depth, pow(plain, vec3(depth)), plain);
     }
@@ -125,7 +127,11 @@ fn grain(place: vec3<f32>) -> f32 {
 
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
-    let toward_eye = calculate_view(in.world_position, view.clip_from_view[3].w == 1.0);
+#ifdef VIEW_PROJECTION_ORTHOGRAPHIC
+    let toward_eye = calculate_view(in.world_position, true);
+#else
+    let toward_eye = calculate_view(in.world_position, false);
+#endif
     var normal = normalize(in.world_normal);
     normal = normalize(normal + toward_eye * max(0.03 - dot(normal, toward_eye), 0.0));
     let facing = saturate(dot(normal, toward_eye));

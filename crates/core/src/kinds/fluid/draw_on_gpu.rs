@@ -74,7 +74,7 @@ impl Painter<'_> {
             return true;
         };
         if !canvas.has_own_material() {
-            let parameters = (canvas.liquid).parameters(frothiest.settings, &canvas.view, surface.tints.is_some());
+            let parameters = (canvas.liquid).parameters(frothiest.settings, &canvas.view);
             canvas.liquid.on_gpu.surface = Some((surface, parameters));
         } else if let Some(read) = or_warn(IsoSurface::read(&surface.mesh, self.gpu)) {
             paint_iso_surface(read, frothiest.settings, canvas);
