@@ -26,8 +26,8 @@ pub type Fault = (usize, String);
 
 /// A row above the figures: a title, the columns' names, or their units.
 pub struct HeaderRow {
-    line: usize,
-    cells: Vec<String>,
+    pub line: usize,
+    pub cells: Vec<String>,
     /// Whether it may be a sentence, which says nothing of the columns unless it has a word for each, and names two.
     may_be_prose: bool,
 }
@@ -80,21 +80,25 @@ pub fn lay_out(heads: &[HeaderRow], line: usize, width: usize) -> Result<Layout,
         if head.may_be_prose {
             head.cells.len() == width && names(head) > 1
         } else {
-            head.cells.iter().filter(|cell| !cell.is_empty()).count() > 1 && head.cells.len() > 2
+            // Above three columns or more, a row of two cells is a title.
+            let is_wide_enough = head.cells.len() > 2 || width == 2;
+            is_wide_enough && head.cells.iter().filter(|cell| !cell.is_empty()).count() > 1
         }
     };
     let heads: Vec<&HeaderRow> = heads.iter().filter(is_about_columns).collect();
     let header = heads.iter().copied().filter(|head| names(head) > 0).max_by_key(names);
     let (places, columns) = match header.map(|head| (head, head.places())) {
-        Some((head, places)) => match places[..3].iter().position(Option::is_none) {
-            Some(lack) => {
-                return Err((
-                    head.line,
-                    format!("this header has no column `{}`; name it", NAMES[lack]),
-                ));
-            }
-            None => (places, head.cells.len()),
-        },
+        Some((head, [None, ..])) => return Err((head.line, "this header has no column `t`; name it".into())),
+        Some((head, [_, None, None, None])) => {
+            return Err((head.line, "this header has no column `x`, `y` or `z`; name one".into()));
+        }
+        Some((head, places)) => (places, head.cells.len()),
+        None if width == 2 => {
+            return Err((
+                line,
+                "this row has only two columns, so name them in a header, such as `t,y`".into(),
+            ));
+        }
         None if width > 4 => {
             return Err((
                 line,

@@ -7,11 +7,13 @@ const MAX_ROWS: usize = 5000;
 pub fn paint(paths: Query<(&Active<MeasuredPath>, &MeasuredPathState, &Shown, &mut Canvas)>) {
     for (settings, state, shown, mut canvas) in paths {
         let Some(track) = &state.track else { continue };
-        let rows = track.0.iter().step_by(track.0.len().div_ceil(MAX_ROWS));
-        let path: Vec<Vec3> = rows
-            .map(|(_, position)| (position + settings.position).as_vec3())
-            .collect();
-        canvas.dashes(&path, settings.color);
+        for polyline in track.polylines(MAX_ROWS) {
+            let path: Vec<Vec3> = polyline
+                .into_iter()
+                .map(|position| (position + settings.position).as_vec3())
+                .collect();
+            canvas.dashes(&path, settings.color);
+        }
         canvas.balls(&shown.points, &settings.colors(), Surface::Matte, 1.0);
     }
 }

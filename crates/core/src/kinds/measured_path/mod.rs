@@ -11,7 +11,7 @@ use crate::{anchors::Holders, library::Track, prelude::*, tick::Tick};
 #[derive(Settings, Component, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Component, Default)]
 pub struct MeasuredPath {
-    /// A CSV file of t, x, y and perhaps z, in seconds and metres.
+    /// A CSV file of t and any of x, y and z, in seconds and metres. A row with an empty position is a gap.
     pub path: FileName,
     /// Added to every position.
     #[setting(limits = POSITION)]
@@ -119,7 +119,7 @@ pub struct MeasuredPathState {
 impl State for MeasuredPathState {}
 
 impl MeasuredPathState {
-    /// There is no point outside the times that were measured.
+    /// There is no point outside the times that were measured, nor in a gap.
     fn point(&self, settings: &MeasuredPath, time: f64) -> Option<Point> {
         let position = self.track.as_ref()?.at(time - settings.delay)?;
         Some(Point::new(0, position + settings.position, settings.radius, 0.0))
@@ -160,8 +160,13 @@ fn compare_points(
     mut paths: InOrder<(Entity, &Active<MeasuredPath>, &mut MeasuredPathState, &Points)>,
     others: Query<&Points>,
     holders: Holders,
+    clock: Res<Clock>,
 ) {
     paths.for_each(|(entity, settings, mut state, points)| {
+        let time = clock.time() - settings.delay;
+        if state.track.as_ref().is_some_and(|track| track.is_in_gap(time)) {
+            state.latest = f64::NAN;
+        }
         let other = settings
             .compare_to
             .as_deref()

@@ -508,6 +508,32 @@ fn a_measured_path_reports_its_distance() {
 }
 
 #[test]
+fn a_gap_in_a_measured_path_is_not_compared() {
+    let row = |t: f64| {
+        if (0.3..0.7).contains(&t) {
+            format!("{t},,\n")
+        } else {
+            format!("{t},{},0.03\n", 1.0 - G * t * t / 2.0)
+        }
+    };
+    let rows: String = (0..=100).map(|step| row(f64::from(step) / 100.0)).collect();
+    let table = format!("t,y,z\n{rows}");
+    let objects = r#""ball": Body(), "video": MeasuredPath(path: "drop.csv", compare_to: "ball")"#;
+    let (_folder, source) = with_files(&[("drop.csv", &table)], objects);
+    let mut simulation = Simulation::new(source.unwrap().scene);
+    run(&mut simulation, 0.5);
+    assert!(metric(&mut simulation, "video", "distance").is_nan());
+    run(&mut simulation, 1.5);
+    // A straight line across the gap would be 20 cm from the ball.
+    near(
+        "distance from a path 3 cm aside that has a gap, m",
+        metric(&mut simulation, "video", "rms_distance"),
+        0.03,
+        0.01,
+    );
+}
+
+#[test]
 fn the_laboratory_ranks_its_integrators() {
     let mut simulation = start(r#""lab": Integrators(system: Orbit, step: 0.02)"#, "");
     let errors = measure_over(&mut simulation, 8.0, |simulation| {
