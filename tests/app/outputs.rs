@@ -240,7 +240,7 @@ fn notes_are_in_sync_and_their_tail_wraps_round_a_loop() {
 #[test]
 fn music_of_any_common_kind_becomes_the_sound_track() {
     let bench = bench(WAVE);
-    for kind in ["mp3", "flac", "ogg", "m4a"] {
+    for kind in ["mp3", "mp2", "flac", "ogg", "m4a", "aiff", "caf"] {
         ffmpeg(&bench, &format!("-f lavfi -i sine=440:d=1,adelay=500 m.{kind}"));
         bench.run(&format!("check s.ron --set music.path=\"m.{kind}\""), 0);
     }

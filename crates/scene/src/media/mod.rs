@@ -1,7 +1,12 @@
 //! The files that only the app needs: music and fonts.
 
 mod audio;
+mod audio_chunks;
 mod audio_file;
+mod audio_format;
+mod downmix;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -81,7 +81,7 @@ pub enum Scale {
 /// A piece that plays from time 0, over and over.
 #[derive(Settings, Reflect, Clone, Debug, PartialEq)]
 pub struct Music {
-    /// A WAV, FLAC, MP3, Ogg Vorbis or AAC file.
+    /// A WAV, AIFF, CAF, FLAC, ALAC, MP3, Ogg Vorbis or AAC file. Surround sound is mixed down to stereo.
     pub path: FileName,
     /// How loud it is heard. Its bands are the same at any volume.
     #[setting(default = 1.0, limits = SHARE)]

@@ -206,7 +206,7 @@ fn what_is_unsupported_or_too_large_is_named() {
             .contains("WEBP")
     );
 
-    assert!(through("a.aif", b"FORM\0\0\0\x04AIFF", media::audio).is_err_and(|cause| cause.contains("it is AIFF")));
+    assert!(through("a.mid", b"MThd\0\0\0\x06", media::audio).is_err_and(|cause| cause.contains("it is MIDI")));
 
     let mut crowd = gltf();
     crowd["meshes"][0]["primitives"] = json!(vec![&gltf()["meshes"][0]["primitives"][0]; 2001]);
