@@ -1,8 +1,9 @@
 //! Kinetarium makes, tunes and exhibits physics in motion. `docs/architecture.md` is the map.
 //!
-//! Imports point one way: `cli` → `show` → `ui` → `record` → `sound` → `view` → the crates.
+//! Imports point one way: `cli` → `show` → `ui` → `export` → `record` → `sound` → `view` → the crates.
 
 mod cli;
+mod export;
 mod failure;
 mod files;
 mod osc;

@@ -2,9 +2,11 @@
 
 mod check;
 mod completions;
+mod export;
 mod list;
 mod machine;
 mod new;
+mod progress;
 mod record;
 mod show;
 mod sim;
@@ -55,6 +57,8 @@ enum Command {
     Sim(sim::Arguments),
     /// Render a video, frames or a still, with no display
     Record(record::Arguments),
+    /// Bake the motion as glTF or USD, for Blender, game engines and the web
+    Export(export::Arguments),
     /// Play a playlist full screen, unattended
     Show(show::Arguments),
     /// Print a script that completes commands, flags and presets in a shell
@@ -113,6 +117,7 @@ fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Sim(arguments)) => sim::run(arguments),
         Some(Command::Record(arguments)) => record::run(arguments),
+        Some(Command::Export(arguments)) => export::run(arguments),
         Some(Command::Show(arguments)) => show::run(arguments),
         Some(Command::Completions(arguments)) => completions::run(arguments),
     }

@@ -93,14 +93,14 @@ impl Timing {
     }
 }
 
-fn find_loop(scene: &Scene, start: f64, observer: &dyn Observer) -> Result<looping::Loop, Failure> {
+pub fn find_loop(scene: &Scene, start: f64, observer: &dyn Observer) -> Result<looping::Loop, Failure> {
     looping::find(scene, start, &|| observer.is_cancelled()).map_err(|reasons| {
         if observer.is_cancelled() {
             return cancelled();
         }
         let reasons = Refusal::listing(reasons.into_iter().map(|reason| format!("  {reason}")));
         Failure::Input(format!(
-            "this scene would not loop; change it, or record it with --seconds and --crossfade:\n{reasons}"
+            "this scene would not loop; change it, or give --seconds, and for a recording --crossfade:\n{reasons}"
         ))
     })
 }

@@ -9,7 +9,7 @@ use crate::failure::Failure;
 #[derive(clap::Args, Clone, Debug, PartialEq)]
 pub struct Options {
     /// How long to record
-    #[arg(long, value_name = "S", value_parser = |text: &str| number_in(text, 0.001, 1e6), allow_negative_numbers = true)]
+    #[arg(long, value_name = "S", value_parser = length, allow_negative_numbers = true)]
     pub seconds: Option<f64>,
     /// Record exactly one loop, with its trails already drawn
     #[arg(long = "loop", conflicts_with = "seconds")]
@@ -24,7 +24,7 @@ pub struct Options {
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = size)]
     pub size: UVec2,
     /// Frames a second
-    #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = |text: &str| number_in(text, 0.01, 1000.0))]
+    #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = frame_rate)]
     pub fps: f64,
     /// Write only the frames from A up to, but not with, B
     #[arg(long, value_name = "A..B", value_parser = frames)]
@@ -155,6 +155,14 @@ impl Options {
 /// Reads a number of seconds, up to about 30 years.
 pub fn seconds(text: &str) -> Result<f64, String> {
     number_in(text, 0.0, 1e9)
+}
+
+pub fn length(text: &str) -> Result<f64, String> {
+    number_in(text, 0.001, 1e6)
+}
+
+pub fn frame_rate(text: &str) -> Result<f64, String> {
+    number_in(text, 0.01, 1000.0)
 }
 
 fn number_in(text: &str, min: f64, max: f64) -> Result<f64, String> {

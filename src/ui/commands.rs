@@ -7,6 +7,7 @@ use bevy::{prelude::*, window::WindowCloseRequested};
 use super::{
     EditorSystems, dialogs,
     document::Document,
+    exporter,
     inspector::Inspector,
     instruments, live, panels, performance, recorder,
     scene_file::{self, AfterClose},
@@ -54,6 +55,7 @@ pub enum Command {
     ToggleFullScreen,
     Screenshot,
     Record,
+    Export,
     ListKeys,
 }
 
@@ -88,6 +90,7 @@ fn dispatch(mut requests: MessageReader<Command>, mut commands: Commands) {
             Command::ToggleFullScreen => commands.run_system_cached(panels::toggle_full_screen),
             Command::Screenshot => commands.run_system_cached(screenshot::capture),
             Command::Record => commands.run_system_cached(recorder::open),
+            Command::Export => commands.run_system_cached(exporter::open),
             Command::ListKeys => commands.run_system_cached(dialogs::toggle_key_list),
         }
     }

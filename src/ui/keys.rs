@@ -58,6 +58,7 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
     (Command::ToggleFullScreen, "Full screen", Modifiers::NONE, Key::F11),
     (Command::Screenshot, "Take a screenshot", Modifiers::NONE, Key::F12),
     (Command::ListKeys, "List the keys", Modifiers::NONE, Key::F1),
+    (Command::Export, "Export…", SHIFTED, Key::E),
     (Command::Record, "Record…", Modifiers::COMMAND, Key::E),
     (Command::Open, "Open…", Modifiers::COMMAND, Key::O),
     (Command::SaveAs, "Save as…", SHIFTED, Key::S),

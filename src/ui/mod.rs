@@ -4,8 +4,10 @@
 mod commands;
 mod dialogs;
 mod document;
+mod exporter;
 mod inspector;
 mod instruments;
+mod job;
 mod keys;
 mod live;
 mod outliner;
@@ -108,7 +110,7 @@ fn editor_plugin(app: &mut App) {
             steering::plugin,
             tools::plugin,
         ))
-        .add_plugins((scene_file::plugin, recovery::plugin, recorder::plugin))
+        .add_plugins((scene_file::plugin, recovery::plugin, recorder::plugin, exporter::plugin))
         .add_plugins((live::plugin, performance::plugin, transport::plugin))
         .add_plugins((panels::plugin, dialogs::plugin, instruments::plugin, status::plugin));
 }

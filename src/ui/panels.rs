@@ -7,8 +7,8 @@ use bevy::{
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 
 use super::{
-    commands::Command, dialogs, document::Document, inspector, instruments, outliner, probe, probe::Marked, prompts,
-    recorder, status, status::Status, theme, timeline, top_bar, viewport,
+    commands::Command, dialogs, document::Document, exporter, inspector, instruments, outliner, probe, probe::Marked,
+    prompts, recorder, status, status::Status, theme, timeline, top_bar, viewport,
 };
 use crate::scene;
 
@@ -31,6 +31,7 @@ pub fn plugin(app: &mut App) {
             edge_panels.chain().run_if(|panels: Res<Panels>| panels.are_visible),
             viewport::show.pipe(viewport::interact).pipe(status::show),
             recorder::show,
+            exporter::show,
             dialogs::show_browser,
             prompts::show,
             dialogs::show_key_list,

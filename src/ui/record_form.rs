@@ -152,7 +152,7 @@ impl RecordForm {
     }
 }
 
-fn row(ui: &mut egui::Ui, label: &str, fields: impl FnOnce(&mut egui::Ui)) {
+pub fn row(ui: &mut egui::Ui, label: &str, fields: impl FnOnce(&mut egui::Ui)) {
     ui.label(label);
     ui.horizontal(fields);
     ui.end_row();

@@ -17,7 +17,7 @@ use crate::{
     view::Exhibit,
 };
 
-/// How long a note stays in view. An error stays until it is dismissed.
+/// How long a note stays in view, for each of its lines. An error stays until it is dismissed.
 const NOTE_TIME: Duration = Duration::from_secs(6);
 const MAX_WARNINGS_SHOWN: usize = 4;
 
@@ -90,7 +90,7 @@ pub fn show(
             }
         }
         if let Some((note, since)) = &status.note
-            && since.elapsed() < NOTE_TIME
+            && since.elapsed() < NOTE_TIME * note.lines().count() as u32
         {
             card.show(ui, |ui| ui.label(note));
         }

@@ -24,6 +24,7 @@ const FILE_MENU: &[Command] = &[
     Command::Save,
     Command::SaveAs,
     Command::Record,
+    Command::Export,
     Command::Screenshot,
     Command::Close(AfterClose::Quit),
 ];

@@ -22,7 +22,7 @@ pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
         let opacity = mark.opacity as f32;
         let anchor = mark.anchor.shares();
         let picture = match &mark.content {
-            Content::Logo { path } => logo(&library.bitmap(path).ok()?.0, height, frame.x),
+            Content::Logo { path } => logo(&library.bitmap(path).ok()?.pixels, height, frame.x),
             Content::Text { text, font, color } => {
                 let font = font
                     .as_ref()

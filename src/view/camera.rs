@@ -78,6 +78,10 @@ impl Viewpoint {
         self.target + self.rotation * DVec3::Z * self.distance
     }
 
+    pub fn transform(&self) -> Transform {
+        Transform::from_translation(self.eye().as_vec3()).with_rotation(self.rotation.as_quat())
+    }
+
     /// The line of sight through a place in the picture, given from −1 to 1 with y up. It is a metre deep.
     pub fn sight(&self, place: DVec2) -> DVec3 {
         self.rotation * (place * self.spread).extend(-1.0)
@@ -180,7 +184,7 @@ pub fn aim(
 
     let (mut transform, mut projection, mut finish) = camera.into_inner();
     finish.transparency = exhibit.is_transparent.into();
-    *transform = Transform::from_translation(viewpoint.eye().as_vec3()).with_rotation(viewpoint.rotation.as_quat());
+    *transform = viewpoint.transform();
     *projection = viewpoint.projection();
 }
 
@@ -190,12 +194,16 @@ pub fn write_draw_view(
     viewpoint: Res<Viewpoint>,
     mut view: ResMut<DrawView>,
 ) {
+    *view = draw_view(&exhibit, &viewpoint, picture.size);
+}
+
+pub fn draw_view(exhibit: &Exhibit, viewpoint: &Viewpoint, size: UVec2) -> DrawView {
     let look = &exhibit.scene().look;
     let picture_height = 2.0 * viewpoint.spread.y;
-    *view = DrawView {
+    DrawView {
         eye: viewpoint.eye(),
         picture_height: picture_height as f32,
-        pixel_size: picture_height / f64::from(picture.size.y),
+        pixel_size: picture_height / f64::from(size.y),
         brightness: look.brightness as f32,
         wall_light: stage::wall_light(look),
         focus: Some(Focus {
@@ -203,7 +211,8 @@ pub fn write_draw_view(
             centre: exhibit.outline.centre(),
             radius: exhibit.outline.radius(),
         }),
-    };
+        is_capturing: false,
+    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 
 pub mod branding;
 mod camera;
+pub mod capture;
 mod finish;
 pub mod fonts;
 pub mod gpu;

@@ -14,7 +14,7 @@ use bevy::{
 };
 
 use kinetarium_core::{
-    draw::{Canvas, MeshShape, Paint},
+    draw::{Canvas, Lamp, LampShape, MeshShape, Paint},
     look::Surface,
 };
 
@@ -209,6 +209,42 @@ pub fn paint_reference_cube(exhibit: &Exhibit, canvas: &mut Canvas) {
             Transform::from_translation(centre.as_vec3()),
             paint,
         );
+    }
+}
+
+/// The floor as a solid, and all the stage's light as suns.
+pub fn paint_for_export(exhibit: &Exhibit, canvas: &mut Canvas) {
+    /// In radii of the scene.
+    const FLOOR_WIDTH: f32 = 40.0;
+    let look = &exhibit.scene().look;
+    let style = Style::of(look);
+    if look.show_stage {
+        let width = FLOOR_WIDTH * exhibit.outline.radius() as f32;
+        let centre = exhibit.outline.centre().with_y(floor_height(exhibit) - 0.005).as_vec3();
+        let slab = Transform::from_translation(centre).with_scale(Vec3::new(width, 0.01, width));
+        let surface = if style.reflection > 0.0 {
+            Surface::Gloss
+        } else {
+            Surface::Matte
+        };
+        canvas.solid(&MeshShape::Cylinder, slab, Paint::new(style.floor, surface));
+    }
+    let azimuth = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);
+    let main = Lamp {
+        transform: Transform::from_rotation(
+            azimuth * Quat::from_rotation_x(-look.light_elevation_deg.to_radians() as f32),
+        ),
+        color: Vec3::ONE,
+        strength: 0.5,
+        shape: LampShape::Sun { angle: 0.05 },
+        casts_shadows: true,
+    };
+    for mut lamp in studio::lamps(azimuth, 0.6)
+        .chain([main])
+        .filter(|_| look.brightness > 0.0)
+    {
+        lamp.strength *= look.brightness as f32;
+        canvas.lamp(lamp);
     }
 }
 

@@ -6,6 +6,7 @@ use bevy::{
     render::render_resource::{Extent3d, TextureDimension, TextureFormat, TextureViewDescriptor, TextureViewDimension},
 };
 use half::f16;
+use kinetarium_core::draw::{Lamp, LampShape};
 
 /// Each lamp's direction, its angular radius in radians, and its light. The first stands where the main light does.
 const LAMPS: [(Vec3, f32, Vec3); 3] = [
@@ -28,6 +29,17 @@ pub fn environment(walls: f32, images: &mut Assets<Image>) -> EnvironmentMapLigh
         )),
         ..default()
     }
+}
+
+/// The room's lamps as suns.
+pub fn lamps(rotation: Quat, intensity: f32) -> impl Iterator<Item = Lamp> {
+    LAMPS.into_iter().map(move |(toward, radius, light)| Lamp {
+        transform: Transform::default().looking_to(-(rotation * toward), Vec3::Y),
+        color: light / light.max_element(),
+        strength: intensity * light.max_element() * radius * radius,
+        shape: LampShape::Sun { angle: 2.0 * radius },
+        casts_shadows: false,
+    })
 }
 
 fn light_from(direction: Vec3, blur: f32, walls: f32) -> Vec3 {

@@ -3,6 +3,8 @@
 mod commands;
 #[cfg(target_os = "linux")]
 mod display;
+mod export;
+mod materials;
 mod outputs;
 mod recording;
 mod released;

@@ -286,6 +286,28 @@ fn a_cancelled_recording_leaves_a_playable_video() {
 }
 
 #[test]
+fn the_file_menu_exports_and_a_cancelled_export_leaves_nothing() {
+    let bench = Bench::new();
+    let window = Window::open(&bench, "dam-break");
+    let note_starts = |words: &'static str| {
+        move |state: &serde_json::Value| state["note"].as_str().is_some_and(|note| note.starts_with(words))
+    };
+    for widget in ["File", "Export…", "Start export", "Cancel export"] {
+        window.click(widget);
+    }
+    window.until("the export to stop", note_starts("stopped"));
+    assert!(!bench.path("dam-break.usda").exists());
+    drop(window);
+
+    let window = Window::open(&bench, "harvard");
+    for widget in ["File", "Export…", "Start export"] {
+        window.click(widget);
+    }
+    window.until("the export to end", note_starts("wrote"));
+    assert!(std::fs::read(bench.path("harvard.glb")).unwrap().starts_with(b"glTF"));
+}
+
+#[test]
 fn a_performance_by_hand_and_by_osc_replays_to_the_same_hash() {
     let bench = Bench::new();
     let objects = r#"{"ball": Body(position: (0, 0, 0), shape: Sphere(radius: 0.3)), "hair": Chain(attach_to: "ball", root: (0, -0.3, 0))}"#;

@@ -36,7 +36,7 @@ fn spawn_flag(mut commands: Commands) {
         colors: Palette::Stops {
             colors: [0xd6203c, 0xff7a2e, 0xffd04a].map(settings::Color::hex).into(),
         },
-        surface: Surface::Satin,
+        finish: settings::Finish::of(Surface::Satin),
         ..default()
     };
     commands.spawn((flag, Transform::from_xyz(-1.27, 1.68, -0.6)));

@@ -44,7 +44,7 @@ fn spawn_ponytail(In(head): In<Entity>, mut commands: Commands) {
         colors: Palette::Stops {
             colors: [0xa82810, 0xf0661e, 0xffc04d].map(settings::Color::hex).into(),
         },
-        surface: Surface::Satin,
+        finish: settings::Finish::of(Surface::Satin),
         ..default()
     };
     commands.spawn((ponytail, AttachedTo(head)));

@@ -10,7 +10,7 @@ pub use kinetarium_core::{
     kinds::{
         body::{Body, Motion},
         chain::{AtTip, BendLimits, Branches, Chain, ChainEnd, ChainStyle, Dynamics, TargetPose},
-        character::{BoneChain, BoneCollider, Character, Move, Ponytail, Springs},
+        character::{BoneChain, BoneCollider, Character, Move, Ponytail, SpringGroup, Springs},
         cloth::{Cloth, ClothShape, Fabric, Pattern, StiffRegion},
         deformable::Pin,
         double_pendulum::DoublePendulum,
@@ -28,7 +28,7 @@ pub use kinetarium_core::{
         soft_body::SoftBody,
         stack::{Stack, StackLayout},
     },
-    look::{Palette, Surface, Trail},
+    look::{Finish, Palette, Surface, Trail},
     rigid::{BodyLook, BodyPhysics, Detail, Material, Physics},
     settings::{Color, FileName},
     shape::{MeshCollider, Part, Region, Shape},

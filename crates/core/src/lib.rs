@@ -67,7 +67,7 @@ mod prelude {
         anchors::Frame,
         edits::{Active, Build, EditSet, Retune},
         library::Library,
-        look::{Palette, PointColors, Surface, Trail},
+        look::{Finish, Palette, PointColors, Surface, Trail},
         object::{Context, ObjectKind},
         outputs::{Energy, Measure, MeasureEnergy, MeasuredEnergy, Metrics, Picking, Point, Points, StateHash},
         registry::{RegisterState, State},

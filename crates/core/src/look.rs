@@ -13,14 +13,61 @@ use crate::settings::{Color, Settings, ranges::*};
 pub enum Surface {
     /// Like polished plastic.
     Gloss,
-    /// With a soft sheen, like silk.
+    /// With a soft lustre.
     Satin,
     /// Like clay.
     Matte,
-    /// Like brushed metal.
+    /// Mirrors its surroundings, in its own colour.
     Metal,
-    /// Lets what is behind it show.
+    /// Clear, and bends what is behind it.
     Glass,
+    /// Lets light through, and is deeper in colour where it is thick.
+    Jelly,
+    /// With long highlights, and glows against the light.
+    Silk,
+    /// Dark where it faces the eye, and bright at its folds.
+    Velvet,
+    /// With a highlight that runs across its strands.
+    Hair,
+    /// Has exactly its colour, whatever the light.
+    Unlit,
+}
+
+/// A named surface, and numbers that stand in for its own. In scene files these fields stand in the object itself.
+#[derive(Settings, Reflect, Clone, Copy, Debug, PartialEq)]
+pub struct Finish {
+    /// How it takes the light.
+    pub surface: Surface,
+    /// From a mirror at 0 to chalk at 1. With none, the surface's own.
+    #[setting(limits = SHARE.example(0.3))]
+    pub roughness: Option<f64>,
+    /// 1 is bare metal. With none, the surface's own.
+    #[setting(limits = SHARE.example(1.0))]
+    pub metallic: Option<f64>,
+    /// The strength of a clear varnish on top.
+    #[setting(limits = SHARE.example(1.0))]
+    pub clearcoat: Option<f64>,
+    /// The share of the light that comes through from behind, as through paper. With none, the surface's own.
+    #[setting(limits = SHARE.example(0.4))]
+    pub translucency: Option<f64>,
+}
+
+impl Finish {
+    /// A surface with its own numbers.
+    pub const fn of(surface: Surface) -> Self {
+        Self {
+            surface,
+            roughness: None,
+            metallic: None,
+            clearcoat: None,
+            translucency: None,
+        }
+    }
+}
+
+/// What an object's `own_materials` comes to. `is_colored` says whether its colours differ from their defaults.
+pub fn shows_own_materials(setting: Option<bool>, is_colored: bool) -> bool {
+    setting.unwrap_or(!is_colored)
 }
 
 /// A glowing ribbon behind each of an object's points, in the point's colour.

@@ -48,7 +48,7 @@ pub enum Shape {
     },
     /// A model from a file. On a body that is not free, its own triangles collide.
     Mesh {
-        /// An OBJ, STL, glTF or GLB file.
+        /// A glTF, GLB, VRM, FBX, OBJ, PLY or STL file.
         path: FileName,
         /// Scales it until its longest side is this long, and centres it. With none, the file's units are metres.
         #[setting(limits = SIZE.example(0.5))]
@@ -160,6 +160,20 @@ impl Shape {
             }
         });
         usage
+    }
+
+    /// What its models have that is not shown.
+    pub(crate) fn warnings(&self, path: &Path, library: &Library) -> Vec<Finding> {
+        let mut messages = std::collections::BTreeSet::new();
+        self.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, _, _| {
+            if let Self::Mesh { path: file, .. } = part {
+                messages.extend(library.model_warning(file));
+            }
+        });
+        messages
+            .into_iter()
+            .map(|message| Finding::new(path.clone(), message))
+            .collect()
     }
 
     pub(crate) fn errors(&self, path: &Path, library: &Library) -> Vec<Finding> {

@@ -194,11 +194,37 @@ impl Reader<'_> {
                 }
             }
         }
+        keep_stated_color(record, &mut given);
         let values = given
             .into_iter()
             .zip(&record.fields)
             .map(|(value, field)| value.unwrap_or_else(&field.default));
         Value::Record(record, values.collect())
+    }
+}
+
+/// A model gives way to any colour that a file states. Once read, a default one would look as if it had been left out.
+fn keep_stated_color(record: &Record, given: &mut [Option<Value>]) {
+    fn has_mesh(value: &Value) -> bool {
+        match value {
+            Value::Record(record, fields) => record.name == "Mesh" || fields.iter().any(has_mesh),
+            Value::List(items) => items.iter().any(has_mesh),
+            _ => false,
+        }
+    }
+    let Some(own_materials) = record.position("own_materials") else {
+        return;
+    };
+    let stated = |name: &str| given[record.position(name)?].as_ref();
+    let is_default = |name: &str| {
+        record
+            .position(name)
+            .is_some_and(|place| given[place] == Some((record.fields[place].default)()))
+    };
+    let has_model =
+        stated("shape").is_some_and(has_mesh) || stated("model").is_some_and(|file| *file != Value::Nothing);
+    if has_model && ["color", "colors", "pattern"].into_iter().any(is_default) {
+        given[own_materials].get_or_insert(Value::Bool(false));
     }
 }
 

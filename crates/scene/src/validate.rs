@@ -173,6 +173,11 @@ pub fn warnings(scene: &Scene) -> Vec<Finding> {
         .objects
         .iter()
         .flat_map(|(name, object)| object.warnings(&Path::object(name), scene.context()));
+    #[cfg(feature = "media")]
+    let own = own.chain(scene.music.as_ref().and_then(|music| {
+        let warning = crate::media::audio(&scene.library, &music.path).ok()?.warning?;
+        Some(Finding::new(Path::default().then("music.path"), warning))
+    }));
     own.chain(mass_ratio_warning(scene.context())).collect()
 }
 

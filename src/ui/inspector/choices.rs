@@ -1,4 +1,4 @@
-//! The names that a text field can take: of objects, bones, animations and actions.
+//! The names that a text field can take: of objects, bones, animations, groups of springs and actions.
 
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ struct Choices {
     objects: Vec<String>,
     bones: Vec<String>,
     animations: Vec<String>,
+    spring_groups: Vec<String>,
     actions: Vec<String>,
 }
 
@@ -27,9 +28,16 @@ pub fn offer(context: &egui::Context, scene: &Scene, subject: &Path) {
         .iter()
         .filter(|reference| reference.limits.is_attachment)
         .map(|reference| reference.name.as_str());
-    let rig = holders.chain(own).find_map(|name| match scene.objects.get(name)? {
-        Object::Character(character) => scene.library.rig(character.model.as_ref()).ok(),
+    let character = holders.chain(own).find_map(|name| match scene.objects.get(name)? {
+        Object::Character(character) => Some(character),
         _ => None,
+    });
+    let rig = character.and_then(|own| scene.library.rig(own.model.as_ref()).ok());
+    let clips = character.and_then(|own| {
+        scene
+            .library
+            .rig(own.animation_file.as_ref().or(own.model.as_ref()))
+            .ok()
     });
     let choices = Choices {
         objects: scene
@@ -43,7 +51,8 @@ pub fn offer(context: &egui::Context, scene: &Scene, subject: &Path) {
             .flat_map(|rig| &rig.bones)
             .map(|bone| bone.name.clone())
             .collect(),
-        animations: rig
+        spring_groups: rig.iter().flat_map(|rig| rig.spring_groups.clone()).collect(),
+        animations: clips
             .iter()
             .flat_map(|rig| &rig.clips)
             .map(|clip| clip.name.clone())
@@ -59,6 +68,7 @@ pub fn picker(ui: &mut egui::Ui, text: &mut String, names: Names, path: &Path) {
         Names::Objects => &choices.objects,
         Names::Bones => &choices.bones,
         Names::Animations => &choices.animations,
+        Names::SpringGroups => &choices.spring_groups,
         Names::Actions => &choices.actions,
     };
     let picker = egui::ComboBox::from_id_salt("name")

@@ -7,12 +7,12 @@ use bevy::{
 };
 
 use super::{
-    DrawView, Knot, MeshShape, Paint, dots::Dots, liquid::Liquid, own_material::OwnMesh, ribbons::Ribbons, shapes,
-    sheets::Sheets, skins::Skins, solids::Solids,
+    Capture, DrawView, Knot, Lamp, MeshShape, Paint, dots::Dots, liquid::Liquid, own_material::OwnMesh,
+    ribbons::Ribbons, shapes, sheets::Sheets, skins::Skins, solids::Solids,
 };
 use crate::{
     library::Library,
-    look::{PointColors, Surface},
+    look::{Finish, PointColors},
     outputs::Point,
     settings::Color,
     shape::Shape,
@@ -43,6 +43,9 @@ pub struct Canvas {
     pub(crate) dots: Dots,
     pub(crate) liquid: Liquid,
     pub(super) own_mesh: OwnMesh,
+    pub(super) lamps: Vec<Lamp>,
+    /// What is painted otherwise for an export than for the renderer.
+    pub(crate) captured: Capture,
     /// The solids that make up one of its rigid bodies, each with its place in the body.
     body_parts: Option<Vec<(MeshShape, Transform)>>,
     pub(super) is_hidden: bool,
@@ -97,6 +100,7 @@ pub fn clear(
         canvas.view = *view;
         canvas.ribbons.clear();
         canvas.dots.clear();
+        canvas.lamps.clear();
         order.0.push(entity);
     }
     order.0.sort_by_cached_key(|&entity| {
@@ -138,19 +142,23 @@ impl Canvas {
     }
 
     pub fn solid(&mut self, shape: &MeshShape, transform: Transform, paint: Paint) {
-        self.solids.add(shape, transform, paint);
+        self.solids.add(shape, transform, paint, None);
+    }
+
+    pub fn lamp(&mut self, lamp: Lamp) {
+        self.lamps.push(lamp);
     }
 
     pub(crate) fn ball(&mut self, centre: DVec3, radius: f64, paint: Paint) {
-        let transform = Transform::from_translation(centre.as_vec3()).with_scale(Vec3::splat(2.0 * radius as f32));
-        self.solid(&MeshShape::Sphere, transform, paint);
+        self.solid(&MeshShape::Sphere, ball_transform(centre, radius as f32), paint);
     }
 
     /// Points as balls of their own size and colour.
-    pub(crate) fn balls(&mut self, points: &[Point], colors: &PointColors, surface: Surface, glow: f64) {
+    pub(crate) fn balls(&mut self, points: &[Point], colors: &PointColors, finish: Finish, glow: f64) {
         for point in points {
-            let paint = Paint::new(colors.at(point.shade), surface).with_glow(glow);
-            self.ball(point.position, point.radius.into(), paint);
+            let paint = Paint::finished(colors.at(point.shade), finish).with_glow(glow);
+            let transform = ball_transform(point.position, point.radius);
+            self.solids.add(&MeshShape::Sphere, transform, paint, Some(point.index));
         }
     }
 
@@ -160,13 +168,22 @@ impl Canvas {
     }
 
     /// Points as rigid bodies of one shape, which is remembered.
-    pub(crate) fn bodies(&mut self, points: &[Point], shape: &Shape, library: &Library, paint: impl Fn(f32) -> Paint) {
-        let parts = self.body_parts.get_or_insert_with(|| shapes::parts(shape, library));
+    pub(crate) fn bodies(
+        &mut self,
+        points: &[Point],
+        shape: &Shape,
+        has_own_materials: bool,
+        library: &Library,
+        paint: impl Fn(f32) -> Paint,
+    ) {
+        let parts = self
+            .body_parts
+            .get_or_insert_with(|| shapes::parts(shape, has_own_materials, library));
         for point in points {
             let body = Transform::from_translation(point.position.as_vec3()).with_rotation(point.rotation);
             let paint = paint(point.shade);
             for (shape, part) in parts.iter() {
-                self.solids.add(shape, body * *part, paint);
+                self.solids.add(shape, body * *part, paint, Some(point.index));
             }
         }
     }
@@ -190,11 +207,16 @@ impl Canvas {
 
     /// An unlit line. `color` is linear, with its opacity last.
     pub(crate) fn line(&mut self, ends: [Vec3; 2], width: f32, color: Vec4) {
-        self.ribbons.add(&ends.map(|position| Knot {
+        let knots = ends.map(|position| Knot {
             position,
             half_width: width / 2.0,
             color,
-        }));
+        });
+        if self.view.is_capturing {
+            self.captured.lines.push(knots.into());
+        } else {
+            self.ribbons.add(&knots);
+        }
     }
 
     /// A thin dashed line along `path`.
@@ -248,6 +270,10 @@ impl Canvas {
             }
         }
     }
+}
+
+fn ball_transform(centre: DVec3, radius: f32) -> Transform {
+    Transform::from_translation(centre.as_vec3()).with_scale(Vec3::splat(2.0 * radius))
 }
 
 /// A palette as a table of linear colours, since mixing one takes longer than drawing a particle.

@@ -7,7 +7,7 @@ use bevy::{
 };
 
 use super::{
-    Canvas,
+    Canvas, Dot,
     batch::{Batch, concat},
 };
 
@@ -24,6 +24,15 @@ impl Dots {
     pub(super) fn clear(&mut self) {
         self.centres.clear();
         self.looks.clear();
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Dot> {
+        let dot = |(&centre, &look): (&[f32; 3], &[f32; 4])| Dot {
+            centre: centre.into(),
+            radius: look[3],
+            color: Vec3::from_slice(&look),
+        };
+        self.centres.iter().zip(&self.looks).step_by(3).map(dot)
     }
 
     pub fn add(&mut self, centre: Vec3, radius: f32, light: Vec3) {

@@ -6,13 +6,16 @@
 
 mod batch;
 mod canvas;
+mod capture;
 mod dots;
 #[cfg(feature = "gpu")]
 mod gpu_meshes;
+mod lamp;
 pub(crate) mod liquid;
 mod material;
 mod own_material;
 mod ribbons;
+mod shading;
 mod shapes;
 mod sheets;
 mod skins;
@@ -34,14 +37,18 @@ use bevy::{
 };
 pub use canvas::Canvas;
 pub(crate) use canvas::ColorTable;
+pub use capture::{Capture, Dot, Solid};
 #[cfg(feature = "gpu")]
 pub(crate) use gpu_meshes::SharedGpu;
-pub use material::Paint;
+pub use lamp::{Lamp, LampShape};
+pub use material::{Look, Paint, Shared};
 pub use own_material::OwnMaterial;
-pub(crate) use ribbons::Knot;
+pub use ribbons::Knot;
 pub use shapes::MeshShape;
 pub(crate) use shapes::spline;
-pub(crate) use sheets::{Sheet, box_uvs, smooth_normals};
+pub use sheets::Sheet;
+pub(crate) use sheets::box_uvs;
+pub use skins::Figure;
 pub use view::{DrawCamera, DrawView, Focus, FollowCameraPlugin};
 
 use crate::{
@@ -90,13 +97,29 @@ impl Default for DrawPlugin {
     }
 }
 
-impl Plugin for DrawPlugin {
+/// The part of [`DrawPlugin`] that paints the canvases, which needs no renderer.
+pub struct PaintPlugin(pub InternedScheduleLabel);
+
+impl Plugin for PaintPlugin {
     fn build(&self, app: &mut App) {
-        let schedule = self.schedule;
+        let schedule = self.0;
         let steps = (DrawStep::View, DrawStep::Clear, DrawStep::Paint, DrawStep::Show);
         let clear = (canvas::add_canvases, canvas::clear, own_material::locate);
+        app.init_resource::<DrawView>()
+            .init_resource::<ShownTime>()
+            .init_resource::<canvas::DrawOrder>()
+            .add_observer(canvas::remove_canvas)
+            .configure_sets(schedule, steps.chain().in_set(DrawSet))
+            .add_systems(schedule, clear.chain().in_set(DrawStep::Clear))
+            .add_systems(schedule, trails::paint.in_set(DrawStep::Show));
+        kinds::visit_all(&mut Painters { app, schedule });
+    }
+}
+
+impl Plugin for DrawPlugin {
+    fn build(&self, app: &mut App) {
         let show = (
-            trails::paint,
+            shading::forget_unused,
             solids::show,
             sheets::show,
             own_material::show,
@@ -110,17 +133,13 @@ impl Plugin for DrawPlugin {
             liquid::toggle_depth_prepass,
         );
         app.add_plugins((
-            material::plugin,
+            PaintPlugin(self.schedule),
+            shading::plugin,
             liquid::plugin,
             batch::plugin::<ribbons::Ribbons>,
             batch::plugin::<dots::Dots>,
         ))
-        .init_resource::<DrawView>()
-        .init_resource::<ShownTime>()
-        .init_resource::<canvas::DrawOrder>()
-        .init_resource::<solids::SharedAssets>()
-        .add_observer(canvas::remove_canvas)
-        .configure_sets(schedule, steps.chain().in_set(DrawSet))
+        .init_resource::<solids::SharedMeshes>()
         // New entities and changed assets then reach the renderer in the same frame.
         .configure_sets(
             PostUpdate,
@@ -128,11 +147,9 @@ impl Plugin for DrawPlugin {
                 .before(AssetEventSystems)
                 .before(VisibilitySystems::VisibilityPropagate),
         )
-        .add_systems(schedule, clear.chain().in_set(DrawStep::Clear))
-        .add_systems(schedule, show.chain().in_set(DrawStep::Show));
+        .add_systems(self.schedule, show.chain().in_set(DrawStep::Show).after(trails::paint));
         #[cfg(feature = "gpu")]
         app.init_resource::<gpu_meshes::Copies>();
-        kinds::visit_all(&mut Painters { app, schedule });
     }
 
     #[cfg(feature = "gpu")]

@@ -76,7 +76,8 @@ fn merge(sheets: &[Sheet], local_from_world: Affine3A) -> Mesh {
         let first = positions.len() as u32;
         positions.extend(sheet.positions.iter().map(local_position));
         normals.extend(sheet.normals.iter().map(local_normal));
-        uvs.extend(&sheet.uvs);
+        uvs.extend(&sheet.uvs[0]);
+        uvs.resize(positions.len(), Vec2::ZERO);
         indices.extend(sheet.indices.iter().map(|index| first + index));
     }
     let mut mesh = triangle_mesh(positions, normals, indices).with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, uvs);

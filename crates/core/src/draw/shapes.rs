@@ -13,8 +13,9 @@ use bevy::{
     prelude::*,
 };
 
+use super::{Look, Paint, material::Shared};
 use crate::{
-    library::{Library, Triangles},
+    library::{Library, Primitive, Shading},
     shape::Shape,
 };
 
@@ -31,7 +32,12 @@ pub enum MeshShape {
     Cylinder,
     /// Of this size.
     Box(Vec3),
-    Model(Arc<Triangles>),
+    /// A part of a model with its own look, and the model's thickness.
+    Model(Arc<Primitive>, f32),
+    /// The same, painted as the scene says.
+    Painted(Arc<Primitive>, f32),
+    /// The outline of a part that has a toon material.
+    Outline(Arc<Primitive>),
     /// Turned about y from a smooth line through these radii and heights, which run upward.
     Lathe(&'static [[f32; 2]]),
 }
@@ -42,27 +48,49 @@ impl MeshShape {
             Self::Sphere => (0, [0; 3], 0),
             Self::Cylinder => (1, [0; 3], 0),
             Self::Box(size) => (2, size.to_array().map(f32::to_bits), 0),
-            Self::Model(model) => (3, [0; 3], Arc::as_ptr(model).addr()),
+            Self::Model(part, _) => (3, [0; 3], Arc::as_ptr(part).addr()),
+            Self::Painted(part, _) => (5, [0; 3], Arc::as_ptr(part).addr()),
+            Self::Outline(part) => (6, [0; 3], Arc::as_ptr(part).addr()),
             Self::Lathe(outline) => (4, [0; 3], outline.as_ptr().addr()),
         }
     }
 
-    pub(super) fn mesh(&self, coarse: bool) -> Mesh {
+    pub fn primitive(&self, is_coarse: bool) -> Primitive {
+        let (sectors, stacks, sides) = if is_coarse { (12, 8, 6) } else { (48, 32, 40) };
         match self {
-            Self::Sphere => Sphere::new(0.5)
-                .mesh()
-                .uv(if coarse { 12 } else { 40 }, if coarse { 8 } else { 24 }),
-            Self::Cylinder => Cylinder::new(0.5, 1.0)
-                .mesh()
-                .resolution(if coarse { 6 } else { 40 })
-                .into(),
+            Self::Sphere => Primitive::of(&Sphere::new(0.5).mesh().uv(sectors, stacks)),
+            Self::Cylinder => Primitive::of(&Cylinder::new(0.5, 1.0).mesh().resolution(sides).into()),
             Self::Box(size) => bevelled_box(*size),
-            Self::Model(model) => {
-                let (positions, normals, indices) = model.creased();
-                triangle_mesh(positions, normals, indices)
-            }
+            Self::Model(part, _) => Primitive::clone(part),
+            Self::Painted(part, _) => Primitive {
+                colors: Vec::new(),
+                ..Primitive::clone(part)
+            },
+            Self::Outline(part) => part.outline().unwrap_or_default(),
             Self::Lathe(outline) => lathe(outline),
         }
+    }
+
+    pub(crate) fn look(&self, paint: Paint) -> Look {
+        match self {
+            Self::Sphere | Self::Cylinder => paint.look().with_thickness(1.0),
+            Self::Box(size) => paint.look().with_thickness(size.min_element()),
+            Self::Model(part, thickness) => paint.look_on(part).with_thickness(*thickness),
+            Self::Painted(part, thickness) => paint.look_over(part).with_thickness(*thickness),
+            Self::Outline(part) => {
+                let mut look = paint.look_on(part);
+                look.key.own = outline_material(part).map(Shared);
+                look
+            }
+            Self::Lathe(_) => paint.look().with_thickness(0.1),
+        }
+    }
+}
+
+fn outline_material(part: &Primitive) -> Option<Arc<crate::library::Material>> {
+    match &part.material.as_ref()?.shading {
+        Shading::Toon(toon) => Some(toon.outline.as_ref()?.material.clone()),
+        _ => None,
     }
 }
 
@@ -81,7 +109,7 @@ impl Hash for MeshShape {
 }
 
 /// The solids that make up a shape, each with its place in it.
-pub fn parts(shape: &Shape, library: &Library) -> Vec<(MeshShape, Transform)> {
+pub fn parts(shape: &Shape, has_own_materials: bool, library: &Library) -> Vec<(MeshShape, Transform)> {
     let mut parts = Vec::new();
     shape.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, position, rotation| {
         let frame = Transform::from_translation(position.as_vec3()).with_rotation(rotation.as_quat());
@@ -104,7 +132,18 @@ pub fn parts(shape: &Shape, library: &Library) -> Vec<(MeshShape, Transform)> {
                 // The mesh that the solver has read, even if the file has changed since.
                 if let Ok(mesh) = library.frozen().mesh(path) {
                     let (centre, scale) = mesh.fitting(fit);
-                    add(MeshShape::Model(mesh), -centre * scale, Vec3::splat(scale));
+                    let thickness = (mesh.high - mesh.low).min_element();
+                    let mut add = |shape| add(shape, -centre * scale, Vec3::splat(scale));
+                    for part in mesh.parts.iter().cloned() {
+                        if !has_own_materials {
+                            add(MeshShape::Painted(part, thickness));
+                            continue;
+                        }
+                        if outline_material(&part).is_some() {
+                            add(MeshShape::Outline(part.clone()));
+                        }
+                        add(MeshShape::Model(part, thickness));
+                    }
                 }
             }
             Shape::Compound { .. } => {}
@@ -120,8 +159,24 @@ pub fn triangle_mesh(positions: Vec<Vec3>, normals: Vec<Vec3>, indices: Vec<u32>
         .with_inserted_indices(Indices::U32(indices))
 }
 
+pub fn to_mesh(primitive: Primitive) -> Mesh {
+    let [mut first_uvs, second_uvs] = primitive.uvs;
+    let mut mesh = triangle_mesh(primitive.positions, primitive.normals, primitive.indices);
+    if !second_uvs.is_empty() {
+        first_uvs.resize(second_uvs.len(), Vec2::ZERO);
+        mesh.insert_attribute(Mesh::ATTRIBUTE_UV_1, second_uvs);
+    }
+    if !first_uvs.is_empty() {
+        mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, first_uvs);
+    }
+    if !primitive.colors.is_empty() {
+        mesh.insert_attribute(Mesh::ATTRIBUTE_COLOR, primitive.colors);
+    }
+    mesh
+}
+
 /// Each face is a 4 by 4 grid whose rim bends halfway round the edges.
-fn bevelled_box(size: Vec3) -> Mesh {
+fn bevelled_box(size: Vec3) -> Primitive {
     let bevel = (BEVEL * size.min_element()).min(MAX_BEVEL);
     let mut positions = Vec::new();
     let mut normals = Vec::new();
@@ -146,7 +201,12 @@ fn bevelled_box(size: Vec3) -> Mesh {
         indices
             .extend((0..9).flat_map(|cell| [0, 1, 5, 0, 5, 4].map(|corner| first + cell / 3 * 4 + cell % 3 + corner)));
     }
-    triangle_mesh(positions, normals, indices)
+    Primitive {
+        positions,
+        normals,
+        indices,
+        ..default()
+    }
 }
 
 /// The place and the slope at `share` of the way along a Catmull-Rom spline.
@@ -169,7 +229,7 @@ pub fn spline(controls: &[Vec4], share: f32) -> (Vec4, Vec4) {
     )
 }
 
-fn lathe(outline: &[[f32; 2]]) -> Mesh {
+fn lathe(outline: &[[f32; 2]]) -> Primitive {
     const STEPS: u32 = 32;
     let controls: Vec<Vec4> = outline
         .iter()
@@ -184,11 +244,11 @@ fn lathe(outline: &[[f32; 2]]) -> Mesh {
         }
     }
     let cells = (0..STEPS * STEPS).map(|cell| cell / STEPS * (STEPS + 1) + cell % STEPS);
-    triangle_mesh(
+    let corners = |cell: u32| [0, STEPS + 1, 1, 1, STEPS + 1, STEPS + 2].map(|corner| cell + corner);
+    Primitive {
         positions,
         normals,
-        cells
-            .flat_map(|cell| [0, STEPS + 1, 1, 1, STEPS + 1, STEPS + 2].map(|corner| cell + corner))
-            .collect(),
-    )
+        indices: cells.flat_map(corners).collect(),
+        ..default()
+    }
 }

@@ -5,37 +5,36 @@ use std::sync::Arc;
 use bevy::{camera::visibility::NoFrustumCulling, mesh::MeshTag, prelude::*};
 
 use super::{
-    Canvas, Paint,
+    Canvas, Look, Paint,
     canvas::DrawOrder,
-    material::{self, SolidMaterial},
-    shapes::triangle_mesh,
+    material::{MaterialKey, Shared},
+    shading::Materials,
+    shapes::to_mesh,
     spawn_part,
 };
-use crate::{library::Bitmap, look::Surface};
+use crate::library::{Bitmap, Primitive};
 
-/// A surface in world space, lit from both sides.
+/// A surface in world space. Its normals are worked out if they are left empty.
+#[derive(Deref, DerefMut)]
 pub struct Sheet {
-    pub positions: Vec<Vec3>,
-    /// Left empty, they are worked out from the triangles.
-    pub normals: Vec<Vec3>,
-    /// Linear. Where the alpha is 0, the texture's own alpha cuts holes.
-    pub colors: Vec<Vec4>,
-    pub uvs: Vec<Vec2>,
-    pub indices: Vec<u32>,
-    pub texture: Option<Arc<Bitmap>>,
+    #[deref]
+    pub primitive: Primitive,
     pub paint: Paint,
+    pub pattern: Option<Arc<Bitmap>>,
+    /// Whether its inside can be seen, so that even a material with one side must have two.
+    pub is_open: bool,
+    /// In metres, where it is the skin of a solid.
+    pub thickness: f32,
 }
 
 impl Sheet {
-    pub fn new(surface: Surface, glow: f64) -> Self {
+    pub fn new(primitive: Primitive, paint: Paint) -> Self {
         Self {
-            positions: Vec::new(),
-            normals: Vec::new(),
-            colors: Vec::new(),
-            uvs: Vec::new(),
-            indices: Vec::new(),
-            texture: None,
-            paint: Paint::white(surface).with_glow(glow),
+            primitive,
+            paint,
+            pattern: None,
+            is_open: false,
+            thickness: 0.0,
         }
     }
 
@@ -51,27 +50,12 @@ impl Sheet {
         }
     }
 
-    fn into_mesh(self) -> Mesh {
-        triangle_mesh(self.positions, self.normals, self.indices)
-            .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, self.uvs)
-            .with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, self.colors)
+    pub fn look(&self) -> Look {
+        let mut look = self.paint.look_on(self).with_thickness(self.thickness);
+        look.key.pattern = self.pattern.clone().map(Shared);
+        look.key.is_two_sided |= self.is_open;
+        look
     }
-}
-
-/// Vertex normals, weighted by the triangles' areas.
-pub fn smooth_normals(positions: &[Vec3], indices: &[u32]) -> Vec<Vec3> {
-    let mut normals = vec![Vec3::ZERO; positions.len()];
-    for triangle in indices.as_chunks::<3>().0 {
-        let [a, b, c] = triangle.map(|index| positions[index as usize]);
-        let normal = (b - a).cross(c - a);
-        for &index in triangle {
-            normals[index as usize] += normal;
-        }
-    }
-    for normal in &mut normals {
-        *normal = normal.normalize_or(Vec3::Y);
-    }
-    normals
 }
 
 /// Box mapping: each vertex is projected along the axis that it faces most. A texture repeats every metre.
@@ -95,8 +79,7 @@ pub struct Sheets {
 struct Part {
     entity: Entity,
     mesh: Handle<Mesh>,
-    surface: Surface,
-    texture: Option<Arc<Bitmap>>,
+    material: Option<MaterialKey>,
 }
 
 impl Sheets {
@@ -105,9 +88,8 @@ impl Sheets {
             return;
         }
         if sheet.normals.is_empty() {
-            sheet.normals = smooth_normals(&sheet.positions, &sheet.indices);
+            sheet.smooth(&[]);
         }
-        sheet.uvs.resize(sheet.positions.len(), Vec2::ZERO);
         self.painted.push(sheet);
     }
 
@@ -121,54 +103,41 @@ pub fn show(
     order: Res<DrawOrder>,
     mut canvases: Query<&mut Canvas>,
     mut meshes: ResMut<Assets<Mesh>>,
-    mut images: ResMut<Assets<Image>>,
-    mut materials: ResMut<Assets<SolidMaterial>>,
+    mut materials: Materials,
     mut tags: Query<&mut MeshTag>,
 ) -> Result {
-    let mut new_material = |sheet: &Sheet| {
-        let texture = sheet.texture.as_deref().map(material::texture);
-        let texture = texture.map(|texture| images.add(texture));
-        MeshMaterial3d(materials.add(SolidMaterial::new(sheet.paint.surface, texture)))
-    };
     let mut canvases = canvases.iter_many_mut(order.iter());
     while let Some(mut canvas) = canvases.fetch_next() {
-        let painted = if canvas.has_own_material() {
+        let mut painted = if canvas.has_own_material() {
             Vec::new()
         } else {
             std::mem::take(&mut canvas.sheets.painted)
         };
+        let outline = |sheet: &Sheet| Some(Sheet::new(sheet.outline()?, sheet.paint));
+        painted.extend(painted.iter().filter_map(outline).collect::<Vec<Sheet>>());
         let parts = &mut canvas.sheets.parts;
         for part in parts.drain(painted.len().min(parts.len())..) {
             commands.entity(part.entity).try_despawn();
         }
         for (index, sheet) in painted.into_iter().enumerate() {
-            let tag = sheet.paint.tag();
+            let look = sheet.look();
             if index == parts.len() {
                 let mesh = meshes.reserve_handle();
-                let bundle = (
-                    Mesh3d(mesh.clone()),
-                    new_material(&sheet),
-                    tag.clone(),
-                    NoFrustumCulling,
-                );
                 parts.push(Part {
-                    entity: spawn_part(&mut commands, bundle),
+                    entity: spawn_part(&mut commands, (Mesh3d(mesh.clone()), look.tag(), NoFrustumCulling)),
                     mesh,
-                    surface: sheet.paint.surface,
-                    texture: sheet.texture.clone(),
+                    material: None,
                 });
             }
             let part = &mut parts[index];
-            let is_same_texture = part.texture.as_ref().map(Arc::as_ptr) == sheet.texture.as_ref().map(Arc::as_ptr);
-            if part.surface != sheet.paint.surface || !is_same_texture {
-                part.surface = sheet.paint.surface;
-                part.texture.clone_from(&sheet.texture);
-                commands.entity(part.entity).try_insert(new_material(&sheet));
-            }
             if let Ok(mut shown_tag) = tags.get_mut(part.entity) {
-                shown_tag.set_if_neq(tag);
+                shown_tag.set_if_neq(look.tag());
             }
-            meshes.insert(&part.mesh, sheet.into_mesh())?;
+            if part.material.as_ref() != Some(&look.key) {
+                materials.get(&look.key).put_on(commands.entity(part.entity));
+                part.material = Some(look.key);
+            }
+            meshes.insert(&part.mesh, to_mesh(sheet.primitive))?;
         }
     }
     Ok(())

@@ -119,7 +119,7 @@ fn solids_of_one_shape_share_a_mesh_and_a_material() {
     spawn(&mut app, body, ());
     assert!(drawn(&mut app).len() > 2);
     assert_eq!(app.world().resource::<Assets<Mesh>>().len(), 1);
-    assert_eq!(app.world().resource::<Assets<material::SolidMaterial>>().len(), 1);
+    assert_eq!(app.world().resource::<Assets<shading::SolidMaterial>>().len(), 1);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Canvas, Knot, ribbons::Ribbons};
+use super::{Canvas, Knot};
 use crate::{
     look::{PointColors, Trail},
     outputs::Appearance,
@@ -18,12 +18,12 @@ const CORNER: f32 = 1.0;
 pub fn paint(objects: Query<(&Appearance, &Shown, &mut Canvas)>, time: Res<ShownTime>) {
     for (appearance, shown, mut canvas) in objects {
         if let Some(trail) = &appearance.trail {
-            paint_trails(shown, trail, &appearance.colors, time.time, &mut canvas.ribbons);
+            paint_trails(shown, trail, &appearance.colors, time.time, &mut canvas);
         }
     }
 }
 
-fn paint_trails(track: &Track, trail: &Trail, colors: &PointColors, time: f64, ribbons: &mut Ribbons) {
+fn paint_trails(track: &Track, trail: &Trail, colors: &PointColors, time: f64, canvas: &mut Canvas) {
     let samples: usize = track.trails.0.values().map(|line| line.samples.len()).sum();
     // A crowd's trails get fewer knots, and a few get as many as smoothness needs.
     let stride = samples.div_ceil(TRAIL_BUDGET + TRAIL_BUDGET / 8).max(1);
@@ -51,7 +51,11 @@ fn paint_trails(track: &Track, trail: &Trail, colors: &PointColors, time: f64, r
                 color: (color * (1.0 + trail.glow * life * life) as f32).extend((trail.opacity * life * life) as f32),
             });
         });
-        ribbons.add(&knots);
+        if canvas.view.is_capturing {
+            canvas.captured.trails.push((*index, knots.clone()));
+        } else {
+            canvas.ribbons.add(&knots);
+        }
     }
 }
 

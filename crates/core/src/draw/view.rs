@@ -25,6 +25,8 @@ pub struct DrawView {
     /// The light of the walls that a liquid mirrors, where 1 is the screen's white.
     pub wall_light: f32,
     pub focus: Option<Focus>,
+    /// Whether what is painted goes to an export, and not to the renderer.
+    pub is_capturing: bool,
 }
 
 /// The part of the world that the camera frames.
@@ -45,6 +47,7 @@ impl Default for DrawView {
             brightness: 1.0,
             wall_light: 0.3,
             focus: None,
+            is_capturing: false,
         }
     }
 }

@@ -1,12 +1,15 @@
-//! A surface of triangles.
+//! A model at rest, as a shape.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use bevy::math::Vec3;
 
+use super::{
+    Alpha, Primitive, Rig,
+    primitive::{face_normal, position_key},
+};
+
 const MAX_TRIANGLES: usize = 4_000_000;
-/// Faces of a model that meet at more than this many radians keep a sharp edge.
-const CREASE_ANGLE: f32 = 0.7;
 
 /// All parts of a model as one surface. Corners at the same place are one vertex, and no triangle is empty.
 #[derive(Debug, Default)]
@@ -15,9 +18,26 @@ pub struct Triangles {
     pub indices: Vec<[u32; 3]>,
     pub low: Vec3,
     pub high: Vec3,
+    /// The same triangles in the same order, as they are drawn.
+    pub parts: Vec<Arc<Primitive>>,
 }
 
 impl Triangles {
+    pub fn of(rig: &Rig) -> Result<Self, String> {
+        let rest = rig.rest_pose();
+        let mut parts = Vec::<Primitive>::new();
+        for skin in &rig.skins {
+            let part = skin.posed(&rest, &rig.weights);
+            // Parts that are blended must be sorted one by one.
+            let is_blended = part.material.as_ref().is_some_and(|own| own.alpha == Alpha::Blend);
+            match parts.iter_mut().find(|other| !is_blended && other.is_like(&part)) {
+                Some(other) => other.append(&part),
+                None => parts.push(part),
+            }
+        }
+        Self::weld(parts)
+    }
+
     /// The point to subtract, and then the scale, that give it this longest side.
     pub fn fitting(&self, fit: Option<f64>) -> (Vec3, f32) {
         fit.map_or((Vec3::ZERO, 1.0), |fit| {
@@ -28,77 +48,37 @@ impl Triangles {
         })
     }
 
-    /// Positions, normals and indices, with a vertex of its own for each side of a sharp edge.
-    pub fn creased(&self) -> (Vec<Vec3>, Vec<Vec3>, Vec<u32>) {
-        let corners = |triangle: &[u32; 3]| triangle.map(|index| self.positions[index as usize]);
-        let faces: Vec<Vec3> = self
-            .indices
-            .iter()
-            .map(corners)
-            .map(|[a, b, c]| (b - a).cross(c - a))
-            .collect();
-        // For each vertex, the sums of the faces round it that face about the same way, each with its new index.
-        let mut fans: Vec<Vec<u32>> = vec![Vec::new(); self.positions.len()];
-        let mut positions = Vec::new();
-        let mut normals = Vec::<Vec3>::new();
-        let mut indices = Vec::new();
-        for (&vertex, face) in self
-            .indices
-            .iter()
-            .zip(faces)
-            .flat_map(|(triangle, face)| triangle.iter().map(move |vertex| (vertex, face)))
-        {
-            let is_alike = |index: &&u32| {
-                normals[**index as usize]
-                    .normalize_or_zero()
-                    .dot(face.normalize_or_zero())
-                    > CREASE_ANGLE.cos()
-            };
-            let index = fans[vertex as usize].iter().find(is_alike).copied().unwrap_or_else(|| {
-                fans[vertex as usize].push(positions.len() as u32);
-                positions.push(self.positions[vertex as usize]);
-                normals.push(Vec3::ZERO);
-                positions.len() as u32 - 1
-            });
-            normals[index as usize] += face;
-            indices.push(index);
-        }
-        (
-            positions,
-            normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect(),
-            indices,
-        )
-    }
-
-    pub fn weld(corners: &[[Vec3; 3]]) -> Result<Self, String> {
-        if !corners
-            .as_flattened()
-            .iter()
-            .all(|corner| corner.abs().cmplt(Vec3::splat(1e12)).all())
-        {
-            return Err("it has a vertex that is not a finite number".into());
-        }
+    pub fn weld(parts: Vec<Primitive>) -> Result<Self, String> {
         let mut mesh = Self {
             low: Vec3::MAX,
             high: Vec3::MIN,
             ..Self::default()
         };
         let mut known: HashMap<[u32; 3], u32> = HashMap::new();
-        for triangle in corners.iter().filter(|[a, b, c]| (b - a).cross(c - a) != Vec3::ZERO) {
-            mesh.indices.push(triangle.map(|corner| {
-                // Adding zero turns -0 into 0.
-                *known
-                    .entry((corner + 0.0).to_array().map(f32::to_bits))
-                    .or_insert_with(|| {
+        for mut part in parts {
+            let mut kept = Vec::with_capacity(part.indices.len());
+            for &triangle in part.triangles() {
+                let corners = part.corners(triangle);
+                if face_normal(corners) == Vec3::ZERO {
+                    continue;
+                }
+                kept.extend(triangle);
+                mesh.indices.push(corners.map(|corner| {
+                    *known.entry(position_key(corner)).or_insert_with(|| {
                         mesh.low = mesh.low.min(corner);
                         mesh.high = mesh.high.max(corner);
                         mesh.positions.push(corner);
                         mesh.positions.len() as u32 - 1
                     })
-            }));
+                }));
+            }
+            if !kept.is_empty() {
+                part.indices = kept;
+                mesh.parts.push(Arc::new(part));
+            }
         }
         if mesh.indices.is_empty() {
-            Err("it has no triangles".into())
+            Err("it has no triangles; points and lines make no shape".into())
         } else {
             Ok(mesh)
         }

@@ -1,9 +1,10 @@
 //! The files that a scene names, each read once.
 
-mod gltf_file;
+mod formats;
+pub mod material;
 mod mesh;
-mod mesh_file;
 mod picture;
+pub mod primitive;
 pub mod rig;
 mod track;
 mod track_header;
@@ -18,8 +19,11 @@ use std::{
 };
 
 use bevy::ecs::component::Component;
+pub use formats::with_tuned_springs;
+pub use material::{Alpha, Material, Shading, Texture};
 pub use mesh::Triangles;
 pub use picture::Bitmap;
+pub use primitive::Primitive;
 pub use rig::Rig;
 pub use track::Track;
 
@@ -75,20 +79,41 @@ impl Library {
     }
 
     pub fn mesh(&self, name: &FileName) -> Result<Arc<Triangles>, String> {
-        self.get(name, mesh_file::read)
+        self.get(name, |_| Triangles::of(&*self.rig(Some(name))?))
     }
 
     /// A model's rig, or with no name the mannequin's.
     pub fn rig(&self, name: Option<&FileName>) -> Result<Arc<Rig>, String> {
-        name.map_or_else(|| Ok(rig::MANNEQUIN.clone()), |name| self.get(name, Rig::read))
+        name.map_or_else(|| Ok(rig::MANNEQUIN.clone()), |name| self.get(name, formats::read))
     }
 
     pub fn bitmap(&self, name: &FileName) -> Result<Arc<Bitmap>, String> {
-        self.get(name, |path| Bitmap::decode(&read_bytes(path)?))
+        self.get(name, |path| Bitmap::decode(read_bytes(path)?, path))
+    }
+
+    /// A warning that names all of a model that is not shown, if anything is not.
+    pub fn model_warning(&self, name: &FileName) -> Option<String> {
+        const MAX_LISTED: usize = 40;
+        let rig = self.rig(Some(name)).ok()?;
+        let mut listed: Vec<String> = rig.omissions.iter().take(MAX_LISTED).cloned().collect();
+        if rig.omissions.len() > MAX_LISTED {
+            listed.push(format!("{} more", rig.omissions.len() - MAX_LISTED));
+        }
+        (!listed.is_empty()).then(|| format!("{} is shown without {}", name.0, listed.join(", ")))
     }
 
     pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {
         self.get(name, track::read)
+    }
+
+    pub fn path_of(&self, name: &FileName) -> PathBuf {
+        let name = name.0.replace('\\', "/");
+        let path = self.folder.join(&name);
+        // A name that was pasted from a web page has these for its spaces.
+        if name.contains(NO_BREAK_SPACE) && !path.exists() {
+            return self.folder.join(name.replace(NO_BREAK_SPACE, " "));
+        }
+        path
     }
 
     /// What `make` makes of the file. There is one such thing for each type, kept until the file changes.
@@ -105,11 +130,7 @@ impl Library {
                 r"this file name has a line break or a tab, perhaps from `\n` or `\t`; separate folders with /".into(),
             );
         }
-        let mut path = self.folder.join(name.0.replace('\\', "/"));
-        // A name that was pasted from a web page has these for its spaces.
-        if name.0.contains(NO_BREAK_SPACE) && !path.exists() {
-            path = self.folder.join(name.0.replace('\\', "/").replace(NO_BREAK_SPACE, " "));
-        }
+        let path = self.path_of(name);
         let key = (path.clone(), TypeId::of::<T>());
         let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let modified = || fs::metadata(&path).and_then(|file| file.modified()).ok();

@@ -122,8 +122,8 @@ pub struct BodyPhysics {
 #[derive(Settings, Reflect, Clone, Debug, PartialEq)]
 pub struct BodyLook {
     /// How it takes the light.
-    #[setting(default = Surface::Gloss)]
-    pub surface: Surface,
+    #[setting(flatten, default = Finish::of(Surface::Gloss))]
+    pub finish: Finish,
     /// Its own light.
     #[setting(limits = GLOW)]
     pub glow: f64,

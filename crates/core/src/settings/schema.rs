@@ -174,6 +174,7 @@ pub enum Names {
     Objects,
     Bones,
     Animations,
+    SpringGroups,
     Actions,
 }
 

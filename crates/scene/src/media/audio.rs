@@ -20,6 +20,8 @@ const MAX_BANDS: usize = 256;
 type Band = [f64; 3];
 
 pub struct Audio {
+    /// Why it may not sound as it should.
+    pub warning: Option<&'static str>,
     rate: f64,
     /// Left and right. Never empty.
     frames: Vec<[i16; 2]>,
@@ -28,7 +30,10 @@ pub struct Audio {
 
 impl Audio {
     pub fn decode(bytes: Vec<u8>) -> Result<Self, String> {
+        let warning = audio_file::is_surround_vorbis(&bytes)
+            .then_some("Vorbis with more than two channels may play garbled; convert it to WAV or FLAC");
         audio_file::decode(bytes).map(|(rate, frames)| Self {
+            warning,
             rate,
             frames,
             bands: Mutex::default(),

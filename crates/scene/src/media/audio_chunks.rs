@@ -126,7 +126,7 @@ fn correct_wav(bytes: &mut [u8]) {
     let Some(data) = Chunk::find(bytes, b"data") else {
         return;
     };
-    if data.size == u32::MAX.into() {
+    if data.size == u64::from(u32::MAX) {
         let size = rf64_size(bytes).unwrap_or(data.rest(bytes).len() as u64);
         let size = u32::try_from(size).unwrap_or(u32::MAX);
         bytes[data.size_field].copy_from_slice(&size.to_le_bytes());

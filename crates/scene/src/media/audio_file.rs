@@ -8,8 +8,8 @@ use std::{
 use symphonia::core::{
     audio::{Channels, SampleBuffer},
     codecs::{
-        CODEC_TYPE_AAC, CODEC_TYPE_ALAC, CODEC_TYPE_MP1, CODEC_TYPE_MP2, CODEC_TYPE_MP3, CODEC_TYPE_VORBIS,
-        CodecParameters, CodecType, Decoder,
+        CODEC_TYPE_AAC, CODEC_TYPE_ALAC, CODEC_TYPE_MP1, CODEC_TYPE_MP2, CODEC_TYPE_MP3, CodecParameters, CodecType,
+        Decoder,
     },
     errors::Error,
     formats::{FormatOptions, FormatReader, Track},
@@ -105,14 +105,13 @@ fn open(bytes: Arc<[u8]>) -> Result<(Box<dyn FormatReader>, Track), Error> {
     Ok((file, track))
 }
 
+/// Symphonia 0.5 and 0.6 can garble such files, and report no error. The count of channels is in the first header.
+pub fn is_surround_vorbis(bytes: &[u8]) -> bool {
+    let mut starts = bytes.windows(12).take(8192);
+    starts.any(|header| header.starts_with(b"\x01vorbis") && header[11] > 2)
+}
+
 fn make_decoder(params: &CodecParameters) -> Result<Box<dyn Decoder>, Error> {
-    // Symphonia 0.5 and 0.6 garble these channels, and report no error. The count is in the first header.
-    if params.codec == CODEC_TYPE_VORBIS
-        && let Some(headers) = &params.extra_data
-        && headers.get(11).is_some_and(|&channels| channels > 2)
-    {
-        return Err(Error::Unsupported(audio_format::SURROUND_VORBIS));
-    }
     let mut params = params.clone();
     // In CAF, the heads of two atoms may come before ALAC's settings, and an empty atom after them.
     if params.codec == CODEC_TYPE_ALAC
@@ -247,12 +246,12 @@ fn is_unfinished_matroska(bytes: &[u8]) -> bool {
 }
 
 #[test]
-fn vorbis_with_more_than_two_channels_is_named() {
-    let mut params = CodecParameters::new();
-    params.for_codec(CODEC_TYPE_VORBIS);
-    params.with_extra_data(Box::new(*b"\x01vorbis\0\0\0\0\x06"));
-    let cause = explain(make_decoder(&params).err().unwrap(), b"OggS");
-    assert!(cause.contains("Vorbis with more than two channels"), "{cause}");
+fn vorbis_with_more_than_two_channels_is_known() {
+    let header = |channels: u8| [b"OggS....\x01vorbis\0\0\0\0", &[channels][..]].concat();
+    assert_eq!(
+        [2, 6].map(|channels| is_surround_vorbis(&header(channels))),
+        [false, true]
+    );
 }
 
 #[test]

@@ -32,7 +32,6 @@ const UNSUPPORTED_FORMATS: [(&[u8], &str); 26] = [
     (b"\0\0\x01\xba", "an MPEG program stream"),
 ];
 const AC3: &str = "AC-3 or E-AC-3 (Dolby Digital)";
-pub const SURROUND_VORBIS: &str = "Vorbis with more than two channels";
 const TRUE_HD: &str = "Dolby TrueHD";
 
 /// Codecs that are not read, by their four letters in MP4, AIFF and CAF.
@@ -73,7 +72,7 @@ const UNSUPPORTED_MARKS: [(&[u8], &str); 11] = [
 const MAX_HEADER: usize = 1 << 16;
 
 /// Symphonia's words for what it cannot read in a valid file, and ours.
-const UNSUPPORTED_FEATURES: [(&str, &str); 6] = [
+const UNSUPPORTED_FEATURES: [(&str, &str); 5] = [
     (
         "aac: aac too complex",
         "AAC with more than two channels or a profile other than LC",
@@ -83,7 +82,6 @@ const UNSUPPORTED_FEATURES: [(&str, &str); 6] = [
         "isomp4: invalid number of channels",
         "QuickTime PCM with more than two channels",
     ),
-    (SURROUND_VORBIS, SURROUND_VORBIS),
     ("riff: invalid channel count", "sound with no channels or more than 26"),
     ("wav: too many channels", "WAV for speakers that are not standard"),
 ];

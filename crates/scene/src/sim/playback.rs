@@ -214,6 +214,15 @@ impl Playback {
         false
     }
 
+    /// Fetches all the particles of liquids that run on the GPU, until the next tick.
+    pub fn read_back(&mut self) {
+        if self.simulation().adapter().is_some() {
+            self.simulation().read_back();
+            self.sample();
+            self.show(self.time);
+        }
+    }
+
     /// Moves toward `time` by a tick at most, which runs on the worker. It waits for that no longer than `patience`.
     pub fn advance_aside(&mut self, time: f64, patience: Duration) {
         self.collect(patience);

@@ -192,20 +192,8 @@ fn an_mp3_file_need_only_be_as_long_as_it_says() {
 
 #[test]
 fn what_is_unsupported_or_too_large_is_named() {
-    let mut draco = gltf();
-    draco["extensionsUsed"] = json!(["KHR_draco_mesh_compression"]);
-    draco["accessors"][4].as_object_mut().unwrap().remove("bufferView");
-    assert!(
-        through("a.gltf", draco.to_string(), Library::mesh)
-            .unwrap_err()
-            .contains("Draco")
-    );
-    assert!(
-        through("a.png", b"RIFF\0\0\0\0WEBPVP8 ", Library::bitmap)
-            .unwrap_err()
-            .contains("WEBP")
-    );
-
+    assert!(through("a.png", b"GIF89a", Library::bitmap).is_err_and(|cause| cause.contains("GIF pictures")));
+    assert!(through("a.blend", b"BLENDER", Library::mesh).is_err_and(|cause| cause.contains("must be a glTF")));
     assert!(through("a.mid", b"MThd\0\0\0\x06", media::audio).is_err_and(|cause| cause.contains("it is MIDI")));
 
     let mut crowd = gltf();

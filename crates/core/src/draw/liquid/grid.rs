@@ -208,8 +208,20 @@ impl DensityGrid {
 
     /// How full the cell at this position is.
     pub fn fullness(&self, position: DVec3) -> f32 {
+        self.values[self.cell_at(position)].x
+    }
+
+    /// The dye in the cell at this position, if the liquid has several and some is there.
+    pub fn dye(&self, position: DVec3) -> Option<Vec4> {
+        self.tints
+            .get(self.cell_at(position))
+            .copied()
+            .filter(|dye| dye.w > 0.0)
+    }
+
+    fn cell_at(&self, position: DVec3) -> usize {
         let cell = (self.to_grid(self.to_local(position)) + 0.5).as_uvec3();
         let cell = cell.min(self.size - 1).as_usizevec3();
-        self.values[cell.dot(self.strides().into())].x
+        cell.dot(self.strides().into())
     }
 }

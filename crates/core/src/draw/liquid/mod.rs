@@ -228,11 +228,11 @@ pub(super) fn show(
 #[derive(Component)]
 pub(super) struct LiquidPrepass;
 
-/// The prepass costs time, so a camera has it only while there is a liquid.
+/// The prepass costs time, so a camera has it only while there is a liquid or glass.
 pub(super) fn toggle_depth_prepass(
     mut commands: Commands,
     cameras: Query<(Entity, Has<DepthPrepass>, Has<LiquidPrepass>), With<DrawCamera>>,
-    liquids: Query<(), With<MeshMaterial3d<LiquidMaterial>>>,
+    liquids: Query<(), Or<(With<MeshMaterial3d<LiquidMaterial>>, With<super::shading::Refracts>)>>,
 ) {
     for (camera, has_prepass, is_for_liquids) in cameras {
         if !liquids.is_empty() && !has_prepass {

@@ -14,7 +14,7 @@ pub struct IsoSurface {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
     /// Each vertex's foam, and 1 on a drop.
-    pub(super) foam_and_drop: Vec<Vec2>,
+    pub foam_and_drop: Vec<Vec2>,
     pub indices: Vec<u32>,
 }
 

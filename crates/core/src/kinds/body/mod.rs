@@ -50,6 +50,10 @@ impl ObjectKind for Body {
         self.shape.errors(&path.then("shape"), context.library)
     }
 
+    fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
+        self.shape.warnings(&path.then("shape"), context.library)
+    }
+
     fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
         let region = self
             .shape

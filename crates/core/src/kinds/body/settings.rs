@@ -35,6 +35,8 @@ pub struct Body {
     /// Its colour.
     #[setting(default = Color::hex(0xff7a3d))]
     pub color: Color,
+    /// Shows a model's own materials. With none, it does so unless it is given a colour.
+    pub own_materials: Option<bool>,
     /// What it is made of.
     #[setting(flatten)]
     pub physics: BodyPhysics,

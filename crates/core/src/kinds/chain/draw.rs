@@ -4,13 +4,14 @@ use std::f32::consts::{PI, TAU};
 
 use bevy::{
     color::ColorToComponents,
-    math::{Vec2, Vec4},
+    math::{Affine3A, Vec2, Vec4},
 };
 use kinetarium_solvers::{chain::align, random::Random};
 
 use super::{Chain, ChainStyle};
 use crate::{
-    draw::{Canvas, Sheet, spline},
+    draw::{Canvas, Figure, Paint, Sheet, spline},
+    library::Primitive,
     prelude::*,
     track::Shown,
 };
@@ -34,7 +35,7 @@ struct Ring {
 pub struct Look<'a> {
     pub style: &'a ChainStyle,
     pub colors: &'a Palette,
-    pub surface: Surface,
+    pub finish: Finish,
     pub glow: f64,
 }
 
@@ -43,7 +44,7 @@ pub fn paint(chains: Query<(&Active<Chain>, &Shown, &mut Canvas)>) {
         let look = Look {
             style: &settings.style,
             colors: &settings.colors,
-            surface: settings.surface,
+            finish: settings.finish,
             glow: settings.glow,
         };
         paint_strands(&shown.points, settings.segments, &look, &mut canvas);
@@ -55,7 +56,7 @@ pub fn paint_strands(points: &[Point], segments: u32, look: &Look, canvas: &mut 
     let segments = segments as usize;
     let strands = points.chunks_exact(segments + 1);
     let hairs = match *look.style {
-        ChainStyle::Beads => return canvas.balls(points, &look.colors.into(), look.surface, look.glow),
+        ChainStyle::Beads => return canvas.balls(points, &look.colors.into(), look.finish, look.glow),
         ChainStyle::Lock { strands } => strands as usize,
         _ => 1,
     };
@@ -65,7 +66,8 @@ pub fn paint_strands(points: &[Point], segments: u32, look: &Look, canvas: &mut 
         .map(|ring| look.colors.at(ring as f32 / rings as f32).linear().to_vec3())
         .collect();
 
-    let mut sheet = Sheet::new(look.surface, look.glow);
+    let mut sheet = Sheet::new(Primitive::default(), Paint::white(look.finish).with_glow(look.glow));
+    let mut ends = Vec::new();
     for (number, strand) in strands.enumerate() {
         let mut line = smooth(strand, &colors);
         match *look.style {
@@ -81,8 +83,37 @@ pub fn paint_strands(points: &[Point], segments: u32, look: &Look, canvas: &mut 
             ChainStyle::Lock { .. } => lock(&line, hairs.min(allowance / rings / 4).max(1), number, &mut sheet),
             ChainStyle::Beads => {}
         }
+        ends.push(sheet.positions.len());
     }
-    canvas.sheets.add(sheet);
+    if canvas.view.is_capturing && !ends.is_empty() && points.len() <= u16::MAX.into() {
+        canvas.captured.figures.push(bind(sheet, points, segments, &ends));
+    } else {
+        canvas.sheets.add(sheet);
+    }
+}
+
+/// The sheet as a skin, with a bone at each point. `ends` has the number of vertices up to the end of each strand.
+fn bind(sheet: Sheet, points: &[Point], segments: usize, ends: &[usize]) -> Figure {
+    let mut bones = Vec::new();
+    let mut influences = Vec::new();
+    for (number, (strand, &end)) in points.chunks_exact(segments + 1).zip(ends).enumerate() {
+        let first = bones.len();
+        for (joint, ring) in smooth(strand, &vec![Vec3::ONE; segments + 1]).iter().enumerate() {
+            let parent = (joint > 0).then(|| first + joint - 1);
+            let transform = Affine3A::from_rotation_translation(ring.rotation, ring.centre);
+            bones.push((format!("strand{number}_joint{joint}"), parent, transform));
+        }
+        // A vertex's v is its share of the way along.
+        for uv in &sheet.uvs[0][influences.len()..end] {
+            let along = uv.y * segments as f32;
+            let joint = (along as usize).min(segments - 1);
+            let [before, after] = [0, 1].map(|step| (first + joint + step) as u16);
+            let share = along - joint as f32;
+            influences.push([(before, 1.0 - share), (after, share), (before, 0.0), (before, 0.0)]);
+        }
+    }
+    let look = sheet.look();
+    Figure::bound(bones, vec![(sheet.primitive, influences, look)])
 }
 
 /// One ring for each colour, with no twist from one to the next.
@@ -122,7 +153,7 @@ fn tube(line: &[Ring], sides: usize, sheet: &mut Sheet) {
         let (along, out) = latitude.sin_cos();
         for (number, side) in around.iter().enumerate() {
             let normal = ring.rotation * Vec3::new(side.x * out, along, side.y * out);
-            sheet.uvs.push(Vec2::new(number as f32 / sides as f32, ring.share));
+            sheet.uvs[0].push(Vec2::new(number as f32 / sides as f32, ring.share));
             sheet.positions.push(ring.centre + normal * ring.radius);
             sheet.normals.push(normal);
             sheet.colors.push(ring.color.extend(1.0));
@@ -137,7 +168,7 @@ fn ribbon(line: &[Ring], width: f32, twist: f32, sheet: &mut Sheet) {
         sheet
             .positions
             .extend([-0.5, 0.5].map(|side| ring.centre + rotation * Vec3::X * side * width));
-        sheet.uvs.extend([0.0, 1.0].map(|side| Vec2::new(side, ring.share)));
+        sheet.uvs[0].extend([0.0, 1.0].map(|side| Vec2::new(side, ring.share)));
         sheet.normals.extend([rotation * Vec3::NEG_Z; 2]);
         sheet.colors.extend([ring.color.extend(1.0); 2]);
     }

@@ -52,7 +52,8 @@ pub struct Chain {
     /// The colours, from root to tip.
     pub colors: Palette,
     /// How it takes the light.
-    pub surface: Surface,
+    #[setting(flatten)]
+    pub finish: Finish,
     /// Its own light.
     #[setting(limits = GLOW)]
     pub glow: f64,

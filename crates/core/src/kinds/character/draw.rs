@@ -6,9 +6,10 @@ use bevy::{math::Affine3A, transform::components::Transform};
 
 use super::{Character, Skeleton, TIE, TIE_DIRECTION};
 use crate::{
-    draw::{Canvas, MeshShape, Paint},
+    draw::{Canvas, Figure, MeshShape, Paint},
     kinds::chain::draw::{Look, paint_strands},
     library::rig::MANNEQUIN,
+    look::shows_own_materials,
     prelude::*,
     track::{Shown, ShownTime},
 };
@@ -48,16 +49,29 @@ const JOINTS: [(&str, f32); 6] = [
     ("shin.", 0.043),
     ("foot.", 0.026),
 ];
-const JOINT_PAINT: Paint = Paint::new(Color::hex(0x3a3f4d), Surface::Metal);
+const JOINT_PAINT: Paint = Paint::fitting(Color::hex(0x3a3f4d));
 const BAND_PAINT: Paint = Paint::new(Color::hex(0x19d3c5), Surface::Gloss).with_glow(1.5);
 
 pub fn paint(characters: Query<(&Active<Character>, &Skeleton, &Shown, &mut Canvas)>, time: Res<ShownTime>) {
+    let plain_color = Character::default().color;
     for (settings, skeleton, shown, mut canvas) in characters {
+        if skeleton.bones[1].len() != skeleton.rig.bones.len() {
+            continue;
+        }
         let bones = interpolate_bones(skeleton, time.lag_share);
         if Arc::ptr_eq(&skeleton.rig, &MANNEQUIN) {
             paint_mannequin(settings, &bones, &shown.points, &mut canvas);
         } else {
-            canvas.skins.pose(&skeleton.rig, bones);
+            let has_own_materials = shows_own_materials(settings.own_materials, settings.color != plain_color);
+            let paint = Paint::finished(settings.color, settings.finish);
+            let weights = skeleton.weights.clone();
+            canvas.skins.pose(Figure::of_model(
+                &skeleton.rig,
+                bones,
+                weights,
+                paint,
+                has_own_materials,
+            ));
         }
     }
 }
@@ -66,29 +80,58 @@ pub fn paint(characters: Query<(&Active<Character>, &Skeleton, &Shown, &mut Canv
 fn interpolate_bones(skeleton: &Skeleton, lag_share: f64) -> Vec<Affine3A> {
     let [place_before, place_now] = skeleton.places;
     let place = Affine3A::from_translation(place_now.lerp(place_before, lag_share).as_vec3());
+    // A tick turns a bone so little that matrices can be mixed, which keeps any shear that they have.
+    let share = lag_share as f32;
     let between = |(now, before): (&Affine3A, &Affine3A)| {
-        let [now, before] = [now, before].map(|bone| Transform::from_matrix((*bone).into()));
-        let bone = Transform {
-            translation: now.translation.lerp(before.translation, lag_share as f32),
-            rotation: now.rotation.slerp(before.rotation, lag_share as f32),
-            scale: now.scale.lerp(before.scale, lag_share as f32),
+        let bone = Affine3A {
+            matrix3: now.matrix3 * (1.0 - share) + before.matrix3 * share,
+            translation: now.translation.lerp(before.translation, share),
         };
-        place * bone.compute_affine()
+        place * bone
     };
     let [before, now] = &skeleton.bones;
     now.iter().zip(before).map(between).collect()
 }
 
 fn paint_mannequin(settings: &Character, bones: &[Affine3A], points: &[Point], canvas: &mut Canvas) {
-    // Adds a part to each bone whose name starts so.
-    let mut add = |name: &str, shape: MeshShape, part: Transform, paint: Paint| {
-        for (bone, pose) in MANNEQUIN.bones.iter().zip(bones) {
-            if bone.name.starts_with(name) {
-                canvas.solid(&shape, Transform::from_matrix((*pose).into()) * part, paint);
+    let mut skins = Vec::new();
+    for_each_part(settings, |name, shape, part, paint| {
+        let named = MANNEQUIN
+            .bones
+            .iter()
+            .zip(0..)
+            .filter(|(bone, _)| bone.name.starts_with(name));
+        for (_, bone) in named {
+            let pose = bones[usize::from(bone)] * part.compute_affine();
+            if canvas.view.is_capturing {
+                let primitive = shape.primitive(false).transformed(pose);
+                let influences = vec![[(bone, 1.0), (bone, 0.0), (bone, 0.0), (bone, 0.0)]; primitive.positions.len()];
+                skins.push((primitive, influences, shape.look(paint)));
+            } else {
+                canvas.solid(&shape, Transform::from_matrix(pose.into()), paint);
             }
         }
-    };
-    let skin = Paint::new(settings.color, Surface::Gloss);
+    });
+    if canvas.view.is_capturing {
+        let posed = MANNEQUIN.bones.iter().zip(bones);
+        let bones = posed.map(|(bone, &pose)| (bone.name.clone(), bone.parent, pose));
+        canvas.captured.figures.push(Figure::bound(bones.collect(), skins));
+    }
+    if let Some(hair) = &settings.hair {
+        let look = Look {
+            style: &hair.style,
+            colors: &hair.colors,
+            finish: hair.finish,
+            glow: hair.glow,
+        };
+        let ponytail = points.get(..=hair.segments as usize).unwrap_or_default();
+        paint_strands(ponytail, hair.segments, &look, canvas);
+    }
+}
+
+/// Visits the mannequin's parts. Each is on every bone whose name starts as given.
+fn for_each_part(settings: &Character, mut add: impl FnMut(&str, MeshShape, Transform, Paint)) {
+    let skin = Paint::finished(settings.color, settings.finish);
     for (bone, outline, [width, depth], shift) in PIECES {
         let part = Transform::from_xyz(0.0, 0.0, shift).with_scale(Vec3::new(width, 1.0, depth));
         add(bone, MeshShape::Lathe(outline), part, skin);
@@ -113,12 +156,4 @@ fn paint_mannequin(settings: &Character, bones: &[Affine3A], points: &[Point], c
         .with_rotation(Quat::from_rotation_arc(Vec3::Y, TIE_DIRECTION))
         .with_scale(Vec3::new(band_width, 0.024, band_width));
     add("head", MeshShape::Sphere, band, BAND_PAINT);
-    let look = Look {
-        style: &hair.style,
-        colors: &hair.colors,
-        surface: Surface::Matte,
-        glow: hair.glow,
-    };
-    let ponytail = points.get(..=hair.segments as usize).unwrap_or_default();
-    paint_strands(ponytail, hair.segments, &look, canvas);
 }

@@ -21,6 +21,8 @@ const AIRBORNE_SHARE: f32 = 0.62;
 
 #[derive(Clone, Debug, Default)]
 pub struct Gait {
+    /// Its size at a scale of 1, where the mannequin's is 1.
+    stature: f64,
     /// How far it has come from its position.
     travel: DVec3,
     /// In radians: the heading that follows the setting, and all that it has turned since.
@@ -82,8 +84,9 @@ fn progress(doing: &Move, share: f32) -> Progress {
 }
 
 impl Gait {
-    pub fn new(settings: &Character) -> Self {
+    pub fn new(settings: &Character, stature: f64) -> Self {
         Self {
+            stature,
             heading: settings.heading_deg.to_radians(),
             speed: settings.speed,
             ..Self::default()
@@ -111,14 +114,14 @@ impl Gait {
             let share = (share + seconds as f32 / duration(&doing)).min(1.0);
             let after = progress(&doing, share);
             self.turned += f64::from(after.turn - before.turn);
-            forward += f64::from(after.forward - before.forward) * settings.scale;
+            forward += f64::from(after.forward - before.forward) * self.size(settings);
             self.doing = (share < 1.0).then_some((doing, share));
         }
         if !settings.on_the_spot {
             self.travel += heading_before.slerp(self.facing(), 0.5) * DVec3::Z * forward;
         }
         // A larger body strides more slowly, as a longer pendulum swings.
-        let strides_per_second = (1.15 + 0.1 * f64::from(self.pace(settings).min(10.0))) / settings.scale.sqrt();
+        let strides_per_second = (1.15 + 0.1 * f64::from(self.pace(settings).min(10.0))) / self.size(settings).sqrt();
         self.stride = (self.stride + strides_per_second * seconds).fract();
         self.breath = (self.breath + 0.22 * seconds).fract();
         if let Motion::Oscillate { frequency, .. } = settings.motion {
@@ -126,9 +129,13 @@ impl Gait {
         }
     }
 
+    fn size(&self, settings: &Character) -> f64 {
+        settings.scale * self.stature
+    }
+
     /// The speed at which a person of usual size would move alike.
     fn pace(&self, settings: &Character) -> f32 {
-        (self.speed / settings.scale.sqrt()) as f32
+        (self.speed / self.size(settings).sqrt()) as f32
     }
 
     pub fn facing(&self) -> DQuat {

@@ -1,5 +1,6 @@
 //! A character: it is animated first, and then its chains and springs follow.
 
+mod animator;
 #[cfg(feature = "render")]
 mod draw;
 mod gait;
@@ -10,7 +11,7 @@ mod swinging;
 mod systems;
 
 use gait::Gait;
-pub use settings::{BoneChain, BoneCollider, Character, Move, Ponytail, Springs};
+pub use settings::{BoneChain, BoneCollider, Character, Move, Ponytail, SpringGroup, Springs};
 pub use state::{CharacterState, Stance};
 pub use swinging::{TIE, TIE_DIRECTION};
 pub use systems::{Perform, Skeleton};
@@ -56,12 +57,17 @@ impl ObjectKind for Character {
         self.rig_errors(path, context.library)
     }
 
+    fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
+        let warning = self.model.as_ref().and_then(|file| context.library.model_warning(file));
+        Vec::from_iter(warning.map(|message| Finding::new(path.then("model"), message)))
+    }
+
     fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
         let Ok(rig) = context.library.rig(self.model.as_ref()) else {
             return;
         };
         let (swing, _) = self.motion.oscillation();
-        let facing = Gait::new(self).facing();
+        let facing = Gait::new(self, 1.0).facing() * (self.model_facing(&rig) * rig.facing.inverse()).as_dquat();
         for corner in (Region {
             min: rig.bounds.0.into(),
             max: rig.bounds.1.into(),
@@ -80,7 +86,11 @@ impl ObjectKind for Character {
         };
         if let Ok(rig) = library.rig(self.model.as_ref()) {
             usage.bones = rig.bones.len() as u64;
-            usage.triangles = rig.skins.iter().map(|skin| skin.indices.len() as u64 / 3).sum();
+            usage.triangles = rig
+                .skins
+                .iter()
+                .map(|skin| skin.primitive.indices.len() as u64 / 3)
+                .sum();
         }
         usage
     }

@@ -1,9 +1,14 @@
+use std::sync::Arc;
+
 use crate::{
     kinds::{
         body::Motion,
         chain::{BendLimits, ChainStyle, Dynamics},
     },
-    library::Rig,
+    library::{
+        Rig,
+        rig::{Clip, Retarget, SpringFactors},
+    },
     prelude::*,
     problem::{excerpt, suggest},
 };
@@ -12,9 +17,13 @@ use crate::{
 #[derive(Settings, Component, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Component, Default)]
 pub struct Character {
-    /// A glTF, GLB or VRM file. With none, the mannequin.
+    /// A glTF, GLB, VRM or FBX file. With none, the mannequin.
     #[setting(rebuild)]
     pub model: Option<FileName>,
+    /// Where the model faces in its file, from +z toward +x. With none, a person's legs say so, and anything else
+    /// faces +z.
+    #[setting(limits = ANGLE.example(180.0), rebuild)]
+    pub model_facing_deg: Option<f64>,
     /// Where its feet start.
     #[setting(limits = POSITION)]
     pub position: DVec3,
@@ -35,7 +44,15 @@ pub struct Character {
     /// `Oscillate` shakes all of it. It is never free.
     #[setting(default = Motion::Fixed)]
     pub motion: Motion,
-    /// The model's animation, which plays in a loop.
+    /// While no animation plays, a VRM or a Mixamo model idles, runs and jumps as the mannequin does. Without this it
+    /// keeps its rest pose.
+    #[setting(default = true)]
+    pub gait: bool,
+    /// A glTF, VRMA or FBX file to take animations from, in place of the model's own. A person's fit any other person,
+    /// and the rest go by the names of the bones.
+    #[setting(rebuild)]
+    pub animation_file: Option<FileName>,
+    /// The animation, which plays in a loop. With none, the longest in `animation_file` plays.
     #[setting(limits = name_of(Names::Animations))]
     pub animation: Option<String>,
     /// How fast that plays.
@@ -53,9 +70,14 @@ pub struct Character {
     /// Colliders that follow bones, besides the mannequin's or a VRM's own.
     #[setting(limits = ANY.items(0, 1000))]
     pub colliders: Vec<BoneCollider>,
-    /// The mannequin's colour.
+    /// Its colour.
     #[setting(default = Color::hex(0xe8e2d8))]
     pub color: Color,
+    /// Shows a model's own materials. With none, it does so unless it is given a colour.
+    pub own_materials: Option<bool>,
+    /// How it takes the light, where it has no materials of its own.
+    #[setting(flatten, default = Finish::of(Surface::Gloss))]
+    pub finish: Finish,
 }
 
 /// The mannequin's high ponytail. Its sizes follow the character's scale.
@@ -78,6 +100,9 @@ pub struct Ponytail {
     /// The colours, from root to tip.
     #[setting(default = Palette::Stops { colors: [0x7a1d14, 0xc8431b, 0xf59331].map(Color::hex).into() })]
     pub colors: Palette,
+    /// How it takes the light.
+    #[setting(flatten, default = Finish::of(Surface::Matte))]
+    pub finish: Finish,
     /// Its own light.
     #[setting(limits = GLOW)]
     pub glow: f64,
@@ -117,6 +142,44 @@ pub struct Springs {
     /// Whether they hit their colliders and the scene's bodies.
     #[setting(default = true)]
     pub collide: bool,
+    /// Further factors, each on one of the VRM's groups of springs.
+    #[setting(limits = ANY.items(0, 1000))]
+    pub groups: Vec<SpringGroup>,
+}
+
+/// Factors on the values of one of a VRM's groups of springs.
+#[derive(Settings, Reflect, Clone, Debug, PartialEq)]
+pub struct SpringGroup {
+    /// The group's name in the file, or where it has none, its first bone's.
+    #[setting(limits = name_of(Names::SpringGroups))]
+    pub name: String,
+    /// On its stiffness.
+    #[setting(default = 1.0, limits = range(0.0, 100.0).slider(0.0, 3.0))]
+    pub stiffness: f64,
+    /// On its drag.
+    #[setting(default = 1.0, limits = range(0.0, 100.0).slider(0.0, 3.0))]
+    pub drag: f64,
+    /// On its own gravity.
+    #[setting(default = 1.0, limits = range(0.0, 100.0).slider(0.0, 3.0))]
+    pub gravity: f64,
+    /// On the radius with which it hits colliders.
+    #[setting(default = 1.0, limits = range(0.0, 100.0).slider(0.0, 3.0))]
+    pub radius: f64,
+}
+
+#[doc(hidden)]
+impl Springs {
+    /// All the factors on the group of this name.
+    pub fn factors(&self, group: &str) -> SpringFactors {
+        let own = || self.groups.iter().filter(|own| own.name == group);
+        let product = |all: f64, field: fn(&SpringGroup) -> f64| (all * own().map(field).product::<f64>()) as f32;
+        SpringFactors {
+            stiffness: product(self.stiffness, |own| own.stiffness),
+            drag: product(self.drag, |own| own.drag),
+            gravity: product(self.gravity, |own| own.gravity),
+            radius: product(1.0, |own| own.radius),
+        }
+    }
 }
 
 /// A sphere on a bone, or a capsule between two. Sizes are in metres as the character stands.
@@ -143,13 +206,30 @@ pub enum Move {
     Turn,
     /// Leaps backward.
     JumpBack,
-    /// A forward roll. A model only travels.
+    /// A forward roll. A model with no gait only travels.
     Roll,
-    /// Tosses the head. A model does nothing.
+    /// Tosses the head. A model with no gait does nothing.
     Flick,
 }
 
 impl Character {
+    /// Which of a rig's clips plays.
+    pub(super) fn clip<'a>(&self, rig: &'a Rig) -> Option<&'a Clip> {
+        match self.animation.as_deref().filter(|name| !name.is_empty()) {
+            Some(name) => rig.clips.iter().find(|clip| clip.name == name),
+            None => {
+                let longest = rig.clips.iter().max_by(|a, b| a.seconds.total_cmp(&b.seconds));
+                longest.filter(|_| self.animation_file.is_some())
+            }
+        }
+    }
+
+    /// The turn that makes its model face +z.
+    pub(super) fn model_facing(&self, rig: &Rig) -> Quat {
+        let stated = |degrees: f64| Quat::from_rotation_y(-degrees.to_radians() as f32);
+        self.model_facing_deg.map_or(rig.facing, stated)
+    }
+
     pub(super) fn rig_errors(&self, path: &Path, library: &Library) -> Vec<Finding> {
         let rig = match library.rig(self.model.as_ref()) {
             Ok(rig) => rig,
@@ -162,10 +242,29 @@ impl Character {
             path.then("motion"),
             (self.motion == Motion::Free).then(|| "a character is Fixed or Oscillate, and never Free".into()),
         );
-        note(
-            path.then("animation"),
-            self.animation.as_deref().and_then(|name| missing_clip(&rig, name)),
-        );
+        let clips = match &self.animation_file {
+            Some(file) => library.rig(Some(file)).and_then(|other| fitting_clips(other, &rig)),
+            None => Ok(rig.clone()),
+        };
+        match clips {
+            Ok(clips) => note(
+                path.then("animation"),
+                self.animation.as_deref().and_then(|name| missing_clip(&clips, name)),
+            ),
+            Err(cause) => note(path.then("animation_file"), Some(cause)),
+        }
+        for (index, group) in self.springs.iter().flat_map(|springs| &springs.groups).enumerate() {
+            let names = || rig.spring_groups.iter().map(String::as_str);
+            let is_missing = !group.name.is_empty() && names().all(|name| name != group.name);
+            let fault = || {
+                format!(
+                    "there is no group `{}`; {}",
+                    excerpt(&group.name),
+                    suggest(&group.name, names())
+                )
+            };
+            note(path.then("springs").then("groups").then(index), is_missing.then(fault));
+        }
         for (name, chain) in self.chains.iter().filter(|(_, chain)| !chain.root.is_empty()) {
             note(
                 path.then("chains").then(name),
@@ -182,6 +281,16 @@ impl Character {
             }
         }
         findings
+    }
+}
+
+fn fitting_clips(source: Arc<Rig>, target: &Rig) -> Result<Arc<Rig>, String> {
+    if source.clips.is_empty() {
+        Err("this file has no animations".into())
+    } else if Retarget::new(&source, target).is_none() {
+        Err("this file and the model are not both people, and have no bones of the same name".into())
+    } else {
+        Ok(source)
     }
 }
 

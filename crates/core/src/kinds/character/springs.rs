@@ -8,7 +8,7 @@ use kinetarium_solvers::{
 
 use super::Springs;
 use crate::{
-    library::rig::{ColliderKind, Rig, RigCollider, SpringJoint},
+    library::rig::{ColliderKind, Rig, RigCollider, SpringFactors, SpringJoint},
     tick::Forces,
 };
 
@@ -75,7 +75,11 @@ pub fn step(
     settings: &Springs,
     animation: &AnimationStep,
     obstacles: &mut [Obstacle],
-    (swings, colliders): (&mut [Affine3A], &mut Vec<(ObstacleShape, Pose)>),
+    (swings, colliders, factors): (
+        &mut [Affine3A],
+        &mut Vec<(ObstacleShape, Pose)>,
+        &mut Vec<SpringFactors>,
+    ),
     forces: &Forces,
 ) {
     let AnimationStep {
@@ -88,6 +92,8 @@ pub fn step(
     let seconds = forces.clock.step() as f32 / substeps as f32;
     let time = forces.clock.time();
     let fields = &forces.fields;
+    factors.clear();
+    factors.extend(rig.spring_groups.iter().map(|group| settings.factors(group)));
     for tail in tails.iter_mut() {
         tail.velocity += forces
             .pending
@@ -126,7 +132,7 @@ pub fn step(
                     / substeps as f32
                     - tail.position / substeps as f32;
             }
-            let spring = spring(joint, settings, scale);
+            let spring = spring(joint, factors[joint.group], scale);
             let place = origin + tail.position;
             let wind = fields.wind(place, time);
             let acceleration = fields.gravity * settings.gravity_scale as f32
@@ -154,12 +160,12 @@ pub fn step(
 }
 
 /// The format's values do not follow a model's scale, so they are scaled here to make it move alike at any size.
-fn spring(joint: &SpringJoint, settings: &Springs, scale: f32) -> Spring {
+fn spring(joint: &SpringJoint, factors: SpringFactors, scale: f32) -> Spring {
     Spring {
-        stiffness: joint.stiffness * settings.stiffness as f32 * scale,
-        drag: (joint.drag * settings.drag as f32).min(1.0),
-        gravity: joint.gravity * settings.gravity as f32 * scale,
-        radius: joint.radius * scale,
+        stiffness: joint.stiffness * factors.stiffness * scale,
+        drag: (joint.drag * factors.drag).min(1.0),
+        gravity: joint.gravity * factors.gravity * scale,
+        radius: joint.radius * factors.radius * scale,
     }
 }
 
@@ -170,4 +176,6 @@ pub struct Work {
     pub obstacles: Vec<Obstacle>,
     pub swings: Vec<Affine3A>,
     pub poses: Vec<(ObstacleShape, Pose)>,
+    /// For each group.
+    pub factors: Vec<SpringFactors>,
 }

@@ -1,10 +1,11 @@
 use std::sync::Arc;
 
-use bevy::{math::Affine3A, transform::components::Transform};
+use bevy::math::Affine3A;
 use kinetarium_solvers::{obstacle::Pose, scratch::Scratch, spring_bone::Tail};
 
 use super::{
     Character, Move,
+    animator::{Animator, LocalPose},
     gait::Gait,
     springs,
     swinging::{self, ChainSpec, Swinging},
@@ -29,8 +30,7 @@ pub struct Stance {
     /// Relative to `place`, in the world's axes: as animated, and with chains and springs on top.
     animated: Vec<Affine3A>,
     pub bones: Vec<Affine3A>,
-    /// Each bone as animated, in its parent.
-    locals: Vec<Transform>,
+    pub(super) local: LocalPose,
 }
 
 impl Stance {
@@ -57,6 +57,7 @@ impl Stance {
 #[derive(Component, Clone)]
 pub struct CharacterState {
     pub rig: Arc<Rig>,
+    animator: Animator,
     gait: Gait,
     /// How far its animation has played, in seconds.
     playhead: f64,
@@ -91,11 +92,14 @@ impl State for CharacterState {
 
 impl CharacterState {
     pub(super) fn new(settings: &Character, library: &Library, epoch: u64) -> Self {
+        let rig = library
+            .rig(settings.model.as_ref())
+            .unwrap_or_else(|_| MANNEQUIN.clone());
+        let animator = Animator::new(settings, &rig, library);
         let mut state = Self {
-            rig: library
-                .rig(settings.model.as_ref())
-                .unwrap_or_else(|_| MANNEQUIN.clone()),
-            gait: Gait::new(settings),
+            rig,
+            gait: Gait::new(settings, animator.stature()),
+            animator,
             playhead: 0.0,
             stances: Default::default(),
             home: Stance::default(),
@@ -138,24 +142,14 @@ impl CharacterState {
         let Self {
             rig, gait, playhead, ..
         } = self;
-        let locals = &mut stance.locals;
-        locals.clear();
-        locals.extend(rig.bones.iter().map(|bone| bone.rest));
-        if Arc::ptr_eq(&self.rig, &MANNEQUIN) {
-            gait.pose(settings, rig, locals, &mut stance.animated);
-        } else if let Some(clip) = rig
-            .clips
-            .iter()
-            .find(|clip| Some(&clip.name) == settings.animation.as_ref())
-        {
-            clip.pose((playhead % f64::from(clip.seconds).max(1e-6)) as f32, locals);
-        }
+        self.animator
+            .pose(settings, rig, gait, *playhead, &mut stance.local, &mut stance.animated);
         let heading = gait.facing().as_quat();
         rig.pose(
-            locals.iter().copied(),
+            stance.local.bones.iter().copied(),
             Affine3A::from_scale_rotation_translation(
                 Vec3::splat(settings.scale as f32),
-                heading * rig.facing,
+                heading * settings.model_facing(rig),
                 Vec3::ZERO,
             ),
             &mut stance.animated,
@@ -293,7 +287,7 @@ impl CharacterState {
     }
 
     pub(super) fn step_springs(&mut self, settings: &Character, forces: &Forces, rigid: &RigidWorld) {
-        let Some(factors) = settings.springs.as_ref().filter(|_| !self.tails.is_empty()) else {
+        let Some(tuning) = settings.springs.as_ref().filter(|_| !self.tails.is_empty()) else {
             return;
         };
         let [before, now] = &mut self.stances;
@@ -306,6 +300,7 @@ impl CharacterState {
             obstacles,
             swings,
             poses,
+            factors,
         } = &mut *self.spring_work;
         earlier.clear();
         earlier.extend(
@@ -325,7 +320,14 @@ impl CharacterState {
         obstacles.clear();
         obstacles.extend(rigid.obstacles(now.place, Vec3::ZERO, reach, forces.clock.step() as f32, &[]));
         swings.resize(now.bones.len(), Affine3A::IDENTITY);
-        springs::step(&mut self.tails, factors, &animation, obstacles, (swings, poses), forces);
+        springs::step(
+            &mut self.tails,
+            tuning,
+            &animation,
+            obstacles,
+            (swings, poses, factors),
+            forces,
+        );
         for (bone, swing) in now.bones.iter_mut().zip(swings) {
             *bone = *swing * *bone;
         }

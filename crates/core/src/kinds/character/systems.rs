@@ -48,6 +48,8 @@ pub struct Skeleton {
     pub places: [DVec3; 2],
     /// Relative to the place, in the world's axes.
     pub bones: [Vec<Affine3A>; 2],
+    /// Those of its morph targets, at the end.
+    pub weights: Vec<f32>,
 }
 
 impl State for Skeleton {
@@ -99,6 +101,7 @@ fn build(
         rig: state.rig.clone(),
         places: Default::default(),
         bones: Default::default(),
+        weights: state.rig.weights.clone(),
     };
     commands.entity(build.entity).insert((state, anchor, bones, skeleton));
 }
@@ -208,5 +211,6 @@ fn publish_skeletons(characters: Query<(&CharacterState, &mut Skeleton)>) {
             skeleton.places[moment] = stance.place;
             skeleton.bones[moment].clone_from(&stance.bones);
         }
+        skeleton.weights.clone_from(&state.stances[1].local.weights);
     }
 }

@@ -1,7 +1,9 @@
-use super::{Cloth, ClothSurface, Pattern};
+use super::{Cloth, ClothSurface};
 use crate::{
-    draw::{Canvas, ColorTable, Sheet},
+    draw::{Canvas, ColorTable, Paint, Sheet},
     kinds::sparks::{Sparks, draw::paint_sparks},
+    library::{Primitive, primitive::pick},
+    look::shows_own_materials,
     prelude::*,
     track::{Shown, ShownTime},
 };
@@ -12,15 +14,21 @@ pub fn paint(cloths: Query<(&Active<Cloth>, &ClothSurface, &Sparks, &Shown, &mut
         if surface.uvs.len() != shown.points.len() {
             continue;
         }
-        let mut sheet = Sheet::new(settings.surface, settings.glow);
-        sheet.positions = shown.points.iter().map(|point| point.position.as_vec3()).collect();
-        sheet.indices = surface.triangles.as_flattened().into();
-        if canvas.has_own_material() {
-            sheet.uvs.clone_from(&surface.uvs);
+        let positions: Vec<Vec3> = shown.points.iter().map(|point| point.position.as_vec3()).collect();
+        let plain = Cloth::default();
+        let is_colored = settings.colors != plain.colors || settings.pattern != plain.pattern;
+        let is_dressed = surface.draped.iter().any(|part| part.primitive.has_look());
+        if is_dressed && settings.show_strain.is_none() && shows_own_materials(settings.own_materials, is_colored) {
+            let paint = Paint::finished(settings.colors.at(0.5), settings.finish);
+            paint_model(
+                surface,
+                &positions,
+                paint.with_glow(settings.glow - plain.glow),
+                &mut canvas,
+            );
         } else {
-            color(&mut sheet, settings, surface);
+            canvas.sheets.add(colored(positions, settings, surface));
         }
-        canvas.sheets.add(sheet);
         if settings.wireframe {
             canvas.wireframe(&surface.triangles, &shown.points, surface.spacing);
         }
@@ -29,20 +37,34 @@ pub fn paint(cloths: Query<(&Active<Cloth>, &ClothSurface, &Sparks, &Shown, &mut
     }
 }
 
-fn color(sheet: &mut Sheet, settings: &Cloth, surface: &ClothSurface) {
-    let points = sheet.positions.len();
+fn paint_model(surface: &ClothSurface, positions: &[Vec3], paint: Paint, canvas: &mut Canvas) {
+    for part in surface.draped.iter() {
+        let mut sheet = Sheet::new(part.primitive.clone(), paint);
+        sheet.positions = pick(positions, &part.points);
+        sheet.smooth(&part.smoothing_groups);
+        sheet.is_open = !surface.is_closed;
+        canvas.sheets.add(sheet);
+    }
+}
+
+fn colored(positions: Vec<Vec3>, settings: &Cloth, surface: &ClothSurface) -> Sheet {
+    let points = positions.len();
+    let primitive = Primitive {
+        positions,
+        uvs: [surface.uvs.clone(), Vec::new()],
+        indices: surface.triangles.as_flattened().into(),
+        ..Primitive::default()
+    };
+    let mut sheet = Sheet::new(primitive, Paint::white(settings.finish).with_glow(settings.glow));
     if let Some(full_scale) = settings.show_strain.filter(|_| surface.strains.len() == points) {
         let colors = ColorTable::new(|shade| Palette::ColdToWarm.at(shade));
         let color = |strain: &f32| colors.at(strain / full_scale as f32).extend(1.0);
         sheet.colors = surface.strains.iter().map(color).collect();
     } else if surface.texture.is_some() {
-        let is_solid = !matches!(settings.pattern, Pattern::Image { .. });
-        sheet.colors = vec![Vec3::ONE.extend(is_solid.into()); points];
-        // Just inside the edge, since a texture repeats.
-        sheet.uvs = surface.uvs.iter().map(|uv| uv * 0.994 + 0.003).collect();
-        sheet.texture.clone_from(&surface.texture);
+        sheet.pattern.clone_from(&surface.texture);
     } else {
         let colors = ColorTable::new(|shade| settings.colors.at(shade));
         sheet.colors = surface.uvs.iter().map(|uv| colors.at(uv.x).extend(1.0)).collect();
     }
+    sheet
 }

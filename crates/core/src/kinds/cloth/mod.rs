@@ -1,5 +1,6 @@
 //! Sheets, and shells that can be inflated.
 
+mod drape;
 #[cfg(feature = "render")]
 mod draw;
 mod pattern;
@@ -9,9 +10,10 @@ mod weave;
 use std::sync::Arc;
 
 use bevy::math::Vec2;
+use drape::{Draped, Origin};
 use kinetarium_solvers::xpbd::{self, ClothMaterial, Deformable, Matter, Tuning};
 pub use settings::{Cloth, ClothShape, Fabric, Pattern, StiffRegion};
-use weave::weave;
+use weave::{Weave, weave};
 
 use super::deformable::{self, DeformableKind, DeformableState, Pin, surfaces::is_closed};
 use crate::{
@@ -58,8 +60,17 @@ impl ObjectKind for Cloth {
     }
 
     fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
-        let (threads, triangles, origin) = weave(self, context.library);
+        let Weave {
+            threads,
+            triangles,
+            origin,
+            ..
+        } = weave(self, context.library);
         let mut findings = Vec::new();
+        if let ClothShape::Mesh { path: file, .. } = &self.shape {
+            let warning = context.library.model_warning(file);
+            findings.extend(warning.map(|message| Finding::new(path.then("shape"), message)));
+        }
         if self.pressure > 0.0 && !is_closed(&triangles) {
             findings.push(Finding::new(
                 path.then("pressure"),
@@ -72,7 +83,7 @@ impl ObjectKind for Cloth {
     }
 
     fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
-        let (threads, _, origin) = weave(self, context.library);
+        let Weave { threads, origin, .. } = weave(self, context.library);
         let places = || threads.iter().map(|thread| thread.rest.as_dvec3());
         let low = places().fold(DVec3::MAX, DVec3::min);
         let high = places().fold(DVec3::MIN, DVec3::max);
@@ -115,7 +126,12 @@ impl DeformableKind for Cloth {
     }
 
     fn build_body(&self, library: &Library) -> (Deformable, DVec3) {
-        let (threads, triangles, origin) = weave(self, library);
+        let Weave {
+            threads,
+            triangles,
+            origin,
+            ..
+        } = weave(self, library);
         let positions = threads.iter().map(|thread| thread.rest).collect();
         let cloth = xpbd::Cloth::new(threads, triangles, material(self));
         let mut body = Deformable::new(positions, Matter::Cloth(Box::new(cloth)), tuning(self));
@@ -162,6 +178,10 @@ pub struct ClothSurface {
     pub spacing: f32,
     /// Its picture or pattern.
     pub texture: Option<Arc<Bitmap>>,
+    pub is_closed: bool,
+    /// The parts of the model that it is made from, if it is made from one.
+    pub draped: Arc<[Draped]>,
+    model: Option<Arc<Origin>>,
 }
 
 impl State for ClothSurface {
@@ -176,6 +196,7 @@ fn build(build: On<Build<Cloth>>, mut commands: Commands) {
     let state = DeformableState::new(body, origin, &settings.pins, build.frame);
     let surface = ClothSurface {
         texture: pattern::texture(settings, &build.library),
+        model: weave(settings, &build.library).model.map(Arc::new),
         ..ClothSurface::default()
     };
     commands.entity(build.entity).insert((state, surface, ConnectedPoints));
@@ -215,6 +236,10 @@ fn publish_surfaces(cloths: Query<(&Active<Cloth>, &DeformableState, &mut ClothS
             surface.triangles.clone_from(&cloth.triangles);
             surface.uvs = cloth.threads.iter().map(|thread| thread.uv).collect();
             surface.spacing = state.body.spacing();
+            if let Some(model) = surface.model.clone() {
+                surface.draped = model.drape(cloth).into();
+                surface.is_closed = is_closed(&cloth.triangles);
+            }
         }
         if settings.show_strain.is_some() {
             let mut strains = vec![0f32; cloth.threads.len()];

@@ -16,7 +16,7 @@ pub fn texture(settings: &Cloth, library: &Library) -> Option<Arc<Bitmap>> {
         let colors: Vec<[u8; 3]> = (0..count * count)
             .map(|place| settings.colors.at(shade(place % count, place / count)).0)
             .collect();
-        Some(Arc::new(Bitmap(RgbaImage::from_fn(
+        Some(Arc::new(Bitmap::from(RgbaImage::from_fn(
             cell * count,
             cell * count,
             |x, y| {

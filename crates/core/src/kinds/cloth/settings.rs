@@ -81,9 +81,11 @@ pub struct Cloth {
     /// How they are laid out.
     #[setting(default = Pattern::Gradient)]
     pub pattern: Pattern,
+    /// Shows a model's own materials. With none, it does so unless it is given a colour.
+    pub own_materials: Option<bool>,
     /// How it takes the light.
-    #[setting(default = Surface::Matte)]
-    pub surface: Surface,
+    #[setting(flatten, default = Finish::of(Surface::Matte))]
+    pub finish: Finish,
     /// Its own light.
     #[setting(default = 0.1, limits = GLOW)]
     pub glow: f64,
@@ -126,7 +128,7 @@ pub enum ClothShape {
     },
     /// Any triangle mesh. Corners at one place are welded.
     Mesh {
-        /// An OBJ, STL, glTF or GLB file.
+        /// A glTF, GLB, VRM, FBX, OBJ, PLY or STL file.
         path: FileName,
         /// Scales it until its longest side is this long, and centres it. With none, the file's units are metres.
         #[setting(limits = SIZE.example(1.0))]
@@ -172,7 +174,7 @@ pub enum Pattern {
     },
     /// A picture, with its top left at the corner. Where it is transparent there is a hole to see through.
     Image {
-        /// A PNG or JPEG file.
+        /// A PNG, JPEG or WebP file.
         path: FileName,
     },
 }

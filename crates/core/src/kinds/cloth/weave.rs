@@ -7,8 +7,26 @@ use bevy::{
 };
 use kinetarium_solvers::xpbd::Thread;
 
-use super::{Cloth, ClothShape};
-use crate::{kinds::deformable::surfaces::TriangleSurface, library::Library, shape::rotation};
+use super::{Cloth, ClothShape, drape::Origin};
+use crate::{
+    library::{Library, Primitive},
+    shape::rotation,
+};
+
+#[derive(Default)]
+struct TriangleSurface {
+    positions: Vec<Vec3>,
+    uvs: Vec<Vec2>,
+    triangles: Vec<[u32; 3]>,
+}
+
+pub struct Weave {
+    pub threads: Vec<Thread>,
+    pub triangles: Vec<[u32; 3]>,
+    /// What the threads are relative to.
+    pub origin: DVec3,
+    pub model: Option<Origin>,
+}
 
 fn rect(u: DVec3, v: DVec3, UVec2 { x: across, y: down }: UVec2) -> TriangleSurface {
     let uvs: Vec<Vec2> = (0..across * down)
@@ -33,12 +51,11 @@ fn rect(u: DVec3, v: DVec3, UVec2 { x: across, y: down }: UVec2) -> TriangleSurf
             .flat_map(square)
             .collect(),
         uvs,
-        ..TriangleSurface::default()
     }
 }
 
-/// A cloth's threads, its triangles, and the origin that the threads are relative to.
-pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>, DVec3) {
+pub fn weave(settings: &Cloth, library: &Library) -> Weave {
+    let mut source = None;
     let (mut surface, origin) = match settings.shape {
         ClothShape::Rect {
             corner,
@@ -54,7 +71,12 @@ pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>
             Sphere::new(radius as f32)
                 .mesh()
                 .ico(detail - 1)
-                .map(|mesh| TriangleSurface::of(&mesh))
+                .map(|mesh| Primitive::of(&mesh))
+                .map(|ball| TriangleSurface {
+                    triangles: ball.triangles().into(),
+                    positions: ball.positions,
+                    uvs: Vec::new(),
+                })
                 .unwrap_or_default(),
             position,
         ),
@@ -66,6 +88,7 @@ pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>
         } => {
             let surface = library.mesh(path).map(|mesh| {
                 let (centre, scale) = mesh.fitting(fit);
+                source = Some(mesh.clone());
                 let turn = rotation(rotation_deg).as_quat();
                 let positions = mesh
                     .positions
@@ -84,8 +107,10 @@ pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>
             )
         }
     };
+    let mut model = None;
     if !matches!(settings.shape, ClothShape::Rect { .. }) {
-        sort_along_its_length(&mut surface);
+        let triangles = sort_along_its_length(&mut surface);
+        model = source.map(|model| Origin { model, triangles });
         surface.uvs = projected(&surface.positions);
     }
     let mut threads: Vec<Thread> = surface
@@ -100,11 +125,17 @@ pub fn weave(settings: &Cloth, library: &Library) -> (Vec<Thread>, Vec<[u32; 3]>
         })
         .collect();
     stiffen(&mut threads, settings, origin);
-    (threads, surface.triangles, origin)
+    Weave {
+        threads,
+        triangles: surface.triangles,
+        origin,
+        model,
+    }
 }
 
 /// Numbers the points so that neighbours have near numbers, which lets the solver share a mesh among threads.
-fn sort_along_its_length(surface: &mut TriangleSurface) {
+/// Returns each triangle's new index and corners.
+fn sort_along_its_length(surface: &mut TriangleSurface) -> Vec<(usize, [u32; 3])> {
     let size = surface.positions.iter().copied().fold(Vec3::MIN, Vec3::max)
         - surface.positions.iter().copied().fold(Vec3::MAX, Vec3::min);
     let mut order: Vec<usize> = (0..surface.positions.len()).collect();
@@ -119,7 +150,14 @@ fn sort_along_its_length(surface: &mut TriangleSurface) {
     for point in surface.triangles.as_flattened_mut().iter_mut() {
         *point = numbers[*point as usize];
     }
-    surface.triangles.sort_by_key(|triangle| triangle.iter().copied().min());
+    let mut moved: Vec<(usize, [u32; 3])> = surface.triangles.iter().copied().enumerate().collect();
+    let mut sorted = moved.clone();
+    sorted.sort_by_key(|(_, triangle)| triangle.iter().copied().min());
+    for (new, (old, triangle)) in sorted.into_iter().enumerate() {
+        surface.triangles[new] = triangle;
+        moved[old].0 = new;
+    }
+    moved
 }
 
 /// A picture's coordinates for any shape: as seen from the front, or for one that lies flat, from above or the side.

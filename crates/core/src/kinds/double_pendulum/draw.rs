@@ -7,11 +7,16 @@ use crate::{
     track::{Shown, ShownTime},
 };
 
-const ROD: Paint = Paint::new(Color::hex(0x5b6274), Surface::Metal);
+const ROD: Paint = Paint::fitting(Color::hex(0x5b6274));
 
 pub fn paint(fans: Query<(&Active<DoublePendulum>, &DoublePendulumState, &Shown, &mut Canvas)>, time: Res<ShownTime>) {
     for (settings, state, shown, mut canvas) in fans {
-        canvas.balls(&shown.points, &settings.colors(), Surface::Gloss, settings.glow);
+        canvas.balls(
+            &shown.points,
+            &settings.colors(),
+            Finish::of(Surface::Gloss),
+            settings.glow,
+        );
         if !settings.show_rods {
             continue;
         }

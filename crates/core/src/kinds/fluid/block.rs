@@ -5,7 +5,7 @@ use kinetarium_solvers::xpbd::lattice::Interior;
 
 use super::settings::particles_in;
 use crate::{
-    kinds::deformable::surfaces::{self, TriangleSurface},
+    kinds::deformable::surfaces,
     prelude::*,
     shape::{Region, Shape, rotation},
 };
@@ -95,9 +95,7 @@ impl Volume {
             let turn = rotation(block.rotation_deg).as_quat();
             let offset = (block.position - origin).as_vec3();
             let surfaces = surfaces::of_shape(shape, library);
-            let triangles: Vec<[Vec3A; 3]> = surfaces
-                .iter()
-                .flat_map(TriangleSurface::corners)
+            let triangles: Vec<[Vec3A; 3]> = surfaces::corners(&surfaces)
                 .map(|corners| corners.map(|corner| (offset + turn * corner).into()))
                 .collect();
             let counts = ((bounds.max - bounds.min) / spacing).round().as_ivec3();

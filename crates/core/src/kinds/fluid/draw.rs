@@ -1,3 +1,5 @@
+use std::sync::{Arc, LazyLock};
+
 use kinetarium_solvers::fluid::Dye;
 
 #[cfg(feature = "gpu")]
@@ -8,6 +10,7 @@ use crate::{
         Canvas, ColorTable, DrawView, Paint, Sheet, box_uvs,
         liquid::{ISO_LEVEL, IsoSurface},
     },
+    library::{Material, Primitive},
     prelude::*,
     track::{Shown, ShownTime},
 };
@@ -16,11 +19,24 @@ use crate::{
 pub(super) const DROP_RADIUS: f32 = 0.36;
 /// The radius of a tank's edges, as a share of its diagonal.
 const EDGE_RADIUS: f64 = 0.0016;
-const EDGE_PAINT: Paint = Paint::new(Color::hex(0x8a96b4), Surface::Metal).with_glow(0.12);
+const EDGE_PAINT: Paint = Paint::fitting(Color::hex(0x8a96b4)).with_glow(0.12);
 /// With no tank, the surface is drawn this many radii of the camera's focus out.
 const FOCUS_REACH: f64 = 4.0;
 /// With no focus either, it is drawn this many spacings out from the liquid's middle.
 const OPEN_REACH: f64 = 256.0;
+
+/// An export tints a liquid as this many metres of it would.
+const EXPORTED_DEPTH: f32 = 0.4;
+
+static EXPORTED_WATER: LazyLock<Arc<Material>> = LazyLock::new(|| {
+    Arc::new(Material {
+        name: "Liquid".into(),
+        roughness: 0.03,
+        transmission: 1.0,
+        ior: 1.33,
+        ..Material::default()
+    })
+});
 
 /// One liquid, as it is shown.
 pub(super) struct Layer<'a> {
@@ -209,15 +225,34 @@ fn paint_surface(layers: &[&Layer], tank: Option<TankPose>, canvas: &mut Canvas)
 }
 
 pub(super) fn paint_iso_surface(surface: IsoSurface, settings: &Fluid, canvas: &mut Canvas) {
-    if canvas.has_own_material() {
-        canvas.sheets.add(Sheet {
-            uvs: box_uvs(&surface.positions, &surface.normals),
-            positions: surface.positions,
-            normals: surface.normals,
-            indices: surface.indices,
-            ..Sheet::new(Surface::Gloss, settings.glow)
-        });
-    } else {
-        canvas.liquid.paint(surface, settings, &canvas.view);
+    if !canvas.has_own_material() && !canvas.view.is_capturing {
+        return canvas.liquid.paint(surface, settings, &canvas.view);
     }
+    let primitive = Primitive {
+        positions: surface.positions,
+        normals: surface.normals,
+        indices: surface.indices,
+        ..Primitive::default()
+    };
+    let mut sheet = Sheet::new(primitive, Paint::new(settings.color, Surface::Gloss));
+    if canvas.has_own_material() {
+        sheet.uvs[0] = box_uvs(&sheet.positions, &sheet.normals);
+        return canvas.sheets.add(sheet);
+    }
+    // Other renderers tint light at the surface, on its way in and again on its way out.
+    let passed = |dye: Dye| {
+        (-dye.truncate() * EXPORTED_DEPTH / 2.0)
+            .exp()
+            .max(0.9 * dye::color(dye))
+    };
+    let plain = dye::of_color(settings.color, settings.clarity);
+    let color = |(&position, foam_and_drop): (&Vec3, &bevy::math::Vec2)| {
+        let dye = canvas.liquid.grid.dye(position.into()).unwrap_or(plain);
+        passed(dye)
+            .lerp(Vec3::ONE, (foam_and_drop.x * settings.foam as f32).min(1.0))
+            .extend(1.0)
+    };
+    sheet.colors = sheet.positions.iter().zip(&surface.foam_and_drop).map(color).collect();
+    sheet.material = Some(EXPORTED_WATER.clone());
+    canvas.captured.liquid = Some(sheet);
 }

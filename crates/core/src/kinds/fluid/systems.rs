@@ -179,12 +179,12 @@ fn write_points(
     });
 }
 
-fn read_back(fluids: Query<(&Active<Fluid>, &FluidState, &mut Points)>, gravity: Res<Gravity>) {
-    for (settings, state, mut points) in fluids {
+fn read_back(fluids: Query<(&Active<Fluid>, &FluidState, &mut Points, &mut FluidSurface)>, gravity: Res<Gravity>) {
+    for (settings, state, mut points, mut surface) in fluids {
         if state.solver.footprint_on_gpu().is_some() {
             let mut whole = state.clone();
             if engine::fetch(&mut whole.solver).is_ok() {
-                whole.write_outputs(settings, gravity.0, &mut points.0, &mut FluidSurface::default());
+                whole.write_outputs(settings, gravity.0, &mut points.0, &mut surface);
             }
         }
     }

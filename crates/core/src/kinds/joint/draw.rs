@@ -28,7 +28,7 @@ pub fn paint(joints: Populated<(&Active<Joint>, &JointState, &mut Canvas)>, obje
             None => anchors[side].into(),
         });
 
-        let paint = Paint::new(settings.color, Surface::Metal);
+        let paint = Paint::fitting(settings.color);
         canvas.ball(ends[0], 2.2 * radius, paint);
         match settings.kind {
             JointKind::Rope { .. } => canvas.rod(ends[0], ends[1], radius, paint),

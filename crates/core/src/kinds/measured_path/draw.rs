@@ -14,6 +14,6 @@ pub fn paint(paths: Query<(&Active<MeasuredPath>, &MeasuredPathState, &Shown, &m
                 .collect();
             canvas.dashes(&path, settings.color);
         }
-        canvas.balls(&shown.points, &settings.colors(), Surface::Matte, 1.0);
+        canvas.balls(&shown.points, &settings.colors(), Finish::of(Surface::Matte), 1.0);
     }
 }

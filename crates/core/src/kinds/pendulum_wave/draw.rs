@@ -15,9 +15,9 @@ const BEAM_SEGMENTS: usize = 72;
 
 pub fn paint(waves: Query<(&Active<PendulumWave>, &Pivots, &Shown, &mut Canvas)>) {
     for (settings, Pivots(pivots), shown, mut canvas) in waves {
-        let metal = Paint::new(settings.rod_color, Surface::Metal);
+        let metal = Paint::fitting(settings.rod_color);
         if settings.show_bobs {
-            canvas.balls(&shown.points, &settings.colors(), Surface::Gloss, settings.glow);
+            canvas.balls(&shown.points, &settings.colors(), settings.finish, settings.glow);
         }
         if settings.show_rods {
             for (bob, &pivot) in shown.points.iter().zip(pivots) {

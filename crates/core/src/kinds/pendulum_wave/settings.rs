@@ -60,6 +60,9 @@ pub struct PendulumWave {
     /// The density of a bob. The default is steel's.
     #[setting(default = 7850.0, limits = DENSITY)]
     pub bob_density: f64,
+    /// How the bobs take the light.
+    #[setting(flatten, default = Finish::of(Surface::Gloss))]
+    pub finish: Finish,
     /// The bobs' own light.
     #[setting(default = 2.5, limits = GLOW)]
     pub glow: f64,

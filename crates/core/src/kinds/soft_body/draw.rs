@@ -1,34 +1,34 @@
-use bevy::{color::ColorToComponents, math::Vec4};
-
 use super::{SoftBody, SoftSurface};
 use crate::{
-    draw::{Canvas, Sheet, box_uvs, smooth_normals},
+    draw::{Canvas, Paint, Sheet, box_uvs},
+    look::shows_own_materials,
     prelude::*,
     track::Shown,
 };
 
 pub fn paint(bodies: Query<(&Active<SoftBody>, &SoftSurface, &Shown, &mut Canvas)>) {
+    let plain = SoftBody::default();
     for (settings, soft, shown, mut canvas) in bodies {
         if shown.points.is_empty() {
             continue;
         }
+        let has_own_materials = shows_own_materials(settings.own_materials, settings.color != plain.color);
         for skin in soft.skins.iter() {
             let rest = &skin.surface;
-            let color = if rest.tint == Vec4::ZERO {
-                settings.color.linear().to_vec4()
-            } else {
-                rest.tint
-            };
-            let mut sheet = Sheet::new(settings.surface, settings.glow);
+            let paint = Paint::finished(settings.color, settings.finish).with_glow(settings.glow);
+            let mut sheet = Sheet::new(rest.clone(), paint);
+            sheet.thickness = soft.thickness;
             sheet.positions = skin.positions(&shown.points);
-            sheet.colors = vec![color; sheet.positions.len()];
-            sheet.indices = rest.triangles.as_flattened().into();
-            sheet.texture.clone_from(&rest.texture);
-            sheet.uvs = if canvas.has_own_material() && rest.texture.is_none() {
-                box_uvs(&rest.positions, &smooth_normals(&rest.positions, &sheet.indices))
+            sheet.smooth(&skin.smoothing_groups);
+            if has_own_materials && rest.has_look() {
+                sheet.paint.glow -= plain.glow;
             } else {
-                rest.uvs.clone()
-            };
+                sheet.material = None;
+                sheet.colors.clear();
+            }
+            if canvas.has_own_material() && rest.uvs[0].is_empty() {
+                sheet.uvs[0] = box_uvs(&rest.positions, &rest.normals);
+            }
             canvas.sheets.add(sheet);
         }
         if settings.wireframe {

@@ -5,7 +5,8 @@ use kinetarium_solvers::xpbd::{Deformable, Matter, Solid, SolidMaterial, Tuning,
 
 use super::SoftBody;
 use crate::{
-    kinds::deformable::surfaces::{self, TriangleSurface},
+    kinds::deformable::surfaces,
+    library::{Primitive, primitive::position_key},
     prelude::*,
     shape::{Shape, rotation},
 };
@@ -15,7 +16,8 @@ const MAX_EDGE_LENGTH: f32 = 0.7;
 
 /// A surface that rides on the tetrahedra.
 pub struct Skin {
-    pub surface: TriangleSurface,
+    pub surface: Primitive,
+    pub smoothing_groups: Vec<u32>,
     /// For each vertex, the nodes that it rides on and their weights.
     weights: Vec<Vec<(u32, f32)>>,
 }
@@ -57,22 +59,21 @@ pub fn tuning(settings: &SoftBody) -> Tuning {
 /// Its points are relative to its position.
 pub fn build(settings: &SoftBody, library: &Library) -> (Deformable, Vec<Skin>) {
     let mut surfaces = surfaces::of_shape(&settings.shape, library);
-    if surfaces.iter().all(|surface| surface.triangles.is_empty()) {
+    if surfaces.iter().all(|surface| surface.indices.is_empty()) {
         // A file that went missing after it was checked.
         surfaces = surfaces::of_shape(&Shape::default(), library);
     }
     let bounds = settings.shape.bounds(DVec3::ZERO, Default::default(), library);
     let cell_size = settings.cell_size.min((bounds.max - bounds.min).max_element()) as f32;
     for surface in surfaces.iter_mut() {
-        surface.refine(MAX_EDGE_LENGTH * cell_size);
+        surfaces::refine(surface, MAX_EDGE_LENGTH * cell_size);
     }
-    let triangles: Vec<[Vec3A; 3]> = surfaces
-        .iter()
-        .flat_map(TriangleSurface::corners)
+    let triangles: Vec<[Vec3A; 3]> = surfaces::corners(&surfaces)
         .map(|corners| corners.map(Vec3A::from))
         .collect();
     let lattice = Lattice::fill(&triangles, cell_size);
-    let skin = |surface: TriangleSurface| Skin {
+    let skin = |surface: Primitive| Skin {
+        smoothing_groups: surface.smoothing_groups(|vertex| position_key(surface.positions[vertex])),
         weights: lattice.embed(
             &surface
                 .positions

@@ -39,8 +39,9 @@ impl ObjectKind for SoftBody {
     }
 
     fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
+        let mut findings = self.shape.warnings(&path.then("shape"), context.library);
         if self.pins.is_empty() {
-            return Vec::new();
+            return findings;
         }
         let (body, origin) = self.build_body(context.library);
         let places: Vec<DVec3> = body
@@ -49,7 +50,8 @@ impl ObjectKind for SoftBody {
             .iter()
             .map(|node| origin + node.as_dvec3())
             .collect();
-        deformable::idle_pin_warnings(&self.pins, &places, path)
+        findings.extend(deformable::idle_pin_warnings(&self.pins, &places, path));
+        findings
     }
 
     fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
@@ -92,6 +94,8 @@ pub struct SoftSurface {
     pub hull: Arc<[[u32; 3]]>,
     /// The usual distance between points, in metres.
     pub spacing: f32,
+    /// About how far light goes to cross it, in metres.
+    pub thickness: f32,
 }
 
 impl State for SoftSurface {}
@@ -100,6 +104,7 @@ fn build(build: On<Build<SoftBody>>, mut commands: Commands) {
     let settings = &build.settings;
     let (body, skins) = lattice::build(settings, &build.library);
     let surface = SoftSurface {
+        thickness: skins.iter().map(|skin| skin.surface.thickness()).fold(0.0, f32::max),
         skins: skins.into(),
         hull: body.hull().unwrap_or_default().into(),
         spacing: body.spacing(),

@@ -47,12 +47,14 @@ pub struct SoftBody {
     /// Sweeps in a substep. More substeps do more for the same time.
     #[setting(default = 1, limits = ITERATIONS)]
     pub iterations: u32,
-    /// Its colour, unless it is a glTF model with a texture.
+    /// Its colour.
     #[setting(default = Color::hex(0xff2e88))]
     pub color: Color,
+    /// Shows a model's own materials. With none, it does so unless it is given a colour.
+    pub own_materials: Option<bool>,
     /// How it takes the light.
-    #[setting(default = Surface::Gloss)]
-    pub surface: Surface,
+    #[setting(flatten, default = Finish::of(Surface::Gloss))]
+    pub finish: Finish,
     /// Its own light.
     #[setting(default = 0.25, limits = GLOW)]
     pub glow: f64,

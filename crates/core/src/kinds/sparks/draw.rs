@@ -19,6 +19,10 @@ pub fn paint_sparks(sparks: &Sparks, lag: f64, colors: &PointColors, glow: f32, 
         let streak = spark.velocity * SHUTTER.min(spark.age);
         let along = canvas.view.across(position, streak) * 1.5 * sparks.radius;
         let light = colors.at(spark.shade()) * (1.0 + glow * life);
+        if canvas.view.is_capturing {
+            canvas.dots.add(position, sparks.radius * (4.0 * life).min(1.0), light);
+            continue;
+        }
         let knot = |position: Vec3, opacity: f32| Knot {
             position,
             half_width: sparks.radius * (0.6 + 0.9 * opacity),

@@ -52,6 +52,10 @@ impl ObjectKind for Stack {
         self.shape.errors(&path.then("shape"), context.library)
     }
 
+    fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
+        self.shape.warnings(&path.then("shape"), context.library)
+    }
+
     fn outline(&self, context: Context, points: &mut Vec<DVec3>) {
         layout::outline(self, context.library, points);
     }

@@ -30,6 +30,8 @@ pub struct Stack {
     /// The colours, from the bottom up or along the run.
     #[setting(default = Palette::ColdToWarm)]
     pub colors: Palette,
+    /// Shows a model's own materials. With none, it does so unless it is given a colour.
+    pub own_materials: Option<bool>,
     /// What each body is made of.
     #[setting(flatten)]
     pub physics: BodyPhysics,

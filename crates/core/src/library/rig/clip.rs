@@ -1,130 +1,119 @@
-//! A model's animations. Morph targets are not played, and cubic keys are joined by straight lines.
+//! A model's animations.
 
 use bevy::{
-    math::{Quat, Vec3, Vec4},
+    math::{Quat, Vec4},
     transform::components::Transform,
 };
-use gltf::{
-    accessor::{DataType, Dimensions},
-    animation::{Interpolation, Property, util::ReadOutputs},
-};
-
-use super::BoneOfNode;
-use crate::library::gltf_file::{GltfFile, is_of};
 
 #[derive(Debug)]
 pub struct Clip {
     pub name: String,
     pub seconds: f32,
-    channels: Vec<Channel>,
+    pub(in crate::library) channels: Vec<Channel>,
 }
 
 #[derive(Debug)]
-struct Channel {
-    bone: usize,
-    property: Property,
-    /// Times and values. There is at least one.
-    keys: Vec<(f32, Vec4)>,
-    is_stepped: bool,
+pub struct Channel {
+    target: Target,
+    times: Vec<f32>,
+    /// One for each time, or for cubic keys three: the tangent in, the value and the tangent out.
+    values: Vec<Vec4>,
+    interpolation: Interpolation,
 }
 
-impl Clip {
-    /// Overwrites what it animates in `bones` with its values at `time`.
-    pub fn pose(&self, time: f32, bones: &mut [Transform]) {
-        for channel in &self.channels {
-            let next = channel.keys.partition_point(|key| key.0 <= time);
-            let [(start, from), (end, to)] =
-                [next.saturating_sub(1), next.min(channel.keys.len() - 1)].map(|key| channel.keys[key]);
-            let share = if channel.is_stepped || end <= start {
-                0.0
-            } else {
-                (time - start) / (end - start)
-            };
-            let bone = &mut bones[channel.bone];
-            match channel.property {
-                Property::Translation => bone.translation = from.lerp(to, share).truncate(),
-                Property::Scale => bone.scale = from.lerp(to, share).truncate(),
-                _ => {
-                    let [from, to] = [from, to].map(|turn| Quat::from_vec4(turn.normalize_or(Vec4::W)));
-                    bone.rotation = from.slerp(to, share);
-                }
+/// A part of a bone's transform, or one of the weights of the morph targets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    Translation(usize),
+    Rotation(usize),
+    Scale(usize),
+    Weight(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    Cubic,
+}
+
+impl Channel {
+    /// There is none if the keys are damaged.
+    pub fn new(target: Target, times: Vec<f32>, values: Vec<Vec4>, interpolation: Interpolation) -> Option<Self> {
+        let stride = if interpolation == Interpolation::Cubic { 3 } else { 1 };
+        let is_finite = times.iter().all(|time| time.is_finite()) && values.iter().all(|value| value.is_finite());
+        (is_finite && !times.is_empty() && values.len() >= stride * times.len()).then_some(Self {
+            target,
+            times,
+            values,
+            interpolation,
+        })
+    }
+
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The formulas are those of the glTF 2.0 specification, appendix C.
+    fn sample(&self, time: f32) -> Vec4 {
+        let next = self.times.partition_point(|&key| key <= time);
+        let from = next.saturating_sub(1);
+        let to = next.min(self.times.len() - 1);
+        let span = self.times[to] - self.times[from];
+        let share = if span > 0.0 {
+            (time - self.times[from]) / span
+        } else {
+            0.0
+        };
+        let values = &self.values;
+        match (self.interpolation, self.target) {
+            (Interpolation::Step, _) => values[from],
+            (Interpolation::Linear, Target::Rotation(_)) => unit(values[from]).slerp(unit(values[to]), share).into(),
+            (Interpolation::Linear, _) => values[from].lerp(values[to], share),
+            (Interpolation::Cubic, _) => {
+                let rest = 1.0 - share;
+                let ends = values[3 * from + 1].lerp(values[3 * to + 1], share * share * (3.0 - 2.0 * share));
+                ends + (values[3 * from + 2] * rest - values[3 * to] * share) * span * share * rest
             }
         }
     }
 }
 
-pub fn read(file: &GltfFile, bone_of: &BoneOfNode) -> Result<Vec<Clip>, String> {
-    let clip = |animation: gltf::Animation| {
-        let name = animation
-            .name()
-            .map_or_else(|| format!("animation {}", animation.index()), String::from);
-        let targets = file.document.as_json().animations[animation.index()]
-            .channels
-            .iter()
-            .map(|channel| &channel.target);
-        let mut channels = Vec::new();
-        for (source, target) in animation.channels().zip(targets) {
-            let gltf::json::validation::Checked::Valid(property) = target.path else {
-                continue;
-            };
-            if let Some(&bone) = bone_of
-                .get(&target.node.value())
-                .filter(|_| property != Property::MorphTargetWeights)
-            {
-                channels.push(
-                    channel(file, &source, bone, property)
-                        .ok_or_else(|| format!("the keys of `{name}` are damaged"))?,
-                );
-            }
-        }
-        let seconds = channels
-            .iter()
-            .filter_map(|channel| channel.keys.last())
-            .map(|key| key.0)
-            .fold(0.0, f32::max);
-        Ok(Clip {
-            name,
-            seconds,
-            channels,
-        })
-    };
-    file.document.animations().map(clip).collect()
+fn unit(rotation: Vec4) -> Quat {
+    Quat::from_vec4(rotation.normalize_or(Vec4::W))
 }
 
-fn channel(file: &GltfFile, source: &gltf::animation::Channel, bone: usize, property: Property) -> Option<Channel> {
-    let sampler = source.sampler();
-    let is_readable = match property {
-        Property::Rotation => is_of(
-            &sampler.output(),
-            &[DataType::F32, DataType::I8, DataType::U8, DataType::I16, DataType::U16],
-            Dimensions::Vec4,
-        ),
-        _ => is_of(&sampler.output(), &[DataType::F32], Dimensions::Vec3),
-    };
-    let reader = (is_readable && is_of(&sampler.input(), &[DataType::F32], Dimensions::Scalar))
-        .then(|| source.reader(|buffer| file.buffer(buffer)))?;
-    let values: Vec<Vec4> = match reader.read_outputs()? {
-        ReadOutputs::Translations(values) | ReadOutputs::Scales(values) => {
-            values.map(|value| Vec3::from(value).extend(0.0)).collect()
+impl Clip {
+    pub(in crate::library) fn new(name: String, channels: Vec<Channel>) -> Self {
+        let ends = channels.iter().filter_map(|channel| channel.times.last().copied());
+        Self {
+            name,
+            seconds: ends.fold(0.0, f32::max),
+            channels,
         }
-        ReadOutputs::Rotations(values) => values.into_f32().map(Vec4::from).collect(),
-        ReadOutputs::MorphTargetWeights(_) => return None,
-    };
-    // A cubic key is its value between two tangents.
-    let stride = if sampler.interpolation() == Interpolation::CubicSpline {
-        3
-    } else {
-        1
-    };
-    let keys: Vec<(f32, Vec4)> = reader
-        .read_inputs()?
-        .zip(values.into_iter().skip(stride / 2).step_by(stride))
-        .collect();
-    let is_valid = !keys.is_empty() && keys.iter().all(|(time, value)| time.is_finite() && value.is_finite());
-    is_valid.then(|| Channel {
-        bone,
-        property,
-        keys,
-        is_stepped: sampler.interpolation() == Interpolation::Step,
-    })
+    }
+
+    /// Overwrites what it animates with its values at `time`.
+    pub fn pose(&self, time: f32, bones: &mut [Transform], weights: &mut [f32]) {
+        for channel in &self.channels {
+            let value = channel.sample(time);
+            match channel.target {
+                Target::Translation(bone) => bones[bone].translation = value.truncate(),
+                Target::Rotation(bone) => bones[bone].rotation = unit(value),
+                Target::Scale(bone) => bones[bone].scale = value.truncate(),
+                Target::Weight(index) => weights[index] = value.x,
+            }
+        }
+    }
+}
+
+#[test]
+fn cubic_keys_follow_the_cubic_whose_tangents_they_have() {
+    // t³ from 0 to 2: its slope is 0 at the start and 12 at the end.
+    let values = [0.0, 0.0, 0.0, 12.0, 8.0, 0.0].map(Vec4::splat).into();
+    let channel = Channel::new(Target::Weight(0), vec![0.0, 2.0], values, Interpolation::Cubic).unwrap();
+    for time in [0.0, 0.3, 1.0, 1.7, 2.0] {
+        assert!((channel.sample(time).x - time * time * time).abs() < 1e-5);
+    }
+    assert_eq!(channel.sample(3.0).x, 8.0);
 }

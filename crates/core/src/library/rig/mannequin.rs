@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use bevy::{math::Vec3, transform::components::Transform};
 
-use super::{Bone, ColliderKind, Rig, RigCollider};
+use super::{Bone, ColliderKind, Humanoid, Rig, RigCollider};
 
 pub static MANNEQUIN: LazyLock<Arc<Rig>> = LazyLock::new(|| Arc::new(build()));
 
@@ -79,5 +79,6 @@ fn build() -> Rig {
             });
         }
     }
+    rig.humanoid = Humanoid::by_names(&rig);
     rig
 }

@@ -1,22 +1,23 @@
 //! A skeleton, with what hangs on it: skins, animations, springs and colliders.
 
 mod clip;
+mod humanoid;
 mod mannequin;
 mod skin;
-mod vrm;
 
-use std::{collections::HashMap, path::Path};
+use std::collections::BTreeSet;
 
 use bevy::{
     math::{Affine3A, Quat, Vec3},
     transform::components::Transform,
 };
 pub use clip::Clip;
+pub(super) use clip::{Channel, Interpolation, Target};
+pub use humanoid::{Humanoid, Retarget};
 pub use mannequin::MANNEQUIN;
-pub use skin::Skin;
-pub use vrm::SpringJoint;
+pub use skin::{Influences, Morph, Skin, strongest};
 
-use super::gltf_file::GltfFile;
+use super::Primitive;
 use crate::problem::{excerpt, suggest};
 
 #[derive(Debug, Default)]
@@ -24,17 +25,24 @@ pub struct Rig {
     /// Parents stand before their children.
     pub bones: Vec<Bone>,
     pub skins: Vec<Skin>,
+    /// The weights of the morph targets at rest.
+    pub weights: Vec<f32>,
     pub clips: Vec<Clip>,
+    pub humanoid: Option<Humanoid>,
     /// Parents first.
     pub springs: Vec<SpringJoint>,
+    /// Their names, which differ.
+    pub spring_groups: Vec<String>,
     pub colliders: Vec<RigCollider>,
     /// Turns it to face +z.
     pub facing: Quat,
     /// Its bounds at rest, facing +z.
     pub bounds: (Vec3, Vec3),
+    /// What its file has that is not shown.
+    pub omissions: BTreeSet<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Bone {
     pub name: String,
     pub parent: Option<usize>,
@@ -59,64 +67,87 @@ pub enum ColliderKind {
     Plane,
 }
 
-/// From a glTF node's index to its bone's.
-type BoneOfNode = HashMap<usize, usize>;
+#[derive(Debug)]
+pub struct SpringJoint {
+    /// Which of the rig's groups it is in.
+    pub group: usize,
+    pub bone: usize,
+    /// The point that swings: a bone, and a place in its frame.
+    pub tail: (usize, Vec3),
+    pub stiffness: f32,
+    pub drag: f32,
+    pub gravity: Vec3,
+    pub radius: f32,
+    /// The bone in whose space its inertia is measured.
+    pub centre: Option<usize>,
+    /// Indices into the rig's colliders.
+    pub colliders: Vec<usize>,
+}
+
+/// Factors on a spring's values.
+#[derive(Clone, Copy, Debug)]
+pub struct SpringFactors {
+    pub stiffness: f32,
+    pub drag: f32,
+    pub gravity: f32,
+    pub radius: f32,
+}
 
 impl Rig {
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let file = GltfFile::open(path)?;
-        let nodes = file.placed_nodes();
-        let bone_of: BoneOfNode = nodes
-            .iter()
-            .enumerate()
-            .map(|(bone, (node, _))| (node.index(), bone))
-            .collect();
-        let mut rig = Self::default();
-        for (node, _) in &nodes {
-            let (translation, rotation, scale) = node.transform().decomposed();
-            let rest = Transform {
-                translation: translation.into(),
-                rotation: Quat::from_array(rotation).normalize(),
-                scale: scale.into(),
-            };
-            if !rest.is_finite() {
-                return Err(format!("node {} has no proper transform", node.index()));
-            }
-            rig.bones.push(Bone {
-                name: node
-                    .name()
-                    .map_or_else(|| format!("node {}", node.index()), String::from),
-                parent: None,
-                rest,
-            });
+    /// A model with no skeleton.
+    pub(super) fn of_one_bone(primitives: impl IntoIterator<Item = Primitive>) -> Self {
+        let root = Bone {
+            name: "root".into(),
+            parent: None,
+            rest: Transform::IDENTITY,
+        };
+        Self {
+            bones: vec![root],
+            skins: primitives.into_iter().map(|own| Skin::rigid(own, 0)).collect(),
+            ..Self::default()
         }
-        for (bone, (node, _)) in nodes.iter().enumerate() {
-            for child in node
-                .children()
-                .filter_map(|child| bone_of.get(&child.index()))
-                .filter(|&&child| child > bone)
-            {
-                rig.bones[*child].parent = Some(bone);
-            }
-        }
-        rig.skins = skin::read(&file, &nodes, &bone_of)?;
-        rig.clips = clip::read(&file, &bone_of)?;
-        vrm::read(&file.document, &bone_of, &mut rig);
+    }
 
-        let rest = rig.posed(rig.bones.iter().map(|bone| bone.rest), Affine3A::from_quat(rig.facing));
-        let places = rig
-            .skins
-            .iter()
-            .flat_map(|skin| skin.posed(&rest).0)
-            .chain(rest.iter().map(|bone| bone.translation.into()));
-        rig.bounds = places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| {
-            (low.min(place), high.max(place))
-        });
-        if rig.bones.is_empty() || !(rig.bounds.1 - rig.bounds.0).is_finite() {
-            Err("it has nothing to show".into())
-        } else {
-            Ok(rig)
+    /// Checks what a reader has made, and works out what its file left open.
+    pub(super) fn finished(mut self) -> Result<Self, String> {
+        if self.bones.is_empty() {
+            return Err("it has nothing to show".into());
         }
+        if let Some(bone) = self.bones.iter().find(|bone| !bone.rest.is_finite()) {
+            return Err(format!("`{}` has no proper transform", excerpt(&bone.name)));
+        }
+        let in_file = self.posed(self.bones.iter().map(|bone| bone.rest), Affine3A::IDENTITY);
+        self.humanoid = self.humanoid.take().or_else(|| Humanoid::by_names(&self));
+        if let Some(humanoid) = &self.humanoid {
+            self.facing = humanoid.facing(&in_file);
+        }
+        let rest = self.rest_pose();
+        let mut places: Vec<Vec3> = rest.iter().map(|bone| bone.translation.into()).collect();
+        self.skins.retain(|skin| !skin.primitive.indices.is_empty());
+        for skin in &mut self.skins {
+            skin.mend(&rest);
+            places.extend(skin.posed(&rest, &self.weights).positions);
+        }
+        if !places.iter().all(|place| place.abs().cmplt(Vec3::splat(1e12)).all()) {
+            return Err("it has a vertex that is not a finite number".into());
+        }
+        self.bounds.0 = places.iter().copied().fold(Vec3::MAX, Vec3::min);
+        self.bounds.1 = places.iter().copied().fold(Vec3::MIN, Vec3::max);
+        Ok(self)
+    }
+
+    /// Whether the morph targets that follow this weight ever show.
+    pub(super) fn uses_weight(&self, weight: usize) -> bool {
+        let mut channels = self.clips.iter().flat_map(|clip| &clip.channels);
+        self.weights[weight] != 0.0 || channels.any(|channel| channel.target() == Target::Weight(weight))
+    }
+
+    /// Each bone's transform at rest, facing +z.
+    pub fn rest_pose(&self) -> Vec<Affine3A> {
+        self.posed(
+            self.bones.iter().map(|bone| bone.rest),
+            Affine3A::from_quat(self.facing),
+        )
     }
 
     /// Each bone's transform in the space of `base`, from each one's in its parent.

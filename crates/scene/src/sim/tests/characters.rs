@@ -185,7 +185,7 @@ fn named_bones_swing_after_the_animation_and_carry_their_skin() {
 
     let actor = state::<CharacterState>(&simulation, "her");
     // With no inverse bind matrices, the vertex is at (0.3, 1, 0) in tail2, whose x now points down.
-    let vertex = actor.rig.skins[0].posed(&actor.stances[1].bones).0[1];
+    let vertex = actor.rig.skins[0].posed(&actor.stances[1].bones, &[]).positions[1];
     assert!(vertex.distance(bevy::math::Vec3::new(1.1, 1.5, 0.0)) < 0.03, "{vertex}");
 }
 

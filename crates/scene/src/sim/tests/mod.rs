@@ -1,6 +1,7 @@
 //! Whole scenes against closed forms. Each figure is printed; see them with `scripts/test sim::tests -- --nocapture`.
 
 mod assemblies;
+mod avatars;
 mod chain_contacts;
 mod chains;
 mod characters;

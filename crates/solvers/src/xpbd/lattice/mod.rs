@@ -142,6 +142,11 @@ impl Lattice {
     pub fn embed(&self, positions: &[Vec3A]) -> Vec<Vec<(u32, f32)>> {
         let mut embedded = vec![Vec::new(); positions.len()];
         let mut grid = Grid::default();
+        // The nodes of a flat model lie in a thin layer, so they spread that much less across it.
+        let high = self.nodes.iter().copied().fold(Vec3A::MIN, Vec3A::max);
+        let low = self.nodes.iter().copied().fold(Vec3A::MAX, Vec3A::min);
+        let fullness = ((high - low) / self.spacing).min(Vec3A::ONE).element_product();
+        let min_determinant = 2e-6 * fullness.powi(3);
         for radius in (0..12).map(|growth| 1.7 * self.spacing * 1.4f32.powi(growth)) {
             if embedded.iter().all(|weights| !weights.is_empty()) {
                 break;
@@ -168,7 +173,7 @@ impl Lattice {
                 let covariance = arms.fold(Mat3A::ZERO, |sum, (arm, fraction)| {
                     sum + Mat3A::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * fraction
                 });
-                if covariance.determinant() > 2e-6 {
+                if covariance.determinant() > min_determinant {
                     let gradient = covariance.inverse() * -centre;
                     for (node, weight) in weights.iter_mut() {
                         *weight *= (1.0 + gradient.dot(offset(*node) - centre)) / total;

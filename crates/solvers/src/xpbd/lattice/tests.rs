@@ -72,3 +72,33 @@ fn cubes_that_meet_at_a_corner_are_joined_and_cubes_apart_are_not() {
         assert_eq!(count_pieces(&Lattice::fill(&apart, cell_size)), 2);
     }
 }
+
+#[test]
+fn every_point_of_a_flat_model_is_embedded_where_it_is() {
+    let mut random = Random::new(44);
+    for round in 0..20 {
+        let cell_size = random.log_between(0.05, 0.3) as f32;
+        let point = |column: u8, row: u8| Vec3A::new(column.into(), row.into(), 0.0) / 32.0;
+        let square = |(i, j): (u8, u8)| {
+            let [a, b, c, d] = [point(i, j), point(i + 1, j), point(i + 1, j + 1), point(i, j + 1)];
+            [[a, b, c], [a, c, d]]
+        };
+        let rows = 8 + random.below(24) as u8;
+        let triangles: Vec<[Vec3A; 3]> = (0..32)
+            .flat_map(|i| (0..rows).map(move |j| (i, j)))
+            .flat_map(square)
+            .collect();
+        let lattice = Lattice::fill(&triangles, cell_size);
+        let points = triangles.as_flattened();
+        for (point, weights) in points.iter().zip(lattice.embed(points)) {
+            let found: Vec3A = weights
+                .iter()
+                .map(|&(node, weight)| lattice.nodes[node as usize] * weight)
+                .sum();
+            assert!(
+                !weights.is_empty() && found.distance(*point) < 1e-4,
+                "{point} in round {round}"
+            );
+        }
+    }
+}

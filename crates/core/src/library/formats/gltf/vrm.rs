@@ -1,39 +1,15 @@
-//! The springs and colliders of VRM 0.x (`VRM.secondaryAnimation`) and 1.0 (`VRMC_springBone`).
+//! The humanoid, the springs and the colliders of VRM 0.x and 1.0.
+
+use std::collections::{BTreeMap, HashMap};
 
 use bevy::math::{Quat, Vec3};
 use serde_json::Value;
 
-use super::{BoneOfNode, ColliderKind, Rig, RigCollider};
+use super::{index, list, number};
+use crate::library::rig::{ColliderKind, Humanoid, Rig, RigCollider, SpringJoint};
 
 /// In 0.x a bone with no child gets a tail this long.
 const LEAF_TAIL: f32 = 0.07;
-
-#[derive(Debug)]
-pub struct SpringJoint {
-    pub bone: usize,
-    /// The point that swings: a bone, and a place in its frame.
-    pub tail: (usize, Vec3),
-    pub stiffness: f32,
-    pub drag: f32,
-    pub gravity: Vec3,
-    pub radius: f32,
-    /// The bone in whose space its inertia is measured.
-    pub centre: Option<usize>,
-    /// Indices into the rig's colliders.
-    pub colliders: Vec<usize>,
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-fn number(value: &Value, default: f32) -> f32 {
-    value.as_f64().map_or(default, |number| number.clamp(-1e4, 1e4) as f32)
-}
-
-fn index(value: &Value) -> Option<usize> {
-    value.as_u64().map(|index| index as usize)
-}
 
 /// Reads `[x, y, z]`, or 0.x's `{x, y, z}`.
 fn vector(value: &Value, default: Vec3) -> Vec3 {
@@ -43,27 +19,55 @@ fn vector(value: &Value, default: Vec3) -> Vec3 {
     )
 }
 
-pub fn read(document: &gltf::Document, bone_of: &BoneOfNode, rig: &mut Rig) {
+pub fn read(extensions: &Value, bone_of: &HashMap<usize, usize>, rig: &mut Rig) {
     let bone = |value: &Value| bone_of.get(&index(value)?).copied();
-    if let Some(springs) = document.extension_value("VRMC_springBone") {
+    if let Some(springs) = extensions.get("VRMC_springBone") {
         read_current(springs, &bone, rig);
-    } else if let Some(vrm) = document.extension_value("VRM") {
+    } else if let Some(vrm) = extensions.get("VRM") {
         rig.facing = Quat::from_rotation_y(std::f32::consts::PI);
         read_legacy(&vrm["secondaryAnimation"], &bone, rig);
     }
     rig.springs.sort_by_key(|joint| joint.bone);
     rig.springs.dedup_by_key(|joint| joint.bone);
+
+    let mut limbs = BTreeMap::new();
+    let current = ["VRMC_vrm", "VRMC_vrm_animation"].map(|name| extensions[name]["humanoid"]["humanBones"].as_object());
+    for (name, limb) in current.into_iter().flatten().flatten() {
+        limbs.extend(bone(&limb["node"]).map(|bone| (name.clone(), bone)));
+    }
+    for limb in list(&extensions["VRM"]["humanoid"]["humanBones"]) {
+        // Version 1.0 renamed the joints of the thumb.
+        let name = limb["bone"].as_str().unwrap_or_default();
+        let name = name.replace("ThumbProximal", "ThumbMetacarpal");
+        let name = name.replace("ThumbIntermediate", "ThumbProximal");
+        limbs.extend(bone(&limb["node"]).map(|bone| (name, bone)));
+    }
+    rig.humanoid = Humanoid::new(limbs);
+}
+
+/// Adds a group of springs, under its own name or else its first bone's. Returns its index.
+fn add_group(name: &Value, first_bone: Option<usize>, rig: &mut Rig) -> usize {
+    let own = name.as_str().map(str::trim).filter(|name| !name.is_empty());
+    let name = own
+        .or(first_bone.map(|bone| rig.bones[bone].name.as_str()))
+        .unwrap_or("springs");
+    let mut names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name} {number}")));
+    let free = names.find(|name| !rig.spring_groups.contains(name));
+    rig.spring_groups.extend(free);
+    rig.spring_groups.len() - 1
 }
 
 fn joint(
     values: &Value,
     stiffness_key: &str,
+    group: usize,
     bone: usize,
     tail: (usize, Vec3),
     centre: Option<usize>,
     colliders: &[usize],
 ) -> SpringJoint {
     SpringJoint {
+        group,
         bone,
         tail,
         stiffness: number(&values[stiffness_key], 1.0).max(0.0),
@@ -122,12 +126,14 @@ fn read_current(extension: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: 
     };
     let groups: Vec<Vec<usize>> = list(&extension["colliderGroups"]).map(group).collect();
     for spring in list(&extension["springs"]) {
+        let group = add_group(&spring["name"], bone(&spring["joints"][0]["node"]), rig);
         // The last joint only marks the tail of the one before.
         for (values, next) in list(&spring["joints"]).zip(list(&spring["joints"]).skip(1)) {
             if let (Some(head), Some(tail)) = (bone(&values["node"]), bone(&next["node"])) {
                 rig.springs.push(joint(
                     values,
                     "stiffness",
+                    group,
                     head,
                     (tail, Vec3::ZERO),
                     bone(&spring["center"]),
@@ -158,6 +164,7 @@ fn read_legacy(animation: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: &
     }
     for spring in list(&animation["boneGroups"]) {
         let roots: Vec<usize> = list(&spring["bones"]).filter_map(bone).collect();
+        let group = add_group(&spring["comment"], roots.first().copied(), rig);
         for head in 0..rig.bones.len() {
             if std::iter::successors(Some(head), |&bone| rig.bones[bone].parent).any(|bone| roots.contains(&bone)) {
                 let rest = rig.bones[head].rest;
@@ -168,6 +175,7 @@ fn read_legacy(animation: &Value, bone: &dyn Fn(&Value) -> Option<usize>, rig: &
                 let joint = joint(
                     spring,
                     "stiffiness",
+                    group,
                     head,
                     tail,
                     bone(&spring["center"]),

@@ -1,0 +1,76 @@
+//! Materials, read from small stills that are seen from the front.
+
+use image::{Rgb, RgbImage};
+
+use crate::Bench;
+
+/// The picture is 4 m wide where the objects are, with 32 pixels to the metre.
+pub fn still(bench: &Bench, objects: &str, look: &str) -> RgbImage {
+    let camera = "(azimuth_deg: 0, elevation_deg: 0, target: (0, 0, 0), distance: 7.464, fov_deg: 30)";
+    bench.write(
+        "s.ron",
+        &format!("(camera: {camera}, look: (show_stage: false, {look}), objects: {{{objects}}})"),
+    );
+    bench.run("record s.ron -o s.png --size 128x128 --force", 0);
+    image::open(bench.path("s.png")).unwrap().into_rgb8()
+}
+
+pub fn at(picture: &RgbImage, x: f32, y: f32) -> [i32; 3] {
+    picture[((64.0 + 32.0 * x) as u32, (64.0 - 32.0 * y) as u32)]
+        .0
+        .map(i32::from)
+}
+
+/// Whether one channel is bright, and far above the others.
+pub fn is_mostly(channel: usize, color: [i32; 3]) -> bool {
+    color[channel] > 60 && (1..3).all(|step| 3 * color[(channel + step) % 3] < 2 * color[channel])
+}
+
+#[test]
+fn every_kind_wears_its_models_texture_unless_it_is_given_a_colour() {
+    let bench = Bench::new();
+    let corners = "v -.3 -.3 0\nv .3 -.3 0\nv .3 .3 0\nv -.3 .3 0\nvt .75 .5";
+    bench.write(
+        "a.obj",
+        &format!("mtllib a.mtl\nusemtl a\n{corners}\nf 1/1 2/1 3/1 4/1\n"),
+    );
+    bench.write("a.mtl", "newmtl a\nmap_Kd a.png\n");
+    let halves = RgbImage::from_fn(8, 1, |x, _| if x < 4 { Rgb([0, 0, 255]) } else { Rgb([0, 255, 0]) });
+    halves.save(bench.path("a.png")).unwrap();
+    let row = |y: f32, color: &str, colors: &str| {
+        format!(
+            r#""body{y}": Body(shape: Mesh(path: "a.obj"), position: (-1.5, {y}, 0), {color}),
+            "soft{y}": SoftBody(shape: Mesh(path: "a.obj"), position: (-0.5, {y}, 0), cell_size: 0.2, {color}),
+            "cloth{y}": Cloth(shape: Mesh(path: "a.obj", position: (0.5, {y}, 0)), {colors}),
+            "actor{y}": Character(model: "a.obj", position: (1.5, {y}, 0), {color}),"#
+        )
+    };
+    // This is the default colour, and it counts once a file states it.
+    let stated = r##""stated": Body(shape: Mesh(path: "a.obj"), position: (0, 0, 0), color: "#ff7a3d")"##;
+    let red = row(-1.0, r##"color: "#ff0000""##, r##"colors: Stops(colors: ["#ff0000"])"##);
+    let picture = still(&bench, &[&row(1.0, "", ""), &red, stated].concat(), "");
+    for x in [-1.5, -0.5, 0.5, 1.5] {
+        assert!(
+            is_mostly(1, at(&picture, x, 1.0)) && is_mostly(0, at(&picture, x, -1.0)),
+            "at {x}"
+        );
+    }
+    assert!(is_mostly(0, at(&picture, 0.0, 0.0)));
+}
+
+#[test]
+fn a_glass_ball_turns_the_view_over_and_unlit_colours_are_exact() {
+    let wall = |x: f32, color: &str| {
+        format!(
+            r#""{color}": Body(shape: Box(size: (8, 16, 0.1)), position: ({x}, 0, -6), surface: Unlit, color: "{color}"),"#
+        )
+    };
+    let ball = r##""ball": Body(shape: Sphere(radius: 1), position: (0, 0, 0), color: "#ffffff", surface: Glass)"##;
+    let picture = still(
+        &Bench::new(),
+        &[&wall(-4.0, "#c81432"), &wall(4.0, "#1432c8"), ball].concat(),
+        "",
+    );
+    assert_eq!(at(&picture, -1.8, 0.0), [0xc8, 0x14, 0x32]);
+    assert!(is_mostly(2, at(&picture, -0.5, -0.2)) && is_mostly(0, at(&picture, 0.5, -0.2)));
+}
