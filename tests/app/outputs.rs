@@ -241,9 +241,12 @@ fn notes_are_in_sync_and_their_tail_wraps_round_a_loop() {
 fn music_of_any_common_kind_becomes_the_sound_track() {
     let bench = bench(WAVE);
     for kind in ["mp3", "mp2", "flac", "ogg", "m4a", "aiff", "caf"] {
-        ffmpeg(&bench, &format!("-f lavfi -i sine=440:d=1,adelay=500 m.{kind}"));
+        ffmpeg(&bench, &format!("-f lavfi -i sine=440:d=1,adelay=500 -ac 2 m.{kind}"));
         bench.run(&format!("check s.ron --set music.path=\"m.{kind}\""), 0);
     }
+    ffmpeg(&bench, "-f lavfi -i sine=440:d=1 -b:a 384k mono.mp2");
+    let refusal = bench.run("check s.ron --set music.path=\"mono.mp2\"", 2).messages;
+    assert!(refusal.contains("mono MP2"), "{refusal}");
     bench.run(
         "record s.ron --size 32x32 --fps 2 --start 0.25 --seconds 1 --set music.path=\"m.mp3\" -o a.webm",
         0,

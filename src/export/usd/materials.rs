@@ -17,6 +17,8 @@ use kinetarium_core::{
 use super::text::tuple;
 use crate::{export::pictures, files};
 
+/// Blender reads opacity as coverage, so glass and water with none would vanish.
+const GLASS_OPACITY: f32 = 0.5;
 /// The folder's name is fixed, so that no user's text is in a path.
 const FOLDER: &str = "textures";
 
@@ -173,7 +175,7 @@ pub fn write(
     }
     match own.alpha {
         _ if primvars == Primvars::Trail => network.read_primvar("opacity", "float", "displayOpacity"),
-        Alpha::Opaque => network.set("opacity", 1.0 - own.transmission),
+        Alpha::Opaque => network.set("opacity", 1.0_f32.lerp(GLASS_OPACITY, own.transmission)),
         _ => network.map("opacity", &own.base_color_map, "a", own.base_color)?,
     }
     if let Alpha::Mask(cutoff) = own.alpha {

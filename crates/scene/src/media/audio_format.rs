@@ -158,7 +158,12 @@ impl Container {
                 let known = UNSUPPORTED_MARKS.iter().find(|(mark, _)| has_mark(mark));
                 known.map(|(_, name)| *name)
             }
-            Self::Flac | Self::Mpeg => None,
+            // ffmpeg writes this by default, though ISO 11172-3 allows one channel no more than 192 kb/s.
+            Self::Mpeg => match after_id3(bytes) {
+                [0xff, 0xfc | 0xfd, 0xb0..=0xef, 0xc0.., ..] => Some("mono MP2 at more than 192 kb/s"),
+                _ => None,
+            },
+            Self::Flac => None,
         }
     }
 }

@@ -13,7 +13,11 @@ fn texture(map: &ufbx::MaterialMap, files: &mut SideFiles) -> Option<Texture> {
         .file_textures
         .first()?;
     let names = [&own.relative_filename, &own.filename, &own.element.name];
-    let name = names.into_iter().find(|name| !name.is_empty())?;
+    // A texture without a file has the folder as its path.
+    let name = names
+        .into_iter()
+        .find(|name| !name.is_empty())
+        .filter(|name| &***name != ".")?;
     let image = match &*own.content {
         [] => files.picture_file(name),
         embedded => files.picture(name, |_| Ok(embedded.into())),

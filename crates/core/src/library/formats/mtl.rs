@@ -124,7 +124,9 @@ impl Statements {
     }
 
     fn entry(&self, name: String, files: &mut SideFiles) -> Entry {
-        let opacity = self.share("d").or(self.share("tr").map(|clearness| 1.0 - clearness));
+        // MeshLab writes `Tr 1` for a solid material.
+        let clearness = self.share("tr").filter(|&clearness| clearness < 1.0);
+        let opacity = self.share("d").or(clearness.map(|clearness| 1.0 - clearness));
         let shininess = self.numbers("ns").map(|[exponent]| (exponent / 1000.0).clamp(0.0, 1.0));
         let mut material = Material {
             name,

@@ -86,6 +86,26 @@ impl Row {
     }
 }
 
+/// Leaves out what exporters add and the format lacks: a byte order mark, unmarked comments and blank rows.
+fn tidied(bytes: &[u8]) -> Vec<u8> {
+    const KEYWORDS: [&str; 6] = ["ply", "format", "comment", "element", "property", "end_header"];
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    let mut tidy = Vec::with_capacity(bytes.len());
+    let mut is_text = false;
+    for line in lines.by_ref() {
+        if KEYWORDS.iter().any(|keyword| line.starts_with(keyword.as_bytes())) {
+            tidy.extend(line);
+        }
+        is_text |= line.starts_with(b"format ascii");
+        if line.starts_with(b"end_header") {
+            break;
+        }
+    }
+    tidy.extend(lines.filter(|line| !is_text || !line.trim_ascii().is_empty()).flatten());
+    tidy
+}
+
 pub fn read(bytes: &[u8], path: &Path) -> Result<Rig, String> {
     let broken = |error| {
         let cause: String = format!("{error}").chars().take(160).collect();
@@ -95,7 +115,8 @@ pub fn read(bytes: &[u8], path: &Path) -> Result<Rig, String> {
         )
     };
     let parser = Parser::<Row>::new();
-    let mut reader = Reader::new(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
+    let bytes = tidied(bytes);
+    let mut reader = Reader::new(&bytes[..]);
     let header = parser.read_header(&mut reader).map_err(broken)?;
     let count = |name: &str| header.elements.get(name).map_or(0, |element| element.count);
     if count("face") == 0 {

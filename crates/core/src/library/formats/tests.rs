@@ -239,6 +239,17 @@ fn an_obj_brings_its_materials_however_its_picture_is_named() {
     assert!(area(&alone) == 3.0 && alone.omissions.first().unwrap().contains("my model.mtl"));
 }
 
+#[test]
+fn tr_is_clearness_but_for_the_value_that_meshlab_writes() {
+    let opacity = |clearness: f32| {
+        let model = b"mtllib a.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+        let materials = format!("newmtl a\nKd 1 1 1\nTr {clearness}\n");
+        let rig = read(&[("a.obj", model), ("a.mtl", materials.as_bytes())]).unwrap();
+        rig.skins[0].primitive.material.base_color.w
+    };
+    assert_eq!([0.0, 0.25, 1.0].map(opacity), [1.0, 0.75, 1.0]);
+}
+
 fn ply(format: &str, rows: &[u8]) -> Vec<u8> {
     let vertex = [
         "float x",
@@ -269,6 +280,10 @@ fn a_ply_is_the_same_as_text_and_in_either_byte_order() {
     };
     let forms = [
         ply("ascii", b"0 0 0 0 255 0\n3 0 0 0 255 0\n0 2 0 0 255 0\n3 0 1 2\n"),
+        ply(
+            "ascii 1.0\nMade by Blender 2.47, version",
+            b"\n0 0 0 0 255 0\n3 0 0 0 255 0\n0 2 0 0 255 0\n\r\n3 0 1 2\n",
+        ),
         binary("binary_little_endian", f32::to_le_bytes, i32::to_le_bytes),
         binary("binary_big_endian", f32::to_be_bytes, i32::to_be_bytes),
     ];

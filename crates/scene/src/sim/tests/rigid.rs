@@ -454,10 +454,10 @@ fn a_bad_mesh_is_named_with_its_cause() {
         ("e.obj", ""),
     ];
     let causes = [
-        ("a.obj", "not a whole OBJ"),
+        ("a.obj", "line 2 names a vertex that does not exist"),
         ("b.stl", "not a whole STL"),
         ("c.glb", "cut short"),
-        ("d.gltf", "Draco"),
+        ("d.gltf", "nothing to show"),
         ("e.obj", "no triangles"),
         ("gone.obj", "cannot read"),
     ];
