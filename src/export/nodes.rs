@@ -5,7 +5,7 @@ use std::{fs::File, io};
 use bevy::prelude::*;
 use kinetarium_core::{
     draw::{Dot, Knot, Lamp, LampShape, Look, MeshShape},
-    library::{Material, Primitive, Shading},
+    library::{Material, Panorama, Primitive, Shading},
 };
 
 use super::{Omissions, armature::Armature};
@@ -31,6 +31,8 @@ pub enum Content {
     Dots,
     Camera,
     Lamp(LampShape),
+    /// The light from all round.
+    Dome(Panorama),
 }
 
 #[derive(Clone)]

@@ -5,6 +5,7 @@ use std::{collections::HashMap, mem::Discriminant};
 use bevy::prelude::*;
 use kinetarium_core::{
     draw::{Canvas, Capture, Figure, Lamp, LampShape, Look, MeshShape, Shared, Sheet},
+    kinds::Object,
     library::Rig,
     tick::ObjectId,
 };
@@ -76,6 +77,31 @@ struct Take<'a> {
     shown: [HashMap<usize, Sample>; 2],
 }
 
+/// What no kind of file holds.
+fn note_omissions(scene: &Scene, omissions: &mut Omissions) {
+    if scene.has_sound() {
+        omissions.add("sound", "");
+    }
+    if !scene.branding.is_empty() {
+        omissions.add("branding", "");
+    }
+    let look = &scene.look;
+    if look.haze > 0.0 || look.depth_of_field > 0.0 || look.vignette > 0.0 || look.filmic {
+        omissions.add("haze, depth of field, vignette and tone mapping", "");
+    }
+    if look.background.is_some() || look.grid == Some(true) {
+        omissions.add("the background's colour and the floor's grid", "");
+    }
+    for (name, object) in scene.objects.iter() {
+        if let Object::Fluid(fluid) = object
+            && (fluid.blocks.iter().any(|own| own.color.is_some())
+                || fluid.emitters.iter().any(|own| own.color.is_some()))
+        {
+            omissions.add("dye that is under a liquid's surface", name);
+        }
+    }
+}
+
 pub fn run(
     scene: &Scene,
     timing: &Timing,
@@ -83,12 +109,7 @@ pub fn run(
     omissions: &mut Omissions,
     observer: &mut dyn Observer,
 ) -> Result<(), Failure> {
-    if scene.has_sound() {
-        omissions.add("sound", "");
-    }
-    if !scene.branding.is_empty() {
-        omissions.add("branding", "");
-    }
+    note_omissions(scene, omissions);
     let mut app = capture::app(scene.clone());
     let mut take = Take {
         writer,
@@ -136,6 +157,14 @@ impl Take<'_> {
             |_| Content::Camera,
             |_| Sample::Camera(stage.camera, stage.spread),
         )?;
+
+        if let Some(panorama) = (self.frame == 0).then(|| capture::surroundings(world)).flatten() {
+            self.add_node(Node {
+                name: "scene.surroundings".into(),
+                parent: Some(self.object.1),
+                content: Content::Dome(panorama),
+            })?;
+        }
 
         let [now, before] = &mut self.shown;
         let mut gone: Vec<(usize, Sample)> = before.drain().filter(|(node, _)| !now.contains_key(node)).collect();
@@ -299,6 +328,6 @@ fn label(content: &Content) -> &'static str {
         Content::Lines => "lines",
         Content::Dots => "particles",
         Content::Camera => "camera",
-        Content::Lamp(_) => "light",
+        Content::Lamp(_) | Content::Dome(_) => "light",
     }
 }

@@ -55,6 +55,7 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
         Modifiers::NONE,
         Key::H,
     ),
+    (Command::ToggleDraft, "Draft or full picture", Modifiers::NONE, Key::F9),
     (Command::ToggleFullScreen, "Full screen", Modifiers::NONE, Key::F11),
     (Command::Screenshot, "Take a screenshot", Modifiers::NONE, Key::F12),
     (Command::ListKeys, "List the keys", Modifiers::NONE, Key::F1),

@@ -33,6 +33,7 @@ const VIEW_MENU: &[Command] = &[
     Command::KeepView,
     Command::AddKeyframe,
     Command::ToggleInstruments,
+    Command::ToggleDraft,
     Command::TogglePanels,
     Command::ToggleFullScreen,
     Command::ListKeys,

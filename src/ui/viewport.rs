@@ -138,3 +138,12 @@ pub fn rounded(camera: Camera) -> Camera {
         ..camera
     }
 }
+
+pub fn toggle_draft(mut exhibit: ResMut<Exhibit>, mut status: ResMut<super::status::Status>) {
+    exhibit.is_draft = !exhibit.is_draft;
+    status.notify(if exhibit.is_draft {
+        "Draft: no soft shadows, haze, caustics or mirror image. Recordings are unchanged."
+    } else {
+        "The full picture"
+    });
+}

@@ -3,7 +3,7 @@
 use bevy::{
     camera::{Exposure, Hdr, RenderTarget, visibility::RenderLayers},
     core_pipeline::tonemapping::Tonemapping,
-    light::cluster::ClusterConfig,
+    light::cluster::{ClusterConfig, ClusterFarZMode, ClusterZConfig, GlobalClusterSettings},
     math::{DQuat, DVec2, DVec3},
     prelude::*,
     render::render_resource::{TextureFormat, TextureUsages},
@@ -137,8 +137,21 @@ pub fn common_settings(target: &Handle<Image>) -> impl Bundle {
         Hdr,
         Tonemapping::None,
         Exposure { ev100: -1.2f32.log2() },
-        ClusterConfig::Single,
+        // One cluster, which does not depend on the frame before.
+        ClusterConfig::XYZ {
+            dimensions: UVec3::ONE,
+            z_config: ClusterZConfig {
+                first_slice_depth: 0.0,
+                far_z_mode: ClusterFarZMode::Constant(1e4),
+            },
+            dynamic_resizing: false,
+        },
     )
+}
+
+/// On the GPU, Bevy lists lights in no fixed order, and loses spot lights where there is one cluster.
+pub fn list_lights_on_cpu(mut settings: ResMut<GlobalClusterSettings>) {
+    settings.gpu_clustering = None;
 }
 
 pub fn render_target(size: UVec2, format: TextureFormat) -> Image {
@@ -184,6 +197,8 @@ pub fn aim(
 
     let (mut transform, mut projection, mut finish) = camera.into_inner();
     finish.transparency = exhibit.is_transparent.into();
+    finish.vignette = exhibit.scene().look.vignette as f32;
+    finish.filmic = exhibit.scene().look.filmic.into();
     *transform = viewpoint.transform();
     *projection = viewpoint.projection();
 }
@@ -206,10 +221,20 @@ pub fn draw_view(exhibit: &Exhibit, viewpoint: &Viewpoint, size: UVec2) -> DrawV
         pixel_size: picture_height / f64::from(size.y),
         brightness: look.brightness as f32,
         wall_light: stage::wall_light(look),
+        exposure: 1.0,
+        occlusion: if exhibit.is_draft {
+            0.0
+        } else {
+            look.ambient_occlusion as f32
+        },
+        contact_shadows: f32::from(look.contact_shadows && !exhibit.is_draft),
+        occlusion_reach: 0.12 * exhibit.outline.radius() as f32,
+        is_draft: exhibit.is_draft,
         focus: Some(Focus {
             distance: viewpoint.distance,
             centre: exhibit.outline.centre(),
             radius: exhibit.outline.radius(),
+            height: exhibit.outline.centre().y - stage::floor_height(exhibit),
         }),
         is_capturing: false,
     }

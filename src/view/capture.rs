@@ -2,8 +2,11 @@
 
 use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
 use kinetarium_core::draw::{Canvas, Capture, DrawSet, DrawStep, DrawView, PaintPlugin};
+use kinetarium_core::library::Panorama;
 
-use super::{Exhibit, HostCanvas, Viewpoint, camera, follow_object, stage, update_mirror};
+use super::{
+    Exhibit, HostCanvas, Viewpoint, camera, environment::Environment, follow_object, stage, style::Style, update_mirror,
+};
 use crate::{scene::Scene, sim::Mirror};
 
 /// The picture that an export's camera frames.
@@ -16,6 +19,7 @@ pub fn app(scene: Scene) -> App {
         .insert_resource(Exhibit::new(scene))
         .init_resource::<Mirror>()
         .init_resource::<Viewpoint>()
+        .init_resource::<Environment>()
         .add_systems(Update, (update_mirror, follow_object).chain().before(DrawSet))
         .add_systems(Update, write_view.in_set(DrawStep::View))
         .add_systems(Update, paint_stage.in_set(DrawStep::Paint))
@@ -35,7 +39,7 @@ fn write_view(exhibit: Res<Exhibit>, mut viewpoint: ResMut<Viewpoint>, mut view:
 }
 
 fn paint_stage(exhibit: Res<Exhibit>, mut canvas: Single<&mut Canvas, With<HostCanvas>>) {
-    stage::paint_reference_cube(&exhibit, &mut canvas);
+    stage::paint(&exhibit, &mut canvas);
     stage::paint_for_export(&exhibit, &mut canvas);
 }
 
@@ -45,6 +49,18 @@ pub struct Stage {
     pub camera: Transform,
     /// The tangents of half the camera's angles of view.
     pub spread: Vec2,
+}
+
+/// The light from all round as it is now, unless the scene is in the plain room.
+pub fn surroundings(world: &mut World) -> Option<Panorama> {
+    let scene = world.resource::<Exhibit>().scene();
+    let own = Style::of(&scene.look).surroundings?;
+    let library = scene.library.clone();
+    let source = world.resource_mut::<Environment>().panorama(&own.source, &library)?;
+    let back = Quat::from_rotation_y(-own.rotation_deg.to_radians() as f32);
+    Some(Panorama::from_fn(source.size.y, |direction| {
+        source.at(back * direction) * own.strength as f32
+    }))
 }
 
 pub fn stage(world: &mut World) -> Stage {

@@ -21,6 +21,9 @@ pub struct Finish {
     whitening: f32,
     /// 1 where the background is left out.
     pub transparency: f32,
+    pub vignette: f32,
+    /// 1 where the look asks for it.
+    pub filmic: f32,
 }
 
 impl Default for Finish {
@@ -28,6 +31,8 @@ impl Default for Finish {
         Self {
             whitening: 0.55,
             transparency: 0.0,
+            vignette: 0.0,
+            filmic: 0.0,
         }
     }
 }

@@ -5,12 +5,17 @@
 pub mod branding;
 mod camera;
 pub mod capture;
+mod effects;
+mod environment;
 mod finish;
+mod floor;
 pub mod fonts;
 pub mod gpu;
 pub mod lettering;
+mod scenery;
 mod stage;
 mod studio;
+mod style;
 #[cfg(test)]
 mod tests;
 
@@ -19,7 +24,7 @@ use std::time::{Duration, Instant};
 use bevy::{math::DVec3, prelude::*};
 pub use camera::{Picture, Viewpoint};
 use kinetarium_core::{
-    draw::{Canvas, DrawPlugin, DrawSet, DrawStep},
+    draw::{Canvas, DrawPlugin, DrawSet, DrawStep, spread_ambience},
     edits::Active,
     kinds::{
         body::Body,
@@ -47,6 +52,8 @@ pub struct Exhibit {
     pub free_camera: Option<scene::Camera>,
     /// Leaves out the stage and the background.
     pub is_transparent: bool,
+    /// Leaves out the effects that take the most time.
+    pub is_draft: bool,
     /// The wall time spent so far on making meshes, trails and instances.
     pub preparing: Duration,
 }
@@ -61,6 +68,7 @@ impl Exhibit {
             playback: Playback::new(scene),
             free_camera: None,
             is_transparent: false,
+            is_draft: false,
             preparing: Duration::ZERO,
         }
     }
@@ -88,7 +96,7 @@ impl Exhibit {
     }
 
     pub fn background(&self) -> scene::Color {
-        stage::background(&self.scene().look)
+        style::Style::of(&self.scene().look).background
     }
 
     pub fn scene(&self) -> &Scene {
@@ -101,13 +109,29 @@ impl Exhibit {
 pub struct Draw;
 
 pub fn plugin(app: &mut App) {
-    let before_objects = (update_mirror, follow_object, camera::aim, stage::arrange, start_timer);
-    let after_objects = (stop_timer, Mirror::release);
-    app.add_plugins((DrawPlugin::new(Update), stage::plugin, finish::plugin))
+    let before_objects = (
+        update_mirror,
+        follow_object,
+        camera::aim,
+        stage::arrange,
+        effects::apply,
+        start_timer,
+    );
+    let after_objects = (spread_ambience::<floor::FloorMaterial>, stop_timer, Mirror::release);
+    app.add_plugins((DrawPlugin::new(Update), stage::plugin, floor::plugin, finish::plugin))
         .init_resource::<Mirror>()
         .init_resource::<DrawStart>()
         .configure_sets(Update, DrawSet.in_set(Draw))
-        .add_systems(Startup, (camera::spawn, stage::spawn, spawn_host_canvas).chain())
+        .add_systems(
+            Startup,
+            (
+                camera::list_lights_on_cpu,
+                camera::spawn,
+                stage::spawn,
+                spawn_host_canvas,
+            )
+                .chain(),
+        )
         .add_systems(Update, before_objects.chain().in_set(Draw).before(DrawSet))
         .add_systems(Update, camera::write_draw_view.in_set(DrawStep::View))
         .add_systems(Update, paint_host_canvas.in_set(DrawStep::Paint))
@@ -161,7 +185,7 @@ fn spawn_host_canvas(mut commands: Commands) {
 }
 
 fn paint_host_canvas(exhibit: Res<Exhibit>, mut canvas: Single<&mut Canvas, With<HostCanvas>>) {
-    stage::paint_reference_cube(&exhibit, &mut canvas);
+    stage::paint(&exhibit, &mut canvas);
     for &(ends, color) in exhibit.playback.debug_lines() {
         canvas.overlay(ends, color.to_vec4());
     }

@@ -1,116 +1,52 @@
-//! The room: background, floor, its mirror image, light and bloom.
+//! The room: its background, its floor with the mirror image in that, and its light.
 
-use std::f32::consts::PI;
+use std::sync::{Arc, LazyLock};
 
 use bevy::{
-    asset::{load_internal_asset, uuid_handle},
-    camera::visibility::RenderLayers,
-    light::{CascadeShadowConfig, CascadeShadowConfigBuilder, NotShadowCaster},
+    camera::visibility::{NoFrustumCulling, RenderLayers},
+    light::NotShadowCaster,
     math::DVec3,
-    post_process::bloom::{Bloom, BloomCompositeMode, BloomPrefilter},
     prelude::*,
-    render::render_resource::{AsBindGroup, ShaderType, TextureFormat},
-    shader::ShaderRef,
+    render::render_resource::TextureFormat,
 };
-
 use kinetarium_core::{
-    draw::{Canvas, Lamp, LampShape, MeshShape, Paint},
-    look::Surface,
+    draw::{Canvas, MeshShape, Paint, to_mesh},
+    library::Primitive,
+    look::{Finish, Surface},
 };
 
 use super::{
     Exhibit, Picture, Viewpoint,
     camera::{self, MainCamera},
+    environment::Environment,
+    floor::{self, FloorMaterial, FloorParameters},
     studio,
+    style::Style,
 };
 use crate::scene::{self, Look, Stage};
 
-const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000004");
 /// The floor has a render layer of its own, which its mirror camera leaves out.
 pub const FLOOR_LAYER: usize = 1;
+/// The strength of the room with three lamps, at a brightness of 1.
+const ROOM_STRENGTH: f32 = 0.6;
 
-struct Style {
-    background: scene::Color,
-    floor: scene::Color,
-    reflection: f64,
-    /// How much of the floor's light a shadow takes.
-    shadow: f32,
-    /// The radius of the lit floor, in radii of the scene.
-    lit_radius: f64,
-    grid: bool,
-}
-
-impl Style {
-    fn of(look: &Look) -> Self {
-        let hex = scene::Color::hex;
-        let style = match look.stage {
-            Stage::Gallery => Self {
-                background: hex(0x05060b),
-                floor: hex(0x181b27),
-                reflection: 0.16,
-                shadow: 0.5,
-                lit_radius: 2.6,
-                grid: false,
-            },
-            Stage::Laboratory => Self {
-                background: hex(0xdde2e9),
-                floor: hex(0xf1f2f4),
-                reflection: 0.0,
-                shadow: 0.36,
-                lit_radius: 6.0,
-                grid: true,
-            },
-        };
-        Self {
-            background: look.background.unwrap_or(style.background),
-            reflection: look.reflection.unwrap_or(style.reflection),
-            grid: look.grid.unwrap_or(style.grid),
-            ..style
-        }
-    }
-}
-
-#[derive(ShaderType, Clone, Default, PartialEq)]
-struct FloorParameters {
-    color: Vec3,
-    shadow: f32,
-    background: Vec3,
-    reflection: f32,
-    centre: Vec2,
-    radius: f32,
-    grid: f32,
-}
-
-#[derive(Asset, TypePath, AsBindGroup, Clone)]
-pub struct FloorMaterial {
-    #[uniform(0)]
-    parameters: FloorParameters,
-    #[texture(1)]
-    #[sampler(2)]
-    mirror: Handle<Image>,
-}
-
-impl Material for FloorMaterial {
-    fn fragment_shader() -> ShaderRef {
-        SHADER.into()
-    }
-}
+static SWEEP: LazyLock<Arc<Primitive>> = LazyLock::new(|| floor::sweep().into());
 
 /// The stage's entities and assets, which last as long as the app.
 #[derive(Resource)]
 pub struct StageParts {
     floor: Entity,
+    sweep: Entity,
+    dome: Entity,
     mirror: Entity,
-    light: Entity,
     material: Handle<FloorMaterial>,
     mirror_image: Handle<Image>,
-    dark_room: EnvironmentMapLight,
-    bright_room: EnvironmentMapLight,
+    /// With the light of its walls.
+    room: Option<(f32, EnvironmentMapLight)>,
 }
 
 pub fn plugin(app: &mut App) {
-    load_internal_asset!(app, SHADER, "../../assets/shaders/floor.wgsl", Shader::from_wgsl);
-    app.add_plugins(MaterialPlugin::<FloorMaterial>::default())
+    app.init_resource::<Environment>()
         .insert_resource(GlobalAmbientLight::NONE);
 }
 
@@ -122,55 +58,52 @@ pub fn spawn(
 ) {
     let mirror_image = images.add(camera::render_target(UVec2::ONE, TextureFormat::Rgba16Float));
     let material = materials.add(FloorMaterial {
-        parameters: default(),
         mirror: mirror_image.clone(),
+        ..default()
     });
-    let plane = Mesh3d(meshes.add(Plane3d::new(Vec3::Y, Vec2::ONE)));
+    let shapes = [
+        Plane3d::new(Vec3::Y, Vec2::ONE).into(),
+        to_mesh(floor::sweep()),
+        to_mesh(floor::dome()),
+    ];
+    let [floor, sweep, dome] = shapes.map(|mesh| {
+        let look = (Mesh3d(meshes.add(mesh)), MeshMaterial3d(material.clone()));
+        commands
+            .spawn((
+                look,
+                NotShadowCaster,
+                NoFrustumCulling,
+                RenderLayers::layer(FLOOR_LAYER),
+            ))
+            .id()
+    });
     let mirror_camera = Camera {
         order: -2,
         clear_color: Color::NONE.into(),
         ..default()
     };
-    let parts = StageParts {
-        floor: commands
-            .spawn((
-                plane,
-                MeshMaterial3d(material.clone()),
-                NotShadowCaster,
-                RenderLayers::layer(FLOOR_LAYER),
-            ))
-            .id(),
-        mirror: commands
-            .spawn((camera::common_settings(&mirror_image), mirror_camera, Msaa::Off))
-            .id(),
-        light: commands
-            .spawn((
-                DirectionalLight::default(),
-                RenderLayers::from_layers(&[0, FLOOR_LAYER]),
-            ))
-            .id(),
+    let mirror = commands
+        .spawn((camera::common_settings(&mirror_image), mirror_camera, Msaa::Off))
+        .id();
+    commands.insert_resource(StageParts {
+        floor,
+        sweep,
+        dome,
+        mirror,
         material,
         mirror_image,
-        dark_room: studio::environment(0.06, &mut images),
-        bright_room: studio::environment(0.75, &mut images),
-    };
-    commands.insert_resource(parts);
+        room: None,
+    });
 }
 
-pub fn background(look: &Look) -> scene::Color {
-    Style::of(look).background
-}
-
-/// The light of the walls that a liquid mirrors.
-pub fn wall_light(look: &Look) -> f32 {
-    match look.stage {
-        Stage::Gallery => 0.05,
-        Stage::Laboratory => 0.7,
-    }
+/// The light of the made-up walls that a liquid mirrors, where the scene has no surroundings of its own.
+pub fn wall_light(look: &Look) -> Option<f32> {
+    let style = Style::of(look);
+    style.surroundings.is_none().then_some(0.9 * style.walls)
 }
 
 /// The floor is at y = 0, unless the scene reaches below that.
-fn floor_height(exhibit: &Exhibit) -> f64 {
+pub fn floor_height(exhibit: &Exhibit) -> f64 {
     let low = exhibit.outline.low.y;
     if low < -1e-6 && !exhibit.scene().has_ground() {
         low - 0.05 * exhibit.outline.radius()
@@ -201,51 +134,69 @@ pub fn framed_points(exhibit: &Exhibit) -> impl Iterator<Item = DVec3> {
         .flat_map(move |centre| (0..8).map(move |bits| centre + corner(bits)))
 }
 
-pub fn paint_reference_cube(exhibit: &Exhibit, canvas: &mut Canvas) {
+/// The main light, and the laboratory's cube.
+pub fn paint(exhibit: &Exhibit, canvas: &mut Canvas) {
+    canvas.lamp(Style::of(&exhibit.scene().look).main_light);
     if let Some(centre) = reference_cube(exhibit).filter(|_| !exhibit.is_transparent) {
         let paint = Paint::new(scene::Color::hex(0xbcc8dc), Surface::Matte);
         canvas.solid(
-            &MeshShape::Box(Vec3::ONE),
+            &MeshShape::Box(Vec3::ONE, None),
             Transform::from_translation(centre.as_vec3()),
             paint,
         );
     }
 }
 
-/// The floor as a solid, and all the stage's light as suns.
+fn floor_centre(exhibit: &Exhibit) -> Vec3 {
+    exhibit.outline.centre().with_y(floor_height(exhibit)).as_vec3()
+}
+
+/// The size that the stage is laid out by.
+fn scene_radius(exhibit: &Exhibit) -> f32 {
+    exhibit
+        .outline
+        .radius()
+        .max(exhibit.outline.centre().y - floor_height(exhibit)) as f32
+}
+
+/// The studio's wall stays behind the scene, from wherever that is seen.
+fn sweep_transform(exhibit: &Exhibit) -> Transform {
+    Transform {
+        translation: floor_centre(exhibit),
+        rotation: Quat::from_rotation_y(exhibit.camera().azimuth_deg.to_radians() as f32),
+        scale: Vec3::splat(scene_radius(exhibit)),
+    }
+}
+
+/// What an export has in place of the floor's material and the room's cube map: a solid, and suns.
 pub fn paint_for_export(exhibit: &Exhibit, canvas: &mut Canvas) {
     /// In radii of the scene.
-    const FLOOR_WIDTH: f32 = 40.0;
+    const FLOOR_WIDTH: f32 = 120.0;
     let look = &exhibit.scene().look;
     let style = Style::of(look);
-    if look.show_stage {
-        let width = FLOOR_WIDTH * exhibit.outline.radius() as f32;
-        let centre = exhibit.outline.centre().with_y(floor_height(exhibit) - 0.005).as_vec3();
-        let slab = Transform::from_translation(centre).with_scale(Vec3::new(width, 0.01, width));
-        let surface = if style.reflection > 0.0 {
-            Surface::Gloss
-        } else {
-            Surface::Matte
-        };
-        canvas.solid(&MeshShape::Cylinder, slab, Paint::new(style.floor, surface));
-    }
-    let azimuth = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);
-    let main = Lamp {
-        transform: Transform::from_rotation(
-            azimuth * Quat::from_rotation_x(-look.light_elevation_deg.to_radians() as f32),
-        ),
-        color: Vec3::ONE,
-        strength: 0.5,
-        shape: LampShape::Sun { angle: 0.05 },
-        casts_shadows: true,
+    let finish = Finish {
+        roughness: Some(style.floor_roughness.into()),
+        ..Finish::of(Surface::Matte)
     };
-    for mut lamp in studio::lamps(azimuth, 0.6)
-        .chain([main])
-        .filter(|_| look.brightness > 0.0)
-    {
-        lamp.strength *= look.brightness as f32;
-        canvas.lamp(lamp);
+    let paint = Paint::finished(style.floor, finish);
+    if look.show_stage && look.stage == Stage::Studio {
+        canvas.solid(&MeshShape::Painted(SWEEP.clone(), 0.0), sweep_transform(exhibit), paint);
+    } else if look.show_stage {
+        let width = FLOOR_WIDTH * scene_radius(exhibit);
+        let slab = Transform::from_translation(floor_centre(exhibit) - Vec3::Y * 0.005);
+        canvas.solid(
+            &MeshShape::Cylinder,
+            slab.with_scale(Vec3::new(width, 0.01, width)),
+            paint,
+        );
     }
+    if style.surroundings.is_none() {
+        studio::lamps(azimuth(look), ROOM_STRENGTH * look.brightness as f32).for_each(|lamp| canvas.lamp(lamp));
+    }
+}
+
+fn azimuth(look: &Look) -> Quat {
+    Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32)
 }
 
 pub fn arrange(
@@ -253,67 +204,95 @@ pub fn arrange(
     exhibit: Res<Exhibit>,
     picture: Res<Picture>,
     viewpoint: Res<Viewpoint>,
-    parts: Res<StageParts>,
+    mut parts: ResMut<StageParts>,
+    mut environment: ResMut<Environment>,
     mut images: ResMut<Assets<Image>>,
     mut materials: ResMut<Assets<FloorMaterial>>,
     mut cameras: Query<&mut Camera>,
     main_camera: Single<Entity, With<MainCamera>>,
 ) -> Result {
-    let look = &exhibit.scene().look;
-    let outline = &exhibit.outline;
-    let height = floor_height(&exhibit);
+    let scene::Scene { look, library, .. } = exhibit.scene();
     let style = Style::of(look);
     let shows_stage = look.show_stage && !exhibit.is_transparent;
-    let has_mirror = shows_stage && style.reflection > 0.0;
-    let radius = (outline.radius().max(outline.centre().y - height) * style.lit_radius) as f32;
-    let centre = outline.centre().with_y(height).as_vec3();
+    let has_mirror = shows_stage && style.reflection > 0.0 && !exhibit.is_draft;
+    let radius = scene_radius(&exhibit) * style.floor_radius as f32;
+    let centre = floor_centre(&exhibit);
+    let surroundings = style.surroundings.as_ref();
+    let backdrop = surroundings.and_then(|own| environment.backdrop(own, library, &mut images));
+    let shown_surroundings = surroundings.filter(|_| backdrop.is_some());
 
-    let floor = FloorMaterial {
-        parameters: FloorParameters {
-            color: style.floor.linear().to_vec3() * look.brightness as f32,
-            shadow: if look.shadows { style.shadow } else { 0.0 },
-            background: style.background.linear().to_vec3(),
-            reflection: if has_mirror { style.reflection as f32 } else { 0.0 },
-            centre: centre.xz(),
-            radius,
-            grid: f32::from(style.grid),
-        },
-        mirror: parts.mirror_image.clone(),
+    let parameters = FloorParameters {
+        color: style.floor.linear().to_vec3(),
+        paint: style.painted_shadow.map_or(-1.0, |_| look.brightness as f32),
+        background: style.background.linear().to_vec3(),
+        reflection: if has_mirror { style.reflection as f32 } else { 0.0 },
+        toward_main_light: *style.main_light.transform.back(),
+        shadow: style.painted_shadow.unwrap_or_default(),
+        centre: centre.xz(),
+        radius,
+        grid: f32::from(style.grid),
+        roughness: style.floor_roughness,
+        backdrop: shown_surroundings.map_or(0.0, |own| own.strength as f32),
+        backdrop_rotation: shown_surroundings.map_or(0.0, |own| own.rotation_deg as f32 / 360.0),
     };
     let mirror_size = if has_mirror { picture.size / 2 } else { UVec2::ONE };
     let was_resized = camera::resize(&mut images, &parts.mirror_image, mirror_size.max(UVec2::ONE));
-    let shown_parameters = materials.get(&parts.material).map(|shown| &shown.parameters);
-    if was_resized || shown_parameters != Some(&floor.parameters) {
-        materials.insert(&parts.material, floor)?;
+    let is_current = |shown: &FloorMaterial| shown.parameters == parameters && shown.backdrop == backdrop;
+    if was_resized || !materials.get(&parts.material).is_some_and(is_current) {
+        let material = FloorMaterial {
+            parameters,
+            mirror: parts.mirror_image.clone(),
+            backdrop: backdrop.clone(),
+            ..default()
+        };
+        materials.insert(&parts.material, material)?;
     }
-    let visibility = if shows_stage {
-        Visibility::Visible
-    } else {
-        Visibility::Hidden
-    };
-    let floor_transform = Transform::from_translation(centre).with_scale(Vec3::splat(radius));
-    commands.entity(parts.floor).insert((floor_transform, visibility));
+    let is_studio = look.stage == Stage::Studio;
+    let dome = Transform::from_translation(viewpoint.eye().as_vec3()).with_scale(Vec3::splat(floor::DOME_RADIUS));
+    let pieces = [
+        (
+            parts.floor,
+            shows_stage && !is_studio,
+            Transform::from_translation(centre).with_scale(Vec3::splat(radius)),
+        ),
+        (parts.sweep, shows_stage && is_studio, sweep_transform(&exhibit)),
+        (parts.dome, backdrop.is_some() && !exhibit.is_transparent, dome),
+    ];
+    for (entity, is_shown, transform) in pieces {
+        let visibility = if is_shown {
+            Visibility::Visible
+        } else {
+            Visibility::Hidden
+        };
+        commands.entity(entity).insert((transform, visibility));
+    }
 
-    let azimuth = Quat::from_rotation_y(look.light_azimuth_deg.to_radians() as f32);
-    let mut environment = match look.stage {
-        Stage::Gallery => parts.dark_room.clone(),
-        Stage::Laboratory => parts.bright_room.clone(),
-    };
-    environment.intensity = 0.6 * look.brightness as f32;
-    environment.rotation = azimuth;
-    let light = main_light(look, azimuth, &viewpoint, &exhibit);
-    commands.entity(parts.light).insert(light);
-
+    let light = surroundings.and_then(|own| environment.light(own, library, &mut images));
+    let light = light.unwrap_or_else(|| {
+        parts.room.take_if(|(walls, _)| *walls != style.walls);
+        let (_, room) = parts
+            .room
+            .get_or_insert_with(|| (style.walls, studio::environment(style.walls, &mut images)));
+        EnvironmentMapLight {
+            intensity: ROOM_STRENGTH * look.brightness as f32,
+            rotation: azimuth(look),
+            ..room.clone()
+        }
+    });
     let clear_color = if exhibit.is_transparent {
         Color::NONE
     } else {
         style.background.linear().into()
     };
     cameras.get_mut(*main_camera)?.clear_color = clear_color.into();
-    commands.entity(*main_camera).insert((environment.clone(), bloom(look)));
+    commands.entity(*main_camera).insert(light.clone());
 
     cameras.get_mut(parts.mirror)?.is_active = has_mirror;
-    let mirror = (mirrored(&viewpoint, height), viewpoint.projection(), environment);
+    let mirror = (
+        mirrored(&viewpoint, floor_height(&exhibit)),
+        viewpoint.projection(),
+        light,
+    );
     commands.entity(parts.mirror).insert(mirror);
     Ok(())
 }
@@ -324,42 +303,4 @@ fn mirrored(viewpoint: &Viewpoint, height: f64) -> Transform {
     let eye = (viewpoint.eye() * flip + DVec3::Y * 2.0 * height).as_vec3();
     let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (viewpoint.rotation * axis * flip).as_vec3());
     Transform::from_translation(eye).looking_to(forward, up)
-}
-
-fn main_light(look: &Look, azimuth: Quat, viewpoint: &Viewpoint, exhibit: &Exhibit) -> impl Bundle {
-    let light = DirectionalLight {
-        illuminance: 0.5 * PI * look.brightness as f32,
-        shadow_maps_enabled: look.shadows,
-        shadow_depth_bias: 0.004 * exhibit.outline.radius() as f32,
-        ..default()
-    };
-    // One shadow map, spent on the depths where the scene and its shadow are.
-    let reach = (2.0 * exhibit.outline.radius() + exhibit.outline.centre().y - floor_height(exhibit)) as f32;
-    let depth = viewpoint.eye().distance(exhibit.outline.centre()) as f32;
-    let cascades: CascadeShadowConfig = CascadeShadowConfigBuilder {
-        num_cascades: 1,
-        minimum_distance: (depth * 0.9 - reach).max(0.0),
-        maximum_distance: depth + reach,
-        ..default()
-    }
-    .into();
-    (
-        light,
-        cascades,
-        Transform::from_rotation(azimuth * Quat::from_rotation_x(-look.light_elevation_deg.to_radians() as f32)),
-    )
-}
-
-/// Only light above the screen's white blooms, so backgrounds and plain colours stay exact.
-fn bloom(look: &Look) -> Bloom {
-    Bloom {
-        intensity: 0.4 * look.bloom as f32,
-        low_frequency_boost: 0.15 * look.bloom.min(1.0) as f32,
-        prefilter: BloomPrefilter {
-            threshold: 1.0,
-            threshold_softness: 0.0,
-        },
-        composite_mode: BloomCompositeMode::Additive,
-        ..Bloom::NATURAL
-    }
 }

@@ -4,6 +4,7 @@ mod commands;
 #[cfg(target_os = "linux")]
 mod display;
 mod export;
+mod lights;
 mod materials;
 mod outputs;
 mod recording;

@@ -129,7 +129,7 @@ pub mod prelude {
     pub use crate::{
         AttachedTo, DrivenBones, Environment, KinetariumPlugins, NamedEntities, PlayScene, Points, SettingsError,
         settings::{
-            self, Body, Chain, Character, Cloth, DoublePendulum, Fluid, Ground, Integrators, Joint, Launcher,
+            self, Body, Chain, Character, Cloth, DoublePendulum, Fluid, Ground, Integrators, Joint, Launcher, Light,
             MeasuredPath, Noise, Particles, PendulumWave, Pool, Radial, SoftBody, Stack, Vortex, Wind,
         },
     };

@@ -228,7 +228,10 @@ impl SceneHost for Host<'_> {
                 place(from);
                 place(to);
             }
-            SceneEvent::Release | SceneEvent::Perform { .. } | SceneEvent::Action { .. } => {}
+            SceneEvent::Release
+            | SceneEvent::Perform { .. }
+            | SceneEvent::Restart { .. }
+            | SceneEvent::Action { .. } => {}
         }
         event
     }

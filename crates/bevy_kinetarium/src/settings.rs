@@ -21,6 +21,7 @@ pub use kinetarium_core::{
         integrators::{Integrators, LabSystem},
         joint::{HingeLimits, Joint, JointKind, Motor},
         launcher::{Aim, Launcher},
+        light::{Light, LightShape, Ride},
         measured_path::MeasuredPath,
         particles::{ParticleSource, Particles},
         pendulum_wave::{Group, PendulumWave, SwingDirection, Tuning, WaveLayout, WaveMotion},
@@ -31,5 +32,5 @@ pub use kinetarium_core::{
     look::{Finish, Palette, Surface, Trail},
     rigid::{BodyLook, BodyPhysics, Detail, Material, Physics},
     settings::{Color, FileName},
-    shape::{MeshCollider, Part, Region, Shape},
+    shape::{Alignment, MeshCollider, Part, Region, Shape},
 };

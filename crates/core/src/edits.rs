@@ -189,7 +189,7 @@ pub fn remove(world: &mut World, entity: Entity) {
 }
 
 /// Builds an object again from its settings, and queues the linking that must follow.
-pub(crate) fn restart(world: &mut World, entity: Entity) {
+pub fn restart(world: &mut World, entity: Entity) {
     if let Some(lifecycle) = world.get::<Lifecycle>(entity) {
         (lifecycle.rebuild)(world, entity);
         world.resource_mut::<PendingEdits>().relink();

@@ -21,6 +21,9 @@ pub enum Shape {
         /// Its full lengths.
         #[setting(default = DVec3::splat(0.2), limits = SIZE)]
         size: DVec3,
+        /// The radius of its edges. With none they are sharp, though drawn with a slight bevel.
+        #[setting(limits = range(0.0, 1000.0).slider(0.0, 0.2).unit("m").example(0.03))]
+        rounding: Option<f64>,
     },
     /// A rod with round ends, along y.
     Capsule {
@@ -57,6 +60,58 @@ pub enum Shape {
         #[setting(default = MeshCollider::Hull)]
         collider: MeshCollider,
     },
+    /// Solid letters that face +z, with the box round them centred.
+    Text {
+        /// The words, in any script. `\n` starts a new line.
+        #[setting(default = "Text".into())]
+        text: String,
+        /// A TrueType or OpenType file. With none, the built-in font. The system's fonts fill in missing letters.
+        font: Option<FileName>,
+        /// The height of a capital.
+        #[setting(default = 0.3, limits = SIZE)]
+        height: f64,
+        /// Its thickness, along z.
+        #[setting(default = 0.08, limits = SIZE)]
+        depth: f64,
+        /// The radius of its edges.
+        #[setting(limits = BEVEL)]
+        bevel: f64,
+        /// How its lines stand under each other.
+        align: Alignment,
+        /// A factor on the distance between lines.
+        #[setting(default = 1.0, limits = range(0.1, 10.0).slider(0.5, 2.0))]
+        line_spacing: f64,
+        /// More space between letters, in heights.
+        #[setting(limits = range(-0.5, 10.0).slider(-0.1, 1.0))]
+        letter_spacing: f64,
+    },
+    /// A drawing made solid, with its colours. It faces +z, with the box round it centred.
+    Svg {
+        /// An SVG file.
+        path: FileName,
+        /// Scales it until its longest side is this long. With none, it has the size that the file states.
+        #[setting(default = Some(1.0), limits = SIZE.example(1.0))]
+        fit: Option<f64>,
+        /// Its thickness, along z.
+        #[setting(default = 0.08, limits = SIZE)]
+        depth: f64,
+        /// The radius of its edges.
+        #[setting(limits = BEVEL)]
+        bevel: f64,
+    },
+}
+
+const BEVEL: Limits = range(0.0, 1000.0).slider(0.0, 0.05).unit("m");
+
+/// How lines of text stand under each other.
+#[derive(Settings, Reflect, Clone, Copy, Debug, PartialEq)]
+pub enum Alignment {
+    /// By their middles.
+    Centre,
+    /// By their left ends.
+    Left,
+    /// By their right ends.
+    Right,
 }
 
 /// What stands in for a model on a free body.
@@ -101,6 +156,21 @@ pub fn rotation(degrees: DVec3) -> DQuat {
 
 #[doc(hidden)]
 impl Shape {
+    /// A box with sharp edges.
+    pub const fn cuboid(size: DVec3) -> Self {
+        Self::Box { size, rounding: None }
+    }
+
+    /// The triangles of a model or of lettering, with the point to subtract from them and then their scale.
+    pub(crate) fn model(&self, library: &Library) -> Option<(Arc<Triangles>, Vec3, f32)> {
+        if let Self::Mesh { path, fit, .. } = self {
+            let mesh = library.mesh(path).ok()?;
+            let (centre, scale) = mesh.fitting(*fit);
+            return Some((mesh, centre, scale));
+        }
+        Some((library.lettering(self)?.ok()?.whole.clone(), Vec3::ZERO, 1.0))
+    }
+
     /// Visits each shape that is no compound, with its position and rotation in this one.
     pub fn for_each_part(&self, position: DVec3, turn: DQuat, visit: &mut impl FnMut(&Self, DVec3, DQuat)) {
         match self {
@@ -127,19 +197,16 @@ impl Shape {
             let centred = |half: DVec3| Region { min: -half, max: half };
             let (own, turn) = match *part {
                 Self::Sphere { radius } => (centred(DVec3::splat(radius)), DQuat::IDENTITY),
-                Self::Box { size } => (centred(size / 2.0), turn),
+                Self::Box { size, .. } => (centred(size / 2.0), turn),
                 Self::Capsule { radius, length } => (centred(radius + DVec3::Y * length / 2.0), turn),
                 Self::Cylinder { radius, length } => (centred(DVec3::new(radius, length / 2.0, radius)), turn),
                 Self::Compound { .. } => return,
-                Self::Mesh { ref path, fit, .. } => {
-                    let fitted = |mesh: Arc<Triangles>| {
-                        let (centre, scale) = mesh.fitting(fit);
-                        Region {
-                            min: ((mesh.low - centre) * scale).into(),
-                            max: ((mesh.high - centre) * scale).into(),
-                        }
+                Self::Mesh { .. } | Self::Text { .. } | Self::Svg { .. } => {
+                    let fitted = |(mesh, centre, scale): (Arc<Triangles>, Vec3, f32)| Region {
+                        min: ((mesh.low - centre) * scale).into(),
+                        max: ((mesh.high - centre) * scale).into(),
                     };
-                    (library.mesh(path).map_or(centred(DVec3::splat(0.01)), fitted), turn)
+                    (part.model(library).map_or(centred(DVec3::splat(0.01)), fitted), turn)
                 }
             };
             for corner in own.corners().map(|corner| position + turn * corner) {
@@ -155,8 +222,9 @@ impl Shape {
         let mut usage = Usage::default();
         self.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, _, _| {
             usage.parts += 1;
-            if let Self::Mesh { path, .. } = part {
-                usage.triangles += library.mesh(path).map_or(0, |mesh| mesh.indices.len() as u64);
+            if let Some((mesh, ..)) = part.model(library) {
+                usage.triangles += mesh.indices.len() as u64;
+                usage.parts += mesh.convex_parts.len() as u64;
             }
         });
         usage
@@ -168,6 +236,11 @@ impl Shape {
         self.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, _, _| {
             if let Self::Mesh { path: file, .. } = part {
                 messages.extend(library.model_warning(file));
+            } else if let Some(Ok(lettering)) = library
+                .lettering(part)
+                .filter(|own| own.iter().any(|own| !own.omissions.is_empty()))
+            {
+                messages.insert(format!("it is shown without {}", lettering.omissions.join(", ")));
             }
         });
         messages
@@ -190,7 +263,12 @@ impl Shape {
                 .map(|message| Finding::new(path.then("path"), message))
                 .into_iter()
                 .collect(),
-            _ => Vec::new(),
+            _ => Vec::from_iter(
+                library
+                    .lettering(self)
+                    .and_then(Result::err)
+                    .map(|cause| Finding::new(path.clone(), cause)),
+            ),
         }
     }
 }

@@ -31,6 +31,10 @@ pub struct Usage {
     pub liquid_particles: u64,
     pub bones: u64,
     pub triangles: u64,
+    pub lamps: u64,
+    pub shadowed_lamps: u64,
+    /// Area lights and suns.
+    pub wide_lamps: u64,
     /// The points that leave a trail, where it has one.
     pub trailed_points: u64,
     /// Where its free body starts, or one that stands for them all.
@@ -80,7 +84,25 @@ struct Limit {
     advice: &'static str,
 }
 
-const LIMITS: [Limit; 12] = [
+const LIMITS: [Limit; 15] = [
+    Limit {
+        what: "lamps",
+        count: |own| own.usage.lamps,
+        max: 128,
+        advice: "use fewer lights",
+    },
+    Limit {
+        what: "lamps with shadows",
+        count: |own| own.usage.shadowed_lamps,
+        max: 8,
+        advice: "turn its shadows off",
+    },
+    Limit {
+        what: "area lights and suns",
+        count: |own| own.usage.wide_lamps,
+        max: 8,
+        advice: "make it a spot or a point",
+    },
     Limit {
         what: "pendulums",
         count: |own| own.usage.pendulums,

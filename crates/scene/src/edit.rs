@@ -61,7 +61,12 @@ impl Scene {
         self.modulations
             .retain(|modulation| modulation.path.split('.').next() != Some(name));
         self.notes.retain(|notes| notes.object.as_deref() != Some(name));
-        let names_it = |cue: &Cue| matches!(&cue.r#do, Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == name);
+        let names_it = |cue: &Cue| match &cue.r#do {
+            Some(Event::Grab { object, .. } | Event::Perform { object, .. } | Event::Restart { object }) => {
+                object == name
+            }
+            _ => false,
+        };
         for cues in self.cue_lists() {
             cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue));
         }
@@ -106,7 +111,9 @@ impl Scene {
         }
         for cue in self.cue_lists().flatten() {
             match &mut cue.r#do {
-                Some(Event::Grab { object, .. } | Event::Perform { object, .. }) if object == old => {
+                Some(Event::Grab { object, .. } | Event::Perform { object, .. } | Event::Restart { object })
+                    if object == old =>
+                {
                     *object = new.into()
                 }
                 _ if cue.path.split('.').next() == Some(old) => cue.path.replace_range(..old.len(), new),

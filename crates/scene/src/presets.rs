@@ -47,6 +47,8 @@ pub const PRESETS: &[Preset] = presets![
     "ink",
     "wave-tank",
     "breaker",
+    "lobby",
+    "unveiling",
     "finale"
 ];
 

@@ -207,7 +207,7 @@ impl Reader<'_> {
 fn keep_stated_color(record: &Record, given: &mut [Option<Value>]) {
     fn has_mesh(value: &Value) -> bool {
         match value {
-            Value::Record(record, fields) => record.name == "Mesh" || fields.iter().any(has_mesh),
+            Value::Record(record, fields) => ["Mesh", "Svg"].contains(&record.name) || fields.iter().any(has_mesh),
             Value::List(items) => items.iter().any(has_mesh),
             _ => false,
         }

@@ -107,6 +107,7 @@ fn staging_errors(scene: &Scene) -> Vec<Finding> {
     followed
         .into_iter()
         .chain(scene.camera.errors(&camera))
+        .chain(scene.look.errors(&scene.library))
         .chain(scene.sound_errors())
         .chain(scene.branding_errors())
         .collect()

@@ -178,6 +178,9 @@ impl Builder<'_> {
                     );
                 }
             }
+            Content::Dome(_) => self
+                .omissions
+                .add("the light of the surroundings, which a .usda holds", ""),
             Content::Camera => self.camera(node, &track.samples),
             Content::Lamp(_) => self.lamp(node, &track.samples, object),
         }

@@ -46,20 +46,24 @@ impl Pictures {
         }
     }
 
-    /// A picture is named after its content, so that it never replaces another export's.
+    /// Returns its path from the export. It is named after its content, so that it never replaces another export's.
+    pub fn save(&self, bytes: &[u8], extension: &str) -> io::Result<String> {
+        let mut hash = StateHash::default();
+        bytes.iter().for_each(|&byte| hash.mix(byte.into()));
+        let name = format!("{:016x}.{extension}", hash.0);
+        fs::create_dir_all(&self.folder)?;
+        files::write_whole(&self.folder.join(&name), bytes).map_err(|failure| io::Error::other(failure.to_string()))?;
+        Ok(format!("./{FOLDER}/{name}"))
+    }
+
     fn path(&mut self, texture: &Texture) -> io::Result<String> {
         let key = Shared(texture.image.clone());
         if !self.names.contains_key(&key) {
             let (bytes, format) = pictures::encode(&texture.image)?;
-            let mut hash = StateHash::default();
-            bytes.iter().for_each(|&byte| hash.mix(byte.into()));
-            let name = format!("{:016x}.{}", hash.0, format.extensions_str()[0]);
-            fs::create_dir_all(&self.folder)?;
-            files::write_whole(&self.folder.join(&name), &bytes)
-                .map_err(|failure| io::Error::other(failure.to_string()))?;
-            self.names.insert(key.clone(), name);
+            self.names
+                .insert(key.clone(), self.save(&bytes, format.extensions_str()[0])?);
         }
-        Ok(format!("./{FOLDER}/{}", self.names[&key]))
+        Ok(self.names[&key].clone())
     }
 }
 

@@ -88,6 +88,7 @@ impl Writer for Usd {
         let mut stage = Stage {
             out: BufWriter::new(file),
             spool,
+            pictures: Pictures::beside(&output),
             omissions,
             shapes: HashMap::new(),
             materials: Vec::new(),
@@ -119,7 +120,7 @@ impl Writer for Usd {
             writeln!(stage.out, "}}")?;
         }
         stage.write_shapes()?;
-        stage.write_materials(&mut Pictures::beside(&output))?;
+        stage.write_materials()?;
         writeln!(stage.out, "}}")?;
         stage.out.flush()
     }
@@ -128,6 +129,7 @@ impl Writer for Usd {
 struct Stage<'a> {
     out: BufWriter<&'a File>,
     spool: Spool,
+    pictures: Pictures,
     omissions: &'a mut Omissions,
     /// The number and the mean colour of each, and whether it has colours.
     shapes: HashMap<MeshShape, (usize, Vec3, Primvars)>,
@@ -196,6 +198,14 @@ impl Stage<'_> {
                 let binding = self.binding(None, Vec3::ONE, Primvars::Dots);
                 format!("def Points \"{name}\" ({BINDS_MATERIAL}) {{\n{binding}")
             }
+            Content::Dome(panorama) => {
+                let file = self
+                    .pictures
+                    .save(&super::pictures::encode_panorama(panorama)?, "hdr")?;
+                format!(
+                    "def DomeLight \"{name}\" {{\nasset inputs:texture:file = @{file}@\ntoken inputs:texture:format = \"latlong\""
+                )
+            }
             Content::Camera => format!("def Camera \"{name}\" {{\n{order}"),
             Content::Lamp(shape) => {
                 let is_spot = matches!(shape, LampShape::Spot { .. });
@@ -241,11 +251,11 @@ impl Stage<'_> {
         writeln!(self.out, "}}")
     }
 
-    fn write_materials(&mut self, pictures: &mut Pictures) -> io::Result<()> {
+    fn write_materials(&mut self) -> io::Result<()> {
         writeln!(self.out, "def Scope \"_materials\" {{")?;
         for (number, (material, primvars)) in self.materials.iter().enumerate() {
             let path = format!("{ROOT}/_materials/material{number}");
-            materials::write(&path, material, *primvars, pictures, &mut self.out)?;
+            materials::write(&path, material, *primvars, &mut self.pictures, &mut self.out)?;
         }
         writeln!(self.out, "}}")
     }

@@ -84,9 +84,7 @@ fn ball(position: DVec3, mass: f64) -> Body {
 
 fn jelly(position: DVec3) -> SoftBody {
     SoftBody {
-        shape: Shape::Box {
-            size: DVec3::splat(0.2),
-        },
+        shape: Shape::cuboid(DVec3::splat(0.2)),
         position,
         cell_size: 0.1,
         ..default()

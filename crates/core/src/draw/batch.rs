@@ -11,7 +11,14 @@ use bevy::{
     shader::ShaderRef,
 };
 
-use super::{Canvas, canvas::DrawOrder, spawn_part};
+use super::{
+    Canvas,
+    canvas::DrawOrder,
+    liquid::LiquidMaterial,
+    ribbons::Ribbons,
+    shading::{Refracts, draw_only_where_hidden},
+    spawn_part,
+};
 
 /// The vertices that one canvas has gathered in this frame.
 pub trait Batch: TypePath + Send + Sync {
@@ -33,19 +40,37 @@ pub fn concat<B, T: Copy>(batches: &[&B], attribute: impl Fn(&B) -> &[T]) -> Vec
 }
 
 #[derive(Asset, TypePath, AsBindGroup)]
+#[bind_group_data(Submerged)]
 pub struct BatchMaterial<B: Batch> {
     batch: PhantomData<B>,
+    is_submerged: bool,
+}
+
+/// Whether it is drawn only where something clear hides it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Submerged(bool);
+
+impl<B: Batch> From<&BatchMaterial<B>> for Submerged {
+    fn from(material: &BatchMaterial<B>) -> Self {
+        Self(material.is_submerged)
+    }
 }
 
 impl<B: Batch> Default for BatchMaterial<B> {
     fn default() -> Self {
-        Self { batch: PhantomData }
+        Self {
+            batch: PhantomData,
+            is_submerged: false,
+        }
     }
 }
 
 impl<B: Batch> Clone for BatchMaterial<B> {
     fn clone(&self) -> Self {
-        Self::default()
+        Self {
+            batch: PhantomData,
+            ..*self
+        }
     }
 }
 
@@ -78,7 +103,7 @@ impl<B: Batch> Material for BatchMaterial<B> {
         _: &MaterialPipeline,
         descriptor: &mut RenderPipelineDescriptor,
         layout: &MeshVertexBufferLayoutRef,
-        _: MaterialPipelineKey<Self>,
+        key: MaterialPipelineKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
         let attributes: Vec<_> = B::ATTRIBUTES
             .iter()
@@ -87,6 +112,9 @@ impl<B: Batch> Material for BatchMaterial<B> {
             .collect();
         descriptor.vertex.buffers = vec![layout.0.get_layout(&attributes)?];
         descriptor.primitive.cull_mode = None;
+        if key.bind_group_data.0 {
+            draw_only_where_hidden(descriptor);
+        }
         Ok(())
     }
 }
@@ -118,4 +146,31 @@ pub fn show<B: Batch>(
         (None, true) => {}
     }
     Ok(())
+}
+
+/// Draws the ribbons a second time while there is a liquid or glass, so that they show through those.
+pub fn show_submerged(
+    mut commands: Commands,
+    ribbons: Option<Single<&Mesh3d, (With<MeshMaterial3d<BatchMaterial<Ribbons>>>, Without<Unbatched>)>>,
+    twin: Option<Single<(Entity, &Mesh3d), (With<MeshMaterial3d<BatchMaterial<Ribbons>>>, With<Unbatched>)>>,
+    clear_things: Query<(), Or<(With<MeshMaterial3d<LiquidMaterial>>, With<Refracts>)>>,
+    mut materials: ResMut<Assets<BatchMaterial<Ribbons>>>,
+) {
+    let wanted = ribbons.map(|mesh| *mesh).filter(|_| !clear_things.is_empty());
+    if twin.as_ref().map(|twin| twin.1) == wanted {
+        return;
+    }
+    if let Some(twin) = twin {
+        commands.entity(twin.0).try_despawn();
+    }
+    if let Some(mesh) = wanted {
+        let material = materials.add(BatchMaterial {
+            batch: PhantomData,
+            is_submerged: true,
+        });
+        spawn_part(
+            &mut commands,
+            (mesh.clone(), MeshMaterial3d(material), NoFrustumCulling, Unbatched),
+        );
+    }
 }

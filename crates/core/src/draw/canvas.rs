@@ -7,11 +7,11 @@ use bevy::{
 };
 
 use super::{
-    Capture, DrawView, Knot, Lamp, MeshShape, Paint, dots::Dots, liquid::Liquid, own_material::OwnMesh,
+    Capture, DrawView, Knot, Lamp, MeshShape, Paint, dots::Dots, lamp::Lamps, liquid::Liquid, own_material::OwnMesh,
     ribbons::Ribbons, shapes, sheets::Sheets, skins::Skins, solids::Solids,
 };
 use crate::{
-    library::Library,
+    library::{Library, Triangles},
     look::{Finish, PointColors},
     outputs::Point,
     settings::Color,
@@ -43,7 +43,7 @@ pub struct Canvas {
     pub(crate) dots: Dots,
     pub(crate) liquid: Liquid,
     pub(super) own_mesh: OwnMesh,
-    pub(super) lamps: Vec<Lamp>,
+    pub(super) lamps: Lamps,
     /// What is painted otherwise for an export than for the renderer.
     pub(crate) captured: Capture,
     /// The solids that make up one of its rigid bodies, each with its place in the body.
@@ -100,7 +100,7 @@ pub fn clear(
         canvas.view = *view;
         canvas.ribbons.clear();
         canvas.dots.clear();
-        canvas.lamps.clear();
+        canvas.lamps.painted.clear();
         order.0.push(entity);
     }
     order.0.sort_by_cached_key(|&entity| {
@@ -130,6 +130,7 @@ impl Canvas {
             .chain(self.sheets.entities())
             .chain(self.skins.entities())
             .chain(self.liquid.entities())
+            .chain(self.lamps.entities())
     }
 
     pub(crate) fn is_hidden(&self) -> bool {
@@ -146,7 +147,9 @@ impl Canvas {
     }
 
     pub fn lamp(&mut self, lamp: Lamp) {
-        self.lamps.push(lamp);
+        if lamp.strength > 0.0 {
+            self.lamps.painted.push(lamp);
+        }
     }
 
     pub(crate) fn ball(&mut self, centre: DVec3, radius: f64, paint: Paint) {
@@ -185,6 +188,14 @@ impl Canvas {
             for (shape, part) in parts.iter() {
                 self.solids.add(shape, body * *part, paint, Some(point.index));
             }
+        }
+    }
+
+    /// A point as a rigid body with a model of its own.
+    pub(crate) fn model(&mut self, point: &Point, mesh: &Triangles, has_own_materials: bool, paint: Paint) {
+        let body = Transform::from_translation(point.position.as_vec3()).with_rotation(point.rotation);
+        for shape in shapes::of_model(mesh, has_own_materials) {
+            self.solids.add(&shape, body, paint, Some(point.index));
         }
     }
 

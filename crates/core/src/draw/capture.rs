@@ -57,7 +57,7 @@ impl Canvas {
         }
         capture.sheets = std::mem::take(&mut self.sheets.painted);
         capture.figures.extend(self.skins.painted.take());
-        capture.lamps = std::mem::take(&mut self.lamps);
+        capture.lamps = std::mem::take(&mut self.lamps.painted);
         capture.dots = self.dots.all().collect();
         capture
     }

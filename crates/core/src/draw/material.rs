@@ -23,6 +23,8 @@ pub struct Paint {
     pub color: Color,
     pub glow: f64,
     pub finish: Finish,
+    /// Makes it a thin, clear wall that bends no light, and hides this much.
+    pub opacity: Option<f32>,
 }
 
 impl Paint {
@@ -35,6 +37,18 @@ impl Paint {
             color,
             glow: 0.0,
             finish,
+            opacity: None,
+        }
+    }
+
+    pub(crate) const fn veil(color: Color, opacity: f32) -> Self {
+        let finish = Finish {
+            roughness: Some(0.08),
+            ..Finish::of(Surface::Gloss)
+        };
+        Self {
+            opacity: Some(opacity),
+            ..Self::finished(color, finish)
         }
     }
 
@@ -76,6 +90,7 @@ impl Paint {
                 pattern: None,
                 is_two_sided: false,
                 thickness: 0,
+                opacity: self.opacity.map(f32::to_bits),
             },
             tint: [red, green, blue, glow],
         }
@@ -133,6 +148,7 @@ pub struct MaterialKey {
     /// Shows the back of each face, whatever a model's material says.
     pub is_two_sided: bool,
     thickness: u32,
+    pub(super) opacity: Option<u32>,
 }
 
 /// A material, and what tints one instance of it.
@@ -206,9 +222,9 @@ impl MaterialKey {
             Surface::Metal => (0.22, 1.0, 0.5),
             Surface::Glass => (0.04, 0.0, 0.5),
             Surface::Jelly => (0.13, 0.0, 0.45),
-            Surface::Silk => (0.4, 0.45, 0.5),
+            Surface::Silk => (0.55, 0.55, 0.35),
             Surface::Velvet => (0.95, 0.0, 0.1),
-            Surface::Hair => (0.38, 0.15, 0.6),
+            Surface::Hair => (0.32, 0.3, 0.9),
         };
         match self.surface {
             Surface::Glass => material.transmission = 1.0,
@@ -218,7 +234,7 @@ impl MaterialKey {
                 material.ior = 1.36;
             }
             Surface::Silk => {
-                material.anisotropy = 0.6;
+                material.anisotropy = 0.5;
                 material.sheen = Vec3::splat(0.25);
                 material.diffuse_transmission = 0.3;
             }
@@ -226,6 +242,10 @@ impl MaterialKey {
             Surface::Hair => material.anisotropy = 0.9,
             Surface::Unlit => material.shading = Shading::Unlit,
             Surface::Gloss | Surface::Satin | Surface::Matte | Surface::Metal => {}
+        }
+        if let Some(opacity) = self.opacity {
+            material.base_color.w = f32::from_bits(opacity);
+            material.alpha = Alpha::Blend;
         }
         let fields = [
             &mut material.roughness,

@@ -4,6 +4,7 @@
 //! assets that show it, and keeps them from frame to frame. Solids of one shape and surface share a mesh and a material,
 //! so that they are instanced. Ribbons and dots are one mesh each for the whole world.
 
+mod ambience;
 mod batch;
 mod canvas;
 mod capture;
@@ -20,11 +21,13 @@ mod shapes;
 mod sheets;
 mod skins;
 mod solids;
+mod submerged;
 #[cfg(test)]
 mod tests;
 mod trails;
 mod view;
 
+pub use ambience::{Ambience, AmbienceUniform, AmbientMaterial, Features, spread_ambience};
 use bevy::{
     asset::AssetEventSystems,
     camera::visibility::VisibilitySystems,
@@ -44,8 +47,8 @@ pub use lamp::{Lamp, LampShape};
 pub use material::{Look, Paint, Shared};
 pub use own_material::OwnMaterial;
 pub use ribbons::Knot;
-pub use shapes::MeshShape;
 pub(crate) use shapes::spline;
+pub use shapes::{MeshShape, to_mesh};
 pub use sheets::Sheet;
 pub(crate) use sheets::box_uvs;
 pub use skins::Figure;
@@ -129,11 +132,19 @@ impl Plugin for DrawPlugin {
             (gpu_meshes::clear, liquid::show_surfaces, liquid::show_dots).chain(),
             batch::show::<ribbons::Ribbons>,
             batch::show::<dots::Dots>,
+            batch::show_submerged,
+            lamp::show,
             canvas::hide_parts,
+            submerged::show,
+            liquid::show_wetness,
+            ambience::gather,
+            spread_ambience::<shading::SolidMaterial>,
+            spread_ambience::<liquid::LiquidMaterial>,
             liquid::toggle_depth_prepass,
         );
         app.add_plugins((
             PaintPlugin(self.schedule),
+            ambience::plugin,
             shading::plugin,
             liquid::plugin,
             batch::plugin::<ribbons::Ribbons>,

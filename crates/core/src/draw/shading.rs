@@ -4,33 +4,34 @@ use bevy::{
     asset::{RenderAssetUsages, load_internal_asset, uuid_handle},
     ecs::system::SystemParam,
     image::{ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor},
-    light::{NotShadowCaster, TransmittedShadowReceiver},
+    light::NotShadowCaster,
     mesh::{MeshVertexBufferLayoutRef, UvChannel},
     pbr::{ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline},
     platform::collections::HashMap,
     prelude::*,
     render::render_resource::{
-        AsBindGroup, Extent3d, Face, RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError,
-        TextureDimension, TextureFormat,
+        AsBindGroup, CompareFunction, Extent3d, Face, RenderPipelineDescriptor, ShaderType,
+        SpecializedMeshPipelineError, TextureDimension, TextureFormat,
     },
     shader::{ShaderDefVal, ShaderRef},
 };
 use image::{RgbaImage, imageops};
 
-use super::material::{MaterialKey, Shared};
+use super::{
+    Ambience, AmbienceUniform, AmbientMaterial, Features,
+    material::{MaterialKey, Shared},
+};
 use crate::library::{
     self, Alpha, Bitmap, Shading, Texture,
     material::{Sampler, Toon, Wrap},
 };
 
 const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000002");
-const REFRACTION: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000007");
 
 pub type SolidMaterial = ExtendedMaterial<StandardMaterial, Extension>;
 
 pub fn plugin(app: &mut App) {
     load_internal_asset!(app, SHADER, "shaders/solid.wgsl", Shader::from_wgsl);
-    load_internal_asset!(app, REFRACTION, "shaders/refraction.wgsl", Shader::from_wgsl);
     app.add_plugins(MaterialPlugin::<SolidMaterial>::default())
         .init_resource::<Cache>();
 }
@@ -52,7 +53,7 @@ struct Parameters {
 
 /// Its textures use the sampler of the base colour, since Metal has only sixteen.
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
-#[bind_group_data(Variant)]
+#[bind_group_data(Key)]
 pub struct Extension {
     #[uniform(100)]
     parameters: Parameters,
@@ -60,7 +61,28 @@ pub struct Extension {
     shade_map: Option<Handle<Image>>,
     #[texture(102)]
     matcap_map: Option<Handle<Image>>,
+    #[uniform(110)]
+    ambience: AmbienceUniform,
+    #[texture(111, dimension = "3d")]
+    #[sampler(112)]
+    shading_fullness: Option<Handle<Image>>,
+    #[texture(113, dimension = "3d")]
+    wetness: Option<Handle<Image>>,
     variant: Variant,
+}
+
+impl AmbientMaterial for SolidMaterial {
+    fn ambience(&self) -> &AmbienceUniform {
+        &self.extension.ambience
+    }
+
+    fn set_ambience(&mut self, ambience: &Ambience) {
+        Ambience {
+            uniform: self.extension.ambience,
+            fullness: self.extension.shading_fullness,
+            wetness: self.extension.wetness,
+        } = ambience.clone();
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,11 +90,18 @@ pub enum Variant {
     Lit,
     Unlit,
     Toon,
+    /// Thin and clear.
+    Veil,
+    /// A veil that is drawn only where something clear hides it.
+    Submerged,
 }
 
-impl From<&Extension> for Variant {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key(Variant, Features);
+
+impl From<&Extension> for Key {
     fn from(extension: &Extension) -> Self {
-        extension.variant
+        Self(extension.variant, extension.ambience.features())
     }
 }
 
@@ -87,6 +116,8 @@ impl MaterialExtension for Extension {
         _: &MeshVertexBufferLayoutRef,
         key: MaterialExtensionKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
+        let Key(variant, features) = key.bind_group_data;
+        features.define(descriptor);
         let Some(fragment) = &mut descriptor.fragment else {
             return Ok(());
         };
@@ -95,32 +126,49 @@ impl MaterialExtension for Extension {
         for definition in fragment.shader_defs.iter_mut().filter(|own| **own == refraction) {
             *definition = "REFRACTION".into();
         }
-        match key.bind_group_data {
+        match variant {
             Variant::Lit => {}
             Variant::Unlit => fragment.shader_defs.push("UNLIT".into()),
             Variant::Toon => fragment.shader_defs.push("TOON".into()),
+            Variant::Veil | Variant::Submerged => fragment.shader_defs.push("VEIL".into()),
+        }
+        if variant == Variant::Submerged {
+            draw_only_where_hidden(descriptor);
         }
         Ok(())
     }
 }
 
+/// Turns the depth test round. The shader must then leave out what is behind something opaque.
+pub fn draw_only_where_hidden(descriptor: &mut RenderPipelineDescriptor) {
+    if let (Some(depth), Some(fragment)) = (&mut descriptor.depth_stencil, &mut descriptor.fragment) {
+        depth.depth_compare = Some(CompareFunction::Less);
+        fragment.shader_defs.push("SUBMERGED".into());
+    }
+}
+
 /// Marks an entity through which the picture behind it is bent.
-#[derive(Component)]
-pub struct Refracts;
+#[derive(Component, Clone)]
+pub struct Refracts {
+    /// What shows it under a liquid.
+    pub veil: Handle<SolidMaterial>,
+}
 
 #[derive(Clone)]
 pub struct Coat {
     handle: Handle<SolidMaterial>,
     casts_shadow: bool,
-    refracts: bool,
+    refracts: Option<Refracts>,
 }
 
 impl Coat {
     pub fn put_on(&self, mut entity: EntityCommands) {
-        entity.try_insert((MeshMaterial3d(self.handle.clone()), TransmittedShadowReceiver));
+        entity.try_insert(MeshMaterial3d(self.handle.clone()));
         entity.try_remove::<(NotShadowCaster, Refracts)>();
         entity.try_insert_if(NotShadowCaster, || !self.casts_shadow);
-        entity.try_insert_if(Refracts, || self.refracts);
+        if let Some(refracts) = &self.refracts {
+            entity.try_insert(refracts.clone());
+        }
     }
 }
 
@@ -153,18 +201,29 @@ impl Materials<'_> {
             return known.clone();
         }
         let own = key.material();
-        let material = SolidMaterial {
-            base: self.standard(&own),
-            extension: self.extension(&own),
+        let veil = library::Material {
+            base_color: own.base_color.with_w(1.0 - 0.85 * own.transmission),
+            alpha: Alpha::Blend,
+            transmission: 0.0,
+            ..own.clone()
         };
         let is_faint = own.alpha == Alpha::Blend && own.base_color.w < 0.5;
         let coat = Coat {
-            handle: self.materials.add(material),
+            handle: self.add(&own, key.opacity.map(|_| Variant::Veil)),
             casts_shadow: !is_faint && own.transmission < 0.7,
-            refracts: own.transmission > 0.0,
+            refracts: (own.transmission > 0.0).then(|| Refracts {
+                veil: self.add(&veil, Some(Variant::Submerged)),
+            }),
         };
         self.cache.coats.insert(key.clone(), coat.clone());
         coat
+    }
+
+    fn add(&mut self, own: &library::Material, variant: Option<Variant>) -> Handle<SolidMaterial> {
+        let mut extension = self.extension(own);
+        extension.variant = variant.unwrap_or(extension.variant);
+        let base = self.standard(own);
+        self.materials.add(SolidMaterial { base, extension })
     }
 
     fn image(&mut self, texture: &Option<Texture>, is_color: bool) -> Option<Handle<Image>> {
@@ -237,6 +296,9 @@ impl Materials<'_> {
             },
             shade_map: self.image(&toon.shade_map, true),
             matcap_map: self.image(&toon.matcap_map, true),
+            ambience: default(),
+            shading_fullness: None,
+            wetness: None,
             variant,
         }
     }

@@ -1,7 +1,7 @@
 //! The meshes that solids are drawn with.
 
 use std::{
-    f32::consts::{FRAC_PI_4, TAU},
+    f32::consts::TAU,
     hash::{Hash, Hasher},
     sync::Arc,
 };
@@ -15,7 +15,7 @@ use bevy::{
 
 use super::{Look, Paint, material::Shared};
 use crate::{
-    library::{Library, Primitive, Shading},
+    library::{Library, Primitive, Shading, Triangles, rounded_box},
     shape::Shape,
 };
 
@@ -30,8 +30,8 @@ pub enum MeshShape {
     Sphere,
     /// One unit across and long, along y.
     Cylinder,
-    /// Of this size.
-    Box(Vec3),
+    /// Of this size, with edges of this radius or else a slight bevel.
+    Box(Vec3, Option<f32>),
     /// A part of a model with its own look, and the model's thickness.
     Model(Arc<Primitive>, f32),
     /// The same, painted as the scene says.
@@ -47,7 +47,11 @@ impl MeshShape {
         match self {
             Self::Sphere => (0, [0; 3], 0),
             Self::Cylinder => (1, [0; 3], 0),
-            Self::Box(size) => (2, size.to_array().map(f32::to_bits), 0),
+            Self::Box(size, radius) => (
+                2,
+                size.to_array().map(f32::to_bits),
+                radius.map_or(1, f32::to_bits) as usize,
+            ),
             Self::Model(part, _) => (3, [0; 3], Arc::as_ptr(part).addr()),
             Self::Painted(part, _) => (5, [0; 3], Arc::as_ptr(part).addr()),
             Self::Outline(part) => (6, [0; 3], Arc::as_ptr(part).addr()),
@@ -60,7 +64,8 @@ impl MeshShape {
         match self {
             Self::Sphere => Primitive::of(&Sphere::new(0.5).mesh().uv(sectors, stacks)),
             Self::Cylinder => Primitive::of(&Cylinder::new(0.5, 1.0).mesh().resolution(sides).into()),
-            Self::Box(size) => bevelled_box(*size),
+            Self::Box(size, None) => rounded_box(*size, (BEVEL * size.min_element()).min(MAX_BEVEL), 1),
+            Self::Box(size, Some(radius)) => rounded_box(*size, *radius, if is_coarse { 1 } else { 4 }),
             Self::Model(part, _) => Primitive::clone(part),
             Self::Painted(part, _) => Primitive {
                 colors: Vec::new(),
@@ -74,7 +79,7 @@ impl MeshShape {
     pub(crate) fn look(&self, paint: Paint) -> Look {
         match self {
             Self::Sphere | Self::Cylinder => paint.look().with_thickness(1.0),
-            Self::Box(size) => paint.look().with_thickness(size.min_element()),
+            Self::Box(size, _) => paint.look().with_thickness(size.min_element()),
             Self::Model(part, thickness) => paint.look_on(part).with_thickness(*thickness),
             Self::Painted(part, thickness) => paint.look_over(part).with_thickness(*thickness),
             Self::Outline(part) => {
@@ -120,7 +125,11 @@ pub fn parts(shape: &Shape, has_own_materials: bool, library: &Library) -> Vec<(
         let rod = |radius: f64, length: f64| DVec3::new(2.0 * radius, length, 2.0 * radius).as_vec3();
         match *part {
             Shape::Sphere { radius } => add(MeshShape::Sphere, Vec3::ZERO, ball(radius)),
-            Shape::Box { size } => add(MeshShape::Box(size.as_vec3()), Vec3::ZERO, Vec3::ONE),
+            Shape::Box { size, rounding } => add(
+                MeshShape::Box(size.as_vec3(), rounding.map(|radius| radius as f32)),
+                Vec3::ZERO,
+                Vec3::ONE,
+            ),
             Shape::Cylinder { radius, length } => add(MeshShape::Cylinder, Vec3::ZERO, rod(radius, length)),
             Shape::Capsule { radius, length } => {
                 add(MeshShape::Cylinder, Vec3::ZERO, rod(radius, length));
@@ -128,21 +137,11 @@ pub fn parts(shape: &Shape, has_own_materials: bool, library: &Library) -> Vec<(
                     add(MeshShape::Sphere, Vec3::Y * end * length as f32, ball(radius));
                 }
             }
-            Shape::Mesh { ref path, fit, .. } => {
+            Shape::Mesh { .. } | Shape::Text { .. } | Shape::Svg { .. } => {
                 // The mesh that the solver has read, even if the file has changed since.
-                if let Ok(mesh) = library.frozen().mesh(path) {
-                    let (centre, scale) = mesh.fitting(fit);
-                    let thickness = (mesh.high - mesh.low).min_element();
-                    let mut add = |shape| add(shape, -centre * scale, Vec3::splat(scale));
-                    for part in mesh.parts.iter().cloned() {
-                        if !has_own_materials {
-                            add(MeshShape::Painted(part, thickness));
-                            continue;
-                        }
-                        if outline_material(&part).is_some() {
-                            add(MeshShape::Outline(part.clone()));
-                        }
-                        add(MeshShape::Model(part, thickness));
+                if let Some((mesh, centre, scale)) = part.model(&library.frozen()) {
+                    for shape in of_model(&mesh, has_own_materials) {
+                        add(shape, -centre * scale, Vec3::splat(scale));
                     }
                 }
             }
@@ -150,6 +149,20 @@ pub fn parts(shape: &Shape, has_own_materials: bool, library: &Library) -> Vec<(
         }
     });
     parts
+}
+
+pub fn of_model(mesh: &Triangles, has_own_materials: bool) -> Vec<MeshShape> {
+    let thickness = (mesh.high - mesh.low).min_element();
+    let mut shapes = Vec::new();
+    for part in mesh.parts.iter().cloned() {
+        if !has_own_materials {
+            shapes.push(MeshShape::Painted(part, thickness));
+            continue;
+        }
+        shapes.extend(outline_material(&part).map(|_| MeshShape::Outline(part.clone())));
+        shapes.push(MeshShape::Model(part, thickness));
+    }
+    shapes
 }
 
 pub fn triangle_mesh(positions: Vec<Vec3>, normals: Vec<Vec3>, indices: Vec<u32>) -> Mesh {
@@ -173,40 +186,6 @@ pub fn to_mesh(primitive: Primitive) -> Mesh {
         mesh.insert_attribute(Mesh::ATTRIBUTE_COLOR, primitive.colors);
     }
     mesh
-}
-
-/// Each face is a 4 by 4 grid whose rim bends halfway round the edges.
-fn bevelled_box(size: Vec3) -> Primitive {
-    let bevel = (BEVEL * size.min_element()).min(MAX_BEVEL);
-    let mut positions = Vec::new();
-    let mut normals = Vec::new();
-    let mut indices = Vec::new();
-    for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
-        let out = Vec3::AXES[axis] * sign;
-        let across = Vec3::AXES[(axis + 1) % 3] * sign;
-        let up = Vec3::AXES[(axis + 2) % 3];
-        let first = positions.len() as u32;
-        // Which side of the middle each grid line is on, and how far it has bent.
-        let lines = [
-            (-1.0, -FRAC_PI_4.tan()),
-            (-1.0, 0.0),
-            (1.0, 0.0),
-            (1.0, FRAC_PI_4.tan()),
-        ];
-        for (row, column) in lines.into_iter().flat_map(|row| lines.map(|column| (row, column))) {
-            let normal = (out + across * column.1 + up * row.1).normalize();
-            positions.push((out + across * column.0 + up * row.0) * (size / 2.0 - bevel) + normal * bevel);
-            normals.push(normal);
-        }
-        indices
-            .extend((0..9).flat_map(|cell| [0, 1, 5, 0, 5, 4].map(|corner| first + cell / 3 * 4 + cell % 3 + corner)));
-    }
-    Primitive {
-        positions,
-        normals,
-        indices,
-        ..default()
-    }
 }
 
 /// The place and the slope at `share` of the way along a Catmull-Rom spline.

@@ -5,6 +5,7 @@ use std::f32::consts::PI;
 use bevy::{
     camera::Exposure,
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
+    light::{CascadeShadowConfig, CascadeShadowConfigBuilder},
     math::DVec3,
     prelude::*,
     transform::helper::TransformHelper,
@@ -22,8 +23,16 @@ pub struct DrawView {
     pub pixel_size: f64,
     /// How strongly a liquid is lit, where 1 is usual.
     pub brightness: f32,
-    /// The light of the walls that a liquid mirrors, where 1 is the screen's white.
-    pub wall_light: f32,
+    /// The light of made-up walls for a liquid to mirror, where 1 is the screen's white.
+    pub wall_light: Option<f32>,
+    /// The screen's level for a unit of Bevy's light.
+    pub exposure: f32,
+    /// The strengths of ambient occlusion and of contact shadows, and how far they look in metres.
+    pub occlusion: f32,
+    pub contact_shadows: f32,
+    pub occlusion_reach: f32,
+    /// Leaves out soft shadows and caustics.
+    pub is_draft: bool,
     pub focus: Option<Focus>,
     /// Whether what is painted goes to an export, and not to the renderer.
     pub is_capturing: bool,
@@ -36,6 +45,8 @@ pub struct Focus {
     pub distance: f64,
     pub centre: DVec3,
     pub radius: f64,
+    /// From the floor up to the centre.
+    pub height: f64,
 }
 
 impl Default for DrawView {
@@ -45,7 +56,12 @@ impl Default for DrawView {
             picture_height: 1.0,
             pixel_size: 0.0,
             brightness: 1.0,
-            wall_light: 0.3,
+            wall_light: Some(0.3),
+            exposure: 1.0,
+            occlusion: 0.0,
+            contact_shadows: 0.0,
+            occlusion_reach: 0.0,
+            is_draft: false,
             focus: None,
             is_capturing: false,
         }
@@ -53,6 +69,22 @@ impl Default for DrawView {
 }
 
 impl DrawView {
+    /// With a focus, a sun has one shadow map, which is spent on the depths where the scene and its shadow are.
+    pub(super) fn cascades(&self) -> CascadeShadowConfig {
+        let fitted = |focus: Focus| {
+            let reach = (2.0 * focus.radius + focus.height) as f32;
+            let depth = self.eye.distance(focus.centre) as f32;
+            CascadeShadowConfigBuilder {
+                num_cascades: 1,
+                minimum_distance: (depth * 0.9 - reach).max(0.0),
+                // A studio's wall is nearly four radii behind the scene.
+                maximum_distance: depth + reach.max(4.2 * focus.radius as f32),
+                ..default()
+            }
+        };
+        self.focus.map(fitted).unwrap_or_default().into()
+    }
+
     /// The height of the picture in metres at the focus, or without one at `position`.
     pub(super) fn picture_height_near(&self, position: Vec3) -> f32 {
         let distance = match self.focus {
@@ -131,6 +163,7 @@ fn follow_camera(
     }
     // How bright a white surface that faces the sun looks. The floor stands in for lamps, which are not counted.
     let illuminance = suns.iter().map(|sun| sun.illuminance).fold(0.0, f32::max);
-    let white = illuminance / PI * exposure.copied().unwrap_or_default().exposure();
+    view.exposure = exposure.copied().unwrap_or_default().exposure();
+    let white = illuminance / PI * view.exposure;
     view.brightness = white.clamp(0.5, 1.5);
 }

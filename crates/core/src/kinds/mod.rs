@@ -13,6 +13,7 @@ pub mod ground;
 pub mod integrators;
 pub mod joint;
 pub mod launcher;
+pub mod light;
 pub mod measured_path;
 pub mod particles;
 pub mod pendulum_wave;
@@ -88,6 +89,7 @@ kinds! {
     double_pendulum::DoublePendulum,
     integrators::Integrators,
     measured_path::MeasuredPath,
+    light::Light,
 }
 
 fn record_of<K: Fields>(_: &K) -> &'static crate::settings::schema::Record {

@@ -20,6 +20,8 @@ pub struct Triangles {
     pub high: Vec3,
     /// The same triangles in the same order, as they are drawn.
     pub parts: Vec<Arc<Primitive>>,
+    /// The corners of convex pieces that make it up, where those are known.
+    pub convex_parts: Vec<Vec<Vec3>>,
 }
 
 impl Triangles {

@@ -1,11 +1,15 @@
 //! The files that a scene names, each read once.
 
 mod formats;
+mod lettering;
 pub mod material;
 mod mesh;
+mod panorama;
 mod picture;
 pub mod primitive;
+mod relief;
 pub mod rig;
+mod rounded_box;
 mod track;
 mod track_header;
 
@@ -20,11 +24,14 @@ use std::{
 
 use bevy::ecs::component::Component;
 pub use formats::with_tuned_springs;
+pub use lettering::Lettering;
 pub use material::{Alpha, Material, Shading, Texture};
 pub use mesh::Triangles;
+pub use panorama::Panorama;
 pub use picture::Bitmap;
 pub use primitive::Primitive;
 pub use rig::Rig;
+pub use rounded_box::rounded_box;
 pub use track::Track;
 
 use crate::{problem::unreadable, settings::FileName};
@@ -41,6 +48,7 @@ type Cache = HashMap<(PathBuf, TypeId), (SystemTime, Arc<dyn Any + Send + Sync>)
 pub struct Library {
     folder: PathBuf,
     cache: Arc<Mutex<Cache>>,
+    letterings: Arc<Mutex<lettering::Kept>>,
     /// Serves what has been read without looking whether the file has changed.
     is_frozen: bool,
 }
@@ -56,8 +64,7 @@ impl Library {
     pub fn in_folder(folder: &Path) -> Self {
         Self {
             folder: folder.into(),
-            cache: Arc::default(),
-            is_frozen: false,
+            ..Self::default()
         }
     }
 
@@ -100,6 +107,10 @@ impl Library {
             listed.push(format!("{} more", rig.omissions.len() - MAX_LISTED));
         }
         (!listed.is_empty()).then(|| format!("{} is shown without {}", name.0, listed.join(", ")))
+    }
+
+    pub fn panorama(&self, name: &FileName) -> Result<Arc<Panorama>, String> {
+        self.get(name, |path| Panorama::decode(&read_bytes(path)?))
     }
 
     pub fn track(&self, name: &FileName) -> Result<Arc<Track>, String> {

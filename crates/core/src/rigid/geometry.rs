@@ -16,13 +16,15 @@ use super::{
     pose,
 };
 use crate::{
-    library::{Library, Triangles},
+    library::{Library, Triangles, rounded_box},
     settings::FileName,
     shape::{MeshCollider, Shape},
 };
 
 /// The half-thickness that a flat mesh is given, as a share of its size.
 const FLATTEST: f32 = 0.005;
+/// A box that is rounded by less than this share of its shortest side collides as a sharp one, which is quicker.
+const MIN_ROUNDING: f64 = 0.1;
 /// Buoyancy is summed over up to this many cells along each axis.
 const CELLS: u32 = 6;
 
@@ -47,7 +49,7 @@ impl Geometry {
     pub fn new(shape: &Shape, is_free: bool, library: &Library) -> Arc<Self> {
         let mut parts = Vec::new();
         // Rapier's compounds hold only convex shapes.
-        let keeps_triangles = !is_free && matches!(shape, Shape::Mesh { .. });
+        let keeps_triangles = !is_free && matches!(shape, Shape::Mesh { .. } | Shape::Text { .. } | Shape::Svg { .. });
         shape.for_each_part(DVec3::ZERO, DQuat::IDENTITY, &mut |part, position, turn| {
             let shapes = solids(part, keeps_triangles, is_free, library);
             parts.extend(
@@ -56,6 +58,22 @@ impl Geometry {
                     .map(|(offset, shape)| (pose(position, turn) * Pose::from_translation(offset), shape)),
             );
         });
+        Self::of_parts(parts, matches!(shape, Shape::Box { .. }), is_free)
+    }
+
+    /// One piece of lettering, as a free body.
+    pub fn of_piece(piece: &Triangles) -> Arc<Self> {
+        let hulls = piece.convex_parts.iter().map(|part| hull(part));
+        Self::of_parts(
+            hulls
+                .map(|(offset, shape)| (Pose::from_translation(offset), shape))
+                .collect(),
+            false,
+            true,
+        )
+    }
+
+    fn of_parts(parts: Vec<(Pose, SharedShape)>, is_box: bool, is_free: bool) -> Arc<Self> {
         let solid = match parts.as_slice() {
             [(place, only)] if *place == Pose::IDENTITY => only.clone(),
             // A file that went missing after it was checked.
@@ -65,7 +83,7 @@ impl Geometry {
         let size = solid.compute_local_aabb().extents();
         // A convex body's mean shadow is a quarter of its surface (Cauchy). Any but a box is taken as an ellipsoid.
         let box_area = size.dot(Vec3::new(size.y, size.z, size.x)) / 2.0;
-        let frontal_area = if matches!(shape, Shape::Box { .. }) {
+        let frontal_area = if is_box {
             box_area
         } else {
             box_area * std::f32::consts::FRAC_PI_6
@@ -166,19 +184,20 @@ impl Geometry {
 fn solids(shape: &Shape, keeps_triangles: bool, is_free: bool, library: &Library) -> Vec<(Vec3, SharedShape)> {
     let solid = match *shape {
         Shape::Sphere { radius } => SharedShape::ball(radius as f32),
-        Shape::Box { size } => cuboid(size.as_vec3() / 2.0),
+        Shape::Box {
+            size,
+            rounding: Some(radius),
+        } if radius > MIN_ROUNDING * size.min_element() => {
+            return vec![hull(&rounded_box(size.as_vec3(), radius as f32, 2).positions)];
+        }
+        Shape::Box { size, .. } => cuboid(size.as_vec3() / 2.0),
         Shape::Capsule { radius, length } => SharedShape::capsule_y(length as f32 / 2.0, radius as f32),
         Shape::Cylinder { radius, length } => SharedShape::cylinder(length as f32 / 2.0, radius as f32),
         Shape::Compound { .. } => return Vec::new(),
-        Shape::Mesh {
-            ref path,
-            fit,
-            ref collider,
-        } => {
-            let Ok(mesh) = library.mesh(path) else {
+        Shape::Mesh { .. } | Shape::Text { .. } | Shape::Svg { .. } => {
+            let Some((mesh, centre, scale)) = shape.model(library) else {
                 return Vec::new();
             };
-            let (centre, scale) = mesh.fitting(fit);
             let fitted = |points: &[Vec3]| {
                 points
                     .iter()
@@ -193,14 +212,14 @@ fn solids(shape: &Shape, keeps_triangles: bool, is_free: bool, library: &Library
                 );
                 return triangles.into_iter().map(|triangles| (Vec3::ZERO, triangles)).collect();
             }
-            let pieces = (*collider == MeshCollider::Decomposed || !is_free)
-                .then(|| decomposed(path, &mesh, library))
-                .flatten();
-            let hulls: Vec<_> = pieces
-                .iter()
-                .flat_map(|pieces| &pieces.0)
-                .map(|piece| hull(&fitted(piece)))
-                .collect();
+            let pieces = match shape {
+                Shape::Mesh { path, collider, .. } if *collider == MeshCollider::Decomposed || !is_free => {
+                    decomposed(path, &mesh, library)
+                }
+                _ => None,
+            };
+            let pieces = pieces.as_ref().map_or(&mesh.convex_parts, |pieces| &pieces.0);
+            let hulls: Vec<_> = pieces.iter().map(|piece| hull(&fitted(piece))).collect();
             return if hulls.is_empty() {
                 vec![hull(&fitted(&mesh.positions))]
             } else {

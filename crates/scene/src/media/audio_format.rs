@@ -160,7 +160,7 @@ impl Container {
             }
             // ffmpeg writes this by default, though ISO 11172-3 allows one channel no more than 192 kb/s.
             Self::Mpeg => match after_id3(bytes) {
-                [0xff, 0xfc | 0xfd, 0xb0..=0xef, 0xc0.., ..] => Some("mono MP2 at more than 192 kb/s"),
+                [0xff, 0xfc | 0xfd, 0xb0..=0xef, 0xc0..=0xff, ..] => Some("mono MP2 at more than 192 kb/s"),
                 _ => None,
             },
             Self::Flac => None,

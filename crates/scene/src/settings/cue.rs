@@ -157,6 +157,12 @@ pub enum Event {
         #[setting(default = Move::Turn, rename = "move")]
         doing: Move,
     },
+    /// Starts an object again from its settings, so that a wall stands or a banner is whole once more.
+    Restart {
+        /// Its name.
+        #[setting(limits = OBJECT)]
+        object: String,
+    },
 }
 
 impl Ease {
@@ -255,6 +261,7 @@ impl Event {
     fn check(&self, scene: &Scene) -> Result<(), Refusal> {
         match self {
             Self::Grab { object, .. } if object != SHOTS => scene.get(&Path::object(object)).map(drop),
+            Self::Restart { object } => scene.get(&Path::object(object)).map(drop),
             Self::Perform { object, .. } if !matches!(scene.objects.get(object), Some(Object::Character(_))) => scene
                 .get(&Path::object(object))
                 .and(Err(Refusal(format!("`{object}` is not a Character")))),

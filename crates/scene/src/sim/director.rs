@@ -2,6 +2,7 @@
 
 use bevy::{ecs::prelude::*, math::Vec3};
 use kinetarium_core::{
+    edits,
     kinds::{character::Perform, launcher::Shoot},
     outputs::{Picking, Points},
     tick::{Blast, Clock, Grip, Hand, ObjectId, PendingEvents},
@@ -222,6 +223,12 @@ impl Director {
             Event::Perform { object, doing } => {
                 if let Some(entity) = host.entity(&object) {
                     host.world().trigger(Perform { entity, doing });
+                }
+            }
+            Event::Restart { object } => {
+                if let Some(entity) = host.entity(&object) {
+                    edits::restart(host.world(), entity);
+                    edits::apply(host.world());
                 }
             }
             Event::Action { name } => {

@@ -4,14 +4,20 @@ mod grid;
 #[cfg(feature = "gpu")]
 mod on_gpu;
 mod surface;
+mod wetness;
 
 use bevy::{
     asset::{RenderAssetUsages, load_internal_asset, uuid_handle},
     camera::visibility::NoFrustumCulling,
     core_pipeline::prepass::DepthPrepass,
     image::ImageSampler,
+    mesh::MeshVertexBufferLayoutRef,
+    pbr::{MaterialPipeline, MaterialPipelineKey, ScreenSpaceTransmission},
     prelude::*,
-    render::render_resource::{AsBindGroup, Extent3d, ShaderType, TextureDimension, TextureFormat},
+    render::render_resource::{
+        AsBindGroup, Extent3d, RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError, TextureDimension,
+        TextureFormat,
+    },
     shader::ShaderRef,
 };
 pub use grid::DensityGrid;
@@ -19,8 +25,12 @@ use half::f16;
 #[cfg(feature = "gpu")]
 pub(super) use on_gpu::{show_dots, show_surfaces};
 pub use surface::{ISO_LEVEL, IsoSurface};
+pub use wetness::show_wetness;
 
-use super::{Canvas, DrawCamera, DrawView, canvas::DrawOrder, shapes::triangle_mesh, spawn_part};
+use super::{
+    Ambience, AmbienceUniform, AmbientMaterial, Canvas, DrawCamera, DrawView, Features, canvas::DrawOrder,
+    shapes::triangle_mesh, spawn_part,
+};
 use crate::kinds::fluid::Fluid;
 
 const SHADER: Handle<Shader> = uuid_handle!("6b696e65-7461-7269-756d-000000000005");
@@ -35,10 +45,14 @@ pub struct Parameters {
     glow: f32,
     cell: f32,
     brightness: f32,
+    /// It is negative where there are no made-up walls.
     wall_light: f32,
+    cloudiness: f32,
+    caustics: f32,
 }
 
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
+#[bind_group_data(Features)]
 pub struct LiquidMaterial {
     #[uniform(0)]
     parameters: Parameters,
@@ -48,6 +62,33 @@ pub struct LiquidMaterial {
     /// It stands in for `color` and `clarity`.
     #[texture(3, dimension = "3d")]
     tints: Option<Handle<Image>>,
+    #[uniform(110)]
+    ambience: AmbienceUniform,
+    #[texture(111, dimension = "3d")]
+    #[sampler(112)]
+    shading_fullness: Option<Handle<Image>>,
+    #[texture(113, dimension = "3d")]
+    wetness: Option<Handle<Image>>,
+}
+
+impl AmbientMaterial for LiquidMaterial {
+    fn ambience(&self) -> &AmbienceUniform {
+        &self.ambience
+    }
+
+    fn set_ambience(&mut self, ambience: &Ambience) {
+        Ambience {
+            uniform: self.ambience,
+            fullness: self.shading_fullness,
+            wetness: self.wetness,
+        } = ambience.clone();
+    }
+}
+
+impl From<&LiquidMaterial> for Features {
+    fn from(material: &LiquidMaterial) -> Self {
+        material.ambience.features()
+    }
 }
 
 impl Material for LiquidMaterial {
@@ -55,8 +96,23 @@ impl Material for LiquidMaterial {
         SHADER.into()
     }
 
+    fn specialize(
+        _: &MaterialPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        _: &MeshVertexBufferLayoutRef,
+        key: MaterialPipelineKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        key.bind_group_data.define(descriptor);
+        Ok(())
+    }
+
     fn reads_view_transmission_texture(&self) -> bool {
         true
+    }
+
+    /// It is drawn before all glass, so that it shows through a bowl.
+    fn depth_bias(&self) -> f32 {
+        -1e6
     }
 
     fn enable_prepass() -> bool {
@@ -81,6 +137,7 @@ pub struct Liquid {
     /// What was painted in this frame.
     painted: Option<(IsoSurface, Parameters)>,
     part: Option<Part>,
+    wetness: wetness::WetnessMap,
     #[cfg(feature = "gpu")]
     pub on_gpu: on_gpu::OnGpu,
 }
@@ -91,6 +148,8 @@ struct Part {
     fullness: Handle<Image>,
     tints: Handle<Image>,
     material: Handle<LiquidMaterial>,
+    /// Those of its latest material.
+    parameters: Option<Parameters>,
 }
 
 impl Part {
@@ -109,14 +168,19 @@ impl Part {
             fullness: images.reserve_handle(),
             tints: images.reserve_handle(),
             material,
+            parameters: None,
         }
     }
 
-    fn material(&self, parameters: Parameters, is_tinted: bool) -> LiquidMaterial {
+    fn material(&mut self, parameters: Parameters, is_tinted: bool) -> LiquidMaterial {
+        self.parameters = Some(parameters.clone());
         LiquidMaterial {
             fullness: self.fullness.clone(),
             tints: is_tinted.then(|| self.tints.clone()),
             parameters,
+            ambience: default(),
+            shading_fullness: None,
+            wetness: None,
         }
     }
 }
@@ -141,7 +205,25 @@ impl Liquid {
             glow: settings.glow as f32,
             cell: grid.cell.max_element(),
             brightness: view.brightness,
-            wall_light: view.wall_light,
+            wall_light: view.wall_light.unwrap_or(-1.0),
+            cloudiness: settings.cloudiness as f32,
+            caustics: settings.caustics as f32,
+        }
+    }
+
+    /// Has it shade and wet the other things in the picture, if it does so.
+    pub(super) fn add_to(&self, ambience: &mut Ambience, is_draft: bool) {
+        self.wetness.add_to(ambience);
+        let Some(part) = self.part.as_ref().filter(|_| !is_draft) else {
+            return;
+        };
+        if let Some(own) = part.parameters.as_ref().filter(|own| own.caustics > 0.0) {
+            ambience.fullness = Some(part.fullness.clone());
+            ambience.uniform.grid_from_world = own.grid_from_world;
+            // Half, since the eye's way through the liquid tints the same light again.
+            ambience.uniform.absorption = -own.color.max(Vec3::splat(0.002)).map(f32::ln) / own.clarity / 2.0;
+            ambience.uniform.caustics = own.caustics;
+            ambience.uniform.cell = own.cell;
         }
     }
 
@@ -224,21 +306,31 @@ pub(super) fn show(
     Ok(())
 }
 
-/// Marks a camera whose depth prepass is there only for liquids.
+/// Marks a camera whose depth prepass was added here.
 #[derive(Component)]
 pub(super) struct LiquidPrepass;
 
-/// The prepass costs time, so a camera has it only while there is a liquid or glass.
+/// The prepass costs time, so a camera has it only while something needs it.
 pub(super) fn toggle_depth_prepass(
     mut commands: Commands,
     cameras: Query<(Entity, Has<DepthPrepass>, Has<LiquidPrepass>), With<DrawCamera>>,
-    liquids: Query<(), Or<(With<MeshMaterial3d<LiquidMaterial>>, With<super::shading::Refracts>)>>,
+    clear_things: Query<(), Or<(With<MeshMaterial3d<LiquidMaterial>>, With<super::shading::Refracts>)>>,
+    view: Res<DrawView>,
 ) {
-    for (camera, has_prepass, is_for_liquids) in cameras {
-        if !liquids.is_empty() && !has_prepass {
-            commands.entity(camera).try_insert((DepthPrepass, LiquidPrepass));
-        } else if liquids.is_empty() && is_for_liquids {
-            commands.entity(camera).try_remove::<(DepthPrepass, LiquidPrepass)>();
+    /// Each step copies the picture, so that what it draws shows the clear things of the steps before.
+    const MAX_STEPS: usize = 4;
+    let is_needed = !clear_things.is_empty() || view.occlusion > 0.0 || view.contact_shadows > 0.0;
+    for (camera, has_prepass, is_ours) in cameras {
+        let mut camera = commands.entity(camera);
+        if is_needed && (is_ours || !has_prepass) {
+            let steps = clear_things.count().clamp(1, MAX_STEPS);
+            camera.try_insert((
+                DepthPrepass,
+                LiquidPrepass,
+                ScreenSpaceTransmission { steps, ..default() },
+            ));
+        } else if is_ours {
+            camera.try_remove::<(DepthPrepass, LiquidPrepass)>();
         }
     }
 }

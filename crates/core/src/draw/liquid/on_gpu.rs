@@ -127,7 +127,8 @@ pub fn show_surfaces(
             &mut meshes,
             &mut copies,
         )?;
-        materials.insert(&part.material, part.material(parameters, surface.tints.is_some()))?;
+        let material = part.material(parameters, surface.tints.is_some());
+        materials.insert(&part.material, material)?;
         let fullness = (&part.fullness, surface.fullness, TextureFormat::R8Unorm);
         let tints = (surface.tints).map(|texels| (&part.tints, texels, TextureFormat::Rgba16Float));
         for (handle, texels, format) in [fullness].into_iter().chain(tints) {

@@ -5,17 +5,12 @@
 #import bevy_pbr::{
     forward_io::VertexOutput,
     mesh_bindings::mesh,
-    mesh_view_bindings::{view, view_transmission_sampler, view_transmission_texture},
-    pbr_functions::{apply_pbr_lighting, calculate_view, main_pass_post_lighting_processing},
+    pbr_functions::{calculate_view, main_pass_post_lighting_processing},
     pbr_types::{STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT, pbr_input_new},
-    view_transformations::{depth_ndc_to_view_z, frag_coord_to_uv, ndc_to_uv, position_world_to_ndc},
+    view_transformations::{frag_coord_to_uv, position_world_to_ndc},
 }
-#ifdef TONEMAP_IN_SHADER
-#import bevy_core_pipeline::tonemapping::approximate_inverse_tone_mapping
-#endif
-#ifdef DEPTH_PREPASS
-#import bevy_pbr::prepass_utils::prepass_depth
-#endif
+#import kinetarium::lighting::{SURFACE_LEVEL, from_lamps, from_surroundings}
+#import kinetarium::refraction::{gap_behind, picture, screen_uv}
 
 struct Parameters {
     grid_from_world: mat4x4<f32>,
@@ -26,6 +21,8 @@ struct Parameters {
     cell: f32,
     brightness: f32,
     wall_light: f32,
+    cloudiness: f32,
+    caustics: f32,
 }
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> liquid: Parameters;
@@ -35,26 +32,25 @@ struct Parameters {
 
 const REFRACTIVE_INDEX: f32 = 1.33;
 const STRIDES: i32 = 14;
+const HALVINGS: i32 = 6;
 const MAX_TINT_SAMPLES: f32 = 48.0;
 // Only this share of the true bend is shown, since what the ray would really meet is often hidden or off the screen.
-const BEND: f32 = 0.45;
+const BEND: f32 = 0.6;
 
-// How much liquid lies along a ray, in strides that grow.
+// How far a ray goes in the liquid. Strides that grow pass the far side, and halving then finds it.
 fn thickness(start: vec3<f32>, direction: vec3<f32>) -> f32 {
-    var place = (liquid.grid_from_world * vec4(start, 1.0)).xyz;
+    let first = (liquid.grid_from_world * vec4(start, 1.0)).xyz;
     let way = (liquid.grid_from_world * vec4(direction, 0.0)).xyz;
+    var inside = 0.0;
     var stride = liquid.cell;
-    var total = 0.0;
-    var is_inside = 1.0;
-    for (var count = 0; count < STRIDES && is_inside > 0.02; count++) {
-        let full = textureSampleLevel(fullness, fullness_sampler, place + way * stride * 0.5, 0.0).r;
-        let share = smoothstep(0.1, 0.7, full);
-        total += stride * share * is_inside;
-        is_inside *= saturate(share * 3.0);
-        place += way * stride;
-        stride *= 1.22;
+    var halvings = 0;
+    for (var count = 0; count < STRIDES + HALVINGS && halvings < HALVINGS; count++) {
+        let is_full = textureSampleLevel(fullness, fullness_sampler, first + way * (inside + stride), 0.0).r > SURFACE_LEVEL;
+        inside += stride * f32(is_full);
+        halvings += i32(halvings > 0 || !is_full);
+        stride *= select(1.22, 0.5, halvings > 0);
     }
-    return total;
+    return inside;
 }
 
 // What a stretch of liquid does to light.
@@ -90,14 +86,20 @@ fn medium(start: vec3<f32>, direction: vec3<f32>, distance: f32) -> Medium {
     return Medium(total.w, exp(-total.rgb), tint.rgb / tint.w);
 }
 
-// How far behind this fragment the solid at `uv` is. It is negative for one in front.
-fn gap(uv: vec2<f32>, depth: f32) -> f32 {
-#ifdef DEPTH_PREPASS
-    let pixel = view.viewport.xy + clamp(uv * view.viewport.zw, vec2(0.0), view.viewport.zw - 1.0);
-    return depth_ndc_to_view_z(depth) - depth_ndc_to_view_z(max(prepass_depth(vec4(pixel, 0.0, 0.0), 0u), 1e-9));
-#else
-    return 1e9;
-#endif
+// The solid that a mirrored ray meets in the picture, and in alpha how sure that is.
+fn mirrored_solid(start: vec3<f32>, direction: vec3<f32>) -> vec4<f32> {
+    var stride = liquid.cell;
+    var place = start;
+    for (var count = 0; count < STRIDES; count++) {
+        place += direction * stride;
+        let ndc = position_world_to_ndc(place);
+        let gap = gap_behind(screen_uv(place), ndc.z);
+        if ndc.z > 0.0 && gap < 0.0 && gap > -1.5 * stride {
+            return vec4(picture(screen_uv(place)).rgb, 1.0) * smoothstep(1.0, 0.9, max(abs(ndc.x), abs(ndc.y)));
+        }
+        stride *= 1.25;
+    }
+    return vec4(0.0);
 }
 
 // The room as a ripple mirrors it: a ring of tall windows, whose edges show each wave.
@@ -139,23 +141,21 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let own_uv = frag_coord_to_uv(in.position.xy);
     let ray = normalize(mix(-toward_eye, refract(-toward_eye, normal, 1.0 / REFRACTIVE_INDEX), BEND));
     let whole = max(thickness(in.world_position.xyz, ray), liquid.cell * (0.4 + in.uv.y));
-    let straight = clamp(gap(own_uv, in.position.z), 0.0, whole);
-    var uv = ndc_to_uv(position_world_to_ndc(in.world_position.xyz + ray * straight).xy);
+    let straight = clamp(gap_behind(own_uv, in.position.z), 0.0, whole);
+    var uv = screen_uv(in.world_position.xyz + ray * straight);
     // What stands in front of the liquid must not show in it.
-    uv = select(uv, own_uv, gap(uv, in.position.z) < 0.0);
-    let crossed = medium(in.world_position.xyz, ray, clamp(gap(uv, in.position.z), 0.0, whole));
-    var behind = textureSampleLevel(view_transmission_texture, view_transmission_sampler, uv, 0.0);
-#ifdef TONEMAP_IN_SHADER
-    behind = approximate_inverse_tone_mapping(behind, view.color_grading);
-#endif
+    uv = select(uv, own_uv, gap_behind(uv, in.position.z) < 0.0);
+    let crossed = medium(in.world_position.xyz, ray, clamp(gap_behind(uv, in.position.z), 0.0, whole));
+    let behind = picture(uv);
 
     // The light that the liquid scatters deepens on the way, as the light from behind does.
     let murk = 1.0 - exp(-crossed.depth);
-    let scattered = pow(crossed.tint, vec3(0.7 + 0.7 * murk)) * (0.12 + 0.88 * murk);
-    let through = behind.rgb * crossed.transmittance * (1.0 - 0.5 * murk);
+    let scattered = pow(crossed.tint, vec3(0.7 + 0.7 * murk)) * murk * liquid.cloudiness;
+    let through = behind.rgb * crossed.transmittance * (1.0 - 0.5 * murk * liquid.cloudiness);
 
     var foam = 0.0;
-    if in.uv.x > 0.02 {
+    // A lone drop is clear.
+    if in.uv.x > 0.02 && in.uv.y < 0.5 {
         let place = in.world_position.xyz / liquid.cell;
         let speckle = 0.5 * grain(place * 1.1) + 0.5 * grain(place.zxy * 3.3);
         foam = smoothstep(0.1, 0.9, in.uv.x * (0.3 + 1.4 * speckle)) * liquid.foam;
@@ -163,9 +163,10 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
 
     var pbr = pbr_input_new();
     pbr.material.base_color = vec4(mix(scattered * 0.3, vec3(0.9, 0.95, 1.0), foam), 1.0);
-    pbr.material.perceptual_roughness = mix(0.11, 0.6, foam);
-    pbr.material.reflectance = vec3(0.45);
+    pbr.material.perceptual_roughness = mix(0.09, 0.6, foam);
+    pbr.material.reflectance = vec3(0.55);
     pbr.material.flags |= STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT;
+    pbr.material.emissive = vec4(0.0);
     pbr.flags = mesh[in.instance_index].flags;
     pbr.frag_coord = in.position;
     pbr.world_position = in.world_position;
@@ -175,8 +176,12 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
 
     // Schlick's form of Fresnel's law, a little stronger than water's, as a dark room needs.
     let mirrored = 0.03 + 0.97 * pow(1.0 - facing, 4.6);
-    let clear = mix(through + scattered * (0.1 * liquid.brightness + 0.6 * liquid.glow), sky(reflect(-toward_eye, normal)) * liquid.brightness, mirrored);
-    let color = apply_pbr_lighting(pbr).rgb + mix(clear, vec3(0.2, 0.25, 0.3) * liquid.brightness, foam);
+    let reflection = reflect(-toward_eye, normal);
+    let solid = mirrored_solid(in.world_position.xyz, reflection);
+    let room = sky(reflection) * liquid.brightness * f32(liquid.wall_light >= 0.0);
+    let clear = mix(through + scattered * (0.1 * liquid.brightness + 0.6 * liquid.glow), room * (1.0 - solid.a) + solid.rgb, mirrored);
+    let lit = from_lamps(pbr) + from_surroundings(pbr) * (1.0 - solid.a * (1.0 - max(foam, murk * liquid.cloudiness)));
+    let color = lit + mix(clear, vec3(0.2, 0.25, 0.3) * liquid.brightness, foam);
     let opacity = mix(behind.a, 1.0, max(max(murk, foam), mirrored));
     return main_pass_post_lighting_processing(pbr, vec4(color, opacity));
 }

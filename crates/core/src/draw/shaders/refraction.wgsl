@@ -30,6 +30,19 @@ fn gap_behind(uv: vec2<f32>, depth: f32) -> f32 {
 #endif
 }
 
+fn is_behind_solid(fragment: vec4<f32>) -> bool {
+#ifdef DEPTH_PREPASS
+    // At a solid's edge, some of a pixel's samples may be behind it.
+    var nearest = prepass_depth(fragment, 0u);
+#ifdef MULTISAMPLED
+    nearest = max(max(nearest, prepass_depth(fragment, 1u)), max(prepass_depth(fragment, 2u), prepass_depth(fragment, 3u)));
+#endif
+    return nearest > fragment.z;
+#else
+    return true;
+#endif
+}
+
 fn picture(uv: vec2<f32>) -> vec4<f32> {
     let color = textureSampleLevel(view_transmission_texture, view_transmission_sampler, uv, 0.0);
 #ifdef TONEMAP_IN_SHADER

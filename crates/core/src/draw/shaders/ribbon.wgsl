@@ -5,6 +5,10 @@
 #import bevy_core_pipeline::tonemapping::tone_mapping
 #endif
 
+#ifdef SUBMERGED
+#import kinetarium::refraction::is_behind_solid
+#endif
+
 // A thinner ribbon would break up, so it is drawn this wide and fainter.
 const MIN_HALF_PIXELS: f32 = 1.0;
 
@@ -39,7 +43,10 @@ fn vertex(in: Vertex) -> Fragment {
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    let cover = saturate(in.color.a) * (1.0 - smoothstep(0.3, 1.0, abs(in.across)));
+    var cover = saturate(in.color.a) * (1.0 - smoothstep(0.3, 1.0, abs(in.across)));
+#ifdef SUBMERGED
+    cover *= select(0.55, 0.0, is_behind_solid(in.position));
+#endif
     var color = in.color;
 #ifdef TONEMAP_IN_SHADER
     color = tone_mapping(color, view.color_grading);

@@ -4,16 +4,16 @@
 
 #import bevy_pbr::{
     forward_io::VertexOutput,
-    mesh_functions::get_tag,
-    mesh_view_bindings::{lights, view},
+    mesh_bindings::mesh,
+    mesh_functions::{get_tag, get_world_from_local},
+    mesh_view_bindings::view,
     pbr_bindings,
-    pbr_fragment::pbr_input_from_standard_material,
-    pbr_functions::{alpha_discard, apply_pbr_lighting, main_pass_post_lighting_processing},
-    pbr_types::PbrInput,
+    pbr_functions::{calculate_view, main_pass_post_lighting_processing},
+    pbr_types::{PbrInput, STANDARD_MATERIAL_FLAGS_ALPHA_MODE_BLEND, STANDARD_MATERIAL_FLAGS_ALPHA_MODE_RESERVED_BITS, pbr_input_new},
 }
-#ifdef REFRACTION
-#import kinetarium::refraction::{gap_behind, picture_at, screen_uv}
-#endif
+#import kinetarium::lamps::{cluster_at, lamp_at, lamp_count}
+#import kinetarium::lighting::{from_lamps, from_surroundings, shade, wetted}
+#import kinetarium::refraction::{gap_behind, is_behind_solid, picture_at, screen_uv}
 
 const MAX_GLOW: f32 = 16.0;
 
@@ -49,28 +49,84 @@ fn tangent_frame(position: vec3<f32>, normal: vec3<f32>, uv: vec2<f32>) -> mat3x
     return mat3x3(tangent, side * -sign(dot(side, along_v)), normal);
 }
 
+// The material at one fragment. Bevy's own function for this branches on the material's flags, which liquid.wgsl says
+// not to. A texture that the material lacks is white, so all are read.
+fn surface_at(in: VertexOutput) -> PbrInput {
+    var pbr = pbr_input_new();
+    pbr.material = pbr_bindings::material;
+    pbr.flags = mesh[in.instance_index].flags;
+    pbr.frag_coord = in.position;
+    pbr.world_position = in.world_position;
+#ifdef VIEW_PROJECTION_ORTHOGRAPHIC
+    pbr.is_orthographic = true;
+#endif
+    pbr.V = calculate_view(in.world_position, pbr.is_orthographic);
+    pbr.material.thickness *= length(get_world_from_local(in.instance_index) * vec4(normalize(in.world_normal), 0.0));
+#ifdef VERTEX_COLORS
+    pbr.material.base_color *= in.color;
+#endif
+#ifdef VERTEX_UVS_A
+#ifdef VERTEX_UVS_B
+    let uv_b = in.uv_b;
+#else
+    let uv_b = in.uv;
+#endif
+#ifdef STANDARD_MATERIAL_BASE_COLOR_UV_B
+    let color_uv = uv_b;
+#else
+    let color_uv = in.uv;
+#endif
+#ifdef STANDARD_MATERIAL_EMISSIVE_UV_B
+    let emissive_uv = uv_b;
+#else
+    let emissive_uv = in.uv;
+#endif
+#ifdef STANDARD_MATERIAL_METALLIC_ROUGHNESS_UV_B
+    let finish_uv = uv_b;
+#else
+    let finish_uv = in.uv;
+#endif
+#ifdef STANDARD_MATERIAL_OCCLUSION_UV_B
+    let occlusion_uv = uv_b;
+#else
+    let occlusion_uv = in.uv;
+#endif
+    pbr.material.base_color *= textureSample(pbr_bindings::base_color_texture, pbr_bindings::base_color_sampler, color_uv);
+    pbr.material.emissive *= textureSample(pbr_bindings::emissive_texture, pbr_bindings::emissive_sampler, emissive_uv);
+    let finish = textureSample(pbr_bindings::metallic_roughness_texture, pbr_bindings::metallic_roughness_sampler, finish_uv);
+    pbr.material.metallic *= finish.b;
+    pbr.material.perceptual_roughness *= finish.g;
+    let openness = textureSample(pbr_bindings::occlusion_texture, pbr_bindings::occlusion_sampler, occlusion_uv).r;
+    pbr.diffuse_occlusion = vec3(mix(1.0, openness, extension.occlusion_strength));
+#endif
+    return pbr;
+}
+
 #ifdef TOON
-// MToon 1.0. The first sun draws the edge of the shade, and all lights together give the level.
+// MToon 1.0. As in its other renderers, light never takes a colour past the one that was painted.
 fn toon(in: PbrInput, uv: vec2<f32>) -> vec3<f32> {
-    let sun = lights.directional_lights[0].direction_to_light;
-    let key = normalize(select(sun, in.V, lights.n_directional_lights == 0u) + 1e-6);
+    let shaded = extension.shade * textureSample(shade_map, pbr_bindings::base_color_sampler, uv).rgb;
+    let softness = max(1.0 - extension.toony, 0.01);
     var probe = in;
     probe.material.base_color = vec4(1.0);
-    probe.material.emissive = vec4(0.0);
     probe.material.reflectance = vec3(0.0);
-    probe.N = key;
-    probe.flags = 0u;
-    let light = apply_pbr_lighting(probe).rgb;
+    probe.N = normalize(in.V + vec3(0.0, 0.9, 0.0));
+    var light = from_surroundings(probe);
+    var lit = light * 0.5;
+    let cluster = cluster_at(in.world_position.xyz, in.frag_coord.xy, in.is_orthographic);
+    for (var number = 0u; number < lamp_count(cluster); number++) {
+        let lamp = lamp_at(number, cluster, in.world_position.xyz);
+        let own = lamp.irradiance * view.exposure / 3.1415927;
+        light += own;
+        lit += own * saturate((dot(in.N, lamp.toward) + extension.shift) / (2.0 * softness) + 0.5);
+    }
     let level = light / max(max(light.r, light.g), max(light.b, 1.0));
-
-    let softness = max(1.0 - extension.toony, 0.01);
-    let lit = saturate((dot(in.N, key) + extension.shift) / (2.0 * softness) + 0.5);
-    let shade = extension.shade * textureSample(shade_map, pbr_bindings::base_color_sampler, uv).rgb;
+    let color = mix(shaded, in.material.base_color.rgb, saturate(1.3 * lit / max(light, vec3(1e-6))));
     let right = normalize(vec3(in.V.z, 0.0, -in.V.x) + 1e-6);
     let matcap_uv = 0.5 + 0.495 * vec2(dot(right, in.N), -dot(cross(in.V, right), in.N));
     let matcap = extension.matcap * textureSample(matcap_map, pbr_bindings::base_color_sampler, matcap_uv).rgb;
     let rim = extension.rim * pow(saturate(1.0 - dot(in.N, in.V) + extension.rim_lift), max(extension.rim_power, 1e-3));
-    return (mix(shade, in.material.base_color.rgb, lit) + matcap + rim) * level + in.material.emissive.rgb;
+    return (color + matcap + rim) * level + in.material.emissive.rgb;
 }
 #endif
 
@@ -108,23 +164,21 @@ fn refracting(in: PbrInput) -> vec4<f32> {
     // The far side mirrors the lights too, which is what shows a clear thing in a dark room.
     var back = in;
     back.material.base_color = vec4(0.0, 0.0, 0.0, 1.0);
-    back.material.emissive = vec4(0.0);
     back.N = inward;
     back.V = -inside;
     back.flags = 0u;
-    let glints = apply_pbr_lighting(back).rgb * sqrt(through) * roundness;
+    let glints = (from_lamps(back) + from_surroundings(back)) * sqrt(through) * roundness;
     let cover = 1.0 - (1.0 - behind.a) * dot(through, vec3(1.0 / 3.0));
-    return vec4(apply_pbr_lighting(front).rgb + behind.rgb * through + glints, cover);
+    return vec4(shade(front) + behind.rgb * through + glints, cover);
 }
 #endif
 
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
-    var pbr = pbr_input_from_standard_material(in, is_front);
+    var pbr = surface_at(in);
     let tag = unpack4x8unorm(get_tag(in.instance_index));
     let tint = select(pow((tag.rgb + 0.055) / 1.055, vec3(2.4)), tag.rgb / 12.92, tag.rgb <= vec3(0.04045));
     pbr.material.base_color *= vec4(tint, 1.0);
-    pbr.diffuse_occlusion = mix(vec3(1.0), pbr.diffuse_occlusion, extension.occlusion_strength);
     let side = select(-1.0, 1.0, is_front);
     let outward = normalize(in.world_normal);
     pbr.world_normal = outward * side;
@@ -153,7 +207,13 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
 #endif
 #endif
 
-    pbr.material.base_color = alpha_discard(pbr.material, pbr.material.base_color);
+    let blends = (pbr.material.flags & STANDARD_MATERIAL_FLAGS_ALPHA_MODE_RESERVED_BITS) == STANDARD_MATERIAL_FLAGS_ALPHA_MODE_BLEND;
+#ifdef MAY_DISCARD
+    if pbr.material.base_color.a < pbr.material.alpha_cutoff {
+        discard;
+    }
+#endif
+    pbr.material.base_color.a = select(1.0, pbr.material.base_color.a, blends);
     let color = pbr.material.base_color.rgb;
     // Brightest where it faces the eye, like a lamp in opal glass, so that a glowing ball stays round.
     let facing = saturate(dot(pbr.N, pbr.V));
@@ -163,13 +223,21 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
     var lit = pbr.material.base_color;
 #else ifdef TOON
     var lit = vec4(toon(pbr, uv), pbr.material.base_color.a);
+#else ifdef VEIL
+    // It hides more where it is seen at a slant, and mirrors fully however clear it is.
+    let opacity = mix(pbr.material.base_color.a, 1.0, pow(1.0 - facing, 4.0));
+    pbr.material.base_color = vec4(color * pbr.material.base_color.a, 1.0);
+    var lit = vec4((shade(pbr) + glow) / opacity - glow, opacity);
+#ifdef SUBMERGED
+    lit.a *= f32(!is_behind_solid(in.position));
+#endif
 #else ifdef REFRACTION
     var lit = refracting(pbr);
 #else
     // Fibres that stand up scatter most where they are seen from the side, and hide the weave between them.
     let sheen = extension.sheen * mix(sqrt(color), vec3(1.0), 0.08) * pow(1.0 - facing, 2.5);
     pbr.material.base_color = vec4(color * (1.0 - 0.45 * extension.sheen) + sheen, pbr.material.base_color.a);
-    var lit = apply_pbr_lighting(pbr);
+    var lit = vec4(shade(wetted(pbr)), pbr.material.base_color.a);
 #endif
     return main_pass_post_lighting_processing(pbr, lit + vec4(glow, 0.0));
 }

@@ -63,9 +63,7 @@ impl ObjectKind for Body {
         if self.is_free() && (self.velocity != DVec3::ZERO || context.has_ground()) {
             let stand_in = match self.shape {
                 Shape::Sphere { .. } => self.shape.clone(),
-                _ => Shape::Box {
-                    size: (region.max - region.min).max(DVec3::splat(1e-3)),
-                },
+                _ => Shape::cuboid((region.max - region.min).max(DVec3::splat(1e-3))),
             };
             let geometry = Geometry::primitive(&stand_in, true);
             let law = Ballistics::of(

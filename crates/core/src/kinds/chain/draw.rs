@@ -10,7 +10,7 @@ use kinetarium_solvers::{chain::align, random::Random};
 
 use super::{Chain, ChainStyle};
 use crate::{
-    draw::{Canvas, Figure, Paint, Sheet, spline},
+    draw::{Canvas, DrawView, Figure, Paint, Sheet, spline},
     library::Primitive,
     prelude::*,
     track::Shown,
@@ -20,6 +20,9 @@ use crate::{
 const VERTEX_BUDGET: usize = 120_000;
 /// The number of rings along a smooth strand.
 const RINGS: usize = 48;
+
+/// The surface `Hair` draws this many for each strand of a lock.
+const FINE_HAIRS: usize = 10;
 
 /// A place on the smooth line through a strand's points.
 #[derive(Clone, Copy)]
@@ -79,6 +82,10 @@ pub fn paint_strands(points: &[Point], segments: u32, look: &Look, canvas: &mut 
             }
             ChainStyle::Ribbon { width, twist_deg } => {
                 ribbon(&line, width as f32, twist_deg.to_radians() as f32, &mut sheet);
+            }
+            ChainStyle::Lock { .. } if look.finish.surface == Surface::Hair => {
+                let count = (FINE_HAIRS * hairs).min(allowance / rings / 2).max(1);
+                fine_lock(&line, count, number, &canvas.view, &mut sheet);
             }
             ChainStyle::Lock { .. } => lock(&line, hairs.min(allowance / rings / 4).max(1), number, &mut sheet),
             ChainStyle::Beads => {}
@@ -175,8 +182,33 @@ fn ribbon(line: &[Ring], width: f32, twist: f32, sheet: &mut Sheet) {
     sheet.triangulate_grid(line.len(), 2);
 }
 
-/// Thin tubes round the line: gathered at the root, full in the middle, and ending at different lengths.
 fn lock(line: &[Ring], strands: usize, seed: usize, sheet: &mut Sheet) {
+    for_each_hair(line, strands, seed, |hair| tube(hair, 4, sheet));
+}
+
+/// Strips that face the eye. They take the lock's own normal, so that one highlight runs across them all.
+fn fine_lock(line: &[Ring], strands: usize, seed: usize, view: &DrawView, sheet: &mut Sheet) {
+    for_each_hair(line, strands, seed, |hair| {
+        for (ring, middle) in hair.iter().zip(line) {
+            let along = ring.rotation * Vec3::Y;
+            let sight = (view.eye.as_vec3() - ring.centre)
+                .reject_from_normalized(along)
+                .normalize_or(Vec3::Z);
+            let outward = (ring.centre - middle.centre) / middle.radius.max(1e-6);
+            // Little light gets to the hairs inside.
+            let color = ring.color * (0.45 + 0.65 * outward.length().min(1.0));
+            let half = sight.cross(along) * ring.radius * 0.6;
+            sheet.positions.extend([ring.centre - half, ring.centre + half]);
+            sheet.uvs[0].extend([0.0, 1.0].map(|side| Vec2::new(side, ring.share)));
+            sheet.normals.extend([(outward + 0.6 * sight).normalize_or(sight); 2]);
+            sheet.colors.extend([color.extend(1.0); 2]);
+        }
+        sheet.triangulate_grid(hair.len(), 2);
+    });
+}
+
+/// Hairs round the line: gathered at the root, full in the middle, and ending at different lengths.
+fn for_each_hair(line: &[Ring], strands: usize, seed: usize, mut visit: impl FnMut(&[Ring])) {
     let thickness = 1.9 / (strands as f32).sqrt();
     for strand in 0..strands {
         let mut random = Random::for_item(seed as u64, strand as u64);
@@ -201,6 +233,6 @@ fn lock(line: &[Ring], strands: usize, seed: usize, sheet: &mut Sheet) {
             }
         };
         let kept = ((line.len() as f32 * reach).ceil() as usize).clamp(2, line.len());
-        tube(&line[..kept].iter().map(hair).collect::<Vec<Ring>>(), 4, sheet);
+        visit(&line[..kept].iter().map(hair).collect::<Vec<Ring>>());
     }
 }

@@ -9,7 +9,7 @@ use bevy::{
 };
 
 use crate::{
-    library::{Library, Primitive},
+    library::{Library, Primitive, rounded_box},
     shape::Shape,
 };
 
@@ -58,7 +58,11 @@ pub fn of_shape(shape: &Shape, library: &Library) -> Vec<Primitive> {
                 .iter()
                 .map(Primitive::of)
                 .collect(),
-            Shape::Box { size } => vec![Primitive::of(&Cuboid::from_size(size.as_vec3()).mesh().build())],
+            Shape::Box {
+                size,
+                rounding: Some(radius),
+            } if radius > 0.0 => vec![rounded_box(size.as_vec3(), radius as f32, 4)],
+            Shape::Box { size, .. } => vec![Primitive::of(&Cuboid::from_size(size.as_vec3()).mesh().build())],
             Shape::Capsule { radius, length } => {
                 vec![Primitive::of(
                     &Capsule3d::new(radius as f32, length as f32).mesh().build(),
@@ -69,9 +73,10 @@ pub fn of_shape(shape: &Shape, library: &Library) -> Vec<Primitive> {
                     &Cylinder::new(radius as f32, length as f32).mesh().build(),
                 )]
             }
-            Shape::Mesh { ref path, fit, .. } => {
-                let Ok(mesh) = library.mesh(path) else { return };
-                let (centre, scale) = mesh.fitting(fit);
+            Shape::Mesh { .. } | Shape::Text { .. } | Shape::Svg { .. } => {
+                let Some((mesh, centre, scale)) = part.model(library) else {
+                    return;
+                };
                 let mut parts: Vec<Primitive> = mesh.parts.iter().map(|part| Primitive::clone(part)).collect();
                 for place in parts.iter_mut().flat_map(|part| &mut part.positions) {
                     *place = (*place - centre) * scale;

@@ -1,13 +1,14 @@
 use std::sync::{Arc, LazyLock};
 
+use bevy::{math::Vec2, transform::components::Transform};
 use kinetarium_solvers::fluid::Dye;
 
 #[cfg(feature = "gpu")]
 use super::draw_on_gpu::Painter;
-use super::{Fluid, FluidSurface, FluidView, TankPose, dye};
+use super::{Fluid, FluidSurface, FluidView, TankPose, Wetness, Whitewater, draw_whitewater, dye};
 use crate::{
     draw::{
-        Canvas, ColorTable, DrawView, Paint, Sheet, box_uvs,
+        Canvas, ColorTable, DrawView, MeshShape, Paint, Sheet, box_uvs,
         liquid::{ISO_LEVEL, IsoSurface},
     },
     library::{Material, Primitive},
@@ -20,6 +21,8 @@ pub(super) const DROP_RADIUS: f32 = 0.36;
 /// The radius of a tank's edges, as a share of its diagonal.
 const EDGE_RADIUS: f64 = 0.0016;
 const EDGE_PAINT: Paint = Paint::fitting(Color::hex(0x8a96b4)).with_glow(0.12);
+const PANE_PAINT: Paint = Paint::veil(Color::hex(0xcfeee6), 0.012);
+const RIM_PAINT: Paint = Paint::veil(Color::hex(0x8fd4c4), 0.4);
 /// With no tank, the surface is drawn this many radii of the camera's focus out.
 const FOCUS_REACH: f64 = 4.0;
 /// With no focus either, it is drawn this many spacings out from the liquid's middle.
@@ -65,12 +68,22 @@ impl Layer<'_> {
 }
 
 pub fn paint(
-    mut fluids: Query<(&ObjectId, &Active<Fluid>, &FluidSurface, &Shown, &mut Canvas)>,
+    mut fluids: Query<(
+        &ObjectId,
+        &Active<Fluid>,
+        &FluidSurface,
+        &Whitewater,
+        &Wetness,
+        &Shown,
+        &mut Canvas,
+    )>,
     time: Res<ShownTime>,
     #[cfg(feature = "gpu")] gpu: Option<Res<crate::draw::SharedGpu>>,
 ) {
     let mut all = Vec::new();
-    for (&id, settings, surface, shown, canvas) in &mut fluids {
+    for (&id, settings, surface, whitewater, wetness, shown, mut canvas) in &mut fluids {
+        draw_whitewater::paint(whitewater, surface.spacing as f32, time.lag as f32, &mut canvas);
+        canvas.liquid.wet(wetness, settings.wetting as f32);
         let points = &shown.points[..];
         all.push((
             Layer {
@@ -91,7 +104,11 @@ pub fn paint(
     for group in all.chunk_by_mut(|a, b| a.0.surface.leader == b.0.surface.leader) {
         let tank = group[0].0.surface.tank(time.lag_share);
         if let Some(tank) = tank.filter(|_| group.iter().all(|(layer, _)| layer.settings.show_tank)) {
-            paint_tank(tank, group[0].1);
+            if group.iter().any(|(layer, _)| layer.settings.glass_tank) {
+                paint_panes(tank, group[0].1);
+            } else {
+                paint_tank(tank, group[0].1);
+            }
         }
         // Liquids that meet have one surface, or each would hide the other.
         let mut shared: Vec<&Layer> = Vec::new();
@@ -119,6 +136,36 @@ fn paint_tank(tank: TankPose, canvas: &mut Canvas) {
         for bit in [1, 2, 4].into_iter().filter(|bit| corner & bit == 0) {
             canvas.rod(corners[corner], corners[corner | bit], radius, EDGE_PAINT);
         }
+    }
+}
+
+/// Four walls and a floor. Glass is green where it is seen edge on, so the rims and corners are strips of their own.
+fn paint_panes(tank: TankPose, canvas: &mut Canvas) {
+    let thickness = 6.0 * EDGE_RADIUS * tank.half.length();
+    let outer = tank.half + thickness / 2.0;
+    let mut add = |centre: DVec3, size: DVec3, paint: Paint| {
+        let place = Transform::from_translation((tank.centre + tank.turn * centre).as_vec3());
+        canvas.solid(
+            &MeshShape::Box(size.as_vec3(), None),
+            place.with_rotation(tank.turn.as_quat()),
+            paint,
+        );
+    };
+    for side in [DVec3::NEG_Y, DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z] {
+        add(
+            side * outer,
+            2.0 * outer * (1.0 - side.abs()) + thickness * side.abs(),
+            PANE_PAINT,
+        );
+    }
+    for (axis, corner) in (0..3).flat_map(|axis| (0..4).map(move |corner| (axis, corner))) {
+        let sign = |bit: usize| if corner >> bit & 1 == 0 { -1.0 } else { 1.0 };
+        let side = DVec3::AXES[(axis + 1) % 3] * sign(0) + DVec3::AXES[(axis + 2) % 3] * sign(1);
+        add(
+            side * outer,
+            2.0 * outer * DVec3::AXES[axis] + thickness * 1.05,
+            RIM_PAINT,
+        );
     }
 }
 
@@ -246,7 +293,7 @@ pub(super) fn paint_iso_surface(surface: IsoSurface, settings: &Fluid, canvas: &
             .max(0.9 * dye::color(dye))
     };
     let plain = dye::of_color(settings.color, settings.clarity);
-    let color = |(&position, foam_and_drop): (&Vec3, &bevy::math::Vec2)| {
+    let color = |(&position, foam_and_drop): (&Vec3, &Vec2)| {
         let dye = canvas.liquid.grid.dye(position.into()).unwrap_or(plain);
         passed(dye)
             .lerp(Vec3::ONE, (foam_and_drop.x * settings.foam as f32).min(1.0))

@@ -6,6 +6,8 @@ mod chains;
 mod draw;
 #[cfg(all(feature = "render", feature = "gpu"))]
 mod draw_on_gpu;
+#[cfg(feature = "render")]
+mod draw_whitewater;
 mod dye;
 mod engine;
 mod fill;
@@ -18,6 +20,8 @@ mod state;
 mod survey;
 mod systems;
 mod tank;
+mod wetness;
+mod whitewater;
 
 pub use block::Block;
 pub use outputs::FluidSurface;
@@ -25,6 +29,8 @@ pub use settings::{Backend, Fluid, FluidView, Quantity, Shake};
 pub use spout::{Spout, SpoutShape};
 pub use state::FluidState;
 pub use tank::TankPose;
+pub use wetness::Wetness;
+pub use whitewater::{Phase, Whitewater};
 
 use crate::{prelude::*, shape::Region};
 
@@ -56,6 +62,8 @@ impl ObjectKind for Fluid {
                 min,
                 max: DVec3::new(0.5, 0.7, 0.2),
             }),
+            spray: 1.0,
+            caustics: 1.0,
             blocks: vec![Block {
                 min,
                 max: DVec3::new(-0.16, 0.44, 0.2),

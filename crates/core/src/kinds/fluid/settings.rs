@@ -66,6 +66,21 @@ pub struct Fluid {
     /// How much it whitens where it is churned.
     #[setting(default = 0.7, limits = SHARE)]
     pub foam: f64,
+    /// How much light it scatters. At 0 it only tints what is behind it, as clean water does.
+    #[setting(default = 1.0, limits = SHARE)]
+    pub cloudiness: f64,
+    /// How much spray, foam and bubbles it throws up, as fine particles of their own.
+    #[setting(limits = range(0.0, 10.0).slider(0.0, 3.0))]
+    pub spray: f64,
+    /// The strength of its tinted shadow, and of the light that it gathers in that. One liquid in a scene can have it.
+    #[setting(limits = SHARE)]
+    pub caustics: f64,
+    /// How much it darkens what it has touched. One liquid in a scene can.
+    #[setting(limits = SHARE)]
+    pub wetting: f64,
+    /// How long that takes to dry.
+    #[setting(default = 8.0, limits = range(0.1, 3600.0).slider(1.0, 60.0).log().unit("s"))]
+    pub drying_seconds: f64,
     /// The width of a ball in the particle view, in spacings. Small ones let trails show through.
     #[setting(default = 0.85, limits = range(0.0, 2.0))]
     pub particle_size: f64,
@@ -84,7 +99,9 @@ pub struct Fluid {
     /// Draws the tank's edges.
     #[setting(default = true)]
     pub show_tank: bool,
-    /// Trails on some of the particles. In the surface view, only those above the surface show.
+    /// Draws it as panes of glass, in place of its edges.
+    pub glass_tank: bool,
+    /// Trails on some of the particles.
     pub trail: Option<Trail>,
     /// The share of the particles that leave one.
     #[setting(default = 0.02, limits = SHARE.slider(0.0, 0.2))]

@@ -1,4 +1,7 @@
-use super::{Fluid, FluidState, FluidSurface, chains, engine, group::Groups, membranes::Deformables};
+use super::{
+    Fluid, FluidState, FluidSurface, Wetness, Whitewater, chains, engine, group::Groups, membranes::Deformables,
+    wetness, whitewater,
+};
 use crate::{
     edits::{self, ApplyEdits, PendingEdits},
     kinds::chain::EveryStrand,
@@ -15,6 +18,8 @@ const MIN_STEP_FOR_BODIES: f64 = 1.0 / 50.0;
 pub fn plugin(app: &mut App) {
     app.register_state::<FluidState>()
         .register_output::<FluidSurface>()
+        .register_output::<Whitewater>()
+        .register_output::<Wetness>()
         .add_observer(build)
         .add_observer(retune)
         .add_in_order(
@@ -22,10 +27,24 @@ pub fn plugin(app: &mut App) {
             EditSet::Link,
             (join_liquids, fill_blocks, write_points, limit_step),
         )
-        .add_in_order(Tick, TickSet::Kinematics, (plan_tanks, wet_chains))
+        .add_in_order(
+            Tick,
+            TickSet::Kinematics,
+            (plan_tanks, wet_chains, whitewater::widen_samples),
+        )
         .add_in_order(Tick, TickSet::Fluids, step_fluids)
         .add_in_order(RigidSubstep, DriveBodies, drive_tanks)
-        .add_in_order(Tick, TickSet::WriteBack, (take_back_drag, write_points, limit_step))
+        .add_in_order(
+            Tick,
+            TickSet::WriteBack,
+            (
+                take_back_drag,
+                write_points,
+                limit_step,
+                whitewater::step,
+                wetness::step,
+            ),
+        )
         .add_in_order(Tick, TickSet::React, edits::apply)
         .add_in_order(ReadBack, ReadBack, read_back)
         .add_in_order(MeasureEnergy, MeasureEnergy, measure_energy)
@@ -39,9 +58,13 @@ fn build(build: On<Build<Fluid>>, mut commands: Commands) {
         hides_bodies: true,
         ..Picking::HOLDS_ALL
     };
-    commands
-        .entity(build.entity)
-        .insert((state, FluidSurface::default(), picking));
+    commands.entity(build.entity).insert((
+        state,
+        FluidSurface::default(),
+        Whitewater::default(),
+        Wetness::default(),
+        picking,
+    ));
 }
 
 fn retune(mut retune: On<Retune<Fluid>>, mut fluids: Query<&mut FluidState>) -> Result {

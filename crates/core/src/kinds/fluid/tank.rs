@@ -73,9 +73,11 @@ impl TankPose {
 
     fn pane(self, inward: DVec3) -> Shape {
         let across = 2.0 * self.half + DVec3::new(2.0, 0.0, 2.0) * self.glass();
-        Shape::Box {
-            size: DVec3::select(inward.cmpeq(DVec3::ZERO), across, DVec3::splat(self.glass())),
-        }
+        Shape::cuboid(DVec3::select(
+            inward.cmpeq(DVec3::ZERO),
+            across,
+            DVec3::splat(self.glass()),
+        ))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
 #[reflect(Component, Default)]
 pub struct SoftBody {
     /// Its shape at rest.
-    #[setting(default = Shape::Box { size: DVec3::splat(0.3) }, rebuild)]
+    #[setting(default = Shape::cuboid(DVec3::splat(0.3)), rebuild)]
     pub shape: Shape,
     /// Where it starts.
     #[setting(default = DVec3::Y, limits = POSITION, rebuild)]

@@ -24,7 +24,7 @@ pub fn own_bounds(settings: &Stack, library: &Library) -> Region {
 }
 
 /// Each body at the start, from the bottom up.
-pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
+pub fn lay_out(settings: &Stack, own: &Region, library: &Library) -> Vec<Point> {
     let size = own.max - own.min;
     let pitch = size + DVec3::new(settings.gap, 0.0, settings.gap);
     let mut feet: Vec<Foot> = Vec::new();
@@ -49,6 +49,15 @@ pub fn lay_out(settings: &Stack, own: &Region) -> Vec<Point> {
                     foot.position.x += pitch.x * if row % 2 == 0 { -1.0 } else { 1.0 } / 6.0;
                 }
             }
+        }
+        StackLayout::Letters { stagger } => {
+            let letters = settings.letters(library);
+            let pieces = letters.as_ref().map_or(&[][..], |letters| &letters.pieces);
+            feet.extend(pieces.iter().zip(0..).map(|((_, centre), number): (_, u32)| Foot {
+                position: centre.as_dvec3() + DVec3::Y * stagger * f64::from(number),
+                rotation: DQuat::IDENTITY,
+                shade: f64::from(number) / (pieces.len().max(2) - 1) as f64,
+            }));
         }
         StackLayout::Pyramid { levels } => layers(levels, &|level| (levels - level, levels - level)),
         StackLayout::Dominoes {
@@ -98,7 +107,13 @@ pub fn outline(settings: &Stack, library: &Library, points: &mut Vec<DVec3>) {
         min: DVec3::MAX,
         max: DVec3::MIN,
     };
-    for point in lay_out(settings, &own) {
+    let letters = settings.letters(library);
+    for point in lay_out(settings, &own, library) {
+        let piece = letters.as_ref().map(|letters| &letters.pieces[point.index as usize].0);
+        let own = piece.map_or(own.clone(), |piece| Region {
+            min: piece.low.into(),
+            max: piece.high.into(),
+        });
         for corner in own
             .corners()
             .map(|corner| point.position + point.rotation.as_dquat() * corner)

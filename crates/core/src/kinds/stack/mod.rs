@@ -49,7 +49,14 @@ impl ObjectKind for Stack {
     }
 
     fn errors(&self, path: &Path, context: Context) -> Vec<Finding> {
-        self.shape.errors(&path.then("shape"), context.library)
+        let mut findings = self.shape.errors(&path.then("shape"), context.library);
+        if matches!(self.layout, StackLayout::Letters { .. }) && context.library.lettering(&self.shape).is_none() {
+            findings.push(Finding::new(
+                path.then("layout"),
+                "`Letters` needs the shape Text or Svg",
+            ));
+        }
+        findings
     }
 
     fn warnings(&self, path: &Path, context: Context) -> Vec<Finding> {
@@ -61,7 +68,7 @@ impl ObjectKind for Stack {
     }
 
     fn body_count(&self) -> u64 {
-        self.layout.count()
+        self.count()
     }
 
     fn usage(&self, library: &Library) -> Usage {
@@ -70,6 +77,10 @@ impl ObjectKind for Stack {
             StackLayout::Dominoes { count, turn_deg, .. } => f64::from(count) * turn_deg.abs() / 360.0,
             _ => 0.0,
         };
+        let mut of_shape = self.shape.usage(library);
+        if self.letters(library).is_some() {
+            of_shape.parts = of_shape.parts.div_ceil(self.count().max(1));
+        }
         Usage {
             overlapping_neighbours: laps,
             trailed_points: self.body_count(),
@@ -79,12 +90,13 @@ impl ObjectKind for Stack {
                 rotation(self.rotation_deg),
                 library,
             )),
-            ..self.shape.usage(library)
+            ..of_shape
         }
     }
 
     fn body_mass(&self, library: &Library) -> Option<f64> {
-        Some(self.physics.rough_mass(&self.shape, library))
+        let letters = self.letters(library).filter(|_| self.physics.mass.is_none());
+        Some(self.physics.rough_mass(&self.shape, library) / letters.map_or(1, |letters| letters.pieces.len()) as f64)
     }
 
     fn can_fall(&self) -> bool {
@@ -94,7 +106,8 @@ impl ObjectKind for Stack {
 
 #[derive(Component, Clone)]
 struct StackState {
-    geometry: Arc<Geometry>,
+    /// One for all its bodies, or one for each.
+    geometries: Vec<Arc<Geometry>>,
     /// In the order of the points.
     handles: Vec<RigidBodyHandle>,
 }
@@ -107,24 +120,31 @@ impl State for StackState {
 
 fn build(build: On<Build<Stack>>, mut rigid: ResMut<RigidWorld>, mut commands: Commands) {
     let settings = &build.settings;
-    let geometry = Geometry::new(&settings.shape, true, &build.library);
-    let material = settings.physics.resolved();
-    let points = layout::lay_out(settings, &layout::own_bounds(settings, &build.library));
-    let insert = |point: &Point| {
-        let body = RigidBodyBuilder::dynamic().pose(pose(point.position, point.rotation.as_dquat()));
-        rigid.insert((build.id, point.index), body, &geometry, &material)
+    let geometries = match settings.letters(&build.library) {
+        Some(letters) => letters
+            .pieces
+            .iter()
+            .map(|(piece, _)| Geometry::of_piece(piece))
+            .collect(),
+        None => vec![Geometry::new(&settings.shape, true, &build.library)],
     };
-    let handles = points.iter().map(insert).collect();
+    let material = settings.physics.resolved();
+    let points = layout::lay_out(settings, &layout::own_bounds(settings, &build.library), &build.library);
+    let insert = |(point, geometry): (&Point, &Arc<Geometry>)| {
+        let body = RigidBodyBuilder::dynamic().pose(pose(point.position, point.rotation.as_dquat()));
+        rigid.insert((build.id, point.index), body, geometry, &material)
+    };
+    let handles = points.iter().zip(geometries.iter().cycle()).map(insert).collect();
     commands
         .entity(build.entity)
-        .insert((StackState { geometry, handles }, Points(points)));
+        .insert((StackState { geometries, handles }, Points(points)));
 }
 
 fn retune(retune: On<Retune<Stack>>, stacks: Query<&StackState>, mut rigid: ResMut<RigidWorld>) -> Result {
     let state = stacks.get(retune.entity)?;
     let material = retune.new.physics.resolved();
-    for &handle in &state.handles {
-        rigid.refit(handle, &state.geometry, &material);
+    for (&handle, geometry) in state.handles.iter().zip(state.geometries.iter().cycle()) {
+        rigid.refit(handle, geometry, &material);
     }
     Ok(())
 }

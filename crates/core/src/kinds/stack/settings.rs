@@ -1,6 +1,9 @@
+use std::sync::Arc;
+
 use bevy::math::UVec3;
 
 use crate::{
+    library::Lettering,
     prelude::*,
     rigid::{BodyLook, BodyPhysics},
     shape::Shape,
@@ -13,7 +16,7 @@ const COUNT: Limits = range(1.0, 100_000.0).slider(1.0, 40.0);
 #[reflect(Component, Default)]
 pub struct Stack {
     /// The shape of each.
-    #[setting(default = Shape::Box { size: DVec3::splat(0.2) }, rebuild)]
+    #[setting(default = Shape::cuboid(DVec3::splat(0.2)), rebuild)]
     pub shape: Shape,
     /// How they stand.
     #[setting(rebuild)]
@@ -79,15 +82,33 @@ pub enum StackLayout {
         #[setting(default = true)]
         push: bool,
     },
+    /// The letters of a `Text`, or the regions of an `Svg`, each a body of its own.
+    Letters {
+        /// How much higher each starts than the one before, so that they land in turn.
+        #[setting(limits = range(-1000.0, 1000.0).slider(0.0, 1.0).unit("m"))]
+        stagger: f64,
+    },
 }
 
-impl StackLayout {
-    pub(crate) fn count(&self) -> u64 {
-        match *self {
-            Self::Grid { counts } => counts.as_u64vec3().element_product(),
-            Self::Wall { columns, rows } => u64::from(columns) * u64::from(rows),
-            Self::Pyramid { levels } => (1..=u64::from(levels)).map(|side| side * side).sum(),
-            Self::Dominoes { count, .. } => count.into(),
+impl Stack {
+    /// Its lettering, if that is laid out piece by piece.
+    pub(super) fn letters(&self, library: &Library) -> Option<Arc<Lettering>> {
+        matches!(self.layout, StackLayout::Letters { .. })
+            .then(|| library.lettering(&self.shape)?.ok())
+            .flatten()
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        match self.layout {
+            // A drawing's regions are counted among the shapes.
+            StackLayout::Letters { .. } => match &self.shape {
+                Shape::Text { text, .. } => text.chars().filter(|letter| !letter.is_whitespace()).count() as u64,
+                _ => 1,
+            },
+            StackLayout::Grid { counts } => counts.as_u64vec3().element_product(),
+            StackLayout::Wall { columns, rows } => u64::from(columns) * u64::from(rows),
+            StackLayout::Pyramid { levels } => (1..=u64::from(levels)).map(|side| side * side).sum(),
+            StackLayout::Dominoes { count, .. } => count.into(),
         }
     }
 }

@@ -245,7 +245,7 @@ fn tr_is_clearness_but_for_the_value_that_meshlab_writes() {
         let model = b"mtllib a.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
         let materials = format!("newmtl a\nKd 1 1 1\nTr {clearness}\n");
         let rig = read(&[("a.obj", model), ("a.mtl", materials.as_bytes())]).unwrap();
-        rig.skins[0].primitive.material.base_color.w
+        material(&rig).base_color.w
     };
     assert_eq!([0.0, 0.25, 1.0].map(opacity), [1.0, 0.75, 1.0]);
 }

@@ -13,6 +13,7 @@ mod gpu;
 mod history;
 mod hosting;
 mod joints;
+mod lettering;
 mod liquid_sources;
 mod mechanics;
 mod memory;
@@ -24,6 +25,7 @@ mod sound;
 mod surfaces;
 mod wave;
 mod wetting;
+mod whitewater;
 
 use bevy::{ecs::component::Component, math::DVec3};
 use kinetarium_core::outputs::Points;
