@@ -7,6 +7,7 @@ struct Finish {
     transparency: f32,
     vignette: f32,
     filmic: f32,
+    window: vec4<f32>,
 }
 
 @group(0) @binding(0) var picture: texture_2d<f32>;
@@ -30,7 +31,8 @@ fn filmic(light: vec3<f32>) -> vec3<f32> {
 @fragment
 fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
     let texel = textureLoad(picture, vec2<i32>(in.position.xy), 0);
-    let corner = 2.0 * dot(in.uv - 0.5, in.uv - 0.5);
+    let from_middle = finish.window.xy + finish.window.zw * in.uv - 0.5;
+    let corner = 2.0 * dot(from_middle, from_middle);
     let exposed = max(texel.rgb, vec3(0.0)) * (1.0 - finish.vignette * smoothstep(0.05, 1.1, corner));
     let light = mix(exposed, filmic(exposed), finish.filmic);
     let peak = max(max(light.r, light.g), max(light.b, 1.0));

@@ -40,10 +40,20 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 
 fn check_playlist(name: &Path) -> Result<(), Failure> {
     let programme = Programme::open(name)?;
-    let entries = 0..programme.playlist.entries.len();
-    let refusals: Vec<String> = entries
-        .filter_map(|index| Some(programme.load(index).err()?.0))
-        .collect();
+    let mut unused: Vec<_> = programme.playlist.mappings.iter().enumerate().collect();
+    let mut refusals = Vec::new();
+    for index in 0..programme.playlist.entries.len() {
+        match programme.load(index) {
+            Ok(scene) => unused.retain(|(_, mapping)| !scene.mappings.contains(mapping)),
+            Err(refusal) => refusals.push(refusal.0),
+        }
+    }
+    for (index, _) in unused {
+        tell(format_args!(
+            "warning: {}: mappings.{index} fits none of the scenes",
+            name.display()
+        ));
+    }
     if refusals.is_empty() {
         Ok(())
     } else {

@@ -4,6 +4,8 @@ use super::{SceneOptions, machine::refuse_gpu_error, progress};
 use crate::{
     export::{Job, Options, export},
     failure::Failure,
+    files,
+    scene::Looping,
 };
 
 #[derive(clap::Args)]
@@ -25,10 +27,15 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let scene = arguments.options.open(&arguments.scene)?.scene;
     refuse_gpu_error(scene.gpu_error())?;
+    let mut options = arguments.export;
+    if options.seconds.is_none() && !options.one_loop && files::extension(&arguments.output) != "vrm" {
+        options.one_loop = scene.piece.looping == Looping::Exact;
+        options.seconds = scene.piece.seconds.filter(|_| !options.one_loop);
+    }
     let job = Job {
         scene,
         output: arguments.output,
-        options: arguments.export,
+        options,
     };
     progress::follow(arguments.supervised, |observer| export(&job, observer))
 }

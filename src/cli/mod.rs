@@ -14,7 +14,6 @@ mod usage_errors;
 
 use std::{
     io::{self, Write},
-    net::SocketAddr,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -23,8 +22,8 @@ use clap::{Args, Parser, Subcommand};
 use machine::MachineOptions;
 
 use crate::{
+    control::{self, Controls},
     failure::{Failure, tell},
-    osc,
     scene::{Source, presets::PRESETS},
     ui,
 };
@@ -38,9 +37,8 @@ struct Arguments {
     /// The scene file or preset to open in the window
     #[arg(default_value = PRESETS[0].name)]
     scene: PathBuf,
-    /// Take OSC messages on this UDP port: from this machine alone, unless an address is given
-    #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = osc::address)]
-    osc: Option<SocketAddr>,
+    #[command(flatten)]
+    control: control::Options,
     #[command(flatten)]
     options: SceneOptions,
 }
@@ -127,7 +125,7 @@ fn open_window(arguments: &Arguments) -> Result<(), Failure> {
     let opened = Source::open(&arguments.scene)?;
     let scene = arguments.options.apply(opened.clone())?.scene;
     arguments.options.machine.check_adapter()?;
-    ui::open_window(opened, scene, arguments.osc.map(osc::Listener::open).transpose()?)
+    ui::open_window(opened, scene, Controls::open(&arguments.control)?)
 }
 
 /// Calls `then` when standard input closes, which is how the process that started this one ends it.

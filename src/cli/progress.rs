@@ -2,29 +2,25 @@
 
 use std::{
     io::{self, IsTerminal},
-    sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::tell;
-use crate::{failure::Failure, record::Observer};
+use crate::{failure::Failure, record::Observer, signals};
 
 /// Where there is no terminal for a bar, progress is a line this often.
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
-
-static STOP: AtomicBool = AtomicBool::new(false);
 
 /// Runs `work`, and prints the message that it ends with. A supervised command reports to the window.
 pub fn follow(
     is_supervised: bool,
     work: impl FnOnce(&mut dyn Observer) -> Result<String, Failure>,
 ) -> Result<(), Failure> {
-    // Without the handler, Ctrl-C still stops the command; it only loses what is done so far.
-    let _ = ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed));
+    signals::catch();
     let mut progress = if is_supervised {
-        super::on_stdin_closed(|| STOP.store(true, Ordering::Relaxed));
+        super::on_stdin_closed(signals::request_stop);
         Progress::Supervised
     } else if io::stderr().is_terminal() {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
@@ -74,6 +70,6 @@ impl Observer for Progress {
     }
 
     fn is_cancelled(&self) -> bool {
-        STOP.load(Ordering::Relaxed)
+        signals::is_stop_requested()
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::{SceneOptions, machine::refuse_gpu_error, progress};
 use crate::{
     failure::Failure,
-    record::{Job, Options, record},
+    record::{Format, Job, Options, record},
 };
 
 #[derive(clap::Args)]
@@ -25,10 +25,12 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let scene = arguments.options.open(&arguments.scene)?.scene;
     refuse_gpu_error(scene.gpu_error())?;
+    let format = Format::of(&arguments.output, arguments.recording.has_length())?;
     let job = Job {
+        options: arguments.recording.or_piece(&scene.piece, &format),
         scene,
         output: arguments.output,
-        options: arguments.recording,
+        format,
     };
     progress::follow(arguments.supervised, |observer| record(&job, observer))
 }

@@ -7,7 +7,7 @@ use std::{
 use serde_json::{Map, Value, json};
 
 use super::{SceneOptions, machine::refuse_gpu_error, tell};
-use crate::{failure::Failure, files, record::options::seconds, sim::Simulation};
+use crate::{failure::Failure, files, record::options::seconds, signals, sim::Simulation};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,6 +34,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let source = arguments.options.open(&arguments.scene)?;
+    signals::catch();
     let open = |path: &Path| files::check_overwrite(path, arguments.force).and_then(|()| files::AtomicFile::new(path));
     let file = arguments.trace.as_deref().map(open).transpose()?;
     let write_failure =
@@ -48,7 +49,12 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     refuse_gpu_error(simulation.gpu_error())?;
     let first = simulation.clock().nearest_tick(arguments.start);
     let last = first + simulation.clock().nearest_tick(arguments.seconds);
-    simulation.run_to(first);
+    while simulation.clock().tick < first {
+        if signals::is_stop_requested() {
+            return Err(Failure::System("stopped before --start".into()));
+        }
+        simulation.run_to(simulation.farthest_leap().min(first));
+    }
     let mut stepping = Duration::ZERO;
     loop {
         refuse_gpu_error(simulation.gpu_error())?;
@@ -63,7 +69,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         for notice in simulation.take_notices() {
             tell(format_args!("warning: {notice}"));
         }
-        if tick == last {
+        if tick == last || signals::is_stop_requested() {
             break;
         }
         let began = Instant::now();
@@ -74,8 +80,18 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         trace.0.flush().map_err(|error| write_failure(error.into()))?;
     }
     drop(trace);
-    if let Some(file) = file {
-        file.commit()?;
+    let is_whole = simulation.clock().tick == last;
+    let kept = file
+        .zip(arguments.trace.as_deref())
+        .map(|(file, path)| files::keep(file, path, is_whole))
+        .transpose()?;
+    if !is_whole {
+        let kept = kept.map(|name| format!("; {} has the trace so far", name.display()));
+        let time = simulation.clock().time();
+        return Err(Failure::System(format!(
+            "stopped at {time:.2} s{}",
+            kept.unwrap_or_default()
+        )));
     }
     super::print(&format!("{:#}", report(&mut simulation, last - first, stepping)))
 }
@@ -125,13 +141,7 @@ impl<'a> Trace<'a> {
     fn add(&mut self, simulation: &Simulation) -> csv::Result<()> {
         let time = simulation.clock().time();
         for (name, points) in simulation.points() {
-            // A spreadsheet would run such a name as a formula.
-            let prefix = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-                "'"
-            } else {
-                ""
-            };
-            let name = format!("{prefix}{name}");
+            let name = files::inert_cell(name);
             for point in points {
                 self.0.serialize((
                     time,

@@ -24,19 +24,38 @@ const LEVELS: [(&str, u32, f64, f64); 5] = [
 /// The most megabits a second that the High profile allows at level 4.
 const LEVEL_4_RATE: f64 = 62.5;
 
+/// H.264 encoders for builds of ffmpeg without x264, and HEVC encoders for those without x265.
+const OTHER_H264: [&str; 4] = ["h264_videotoolbox", "h264_nvenc", "h264_mf", "libopenh264"];
+const OTHER_HEVC: [&str; 2] = ["hevc_videotoolbox", "hevc_nvenc"];
+
+/// One of ffmpeg's encoders, with all the options of the output.
+pub struct Encoder {
+    pub name: &'static str,
+    pub options: String,
+}
+
 impl Container {
-    /// The audio options, if this container can hold sound.
-    pub fn sound(self) -> Option<&'static str> {
-        match self {
-            Self::Mp4 => Some("-c:a aac -b:a 256k -movflags +faststart -f mp4"),
-            Self::WebM => Some("-c:a libopus -b:a 160k -f webm"),
-            Self::Mov => Some("-c:a pcm_s16le -f mov"),
-            Self::Gif => None,
-        }
+    /// The best first. There are none where it cannot hold sound.
+    pub fn sound_encoders(self) -> Vec<Encoder> {
+        let encoders: &[(&str, &str)] = match self {
+            Self::Mp4 => &[("aac", "-b:a 256k -movflags +faststart -f mp4")],
+            Self::WebM => &[
+                ("libopus", "-b:a 160k -f webm"),
+                ("libvorbis", "-b:a 192k -f webm"),
+                ("opus", "-strict experimental -b:a 160k -f webm"),
+            ],
+            Self::Mov => &[("pcm_s16le", "-f mov")],
+            Self::Gif => &[],
+        };
+        let encoder = |&(name, options): &(&'static str, &str)| Encoder {
+            name,
+            options: format!("-c:a {name} {options}"),
+        };
+        encoders.iter().map(encoder).collect()
     }
 
-    /// The video options. They hold no text from the user, so they can be split at spaces.
-    pub fn picture(self, size: UVec2, options: &Options) -> String {
+    /// The best first.
+    pub fn picture_encoders(self, size: UVec2, options: &Options) -> Vec<Encoder> {
         // Converts with the BT.709 matrix and says so, since players otherwise guess.
         let to = |format: &str| {
             format!(
@@ -56,28 +75,69 @@ impl Container {
                 2.0 * max_rate
             ))
         };
+        let encoder = |name: &'static str, filter: &str, rest: String| Encoder {
+            name,
+            options: format!("{filter} -c:v {name} {rest}"),
+        };
+        let mp4 = format!("-g {keyframes} -movflags +faststart -f mp4");
+        let steady = format!("-b:v {}M {mp4}", options.bitrate.unwrap_or(max_rate));
         match self {
-            Self::Mp4 if options.hevc => format!(
-                "{} -c:v libx265 -tag:v hvc1 {} -g {keyframes} -x265-params log-level=none:aq-mode=3{} -movflags +faststart -f mp4",
-                to("yuv420p10le"),
-                capped(17),
-                if constant.is_some() { ":strict-cbr=1" } else { "" },
-            ),
-            // Adaptive quantisation mode 3 spends bits on dark gradients, where banding shows first.
-            Self::Mp4 => format!(
-                "{} -c:v libx264 -profile:v high -level:v {level} {} -g {keyframes} -aq-mode 3{} -movflags +faststart -f mp4",
-                to("yuv420p"),
-                capped(15),
-                if constant.is_some() { " -x264-params filler=1" } else { "" },
-            ),
-            Self::WebM => format!(
-                "{} -c:v libvpx-vp9 {} -g {keyframes} -row-mt 1 -cpu-used 3 -f webm",
-                to(&format!("yuv{alpha}420p")),
-                constant.unwrap_or("-crf 22 -b:v 0".into()),
-            ),
-            Self::Mov => format!("{} -c:v prores_ks -profile:v 4444 -vendor apl0 -f mov", to(&format!("yuv{alpha}444p10le"))),
-            // A palette for each frame, since one for all would need them all in memory.
-            Self::Gif => "-vf split[a][b];[a]palettegen=stats_mode=single:reserve_transparent=0[p];[b][p]paletteuse=new=1:dither=bayer -f gif".into(),
+            Self::Mp4 if options.hevc => {
+                let strict = if constant.is_some() { ":strict-cbr=1" } else { "" };
+                // At these bit rates x265 would take High tier, which players refuse.
+                let own = format!("-x265-params log-level=none:aq-mode=3:high-tier=0{strict}");
+                let best = encoder(
+                    "libx265",
+                    &to("yuv420p10le"),
+                    format!("-tag:v hvc1 {} {own} {mp4}", capped(17)),
+                );
+                let others = OTHER_HEVC.map(|name| encoder(name, &to("p010le"), format!("-tag:v hvc1 {steady}")));
+                [best].into_iter().chain(others).collect()
+            }
+            Self::Mp4 => {
+                let filler = if constant.is_some() {
+                    " -x264-params filler=1"
+                } else {
+                    ""
+                };
+                // Adaptive quantisation mode 3 spends bits on dark gradients, where banding shows first.
+                let own = format!(
+                    "-profile:v high -level:v {level} {} -aq-mode 3{filler} {mp4}",
+                    capped(15)
+                );
+                let others = OTHER_H264.map(|name| encoder(name, &to("yuv420p"), steady.clone()));
+                [encoder("libx264", &to("yuv420p"), own)]
+                    .into_iter()
+                    .chain(others)
+                    .collect()
+            }
+            Self::WebM => {
+                let rate = constant.clone().unwrap_or("-crf 22 -b:v 0".into());
+                let own = format!("{rate} -g {keyframes} -row-mt 1 -cpu-used 3 -f webm");
+                vec![encoder("libvpx-vp9", &to(&format!("yuv{alpha}420p")), own)]
+            }
+            Self::Mov if options.hap || options.hap_q => {
+                let format = match (options.hap_q, options.transparent) {
+                    (true, _) => "hap_q",
+                    (false, true) => "hap_alpha",
+                    (false, false) => "hap",
+                };
+                // A media server decodes the chunks on several cores.
+                vec![encoder(
+                    "hap",
+                    "-pix_fmt rgba",
+                    format!("-format {format} -chunks 4 -f mov"),
+                )]
+            }
+            Self::Mov => {
+                let own = "-profile:v 4444 -vendor apl0 -f mov".into();
+                vec![encoder("prores_ks", &to(&format!("yuv{alpha}444p10le")), own)]
+            }
+            Self::Gif => {
+                // A palette for each frame, since one for all would need them all in memory.
+                let filter = "-vf split[a][b];[a]palettegen=stats_mode=single:reserve_transparent=0[p];[b][p]paletteuse=new=1:dither=bayer";
+                vec![encoder("gif", filter, "-f gif".into())]
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns rendered pictures into output frames: crops the tile, averages samples, adds the branding and rotates.
+//! Turns rendered pictures into output frames: crops the tile, averages samples and rotates.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,6 @@ use image::{RgbaImage, imageops};
 use rayon::prelude::*;
 
 use super::Options;
-use crate::view::branding::{Stamp, press};
 
 static SRGB_TO_LINEAR: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|level| Srgba::gamma_function(level as f32 / 255.0)));
@@ -64,9 +63,8 @@ impl Accumulator {
     }
 }
 
-/// Brands and rotates a tile whose top left is at `corner`. A transparent one ends with straight alpha.
-pub fn finish(mut picture: RgbaImage, corner: UVec2, stamps: &[Stamp], options: &Options) -> RgbaImage {
-    press(stamps, &mut picture, corner.as_ivec2());
+/// Rotates a tile. A transparent one ends with straight alpha.
+pub fn finish(mut picture: RgbaImage, options: &Options) -> RgbaImage {
     if options.transparent {
         unpremultiply(&mut picture);
     }

@@ -56,7 +56,7 @@ fn draw(drawing: &Drawing, scale: f32, top: u32, size: UVec2) -> Vec<Vec4> {
 }
 
 pub fn write(job: &Job, drawing: &Drawing, output: &AtomicFile, observer: &mut dyn Observer) -> Result<(), Failure> {
-    let size = job.options.size;
+    let size = job.options.size();
     let is_transparent = job.options.transparent;
     let scale = (PREVIEW_SIZE / size.max_element() as f32).min(1.0);
     let small = (size.as_vec2() * scale).ceil().as_uvec2();

@@ -12,7 +12,7 @@ use bevy::math::UVec2;
 use image::{RgbaImage, imageops};
 
 use super::{
-    Format, Job, Observer, Options, Timing,
+    Job, Observer, Options, Timing,
     composite::{self, Accumulator},
     offscreen::Offscreen,
     output::Sink,
@@ -21,7 +21,8 @@ use super::{
 use crate::{
     failure::Failure,
     scene::Mark,
-    view::branding::{Stamp, stamps},
+    screens::{Lookup, Screens},
+    view::branding::{Stamp, label_stamps, press, stamps},
 };
 
 /// The share of a frame's time that motion blur covers.
@@ -38,12 +39,24 @@ struct FrameRenderer<'a> {
     /// The branding that `stamps` was rasterised from.
     marks: Vec<Mark>,
     stamps: Vec<Stamp>,
+    warp: Option<Lookup>,
 }
 
-pub fn record(job: &Job, format: Format, timing: &Timing, observer: &mut dyn Observer) -> Result<String, Failure> {
+pub fn record(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<String, Failure> {
     let options = &job.options;
-    let has_sound = job.scene.has_sound() && format.takes_sound();
-    let mut sink = Sink::open(job, format, timing)?;
+    let has_sound = job.scene.has_sound() && job.format.takes_sound();
+    let screen = options
+        .screens
+        .as_deref()
+        .map(|file| Screens::read_output(file, options.screen.unwrap_or(0)))
+        .transpose()?;
+    let mut sink = Sink::open(job, timing, observer)?;
+    let warp = screen.as_ref().map(|screen| Lookup::new(screen, options.size()));
+    // The whole picture is drawn, and the output takes its part of that.
+    let options = &Options {
+        size: Some(screen.map_or(options.size(), |screen| screen.picture_size(options.size()))),
+        ..options.clone()
+    };
     let offscreen = Offscreen::new(job.scene.clone(), options)?;
     let opening = (timing.faded > 0)
         .then(tempfile::tempfile)
@@ -57,6 +70,7 @@ pub fn record(job: &Job, format: Format, timing: &Timing, observer: &mut dyn Obs
         opening,
         marks: Vec::new(),
         stamps: Vec::new(),
+        warp,
     };
     if has_sound {
         // Notes struck before the first frame may still sound in it.
@@ -107,7 +121,7 @@ pub fn record(job: &Job, format: Format, timing: &Timing, observer: &mut dyn Obs
         renderer.run_to(timing.time(timing.frames.start + timing.faded + written), observer);
         soundtrack::write(&job.scene, renderer.offscreen.take_notes(), timing, written, options)
     });
-    sink.close(written, count, sound.transpose()?)
+    sink.close(written, count, sound, observer)
 }
 
 pub fn temp_file_failure(error: std::io::Error) -> Failure {
@@ -129,6 +143,7 @@ impl FrameRenderer<'_> {
         let Options { blur, supersample, .. } = *self.options;
         let timing = self.timing;
         let (corner, size) = self.tile;
+        let corner = corner - self.offscreen.corner;
         let moment = |number: u32| {
             timing.time(frame + u64::from(number / blur))
                 + f64::from(number % blur) / f64::from(blur) * SHUTTER / timing.rate
@@ -139,7 +154,7 @@ impl FrameRenderer<'_> {
                 return Ok(None);
             }
             let has_next = number + 1 < blur || frame + 1 < timing.frames.end + timing.faded;
-            // The whole wall is drawn for each tile, so that no glow stops at a seam.
+
             let whole = self.offscreen.render(has_next.then(|| moment(number + 1)))?;
             match &mut accumulator {
                 Some(accumulator) => accumulator.add(&whole, corner, supersample, (blur as f32).recip()),
@@ -179,12 +194,22 @@ impl FrameRenderer<'_> {
         Ok(Some(accumulator.resolve()))
     }
 
-    fn finish(&mut self, picture: RgbaImage) -> RgbaImage {
+    fn finish(&mut self, mut picture: RgbaImage) -> RgbaImage {
         let marks = &self.offscreen.branding;
         if self.marks != *marks {
             self.marks.clone_from(marks);
-            self.stamps = stamps(marks, &self.offscreen.scene().library, self.options.size);
+            self.stamps = stamps(marks, &self.offscreen.scene().library, self.options.size());
         }
-        composite::finish(picture, self.tile.0, &self.stamps, self.options)
+        let corner = self.tile.0.as_ivec2();
+        press(
+            &label_stamps(&self.offscreen.labels, self.options.size()),
+            &mut picture,
+            corner,
+        );
+        press(&self.stamps, &mut picture, corner);
+        if let Some(warp) = &self.warp {
+            picture = warp.apply(&picture, self.options.transparent);
+        }
+        composite::finish(picture, self.options)
     }
 }

@@ -40,7 +40,7 @@ pub fn trace(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<
         ));
     }
     let mut exhibit = Exhibit::new(job.scene.clone());
-    let size = job.options.size;
+    let size = job.options.size();
     if !exhibit.playback.run_to(timing.start, &|| observer.is_cancelled()) {
         return Err(cancelled());
     }

@@ -3,6 +3,7 @@
 mod codec;
 mod composite;
 mod exposure;
+mod ffmpeg;
 mod frames;
 mod lines;
 mod offscreen;
@@ -27,6 +28,7 @@ use crate::{
 pub struct Job {
     pub scene: Scene,
     pub output: PathBuf,
+    pub format: Format,
     pub options: Options,
 }
 
@@ -50,7 +52,12 @@ struct Timing {
 }
 
 impl Timing {
-    fn of(Job { scene, options, .. }: &Job, format: &Format, observer: &dyn Observer) -> Result<Self, Failure> {
+    fn of(
+        Job {
+            scene, options, format, ..
+        }: &Job,
+        observer: &dyn Observer,
+    ) -> Result<Self, Failure> {
         let count = |seconds: f64| ((seconds * options.fps).round() as u64).max(1);
         let refuse = |message: &str| Err(Failure::Input(message.into()));
         let is_still = *format == Format::Still && !options.exposure;
@@ -59,6 +66,11 @@ impl Timing {
             (true, ..) => {
                 return refuse(
                     "a plain .png is one still at --start; name it like frames/%04d.png for frames, or pass --exposure for a long exposure",
+                );
+            }
+            (_, None, false) if matches!(format, Format::Frames(_)) => {
+                return refuse(
+                    "the %d in this name numbers the frames of a film; say how long to record, with --seconds or --loop",
                 );
             }
             (_, None, false) => return refuse("say how long to record, with --seconds or --loop"),
@@ -76,6 +88,11 @@ impl Timing {
         let faded = options.crossfade.map_or(0, count);
         if frames.is_empty() {
             return refuse(&format!("--frames starts past the end: the frames are 0..{total}"));
+        }
+        if faded > 0 && options.frames.is_some() {
+            return refuse(
+                "this piece loops by a cross-fade, which --frames cannot make; give --seconds to record it without one",
+            );
         }
         if faded > total {
             return refuse("--crossfade cannot be longer than --seconds");
@@ -107,25 +124,25 @@ pub fn find_loop(scene: &Scene, start: f64, observer: &dyn Observer) -> Result<l
 
 /// Records `job`, and returns a message that says what was written.
 pub fn record(job: &Job, observer: &mut dyn Observer) -> Result<String, Failure> {
-    let format = Format::of(&job.output)?;
+    let format = &job.format;
     let options = &job.options;
     format.check_options(options)?;
-    let timing = Timing::of(job, &format, observer)?;
-    if format != Format::Svg && !options.exposure {
-        return frames::record(job, format, &timing, observer);
+    let timing = Timing::of(job, observer)?;
+    if *format != Format::Svg && !options.exposure {
+        return frames::record(job, &timing, observer);
     }
     files::check_overwrite(&job.output, options.force)?;
     let file = AtomicFile::new(&job.output)?;
     let drawing = lines::trace(job, &timing, observer)?;
-    if format == Format::Svg {
-        let svg = drawing.to_svg(&job.scene.title, options.size, options.transparent);
+    if *format == Format::Svg {
+        let svg = drawing.to_svg(&job.scene.title, options.size(), options.transparent);
         file.as_file()
             .write_all(svg.as_bytes())
             .map_err(|error| Failure::writing(&job.output, error))?;
     } else {
         exposure::write(job, &drawing, &file, observer)?;
     }
-    file.commit()?;
+    files::keep(file, &job.output, true)?;
     Ok(format!(
         "wrote {}, {} trails",
         job.output.display(),

@@ -27,7 +27,10 @@ use crate::{
     failure::Failure,
     scene::{Mark, Scene},
     sim::{PATIENCE, notes::Note},
-    view::{self, Exhibit, Picture, Viewpoint, gpu},
+    view::{
+        self, Exhibit, Picture, Viewpoint, gpu,
+        measurements::{Label, Labels},
+    },
 };
 
 /// Bevy takes this many updates to get a new camera, its targets and their shaders ready.
@@ -37,8 +40,11 @@ const MAX_TRIES: usize = 200;
 
 pub struct Offscreen {
     app: App,
-    /// The branding of the last frame rendered. The scene may already have moved on.
+    /// The branding and the labels of the last frame rendered. The scene may already have moved on.
     pub branding: Vec<Mark>,
+    pub labels: Vec<Label>,
+    /// Where what is drawn starts in the whole frame, in the output's pixels.
+    pub corner: UVec2,
 }
 
 #[derive(Resource)]
@@ -47,12 +53,7 @@ struct DriverError(String);
 impl Offscreen {
     pub fn new(scene: Scene, options: &Options) -> Result<Self, Failure> {
         let largest = gpu::largest_picture()?;
-        let size = options.size * options.supersample;
-        if size.max_element() > largest {
-            return Err(Failure::Input(format!(
-                "this graphics driver draws at most {largest} pixels a side; lower --size or --supersample"
-            )));
-        }
+        let (corner, size) = drawn_part(options, largest)?;
         let mut exhibit = Exhibit::new(scene);
         exhibit.is_transparent = options.transparent;
         let mut app = App::new();
@@ -70,7 +71,8 @@ impl Offscreen {
                 .disable::<WinitPlugin>()
                 .disable::<PipelinedRenderingPlugin>(),
         );
-        let picture = Picture::new(size, app.world_mut());
+        let mut picture = Picture::new(size * options.supersample, app.world_mut());
+        picture.crop = Some((options.size() * options.supersample, corner * options.supersample));
         app.add_plugins(view::plugin)
             .insert_resource(picture)
             .insert_resource(exhibit);
@@ -86,6 +88,8 @@ impl Offscreen {
         Ok(Self {
             app,
             branding: Vec::new(),
+            labels: Vec::new(),
+            corner,
         })
     }
 
@@ -130,6 +134,9 @@ impl Offscreen {
             if let Some(DriverError(error)) = self.app.world().get_resource() {
                 return Err(driver_failure(error));
             }
+            if let Some(error) = self.app.world_mut().resource_mut::<Exhibit>().video_error.take() {
+                return Err(Failure::System(error));
+            }
             // Something drawn for the first time is missing until its shader is ready, so the frame is drawn again.
             if self.pipelines().waiting_pipelines().next().is_none() && self.pipelines().pipelines().count() == known {
                 let failure = self.pipelines().pipelines().find_map(|pipeline| match &pipeline.state {
@@ -151,6 +158,7 @@ impl Offscreen {
             return self.read_back();
         };
         self.branding.clone_from(&exhibit.scene().branding);
+        self.labels.clone_from(&self.app.world().resource::<Labels>().0);
         if let Some(ear) = &mut exhibit.playback.ear {
             *ear = crate::sim::Ear {
                 notes: std::mem::take(&mut ear.notes),
@@ -219,6 +227,24 @@ impl Offscreen {
         RgbaImage::from_raw(picture.size.x, picture.size.y, pixels)
             .ok_or_else(|| driver_failure("a picture came back short"))
     }
+}
+
+/// The corner and the size of what is drawn. That is the whole wall for each tile, so that no glow stops at a seam. Of a
+/// wall that is too large for the driver, it is the tile with a margin.
+fn drawn_part(options: &Options, largest: u32) -> Result<(UVec2, UVec2), Failure> {
+    let room = largest / options.supersample;
+    let (corner, tile) = options.tile_rect()?;
+    if options.size().max_element() <= room {
+        return Ok((UVec2::ZERO, options.size()));
+    }
+    if tile.max_element() > room {
+        return Err(Failure::Input(format!(
+            "this graphics driver draws at most {largest} pixels a side; lower --size or --supersample, or write it in parts with --wall"
+        )));
+    }
+    let margin = ((room - tile) / 2).min(tile / 2);
+    let low = corner.saturating_sub(margin);
+    Ok((low, (corner + tile + margin).min(options.size()) - low))
 }
 
 fn driver_failure(cause: impl std::fmt::Display) -> Failure {

@@ -1,28 +1,32 @@
 //! How to record. The command line and the Record window both fill this in.
 
-use std::ops::Range;
+use std::{ops::Range, path::PathBuf};
 
 use bevy::math::UVec2;
 
-use crate::failure::Failure;
+use super::Format;
+use crate::{
+    failure::Failure,
+    scene::{Looping, Piece},
+};
 
 #[derive(clap::Args, Clone, Debug, PartialEq)]
 pub struct Options {
-    /// How long to record
+    /// How long to record [default: the piece's length]
     #[arg(long, value_name = "S", value_parser = length, allow_negative_numbers = true)]
     pub seconds: Option<f64>,
     /// Record exactly one loop, with its trails already drawn
     #[arg(long = "loop", conflicts_with = "seconds")]
     pub one_loop: bool,
     /// Make any scene loop, by fading its end into its beginning over this time
-    #[arg(long, value_name = "S", requires = "seconds", conflicts_with = "frames", value_parser = |text: &str| number_in(text, 0.001, 600.0))]
+    #[arg(long, value_name = "S", conflicts_with_all = ["frames", "one_loop"], value_parser = |text: &str| number_in(text, 0.001, 600.0))]
     pub crossfade: Option<f64>,
     /// The time of the first frame
     #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = seconds, allow_negative_numbers = true)]
     pub start: f64,
-    /// The size in pixels, as it is seen
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = size)]
-    pub size: UVec2,
+    /// The size in pixels, as it is seen [default: the piece's, or else 1920x1080]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<UVec2>,
     /// Frames a second
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = frame_rate)]
     pub fps: f64,
@@ -50,6 +54,18 @@ pub struct Options {
     /// Write an MP4 as 10-bit HEVC
     #[arg(long)]
     pub hevc: bool,
+    /// Write a MOV as HAP, for a media server
+    #[arg(long)]
+    pub hap: bool,
+    /// Write a MOV as HAP Q, which is finer and has no transparency
+    #[arg(long, conflicts_with_all = ["hap", "transparent"])]
+    pub hap_q: bool,
+    /// Warp, mask and blend the picture as `show` does with this file
+    #[arg(long, value_name = "FILE", conflicts_with = "wall")]
+    pub screens: Option<PathBuf>,
+    /// The output of that file to write, counted from 0. Its size is --size
+    #[arg(long, value_name = "N", requires = "screens")]
+    pub screen: Option<usize>,
     /// Give an MP4 or a WebM this constant bit rate, in megabits a second
     #[arg(long, value_name = "MBIT", value_parser = |text: &str| number_in(text, 0.05, 200.0))]
     pub bitrate: Option<f64>,
@@ -68,7 +84,7 @@ impl Default for Options {
             one_loop: false,
             crossfade: None,
             start: 0.0,
-            size: UVec2::new(1920, 1080),
+            size: None,
             fps: 60.0,
             frames: None,
             wall: None,
@@ -78,6 +94,10 @@ impl Default for Options {
             blur: 1,
             transparent: false,
             hevc: false,
+            hap: false,
+            hap_q: false,
+            screens: None,
+            screen: None,
             bitrate: None,
             exposure: false,
             force: false,
@@ -86,6 +106,33 @@ impl Default for Options {
 }
 
 impl Options {
+    pub fn size(&self) -> UVec2 {
+        self.size.unwrap_or(UVec2::new(1920, 1080))
+    }
+
+    pub fn has_length(&self) -> bool {
+        self.seconds.is_some() || self.one_loop
+    }
+
+    /// These options, with the piece's size and length where they give none.
+    pub fn or_piece(mut self, piece: &Piece, format: &Format) -> Self {
+        // The size of one projector's picture has nothing to do with the piece's.
+        self.size = self.size.or(piece.size.filter(|_| self.screens.is_none()));
+        let is_still = *format == Format::Still;
+        if self.has_length() || is_still && !self.exposure {
+            return self;
+        }
+        self.one_loop = piece.looping == Looping::Exact && self.crossfade.is_none();
+        self.seconds = piece.seconds.filter(|_| !self.one_loop);
+        if let Looping::Crossfade { seconds } = piece.looping
+            && !is_still
+            && *format != Format::Svg
+        {
+            self.crossfade.get_or_insert(seconds);
+        }
+        self
+    }
+
     /// The command-line arguments that parse to these options.
     pub fn to_arguments(&self) -> Vec<String> {
         let number = |number: f64| number.to_string();
@@ -93,7 +140,7 @@ impl Options {
             ("seconds", self.seconds.map(number)),
             ("crossfade", self.crossfade.map(number)),
             ("start", Some(number(self.start))),
-            ("size", Some(format!("{}x{}", self.size.x, self.size.y))),
+            ("size", self.size.map(|size| format!("{}x{}", size.x, size.y))),
             ("fps", Some(number(self.fps))),
             ("frames", self.frames.as_ref().map(|frames| format!("{frames:?}"))),
             ("wall", self.wall.map(|wall| format!("{}x{}", wall.x, wall.y))),
@@ -102,11 +149,15 @@ impl Options {
             ("supersample", Some(self.supersample.to_string())),
             ("blur", Some(self.blur.to_string())),
             ("bitrate", self.bitrate.map(number)),
+            ("screens", self.screens.as_ref().map(|file| file.display().to_string())),
+            ("screen", self.screen.map(|screen| screen.to_string())),
         ];
         let switches = [
             ("loop", self.one_loop),
             ("transparent", self.transparent),
             ("hevc", self.hevc),
+            ("hap", self.hap),
+            ("hap-q", self.hap_q),
             ("exposure", self.exposure),
             ("force", self.force),
         ];
@@ -132,13 +183,13 @@ impl Options {
                 wall.y - 1
             )));
         }
-        if self.size % wall != UVec2::ZERO {
+        if self.size() % wall != UVec2::ZERO {
             return Err(Failure::Input(format!(
                 "--size is the whole wall's, and must divide into {} by {} screens",
                 wall.x, wall.y
             )));
         }
-        Ok((tile * self.size / wall, self.size / wall))
+        Ok((tile * self.size() / wall, self.size() / wall))
     }
 
     pub fn written_size(&self) -> Result<UVec2, Failure> {
@@ -211,6 +262,7 @@ fn options_survive_the_command_line() {
     for line in [
         "--loop --frames 3..9 --wall 2x1 --tile 1,0 --rotate 90 --hevc --force",
         "--seconds 2 --crossfade 1 --blur 4 --supersample 2 --bitrate 8 --transparent --exposure",
+        "--size 64x32 --hap-q --screens a.ron --screen 1",
     ] {
         let options = read(line.split(' ').map(String::from).collect());
         assert_eq!(read(options.to_arguments()), options);

@@ -8,10 +8,10 @@ use std::{
 use image::{ExtendedColorType, ImageEncoder, RgbaImage, codecs::png::PngEncoder};
 use tempfile::NamedTempFile;
 
-use super::{Container, Job, Options, Timing, video::Video};
+use super::{Container, Job, Observer, Options, Timing, video::Video};
 use crate::{failure::Failure, files};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Format {
     Video(Container),
     Svg,
@@ -20,7 +20,7 @@ pub enum Format {
 }
 
 /// A file name with a frame's number in it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Numbering {
     before: String,
     digits: usize,
@@ -45,6 +45,11 @@ impl Numbering {
         })
     }
 
+    /// Whether its `%d` starts a word, as in `100%done.png`.
+    fn is_in_a_word(&self) -> bool {
+        self.digits == 0 && self.after.starts_with(char::is_alphabetic)
+    }
+
     fn path(&self, pattern: &Path, frame: u64) -> PathBuf {
         pattern.with_file_name(format!(
             "{}{frame:0digits$}{}",
@@ -56,7 +61,8 @@ impl Numbering {
 }
 
 impl Format {
-    pub fn of(output: &Path) -> Result<Self, Failure> {
+    /// `has_length` says whether a length was asked for, which settles a name that could be a still or frames.
+    pub fn of(output: &Path, has_length: bool) -> Result<Self, Failure> {
         match files::extension(output).as_str() {
             "mp4" => Ok(Self::Video(Container::Mp4)),
             "webm" => Ok(Self::Video(Container::WebM)),
@@ -66,6 +72,7 @@ impl Format {
             "png" => Ok(output
                 .file_name()
                 .and_then(|name| Numbering::find(name.to_str()?))
+                .filter(|numbering| has_length || !numbering.is_in_a_word())
                 .map_or(Self::Still, Self::Frames)),
             _ => Err(Failure::Input(format!(
                 "{}: the output must be NAME.mp4, .webm, .gif, .mov, .svg or .png, or FOLDER/%04d.png for frames",
@@ -75,7 +82,7 @@ impl Format {
     }
 
     pub fn takes_sound(&self) -> bool {
-        matches!(self, Self::Video(container) if container.sound().is_some())
+        matches!(self, Self::Video(container) if !container.sound_encoders().is_empty())
     }
 
     /// Refuses the options that this kind of output would have to ignore.
@@ -83,9 +90,18 @@ impl Format {
         let is_one_of =
             |containers: &[Container]| matches!(self, Self::Video(container) if containers.contains(container));
         let shapes_frames = options.frames.is_some() || options.wall.is_some() || options.crossfade.is_some();
-        let shapes_frames = shapes_frames || options.rotate != 0 || options.blur * options.supersample > 1;
+        let shapes_frames =
+            shapes_frames || options.rotate != 0 || options.screens.is_some() || options.blur * options.supersample > 1;
         let conflicts = [
             (options.hevc && !is_one_of(&[Container::Mp4]), "--hevc is for an .mp4"),
+            (
+                (options.hap || options.hap_q) && !is_one_of(&[Container::Mov]),
+                "--hap and --hap-q are for a .mov",
+            ),
+            (
+                options.crossfade.is_some() && *self == Self::Still && !options.exposure,
+                "--crossfade needs a video or frames",
+            ),
             (
                 options.bitrate.is_some() && !is_one_of(&[Container::Mp4, Container::WebM]),
                 "--bitrate is for an .mp4 or a .webm",
@@ -101,7 +117,7 @@ impl Format {
             ),
             (
                 shapes_frames && (options.exposure || *self == Self::Svg),
-                "a picture of trails takes none of --frames, --wall, --crossfade, --rotate, --blur and --supersample",
+                "a picture of trails takes none of --frames, --wall, --crossfade, --rotate, --screens, --blur and --supersample",
             ),
         ];
         match conflicts.into_iter().find(|(applies, _)| *applies) {
@@ -120,19 +136,32 @@ pub struct Sink {
 
 impl Sink {
     /// Checks that the output can be written, before anything is rendered.
-    pub(super) fn open(Job { output, options, .. }: &Job, format: Format, timing: &Timing) -> Result<Self, Failure> {
+    pub(super) fn open(job: &Job, timing: &Timing, observer: &mut dyn Observer) -> Result<Self, Failure> {
+        let Job {
+            output,
+            options,
+            format,
+            ..
+        } = job;
         let mut video = None;
         options.tile_rect()?;
-        match &format {
+        match format {
             Format::Video(container) => {
                 files::check_overwrite(output, options.force)?;
-                video = Some(Video::start(output, *container, options)?);
+                video = Some(Video::start(job, *container, observer)?);
             }
             Format::Still | Format::Svg => {
                 files::check_overwrite(output, options.force)?;
                 files::AtomicFile::new(output)?;
             }
             Format::Frames(numbering) => {
+                if numbering.is_in_a_word() {
+                    let first = numbering.path(output, timing.frames.start);
+                    observer.notice(&format!(
+                        "the %d in this name numbers the frames, so the first is {}",
+                        first.display()
+                    ));
+                }
                 let folder = output.parent().unwrap_or(Path::new(""));
                 fs::create_dir_all(folder).map_err(|error| Failure::writing(folder, error))?;
                 for frame in timing.frames.clone() {
@@ -143,7 +172,7 @@ impl Sink {
         Ok(Self {
             output: output.clone(),
             is_transparent: options.transparent,
-            format,
+            format: format.clone(),
             video,
         })
     }
@@ -159,18 +188,18 @@ impl Sink {
     }
 
     /// Returns a message that says what was written. A cancelled video is kept, but never replaces an older file.
-    pub fn close(mut self, written: u64, frames: u64, sound: Option<NamedTempFile>) -> Result<String, Failure> {
+    pub fn close(
+        mut self,
+        written: u64,
+        frames: u64,
+        sound: Option<Result<NamedTempFile, Failure>>,
+        observer: &mut dyn Observer,
+    ) -> Result<String, Failure> {
         if written == 0 {
             return Err(Failure::System("stopped before the first frame".into()));
         }
         if let Some(video) = self.video {
-            let file = video.finish(&self.output, sound.as_ref().map(NamedTempFile::path))?;
-            if written < frames && self.output.exists() {
-                self.output = files::free_name(&self.output);
-                file.commit_as(&self.output)?;
-            } else {
-                file.commit()?;
-            }
+            self.output = video.finish(&self.output, sound, written == frames, observer)?;
         }
         let output = self.output.display();
         match self.format {
@@ -211,11 +240,16 @@ mod tests {
     #[test]
     fn only_a_number_pattern_makes_frames() {
         let pattern = Path::new("50%d/100% red-%04d.PNG");
-        let Ok(Format::Frames(numbering)) = Format::of(pattern) else {
+        let Ok(Format::Frames(numbering)) = Format::of(pattern, false) else {
             panic!()
         };
         assert_eq!(numbering.path(pattern, 7), Path::new("50%d/100% red-0007.PNG"));
-        assert_eq!(Format::of(Path::new("100% red.png")).unwrap(), Format::Still);
-        assert!(Format::of(Path::new("clip.avi")).is_err());
+        assert_eq!(Format::of(Path::new("100% red.png"), true).unwrap(), Format::Still);
+        assert_eq!(Format::of(Path::new("100%done.png"), false).unwrap(), Format::Still);
+        assert!(matches!(
+            Format::of(Path::new("100%done.png"), true),
+            Ok(Format::Frames(_))
+        ));
+        assert!(Format::of(Path::new("clip.avi"), true).is_err());
     }
 }

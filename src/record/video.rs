@@ -2,146 +2,153 @@
 
 use std::{
     ffi::OsString,
-    fs::File,
-    io::{self, Read, Seek, Write},
-    path::Path,
-    process::{Child, Command, Stdio},
+    path::{Path, PathBuf},
 };
 
 use bevy::math::UVec2;
+use tempfile::NamedTempFile;
 
-use super::{Container, Options, frames::temp_file_failure};
-use crate::{failure::Failure, files::AtomicFile};
+use super::{Container, Job, Observer, codec::Encoder, ffmpeg::Ffmpeg};
+use crate::{
+    failure::Failure,
+    files::{self, AtomicFile},
+    scene::media::ffmpeg_name,
+    sound::SAMPLE_RATE,
+};
 
 pub struct Video {
     ffmpeg: Ffmpeg,
     file: AtomicFile,
-    container: Container,
+    sound: Option<Encoder>,
 }
 
-struct Ffmpeg {
-    process: Child,
-    log: File,
+/// `options` hold no text from the user, so they can be split at spaces.
+fn arguments(options: &str, file: &Path) -> Vec<OsString> {
+    options
+        .split(' ')
+        .map(OsString::from)
+        .chain([ffmpeg_name(file)])
+        .collect()
 }
 
-/// Prefixes `file:`, so that ffmpeg takes no part of the name for an option or a protocol.
-fn file_name(path: &Path) -> OsString {
-    OsString::from_iter(["file:".as_ref(), path.as_os_str()])
+/// The first of `encoders` that encodes a sample. A build of ffmpeg may list one that the machine cannot run.
+fn find_encoder(
+    encoders: Vec<Encoder>,
+    input: &str,
+    sample: &[u8],
+    file: &Path,
+    observer: &mut dyn Observer,
+) -> Result<Encoder, Failure> {
+    let mut failures: Vec<(&str, Failure)> = Vec::new();
+    for encoder in encoders {
+        let mut trial = Ffmpeg::start(arguments(&format!("{input} {}", encoder.options), file))?;
+        match trial.write(sample).and_then(|()| trial.wait()) {
+            Ok(_) => {
+                if let Some((first, _)) = failures.first() {
+                    observer.notice(&format!(
+                        "ffmpeg cannot encode with {first}, so {} is used",
+                        encoder.name
+                    ));
+                }
+                return Ok(encoder);
+            }
+            Err(failure) => failures.push((encoder.name, failure)),
+        }
+    }
+    let names: Vec<&str> = failures.iter().map(|(name, _)| *name).collect();
+    let cause = failures.first().map(|(_, failure)| failure.to_string());
+    Err(Failure::System(format!(
+        "cannot encode this with {}; {}",
+        names.join(" or "),
+        cause.unwrap_or_default()
+    )))
 }
 
 impl Video {
-    pub fn start(output: &Path, container: Container, options: &Options) -> Result<Self, Failure> {
+    /// Finds the encoders, so that nothing is rendered in vain.
+    pub fn start(
+        Job {
+            scene, output, options, ..
+        }: &Job,
+        container: Container,
+        observer: &mut dyn Observer,
+    ) -> Result<Self, Failure> {
         let size = options.written_size()?;
-        if size % 2 != UVec2::ZERO && matches!(container, Container::Mp4 | Container::WebM) {
-            let even = (size + 1) / 2 * 2;
+        let (multiple, rule) = match container {
+            Container::Mp4 | Container::WebM => (2, "an even width and height"),
+            Container::Mov if options.hap || options.hap_q => (4, "a width and a height that divide by four"),
+            Container::Mov | Container::Gif => (1, ""),
+        };
+        if size % multiple != UVec2::ZERO {
+            let UVec2 { x, y } = size.map(|side| side.next_multiple_of(multiple));
             return Err(Failure::Input(format!(
-                "this kind of video needs an even width and height, such as {}x{}",
-                even.x, even.y
+                "this kind of video needs {rule}, such as {x}x{y}"
             )));
         }
         let file = AtomicFile::new(output)?;
-        let mut command = Ffmpeg::command();
-        command.args([
-            "-f",
-            "rawvideo",
-            "-pix_fmt",
-            "rgba",
-            "-s",
-            &format!("{}x{}", size.x, size.y),
-        ]);
-        command
-            .args(["-r", &options.fps.to_string(), "-i", "-"])
-            .args(container.picture(size, options).split(' '));
+        let input = format!(
+            "-f rawvideo -pix_fmt rgba -s {}x{} -r {} -i -",
+            size.x, size.y, options.fps
+        );
+        let black = vec![0; 4 * size.x as usize * size.y as usize];
+        let picture = find_encoder(
+            container.picture_encoders(size, options),
+            &input,
+            &black,
+            file.path(),
+            observer,
+        )?;
+        let sound = Some(container.sound_encoders()).filter(|encoders| scene.has_sound() && !encoders.is_empty());
+        let sound = sound.map(|encoders| {
+            let input = format!("-f s16le -ar {SAMPLE_RATE} -ac 2 -i -");
+            find_encoder(encoders, &input, &[0; 19_200], file.path(), observer)
+        });
         Ok(Self {
-            ffmpeg: Ffmpeg::start(command.arg(file_name(file.path())))?,
+            sound: sound.transpose()?,
+            ffmpeg: Ffmpeg::start(arguments(&format!("{input} {}", picture.options), file.path()))?,
             file,
-            container,
         })
     }
 
     pub fn write(&mut self, pixels: &[u8]) -> Result<(), Failure> {
-        match self.ffmpeg.process.stdin.as_mut().map(|input| input.write_all(pixels)) {
-            Some(Ok(())) => Ok(()),
-            _ => self
-                .ffmpeg
-                .wait()
-                .and(Err(Failure::System("ffmpeg ended before the last frame".into()))),
-        }
+        self.ffmpeg.write(pixels)
     }
 
-    /// Ends the video stream, and muxes in the WAV file `sound` if there is one.
-    pub fn finish(mut self, output: &Path, sound: Option<&Path>) -> Result<AtomicFile, Failure> {
-        self.ffmpeg.wait()?;
-        let Some((sound, encoding)) = sound.zip(self.container.sound()) else {
-            return Ok(self.file);
+    /// Ends the video, adds the WAV file `sound` if there is one, and returns the name that it has. If the sound cannot
+    /// be added, the picture is kept without it.
+    pub fn finish(
+        mut self,
+        output: &Path,
+        sound: Option<Result<NamedTempFile, Failure>>,
+        is_whole: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<PathBuf, Failure> {
+        if let Some(warnings) = self.ffmpeg.wait()? {
+            observer.notice(&format!("ffmpeg says: {warnings}"));
+        }
+        let Some((sound, encoder)) = sound.zip(self.sound) else {
+            return files::keep(self.file, output, is_whole);
         };
-        let muxed = AtomicFile::new(output)?;
-        let mut command = Ffmpeg::command();
-        command
-            .arg("-i")
-            .arg(file_name(self.file.path()))
-            .arg("-i")
-            .arg(file_name(sound))
-            .args(["-c:v", "copy"]);
-        command.args(encoding.split(' ')).arg(file_name(muxed.path()));
-        Ffmpeg::start(&mut command)?.wait()?;
-        Ok(muxed)
-    }
-}
-
-impl Ffmpeg {
-    fn command() -> Command {
-        let mut command = Command::new("ffmpeg");
-        command.args(["-v", "error", "-y"]);
-        // Ctrl-C must reach only this process, which then lets ffmpeg finish the file.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x200); // CREATE_NEW_PROCESS_GROUP
-        command
-    }
-
-    fn start(command: &mut Command) -> Result<Self, Failure> {
-        let log = tempfile::tempfile().map_err(temp_file_failure)?;
-        let process = log
-            .try_clone()
-            .and_then(|log| command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn());
-        let process = process.map_err(|error| {
-            Failure::System(match error.kind() {
-                io::ErrorKind::NotFound => {
-                    "video needs ffmpeg, which is not on the PATH. Install it (`apt install ffmpeg`, \
-                    `brew install ffmpeg` or `winget install ffmpeg`), or record PNG frames with -o frames/%04d.png"
-                        .into()
-                }
-                _ => format!("cannot start ffmpeg: {error}"),
-            })
-        })?;
-        Ok(Self { process, log })
-    }
-
-    fn wait(&mut self) -> Result<(), Failure> {
-        let status = self
-            .process
-            .wait()
-            .map_err(|error| Failure::System(format!("lost ffmpeg: {error}")))?;
-        let mut log = Vec::new();
-        let _ = self
-            .log
-            .rewind()
-            .and_then(|()| (&self.log).take(2000).read_to_end(&mut log));
-        // Some versions report a full disk and still end with success.
-        if status.success() && log.is_empty() {
-            return Ok(());
+        let mux = |sound: NamedTempFile| {
+            let muxed = AtomicFile::new(output)?;
+            let parts = [
+                arguments("-i", self.file.path()),
+                arguments("-i", sound.path()),
+                arguments(&format!("-c:v copy {}", encoder.options), muxed.path()),
+            ];
+            Ffmpeg::start(parts.concat())?.wait()?;
+            Ok(muxed)
+        };
+        match sound.and_then(mux) {
+            Ok(muxed) => files::keep(muxed, output, is_whole),
+            Err(failure) => {
+                let kept = files::keep(self.file, output, false)?;
+                let message = format!(
+                    "the sound cannot be added, so {} has the picture alone: {failure}",
+                    kept.display()
+                );
+                Err(Failure::System(message))
+            }
         }
-        Err(Failure::System(format!(
-            "ffmpeg failed ({status}): {}",
-            String::from_utf8_lossy(&log).trim()
-        )))
-    }
-}
-
-impl Drop for Ffmpeg {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
     }
 }

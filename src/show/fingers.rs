@@ -49,23 +49,24 @@ pub struct Fingers {
 }
 
 impl Fingers {
-    /// The strokes that a frame's events make. `height` is the window's, in the events' units.
+    /// The strokes that a frame's events make. `locate` gives the place of a position in a window.
     pub fn follow<'a>(
         &mut self,
         events: impl IntoIterator<Item = &'a WindowEvent>,
-        height: f32,
+        locate: impl Fn(Entity, Vec2) -> Vec2,
         now: f64,
     ) -> Vec<Stroke> {
         for event in events {
             match event {
                 WindowEvent::TouchInput(touch) => match touch.phase {
-                    TouchPhase::Started => self.press(touch.id, touch.position / height, now),
-                    TouchPhase::Moved => self.move_to(touch.id, touch.position / height),
+                    TouchPhase::Started => self.press(touch.id, locate(touch.window, touch.position), now),
+                    TouchPhase::Moved => self.move_to(touch.id, locate(touch.window, touch.position)),
                     TouchPhase::Ended | TouchPhase::Canceled => self.lift(touch.id, now),
                 },
                 WindowEvent::CursorMoved(moved) => {
-                    self.cursor = Some(moved.position / height);
-                    self.move_to(MOUSE, moved.position / height);
+                    let place = locate(moved.window, moved.position);
+                    self.cursor = Some(place);
+                    self.move_to(MOUSE, place);
                 }
                 WindowEvent::CursorLeft(_) => self.lift(MOUSE, now),
                 WindowEvent::MouseButtonInput(MouseButtonInput {
@@ -168,7 +169,7 @@ mod tests {
             })
         };
         let events: Vec<WindowEvent> = touches.iter().map(event).collect();
-        fingers.follow(&events, 1.0, now)
+        fingers.follow(&events, |_, position| position, now)
     }
 
     fn resting(place: Vec2, still_for: f64) -> Stroke {

@@ -1,7 +1,9 @@
 //! Plays a playlist, unattended. A supervisor process watches a player process, which has the window.
 
 mod awake;
+mod calibration;
 mod fingers;
+mod outputs;
 mod screen;
 mod sequencer;
 pub mod supervisor;
@@ -12,18 +14,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bevy::{
-    diagnostic::FrameCount,
-    prelude::*,
-    window::{WindowMode, WindowResolution},
-};
+use bevy::{diagnostic::FrameCount, prelude::*};
 use bevy_egui::EguiPrimaryContextPass;
+use calibration::Calibration;
+pub use outputs::Outputs;
 use sequencer::Turns;
 use visitor::Visitor;
 
 use crate::{
+    control::{Controls, Switch},
     failure::{Failure, tell},
-    osc::{Listener, Switch},
     scene::{Programme, Scene, playlist::Entry},
     sound::speakers::Speakers,
     ui::{self, probe, transport::Transport},
@@ -36,11 +36,6 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 const IDLE_SLEEP: Duration = Duration::from_millis(200);
 /// The player's last line when someone has asked to leave.
 const FAREWELL: &str = "leave";
-
-pub enum Screen {
-    Monitor(usize),
-    Window(UVec2),
-}
 
 #[derive(Resource)]
 struct Show {
@@ -56,18 +51,13 @@ struct Show {
 }
 
 /// Plays from the entry at `first` until it is asked to leave.
-pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<Listener>) -> Result<(), Failure> {
-    let window = match screen {
-        // Exclusive full screen can panic in Bevy; borderless does not.
-        Screen::Monitor(number) => Window {
-            mode: WindowMode::BorderlessFullscreen(MonitorSelection::Index(number)),
-            ..default()
-        },
-        Screen::Window(size) => Window {
-            resolution: WindowResolution::new(size.x, size.y),
-            ..default()
-        },
-    };
+pub fn play(
+    programme: Programme,
+    first: usize,
+    outputs: Outputs,
+    calibrates: bool,
+    controls: Controls,
+) -> Result<(), Failure> {
     let count = programme.playlist.entries.len();
 
     let turns = Turns::new(first % count);
@@ -81,7 +71,9 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
         swaps: 0,
         reported: None,
     };
-    let mut app = ui::windowed_app(window, false, osc);
+    let mut app = ui::windowed_app(outputs.window(), false, controls);
+    app.insert_resource(outputs)
+        .insert_resource(Calibration::new(calibrates));
     app.insert_resource(show)
         .insert_resource(Exhibit::new(Scene::default()))
         .insert_resource(bevy::winit::WinitSettings::continuous())
@@ -90,14 +82,21 @@ pub fn play(programme: Programme, first: usize, screen: Screen, osc: Option<List
             (
                 report,
                 visitor::read_keys,
-                visitor::read_touches,
-                read_osc.run_if(resource_exists::<Listener>),
+                visitor::read_touches.run_if(|calibration: Res<Calibration>| !calibration.is_open),
+                read_controls,
                 run,
                 awake::keep,
                 write_probe.run_if(probe::is_enabled),
             )
                 .chain()
                 .before(view::Draw),
+        )
+        .add_systems(Startup, outputs::spawn_canvas)
+        .add_systems(
+            Update,
+            (calibration::show, outputs::paint, outputs::arrange)
+                .chain()
+                .before(report),
         )
         .add_systems(EguiPrimaryContextPass, screen::paint);
     ui::run(app)
@@ -163,14 +162,19 @@ fn run(mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>, mut speakers: ResMu
     speakers.is_in_time = show.turns.is_playing() && show.transport.is_in_time();
 }
 
-fn read_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit: ResMut<Exhibit>) {
+fn read_controls(
+    mut controls: ResMut<Controls>,
+    mut show: ResMut<Show>,
+    mut exhibit: ResMut<Exhibit>,
+    real: Res<Time<Real>>,
+) {
     // What follows a change of scene is meant for the new one.
     if show.turns.wanted.is_some() && show.is_open {
         return;
     }
     let entries = &show.programme.playlist.entries;
     let now = show.turns.index;
-    let index = match listener.answer(&mut exhibit.playback) {
+    let index = match controls.answer(&mut exhibit.playback, real.delta_secs_f64(), true) {
         None => return,
         Some(Switch::By(steps)) => Some((now as isize + steps).rem_euclid(entries.len() as isize) as usize),
         Some(Switch::To(name)) => {
@@ -185,13 +189,20 @@ fn read_osc(mut listener: ResMut<Listener>, mut show: ResMut<Show>, mut exhibit:
     };
     match index {
         Some(index) => show.turns.wanted = Some(index),
-        None => listener.complain("the playlist has no such scene"),
+        None => controls.complain("the playlist has no such scene"),
     }
 }
 
 /// Prints the player's state for the supervisor, as a line of JSON. The first report precedes the first load, so the
 /// supervisor can skip an entry that crashes the player.
-fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>, images: Res<Assets<Image>>) {
+fn report(
+    mut show: ResMut<Show>,
+    entities: Query<()>,
+    meshes: Res<Assets<Mesh>>,
+    images: Res<Assets<Image>>,
+    outputs: Res<Outputs>,
+    controls: Res<Controls>,
+) {
     if show.reported.is_some_and(|then| then.elapsed() < REPORT_INTERVAL) {
         return;
     }
@@ -205,13 +216,17 @@ fn report(mut show: ResMut<Show>, entities: Query<()>, meshes: Res<Assets<Mesh>>
         "memory_bytes": memory_stats::memory_stats().map(|memory| memory.physical_mem),
         "entities": entities.count(),
         "assets": meshes.len() + images.len(),
+        "missing_monitors": outputs.missing_monitors,
+        "midi": controls.midi.as_ref().map(|state| state.get()),
+        "audio_input": controls.microphone.as_ref().map(|own| own.state.get()),
     }));
 }
 
 /// Lets a test wait until the player has taken its input in.
-fn write_probe(show: Res<Show>, frame: Res<FrameCount>) -> Result {
+fn write_probe(show: Res<Show>, exhibit: Res<Exhibit>, frame: Res<FrameCount>) -> Result {
     probe::write(&serde_json::json!({
         "frame": frame.0,
+    "live": probe::live(&exhibit),
         "keypad_digits": show.visitor.keypad.as_ref().map(|keypad| keypad.entered.len()),
     }))
 }

@@ -6,14 +6,14 @@ use bevy_egui::{
     egui::{self, Align2, Color32, FontId},
 };
 
-use super::{Show, visitor::Layout};
+use super::{Calibration, Show, calibration, visitor::Layout};
 use crate::{
-    scene::{self, Content, Ease, Mark, Place, Value},
+    scene::{Content, Ease, Mark, Place, Value},
     ui::{
         overlay::{Overlay, paint_picture},
         scripts::arranged,
     },
-    view::{Exhibit, Picture},
+    view::{Exhibit, Picture, measurements::Labels},
 };
 
 /// The height of a caption's letters, as a share of the screen's shorter side.
@@ -24,6 +24,8 @@ pub(super) fn paint(
     show: Res<Show>,
     exhibit: Res<Exhibit>,
     mut picture: ResMut<Picture>,
+    labels: Res<Labels>,
+    calibration: Res<Calibration>,
     mut overlay: Local<Overlay>,
 ) -> Result {
     let texture = contexts.add_image(EguiTextureHandle::Weak(picture.image.id()));
@@ -36,12 +38,12 @@ pub(super) fn paint(
     let unit = layout.unit() * whole.height();
     let at = |place: Vec2| egui::pos2(place.x, place.y) * whole.height();
     paint_picture(&painter, whole, texture, &mut picture);
+    if calibration.is_open && calibration.shows_grid {
+        calibration::paint_grid(&painter, whole);
+        return Ok(());
+    }
 
-    let ink = scene::Color::hex(if exhibit.background().linear().luminance() > 0.25 {
-        0x1a1e28
-    } else {
-        0xf0f2f8
-    });
+    let ink = exhibit.ink();
     let caption = entry
         .caption
         .as_ref()
@@ -57,16 +59,16 @@ pub(super) fn paint(
             ..Mark::default()
         });
     let marks: Vec<Mark> = scene.branding.iter().cloned().chain(caption).collect();
-    overlay.paint(&painter, whole, picture.size, &marks, &scene.library);
+    overlay.paint(&painter, whole, picture.size, &marks, &labels.0, &scene.library);
 
     let ink = Color32::from_rgb(ink.0[0], ink.0[1], ink.0[2]);
-    for (index, slider) in entry
+    for (index, slider) in scene
         .sliders
         .iter()
         .enumerate()
         .filter(|_| show.programme.playlist.touch)
     {
-        let track = layout.slider(index, entry.sliders.len());
+        let track = layout.slider(index, scene.sliders.len());
         let value = scene.path(&slider.path).and_then(|path| scene.get(&path)).ok();
         let share = if let Some((Value::Number(value), _)) = value {
             (value - slider.left) / (slider.right - slider.left)

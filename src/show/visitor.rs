@@ -1,13 +1,9 @@
 //! What a visitor's finger does: sliders, grabs, the camera and the keypad. Places are in heights of the screen, from its top left.
 
-use bevy::{
-    math::DVec2,
-    prelude::*,
-    window::{PrimaryWindow, WindowEvent},
-};
+use bevy::{math::DVec2, prelude::*, window::WindowEvent};
 
 use super::{
-    FAREWELL, Show,
+    Calibration, FAREWELL, Outputs, Show,
     fingers::{Fingers, Stroke},
     print_line,
 };
@@ -207,12 +203,21 @@ fn slide(slider: &Slider, track: Rect, place: Vec2, exhibit: &Exhibit) -> Option
     ))
 }
 
-/// Leaves on Ctrl+Shift+Q.
-pub(super) fn read_keys(keys: Res<ButtonInput<KeyCode>>, mut exits: MessageWriter<AppExit>) {
+/// Leaves on Ctrl+Shift+Q. Ctrl+Shift+C is for calibration, and Ctrl+Shift+M for the monitor of what arrives.
+pub(super) fn read_keys(
+    keys: Res<ButtonInput<KeyCode>>,
+    mut calibration: ResMut<Calibration>,
+    mut exits: MessageWriter<AppExit>,
+) {
     use KeyCode::*;
     // On a slow machine, a press can be over within one frame.
     let was_down = |codes: [KeyCode; 2]| keys.any_pressed(codes) || keys.any_just_released(codes);
-    if keys.just_pressed(KeyQ) && was_down([ControlLeft, ControlRight]) && was_down([ShiftLeft, ShiftRight]) {
+    let is_chord = |key: KeyCode| {
+        keys.just_pressed(key) && was_down([ControlLeft, ControlRight]) && was_down([ShiftLeft, ShiftRight])
+    };
+    calibration.is_open ^= is_chord(KeyC);
+    calibration.shows_monitor ^= is_chord(KeyM);
+    if is_chord(KeyQ) {
         leave(&mut exits);
     }
 }
@@ -223,7 +228,8 @@ pub(super) fn read_touches(
     viewpoint: Res<Viewpoint>,
     real: Res<Time<Real>>,
     mut events: MessageReader<WindowEvent>,
-    window: Single<&Window, With<PrimaryWindow>>,
+    outputs: Res<Outputs>,
+    windows: Query<&Window>,
     mut exits: MessageWriter<AppExit>,
 ) {
     let Show {
@@ -234,8 +240,12 @@ pub(super) fn read_touches(
     } = &mut *show;
     let now = real.elapsed_secs_f64();
     let playlist = &programme.playlist;
-    let layout = Layout(window.width() / window.height());
-    for stroke in visitor.fingers.follow(events.read(), window.height(), now) {
+    let layout = Layout(outputs.aspect_ratio());
+    let locate = |window: Entity, position: Vec2| {
+        let size = windows.get(window).map_or(Vec2::ONE, Window::size);
+        outputs.source_at(window, position / size) * Vec2::new(layout.0, 1.0)
+    };
+    for stroke in visitor.fingers.follow(events.read(), locate, now) {
         match (stroke, visitor.gesture, &playlist.pin) {
             (Stroke::Began(place), _, Some(pin)) if visitor.keypad.is_some() => {
                 visitor.gesture = Gesture::None;
@@ -256,7 +266,7 @@ pub(super) fn read_touches(
             (Stroke::Held { .. } | Stroke::Ended, Gesture::Corner | Gesture::None, _) => {}
             (stroke, ..) if playlist.touch && turns.is_playing() => {
                 visitor.touched = Some(now);
-                let sliders = &playlist.entries[turns.index].sliders;
+                let sliders = &exhibit.scene().sliders.clone();
                 visitor.touch(stroke, layout, sliders, &mut exhibit, &viewpoint);
             }
             _ => visitor.gesture = Gesture::None,

@@ -110,6 +110,7 @@ fn a_note_has_its_pitch_its_side_and_its_length() {
         &Note {
             time: 0.0,
             hz: 440.0,
+            strength: 1.0,
             volume: 1.0,
             seconds: 0.5,
             pan: -1.0,

@@ -15,6 +15,7 @@ use bevy::prelude::*;
 use super::{SAMPLE_RATE, Synth, music_of, soft_clip};
 use crate::{
     scene::media::Audio,
+    sim::notes::Note,
     view::{Exhibit, Viewpoint},
 };
 
@@ -22,8 +23,8 @@ const BLOCK_SIZE: usize = 256;
 /// In seconds: how far the music may drift from the picture before it is resynchronised. It also caps a note's delay.
 const MAX_DRIFT: f64 = 0.12;
 /// The wait before looking for a missing device again. It doubles up to the maximum, since ALSA logs each try.
-const MIN_RETRY: Duration = Duration::from_secs(10);
-const MAX_RETRY: Duration = Duration::from_secs(3600);
+pub const MIN_RETRY: Duration = Duration::from_secs(10);
+pub const MAX_RETRY: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 struct Mix {
@@ -45,6 +46,8 @@ pub struct Speakers {
     /// Made when a scene first has sound.
     mix: Option<Arc<Mutex<Mix>>>,
     last_time: f64,
+    /// The notes of the latest frame.
+    pub struck: Vec<Note>,
 }
 
 impl Default for Speakers {
@@ -54,6 +57,7 @@ impl Default for Speakers {
             is_in_time: true,
             mix: None,
             last_time: 0.0,
+            struck: Vec::new(),
         }
     }
 }
@@ -69,6 +73,7 @@ pub fn play(mut speakers: ResMut<Speakers>, mut exhibit: ResMut<Exhibit>, viewpo
         .replace(viewpoint.ear())
         .map(|ear| ear.notes)
         .unwrap_or_default();
+    speakers.struck.clone_from(&notes);
     if speakers.mix.is_none() && !exhibit.scene().has_sound() {
         return;
     }
@@ -89,6 +94,11 @@ pub fn play(mut speakers: ResMut<Speakers>, mut exhibit: ResMut<Exhibit>, viewpo
     }
 }
 
+/// Whether the device must be opened again. cpal recovers from an underrun by itself.
+pub fn ends_stream(error: &cpal::StreamError) -> bool {
+    !matches!(error, cpal::StreamError::BufferUnderrun)
+}
+
 fn open() -> Arc<Mutex<Mix>> {
     let mix = Arc::new(Mutex::new(Mix::default()));
     let shared = Arc::clone(&mix);
@@ -100,7 +110,9 @@ fn open() -> Arc<Mutex<Mix>> {
             let builder = rodio::DeviceSinkBuilder::from_default_device();
             let device = builder.and_then(|builder| {
                 builder
-                    .with_error_callback(move |_| alarm.store(true, Ordering::Relaxed))
+                    .with_error_callback(move |error| {
+                        alarm.fetch_or(ends_stream(&error), Ordering::Relaxed);
+                    })
                     .open_sink_or_fallback()
             });
             if let Ok(mut device) = device {

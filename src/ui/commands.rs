@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use bevy::{prelude::*, window::WindowCloseRequested};
 
 use super::{
-    EditorSystems, dialogs,
+    EditorSystems, catalogue, dialogs,
     document::Document,
-    exporter,
+    dropped, exporter,
+    fields::{self, FieldAction},
     inspector::Inspector,
-    instruments, live, panels, performance, recorder,
+    instruments, live, objects, panels, performance, playlist, presets, recorder, remote,
     scene_file::{self, AfterClose},
-    screenshot, timeline, tools, transport, viewport,
+    screenshot, timeline, tools, transport, viewport, views,
 };
+
+use crate::scene::Path;
 
 pub fn plugin(app: &mut App) {
     app.add_message::<Command>().add_systems(
@@ -26,6 +29,28 @@ pub fn plugin(app: &mut App) {
 
 #[derive(Message, Clone, Debug, PartialEq)]
 pub enum Command {
+    /// Adds the entry of the Add menu that has this name.
+    Add(&'static str),
+    /// Makes this file a part of the scene.
+    AddFile(PathBuf),
+    /// Opens the file browser.
+    Browse(dialogs::BrowserMode),
+    BrowsePresets,
+    Copy,
+    Paste,
+    Duplicate,
+    Remove,
+    SelectAll,
+    Field(FieldAction, Path),
+    UseTool(tools::Tool),
+    Look(views::Side),
+    FrameSelected,
+    /// Pauses, and goes to this time.
+    Seek(f64),
+    PlotSelected,
+    NewPlaylist,
+    SavePlaylistAs(PathBuf),
+    ToggleMonitor,
     Open,
     Save,
     SaveAs,
@@ -65,7 +90,27 @@ pub enum Command {
 fn dispatch(mut requests: MessageReader<Command>, mut commands: Commands) {
     for request in requests.read().cloned() {
         match request {
-            Command::Open => commands.run_system_cached(scene_file::browse),
+            Command::Add(name) => commands.run_system_cached_with(catalogue::add, name),
+            Command::AddFile(file) => commands.run_system_cached_with(dropped::add, file),
+            Command::Browse(mode) => commands.run_system_cached_with(dialogs::browse, mode),
+            Command::BrowsePresets => commands.run_system_cached(presets::toggle),
+            Command::Copy => commands.run_system_cached(objects::copy),
+            Command::Paste => commands.run_system_cached(objects::paste),
+            Command::Duplicate => commands.run_system_cached(objects::duplicate),
+            Command::Remove => commands.run_system_cached(objects::remove),
+            Command::SelectAll => commands.run_system_cached(objects::select_all),
+            Command::Field(action, path) => commands.run_system_cached_with(fields::act, (action, path)),
+            Command::UseTool(tool) => commands.run_system_cached_with(tools::select, tool),
+            Command::Look(side) => commands.run_system_cached_with(views::look_from, side),
+            Command::FrameSelected => commands.run_system_cached(views::frame_selected),
+            Command::Seek(time) => commands.run_system_cached_with(timeline::seek, time),
+            Command::PlotSelected => commands.run_system_cached(instruments::plot_selected),
+            Command::NewPlaylist => {
+                commands.run_system_cached_with(dialogs::browse, dialogs::BrowserMode::SavePlaylist)
+            }
+            Command::SavePlaylistAs(file) => commands.run_system_cached_with(playlist::create, file),
+            Command::ToggleMonitor => commands.run_system_cached(remote::toggle_monitor),
+            Command::Open => commands.run_system_cached_with(dialogs::browse, dialogs::BrowserMode::Open),
             Command::Save => commands.run_system_cached(scene_file::save),
             Command::SaveAs => commands.run_system_cached(scene_file::save_as),
             Command::SaveTo(path) => commands.run_system_cached_with(scene_file::save_to, path),
@@ -108,7 +153,7 @@ fn read_window_events(
     }
     for event in drops.read() {
         if let FileDragAndDrop::DroppedFile { path_buf, .. } = event {
-            requests.write(Command::Close(AfterClose::OpenFile(path_buf.clone())));
+            requests.write(Command::AddFile(path_buf.clone()));
         }
     }
 }

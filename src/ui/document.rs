@@ -17,6 +17,15 @@ use crate::{
 
 const MAX_UNDOS: usize = 200;
 
+/// A file's modification time and length, if it exists.
+pub type Stamp = Option<(SystemTime, u64)>;
+
+pub fn stamp_of(path: &Path) -> Stamp {
+    fs::metadata(path)
+        .and_then(|file| Ok((file.modified()?, file.len())))
+        .ok()
+}
+
 #[derive(Resource)]
 pub struct Document {
     /// The scene as it was last read or written.
@@ -32,8 +41,8 @@ pub struct Document {
     redos: Vec<Scene>,
     /// While a drag or some typing lasts, its changes are one step to undo.
     in_gesture: bool,
-    /// The file's modification time and length at the last poll.
-    stamp: Option<(SystemTime, u64)>,
+    /// The file's, at the last poll.
+    stamp: Stamp,
     /// Why the file on disk is not the one that is running.
     pub disk_error: Option<Refusal>,
 }
@@ -89,6 +98,10 @@ impl Document {
         } else {
             None
         }
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
     }
 
     pub fn stem(&self) -> String {
@@ -208,9 +221,7 @@ impl Document {
     /// The file's scene, if it has changed since the last poll and is not the one that was saved.
     pub fn poll_file(&mut self) -> Option<Source> {
         let path = self.file()?.to_owned();
-        let stamp = fs::metadata(&path)
-            .and_then(|file| Ok((file.modified()?, file.len())))
-            .ok();
+        let stamp = stamp_of(&path);
         if std::mem::replace(&mut self.stamp, stamp) == stamp {
             return None;
         }

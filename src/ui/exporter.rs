@@ -81,6 +81,8 @@ pub fn open(mut exporter: ResMut<Exporter>, mut live: LiveScene) {
         exporter.avatars = export::avatars(scene).map(|(name, _)| name.to_owned()).collect();
         exporter.options.character = exporter.avatars.first().cloned();
         exporter.options.force = false;
+        exporter.options.seconds = scene.piece.seconds.or(exporter.options.seconds);
+        exporter.options.one_loop = scene.piece.looping == crate::scene::Looping::Exact;
     }
     exporter.is_open = true;
 }
@@ -93,6 +95,10 @@ fn report_outcome(mut exporter: ResMut<Exporter>, mut status: ResMut<Status>) {
 }
 
 impl Exporter {
+    pub fn is_busy(&self) -> bool {
+        self.job.is_some()
+    }
+
     fn extension(&self) -> String {
         files::extension(Path::new(&self.output))
     }
@@ -175,7 +181,7 @@ impl Exporter {
 pub fn show(root: Res<RootUi>, mut exporter: ResMut<Exporter>, mut live: LiveScene) {
     let mut is_open = exporter.is_open;
     let mut starts = false;
-    let is_busy = exporter.job.is_some();
+    let is_busy = exporter.is_busy();
     super::job::window("Export", root.ctx(), &mut is_open, is_busy, |ui| {
         match &mut exporter.job {
             Some(job) => job.show(ui, "Cancel export", "Stops, and writes nothing"),

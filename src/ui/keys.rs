@@ -10,7 +10,10 @@ use bevy_egui::{
     input::EguiWantsInput,
 };
 
-use super::{EditorSystems, commands::Command, dialogs::Dialogs, document::Document, scene_file::AfterClose};
+use super::{
+    EditorSystems, commands::Command, dialogs::Dialogs, document::Document, scene_file::AfterClose, tools::Tool,
+    views::Side,
+};
 use crate::scene::Action;
 
 const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
@@ -41,6 +44,39 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
         Modifiers::NONE,
         Key::K,
     ),
+    (
+        Command::UseTool(Tool::Grab),
+        "Grab and throw things",
+        Modifiers::NONE,
+        Key::Q,
+    ),
+    (
+        Command::UseTool(Tool::Move),
+        "Move with handles",
+        Modifiers::NONE,
+        Key::G,
+    ),
+    (
+        Command::UseTool(Tool::Turn),
+        "Turn with handles",
+        Modifiers::NONE,
+        Key::T,
+    ),
+    (
+        Command::UseTool(Tool::Scale),
+        "Scale with handles",
+        Modifiers::NONE,
+        Key::E,
+    ),
+    (Command::Look(Side::Front), "Front view", Modifiers::NONE, Key::Num1),
+    (Command::Look(Side::Right), "Side view", Modifiers::NONE, Key::Num3),
+    (Command::Look(Side::Top), "Top view", Modifiers::NONE, Key::Num7),
+    (Command::FrameSelected, "Frame selected", Modifiers::NONE, Key::V),
+    (Command::Copy, "Copy", Modifiers::COMMAND, Key::C),
+    (Command::Paste, "Paste", Modifiers::COMMAND, Key::V),
+    (Command::Duplicate, "Duplicate", Modifiers::COMMAND, Key::D),
+    (Command::Remove, "Remove", Modifiers::NONE, Key::Delete),
+    (Command::SelectAll, "Select all", Modifiers::COMMAND, Key::A),
     (Command::Shoot, "Shoot at the pointer", Modifiers::NONE, Key::F),
     (
         Command::Blast,
@@ -61,6 +97,10 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
     (Command::ListKeys, "List the keys", Modifiers::NONE, Key::F1),
     (Command::Export, "Export…", SHIFTED, Key::E),
     (Command::Record, "Record…", Modifiers::COMMAND, Key::E),
+    (Command::Close(AfterClose::New), "New", Modifiers::COMMAND, Key::N),
+    (Command::BrowsePresets, "Presets…", SHIFTED, Key::O),
+    (Command::NewPlaylist, "New playlist…", SHIFTED, Key::N),
+    (Command::ToggleMonitor, "Live control", SHIFTED, Key::M),
     (Command::Open, "Open…", Modifiers::COMMAND, Key::O),
     (Command::SaveAs, "Save as…", SHIFTED, Key::S),
     (Command::Save, "Save", Modifiers::COMMAND, Key::S),
@@ -121,9 +161,9 @@ fn read_keys(
         let key = bevy_to_egui_key(&press.logical_key).or_else(|| bevy_to_egui_physical_key(&press.key_code));
         if let Some(key) = key.filter(|_| is_down && !dialogs.is_open()) {
             let is_text = if held.command {
-                key == Key::Z
+                matches!(key, Key::Z | Key::A | Key::C | Key::V | Key::D)
             } else {
-                !matches!(key, Key::F1 | Key::F11 | Key::F12)
+                !matches!(key, Key::F1 | Key::F9 | Key::F11 | Key::F12)
             };
             let is_its_key = |action: &Action| {
                 !held.command
@@ -133,10 +173,12 @@ fn read_keys(
                         .is_some_and(|own| own.eq_ignore_ascii_case(key.name()))
             };
             let action = document.scene().actions.iter().find(|(_, action)| is_its_key(action));
-            let command = command_for(key, *held)
-                .or(action.map(|(name, _)| Command::Act(name.into())))
+            // A scene's own key wins.
+            let command = action
+                .map(|(name, _)| Command::Act(name.into()))
+                .or(command_for(key, *held))
                 .filter(|command| !press.repeat || command.repeats());
-            let is_taken = is_text && egui_input.wants_keyboard_input();
+            let is_taken = is_text && (egui_input.wants_keyboard_input() || egui_input.is_popup_open());
             if let Some(command) = command
                 && !is_taken
             {
@@ -161,6 +203,8 @@ fn command_for(pressed: Key, held: Modifiers) -> Option<Command> {
 fn actions_cannot_take_the_window_s_letters() {
     let letters = KEYS
         .iter()
+        // Those that have a button in view give way to an action.
+        .filter(|key| !matches!(key.0, Command::UseTool(_) | Command::Look(_) | Command::FrameSelected))
         .filter(|key| key.2.is_none() && key.3.name().len() == 1)
         .map(|key| key.3.name());
     assert!(

@@ -2,12 +2,15 @@
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{EditorSystems, document::Document, performance::Performance, status::Status};
+use super::{EditorSystems, document::Document, performance::Performance, status::Status, timeline::Seek};
 use crate::{
     scene::Scene,
     sim::history::{self, History},
     view::Exhibit,
 };
+
+/// A run that is longer than this is not simulated again for a change to its cues.
+pub const MAX_RERUN_SECONDS: f64 = 600.0;
 
 pub fn plugin(app: &mut App) {
     app.add_systems(
@@ -23,6 +26,7 @@ pub struct LiveScene<'w> {
     pub exhibit: ResMut<'w, Exhibit>,
     pub performance: ResMut<'w, Performance>,
     pub status: ResMut<'w, Status>,
+    pub seek: ResMut<'w, Seek>,
 }
 
 impl LiveScene<'_> {
@@ -31,9 +35,27 @@ impl LiveScene<'_> {
         // The new scene already has the queued edits.
         self.document.take_edits();
         self.performance.start = None;
-        let mut exhibit = rewindable(self.document.scene().clone());
+        *self.seek = Seek::default();
+        self.run(self.document.scene().clone());
+    }
+
+    /// Runs any scene from time 0, and keeps the user's view.
+    pub fn run(&mut self, scene: Scene) {
+        let mut exhibit = rewindable(scene);
         exhibit.free_camera = self.exhibit.free_camera.take();
+        exhibit.is_draft = self.exhibit.is_draft;
         *self.exhibit = exhibit;
+    }
+
+    /// The time that is shown, or that it is on its way to.
+    pub fn time(&self) -> f64 {
+        self.seek.target.unwrap_or(self.exhibit.playback.time())
+    }
+
+    /// Runs the document's scene again, up to `time`.
+    pub fn rerun_to(&mut self, time: f64) {
+        self.restart();
+        self.seek.target = Some(time).filter(|time| *time > 0.0);
     }
 }
 
@@ -64,16 +86,23 @@ fn apply_edits(mut live: LiveScene) {
     }
     // At time 0 there is no motion to ease from. After a save to another folder, file names start somewhere else.
     let has_moved = live.document.scene().library.folder() != live.exhibit.scene().library.folder();
-    if (live.exhibit.playback.time() == 0.0 || has_moved) && !live.performance.is_active() {
-        live.restart();
-        return;
+    if !live.performance.is_active() {
+        let time = live.time();
+        // A cue that is added in the past takes effect only in a new run.
+        let changes_cues = edits.iter().any(|edit| edit.path().is_under("cues")) && time < MAX_RERUN_SECONDS;
+        if has_moved {
+            return live.restart();
+        } else if live.exhibit.playback.time() == 0.0 || changes_cues {
+            return live.rerun_to(time);
+        }
+        live.seek.is_past_outdated = true;
     }
     live.exhibit.reframe(live.document.scene());
     live.exhibit.playback.edit(edits);
 }
 
 fn report_notices(mut exhibit: ResMut<Exhibit>, mut status: ResMut<Status>) {
-    if let Some(notice) = exhibit.playback.take_notices().pop() {
+    if let Some(notice) = exhibit.playback.take_notices().pop().or(exhibit.video_error.take()) {
         status.error = Some(notice);
     }
 }

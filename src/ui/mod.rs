@@ -1,19 +1,32 @@
 //! The editor's window. Each feature is a plugin with a small resource of its own. Keys, buttons and OSC send
 //! `Command` messages, and changes to the `Document` reach the running scene as edits.
 
+mod catalogue;
 mod commands;
+mod desktop;
 mod dialogs;
 mod document;
+mod dropdown;
+mod dropped;
 mod exporter;
+mod fields;
+mod handles;
 mod inspector;
 mod instruments;
 mod job;
+mod keyframes;
 mod keys;
 mod live;
+pub mod monitor;
+mod objects;
 mod outliner;
 pub mod overlay;
 mod panels;
 mod performance;
+mod pins;
+mod playlist;
+mod preferences;
+mod presets;
 pub mod probe;
 mod prompts;
 mod record_form;
@@ -23,6 +36,7 @@ mod remote;
 mod scene_file;
 mod screenshot;
 pub mod scripts;
+mod sleep;
 mod status;
 mod steering;
 mod theme;
@@ -30,22 +44,22 @@ mod timeline;
 mod tools;
 mod top_bar;
 pub mod transport;
+mod video;
 mod viewport;
+mod views;
 
 use bevy::{
-    asset::AssetEventSystems,
-    camera::visibility::RenderLayers,
-    core_pipeline::tonemapping::Tonemapping,
-    prelude::*,
-    window::{CursorOptions, WindowResolution},
+    asset::AssetEventSystems, camera::visibility::RenderLayers, core_pipeline::tonemapping::Tonemapping, prelude::*,
+    window::CursorOptions,
 };
 use bevy_egui::{EguiContext, EguiGlobalSettings, EguiPlugin, EguiPostUpdateSet, PrimaryEguiContext};
 use document::Document;
 use inspector::Inspector;
+pub use record_form::row;
 
 use crate::{
+    control::{self, Controls},
     failure::Failure,
-    osc,
     scene::Source,
     sound::speakers,
     view::{self, Picture, gpu},
@@ -69,26 +83,18 @@ enum EditorSystems {
 }
 
 /// `opened` is the scene as its file has it, and `scene` is that with the command line's changes.
-pub fn open_window(opened: Source, scene: crate::scene::Scene, osc: Option<osc::Listener>) -> Result<(), Failure> {
+pub fn open_window(opened: Source, scene: crate::scene::Scene, controls: Controls) -> Result<(), Failure> {
     check_screen()?;
-    let Vec2 {
-        x: min_width,
-        y: min_height,
-    } = panels::MIN_WINDOW_SIZE;
-    let resize_constraints = WindowResizeConstraints {
-        min_width,
-        min_height,
-        ..default()
-    };
+    // It is shown once it has been fitted to the monitor.
     let window = Window {
-        resolution: WindowResolution::new(1440, 860),
-        resize_constraints,
-        ..default()
+        visible: false,
+        ..own_window()
     };
-    let mut app = windowed_app(window, true, osc);
+    let mut app = windowed_app(window, true, controls);
     app.insert_resource(live::rewindable(scene.clone()))
         .insert_resource(Inspector::of_first_object(&scene))
         .insert_resource(Document::new(opened, scene))
+        .add_systems(Startup, spawn_panel_camera)
         .add_plugins(editor_plugin);
     run(app)
 }
@@ -111,18 +117,32 @@ fn editor_plugin(app: &mut App) {
             tools::plugin,
         ))
         .add_plugins((scene_file::plugin, recovery::plugin, recorder::plugin, exporter::plugin))
+        .add_plugins((
+            preferences::plugin,
+            sleep::plugin,
+            playlist::plugin,
+            video::plugin,
+            presets::plugin,
+            handles::plugin,
+        ))
         .add_plugins((live::plugin, performance::plugin, transport::plugin))
         .add_plugins((panels::plugin, dialogs::plugin, instruments::plugin, status::plugin));
 }
 
+pub fn own_window() -> Window {
+    Window {
+        title: "Kinetarium".into(),
+        // Desktops find the icon and the launcher by this.
+        name: Some("kinetarium".into()),
+        ..default()
+    }
+}
+
 /// An app whose window draws and sounds the [`view::Exhibit`]. The caller inserts that resource.
-pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listener>) -> App {
+pub fn windowed_app(window: Window, shows_cursor: bool, controls: Controls) -> App {
     let mut app = App::new();
     app.add_plugins(gpu::engine().set(WindowPlugin {
-        primary_window: Some(Window {
-            title: "Kinetarium".into(),
-            ..window
-        }),
+        primary_window: Some(window),
         primary_cursor_options: Some(CursorOptions {
             visible: shows_cursor,
             ..default()
@@ -131,7 +151,7 @@ pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listene
         ..default()
     }));
     let picture = Picture::new(UVec2::splat(64), app.world_mut());
-    app.add_plugins((view::plugin, EguiPlugin::default()))
+    app.add_plugins((view::plugin, desktop::plugin, EguiPlugin::default()))
         // Otherwise a new letter reaches the GPU a frame late, and the panels blink when their glyph atlas grows.
         .configure_sets(
             PostUpdate,
@@ -139,11 +159,12 @@ pub fn windowed_app(window: Window, shows_cursor: bool, osc: Option<osc::Listene
         )
         .insert_resource(picture)
         .init_resource::<speakers::Speakers>()
-        .add_systems(Startup, spawn_panel_camera)
-        .add_systems(Update, speakers::play.after(view::Draw));
-    if let Some(listener) = osc {
-        app.insert_resource(listener);
-    }
+        .insert_resource(controls)
+        .add_systems(Update, (speakers::play, control::send).chain().after(view::Draw));
+    // Left to itself, egui would take the first camera, which draws the scene.
+    app.world_mut()
+        .resource_mut::<EguiGlobalSettings>()
+        .auto_create_primary_context = false;
     app
 }
 
@@ -182,17 +203,21 @@ fn display_answers() -> bool {
     set("WAYLAND_DISPLAY") || set("WAYLAND_SOCKET")
 }
 
-fn spawn_panel_camera(mut commands: Commands, mut settings: ResMut<EguiGlobalSettings>) {
-    // Left to itself, egui would take the first camera, which draws the scene.
-    settings.auto_create_primary_context = false;
+fn spawn_panel_camera(mut commands: Commands) {
+    commands.spawn((panel_camera(0), PrimaryEguiContext));
+}
+
+/// A camera that draws an egui context of its own, and nothing else.
+pub fn panel_camera(order: isize) -> impl Bundle {
     let mut context = EguiContext::default();
     context.get_mut().add_plugin(scripts::FontFallback::default());
-    commands.spawn((
-        PrimaryEguiContext,
+    theme::apply(context.get_mut());
+    (
         context,
         Camera2d,
+        Camera { order, ..default() },
         Msaa::Off,
         Tonemapping::None,
         RenderLayers::none(),
-    ));
+    )
 }

@@ -1,65 +1,69 @@
-//! The left panel: the parts of this scene, and the presets.
-
-use std::sync::LazyLock;
+//! The left panel: the objects of this scene, and its pages.
 
 use bevy::prelude::*;
 use bevy_egui::egui;
-use kinetarium_core::kinds::ground::Ground;
 
 use super::{
+    catalogue,
     commands::Command,
     document::Document,
     inspector::{self, Inspector},
-    panels::RootUi,
+    panels::{RootUi, button},
+    preferences::Preferences,
     probe::Marked,
-    scene_file::AfterClose,
     scripts::arranged,
-    status::Status,
     theme,
 };
-use crate::scene::{
-    Object, Origin, Path, Scene, Setting,
-    presets::{PRESETS, Preset},
-    schema::{Kind, plain_doc},
-};
-
-static DESCRIPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| PRESETS.iter().map(Preset::description).collect());
+use crate::scene::{Path, Scene};
 
 pub fn show(
     mut root: ResMut<RootUi>,
-    mut document: ResMut<Document>,
+    document: Res<Document>,
     mut inspector: ResMut<Inspector>,
-    mut status: ResMut<Status>,
+    mut preferences: ResMut<Preferences>,
     mut requests: MessageWriter<Command>,
 ) {
     let panel = egui::Panel::left("outliner")
         .frame(root.panel_frame())
-        .default_size(200.0)
+        .default_size(preferences.outliner_width)
         .size_range(150.0..=400.0);
-    panel.show(&mut root, |ui| {
+    let panel = panel.show(&mut root, |ui| {
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            ui.spacing_mut().button_padding.x = 4.0;
+            ui.menu_button("Add", |ui| catalogue::menu(ui, &mut requests))
+                .response
+                .marked("Add");
+            let has_selection = inspector.selected().next().is_some();
+            button(ui, "Duplicate", Command::Duplicate, has_selection, &mut requests);
+            button(ui, "Remove", Command::Remove, has_selection, &mut requests);
+        });
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+            ui.spacing_mut().item_spacing.y = 2.0;
             ui.with_layout(egui::Layout::top_down_justified(egui::Align::LEFT), |ui| {
+                theme::section(ui, "Objects");
+                for name in document.scene().objects.names() {
+                    let entry = ui.selectable_label(inspector.selected().any(|own| own == name), arranged(name));
+                    if entry.marked(format!("select {name}")).clicked() {
+                        inspector.select(name, ui.input(|input| input.modifiers.shift || input.modifiers.command));
+                    }
+                }
+                action_buttons(ui, document.scene(), &mut requests);
                 theme::section(ui, "Scene");
-                entry(ui, "General", Path::default(), &mut inspector);
+                page(ui, "General", Path::default(), &mut inspector);
                 for field in inspector::pages() {
-                    entry(
+                    page(
                         ui,
                         &inspector::label(field),
                         Path::default().then(field),
                         &mut inspector,
                     );
                 }
-                theme::section(ui, "Objects");
-                for name in document.scene().objects.names() {
-                    entry(ui, name, Path::object(name), &mut inspector);
-                }
-                ui.horizontal_wrapped(|ui| object_buttons(ui, &mut document, &mut inspector, &mut status));
-                action_buttons(ui, document.scene(), &mut requests);
-                preset_list(ui, document.origin(), &mut requests);
             });
         });
     });
+    preferences.outliner_width = panel.response.rect.width();
 }
 
 fn action_buttons(ui: &mut egui::Ui, scene: &Scene, requests: &mut MessageWriter<Command>) {
@@ -74,95 +78,12 @@ fn action_buttons(ui: &mut egui::Ui, scene: &Scene, requests: &mut MessageWriter
     }
 }
 
-fn preset_list(ui: &mut egui::Ui, origin: &Origin, requests: &mut MessageWriter<Command>) {
-    theme::section(ui, "Presets");
-    for (preset, description) in PRESETS.iter().zip(DESCRIPTIONS.iter()) {
-        let is_open = *origin == Origin::Preset(preset.name);
-        if ui
-            .selectable_label(is_open, preset.name)
-            .on_hover_text(description)
-            .marked(preset.name)
-            .clicked()
-        {
-            requests.write(Command::Close(AfterClose::OpenPreset(preset)));
-        }
-    }
-}
-
-fn entry(ui: &mut egui::Ui, label: &str, path: Path, inspector: &mut Inspector) {
+fn page(ui: &mut egui::Ui, label: &str, path: Path, inspector: &mut Inspector) {
     if ui
-        .selectable_label(inspector.subject == path, arranged(label))
+        .selectable_label(inspector.subject == path, label)
         .marked(format!("select {label}"))
         .clicked()
     {
         *inspector = Inspector::new(path);
     }
-}
-
-fn object_buttons(ui: &mut egui::Ui, document: &mut Document, inspector: &mut Inspector, status: &mut Status) {
-    ui.spacing_mut().button_padding.x = 5.0;
-    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    let menu = ui.menu_button("Add", |ui| {
-        let Kind::Choice(kinds) = Object::kind() else { return };
-        for kind in kinds {
-            if ui
-                .button(kind.name)
-                .on_hover_text(plain_doc(kind.doc))
-                .marked(format!("add {}", kind.name))
-                .clicked()
-            {
-                match Object::from_value(&kind.default_value()) {
-                    Ok(object) => add(document, inspector, status, &kind.name.to_lowercase(), object.example()),
-                    Err(mismatch) => status.error = Some(mismatch.to_string()),
-                }
-            }
-        }
-    });
-    menu.response.marked("Add");
-
-    let name = inspector.subject.object_name().unwrap_or_default().to_owned();
-    let selected = document.scene().objects.get(&name).cloned();
-    ui.add_enabled_ui(selected.is_some(), |ui| {
-        if ui.button("Duplicate").marked("Duplicate").clicked()
-            && let Some(object) = selected
-        {
-            add(
-                document,
-                inspector,
-                status,
-                name.trim_end_matches(|c: char| c.is_ascii_digit())
-                    .trim_end_matches('-'),
-                object,
-            );
-        }
-        if ui.button("Remove").marked("Remove").clicked() {
-            status.replace_error(document.commit(|scene| scene.remove_object(&name)));
-            if let Some(user) = document.scene().references_to(&name).first() {
-                status.error = Some(format!(
-                    "`{name}` stays, because {user} names it. Change or remove that first."
-                ));
-            }
-        }
-    });
-}
-
-fn add(document: &mut Document, inspector: &mut Inspector, status: &mut Status, stem: &str, object: Object) {
-    let name = free_name(document.scene(), stem);
-    // The stage's floor is only a picture, and what is added should not fall through it.
-    let ground = (object.can_fall() && !document.scene().has_ground()).then(|| free_name(document.scene(), "ground"));
-    let outcome = document.commit(|scene| {
-        scene.objects.insert(&name, object);
-        if let Some(ground) = &ground {
-            scene.objects.insert(ground, Object::Ground(Ground::default()));
-        }
-    });
-    status.replace_error(outcome);
-    *inspector = Inspector::new(Path::object(&name));
-}
-
-fn free_name(scene: &Scene, stem: &str) -> String {
-    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names
-        .find(|name| scene.objects.get(name).is_none() && crate::scene::name_fault(name).is_none())
-        .unwrap_or_default()
 }

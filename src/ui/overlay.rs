@@ -5,7 +5,11 @@ use bevy_egui::egui::{self, Color32, Rect, TextureHandle};
 
 use crate::{
     scene::{Library, Mark},
-    view::{Picture, branding::stamps},
+    view::{
+        Picture,
+        branding::{Stamp, label_stamps, stamps},
+        measurements::Label,
+    },
 };
 
 const WHOLE: Rect = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
@@ -15,6 +19,8 @@ const WHOLE: Rect = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
 pub struct Overlay {
     made_for: (Vec<Mark>, UVec2, Library),
     stamps: Vec<(Rect, TextureHandle)>,
+    labelled_for: (Vec<Label>, UVec2),
+    labels: Vec<(Rect, TextureHandle)>,
 }
 
 /// Fills `area` with the picture, and gives the picture that size.
@@ -26,26 +32,38 @@ pub fn paint_picture(painter: &egui::Painter, area: Rect, texture: egui::Texture
 
 impl Overlay {
     /// `size` is that of `area` in pixels.
-    pub fn paint(&mut self, painter: &egui::Painter, area: Rect, size: UVec2, marks: &[Mark], library: &Library) {
+    pub fn paint(
+        &mut self,
+        painter: &egui::Painter,
+        area: Rect,
+        size: UVec2,
+        marks: &[Mark],
+        labels: &[Label],
+        library: &Library,
+    ) {
+        let upload = |stamp: Stamp| {
+            let sides = [stamp.picture.width() as usize, stamp.picture.height() as usize];
+            let picture = egui::ColorImage::from_rgba_premultiplied(sides, &stamp.picture);
+            let place = Rect::from_min_size(
+                stamp.corner.as_vec2().to_array().into(),
+                sides.map(|side| side as f32).into(),
+            );
+            (
+                place,
+                painter
+                    .ctx()
+                    .load_texture("mark", picture, egui::TextureOptions::LINEAR),
+            )
+        };
         if (&self.made_for.0[..], self.made_for.1) != (marks, size) || !self.made_for.2.is(library) {
             self.made_for = (marks.into(), size, library.clone());
-            let upload = |stamp: crate::view::branding::Stamp| {
-                let sides = [stamp.picture.width() as usize, stamp.picture.height() as usize];
-                let picture = egui::ColorImage::from_rgba_premultiplied(sides, &stamp.picture);
-                let place = Rect::from_min_size(
-                    stamp.corner.as_vec2().to_array().into(),
-                    sides.map(|side| side as f32).into(),
-                );
-                (
-                    place,
-                    painter
-                        .ctx()
-                        .load_texture("mark", picture, egui::TextureOptions::LINEAR),
-                )
-            };
             self.stamps = stamps(marks, library, size).into_iter().map(upload).collect();
         }
-        for (place, texture) in &self.stamps {
+        if (&self.labelled_for.0[..], self.labelled_for.1) != (labels, size) {
+            self.labelled_for = (labels.into(), size);
+            self.labels = label_stamps(labels, size).into_iter().map(upload).collect();
+        }
+        for (place, texture) in self.labels.iter().chain(&self.stamps) {
             let place = (*place / painter.pixels_per_point()).translate(area.min.to_vec2());
             painter
                 .with_clip_rect(area)

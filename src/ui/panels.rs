@@ -7,8 +7,9 @@ use bevy::{
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 
 use super::{
-    commands::Command, dialogs, document::Document, exporter, inspector, instruments, outliner, probe, probe::Marked,
-    prompts, recorder, status, status::Status, theme, timeline, top_bar, viewport,
+    commands::Command, dialogs, document::Document, exporter, handles, inspector, instruments, outliner, playlist,
+    preferences::Preferences, presets, probe, probe::Marked, prompts, recorder, remote, status, status::Status,
+    timeline, tools, top_bar, video, viewport, views,
 };
 use crate::scene;
 
@@ -18,29 +19,40 @@ pub const MIN_WINDOW_SIZE: Vec2 = Vec2::new(950.0, 480.0);
 pub fn plugin(app: &mut App) {
     let edge_panels = (
         top_bar::show,
+        timeline::show,
+        instruments::show.run_if(|preferences: Res<Preferences>| preferences.shows_instruments),
         outliner::show,
         inspector::show,
-        timeline::show,
-        instruments::show.run_if(instruments::is_open),
+        tools::show_bar,
+        video::show_bar,
     );
-    app.insert_resource(Panels { are_visible: true }).add_systems(
-        EguiPrimaryContextPass,
-        (
-            apply_theme.run_if(run_once),
-            begin_layout,
-            edge_panels.chain().run_if(|panels: Res<Panels>| panels.are_visible),
-            viewport::show.pipe(viewport::interact).pipe(status::show),
-            recorder::show,
-            exporter::show,
-            dialogs::show_browser,
-            prompts::show,
-            dialogs::show_key_list,
-            end_gesture,
-            probe::report.run_if(probe::is_enabled),
-            end_layout,
-        )
-            .chain(),
-    );
+    app.insert_resource(Panels { are_visible: true })
+        .init_resource::<inspector::Offers>()
+        .add_systems(
+            EguiPrimaryContextPass,
+            (
+                begin_layout,
+                edge_panels.chain().run_if(|panels: Res<Panels>| panels.are_visible),
+                viewport::show
+                    .pipe(video::interact)
+                    .pipe(handles::interact)
+                    .pipe(viewport::interact)
+                    .pipe(views::show_axes)
+                    .pipe(status::show),
+                recorder::show,
+                exporter::show,
+                presets::show,
+                playlist::show,
+                remote::show_monitor,
+                dialogs::show_browser,
+                prompts::show,
+                dialogs::show_key_list,
+                end_gesture,
+                probe::report.run_if(probe::is_enabled),
+                end_layout,
+            )
+                .chain(),
+        );
 }
 
 #[derive(Resource)]
@@ -59,13 +71,20 @@ impl RootUi {
     }
 }
 
-fn apply_theme(mut contexts: EguiContexts) -> Result {
-    theme::apply(contexts.ctx_mut()?);
-    Ok(())
-}
-
-fn begin_layout(mut contexts: EguiContexts, mut commands: Commands) -> Result {
+fn begin_layout(
+    mut contexts: EguiContexts,
+    mut commands: Commands,
+    mut preferences: ResMut<Preferences>,
+    mut has_begun: Local<bool>,
+) -> Result {
     let context = contexts.ctx_mut()?;
+    // From then on egui has the scale, which Ctrl with + and − changes too.
+    if std::mem::replace(&mut *has_begun, true) {
+        preferences.text_scale = context.zoom_factor();
+    } else {
+        context.set_zoom_factor(0.5f32.max(preferences.text_scale).min(3.0));
+    }
+
     let whole = egui::UiBuilder::new()
         .layer_id(egui::LayerId::background())
         .max_rect(context.viewport_rect());

@@ -6,7 +6,7 @@ use bevy::{diagnostic::FrameCount, ecs::system::SystemParam, prelude::*};
 use bevy_egui::egui;
 use serde_json::{Map, Value, json};
 
-use super::{document::Document, inspector::Inspector, panels::RootUi, status::Status};
+use super::{document::Document, inspector::Inspector, panels::RootUi, sleep::Sleep, status::Status};
 use crate::{
     files,
     scene::{self, Scene, Setting},
@@ -36,16 +36,26 @@ pub trait Marked {
 
 impl Marked for egui::Response {
     fn marked(self, name: impl ToString) -> Self {
-        if is_enabled() {
-            let area = self.rect * self.ctx.pixels_per_point();
-            let area = json!([area.left(), area.top(), area.right(), area.bottom()]);
-            self.ctx.data_mut(|data| {
-                data.get_temp_mut_or_default::<Widgets>(egui::Id::NULL)
-                    .insert(name.to_string(), area)
-            });
-        }
+        mark(&self.ctx, name, self.rect);
         self
     }
+}
+
+/// Names an area for the probe.
+pub fn mark(context: &egui::Context, name: impl ToString, area: egui::Rect) {
+    if is_enabled() {
+        let area = area * context.pixels_per_point();
+        let area = json!([area.left(), area.top(), area.right(), area.bottom()]);
+        context.data_mut(|data| {
+            data.get_temp_mut_or_default::<Widgets>(egui::Id::NULL)
+                .insert(name.to_string(), area)
+        });
+    }
+}
+
+/// The running scene as text.
+pub fn live(exhibit: &Exhibit) -> String {
+    scene::write(&exhibit.scene().to_value(), Scene::slot(), "")
 }
 
 /// What the renderer has in this frame.
@@ -64,13 +74,15 @@ pub(super) fn report(
     inspector: Res<Inspector>,
     exhibit: Res<Exhibit>,
     rendered: Rendered,
+    sleep: Res<Sleep>,
 ) -> Result {
     let report = json!({
         "frame": rendered.frame.0,
+    "is_asleep": sleep.is_asleep,
         "widgets": root.data_mut(|data| data.remove_temp::<Widgets>(egui::Id::NULL)),
         "name": document.stem(),
         "has_changes": document.has_changes(),
-        "live": scene::write(&exhibit.scene().to_value(), Scene::slot(), ""),
+        "live": live(&exhibit),
         "time": exhibit.playback.time(),
         "points": exhibit.playback.watched().iter().map(|object| (object.name.as_str(), json!(object.track.points.first().map(|point| point.position.to_array())))).collect::<Value>(),
         "eye": rendered.viewpoint.eye().to_array(),

@@ -6,12 +6,16 @@ use bevy::math::UVec2;
 use bevy_egui::egui::{self, DragValue};
 
 use super::{probe::Marked, theme};
-use crate::record::{Container, Format, Options};
+use crate::{
+    record::{Container, Format, Options},
+    scene::{Looping, Piece},
+    screens::Screens,
+};
 
-const SIZES: [(&str, [u32; 2]); 5] = [
-    ("Draft", [640, 360]),
-    ("1080p", [1920, 1080]),
-    ("4K", [3840, 2160]),
+/// Each with its shorter side.
+const SIZES: [(&str, u32); 3] = [("Draft", 360), ("1080p", 1080), ("4K", 2160)];
+pub const SHAPES: [(&str, [u32; 2]); 3] = [
+    ("Landscape", [1920, 1080]),
     ("Portrait", [1080, 1920]),
     ("Square", [1080, 1080]),
 ];
@@ -19,7 +23,7 @@ const KINDS: [(&str, &str); 6] = [
     ("MP4", "mp4"),
     ("WebM", "webm"),
     ("GIF", "gif"),
-    ("ProRes", "mov"),
+    ("MOV", "mov"),
     ("PNG", "png"),
     ("SVG", "svg"),
 ];
@@ -27,7 +31,8 @@ const KINDS: [(&str, &str); 6] = [
 pub struct RecordForm {
     pub output: String,
     pub options: Options,
-    pub keeps_preview: bool,
+    /// Whether to warp it as the show on this machine does.
+    is_warped: bool,
 }
 
 impl Default for RecordForm {
@@ -38,7 +43,7 @@ impl Default for RecordForm {
                 seconds: Some(10.0),
                 ..Options::default()
             },
-            keeps_preview: false,
+            is_warped: false,
         }
     }
 }
@@ -55,7 +60,7 @@ struct VisibleFields {
 
 impl RecordForm {
     fn visible_fields(&self) -> VisibleFields {
-        let format = Format::of(Path::new(&self.output)).unwrap_or(Format::Video(Container::Mp4));
+        let format = Format::of(Path::new(&self.output), false).unwrap_or(Format::Video(Container::Mp4));
         let container = if let Format::Video(own) = format {
             Some(own)
         } else {
@@ -67,7 +72,11 @@ impl RecordForm {
             is_still,
             has_length: !is_still || self.options.exposure,
             has_frames: format != Format::Svg && !(is_still && self.options.exposure),
-            has_alpha: !matches!(container, Some(Container::Mp4 | Container::Gif)),
+            has_alpha: match container {
+                Some(Container::Mp4 | Container::Gif) => false,
+                Some(Container::Mov) => !self.options.hap_q,
+                _ => true,
+            },
             has_bitrate: matches!(container, Some(Container::Mp4 | Container::WebM)),
         }
     }
@@ -78,10 +87,13 @@ impl RecordForm {
         let visible = self.visible_fields();
         let plain = Options::default();
         let framed = if visible.has_frames { own } else { &plain };
+        let crossfade = framed.crossfade.filter(|_| visible.has_length && !own.one_loop);
+        let is_mov = visible.container == Some(Container::Mov);
+        let screens = Screens::own_file().filter(|_| self.is_warped && visible.has_frames && own.wall.is_none());
         Options {
             seconds: own.seconds.filter(|_| visible.has_length && !own.one_loop),
             one_loop: own.one_loop && visible.has_length,
-            crossfade: framed.crossfade.filter(|_| visible.has_length && !own.one_loop),
+            crossfade,
             start: own.start,
             size: own.size,
             fps: if visible.container == Some(Container::Gif) {
@@ -89,7 +101,14 @@ impl RecordForm {
             } else {
                 own.fps
             },
-            frames: None,
+            frames: framed
+                .frames
+                .clone()
+                .filter(|_| visible.has_length && crossfade.is_none()),
+            hap: own.hap && is_mov,
+            hap_q: own.hap_q && is_mov,
+            screen: screens.is_some().then(|| own.screen.unwrap_or(0)),
+            screens,
             tile: framed.wall.map(|wall| own.tile.unwrap_or_default().min(wall - 1)),
             transparent: own.transparent && visible.has_alpha,
             hevc: own.hevc && visible.container == Some(Container::Mp4),
@@ -111,10 +130,20 @@ impl RecordForm {
                 let options = &mut self.options;
                 show_time(ui, options, &visible);
                 show_picture(ui, options, &visible);
+                if visible.has_frames && options.wall.is_none() && Screens::own_file().is_some_and(|file| file.exists())
+                {
+                    row(ui, "Projector", |ui| {
+                        ui.checkbox(&mut self.is_warped, "Warp as the show does, for output");
+                        ui.add(
+                            DragValue::new(options.screen.get_or_insert(0))
+                                .range(0..=15)
+                                .speed(0.02),
+                        );
+                    });
+                }
             });
         let exists = Path::new(&self.output).exists();
-        ui.checkbox(&mut self.keeps_preview, "Keep this frame's shape in the window")
-            .marked("Keep shape");
+
         ui.checkbox(&mut self.options.force, "Replace what is there");
         if exists && !self.options.force {
             ui.colored_label(theme::WARNING, "That file exists.");
@@ -142,14 +171,58 @@ impl RecordForm {
                 }
             }
         });
-        row(ui, "Size", |ui| {
-            for (name, size) in SIZES {
-                ui.selectable_value(&mut self.options.size, size.into(), name)
-                    .marked(name);
+        let mut size = self.options.size();
+        row(ui, "Shape", |ui| {
+            for (name, shape) in SHAPES {
+                let own = with_shorter_side(shape.into(), size.min_element());
+                ui.selectable_value(&mut size, own, name).marked(name);
             }
         });
-        row(ui, "", |ui| pair(ui, &mut self.options.size, 16..=65_536, " px"));
+        row(ui, "Size", |ui| {
+            for (name, side) in SIZES {
+                let own = with_shorter_side(size, side);
+                ui.selectable_value(&mut size, own, name).marked(name);
+            }
+            pair(ui, &mut size, 16..=65_536, " px");
+        });
+        self.options.size = Some(size);
     }
+
+    /// Starts from what the piece says, where it says anything.
+    pub fn take_piece(&mut self, piece: &Piece) {
+        let options = &mut self.options;
+        options.size = piece.size.or(options.size);
+        options.seconds = piece.seconds.or(options.seconds);
+        if *piece != Piece::default() {
+            options.one_loop = piece.looping == Looping::Exact;
+            options.crossfade = if let Looping::Crossfade { seconds } = piece.looping {
+                Some(seconds)
+            } else {
+                None
+            };
+        }
+    }
+
+    pub fn piece(&self) -> Piece {
+        let options = &self.options;
+        Piece {
+            seconds: options.seconds,
+            size: options.size,
+            looping: match options.crossfade {
+                _ if options.one_loop => Looping::Exact,
+                Some(seconds) => Looping::Crossfade { seconds },
+                None => Looping::Once,
+            },
+        }
+    }
+}
+
+/// The same shape at another size, in even numbers of pixels.
+fn with_shorter_side(shape: UVec2, side: u32) -> UVec2 {
+    (shape.as_dvec2() * f64::from(side) / f64::from(shape.min_element()) / 2.0)
+        .round()
+        .as_uvec2()
+        * 2
 }
 
 pub fn row(ui: &mut egui::Ui, label: &str, fields: impl FnOnce(&mut egui::Ui)) {
@@ -202,12 +275,39 @@ fn show_time(ui: &mut egui::Ui, options: &mut Options, visible: &VisibleFields) 
             }
         });
     }
+    if visible.has_length && visible.has_frames && (options.one_loop || options.crossfade.is_none()) {
+        row(ui, "", |ui| {
+            if let Some(frames) = optional(ui, "Only the frames", &mut options.frames, 0..60) {
+                ui.add(
+                    DragValue::new(&mut frames.start)
+                        .range(0..=1_000_000_000)
+                        .prefix("from "),
+                );
+                ui.add(
+                    DragValue::new(&mut frames.end)
+                        .range(frames.start + 1..=1_000_000_001)
+                        .prefix("before "),
+                );
+            }
+        });
+    }
 }
 
 fn show_picture(ui: &mut egui::Ui, options: &mut Options, visible: &VisibleFields) {
     row(ui, "Encoding", |ui| {
         if visible.has_alpha {
             ui.checkbox(&mut options.transparent, "Transparent");
+        }
+        if visible.container == Some(Container::Mov) {
+            let mut codec = (options.hap, options.hap_q);
+            for (own, name) in [
+                ((false, false), "ProRes"),
+                ((true, false), "HAP"),
+                ((false, true), "HAP Q"),
+            ] {
+                ui.selectable_value(&mut codec, own, name);
+            }
+            (options.hap, options.hap_q) = codec;
         }
         if visible.container == Some(Container::Mp4) {
             ui.checkbox(&mut options.hevc, "HEVC");
@@ -249,4 +349,12 @@ fn show_picture(ui: &mut egui::Ui, options: &mut Options, visible: &VisibleField
             pair(ui, options.tile.get_or_insert_default(), 0..=63, "");
         }
     });
+}
+
+#[test]
+fn a_draft_keeps_its_shape() {
+    assert_eq!(
+        SHAPES.map(|(_, shape)| with_shorter_side(shape.into(), 360).to_array()),
+        [[640, 360], [360, 640], [360, 360]]
+    );
 }

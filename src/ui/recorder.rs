@@ -7,6 +7,7 @@ use super::{
     job::{self, Job},
     live::LiveScene,
     panels::RootUi,
+    probe::Marked,
     record_form::RecordForm,
     status::Status,
 };
@@ -27,7 +28,11 @@ pub struct Recorder {
 impl Recorder {
     /// The size whose shape the picture takes, so that it shows what will be recorded.
     pub fn previewed_size(&self) -> Option<UVec2> {
-        (self.is_open || self.form.keeps_preview).then_some(self.form.options.size)
+        self.is_open.then(|| self.form.options.size())
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.job.is_some()
     }
 }
 
@@ -38,6 +43,7 @@ pub fn open(mut recorder: ResMut<Recorder>, mut live: LiveScene) {
     if !recorder.is_open && recorder.job.is_none() {
         recorder.form.output = files::free_name(&live.document.sibling("mp4")).display().to_string();
         recorder.form.options.force = false;
+        recorder.form.take_piece(&live.document.scene().piece);
     }
     recorder.is_open = true;
 }
@@ -52,11 +58,20 @@ fn report_outcome(mut recorder: ResMut<Recorder>, mut status: ResMut<Status>) {
 pub fn show(root: Res<RootUi>, mut recorder: ResMut<Recorder>, mut live: LiveScene) {
     let mut is_open = recorder.is_open;
     let mut starts = false;
-    let is_busy = recorder.job.is_some();
+    let is_busy = recorder.is_busy();
     job::window("Record", root.ctx(), &mut is_open, is_busy, |ui| {
         match &mut recorder.job {
             Some(job) => job.show(ui, "Cancel recording", "Stops, and keeps what is done"),
-            None => starts = recorder.form.show(ui),
+            None => {
+                starts = recorder.form.show(ui);
+                let keep = ui
+                    .button("Keep in the scene")
+                    .on_hover_text("Makes this length, size and loop the piece's own");
+                if keep.marked("Keep in the scene").clicked() {
+                    let outcome = live.document.commit(|scene| scene.piece = recorder.form.piece());
+                    live.status.replace_error(outcome);
+                }
+            }
         }
     });
     recorder.is_open = is_open;

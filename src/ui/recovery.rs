@@ -25,18 +25,20 @@ use crate::{
 
 const LOCK: &str = "lock";
 const WORK: &str = "unsaved.json";
-const BACKUP_INTERVAL: Duration = Duration::from_secs(2);
+pub const BACKUP_INTERVAL: Duration = Duration::from_secs(2);
 
 pub fn plugin(app: &mut App) {
-    app.insert_resource(Recovery::new(home()))
-        .add_systems(Startup, offer_backup)
-        .add_systems(
-            Update,
-            back_up
-                .run_if(on_real_timer(BACKUP_INTERVAL))
-                .after(scene_file::watch)
-                .in_set(EditorSystems::Disk),
-        );
+    app.insert_resource(Recovery::new(
+        files::state_folder().map(|folder| folder.join("recovery")),
+    ))
+    .add_systems(Startup, offer_backup)
+    .add_systems(
+        Update,
+        back_up
+            .run_if(on_real_timer(BACKUP_INTERVAL))
+            .after(scene_file::watch)
+            .in_set(EditorSystems::Disk),
+    );
 }
 
 fn offer_backup(recovery: Res<Recovery>, mut dialogs: ResMut<Dialogs>) {
@@ -60,12 +62,6 @@ fn back_up(
     if let Err(error) = recovery.save(document.saved(), scene) {
         status.error = Some(error);
     }
-}
-
-/// Where this user's windows keep their folders.
-fn home() -> Option<PathBuf> {
-    let folders = directories::ProjectDirs::from("", "", "Kinetarium")?;
-    Some(folders.state_dir().unwrap_or(folders.data_local_dir()).join("recovery"))
 }
 
 /// A window's folder, with its lock held.

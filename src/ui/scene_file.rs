@@ -11,12 +11,25 @@ use super::{
     document::Document,
     inspector::Inspector,
     live::LiveScene,
+    playlist,
     prompts::Prompt,
     recovery::Recovery,
     status::Status,
+    tools::Tool,
     transport::Transport,
 };
-use crate::scene::{Source, presets::Preset};
+use crate::scene::{Origin, Programme, Source, presets::Preset};
+
+/// An empty floor, with a camera that holds still while things are added.
+const NEW: &str = r#"Scene(
+    version: 1,
+    piece: (seconds: 10),
+    camera: (azimuth_deg: -20, target: (0, 0.7, 0), distance: 5),
+    objects: {
+        "ground": Ground,
+    },
+)
+"#;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(300);
 
@@ -33,6 +46,7 @@ pub fn plugin(app: &mut App) {
 /// What follows the closing of the document.
 #[derive(Clone, Debug, PartialEq)]
 pub enum AfterClose {
+    New,
     OpenFile(PathBuf),
     OpenPreset(&'static Preset),
     Quit,
@@ -40,6 +54,11 @@ pub enum AfterClose {
 
 /// Closes the document, or asks first if it has unsaved changes.
 pub fn close(In(next): In<AfterClose>, mut live: LiveScene, mut dialogs: ResMut<Dialogs>, mut commands: Commands) {
+    if let AfterClose::OpenFile(file) = &next
+        && Programme::is_named_by(file)
+    {
+        return commands.run_system_cached_with(playlist::open, file.clone());
+    }
     if !live.end_performance() {
         return;
     }
@@ -58,6 +77,10 @@ pub fn discard(
     mut commands: Commands,
 ) {
     let source = match next {
+        AfterClose::New => {
+            commands.write_message(Command::UseTool(Tool::Move));
+            Source::from_text(Origin::Preset("untitled"), NEW.into())
+        }
         AfterClose::OpenFile(path) => Source::open(&path),
         AfterClose::OpenPreset(preset) => Source::of_preset(preset),
         AfterClose::Quit => {
@@ -86,10 +109,6 @@ pub fn open(
     live.exhibit.free_camera = None;
     transport.paused = false;
     live.restart();
-}
-
-pub fn browse(mut dialogs: ResMut<Dialogs>, document: Res<Document>) {
-    dialogs.browse(BrowserMode::Open, &document);
 }
 
 pub fn save(mut live: LiveScene, mut dialogs: ResMut<Dialogs>, mut commands: Commands) {

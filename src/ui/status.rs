@@ -51,6 +51,11 @@ impl Status {
         self.error = outcome.err().map(|refusal| refusal.0);
     }
 
+    pub fn visible_note(&self) -> Option<&str> {
+        let (note, since) = self.note.as_ref()?;
+        (since.elapsed() < NOTE_TIME * note.lines().count() as u32).then_some(note)
+    }
+
     /// The latest note, whether or not it is still in view.
     pub fn latest_note(&self) -> Option<&str> {
         self.note.as_ref().map(|(note, _)| note.as_str())
@@ -89,9 +94,7 @@ pub fn show(
                 card.show(ui, |ui| ui.colored_label(theme::WARNING, warning.to_string()));
             }
         }
-        if let Some((note, since)) = &status.note
-            && since.elapsed() < NOTE_TIME * note.lines().count() as u32
-        {
+        if let Some(note) = status.visible_note() {
             card.show(ui, |ui| ui.label(note));
         }
         if exhibit.free_camera.is_some() && panels.are_visible {

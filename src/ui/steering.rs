@@ -35,6 +35,7 @@ fn steer(
 ) {
     use KeyCode::*;
     let is_free = !egui_input.wants_keyboard_input()
+        && !egui_input.is_popup_open()
         && !dialogs.is_open()
         && !keys.any_pressed([ControlLeft, ControlRight, SuperLeft, SuperRight]);
     let held = |codes: [KeyCode; 2]| is_free && keys.any_pressed(codes);

@@ -1,6 +1,15 @@
 use bevy_egui::egui::{self, Color32, CornerRadius, FontId, Stroke, TextStyle};
 
 pub const ACCENT: Color32 = Color32::from_rgb(0x4f, 0x9d, 0xff);
+/// For what is selected in the picture, and for keys.
+pub const SELECTED: Color32 = Color32::from_rgb(0xff, 0xa6, 0x3d);
+/// For a field that something other than a key drives.
+pub const DRIVEN: Color32 = Color32::from_rgb(0xc9, 0x9b, 0xff);
+pub const AXES: [Color32; 3] = [
+    Color32::from_rgb(0xf2, 0x4f, 0x5f),
+    Color32::from_rgb(0x7f, 0xd4, 0x3c),
+    Color32::from_rgb(0x3f, 0x8f, 0xff),
+];
 pub const WARNING: Color32 = Color32::from_rgb(0xff, 0xc2, 0x4d);
 pub const ERROR: Color32 = Color32::from_rgb(0xff, 0x7b, 0x7b);
 
@@ -15,6 +24,8 @@ pub fn apply(context: &egui::Context) {
         visuals.selection.bg_fill = Color32::from_rgb(0x27, 0x54, 0x94);
         visuals.selection.stroke.color = Color32::WHITE;
         visuals.slider_trailing_fill = true;
+        // Blinking would keep a paused window drawing.
+        visuals.text_cursor.blink = false;
         let widgets = &mut visuals.widgets;
         widgets.noninteractive.fg_stroke.color = grey(190);
         widgets.noninteractive.bg_stroke = Stroke::new(1.0, grey(38));
@@ -42,4 +53,14 @@ pub fn apply(context: &egui::Context) {
 pub fn section(ui: &mut egui::Ui, title: &str) {
     ui.add_space(8.0);
     ui.label(egui::RichText::new(title.to_uppercase()).small().color(ACCENT));
+}
+
+/// The mark of a key.
+pub fn diamond(centre: egui::Pos2, radius: f32, fill: Color32, edge: Color32) -> egui::Shape {
+    let corners = [egui::Vec2::UP, egui::Vec2::RIGHT, egui::Vec2::DOWN, egui::Vec2::LEFT];
+    egui::Shape::convex_polygon(
+        corners.map(|way| centre + way * radius).into(),
+        fill,
+        Stroke::new(1.2, edge),
+    )
 }

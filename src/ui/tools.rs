@@ -1,19 +1,24 @@
 //! Selecting, grabbing, shooting, blasting and cutting. Each is an edit, like any other change.
 
-use bevy::{
-    math::{DVec2, DVec3},
-    prelude::*,
-};
+use bevy::{math::DVec3, prelude::*};
 use bevy_egui::egui::{self, PointerButton};
 
-use super::inspector::Inspector;
+use super::{
+    commands::Command,
+    inspector::Inspector,
+    panels::{RootUi, button},
+    probe::Marked,
+    theme,
+    viewport::Projector,
+    views::Side,
+};
 use crate::{
-    scene::{Edit, Event, Path, Scene},
+    scene::{Edit, Event, Object, Path, Scene},
     sim::Aim,
     view::{Exhibit, Viewpoint},
 };
 
-const AIM: Aim = Aim {
+pub const AIM: Aim = Aim {
     least_angle: 0.008,
     prefers_liquid: true,
 };
@@ -23,14 +28,46 @@ const SHOT_SECONDS: f64 = 0.35;
 const SHOT_SIZE: f64 = 0.03;
 const BLAST_SIZE: f64 = 0.55;
 
+const TOOLS: [(Tool, &str, &str); 9] = [
+    (
+        Tool::Grab,
+        "Grab",
+        "Click to select; drag to grab and throw, or to stir a liquid (Q)",
+    ),
+    (
+        Tool::Move,
+        "Move",
+        "Drag an arrow to move the selection along it, or the dot to move it freely (G)",
+    ),
+    (Tool::Turn, "Turn", "Drag a ring to turn the selection (T)"),
+    (
+        Tool::Scale,
+        "Scale",
+        "Drag the ring to scale the selection, or a square to stretch it (E)",
+    ),
+    (
+        Tool::Pin,
+        "Pin",
+        "Click on cloth or a soft body to pin it there, or drag a box round what to pin",
+    ),
+    (Tool::Push, "Push", "Drag through a liquid to push it aside"),
+    (Tool::Pull, "Pull", "Drag from a liquid to lift a ball of it"),
+    (Tool::Blast, "Blast", "Click to set off a blast"),
+    (Tool::Cut, "Cut", "Drag across cloth to cut it"),
+];
+
 pub fn plugin(app: &mut App) {
     app.init_resource::<Tools>();
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tool {
     #[default]
     Grab,
+    Move,
+    Turn,
+    Scale,
+    Pin,
     Push,
     Pull,
     Blast,
@@ -44,7 +81,22 @@ impl Tool {
             Self::Grab => Some(0.0),
             Self::Push => Some(-1.0),
             Self::Pull => Some(1.0),
-            Self::Blast | Self::Cut => None,
+            _ => None,
+        }
+    }
+
+    pub fn has_handles(self) -> bool {
+        matches!(self, Self::Move | Self::Turn | Self::Scale)
+    }
+
+    /// Whether there is anything in `scene` to use it on.
+    fn suits(self, scene: &Scene) -> bool {
+        let has = |is_one: fn(&Object) -> bool| scene.objects.iter().any(|(_, object)| is_one(object));
+        match self {
+            Self::Push | Self::Pull => has(|object| matches!(object, Object::Fluid(_))),
+            Self::Pin => has(|object| matches!(object, Object::Cloth(_) | Object::SoftBody(_))),
+            Self::Cut => has(|object| matches!(object, Object::Cloth(_))),
+            _ => true,
         }
     }
 }
@@ -52,6 +104,10 @@ impl Tool {
 #[derive(Resource, Default)]
 pub struct Tools {
     pub selected: Tool,
+    /// Whether handles move freely, and not in round steps.
+    pub is_free: bool,
+    /// The field whose object the next click picks.
+    pub picking: Option<Path>,
     /// The ray through the pointer, or through the middle of the picture while the pointer is outside it.
     ray: PointerRay,
     /// How far in front of the camera the held thing is.
@@ -69,8 +125,11 @@ struct PointerRay {
 
 impl PointerRay {
     fn through(place: egui::Pos2, picture: egui::Rect, viewpoint: &Viewpoint) -> Self {
-        let offset = (place - picture.center()) / picture.size() * 2.0;
-        let direction = viewpoint.sight(DVec2::new(offset.x.into(), (-offset.y).into()));
+        let direction = Projector {
+            viewpoint,
+            area: picture,
+        }
+        .sight(place);
         Self {
             eye: viewpoint.eye(),
             direction,
@@ -119,6 +178,55 @@ impl Tools {
     }
 }
 
+pub fn select(In(tool): In<Tool>, mut tools: ResMut<Tools>) {
+    tools.selected = tool;
+}
+
+/// The tools and the views, above the picture.
+pub fn show_bar(
+    mut root: ResMut<RootUi>,
+    mut tools: ResMut<Tools>,
+    exhibit: Res<Exhibit>,
+    mut requests: MessageWriter<Command>,
+) {
+    if !tools.selected.suits(exhibit.scene()) {
+        tools.selected = Tool::Grab;
+    }
+    let panel = egui::Panel::top("tools").frame(root.panel_frame());
+    panel.show(&mut root, |ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 5.0;
+        ui.horizontal_wrapped(|ui| {
+            if tools.picking.is_some() {
+                ui.colored_label(theme::WARNING, "Click an object in the picture.");
+                let is_given_up =
+                    ui.button("Cancel").clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape));
+                tools.picking.take_if(|_| is_given_up);
+                return;
+            }
+            for (tool, name, hint) in TOOLS.into_iter().filter(|(tool, ..)| tool.suits(exhibit.scene())) {
+                ui.selectable_value(&mut tools.selected, tool, name)
+                    .on_hover_text(hint)
+                    .marked(name);
+            }
+            ui.separator();
+            let mut snaps = !tools.is_free;
+            ui.toggle_value(&mut snaps, "Snap")
+                .on_hover_text("Handles move in round steps. Ctrl does the opposite.")
+                .marked("Snap");
+            tools.is_free = !snaps;
+            for (name, command) in [
+                ("Front", Command::Look(Side::Front)),
+                ("Side", Command::Look(Side::Right)),
+                ("Top", Command::Look(Side::Top)),
+                ("Frame", Command::FrameSelected),
+            ] {
+                button(ui, name, command, true, &mut requests);
+            }
+        });
+    });
+}
+
 pub fn shoot(tools: Res<Tools>, mut exhibit: ResMut<Exhibit>) {
     tools.shoot(&mut exhibit);
 }
@@ -154,7 +262,7 @@ pub fn apply(
             .unwrap_or(picture.rect.center()),
     );
     let last_ray = std::mem::replace(&mut tools.ray, ray);
-    if tools.selected != Tool::Grab && picture.hovered() {
+    if tools.selected != Tool::Grab && !tools.selected.has_handles() && picture.hovered() {
         picture.ctx.set_cursor_icon(egui::CursorIcon::Crosshair);
     }
 
@@ -193,7 +301,8 @@ pub fn apply(
             .filter(|pick| picture.clicked() || pick.can_be_held)
         {
             if document.objects.get(&pick.object).is_some() {
-                *inspector = Inspector::new(Path::object(&pick.object));
+                inspector.select(&pick.object, shift);
+                inspector.point = Some(pick.index).filter(|_| inspector.subject.object_name() == Some(&pick.object));
             }
             if starts_drag {
                 tools.held_depth = Some(pick.depth);
@@ -207,6 +316,8 @@ pub fn apply(
                     },
                 );
             }
+        } else if picture.clicked() && tools.selected.has_handles() && !shift {
+            *inspector = Inspector::new(Path::default());
         }
     }
     let Some(depth) = tools.held_depth else {

@@ -1,4 +1,4 @@
-//! The top bar: menus, playback, tools and the frame rate.
+//! The top bar: menus, playback and the frame rate.
 
 use bevy::prelude::*;
 use bevy_egui::egui;
@@ -6,73 +6,80 @@ use bevy_egui::egui;
 use super::{
     commands::Command,
     document::Document,
-    instruments::Instruments,
     panels::{RootUi, button},
+    preferences::{Preferences, TEXT_SCALES},
     probe::Marked,
     scene_file::AfterClose,
+    scripts::arranged,
     theme,
-    tools::{Tool, Tools},
     transport::{FrameStats, SPEEDS, Transport},
+    views::Side,
 };
-use crate::{scene::Object, view::Exhibit};
 
 /// A machine that falls short of the chosen speed by more than this share says so.
 const NOTICEABLE_SHORTFALL: f64 = 0.05;
 
 const FILE_MENU: &[Command] = &[
+    Command::Close(AfterClose::New),
     Command::Open,
+    Command::BrowsePresets,
     Command::Save,
     Command::SaveAs,
+    Command::NewPlaylist,
     Command::Record,
     Command::Export,
     Command::Screenshot,
     Command::Close(AfterClose::Quit),
 ];
+const EDIT_MENU: &[Command] = &[
+    Command::Undo,
+    Command::Redo,
+    Command::Copy,
+    Command::Paste,
+    Command::Duplicate,
+    Command::Remove,
+    Command::SelectAll,
+];
 const VIEW_MENU: &[Command] = &[
+    Command::Look(Side::Front),
+    Command::Look(Side::Right),
+    Command::Look(Side::Top),
+    Command::FrameSelected,
     Command::Reframe,
     Command::KeepView,
     Command::AddKeyframe,
     Command::ToggleInstruments,
+    Command::ToggleMonitor,
     Command::ToggleDraft,
     Command::TogglePanels,
     Command::ToggleFullScreen,
     Command::ListKeys,
 ];
-const TOOLS: [(Tool, &str, &str); 5] = [
-    (
-        Tool::Grab,
-        "Grab",
-        "Click to select; drag to grab and throw, or to stir a liquid",
-    ),
-    (Tool::Push, "Push", "Drag through a liquid to push it aside"),
-    (Tool::Pull, "Pull", "Drag from a liquid to lift a ball of it"),
-    (Tool::Blast, "Blast", "Click to set off a blast"),
-    (Tool::Cut, "Cut", "Drag across cloth to cut it"),
-];
 
 pub fn show(
     mut root: ResMut<RootUi>,
     document: Res<Document>,
-    exhibit: Res<Exhibit>,
     mut transport: ResMut<Transport>,
-    mut tools: ResMut<Tools>,
-    mut instruments: ResMut<Instruments>,
+    mut preferences: ResMut<Preferences>,
     mut requests: MessageWriter<Command>,
 ) {
     let panel = egui::Panel::top("bar").frame(root.panel_frame());
     panel.show(&mut root, |ui| {
         ui.horizontal(|ui| {
-            menu(ui, "File", FILE_MENU, &mut requests);
-            menu(ui, "View", VIEW_MENU, &mut requests);
+            menu(ui, "File", FILE_MENU, &mut requests, |ui, requests| {
+                recent_files(ui, &preferences, requests)
+            });
+            menu(ui, "Edit", EDIT_MENU, &mut requests, |_, _| ());
+            menu(ui, "View", VIEW_MENU, &mut requests, |ui, _| text_sizes(ui));
+            button(ui, "Presets", Command::BrowsePresets, true, &mut requests);
+            ui.separator();
             button(ui, "Undo", Command::Undo, document.can_undo(), &mut requests);
             button(ui, "Redo", Command::Redo, document.can_redo(), &mut requests);
             ui.separator();
             playback_controls(ui, &mut transport, &mut requests);
             ui.separator();
-            tool_picker(ui, &mut tools.selected, &exhibit);
-            ui.separator();
-            ui.toggle_value(&mut instruments.is_open, "Instruments")
-                .on_hover_text("Energy, errors and timings (I)")
+            ui.toggle_value(&mut preferences.shows_instruments, "Instruments")
+                .on_hover_text("Plots of motion and energy (I)")
                 .marked("Instruments");
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                 button(ui, "⏺ Record", Command::Record, true, &mut requests);
@@ -82,7 +89,13 @@ pub fn show(
     });
 }
 
-fn menu(ui: &mut egui::Ui, title: &str, commands: &[Command], requests: &mut MessageWriter<Command>) {
+fn menu(
+    ui: &mut egui::Ui,
+    title: &str,
+    commands: &[Command],
+    requests: &mut MessageWriter<Command>,
+    foot: impl FnOnce(&mut egui::Ui, &mut MessageWriter<Command>),
+) {
     let menu = ui.menu_button(title, |ui| {
         for command in commands {
             let (name, key) = command.describe(ui.ctx());
@@ -94,8 +107,38 @@ fn menu(ui: &mut egui::Ui, title: &str, commands: &[Command], requests: &mut Mes
                 requests.write(command.clone());
             }
         }
+        foot(ui, requests);
     });
     menu.response.marked(title);
+}
+
+fn recent_files(ui: &mut egui::Ui, preferences: &Preferences, requests: &mut MessageWriter<Command>) {
+    if !preferences.recent.is_empty() {
+        theme::section(ui, "Recent");
+    }
+    for file in &preferences.recent {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let button = ui.button(arranged(&name)).on_hover_text(file.display().to_string());
+        if button.marked(format!("recent {name}")).clicked() {
+            requests.write(Command::Close(AfterClose::OpenFile(file.clone())));
+        }
+    }
+}
+
+fn text_sizes(ui: &mut egui::Ui) {
+    theme::section(ui, "Text size");
+    ui.horizontal(|ui| {
+        for scale in TEXT_SCALES {
+            let name = format!("{:.0}%", 100.0 * scale);
+            if ui
+                .selectable_label(ui.ctx().zoom_factor() == scale, &name)
+                .marked(name)
+                .clicked()
+            {
+                ui.ctx().set_zoom_factor(scale);
+            }
+        }
+    });
 }
 
 fn playback_controls(ui: &mut egui::Ui, transport: &mut Transport, requests: &mut MessageWriter<Command>) {
@@ -111,22 +154,6 @@ fn playback_controls(ui: &mut egui::Ui, transport: &mut Transport, requests: &mu
         .max_decimals(2)
         .suffix("×");
     ui.add(speed).on_hover_text("Speed");
-}
-
-fn tool_picker(ui: &mut egui::Ui, selected: &mut Tool, exhibit: &Exhibit) {
-    let objects = &exhibit.scene().objects;
-    let has_liquid = objects.iter().any(|(_, object)| matches!(object, Object::Fluid(_)));
-    let is_offered = |tool: Tool| has_liquid || !matches!(tool, Tool::Push | Tool::Pull);
-    if !is_offered(*selected) {
-        *selected = Tool::Grab;
-    }
-    for (tool, name, hint) in TOOLS {
-        if is_offered(tool) {
-            ui.selectable_value(selected, tool, name)
-                .on_hover_text(hint)
-                .marked(name);
-        }
-    }
 }
 
 fn frame_stats(ui: &mut egui::Ui, stats: &FrameStats) {

@@ -7,8 +7,8 @@ use std::{
 
 use bevy::prelude::*;
 
-use super::EditorSystems;
-use crate::{sim::Playback, sound::speakers::Speakers, view::Exhibit};
+use super::{EditorSystems, live::LiveScene, timeline::Seek};
+use crate::{scene::Looping, sim::Playback, sound::speakers::Speakers};
 
 pub const SPEEDS: RangeInclusive<f64> = 0.1..=4.0;
 /// A frame begins no tick after this long, and a tick that takes longer runs on another thread. A heavy scene then slows
@@ -21,6 +21,7 @@ const STATS_SECONDS: f64 = 0.5;
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Transport>()
+        .init_resource::<Seek>()
         .add_systems(Update, play.in_set(EditorSystems::Play));
 }
 
@@ -28,6 +29,12 @@ pub(super) fn plugin(app: &mut App) {
 pub struct Transport {
     pub paused: bool,
     pub speed: f64,
+    /// Whether a piece starts again at its end.
+    pub repeats: bool,
+    /// Set while a handle is dragged.
+    pub is_held: bool,
+    /// Whether no frames were drawn before this one.
+    pub has_slept: bool,
     pub stats: FrameStats,
     totals: Totals,
 }
@@ -37,6 +44,9 @@ impl Default for Transport {
         Self {
             paused: false,
             speed: 1.0,
+            repeats: true,
+            is_held: false,
+            has_slept: false,
             stats: FrameStats::default(),
             totals: Totals::default(),
         }
@@ -72,12 +82,22 @@ pub(super) fn scale_speed(In(factor): In<f64>, mut transport: ResMut<Transport>)
 
 pub(super) fn play(
     mut transport: ResMut<Transport>,
-    mut exhibit: ResMut<Exhibit>,
+    mut live: LiveScene,
     mut speakers: ResMut<Speakers>,
     real: Res<Time<Real>>,
 ) {
-    transport.play(&mut exhibit.playback, real.delta_secs_f64());
-    speakers.is_in_time = transport.is_in_time();
+    let is_waiting = live.seek.target.is_some() || transport.is_held || transport.has_slept;
+    speakers.is_in_time = transport.is_in_time() && !is_waiting;
+    live.seek.advance(&mut live.exhibit.playback, real.delta());
+    if is_waiting {
+        return;
+    }
+    let piece = &live.document.scene().piece;
+    let is_over = piece.looping != Looping::Exact && piece.seconds.is_some_and(|seconds| live.time() >= seconds);
+    if is_over && transport.repeats && !transport.paused && !live.performance.is_active() {
+        live.restart();
+    }
+    transport.play(&mut live.exhibit.playback, real.delta_secs_f64());
 }
 
 impl Transport {
@@ -93,6 +113,7 @@ impl Transport {
             speed,
             stats,
             totals,
+            ..
         } = self;
         if !*paused {
             let time = playback.time();

@@ -1,12 +1,12 @@
 //! Rasterises logos and captions, and blends them over a frame.
 
-use bevy::math::{IVec2, UVec2};
+use bevy::math::{DVec2, IVec2, UVec2};
 use image::{
     Rgba, Rgba32FImage, RgbaImage,
     imageops::{self, FilterType},
 };
 
-use super::lettering::Lettering;
+use super::{lettering::Lettering, measurements::Label};
 use crate::scene::{Content, Library, Mark};
 
 /// A rasterised logo or caption with premultiplied alpha, and the place of its top left corner in the frame.
@@ -45,6 +45,34 @@ pub fn stamps(marks: &[Mark], library: &Library, frame: UVec2) -> Vec<Stamp> {
         })
     };
     marks.iter().filter_map(stamp).collect()
+}
+
+/// The labels of measurements, each on a patch of the background's colour.
+pub fn label_stamps(labels: &[Label], frame: UVec2) -> Vec<Stamp> {
+    /// As a share of the frame's shorter side.
+    const HEIGHT: f32 = 0.032;
+    const BACKING_OPACITY: f32 = 0.7;
+    let height = (HEIGHT * frame.min_element() as f32).max(12.0);
+    let margin = (0.2 * height) as u32;
+    let stamp = |label: &Label| {
+        let words = Lettering::new(&label.text, None)?.draw(height, 0.5, frame, [1.0; 3]);
+        let picture = RgbaImage::from_fn(words.width() + 2 * margin, words.height(), |x, y| {
+            let cover = words
+                .get_pixel_checked(x.wrapping_sub(margin), y)
+                .map_or(0.0, |pixel| pixel[3].sqrt());
+            let mix = |ink: u8, backing: u8| {
+                (f32::from(ink) * cover + f32::from(backing) * BACKING_OPACITY * (1.0 - cover)) as u8
+            };
+            let [red, green, blue] = [0, 1, 2].map(|channel| mix(label.color.0[channel], label.backing.0[channel]));
+            Rgba([red, green, blue, mix(255, 255)])
+        });
+        let middle = (label.place.clamp_length_max(9.0) * DVec2::new(0.5, -0.5) + 0.5) * frame.as_dvec2();
+        Some(Stamp {
+            corner: middle.as_ivec2() - UVec2::from(picture.dimensions()).as_ivec2() / 2,
+            picture,
+        })
+    };
+    labels.iter().filter_map(stamp).collect()
 }
 
 /// Scales a logo to `height`, or less if it would be wider than `max_width`.

@@ -11,7 +11,7 @@ use bevy::{
 
 use kinetarium_core::draw::{DrawCamera, DrawView, Focus};
 
-use super::{Exhibit, finish::Finish, stage};
+use super::{Exhibit, finish::Finish, lens::Lens, stage};
 use crate::{scene, sim::Ear};
 
 /// The share of the frame's width and height that the scene may fill.
@@ -22,6 +22,8 @@ const FILL: f64 = 0.88;
 pub struct Picture {
     pub image: Handle<Image>,
     pub size: UVec2,
+    /// Where it is only a part of a frame: the frame's size, and the place of this part's corner in it.
+    pub crop: Option<(UVec2, UVec2)>,
 }
 
 impl Picture {
@@ -31,7 +33,18 @@ impl Picture {
                 .resource_mut::<Assets<Image>>()
                 .add(render_target(size, TextureFormat::Rgba8UnormSrgb)),
             size,
+            crop: None,
         }
+    }
+
+    pub fn frame_size(&self) -> UVec2 {
+        self.crop.map_or(self.size, |(whole, _)| whole)
+    }
+
+    /// Its corner and its size as shares of the frame, from the top left.
+    pub(super) fn window(&self) -> [DVec2; 2] {
+        let corner = self.crop.map_or(UVec2::ZERO, |(_, corner)| corner);
+        [corner, self.size].map(|pixels| pixels.as_dvec2() / self.frame_size().as_dvec2())
     }
 }
 
@@ -43,6 +56,8 @@ pub struct Viewpoint {
     pub rotation: DQuat,
     /// The tangents of half the horizontal and vertical angles of view.
     pub spread: DVec2,
+    /// The tangents of the angles from the camera's axis to the middle of the picture.
+    pub offset: DVec2,
 }
 
 impl Viewpoint {
@@ -71,6 +86,7 @@ impl Viewpoint {
             distance,
             rotation,
             spread,
+            offset: DVec2::ZERO,
         }
     }
 
@@ -84,13 +100,13 @@ impl Viewpoint {
 
     /// The line of sight through a place in the picture, given from −1 to 1 with y up. It is a metre deep.
     pub fn sight(&self, place: DVec2) -> DVec3 {
-        self.rotation * (place * self.spread).extend(-1.0)
+        self.rotation * (self.offset + place * self.spread).extend(-1.0)
     }
 
     /// Where a point is in the picture, from −1 to 1 with y up, and its depth. A point behind the camera has neither.
     pub fn project(&self, point: DVec3) -> Option<(DVec2, f64)> {
         let seen = self.rotation.inverse() * (point - self.eye());
-        (-seen.z > f64::from(self.near())).then(|| (seen.truncate() / -seen.z / self.spread, -seen.z))
+        (-seen.z > f64::from(self.near())).then(|| ((seen.truncate() / -seen.z - self.offset) / self.spread, -seen.z))
     }
 
     pub fn ear(&self) -> Ear {
@@ -109,16 +125,6 @@ impl Viewpoint {
             zoom: 1.0,
             ..exhibit.camera()
         }
-    }
-
-    pub(super) fn projection(&self) -> Projection {
-        Projection::Perspective(PerspectiveProjection {
-            fov: 2.0 * self.spread.y.atan() as f32,
-            aspect_ratio: (self.spread.x / self.spread.y) as f32,
-            near: self.near(),
-            near_clip_plane: Vec4::new(0.0, 0.0, -1.0, -self.near()),
-            far: 1e7,
-        })
     }
 
     pub(super) fn near(&self) -> f32 {
@@ -190,17 +196,19 @@ pub fn aim(
     picture: Res<Picture>,
     mut images: ResMut<Assets<Image>>,
     mut viewpoint: ResMut<Viewpoint>,
-    camera: Single<(&mut Transform, &mut Projection, &mut Finish), With<MainCamera>>,
+    camera: Single<(&mut Transform, &mut Projection, &mut Camera, &mut Finish), With<MainCamera>>,
 ) {
     resize(&mut images, &picture.image, picture.size);
-    *viewpoint = exhibit.viewpoint(picture.size);
+    *viewpoint = exhibit.viewpoint(picture.frame_size());
 
-    let (mut transform, mut projection, mut finish) = camera.into_inner();
+    let (mut transform, mut projection, mut camera, mut finish) = camera.into_inner();
     finish.transparency = exhibit.is_transparent.into();
     finish.vignette = exhibit.scene().look.vignette as f32;
     finish.filmic = exhibit.scene().look.filmic.into();
     *transform = viewpoint.transform();
-    *projection = viewpoint.projection();
+    (*projection, camera.sub_camera_view) = Lens::of(&viewpoint, &picture).projection();
+    let [corner, size] = picture.window();
+    finish.window = corner.extend(size.x).extend(size.y).as_vec4();
 }
 
 pub fn write_draw_view(
@@ -209,7 +217,7 @@ pub fn write_draw_view(
     viewpoint: Res<Viewpoint>,
     mut view: ResMut<DrawView>,
 ) {
-    *view = draw_view(&exhibit, &viewpoint, picture.size);
+    *view = draw_view(&exhibit, &viewpoint, picture.frame_size());
 }
 
 pub fn draw_view(exhibit: &Exhibit, viewpoint: &Viewpoint, size: UVec2) -> DrawView {
@@ -230,6 +238,7 @@ pub fn draw_view(exhibit: &Exhibit, viewpoint: &Viewpoint, size: UVec2) -> DrawV
         contact_shadows: f32::from(look.contact_shadows && !exhibit.is_draft),
         occlusion_reach: 0.12 * exhibit.outline.radius() as f32,
         is_draft: exhibit.is_draft,
+        is_light_stage: exhibit.has_light_background(),
         focus: Some(Focus {
             distance: viewpoint.distance,
             centre: exhibit.outline.centre(),

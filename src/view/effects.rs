@@ -7,9 +7,10 @@ use bevy::{
         dof::{DepthOfField, DepthOfFieldMode},
     },
     prelude::*,
+    render::renderer::RenderDevice,
 };
 
-use super::{Exhibit, Picture, Viewpoint, camera::MainCamera};
+use super::{Exhibit, Picture, Viewpoint, camera::MainCamera, lens::Lens};
 use crate::scene::Look;
 
 /// At a `depth_of_field` of 1, what is far away is blurred over this share of the picture's height.
@@ -24,13 +25,15 @@ pub fn apply(
     viewpoint: Res<Viewpoint>,
     camera: Single<Entity, With<MainCamera>>,
     volume: Option<Single<Entity, With<FogVolume>>>,
+    device: Res<RenderDevice>,
 ) {
     let look = &exhibit.scene().look;
     let mut camera = commands.entity(*camera);
-    camera.insert((bloom(look), if exhibit.is_draft { Msaa::Off } else { Msaa::Sample4 }));
+    let bloom = bloom(look, &picture, device.limits().max_texture_dimension_2d);
+    camera.insert((bloom, if exhibit.is_draft { Msaa::Off } else { Msaa::Sample4 }));
     // Bevy's depth of field makes the whole picture opaque.
     if look.depth_of_field > 0.0 && !exhibit.is_draft && !exhibit.is_transparent {
-        camera.insert(depth_of_field(look, &viewpoint, picture.size.y));
+        camera.insert(depth_of_field(look, &viewpoint, &picture));
     } else {
         camera.remove::<DepthOfField>();
     }
@@ -58,8 +61,11 @@ pub fn apply(
 }
 
 /// Only light above the screen's white blooms, so backgrounds and plain colours stay exact.
-fn bloom(look: &Look) -> Bloom {
+fn bloom(look: &Look, picture: &Picture, largest_side: u32) -> Bloom {
+    // Its texture has the picture's shape and this height, which must leave a long strip within the driver's limit.
+    let height = Bloom::NATURAL.max_mip_dimension * picture.size.y / picture.frame_size().y;
     Bloom {
+        max_mip_dimension: height.min(largest_side * picture.size.y / picture.size.x).max(4),
         intensity: 0.4 * look.bloom as f32,
         low_frequency_boost: 0.15 * look.bloom.min(1.0) as f32,
         prefilter: BloomPrefilter {
@@ -72,11 +78,13 @@ fn bloom(look: &Look) -> Bloom {
 }
 
 /// The thin lens whose circle of confusion at infinity is as the look asks, whatever the scene's size.
-fn depth_of_field(look: &Look, viewpoint: &Viewpoint, height: u32) -> DepthOfField {
+fn depth_of_field(look: &Look, viewpoint: &Viewpoint, picture: &Picture) -> DepthOfField {
+    let height = picture.size.y;
+    let half_height = Lens::of(viewpoint, picture).half_height() as f32;
     let focal_distance = look.focus_distance.unwrap_or(viewpoint.distance) as f32;
-    let sensor_height = 0.01 * focal_distance * viewpoint.spread.y as f32;
-    let focal_length = sensor_height / 2.0 / viewpoint.spread.y as f32;
-    let blur = MAX_BLUR * look.depth_of_field as f32;
+    let sensor_height = 0.01 * focal_distance * half_height;
+    let focal_length = sensor_height / 2.0 / half_height;
+    let blur = MAX_BLUR * look.depth_of_field as f32 / picture.window()[1].y as f32;
     DepthOfField {
         mode: DepthOfFieldMode::Bokeh,
         focal_distance,

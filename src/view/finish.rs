@@ -24,6 +24,8 @@ pub struct Finish {
     pub vignette: f32,
     /// 1 where the look asks for it.
     pub filmic: f32,
+    /// The corner and the size of this picture in the whole frame, as shares of that.
+    pub window: Vec4,
 }
 
 impl Default for Finish {
@@ -33,6 +35,7 @@ impl Default for Finish {
             transparency: 0.0,
             vignette: 0.0,
             filmic: 0.0,
+            window: Vec4::new(0.0, 0.0, 1.0, 1.0),
         }
     }
 }

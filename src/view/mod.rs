@@ -5,24 +5,28 @@
 pub mod branding;
 mod camera;
 pub mod capture;
+mod decoder;
 mod effects;
 mod environment;
 mod finish;
 mod floor;
 pub mod fonts;
 pub mod gpu;
+mod lens;
 pub mod lettering;
+pub mod measurements;
+pub mod reference;
 mod scenery;
 mod stage;
 mod studio;
-mod style;
+pub mod style;
 #[cfg(test)]
 mod tests;
 
 use std::time::{Duration, Instant};
 
 use bevy::{math::DVec3, prelude::*};
-pub use camera::{Picture, Viewpoint};
+pub use camera::{Picture, Viewpoint, render_target, resize};
 use kinetarium_core::{
     draw::{Canvas, DrawPlugin, DrawSet, DrawStep, spread_ambience},
     edits::Active,
@@ -34,7 +38,7 @@ use kinetarium_core::{
 };
 
 use crate::{
-    scene::{self, Scene},
+    scene::{self, Placement, Scene},
     sim::{Mirror, Outline, Playback},
 };
 
@@ -56,6 +60,8 @@ pub struct Exhibit {
     pub is_draft: bool,
     /// The wall time spent so far on making meshes, trails and instances.
     pub preparing: Duration,
+    /// Why the reference video has stopped, until someone takes this.
+    pub video_error: Option<String>,
 }
 
 impl Exhibit {
@@ -70,6 +76,7 @@ impl Exhibit {
             is_transparent: false,
             is_draft: false,
             preparing: Duration::ZERO,
+            video_error: None,
         }
     }
 
@@ -90,9 +97,43 @@ impl Exhibit {
     pub fn viewpoint(&self, size: UVec2) -> Viewpoint {
         let mut points = self.outline.points.clone();
         points.extend(stage::framed_points(self));
+        points.extend(reference::framed_points(self.scene()));
         let mut camera = self.camera();
         camera.target = camera.target.map(|target| target + self.shift);
-        Viewpoint::frame(&camera, &points, size)
+        self.frame(&camera, &points, size)
+    }
+
+    /// The view through `camera` of these points, in the part of the picture that the reference video leaves free.
+    pub fn frame(&self, camera: &scene::Camera, points: &[DVec3], size: UVec2) -> Viewpoint {
+        if self.video_placement() != Some(&Placement::Beside) {
+            return Viewpoint::frame(camera, points, size);
+        }
+        let mut viewpoint = Viewpoint::frame(camera, points, size * UVec2::new(1, 2));
+        viewpoint.offset.x = -viewpoint.spread.x;
+        viewpoint.spread.x *= 2.0;
+        viewpoint
+    }
+
+    fn video_placement(&self) -> Option<&Placement> {
+        let reference = self.scene().reference.as_ref().filter(|own| !own.path.0.is_empty())?;
+        Some(&reference.placement)
+    }
+
+    fn has_stage(&self) -> bool {
+        self.scene().look.show_stage && self.video_placement() != Some(&Placement::Behind)
+    }
+
+    pub fn has_light_background(&self) -> bool {
+        self.background().linear().luminance() > 0.25
+    }
+
+    /// The colour of words and lines that must be read against the background.
+    pub fn ink(&self) -> scene::Color {
+        scene::Color::hex(if self.has_light_background() {
+            0x1a1e28
+        } else {
+            0xf0f2f8
+        })
     }
 
     pub fn background(&self) -> scene::Color {
@@ -115,27 +156,38 @@ pub fn plugin(app: &mut App) {
         camera::aim,
         stage::arrange,
         effects::apply,
+        reference::show,
         start_timer,
     );
     let after_objects = (spread_ambience::<floor::FloorMaterial>, stop_timer, Mirror::release);
-    app.add_plugins((DrawPlugin::new(Update), stage::plugin, floor::plugin, finish::plugin))
-        .init_resource::<Mirror>()
-        .init_resource::<DrawStart>()
-        .configure_sets(Update, DrawSet.in_set(Draw))
-        .add_systems(
-            Startup,
-            (
-                camera::list_lights_on_cpu,
-                camera::spawn,
-                stage::spawn,
-                spawn_host_canvas,
-            )
-                .chain(),
+    app.add_plugins((
+        DrawPlugin::new(Update),
+        stage::plugin,
+        floor::plugin,
+        finish::plugin,
+        reference::plugin,
+    ))
+    .init_resource::<measurements::Labels>()
+    .init_resource::<Mirror>()
+    .init_resource::<DrawStart>()
+    .configure_sets(Update, DrawSet.in_set(Draw))
+    .add_systems(
+        Startup,
+        (
+            camera::list_lights_on_cpu,
+            camera::spawn,
+            stage::spawn,
+            spawn_host_canvas,
         )
-        .add_systems(Update, before_objects.chain().in_set(Draw).before(DrawSet))
-        .add_systems(Update, camera::write_draw_view.in_set(DrawStep::View))
-        .add_systems(Update, paint_host_canvas.in_set(DrawStep::Paint))
-        .add_systems(Update, after_objects.chain().in_set(Draw).after(DrawSet));
+            .chain(),
+    )
+    .add_systems(Update, before_objects.chain().in_set(Draw).before(DrawSet))
+    .add_systems(Update, camera::write_draw_view.in_set(DrawStep::View))
+    .add_systems(
+        Update,
+        (paint_host_canvas, measurements::paint).chain().in_set(DrawStep::Paint),
+    )
+    .add_systems(Update, after_objects.chain().in_set(Draw).after(DrawSet));
 }
 
 /// Brings the mirror entities up to date with the running scene.
@@ -175,7 +227,7 @@ fn follow_object(
     exhibit.outline = exhibit.home_outline.shifted(exhibit.shift);
 }
 
-/// Marks the canvas for what is no object: the stage's cube and the debug view.
+/// Marks the canvas for what is no object: the stage's cube, measurements and the debug view.
 #[derive(Component)]
 #[require(Canvas)]
 struct HostCanvas;

@@ -20,6 +20,7 @@ use super::{
     camera::{self, MainCamera},
     environment::Environment,
     floor::{self, FloorMaterial, FloorParameters},
+    lens::Lens,
     studio,
     style::Style,
 };
@@ -116,7 +117,7 @@ pub fn floor_height(exhibit: &Exhibit) -> f64 {
 fn reference_cube(exhibit: &Exhibit) -> Option<DVec3> {
     let look = &exhibit.scene().look;
     let low = exhibit.outline.low - exhibit.shift;
-    (look.show_stage && look.stage == Stage::Laboratory).then(|| {
+    (exhibit.has_stage() && look.stage == Stage::Laboratory).then(|| {
         DVec3::new(
             low.x.round() - 0.5,
             floor_height(exhibit) + 0.5,
@@ -213,7 +214,7 @@ pub fn arrange(
 ) -> Result {
     let scene::Scene { look, library, .. } = exhibit.scene();
     let style = Style::of(look);
-    let shows_stage = look.show_stage && !exhibit.is_transparent;
+    let shows_stage = exhibit.has_stage() && !exhibit.is_transparent;
     let has_mirror = shows_stage && style.reflection > 0.0 && !exhibit.is_draft;
     let radius = scene_radius(&exhibit) * style.floor_radius as f32;
     let centre = floor_centre(&exhibit);
@@ -287,12 +288,11 @@ pub fn arrange(
     cameras.get_mut(*main_camera)?.clear_color = clear_color.into();
     commands.entity(*main_camera).insert(light.clone());
 
-    cameras.get_mut(parts.mirror)?.is_active = has_mirror;
-    let mirror = (
-        mirrored(&viewpoint, floor_height(&exhibit)),
-        viewpoint.projection(),
-        light,
-    );
+    let (projection, part) = Lens::of(&viewpoint, &picture).mirrored().projection();
+    let mut mirror_camera = cameras.get_mut(parts.mirror)?;
+    mirror_camera.is_active = has_mirror;
+    mirror_camera.sub_camera_view = part;
+    let mirror = (mirrored(&viewpoint, floor_height(&exhibit)), projection, light);
     commands.entity(parts.mirror).insert(mirror);
     Ok(())
 }

@@ -73,9 +73,16 @@ pub fn read_json(bench: &Bench, name: &str) -> Value {
 
 /// Waits until the app has read all input that was sent before this call, and returns its probe.
 #[track_caller]
-pub fn until_input_is_read(bench: &Bench) -> Value {
+pub fn until_input_is_read(bench: &Bench, display: &Display) -> Value {
     let frame = |probe: &Value| probe["frame"].as_u64();
-    let probe = || read_json(bench, "probe.json");
+    let probe = || {
+        let probe = read_json(bench, "probe.json");
+        // A paused window draws no more frames by itself.
+        if probe["is_asleep"] == true {
+            display.xdotool("key Pause");
+        }
+        probe
+    };
     let sent_at = frame(&until("a frame", probe, |probe| frame(probe).is_some()));
     // The frame after the reported one may have begun already. The next reads the input, and the third acts on a click.
     let read_at = sent_at.map(|frame| frame + 3);

@@ -3,12 +3,20 @@
 mod commands;
 #[cfg(target_os = "linux")]
 mod display;
+#[cfg(target_os = "linux")]
+mod editor;
 mod export;
+#[cfg(unix)]
+mod faults;
+#[cfg(target_os = "linux")]
+mod installation;
 mod lights;
 mod materials;
 mod outputs;
+mod piece;
 mod recording;
 mod released;
+mod screens;
 #[cfg(target_os = "linux")]
 mod show;
 #[cfg(target_os = "linux")]
@@ -49,6 +57,7 @@ impl Bench {
             .args(arguments.split_whitespace())
             .current_dir(self.0.path())
             .env("XDG_STATE_HOME", self.path("state"))
+            .env("XDG_CONFIG_HOME", self.path("config"))
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY");
         command

@@ -21,6 +21,17 @@ fn version_1_playlists_open() {
     }
 }
 
+#[test]
+fn version_1_screens_open() {
+    let bench = Bench::new();
+    run(
+        &bench,
+        "record harvard --size 32x32 --screen 1 -o a.png --screens",
+        "screens.ron",
+    );
+    assert!(bench.path("a.png").exists());
+}
+
 /// A better solver may move things a little, but a scene that is read another way moves them a lot.
 #[test]
 fn version_1_scenes_run_as_they_did_and_report_the_same_fields() {

@@ -106,7 +106,7 @@ fn a_show_skips_resets_outlives_its_window_and_leaves_by_its_keys() {
     });
     display.xdotool("search --name Kinetarium windowfocus --sync");
     display.xdotool("key Escape ctrl+q");
-    until_input_is_read(&bench);
+    until_input_is_read(&bench, &display);
     assert!(show.0.try_wait().unwrap().is_none());
     display.xdotool("key ctrl+shift+q");
     until_it_ends_well(&mut show);
@@ -132,7 +132,7 @@ fn a_long_press_and_the_pin_end_a_show() {
         tap((0, 0));
         until_keypad(&bench, digits);
     }
-    until_input_is_read(&bench);
+    until_input_is_read(&bench, &display);
     assert!(show.0.try_wait().unwrap().is_none());
 
     // The player is stopped meanwhile, so the whole PIN arrives within one frame, as it can on a busy machine.

@@ -7,15 +7,15 @@ use crate::{
     display::{Display, KillOnDrop, read_json, send_osc, spawn_with_osc, until, until_input_is_read},
 };
 
-struct Window<'a> {
+pub struct Window<'a> {
     bench: &'a Bench,
-    port: String,
+    pub port: String,
     app: KillOnDrop,
     display: Display,
 }
 
 impl<'a> Window<'a> {
-    fn open(bench: &'a Bench, arguments: &str) -> Self {
+    pub fn open(bench: &'a Bench, arguments: &str) -> Self {
         // An earlier window's last frame must not pass for this one's first.
         bench.write("probe.json", "");
         let display = Display::new();
@@ -39,49 +39,47 @@ impl<'a> Window<'a> {
         window
     }
 
-    fn state(&self) -> Value {
+    pub fn state(&self) -> Value {
         read_json(self.bench, "probe.json")
     }
 
     #[track_caller]
-    fn until(&self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+    pub fn until(&self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
         until(what, || self.state(), holds)
     }
 
     #[track_caller]
-    fn until_live(&self, text: &str) -> Value {
+    pub fn until_live(&self, text: &str) -> Value {
         self.until(text, |state| {
             state["live"].as_str().is_some_and(|live| live.contains(text))
         })
     }
 
     /// Runs xdotool, and waits until the app has taken the input in.
-    fn input(&self, commands: &str) {
+    pub fn input(&self, commands: &str) {
         self.display.xdotool(commands);
-        until_input_is_read(self.bench);
+        until_input_is_read(self.bench, &self.display);
     }
 
     /// Moves to a place in a widget, given as shares of its width and height.
-    fn point(&self, widget: &str, [across, down]: [f64; 2]) {
+    pub fn point(&self, widget: &str, [across, down]: [f64; 2]) {
         // A dialog takes a frame or two to find its size and place.
-        let first = self.until(widget, |state| state["widgets"][widget].is_array())["frame"]
-            .as_u64()
-            .unwrap();
-        let state = self.until(widget, |state| {
-            state["frame"].as_u64() > Some(first + 1) && state["widgets"][widget].is_array()
-        });
+        let is_there = |state: &Value| state["widgets"][widget].is_array();
+        self.until(widget, is_there);
+        until_input_is_read(self.bench, &self.display);
+        let state = self.until(widget, is_there);
         let side = |side: usize| state["widgets"][widget][side].as_f64().unwrap();
         let x = side(0) + (side(2) - side(0)) * across;
         let y = side(1) + (side(3) - side(1)) * down;
         self.input(&format!("mousemove {x:.0} {y:.0}"));
     }
 
-    fn click(&self, widget: &str) {
+    pub fn click(&self, widget: &str) {
         self.point(widget, [0.5, 0.5]);
         self.input("click 1");
     }
 
-    fn drag(&self, from: (&str, [f64; 2]), to: (&str, [f64; 2])) {
+    pub fn drag(&self, from: (&str, [f64; 2]), to: (&str, [f64; 2])) {
         self.point(from.0, from.1);
         self.input("mousedown 1");
         self.point(to.0, to.1);
@@ -134,6 +132,7 @@ fn a_user_tunes_saves_and_swaps_scenes() {
 
     window.click("Duplicate");
     window.until_live("\"wave-2\"");
+    window.click("Presets");
     window.click("spiral");
     window.click("Don't save");
     window.until("the spiral", |state| {
@@ -141,6 +140,7 @@ fn a_user_tunes_saves_and_swaps_scenes() {
     });
     assert!(!bench.read("piece.ron").contains("wave-2"));
 
+    window.click("Presets");
     window.click("harvard");
     window.until("the spiral to leave nothing behind", |state| {
         state["entities"].as_u64() < Some(40) && state["meshes"].as_u64() <= start["meshes"].as_u64()

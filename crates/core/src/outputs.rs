@@ -192,11 +192,12 @@ impl Energy {
         }
     }
 
-    pub fn metrics(&self) -> [(&'static str, f64); 4] {
+    pub fn metrics(&self) -> [(&'static str, f64); 5] {
         [
             ("kinetic_energy", self.kinetic),
             ("potential_energy", self.potential),
             ("total_energy", self.total()),
+            ("lost_energy", self.initial - self.total()),
             ("energy_error", self.error()),
         ]
     }

@@ -49,6 +49,11 @@ impl Scene {
             music: self.music.clone(),
             notes: self.notes.clone(),
             branding: self.branding.clone(),
+            piece: self.piece.clone(),
+            mappings: self.mappings.clone(),
+            sliders: self.sliders.clone(),
+            measurements: self.measurements.clone(),
+            reference: self.reference.clone(),
             library: self.library.clone(),
             ..*self
         }
@@ -58,8 +63,12 @@ impl Scene {
     pub fn remove_object(&mut self, name: &str) {
         self.objects.remove(name);
         self.camera.follow.take_if(|followed| followed == name);
-        self.modulations
-            .retain(|modulation| modulation.path.split('.').next() != Some(name));
+        let is_its_path = |path: &str| path.split('.').next() == Some(name);
+        self.modulations.retain(|own| !is_its_path(&own.path));
+        self.mappings.retain(|own| !is_its_path(&own.path));
+        self.sliders.retain(|own| !is_its_path(&own.path));
+        self.measurements
+            .retain(|own| own.references(0).iter().all(|reference| reference.name != name));
         self.notes.retain(|notes| notes.object.as_deref() != Some(name));
         let names_it = |cue: &Cue| match &cue.r#do {
             Some(Event::Grab { object, .. } | Event::Perform { object, .. } | Event::Restart { object }) => {
@@ -68,7 +77,7 @@ impl Scene {
             _ => false,
         };
         for cues in self.cue_lists() {
-            cues.retain(|cue| cue.path.split('.').next() != Some(name) && !names_it(cue));
+            cues.retain(|cue| !is_its_path(&cue.path) && !names_it(cue));
         }
     }
 
@@ -102,12 +111,11 @@ impl Scene {
         for name in namings.filter(|name| *name == old) {
             *name = new.into();
         }
-        for modulation in self
-            .modulations
-            .iter_mut()
-            .filter(|own| own.path.split('.').next() == Some(old))
-        {
-            modulation.path.replace_range(..old.len(), new);
+        let paths = (self.modulations.iter_mut().map(|own| &mut own.path))
+            .chain(self.mappings.iter_mut().map(|own| &mut own.path))
+            .chain(self.sliders.iter_mut().map(|own| &mut own.path));
+        for path in paths.filter(|path| path.split('.').next() == Some(old)) {
+            path.replace_range(..old.len(), new);
         }
         for cue in self.cue_lists().flatten() {
             match &mut cue.r#do {
@@ -120,7 +128,10 @@ impl Scene {
                 _ => {}
             }
         }
-        for path in self.references_to(old) {
+        let measurements = self.measurements.iter().enumerate();
+        let measured = measurements.flat_map(|(index, own)| own.references(index));
+        let measured: Vec<Path> = measured.filter(|own| own.name == old).map(|own| own.path).collect();
+        for path in self.references_to(old).into_iter().chain(measured) {
             // The path was just read, so it can be set.
             let _ = self.set(&path, Value::Text(new.into()));
         }

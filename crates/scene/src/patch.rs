@@ -3,29 +3,29 @@
 use std::ops::Range;
 
 use super::{
-    Scene, Setting, Value,
-    load::parse_scene,
+    Fields, Value,
+    load::parse_as,
     schema::Slot,
     syntax::{self, Node, NodeKind},
     write::{INDENT, quote, write},
 };
 
-/// `text` changed to describe `scene`. Text that is no scene is replaced whole.
-pub fn patched(text: &str, scene: &Scene) -> String {
-    let keeps_all = |patched: &String| parse_scene(patched).is_ok_and(|(read, _)| read == *scene);
-    patch(text, scene)
+/// `text` changed to describe a scene or a playlist. Text that is not one is replaced whole.
+pub fn patched<T: Fields + PartialEq>(text: &str, new: &T) -> String {
+    let keeps_all = |patched: &String| parse_as::<T>(patched).is_ok_and(|(read, _)| read == *new);
+    patch(text, new)
         .filter(keeps_all)
-        .unwrap_or_else(|| format!("Scene{}\n", write(&scene.to_value(), Scene::slot(), "")))
+        .unwrap_or_else(|| format!("{}{}\n", T::record().name, write(&new.to_value(), Slot::of::<T>(), "")))
 }
 
-fn patch(text: &str, scene: &Scene) -> Option<String> {
-    let (old, root) = parse_scene(text).ok()?;
+fn patch<T: Fields>(text: &str, new: &T) -> Option<String> {
+    let (old, root) = parse_as::<T>(text).ok()?;
     let mut patcher = Patcher {
         text,
         code: syntax::mask(text).ok()?,
         changes: Vec::new(),
     };
-    patcher.value(&root, &old.to_value(), &scene.to_value(), Scene::slot());
+    patcher.value(&root, &old.to_value(), &new.to_value(), Slot::of::<T>());
 
     patcher.changes.sort_by_key(|(range, _)| (range.start, range.end));
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };

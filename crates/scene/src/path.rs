@@ -98,6 +98,26 @@ impl Scene {
         self.set(&path, value)
     }
 
+    /// The path of every single value that a cue may set, as a user writes it.
+    pub fn live_paths(&self) -> Vec<String> {
+        let fields = Self::record()
+            .fields
+            .iter()
+            .map(|field| Path::default().then(field.name()));
+        let tops = self
+            .objects
+            .names()
+            .map(Path::object)
+            .chain(fields.filter(Self::is_live));
+        let mut paths = Vec::new();
+        for top in tops {
+            if let Ok((value, slot)) = self.get(&top) {
+                gather_paths(&value, slot, top, &mut paths);
+            }
+        }
+        paths.iter().map(|path| self.path_text(path)).collect()
+    }
+
     /// The object or scene field that `path` is in, and how many keys lead to it.
     fn top(&self, path: &Path) -> Result<(Value, Slot, usize), Refusal> {
         if let Some(name) = path.object_name() {
@@ -114,6 +134,27 @@ impl Scene {
         let position = position_of(path)?;
         let value = self.field(position).expect("the position is one of the record's");
         Ok((value, Self::record().fields[position].slot(), 1))
+    }
+}
+
+fn gather_paths(value: &Value, slot: Slot, path: Path, paths: &mut Vec<Path>) {
+    let slot = slot.required();
+    match (value, slot.kind) {
+        (Value::Record(record, values), _) if !values.is_empty() => {
+            for (field, value) in record.fields.iter().zip(values) {
+                gather_paths(value, field.slot(), path.then(field.name()), paths);
+            }
+        }
+        (Value::List(items), Kind::List(_)) => {
+            for (index, item) in items.iter().enumerate() {
+                gather_paths(item, slot.inner(), path.then(index), paths);
+            }
+        }
+        (_, Kind::Vector { len, .. }) => {
+            paths.push(path.clone());
+            paths.extend(AXES[..len].iter().map(|axis| path.then(axis)));
+        }
+        _ => paths.push(path),
     }
 }
 

@@ -4,7 +4,8 @@ use bevy::reflect::Reflect;
 use kinetarium_core::settings::{Settings, ranges::*};
 
 use super::{
-    Fields, FileName, Finding, Path, Scene,
+    Fields, FileName, Finding, Mapping, Path, Refusal, Scene,
+    load::parse_as,
     schema::Record,
     syntax::{self, NodeKind},
 };
@@ -36,6 +37,9 @@ pub struct Playlist {
     pub pin: Option<String>,
     /// When it plays. With none, always.
     pub hours: Option<Hours>,
+    /// What knobs, keys and OSC messages do, in each scene that has what they name.
+    #[setting(limits = ANY.items(0, 1000))]
+    pub mappings: Vec<Mapping>,
 }
 
 /// One turn on the screen.
@@ -51,7 +55,7 @@ pub struct Entry {
     pub set: Vec<String>,
     /// Words at the top of the screen.
     pub caption: Option<String>,
-    /// What visitors can change.
+    /// What visitors can change. With none, the scene's own sliders.
     #[setting(limits = ANY.items(0, 4))]
     pub sliders: Vec<Slider>,
 }
@@ -129,7 +133,13 @@ pub fn is_playlist(text: &str) -> bool {
 }
 
 impl Playlist {
-    pub(crate) fn errors(&self) -> Vec<Finding> {
+    /// The playlist as it is written in the file `name`, which may not be fit to play.
+    pub fn from_text(name: &str, text: &str) -> Result<Self, Refusal> {
+        let read = parse_as(text).map_err(|problems| Refusal::in_file(&problems, name, text));
+        read.map(|(playlist, _)| playlist)
+    }
+
+    pub fn errors(&self) -> Vec<Finding> {
         let is_pin = |pin: &String| (4..=12).contains(&pin.len()) && pin.bytes().all(|digit| digit.is_ascii_digit());
         let is_time = |pick: fn(&Hours) -> &str| self.hours.as_ref().is_none_or(|hours| minutes(pick(hours)).is_some());
         let rules = [
@@ -151,8 +161,15 @@ impl Playlist {
             ),
         ];
         let broken = rules.into_iter().filter(|&(_, holds, _)| !holds);
+        let mappings = self.mappings.iter().enumerate().filter_map(|(index, own)| {
+            Some(Finding::new(
+                Path::default().then("mappings").then(index),
+                own.own_error()?,
+            ))
+        });
         broken
             .map(|(field, _, message)| Finding::new(Path::default().then(field), message))
+            .chain(mappings)
             .collect()
     }
 }

@@ -6,7 +6,7 @@ use kinetarium_core::kinds::fluid::Backend;
 
 use super::{
     FileName, Finding, Origin, Path, Refusal, Scene, Source,
-    load::{locate, parse_as},
+    load::locate,
     playlist::{BUILT_IN, BUILT_IN_NAME, Entry, MAX_TURN, Playlist, Slider, is_playlist},
     presets, read_text,
     validate::{errors, live_number_error},
@@ -34,8 +34,7 @@ impl Programme {
             true => (Origin::File(name.into()), read_text(name)?),
             false => (Origin::Preset(BUILT_IN_NAME), BUILT_IN.into()),
         };
-        let (playlist, _) =
-            parse_as::<Playlist>(&text).map_err(|problems| Refusal::in_file(&problems, &origin.name(), &text))?;
+        let playlist = Playlist::from_text(&origin.name(), &text)?;
         let programme = Self {
             origin,
             text,
@@ -86,7 +85,7 @@ impl Programme {
         }
     }
 
-    /// The scene of the entry at `index`, with its changes made and its sliders found to fit.
+    /// The scene of the entry at `index`, with its changes, its sliders and the playlist's mappings that fit it.
     pub fn load(&self, index: usize) -> Result<Scene, Refusal> {
         let entry = &self.playlist.entries[index];
         let path = Path::default().then("entries").then(index);
@@ -123,11 +122,16 @@ impl Programme {
             };
             findings.extend(entry.sliders.iter().enumerate().filter_map(misfit));
         }
-        if findings.is_empty() {
-            Ok(scene)
-        } else {
-            Err(self.refusal(&findings))
+        if !findings.is_empty() {
+            return Err(self.refusal(&findings));
         }
+        if !entry.sliders.is_empty() {
+            scene.sliders.clone_from(&entry.sliders);
+        }
+        let fitting = self.playlist.mappings.iter().filter(|own| own.error(&scene).is_none());
+        let fitting: Vec<_> = fitting.cloned().collect();
+        scene.mappings.extend(fitting);
+        Ok(scene)
     }
 
     fn refusal(&self, findings: &[Finding]) -> Refusal {

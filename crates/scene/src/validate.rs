@@ -23,6 +23,7 @@ pub fn errors(scene: &Scene) -> Vec<Finding> {
         .map(|(name, action)| (Path::default().then("actions").then(name).then("cues"), &action.cues));
     if findings.is_empty() {
         findings.extend((0..scene.modulations.len()).filter_map(|index| modulation_error(scene, index)));
+        findings.extend(control_errors(scene));
     }
     let is_valid = findings.is_empty();
     for (list, cues) in [(Path::default().then("cues"), &scene.cues)]
@@ -80,6 +81,18 @@ fn modulation_error(scene: &Scene, index: usize) -> Option<Finding> {
     Some(Finding::new(Path::default().then("modulations").then(index), refusal.0))
 }
 
+fn control_errors(scene: &Scene) -> impl Iterator<Item = Finding> + '_ {
+    let finding =
+        |list: &str, index: usize, refusal: Refusal| Finding::new(Path::default().then(list).then(index), refusal.0);
+    let mappings = scene.mappings.iter().enumerate();
+    let mappings = mappings.filter_map(move |(index, own)| Some(finding("mappings", index, own.error(scene)?)));
+    let sliders = scene.sliders.iter().enumerate().filter(|(_, own)| !own.path.is_empty());
+    mappings.chain(sliders.filter_map(move |(index, own)| {
+        let refusal = live_number_error(scene, &own.path, [own.left, own.right])?;
+        Some(finding("sliders", index, refusal))
+    }))
+}
+
 /// Why the number at `path` cannot be moved between these ends while the scene runs, if it cannot.
 pub fn live_number_error(scene: &Scene, path: &str, ends: [f64; 2]) -> Option<Refusal> {
     let try_value = |number: f64| {
@@ -98,15 +111,19 @@ pub fn live_number_error(scene: &Scene, path: &str, ends: [f64; 2]) -> Option<Re
     ends.into_iter().try_for_each(try_value).err()
 }
 
-/// What is wrong with the camera, the sound and the branding.
+/// What is wrong with the fields that no object depends on.
 fn staging_errors(scene: &Scene) -> Vec<Finding> {
     let camera = Path::default().then("camera");
     let followed = scene.camera.follow.as_deref().filter(|name| !name.is_empty());
     let followed = followed.and_then(|name| scene.get(&Path::object(name)).err());
     let followed = followed.map(|refusal| Finding::new(camera.then("follow"), refusal.0));
+    #[cfg(feature = "media")]
+    let followed = followed.into_iter().chain(scene.reference_error());
     followed
         .into_iter()
         .chain(scene.camera.errors(&camera))
+        .chain(scene.piece.errors())
+        .chain(scene.measurement_errors())
         .chain(scene.look.errors(&scene.library))
         .chain(scene.sound_errors())
         .chain(scene.branding_errors())

@@ -23,6 +23,7 @@ impl Editor {
         world.insert_resource(Document::new(source.clone(), source.scene));
         world.init_resource::<Performance>();
         world.init_resource::<Status>();
+        world.init_resource::<Seek>();
         world.init_resource::<Transport>();
         Self(world)
     }

@@ -191,6 +191,12 @@ impl Canvas {
         }
     }
 
+    /// Points as plain bodies of a shape, which is not remembered.
+    pub fn silhouettes(&mut self, points: &[Point], shape: &Shape, library: &Library, paint: impl Fn(f32) -> Paint) {
+        self.forget_body_shape();
+        self.bodies(points, shape, false, library, paint);
+    }
+
     /// A point as a rigid body with a model of its own.
     pub(crate) fn model(&mut self, point: &Point, mesh: &Triangles, has_own_materials: bool, paint: Paint) {
         let body = Transform::from_translation(point.position.as_vec3()).with_rotation(point.rotation);
@@ -218,11 +224,14 @@ impl Canvas {
 
     /// An unlit line. `color` is linear, with its opacity last.
     pub(crate) fn line(&mut self, ends: [Vec3; 2], width: f32, color: Vec4) {
-        let knots = ends.map(|position| Knot {
+        self.ribbon(ends.map(|position| Knot {
             position,
             half_width: width / 2.0,
             color,
-        });
+        }));
+    }
+
+    fn ribbon(&mut self, knots: [Knot; 2]) {
         if self.view.is_capturing {
             self.captured.lines.push(knots.into());
         } else {
@@ -234,7 +243,10 @@ impl Canvas {
     pub(crate) fn dashes(&mut self, path: &[Vec3], color: Color) {
         let Some(&first) = path.first() else { return };
         let scale = self.view.picture_height_near(first);
-        let color = color.linear().to_vec3().lerp(Vec3::ONE, 0.35).extend(0.8);
+        let color = match self.view.is_light_stage {
+            true => (color.linear().to_vec3() * 0.2).extend(1.0),
+            false => color.linear().to_vec3().lerp(Vec3::ONE, 0.35).extend(0.8),
+        };
         let length: f32 = path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
         let dash = (DASH_LENGTH * scale).max(length / MAX_DASHES);
         // Distances along the path are in dashes.
@@ -252,10 +264,19 @@ impl Canvas {
 
     /// A thin line in front of everything. It is scaled toward the eye, where it looks the same.
     pub fn overlay(&mut self, ends: [Vec3; 2], color: Vec4) {
+        self.wide_overlay(ends, [1.0; 2], color);
+    }
+
+    /// The same with a width at each end, in those of a guide line.
+    pub fn wide_overlay(&mut self, ends: [Vec3; 2], widths: [f32; 2], color: Vec4) {
         const SCALE: f32 = 0.08;
         let eye = self.view.eye.as_vec3();
-        let width = GUIDE_WIDTH * self.view.picture_height_near(ends[0]) * SCALE;
-        self.line(ends.map(|end| eye.lerp(end, SCALE)), width, color);
+        let unit = GUIDE_WIDTH * self.view.picture_height_near(ends[0]) * SCALE;
+        self.ribbon([0, 1].map(|end| Knot {
+            position: eye.lerp(ends[end], SCALE),
+            half_width: unit * widths[end] / 2.0,
+            color,
+        }));
     }
 
     /// The edges of triangles between points that are about `spacing` apart.

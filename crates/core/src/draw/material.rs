@@ -41,7 +41,7 @@ impl Paint {
         }
     }
 
-    pub(crate) const fn veil(color: Color, opacity: f32) -> Self {
+    pub const fn veil(color: Color, opacity: f32) -> Self {
         let finish = Finish {
             roughness: Some(0.08),
             ..Finish::of(Surface::Gloss)
@@ -110,6 +110,14 @@ impl Paint {
         let mut look = self.look();
         look.key.is_two_sided = primitive.material.as_ref().is_none_or(|own| own.is_two_sided);
         look
+    }
+}
+
+#[doc(hidden)]
+impl Finish {
+    /// The material that it comes to, in white.
+    pub fn material(self) -> Material {
+        Paint::white(self).look().key.material()
     }
 }
 

@@ -33,6 +33,8 @@ pub struct DrawView {
     pub occlusion_reach: f32,
     /// Leaves out soft shadows and caustics.
     pub is_draft: bool,
+    /// Whether guide lines must be dark to be seen.
+    pub is_light_stage: bool,
     pub focus: Option<Focus>,
     /// Whether what is painted goes to an export, and not to the renderer.
     pub is_capturing: bool,
@@ -62,6 +64,7 @@ impl Default for DrawView {
             contact_shadows: 0.0,
             occlusion_reach: 0.0,
             is_draft: false,
+            is_light_stage: false,
             focus: None,
             is_capturing: false,
         }

@@ -117,10 +117,44 @@ pub struct Flight {
     pub path: Arc<[Vec3]>,
     /// The law, and the position and velocity that it gives, until the body is first touched.
     theory: Option<(Ballistics, (DVec3, DVec3))>,
+    throw: Throw,
     position: DVec3,
+    velocity: DVec3,
     /// The last tick's movement, if it was free.
     displacement: Option<DVec3>,
     time: f64,
+}
+
+/// A body's first flight, up to its first touch.
+#[derive(Clone)]
+struct Throw {
+    law: Ballistics,
+    /// The height of its centre when it lies on the ground.
+    floor: f64,
+    /// A time and a place.
+    start: (f64, DVec3),
+    end: Option<(f64, DVec3)>,
+    highest: f64,
+    /// Whether it has yet to get clear of what it started beside.
+    is_leaving: bool,
+}
+
+impl Throw {
+    /// The time and the place of a touch that came within `seconds` of a free `state`. The ground is met exactly, and
+    /// anything else at the end of that time.
+    fn landing(&self, state: (DVec3, DVec3), seconds: f64) -> (f64, DVec3) {
+        let height = |after: f64| self.law.after(state, after).0.y - self.floor;
+        // A contact is seen a little ahead.
+        let mut span = [0.0, 2.0 * seconds];
+        if height(span[0]) < 0.0 || height(span[1]) > 0.0 {
+            return (seconds, self.law.after(state, seconds).0);
+        }
+        for _ in 0..20 {
+            let middle = span[0].midpoint(span[1]);
+            span[usize::from(height(middle) < 0.0)] = middle;
+        }
+        (span[0], self.law.after(state, span[0]).0)
+    }
 }
 
 impl Flight {
@@ -151,9 +185,47 @@ impl Flight {
         Self {
             path,
             theory: law.map(|law| (law, state)),
+            throw: Throw {
+                law: Ballistics::of(material, geometry, **bodies.gravity, bodies.fields.air_density.into()),
+                floor: geometry.thickness.into(),
+                start: (time, state.0),
+                end: None,
+                highest: state.0.y,
+                is_leaving: true,
+            },
+            velocity: state.1,
             position: state.0,
             displacement: None,
             time,
+        }
+    }
+
+    /// How far it has flown over the ground, how high above its start, and for how long, up to its first touch.
+    pub fn figures(&self) -> Figures {
+        let (began, start) = self.throw.start;
+        let (ended, end) = self.throw.end.unwrap_or((self.time, self.position));
+        vec![
+            ("range", (end - start).with_y(0.0).length()),
+            ("height", self.throw.highest - start.y),
+            ("time_of_flight", ended - began),
+        ]
+    }
+
+    /// Takes in a tick of `seconds` that ended with this position and velocity.
+    fn follow_throw(&mut self, (position, velocity): (DVec3, DVec3), seconds: f64, is_free: bool) {
+        let throw = &mut self.throw;
+        let before = (self.position, self.velocity);
+        // A surface that it starts beside counts as touching, though it does not push.
+        let kick = velocity.distance(throw.law.after(before, seconds).1);
+        throw.is_leaving &= !is_free && kick <= 0.25 * throw.law.gravity.length() * seconds;
+        if !is_free && !throw.is_leaving {
+            let (after, place) = throw.landing(before, seconds);
+            throw.end = Some((self.time + after, place));
+        } else if self.velocity.y > 0.0 && velocity.y <= 0.0 {
+            let rising = seconds * self.velocity.y / (self.velocity.y - velocity.y);
+            throw.highest = throw.highest.max(self.position.y + self.velocity.y * rising / 2.0);
+        } else {
+            throw.highest = throw.highest.max(position.y);
         }
     }
 
@@ -173,9 +245,13 @@ impl Flight {
             log.squared_turns += before.angle_between(now).powi(2);
             log.turns += 1;
         }
+        let velocity = body.linvel().as_dvec3();
+        if self.throw.end.is_none() && body.is_dynamic() {
+            self.follow_throw((position, velocity), seconds, is_free);
+        }
         self.theory = self
             .theory
-            .filter(|_| is_free)
+            .filter(|_| is_free || self.throw.end.is_none())
             .map(|(law, state)| (law, law.after(state, seconds)));
         if let Some((_, (predicted, _))) = self.theory {
             log.farthest_from_theory = Some(
@@ -185,6 +261,7 @@ impl Flight {
             );
         }
         self.position = position;
+        self.velocity = velocity;
         self.displacement = displacement;
         self.time = bodies.clock.time();
     }

@@ -64,7 +64,8 @@ pub enum Material {
 
 impl Material {
     /// Typical density, friction and restitution.
-    fn figures(&self) -> (f64, f64, f64) {
+    #[doc(hidden)]
+    pub fn figures(&self) -> (f64, f64, f64) {
         match self {
             Self::Plastic => (1000.0, 0.5, 0.3),
             Self::Brick => (1900.0, 0.6, 0.3),

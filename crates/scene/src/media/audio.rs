@@ -69,8 +69,7 @@ impl Audio {
     }
 
     fn measure(&self, [low, high, release]: Band) -> Arc<[f32]> {
-        let mut filters = [(low, true), (low, true), (high, false), (high, false)]
-            .map(|(hz, is_high_pass)| Biquad::new(hz / self.rate, is_high_pass));
+        let mut filters = Biquad::band(low / self.rate, high / self.rate);
         let decay = (-1.0 / (release * LOUDNESS_RATE)).exp();
         let mut level = 0f64;
         let mut filtered = |frame: &[i16; 2]| {
@@ -97,14 +96,19 @@ impl Audio {
 }
 
 /// A Butterworth section, from Bristow-Johnson's Audio EQ Cookbook, in transposed direct form II.
-struct Biquad {
+pub struct Biquad {
     feedforward: [f64; 3],
     feedback: [f64; 2],
     state: [f64; 2],
 }
 
 impl Biquad {
-    /// `cutoff` is in cycles a sample.
+    /// Four sections that pass the frequencies from `low` to `high`, in cycles a sample.
+    pub fn band(low: f64, high: f64) -> [Self; 4] {
+        [(low, true), (low, true), (high, false), (high, false)]
+            .map(|(cutoff, is_high_pass)| Self::new(cutoff, is_high_pass))
+    }
+
     fn new(cutoff: f64, is_high_pass: bool) -> Self {
         let (sin, cos) = (TAU * cutoff.min(0.49)).sin_cos();
         let alpha = sin * FRAC_1_SQRT_2;
@@ -117,7 +121,7 @@ impl Biquad {
         }
     }
 
-    fn process(&mut self, sample: f64) -> f64 {
+    pub fn process(&mut self, sample: f64) -> f64 {
         // The offset keeps silence from decaying into denormal numbers, which are slow.
         let out = self.feedforward[0] * sample + self.state[0] + 1e-20;
         self.state = [

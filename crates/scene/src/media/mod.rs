@@ -1,4 +1,4 @@
-//! The files that only the app needs: music and fonts.
+//! The files that only the app needs: music, fonts and videos.
 
 mod audio;
 mod audio_chunks;
@@ -7,17 +7,23 @@ mod audio_format;
 mod downmix;
 #[cfg(test)]
 mod tests;
+mod video;
 
 use std::sync::Arc;
 
 use ab_glyph::FontVec;
-pub use audio::Audio;
+pub use audio::{Audio, Biquad};
 use kinetarium_core::library::read_bytes;
+pub use video::{Footage, ffmpeg_name};
 
 use crate::{FileName, Library};
 
 pub fn audio(library: &Library, name: &FileName) -> Result<Arc<Audio>, String> {
     library.get(name, |path| Audio::decode(read_bytes(path)?))
+}
+
+pub fn video(library: &Library, name: &FileName) -> Result<Arc<Footage>, String> {
+    library.get(name, Footage::probe)
 }
 
 pub fn font(library: &Library, name: &FileName) -> Result<Arc<FontVec>, String> {

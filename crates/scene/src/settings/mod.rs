@@ -3,13 +3,18 @@
 
 mod branding;
 mod camera;
+mod control;
 mod cue;
 mod look;
+mod measurement;
+mod piece;
+mod reference;
 mod sound;
 
 use bevy::{math::DVec3, reflect::Reflect};
 pub use branding::*;
 pub use camera::*;
+pub use control::*;
 pub use cue::*;
 use kinetarium_core::{
     edits::Environment,
@@ -19,9 +24,12 @@ use kinetarium_core::{
     settings::{Settings, ranges::*},
 };
 pub use look::*;
+pub use measurement::*;
+pub use piece::*;
+pub use reference::*;
 pub use sound::*;
 
-use crate::{Library, Named, Object};
+use crate::{Library, Named, Object, playlist::Slider};
 
 /// The newest scene format that this build reads.
 pub const VERSION: u32 = 1;
@@ -55,6 +63,9 @@ pub struct Scene {
     /// particles, and cloth has twice its resolution. Changing it starts them again.
     #[setting(default = 1.0, limits = range(*QUALITIES.start(), *QUALITIES.end()).slider(0.25, 4.0).log())]
     pub quality: f64,
+    /// Its length, its shape and how it loops, for the timeline and for `record`.
+    #[setting(fixed, staging, page)]
+    pub piece: Piece,
     /// How rigid bodies are solved. The defaults suit the scene by themselves.
     #[setting(page)]
     pub physics: Physics,
@@ -73,9 +84,15 @@ pub struct Scene {
     /// Changes that happen at set times.
     #[setting(limits = ANY.items(0, MAX_CUES), fixed, staging, page)]
     pub cues: Vec<Cue>,
-    /// Parameters that follow the music, or swing or wander by themselves.
+    /// Parameters that follow the music or a microphone, or swing or wander by themselves.
     #[setting(limits = ANY.items(0, 200), fixed, staging, page)]
     pub modulations: Vec<Modulation>,
+    /// What knobs, keys and OSC messages do.
+    #[setting(limits = ANY.items(0, 1000), fixed, staging, page)]
+    pub mappings: Vec<Mapping>,
+    /// What visitors can change in a show, unless its playlist gives other sliders.
+    #[setting(limits = ANY.items(0, 4), fixed, staging, page)]
+    pub sliders: Vec<Slider>,
     /// The sound track.
     #[setting(staging)]
     pub music: Option<Music>,
@@ -85,6 +102,12 @@ pub struct Scene {
     /// Logos and words over the picture.
     #[setting(limits = ANY.items(0, 32), staging, page)]
     pub branding: Vec<Mark>,
+    /// Rulers, protractors, arrows and strobe images in the picture.
+    #[setting(limits = ANY.items(0, 64), staging, page)]
+    pub measurements: Vec<Measurement>,
+    /// A video of the real thing, which plays in step with the scene.
+    #[setting(fixed, staging, page)]
+    pub reference: Option<Reference>,
     /// The files that the scene names.
     #[setting(skip)]
     #[reflect(ignore)]

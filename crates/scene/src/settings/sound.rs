@@ -5,6 +5,8 @@ use crate::{FileName, Finding, Path, Scene};
 
 const PITCH: Limits = range(10.0, 20_000.0).slider(30.0, 8000.0).log().unit("Hz");
 
+const RELEASE: Limits = range(0.005, 60.0).slider(0.02, 3.0).log().unit("s");
+const GAIN: Limits = range(0.01, 1000.0).slider(0.5, 50.0).log();
 const AMOUNT: Limits = range(-1e12, 1e12).slider(0.0, 40.0);
 
 const PERIOD: Limits = range(0.01, 1e7).slider(1.0, 3600.0).log().unit("s");
@@ -132,9 +134,53 @@ pub enum Signal {
         #[setting(default = 150.0, limits = PITCH)]
         high_hz: f64,
         /// How long it takes to fall back.
-        #[setting(default = 0.25, limits = range(0.005, 60.0).slider(0.02, 3.0).log().unit("s"))]
+        #[setting(default = 0.25, limits = RELEASE)]
         release: f64,
     },
+    /// The loudness of the microphone or the line input.
+    InputLevel {
+        /// At 1 the loudest sound that the input takes gives `high`. At 10, a tenth of that does.
+        #[setting(default = 4.0, limits = GAIN)]
+        gain: f64,
+        /// How long it takes to fall back.
+        #[setting(default = 0.25, limits = RELEASE)]
+        release: f64,
+    },
+    /// The input's loudness between two frequencies.
+    InputBand {
+        /// The lower.
+        #[setting(default = 30.0, limits = PITCH)]
+        low_hz: f64,
+        /// The higher.
+        #[setting(default = 150.0, limits = PITCH)]
+        high_hz: f64,
+        /// At 1 the loudest sound that the input takes gives `high`. At 10, a tenth of that does.
+        #[setting(default = 4.0, limits = GAIN)]
+        gain: f64,
+        /// How long it takes to fall back.
+        #[setting(default = 0.25, limits = RELEASE)]
+        release: f64,
+    },
+    /// Jumps to `high` at each clap, beat or other sudden sound in the input.
+    InputOnset {
+        /// How many times as loud as the moments before it a sound must be.
+        #[setting(default = 2.5, limits = range(1.1, 100.0).slider(1.2, 10.0).log())]
+        threshold: f64,
+        /// How long it takes to fall back.
+        #[setting(default = 0.25, limits = RELEASE)]
+        release: f64,
+    },
+}
+
+impl Signal {
+    /// Whether it follows the audio input. Its values then arrive as edits, and a recording has them only from a
+    /// performance.
+    pub fn is_live(&self) -> bool {
+        matches!(
+            self,
+            Self::InputLevel { .. } | Self::InputBand { .. } | Self::InputOnset { .. }
+        )
+    }
 }
 
 impl Scale {
@@ -180,7 +226,11 @@ impl Scene {
         let bands = self.modulations.iter().enumerate().filter_map(|(index, modulation)| {
             let message = match modulation.signal {
                 Signal::Band { .. } if self.music.is_none() => "a Band follows the scene's `music`, and it has none",
-                Signal::Band { low_hz, high_hz, .. } if low_hz >= high_hz => "`low_hz` must be below `high_hz`",
+                Signal::Band { low_hz, high_hz, .. } | Signal::InputBand { low_hz, high_hz, .. }
+                    if low_hz >= high_hz =>
+                {
+                    "`low_hz` must be below `high_hz`"
+                }
                 _ => return None,
             };
             Some(Finding::new(

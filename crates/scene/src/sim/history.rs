@@ -38,6 +38,22 @@ pub struct History {
     pub is_performing: bool,
 }
 
+/// A copy of a run, with the edits that were made to it.
+pub struct Replay {
+    pub simulation: Simulation,
+    gestures: VecDeque<Gesture>,
+}
+
+impl Replay {
+    pub fn tick(&mut self) {
+        let tick = self.simulation.clock().tick;
+        while let Some(gesture) = self.gestures.pop_front_if(|gesture| gesture.tick <= tick) {
+            self.simulation.edit(gesture.edits);
+        }
+        self.simulation.tick();
+    }
+}
+
 impl History {
     pub fn new(start: &Simulation, budget: usize) -> Self {
         let mut history = Self {
@@ -140,6 +156,19 @@ impl History {
             .partition_point(|gesture| gesture.tick < simulation.clock().tick);
         self.follow(&mut simulation);
         Some(simulation)
+    }
+
+    /// The run again from its earliest time.
+    pub fn replay(&self) -> Option<Replay> {
+        let simulation = self.checkpoints.front()?.snapshot.restore();
+        let gestures = self
+            .gestures
+            .iter()
+            .filter(|gesture| gesture.tick >= simulation.clock().tick);
+        Some(Replay {
+            gestures: gestures.cloned().collect(),
+            simulation,
+        })
     }
 
     pub fn edit_count(&self) -> usize {

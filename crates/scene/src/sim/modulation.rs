@@ -45,6 +45,7 @@ impl Modulator {
             } => Some(self.music.as_ref()?.loudness([low_hz, high_hz, release], time)),
             #[cfg(not(feature = "media"))]
             Signal::Band { .. } => None,
+            Signal::InputLevel { .. } | Signal::InputBand { .. } | Signal::InputOnset { .. } => None,
         }
     }
 

@@ -1,4 +1,4 @@
-//! The notes that a tick strikes.
+//! The notes and the impacts of a tick.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -19,10 +19,41 @@ const MAX_NOTES_PER_TICK: usize = 12;
 pub struct Note {
     pub time: f64,
     pub hz: f32,
+    /// How hard it was struck, from 0 to 1, whatever its volume.
+    pub strength: f32,
     pub volume: f32,
     pub seconds: f32,
     /// From −1 at the left to 1 at the right.
     pub pan: f32,
+}
+
+/// Two rigid bodies that have hit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Impact {
+    pub objects: [String; 2],
+    pub speed: f32,
+    pub position: DVec3,
+}
+
+/// The hardest impacts of the latest tick.
+pub fn impacts(simulation: &Simulation) -> Vec<Impact> {
+    let events = simulation.world().resource::<TickEvents>().iter();
+    let mut events: Vec<_> = events.filter(|event| event.kind == TickEventKind::Impact).collect();
+    events.sort_by(|a, b| b.speed.total_cmp(&a.speed));
+    let name = |id: ObjectId| {
+        let found = simulation
+            .objects()
+            .find(|(_, object)| object.get::<ObjectId>() == Some(&id));
+        found.map_or("", |(name, _)| name).to_owned()
+    };
+    let hardest = events.into_iter().take(MAX_NOTES_PER_TICK);
+    hardest
+        .map(|event| Impact {
+            objects: event.objects.map(name),
+            speed: event.speed,
+            position: event.position.into(),
+        })
+        .collect()
 }
 
 /// `across` tells how far to the right of the picture's middle a place is, from −1 to 1.
@@ -71,7 +102,7 @@ pub fn strike(simulation: &Simulation, across: impl Fn(DVec3) -> f64, notes: &mu
                 }
             }
         }
-        notes[first..].sort_by(|a, b| b.volume.total_cmp(&a.volume));
+        notes[first..].sort_by(|a, b| b.strength.total_cmp(&a.strength));
         notes.truncate(first + MAX_NOTES_PER_TICK);
     }
 }
@@ -87,6 +118,7 @@ fn note(settings: &Notes, time: f64, pan: f64, speed: f64, rank: f64) -> Note {
     Note {
         time,
         hz: hz as f32,
+        strength: strength as f32,
         volume: (settings.volume * strength) as f32,
         seconds: settings.seconds as f32,
         pan: pan as f32,

@@ -18,10 +18,12 @@ use kinetarium_core::{
 };
 
 use super::{
-    Readings, Simulation,
+    PointName, Readings, Simulation,
     frame::{Frame, ObjectUpdate},
     history::History,
-    notes::{self, Note},
+    moments::{self, Moments},
+    motion::MotionLog,
+    notes::{self, Impact, Note},
     worker::{Ticked, Worker},
 };
 use crate::{Edit, Scene};
@@ -54,6 +56,10 @@ pub struct Playback {
     pub tick_time: Duration,
     pub history: Option<History>,
     pub ear: Option<Ear>,
+    /// Collects the impacts of rigid bodies, if anyone wants them.
+    pub impacts: Option<Vec<Impact>>,
+    pub moments: Moments,
+    pub motion: MotionLog,
 }
 
 /// What is known of the simulation while the worker has it.
@@ -98,6 +104,9 @@ impl Playback {
             tick_time: Duration::ZERO,
             history: None,
             ear: None,
+            impacts: None,
+            moments: Moments::default(),
+            motion: MotionLog::default(),
         };
         playback.sample();
         playback.show(0.0);
@@ -130,6 +139,15 @@ impl Playback {
     /// The readings of the latest frame that was published.
     pub fn readings(&self) -> &Readings {
         &self.frame.readings
+    }
+
+    /// Keeps the motion of `plotted` in `motion`, and the figures of `inspected`.
+    pub fn follow_points(&mut self, plotted: &[PointName], inspected: Option<&PointName>) {
+        self.motion.follow(plotted, self.history.as_ref());
+        self.motion.inspect(inspected);
+        if let Some(simulation) = &self.simulation {
+            self.motion.read_figures(simulation);
+        }
     }
 
     /// The lines of the debug view in the latest frame.
@@ -180,6 +198,7 @@ impl Playback {
             self.stand_in.pending_edits.push(edits);
             return;
         };
+        self.motion.forget_after(simulation.clock().time());
         match &mut self.history {
             Some(history) => history.edit(simulation, edits),
             None => simulation.edit(edits),
@@ -291,6 +310,7 @@ impl Playback {
     fn replace(&mut self, simulation: Simulation) {
         self.simulation = Some(simulation);
         self.watched.clear();
+        self.moments = Moments::default();
         self.sample();
     }
 
@@ -301,6 +321,10 @@ impl Playback {
                 |place: DVec3| ((place - *middle).dot(*right) / right.length_squared().max(1e-12)).clamp(-1.0, 1.0);
             notes::strike(simulation, across, notes);
         }
+        if let Some(impacts) = &mut self.impacts {
+            impacts.extend(notes::impacts(simulation));
+        }
+        self.motion.sample(simulation);
         if let Some(history) = &mut self.history {
             history.follow(simulation);
         }
@@ -323,16 +347,20 @@ impl Playback {
         {
             self.replace(earlier);
         }
-        // The notes on the way are not heard.
-        let ear = self.ear.take();
-        self.advance_to(time, None);
-        self.ear = ear;
+        self.advance_unheard(time, None);
     }
 
-    /// How many seconds of the past the trails show.
+    /// Like [`Self::advance_to`], but the notes and impacts on the way are not heard.
+    pub fn advance_unheard(&mut self, time: f64, deadline: Option<Instant>) {
+        let listeners = (self.ear.take(), self.impacts.take());
+        self.advance_to(time, deadline);
+        (self.ear, self.impacts) = listeners;
+    }
+
+    /// How many seconds of the past the trails and the strobe images show.
     pub fn recall(&self) -> f64 {
         let trails = self.scene().objects.iter().filter_map(|(_, object)| object.trail());
-        trails.map(recall).fold(0.0, f64::max)
+        trails.map(recall).fold(moments::recall(self.scene()), f64::max)
     }
 
     /// Skips the ticks that formulas can, and that no trail will show at `time`.
@@ -351,6 +379,7 @@ impl Playback {
         if landing > clock.tick {
             self.simulation().run_to(landing);
             self.watched.clear();
+            self.moments = Moments::default();
             self.sample();
         }
     }
@@ -358,6 +387,7 @@ impl Playback {
     /// Takes in the objects as they are after a tick or an edit.
     fn sample(&mut self) {
         let Some(simulation) = &self.simulation else { return };
+        self.moments.sample(simulation);
         let mut place = 0;
         for (name, object) in simulation.objects() {
             let Ok((&id, appearance, &picking)) = object.get_components::<(&ObjectId, &Appearance, &Picking)>() else {

@@ -198,7 +198,8 @@ pub struct StiffRegion {
 
 impl Cloth {
     /// Its density, and its stiffnesses to stretch, shear and bending.
-    pub(super) fn figures(&self) -> [f64; 4] {
+    #[doc(hidden)]
+    pub fn figures(&self) -> [f64; 4] {
         let [density, stretch, shear, bend] = match self.material {
             Fabric::Cotton => [0.15, 4000.0, 30.0, 1e-5],
             Fabric::Silk => [0.05, 2000.0, 5.0, 1e-6],

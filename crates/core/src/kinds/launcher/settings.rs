@@ -103,7 +103,8 @@ impl Launcher {
         firings.min(self.shots.map_or(u64::MAX, u64::from)) * u64::from(self.salvo)
     }
 
-    pub(super) fn aimed_velocity(&self) -> DVec3 {
+    #[doc(hidden)]
+    pub fn aimed_velocity(&self) -> DVec3 {
         self.aim.as_ref().map_or(self.velocity, |aim| {
             let (up, level) = aim.elevation_deg.to_radians().sin_cos();
             let (x, z) = aim.azimuth_deg.to_radians().sin_cos();

@@ -21,6 +21,7 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
     let strength = gravity.length();
     let exact = settings.motion != WaveMotion::SmallAngle;
     let timed_amplitude = if exact { amplitude } else { 0.0 };
+    let turn = settings.heading_deg.to_radians();
     let pendulum = |index: u32| {
         let group = settings.group_of(index);
         let with_offset = |period: f64| (period + group.period_offset).max(MIN_PERIOD);
@@ -43,8 +44,9 @@ pub fn apparatus(settings: &PendulumWave, gravity: DVec3) -> Apparatus {
         let (offset, outward) = place(settings, index);
         let random = Random::for_item(settings.seed.into(), index.into()).unit() * settings.random_phase_deg;
         Pendulum {
-            pivot: settings.position + offset,
+            pivot: settings.position + DQuat::from_rotation_y(turn) * offset,
             heading: outward
+                + turn
                 + if settings.swing == SwingDirection::Along {
                     FRAC_PI_2
                 } else {

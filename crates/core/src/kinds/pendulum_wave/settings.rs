@@ -34,6 +34,9 @@ pub struct PendulumWave {
     /// The first pivot of a row, or the centre of a ring or spiral.
     #[setting(default = DVec3::new(0.0, 1.5, 0.0), limits = POSITION)]
     pub position: DVec3,
+    /// Turns the beam about that point, from +z toward +x.
+    #[setting(limits = ANGLE)]
+    pub heading_deg: f64,
     /// A head start for every pendulum. 360° is one swing there and back.
     #[setting(limits = ANGLE)]
     pub phase_deg: f64,
@@ -178,6 +181,12 @@ pub struct Group {
 }
 
 impl PendulumWave {
+    /// In kg.
+    #[doc(hidden)]
+    pub fn bob_mass(&self) -> f64 {
+        self.bob_density * 2.0 / 3.0 * std::f64::consts::TAU * self.bob_radius.powi(3)
+    }
+
     pub(super) fn group_of(&self, index: u32) -> Group {
         self.groups
             .get(index as usize % self.groups.len().max(1))

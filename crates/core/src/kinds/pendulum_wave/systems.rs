@@ -1,4 +1,4 @@
-use std::f64::consts::{FRAC_PI_2, TAU};
+use std::f64::consts::FRAC_PI_2;
 
 use kinetarium_solvers::pendulum::{Bob, Wave};
 
@@ -63,6 +63,15 @@ impl State for Pivots {
 }
 
 impl WaveState {
+    /// The length and the period of one pendulum.
+    pub fn figures(&self, index: usize) -> Option<crate::outputs::Figures> {
+        let pendulum = self.wave.apparatus().pendulums.get(index)?;
+        Some(vec![
+            ("length", pendulum.length),
+            ("period", pendulum.frequency.recip()),
+        ])
+    }
+
     fn closed_form(&self) -> ClosedForm {
         ClosedForm(self.jointed.is_none() && self.touch.is_over())
     }
@@ -202,7 +211,7 @@ fn write_points(
 
 fn measure_energy(waves: Query<(&Active<PendulumWave>, &WaveState, &mut MeasuredEnergy)>, gravity: Res<Gravity>) {
     for (settings, state, mut energy) in waves {
-        let mass = settings.bob_density * 2.0 / 3.0 * TAU * settings.bob_radius.powi(3);
+        let mass = settings.bob_mass();
         let of_bob = |bob: &Bob| {
             Energy::new(
                 mass * bob.velocity.length_squared() / 2.0,

@@ -15,6 +15,7 @@ mod hosting;
 mod joints;
 mod lettering;
 mod liquid_sources;
+mod measuring;
 mod mechanics;
 mod memory;
 mod mixtures;

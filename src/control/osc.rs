@@ -1,31 +1,32 @@
 //! Open Sound Control over UDP. A message can set a value or fire an action, and can never name a file.
 
 use std::{
-    collections::VecDeque,
-    net::{Ipv4Addr, SocketAddr, UdpSocket},
-    sync::{Mutex, mpsc},
+    io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket},
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
-use bevy::prelude::Resource;
 use kinetarium_core::settings::Literal;
 use rosc::{OscMessage, OscPacket, OscType};
 
+use super::{
+    Switch,
+    inbox::{Address, Inbox, number},
+};
 use crate::{
     failure::{Failure, tell},
-    scene::{Cue, Edit, Event, Refusal, Scene, schema::Kind, validate::change_errors},
-    sim::Playback,
+    scene::{Color, Cue, Edit, Event, Refusal, Scene, schema::Kind, validate::change_errors},
 };
 
-/// In bytes. This also bounds how deep bundles can nest.
-const MAX_PACKET_BYTES: usize = 4096;
-/// How many messages may wait. The rest of a flood is dropped.
-const MAX_QUEUED: usize = 512;
-/// How many messages are handled in one frame.
-const MAX_PER_FRAME: usize = 24;
-/// A refusal is logged no more often than this.
-const WARNING_INTERVAL: Duration = Duration::from_secs(10);
+/// The most that UDP carries.
+const MAX_PACKET_BYTES: usize = 65_536;
+/// Bundles are read by recursion, and a packet has room for 3,276 of them within each other.
+const STACK_BYTES: usize = 32 << 20;
+/// A message with a longer address, or with more arguments, is dropped.
+const MAX_ADDRESS_BYTES: usize = 1024;
+const MAX_ARGUMENTS: usize = 64;
 
 /// Reads `PORT` or `ADDRESS:PORT`.
 pub fn address(text: &str) -> Result<SocketAddr, String> {
@@ -35,95 +36,54 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
     address.map_err(|_| "expected a port such as 9000, or an address and a port such as 0.0.0.0:9000".into())
 }
 
-/// A request to change the scene.
 #[derive(Debug, PartialEq)]
-pub enum Switch {
-    /// To the scene with this name or index.
-    To(String),
-    /// By this many places in the list. Zero restarts the scene.
-    By(isize),
-}
-
-#[derive(Debug, PartialEq)]
-enum Request {
+pub enum Request {
     Edit(Edit),
     Switch(Switch),
-    /// A controller's button was let go.
+    /// The value is as it was, or a button was let go.
     Nothing,
 }
 
-#[derive(Resource)]
-pub struct Listener {
-    messages: Mutex<mpsc::Receiver<OscMessage>>,
-    waiting: VecDeque<OscMessage>,
-    last_warning: Option<Instant>,
+/// Puts what arrives at `address` into the inbox. This machine is listened to under both of its names, since some
+/// senders take `localhost` for `::1`.
+pub fn listen(address: SocketAddr, inbox: &Arc<Inbox>) -> Result<SocketAddr, Failure> {
+    let failed = |error| Failure::System(format!("cannot listen for OSC on {address}: {error}"));
+    let socket = UdpSocket::bind(address).map_err(failed)?;
+    let bound = socket.local_addr().map_err(failed)?;
+    let is_local = [Ipv4Addr::LOCALHOST, Ipv4Addr::UNSPECIFIED]
+        .iter()
+        .any(|own| address.ip() == *own);
+    // A machine with no IPv6 has no such senders.
+    let twin = is_local
+        .then(|| UdpSocket::bind((Ipv6Addr::LOCALHOST, bound.port())).ok())
+        .flatten();
+    for socket in [socket].into_iter().chain(twin) {
+        receive(socket, Arc::clone(inbox)).map_err(failed)?;
+    }
+    tell(format_args!("listening for OSC on {bound}"));
+    Ok(bound)
 }
 
-impl Listener {
-    pub fn open(address: SocketAddr) -> Result<Self, Failure> {
-        let failed = |error| Failure::System(format!("cannot listen for OSC on {address}: {error}"));
-        let socket = UdpSocket::bind(address).map_err(failed)?;
-        let (sender, messages) = mpsc::sync_channel(MAX_QUEUED);
-        tell(format_args!(
-            "listening for OSC on {}",
-            socket.local_addr().map_err(failed)?
-        ));
-        thread::spawn(move || {
-            let mut bytes = [0; MAX_PACKET_BYTES + 1];
-            loop {
-                match socket.recv(&mut bytes) {
-                    Ok(length) => {
-                        for message in decode(&bytes[..length]) {
-                            let _ = sender.try_send(message);
-                        }
-                    }
-                    Err(_) => thread::sleep(Duration::from_millis(10)),
+fn receive(socket: UdpSocket, inbox: Arc<Inbox>) -> io::Result<()> {
+    let mut bytes = vec![0; MAX_PACKET_BYTES];
+    let work = move || {
+        loop {
+            let Ok(length) = socket.recv(&mut bytes) else {
+                thread::sleep(Duration::from_millis(10));
+                continue;
+            };
+            for OscMessage { addr, args } in decode(&bytes[..length]) {
+                if addr.len() <= MAX_ADDRESS_BYTES && args.len() <= MAX_ARGUMENTS {
+                    inbox.post(Address::Osc(addr), args, Instant::now());
                 }
             }
-        });
-        Ok(Self {
-            messages: Mutex::new(messages),
-            waiting: VecDeque::new(),
-            last_warning: None,
-        })
-    }
-
-    /// Applies the messages received, and stops at a change of scene, which it returns. The rest wait for the next call.
-    pub fn answer(&mut self, playback: &mut Playback) -> Option<Switch> {
-        for message in self.messages.get_mut().ok()?.try_iter().take(MAX_QUEUED) {
-            // A value replaces an earlier one for the same address. Actions are all kept.
-            self.waiting
-                .retain(|earlier| earlier.addr != message.addr || message.addr.starts_with("/do/"));
-            self.waiting.push_back(message);
         }
-        self.waiting.drain(..self.waiting.len().saturating_sub(MAX_QUEUED));
-        for _ in 0..MAX_PER_FRAME {
-            match interpret(&self.waiting.pop_front()?, playback.scene()) {
-                Ok(Request::Edit(edit)) => playback.edit(vec![edit]),
-                Ok(Request::Switch(switch)) => return Some(switch),
-                Ok(Request::Nothing) => {}
-                Err(refusal) => self.complain(&refusal.0),
-            }
-        }
-        None
-    }
-
-    pub fn complain(&mut self, reason: &str) {
-        if self.last_warning.is_none_or(|then| then.elapsed() > WARNING_INTERVAL) {
-            self.last_warning = Some(Instant::now());
-            tell(format_args!(
-                "warning: an OSC message is dropped: {}",
-                reason.chars().take(300).collect::<String>().escape_debug()
-            ));
-        }
-    }
+    };
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(drop)
 }
 
 /// The messages of a packet, in order. A bundle's time tag is ignored.
 fn decode(bytes: &[u8]) -> Vec<OscMessage> {
-    if bytes.len() > MAX_PACKET_BYTES {
-        return Vec::new();
-    }
     let Ok(Some((_, packet))) = std::panic::catch_unwind(|| rosc::decoder::decode_udp(bytes).ok()) else {
         return Vec::new();
     };
@@ -138,7 +98,7 @@ fn decode(bytes: &[u8]) -> Vec<OscMessage> {
     messages
 }
 
-fn interpret(message: &OscMessage, scene: &Scene) -> Result<Request, Refusal> {
+pub fn interpret(address: &str, arguments: &[OscType], scene: &Scene) -> Result<Request, Refusal> {
     let word = |argument: &OscType| match argument {
         OscType::Int(number) => Ok(number.to_string()),
         OscType::Long(number) => Ok(number.to_string()),
@@ -146,14 +106,18 @@ fn interpret(message: &OscMessage, scene: &Scene) -> Result<Request, Refusal> {
         OscType::Double(number) => Ok(number.to_string()),
         OscType::Bool(flag) => Ok(u8::from(*flag).to_string()),
         OscType::String(text) => Ok(text.clone()),
-        _ => Err(Refusal("its arguments must be numbers, words or true and false".into())),
+        OscType::Color(color) => Ok(Color([color.red, color.green, color.blue]).to_string()),
+        _ => Err(Refusal(
+            "its arguments must be numbers, words, colours or true and false".into(),
+        )),
     };
-    let words = message
-        .args
+    // Impulse and Nil say only that something has happened.
+    let words = arguments
         .iter()
+        .filter(|argument| !matches!(argument, OscType::Inf | OscType::Nil))
         .map(word)
         .collect::<Result<Vec<String>, Refusal>>()?;
-    let keys: Vec<&str> = message.addr.split('/').skip(1).collect();
+    let keys: Vec<&str> = address.split('/').skip(1).collect();
     let act = |name: &str| {
         Cue {
             r#do: Some(Event::Action { name: name.into() }),
@@ -171,22 +135,49 @@ fn interpret(message: &OscMessage, scene: &Scene) -> Result<Request, Refusal> {
         (["do", "next"], _) => Ok(Request::Switch(Switch::By(1))),
         (["do", "previous"], _) => Ok(Request::Switch(Switch::By(-1))),
         (["do", "restart"], _) => Ok(Request::Switch(Switch::By(0))),
-        _ => setting(&keys.join("."), &words, scene).map(Request::Edit),
+        _ => setting(&keys.join("."), &words, arguments, scene).map_err(|refusal| {
+            match address.contains(['*', '?', '[', '{']) {
+                true => Refusal(format!(
+                    "{address}: wildcards are not supported; send each address by itself"
+                )),
+                false => refusal,
+            }
+        }),
     }
 }
 
+/// Red, green, blue and perhaps alpha: floats from 0 to 1, or whole numbers from 0 to 255.
+fn color(arguments: &[OscType]) -> Option<Color> {
+    let level = |argument: &OscType| {
+        let scale = if matches!(argument, OscType::Int(_) | OscType::Long(_)) {
+            1.0
+        } else {
+            255.0
+        };
+        Some((number(argument)? * scale).round())
+            .filter(|level| (0.0..=255.0).contains(level))
+            .map(|level| level as u8)
+    };
+    let ([red, green, blue] | [red, green, blue, _]) = arguments else {
+        return None;
+    };
+    Some(Color([level(red)?, level(green)?, level(blue)?]))
+}
+
 /// Builds the edit that sets `path`. Only plain values are accepted, so a message cannot inject RON or name a file.
-fn setting(path: &str, words: &[String], scene: &Scene) -> Result<Edit, Refusal> {
+fn setting(path: &str, words: &[String], arguments: &[OscType], scene: &Scene) -> Result<Request, Refusal> {
     let is_plain = |word: &String| {
         word.chars()
             .all(|letter| letter.is_ascii_alphanumeric() || "#.-".contains(letter))
     };
-    let to = match (scene.get(&scene.path(path)?)?.1.required().kind, words) {
+    let (current, slot) = scene.get(&scene.path(path)?)?;
+    let to = match (slot.required().kind, words) {
         _ if !words.iter().all(is_plain) => None,
         (Kind::Bool, [level]) => level.parse::<f64>().ok().map(|level| (level >= 0.5).to_string()),
         (Kind::Number { whole: true }, [number]) => number.parse::<f64>().ok().map(|number| number.round().to_string()),
         (Kind::Number { .. } | Kind::Choice(_), [word]) => Some(word.clone()),
         (Kind::Color, [hex]) => Some(format!("\"{hex}\"")),
+        (Kind::Color, _) => color(arguments).map(|color| format!("\"{color}\"")),
         (Kind::Vector { .. }, _) => Some(format!("({})", words.join(", "))),
         _ => None,
     };
@@ -201,11 +192,14 @@ fn setting(path: &str, words: &[String], scene: &Scene) -> Result<Edit, Refusal>
         ..Cue::default()
     };
     let edit = cue.edit(scene)?;
+    if matches!(&edit, Edit::Set(_, value) if *value == current) {
+        return Ok(Request::Nothing);
+    }
     let mut after = scene.without_cues();
     after.apply(edit.clone())?;
     change_errors(&after, &edit.path())
         .first()
-        .map_or(Ok(edit), |error| Err(Refusal(error.to_string())))
+        .map_or(Ok(Request::Edit(edit)), |error| Err(Refusal(error.to_string())))
 }
 
 #[cfg(test)]
@@ -221,13 +215,7 @@ mod tests {
     }
 
     fn ask(address: &str, arguments: &[OscType]) -> Result<Request, Refusal> {
-        interpret(
-            &OscMessage {
-                addr: address.into(),
-                args: arguments.into(),
-            },
-            &scene(),
-        )
+        interpret(address, arguments, &scene())
     }
 
     #[test]
@@ -264,6 +252,32 @@ mod tests {
         );
         assert_eq!(ask("/do/next", &[0f32.into()]).unwrap(), Request::Nothing);
         assert_eq!(address("9000").unwrap().ip(), Ipv4Addr::LOCALHOST);
+    }
+
+    #[test]
+    fn triggers_and_colours_are_taken_as_senders_write_them() {
+        for trigger in [OscType::Inf, OscType::Nil, true.into()] {
+            assert_eq!(ask("/do/next", &[trigger]).unwrap(), Request::Switch(Switch::By(1)));
+        }
+        let packed = rosc::OscColor {
+            red: 255,
+            green: 51,
+            blue: 0,
+            alpha: 255,
+        };
+        let forms: [&[OscType]; 4] = [
+            &[OscType::Color(packed)],
+            &[1f32.into(), 0.2f32.into(), 0f32.into()],
+            &[1f32.into(), 0.2f32.into(), 0f32.into(), 1f32.into()],
+            &[255.into(), 51.into(), 0.into()],
+        ];
+        for form in forms {
+            assert_eq!(
+                ask("/ball/color", form).unwrap(),
+                ask("/ball/color", &["#ff3300".into()]).unwrap()
+            );
+        }
+        assert!(ask("/*/glow", &[1.into()]).unwrap_err().0.contains("wildcards"));
     }
 
     #[test]
@@ -306,9 +320,12 @@ mod tests {
             bytes[place] = random.bits() as u8;
             for request in decode(&bytes)
                 .iter()
-                .filter_map(|message| interpret(message, &scene).ok())
+                .filter_map(|message| interpret(&message.addr, &message.args, &scene).ok())
             {
-                assert!(matches!(request, Request::Edit(edit) if edit.path().to_string() == "wave.glow"));
+                assert!(
+                    request == Request::Nothing
+                        || matches!(request, Request::Edit(edit) if edit.path().to_string() == "wave.glow")
+                );
             }
         }
     }
