@@ -15,7 +15,7 @@ use std::{
 };
 
 use bevy::{diagnostic::FrameCount, prelude::*};
-use bevy_egui::EguiPrimaryContextPass;
+use bevy_egui::{EguiPreUpdateSet, EguiPrimaryContextPass};
 use calibration::Calibration;
 pub use outputs::Outputs;
 use sequencer::Turns;
@@ -92,12 +92,9 @@ pub fn play(
                 .before(view::Draw),
         )
         .add_systems(Startup, outputs::spawn_canvas)
-        .add_systems(
-            Update,
-            (calibration::show, outputs::paint, outputs::arrange)
-                .chain()
-                .before(report),
-        )
+        // A new window's egui context must begin its first pass before it ends one.
+        .add_systems(PreUpdate, outputs::arrange.before(EguiPreUpdateSet::InitContexts))
+        .add_systems(Update, (calibration::show, outputs::paint).chain().before(report))
         .add_systems(EguiPrimaryContextPass, screen::paint);
     ui::run(app)
 }
@@ -226,7 +223,7 @@ fn report(
 fn write_probe(show: Res<Show>, exhibit: Res<Exhibit>, frame: Res<FrameCount>) -> Result {
     probe::write(&serde_json::json!({
         "frame": frame.0,
-    "live": probe::live(&exhibit),
+        "live": probe::live(&exhibit),
         "keypad_digits": show.visitor.keypad.as_ref().map(|keypad| keypad.entered.len()),
     }))
 }

@@ -213,6 +213,7 @@ const DUST: &str = r##""dust": Particles(source: Emitter(position: (0, 0.8, 0), 
 pub fn menu(ui: &mut egui::Ui, requests: &mut MessageWriter<Command>) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     ui.horizontal_top(|ui| {
+        ui.spacing_mut().item_spacing.x = 28.0;
         for column in [&GROUPS[..1], &GROUPS[1..3], &GROUPS[3..5], &GROUPS[5..]] {
             ui.vertical(|ui| {
                 for (title, entries) in column {

@@ -102,6 +102,7 @@ pub fn show_key_list(root: Res<RootUi>, mut dialogs: ResMut<Dialogs>) {
             };
             let room = context.content_rect().size() - egui::vec2(40.0, 80.0);
             let area = egui::ScrollArea::both()
+                .min_scrolled_width(room.x)
                 .max_width(room.x)
                 .min_scrolled_height(room.y)
                 .max_height(room.y)

@@ -1,13 +1,14 @@
 //! The keyboard.
 
 use bevy::{
-    input::keyboard::{KeyboardFocusLost, KeyboardInput},
+    input::keyboard::{self, KeyboardFocusLost, KeyboardInput},
     prelude::*,
 };
 use bevy_egui::{
+    EguiInputSet,
     egui::{self, Key, KeyboardShortcut, Modifiers},
     helpers::{bevy_to_egui_key, bevy_to_egui_physical_key},
-    input::EguiWantsInput,
+    input::{EguiWantsInput, ModifierKeysState},
 };
 
 use super::{
@@ -110,7 +111,48 @@ pub static KEYS: &[(Command, &str, Modifiers, Key)] = &[
 ];
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, read_keys.in_set(EditorSystems::Input));
+    let rewind = rewind_modifiers
+        .after(EguiInputSet::FocusContext)
+        .before(EguiInputSet::ReadBevyMessages);
+    let restore = restore_modifiers
+        .after(EguiInputSet::ReadBevyMessages)
+        .before(EguiInputSet::WriteEguiEvents);
+    app.init_resource::<FinalModifiers>()
+        .add_systems(PreUpdate, (rewind, restore))
+        .add_systems(Update, read_keys.in_set(EditorSystems::Input));
+}
+
+/// The modifiers that are down at the end of this frame's input.
+#[derive(Resource, Default)]
+struct FinalModifiers(ModifierKeysState);
+
+/// Has egui read this frame's keys with the modifiers of the last press, so that a quick Ctrl+A does not type an A.
+fn rewind_modifiers(
+    mut presses: MessageReader<KeyboardInput>,
+    mut modifiers: ResMut<ModifierKeysState>,
+    mut last: ResMut<FinalModifiers>,
+) {
+    last.0 = *modifiers;
+    let mut earlier = *modifiers;
+    let presses: Vec<_> = presses.read().collect();
+    for press in presses.into_iter().rev() {
+        let was_down = press.repeat || !press.state.is_pressed();
+        match press.logical_key {
+            keyboard::Key::Shift => earlier.shift = was_down,
+            keyboard::Key::Control => earlier.ctrl = was_down,
+            keyboard::Key::Alt => earlier.alt = was_down,
+            keyboard::Key::Super | keyboard::Key::Meta => earlier.win = was_down,
+            _ if press.state.is_pressed() => {
+                *modifiers = earlier;
+                return;
+            }
+            _ => {}
+        }
+    }
+}
+
+fn restore_modifiers(mut modifiers: ResMut<ModifierKeysState>, last: Res<FinalModifiers>) {
+    *modifiers = last.0;
 }
 
 impl Command {

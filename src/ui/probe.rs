@@ -78,7 +78,7 @@ pub(super) fn report(
 ) -> Result {
     let report = json!({
         "frame": rendered.frame.0,
-    "is_asleep": sleep.is_asleep,
+        "is_asleep": sleep.is_asleep,
         "widgets": root.data_mut(|data| data.remove_temp::<Widgets>(egui::Id::NULL)),
         "name": document.stem(),
         "has_changes": document.has_changes(),

@@ -7,7 +7,7 @@ use std::{
 
 use bevy::prelude::*;
 
-use super::{EditorSystems, live::LiveScene, timeline::Seek};
+use super::{EditorSystems, instruments::Instruments, live::LiveScene, timeline::Seek};
 use crate::{scene::Looping, sim::Playback, sound::speakers::Speakers};
 
 pub const SPEEDS: RangeInclusive<f64> = 0.1..=4.0;
@@ -84,11 +84,14 @@ pub(super) fn play(
     mut transport: ResMut<Transport>,
     mut live: LiveScene,
     mut speakers: ResMut<Speakers>,
+    mut instruments: ResMut<Instruments>,
     real: Res<Time<Real>>,
 ) {
     let is_waiting = live.seek.target.is_some() || transport.is_held || transport.has_slept;
     speakers.is_in_time = transport.is_in_time() && !is_waiting;
-    live.seek.advance(&mut live.exhibit.playback, real.delta());
+    live.seek.advance(&mut live.exhibit.playback, real.delta(), |playback| {
+        instruments.observe(playback)
+    });
     if is_waiting {
         return;
     }

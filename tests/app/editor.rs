@@ -171,6 +171,19 @@ fn a_playlist_is_made_in_a_small_window_where_everything_fits() {
     let side = |widget: &str, side: usize| state["widgets"][widget][side].as_f64().unwrap();
     assert!(side("plot", 2) - side("plot", 0) > 500.0 && side("keys", 3) - side("keys", 1) < 560.0);
     window.input("key Escape");
+    window.input("key space r");
+    window.click_all(&["timeline", "Save as CSV"]);
+    window.until_note("Saved");
+    let plot = bench.read("harvard.csv");
+    let times = plot
+        .lines()
+        .skip(1)
+        .map(|row| row.split(',').next().unwrap().parse::<f64>().unwrap());
+    let ticks: Vec<u32> = times.map(|time| (time * 60.0).round() as u32).collect();
+    assert!(
+        ticks.len() > 1 && ticks.iter().copied().eq(0..ticks.len() as u32),
+        "the plot skips ticks: {ticks:?}"
+    );
     window.click_all(&["File", "New playlist…"]);
     window.input("key Return");
     window.click_all(&["Add a preset", "pick spiral"]);

@@ -30,7 +30,7 @@ impl<'a> Window<'a> {
             display,
         };
         window.until("the first frames", |state| state["frame"].as_u64() > Some(3));
-        window.input("search --name Kinetarium windowsize 1000 640 windowfocus --sync");
+        window.input("search --name Kinetarium windowsize 1000 640 windowmove 0 0 windowfocus --sync");
         window.until("the new size", |state| {
             state["widgets"]["⏺ Record"][2]
                 .as_f64()

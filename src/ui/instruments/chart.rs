@@ -159,7 +159,8 @@ impl Chart {
             Color32::from_black_alpha(170),
         );
         painter.galley(area.min + egui::vec2(6.0, 4.0), text, Color32::WHITE);
-        pointed.filter(|_| shown.response.marked("plot").clicked())
+        let is_clicked = shown.response.marked("plot").clicked();
+        pointed.filter(|_| is_clicked)
     }
 
     /// A row for each time, with the time first.

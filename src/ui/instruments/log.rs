@@ -23,6 +23,12 @@ pub struct Log {
 }
 
 impl Log {
+    pub fn is_due(&self, tick: u64) -> bool {
+        self.samples
+            .last()
+            .is_none_or(|last| tick >= last.clock.tick + (1 << self.halvings))
+    }
+
     /// `latest` is the furthest time that this run has reached.
     pub fn sample(&mut self, readings: &Readings, latest: f64) {
         let tick = readings.clock.tick;
@@ -34,12 +40,7 @@ impl Log {
             self.samples.clear();
             self.halvings = 0;
         }
-        if self
-            .samples
-            .last()
-            .is_none_or(|last| tick >= last.clock.tick + (1 << self.halvings))
-            && readings.clock.time() <= latest + 1e-9
-        {
+        if self.is_due(tick) && readings.clock.time() <= latest + 1e-9 {
             self.samples.push(readings.clone());
         }
         let figures: usize = readings.objects.iter().map(|(_, figures)| figures.len() + 3).sum();

@@ -27,7 +27,7 @@ use crate::{
     failure::Failure,
     files,
     scene::{Object, Scene},
-    sim::{PointName, motion::Sample},
+    sim::{Playback, PointName, motion::Sample},
     view::Exhibit,
 };
 
@@ -54,8 +54,10 @@ const QUANTITIES: [Quantity; 12] = [
 ];
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Instruments>()
-        .add_systems(Update, follow.after(transport::play).in_set(EditorSystems::Play));
+    app.init_resource::<Instruments>().add_systems(
+        Update,
+        (observe_start.before(transport::play), follow.after(transport::play)).in_set(EditorSystems::Play),
+    );
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug)]
@@ -113,10 +115,20 @@ pub fn plot_selected(
     preferences.shows_instruments = true;
 }
 
+fn observe_start(mut instruments: ResMut<Instruments>, mut exhibit: ResMut<Exhibit>) {
+    if exhibit.playback.clock().tick == 0 {
+        instruments.observe(&mut exhibit.playback);
+    }
+}
+
+/// The furthest time that this run has reached.
+fn latest(playback: &Playback) -> f64 {
+    playback.history.as_ref().map_or(0.0, |history| history.latest)
+}
+
 fn follow(mut instruments: ResMut<Instruments>, inspector: Res<Inspector>, mut exhibit: ResMut<Exhibit>) {
     let playback = &mut exhibit.playback;
-    let latest = playback.history.as_ref().map_or(0.0, |history| history.latest);
-    instruments.log.sample(playback.readings(), latest);
+    instruments.log.sample(playback.readings(), latest(playback));
     let count = instruments.curves.len();
     instruments
         .curves
@@ -149,6 +161,15 @@ fn keeps_energy(scene: &Scene, subject: Option<&str>, exhibit: &Exhibit) -> bool
 }
 
 impl Instruments {
+    /// Takes the readings of a tick that may never be drawn.
+    pub fn observe(&mut self, playback: &mut Playback) {
+        let tick = playback.clock().tick;
+        if tick == 0 || self.log.is_due(tick) {
+            let readings = playback.simulation().measure();
+            self.log.sample(&readings, latest(playback));
+        }
+    }
+
     fn chart(&self, subject: Option<&str>, figures: &Figures, is_lossless: bool, exhibit: &Exhibit) -> Chart {
         let columns = |is_shown: &dyn Fn(&str) -> bool| {
             let column = |&(name, _): &(&str, f64)| {

@@ -42,16 +42,19 @@ pub struct Seek {
 }
 
 impl Seek {
-    pub fn advance(&mut self, playback: &mut Playback, last_frame: Duration) {
+    /// `observe` sees every tick on the way.
+    pub fn advance(&mut self, playback: &mut Playback, last_frame: Duration, mut observe: impl FnMut(&mut Playback)) {
         let Some(target) = self.target else { return };
         let latest = playback.history.as_ref().map_or(0.0, |history| history.latest);
         if target <= latest || playback.clock().time() < latest {
             playback.scrub_to(target);
         }
-        playback.advance_unheard(
-            target.max(playback.time()),
-            Some(Instant::now() + last_frame.clamp(SEEK_BUDGET[0], SEEK_BUDGET[1])),
-        );
+        let deadline = Instant::now() + last_frame.clamp(SEEK_BUDGET[0], SEEK_BUDGET[1]);
+        while playback.time() < target - 1e-6 && Instant::now() < deadline {
+            let next_tick = playback.clock().time() + playback.clock().step();
+            playback.advance_unheard(next_tick.min(target), None);
+            observe(playback);
+        }
         self.target.take_if(|target| playback.time() >= *target - 1e-6);
     }
 }
@@ -216,9 +219,15 @@ fn ruler(ui: &mut egui::Ui, live: &mut LiveScene, requests: &mut MessageWriter<C
         let weak = ui.visuals().weak_text_color();
         painter.vline(scale.x(time), area.center().y..=area.bottom(), Stroke::new(1.0, weak));
         let text = ((time * 100.0).round() / 100.0).to_string();
+        // The last label stands to the left of its mark, where there is room.
+        let (shift, anchor) = if scale.x(time) + 24.0 > area.right() {
+            (-3.0, Align2::RIGHT_CENTER)
+        } else {
+            (3.0, Align2::LEFT_CENTER)
+        };
         painter.text(
-            egui::pos2(scale.x(time) + 3.0, area.center().y),
-            Align2::LEFT_CENTER,
+            egui::pos2(scale.x(time) + shift, area.center().y),
+            anchor,
             text,
             FontId::proportional(11.0),
             weak,
