@@ -1,6 +1,7 @@
 //! Materials, read from small stills that are seen from the front.
 
 use image::{Rgb, RgbImage};
+use serde_json::{Value, json};
 
 use crate::Bench;
 
@@ -73,4 +74,105 @@ fn a_glass_ball_turns_the_view_over_and_unlit_colours_are_exact() {
     );
     assert_eq!(at(&picture, -1.8, 0.0), [0xc8, 0x14, 0x32]);
     assert!(is_mostly(2, at(&picture, -0.5, -0.2)) && is_mostly(0, at(&picture, 0.5, -0.2)));
+}
+
+/// Each of these is a shader of its own, which is compiled only when a model asks for it.
+#[test]
+fn every_kind_of_gltf_material_is_drawn() {
+    let bench = Bench::new();
+    let corners = [-0.3, -0.3, 0.0, 0.3, -0.3, 0.0, 0.0, 0.4, 0.0];
+    let uvs = [[0.25; 6], [0.75; 6]].concat();
+    let greens = [0.0, 1.0, 0.0].repeat(3);
+    let numbers = [&corners[..], &uvs, &greens].concat();
+    let bytes: Vec<u8> = numbers.into_iter().flat_map(f32::to_le_bytes).collect();
+    std::fs::write(bench.path("a.bin"), &bytes).unwrap();
+    let halves = RgbImage::from_fn(8, 1, |x, _| if x < 4 { Rgb([0, 0, 255]) } else { Rgb([0, 255, 0]) });
+    halves.save(bench.path("a.png")).unwrap();
+
+    let [blue, green] = [0, 1].map(|set| json!({"index": 0, "texCoord": set}));
+    let painted = |map: &Value, alpha: f32| json!({"baseColorTexture": map, "baseColorFactor": [1, 1, 1, alpha], "metallicFactor": 0});
+    let toon = json!({"VRMC_materials_mtoon": {"specVersion": "1.0", "shadeColorFactor": [0, 0.5, 0]}});
+    let glass = json!({"KHR_materials_transmission": {"transmissionFactor": 0.3}, "KHR_materials_clearcoat": {"clearcoatFactor": 1}});
+    // With the channel that each shows most of. The red background shows where there is a cut.
+    let materials = [
+        (
+            2,
+            json!({"pbrMetallicRoughness": painted(&blue, 1.0), "normalTexture": blue}),
+        ),
+        (
+            1,
+            json!({"pbrMetallicRoughness": painted(&green, 1.0), "extensions": toon}),
+        ),
+        (
+            1,
+            json!({"pbrMetallicRoughness": painted(&green, 1.0), "extensions": {"KHR_materials_unlit": {}}}),
+        ),
+        (
+            1,
+            json!({"pbrMetallicRoughness": painted(&green, 1.0), "extensions": glass}),
+        ),
+        (
+            1,
+            json!({"pbrMetallicRoughness": painted(&green, 0.95), "alphaMode": "BLEND"}),
+        ),
+        (
+            0,
+            json!({"pbrMetallicRoughness": painted(&green, 0.2), "alphaMode": "MASK"}),
+        ),
+        (
+            1,
+            json!({"pbrMetallicRoughness": painted(&green, 0.8), "alphaMode": "MASK", "extensions": toon}),
+        ),
+        (
+            1,
+            json!({
+                "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1], "metallicRoughnessTexture": green},
+                "emissiveFactor": [1, 1, 1], "emissiveTexture": green, "normalTexture": green, "occlusionTexture": green,
+            }),
+        ),
+        (1, json!({"pbrMetallicRoughness": {"metallicFactor": 0}})),
+    ];
+    let place = |index: usize| [(index % 3) as f32 - 1.0, (index / 3) as f32 - 1.0, 0.0];
+    let mesh = |index: usize| {
+        let mut attributes = json!({"POSITION": 0, "TEXCOORD_0": 1, "TEXCOORD_1": 2});
+        if index + 1 == materials.len() {
+            attributes["COLOR_0"] = 3.into();
+        }
+        json!({"primitives": [{"attributes": attributes, "material": index}]})
+    };
+    let mut accessors = [(0, "VEC3"), (36, "VEC2"), (60, "VEC2"), (84, "VEC3")]
+        .map(|(offset, kind)| json!({"bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": 3, "type": kind}));
+    accessors[0]["min"] = json!([-0.3, -0.3, 0]);
+    accessors[0]["max"] = json!([0.3, 0.4, 0]);
+    let each = |make: &dyn Fn(usize) -> Value| (0..materials.len()).map(make).collect::<Value>();
+    let model = json!({
+        "asset": {"version": "2.0"},
+        "scenes": [{"nodes": each(&Value::from)}],
+        "nodes": each(&|index| json!({"mesh": index, "translation": place(index)})),
+        "meshes": each(&mesh),
+        "materials": each(&|index| materials[index].1.clone()),
+        "textures": [{"source": 0}],
+        "images": [{"uri": "a.png"}],
+        "accessors": accessors,
+        "bufferViews": [{"buffer": 0, "byteLength": bytes.len()}],
+        "buffers": [{"uri": "a.bin", "byteLength": bytes.len()}],
+    });
+    bench.write("a.gltf", &model.to_string());
+
+    let body = r#""a": Body(shape: Mesh(path: "a.gltf"), position: (0, 0, 0), motion: Fixed)"#;
+    for effects in [
+        "",
+        "ambient_occlusion: 0.2, contact_shadows: true, filmic: true, surroundings: ()",
+    ] {
+        let picture = still(
+            &bench,
+            body,
+            &format!(r##"stage: Studio, background: "#c00000", {effects}"##),
+        );
+        for (index, (channel, material)) in materials.iter().enumerate() {
+            let [x, y, _] = place(index);
+            let color = at(&picture, x, y);
+            assert!(is_mostly(*channel, color), "{color:?} for {material} with {effects}");
+        }
+    }
 }

@@ -40,7 +40,7 @@ pub fn plugin(app: &mut App) {
 struct Parameters {
     sheen: Vec3,
     normal_scale: f32,
-    shade: Vec3,
+    shade_color: Vec3,
     shift: f32,
     rim: Vec3,
     rim_power: f32,
@@ -284,7 +284,7 @@ impl Materials<'_> {
             parameters: Parameters {
                 sheen: own.sheen,
                 normal_scale: own.normal_scale,
-                shade: toon.shade,
+                shade_color: toon.shade,
                 shift: toon.shift,
                 rim: toon.rim,
                 rim_power: toon.rim_power,

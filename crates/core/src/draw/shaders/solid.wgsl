@@ -20,7 +20,8 @@ const MAX_GLOW: f32 = 16.0;
 struct Parameters {
     sheen: vec3<f32>,
     normal_scale: f32,
-    shade: vec3<f32>,
+    // Not `shade`: the composer would take that for the imported function.
+    shade_color: vec3<f32>,
     shift: f32,
     rim: vec3<f32>,
     rim_power: f32,
@@ -105,7 +106,7 @@ fn surface_at(in: VertexOutput) -> PbrInput {
 #ifdef TOON
 // MToon 1.0. As in its other renderers, light never takes a colour past the one that was painted.
 fn toon(in: PbrInput, uv: vec2<f32>) -> vec3<f32> {
-    let shaded = extension.shade * textureSample(shade_map, pbr_bindings::base_color_sampler, uv).rgb;
+    let shaded = extension.shade_color * textureSample(shade_map, pbr_bindings::base_color_sampler, uv).rgb;
     let softness = max(1.0 - extension.toony, 0.01);
     var probe = in;
     probe.material.base_color = vec4(1.0);
