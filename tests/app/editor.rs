@@ -112,10 +112,17 @@ fn fields_are_searched_filtered_keyed_and_learnt_and_a_paused_window_sleeps() {
     window.until_note("Saved");
     assert!(bench.read("s.ron").contains(r##"to: "#00a3ad""##));
 
-    let asleep = window.until("it to sleep", |state| state["is_asleep"] == true);
-    // Long enough for a frame, had it drawn on.
-    bench.run("sim harvard --seconds 600", 0);
-    assert_eq!(window.state()["frame"], asleep["frame"]);
+    window.until("it to sleep", |state| state["is_asleep"] == true);
+    // Each run is long enough for a frame, had it drawn on. The one that was asked for already may still come.
+    let frame_after_a_run = || {
+        bench.run("sim harvard --seconds 600", 0);
+        window.state()["frame"].clone()
+    };
+    until(
+        "no more frames",
+        || [(); 2].map(|()| frame_after_a_run()),
+        |[first, second]| first == second,
+    );
     bench.write("s.ron", &scene.replace("count: 3", "count: 4"));
     window.until_live("count: 4");
 }
