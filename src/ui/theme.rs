@@ -43,6 +43,8 @@ pub fn apply(context: &egui::Context) {
         style.spacing.button_padding = egui::vec2(7.0, 2.0);
         style.spacing.indent = 12.0;
         style.spacing.slider_rail_height = 4.0;
+        // Without a bar in sight, a list that ends between two rows looks whole.
+        style.spacing.scroll.dormant_handle_opacity = 0.5;
         style.interaction.selectable_labels = false;
         style.text_styles.insert(TextStyle::Heading, FontId::proportional(16.0));
         style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
