@@ -145,10 +145,13 @@ pub(super) fn show(
         }
         if calibration.is_open && index < screens.outputs.len() {
             calibration.drag_handles(context, index, &mut screens.outputs[index]);
+            let screen = context.viewport_rect();
+            // Each size of screen has its own place for it, or it would be left over a corner's handle.
             let window = egui::Window::new(format!("Output {index}"))
+                .id(egui::Id::new((index, screen.width() as u32, screen.height() as u32)))
                 .resizable(false)
                 .pivot(Align2::CENTER_CENTER);
-            let window = window.default_pos(context.viewport_rect().center());
+            let window = window.default_pos(screen.center());
             window.show(context, |ui| calibration.panel(ui, index, &mut screens));
         }
     }

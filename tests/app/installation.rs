@@ -116,8 +116,8 @@ fn a_test_grid_s_corners_are_where_they_were_dragged_and_are_saved() {
         until_input_is_read(&bench, &display);
     };
     input("search --name Kinetarium windowmove 0 0".into());
-    let wanted = [[100, 60], [900, 30], [1000, 600], [50, 540]];
-    for ([x, y], [to_x, to_y]) in [([3, 3], wanted[0]), ([996, 3], wanted[1]), ([3, 596], wanted[3])] {
+    let wanted = [[100, 60], [900, 30], [960, 570], [50, 540]];
+    for ([x, y], [to_x, to_y]) in [[3, 3], [996, 3], [996, 596], [3, 596]].into_iter().zip(wanted) {
         for step in [
             format!("mousemove {x} {y}"),
             "mousedown 1".into(),
