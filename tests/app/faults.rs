@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    os::unix::fs::PermissionsExt,
+    os::unix::{fs::PermissionsExt, process::CommandExt},
     process::{Command, Stdio},
 };
 
@@ -60,8 +60,16 @@ fn each_signal_keeps_the_video_or_the_trace_so_far() {
         ("-INT", "sim s.ron --seconds 1000000 --trace", "a.csv"),
     ] {
         let bench = bench();
-        let mut running = bench
-            .command(command)
+        let mut command = bench.command(command);
+        // Under `nohup` the command would inherit that SIGHUP is ignored, and rightly run on.
+        // SAFETY: `signal` is async-signal-safe.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
+        let mut running = command
             .arg(name)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
