@@ -27,6 +27,12 @@ pub fn is_mostly(channel: usize, color: [i32; 3]) -> bool {
     color[channel] > 60 && (1..3).all(|step| 3 * color[(channel + step) % 3] < 2 * color[channel])
 }
 
+/// Writes `a.png`, which is blue on the left and green on the right.
+fn write_texture(bench: &Bench) {
+    let halves = RgbImage::from_fn(8, 1, |x, _| if x < 4 { Rgb([0, 0, 255]) } else { Rgb([0, 255, 0]) });
+    halves.save(bench.path("a.png")).unwrap();
+}
+
 #[test]
 fn every_kind_wears_its_models_texture_unless_it_is_given_a_colour() {
     let bench = Bench::new();
@@ -36,8 +42,7 @@ fn every_kind_wears_its_models_texture_unless_it_is_given_a_colour() {
         &format!("mtllib a.mtl\nusemtl a\n{corners}\nf 1/1 2/1 3/1 4/1\n"),
     );
     bench.write("a.mtl", "newmtl a\nmap_Kd a.png\n");
-    let halves = RgbImage::from_fn(8, 1, |x, _| if x < 4 { Rgb([0, 0, 255]) } else { Rgb([0, 255, 0]) });
-    halves.save(bench.path("a.png")).unwrap();
+    write_texture(&bench);
     let row = |y: f32, color: &str, colors: &str| {
         format!(
             r#""body{y}": Body(shape: Mesh(path: "a.obj"), position: (-1.5, {y}, 0), {color}),
@@ -86,8 +91,7 @@ fn every_kind_of_gltf_material_is_drawn() {
     let numbers = [&corners[..], &uvs, &greens].concat();
     let bytes: Vec<u8> = numbers.into_iter().flat_map(f32::to_le_bytes).collect();
     std::fs::write(bench.path("a.bin"), &bytes).unwrap();
-    let halves = RgbImage::from_fn(8, 1, |x, _| if x < 4 { Rgb([0, 0, 255]) } else { Rgb([0, 255, 0]) });
-    halves.save(bench.path("a.png")).unwrap();
+    write_texture(&bench);
 
     let [blue, green] = [0, 1].map(|set| json!({"index": 0, "texCoord": set}));
     let painted = |map: &Value, alpha: f32| json!({"baseColorTexture": map, "baseColorFactor": [1, 1, 1, alpha], "metallicFactor": 0});
