@@ -14,9 +14,10 @@ use bevy::{
     ecs::system::NonSendMarker,
     prelude::*,
     render::{Render, RenderApp, render_resource::PipelineCache},
-    window::{PrimaryWindow, WindowEvent},
+    window::{PrimaryWindow, RequestRedraw, WindowEvent},
     winit::{EventLoopProxyWrapper, UpdateMode, WINIT_WINDOWS, WinitSettings, WinitUserEvent},
 };
+use bevy_egui::EguiContext;
 
 use super::{
     document::{Document, Stamp, stamp_of},
@@ -55,7 +56,8 @@ pub fn plugin(app: &mut App) {
     };
     app.insert_resource(sleep)
         .add_systems(Startup, start_watch)
-        .add_systems(Update, decide.after(super::EditorSystems::Play));
+        .add_systems(Update, decide.after(super::EditorSystems::Play))
+        .add_systems(Last, refuse_repaints);
 }
 
 #[derive(Resource)]
@@ -88,6 +90,22 @@ fn start_watch(sleep: Res<Sleep>, controls: Res<Controls>, proxy: Res<EventLoopP
             }
         }
     });
+}
+
+/// egui's requests for a frame get through in any update mode, both as messages and by a callback. A window that is
+/// awake draws without them.
+fn refuse_repaints(
+    sleep: Res<Sleep>,
+    mut requests: ResMut<Messages<RequestRedraw>>,
+    mut contexts: Query<&mut EguiContext>,
+) {
+    if !sleep.is_asleep {
+        return;
+    }
+    requests.clear();
+    for mut context in &mut contexts {
+        context.get_mut().set_request_repaint_callback(|_| ());
+    }
 }
 
 fn decide(

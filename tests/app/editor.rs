@@ -112,17 +112,14 @@ fn fields_are_searched_filtered_keyed_and_learnt_and_a_paused_window_sleeps() {
     window.until_note("Saved");
     assert!(bench.read("s.ron").contains(r##"to: "#00a3ad""##));
 
-    window.until("it to sleep", |state| state["is_asleep"] == true);
-    // Each run is long enough for a frame, had it drawn on. The one that was asked for already may still come.
-    let frame_after_a_run = || {
+    let asleep = window.until("it to sleep", |state| state["is_asleep"] == true);
+    // Two frames may be queued already: one by egui, and one by the change of mode. The runs leave time for many more.
+    let last = asleep["frame"].as_u64().unwrap() + 2;
+    for _ in 0..20 {
         bench.run("sim harvard --seconds 600", 0);
-        window.state()["frame"].clone()
-    };
-    until(
-        "no more frames",
-        || [(); 2].map(|()| frame_after_a_run()),
-        |[first, second]| first == second,
-    );
+        let frame = window.state()["frame"].as_u64().unwrap();
+        assert!(frame <= last, "it drew frame {frame}, after {last}");
+    }
     bench.write("s.ron", &scene.replace("count: 3", "count: 4"));
     window.until_live("count: 4");
 }
